@@ -1,0 +1,63 @@
+package api
+
+import "time"
+
+// List is one page of items. Next is the cursor of the following page, and empty on the last.
+type List[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next"`
+}
+
+// AuditEntry records one change of state, or one refusal.
+type AuditEntry struct {
+	ID        int64     `json:"id" doc:"Rises in the order of commits."`
+	At        time.Time `json:"at"`
+	Event     string    `json:"event"`
+	RequestID string    `json:"request_id,omitempty"`
+	Agent     string    `json:"agent,omitempty"`
+	Tool      string    `json:"tool,omitempty"`
+	Decision  Decision  `json:"decision,omitempty"`
+	Reason    string    `json:"reason,omitempty" doc:"The request's reason, or a refusal's error code."`
+	Person    string    `json:"person,omitempty" doc:"The enrolled person who acted, if any."`
+	Actor     string    `json:"actor,omitempty"`
+	Surface   string    `json:"surface,omitempty"`
+	Chat      string    `json:"chat,omitempty"`
+	Detail    string    `json:"detail,omitempty"`
+}
+
+// Event is one item of the stream at /v1/events: an audit entry, with its request as it stands now.
+type Event struct {
+	AuditEntry
+	Request *Request `json:"request,omitempty"`
+}
+
+// Grant is a person's standing approval.
+type Grant struct {
+	ID        string    `json:"id"`
+	Person    string    `json:"person" doc:"Who gave it."`
+	Agent     string    `json:"agent"`
+	Project   string    `json:"project,omitempty"`
+	Tool      string    `json:"tool"`
+	Scope     string    `json:"scope" doc:"What it covers: tool, command or files."`
+	Command   string    `json:"command,omitempty" doc:"The start of the command, masked."`
+	Cwd       string    `json:"cwd,omitempty"`
+	RequestID string    `json:"request_id" doc:"The request on which it was given."`
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+}
+
+// Pause is the state of the stop switch.
+type Pause struct {
+	Paused bool      `json:"paused"`
+	By     string    `json:"by,omitempty"`
+	Since  time.Time `json:"since,omitzero" required:"false"`
+}
+
+// Identity says whom a token stands for. Exactly one of Agent and Person is set.
+type Identity struct {
+	Agent    string   `json:"agent,omitempty"`
+	Person   string   `json:"person,omitempty"`
+	Owner    string   `json:"owner,omitempty"`
+	Host     bool     `json:"host,omitempty"`
+	Projects []string `json:"projects,omitempty"`
+}

@@ -1,0 +1,149 @@
+// Package api holds the wire types and error codes of the gate's HTTP API.
+//
+// Later releases may add fields, and values to every set of named strings. Treat a value that you
+// do not know as "not approved".
+package api
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Kind says who runs an approved request.
+type Kind string
+
+// KindParked is a request whose caller waits, claims the approval and runs the tool itself.
+const KindParked Kind = "parked"
+
+// Status is the answer to a request. It leaves StatusPending once, and never changes again.
+type Status string
+
+// The statuses.
+const (
+	StatusPending       Status = "pending"
+	StatusApproved      Status = "approved"
+	StatusDenied        Status = "denied"
+	StatusExpired       Status = "expired"
+	StatusCancelled     Status = "cancelled"
+	StatusUndeliverable Status = "undeliverable"
+)
+
+// Outcome is what became of an approved request. It is empty until the claim.
+type Outcome string
+
+// The outcomes.
+const (
+	OutcomeRunning   Outcome = "running"
+	OutcomeSucceeded Outcome = "succeeded"
+	OutcomeFailed    Outcome = "failed"
+	OutcomeUnknown   Outcome = "unknown"
+	OutcomeNotRun    Outcome = "not_run"
+)
+
+// Decision is a person's answer.
+type Decision string
+
+// The decisions.
+const (
+	ApproveOnce   Decision = "approve_once"
+	ApproveAlways Decision = "approve_always"
+	Deny          Decision = "deny"
+)
+
+// Reason is the stable code for why a request stands as it does.
+type Reason string
+
+// The reasons.
+const (
+	ReasonPerson           Reason = "person"            // a person approved or denied it
+	ReasonGrant            Reason = "grant"             // a standing approval covered it
+	ReasonPaused           Reason = "paused"            // the gate was paused
+	ReasonTimeout          Reason = "timeout"           // nobody answered in time
+	ReasonCallerGone       Reason = "caller_gone"       // the caller stopped waiting
+	ReasonCallerCancelled  Reason = "caller_cancelled"  // the caller withdrew it
+	ReasonTokenRevoked     Reason = "token_revoked"     // the token that asked is no longer valid
+	ReasonGrantRevoked     Reason = "grant_revoked"     // the grant ended before the claim
+	ReasonNotClaimed       Reason = "not_claimed"       // the approval was not claimed in time
+	ReasonNoReport         Reason = "no_report"         // the caller never said how the run ended
+	ReasonUnknownInitiator Reason = "unknown_initiator" // the initiator is missing or not enrolled
+	ReasonNoApprover       Reason = "no_approver"       // too few enrolled people may decide it
+	ReasonChatNotAllowed   Reason = "chat_not_allowed"  // the named chat is unbound or out of scope
+	ReasonNoSurface        Reason = "no_surface"        // there was nowhere to ask
+	ReasonDeliveryFailed   Reason = "delivery_failed"   // no card could be shown
+)
+
+// Request is one call that an agent wants to make, and what became of it.
+type Request struct {
+	ID      string  `json:"id"`
+	Kind    Kind    `json:"kind"`
+	Status  Status  `json:"status"`
+	Outcome Outcome `json:"outcome,omitempty"`
+	Reason  Reason  `json:"reason,omitempty"`
+	Message string  `json:"message" doc:"How the request stands, as a sentence for the model."`
+	Result  string  `json:"result,omitempty" doc:"What the run reported, masked."`
+
+	Agent     string          `json:"agent"`
+	Tool      string          `json:"tool"`
+	Args      json.RawMessage `json:"args" doc:"The arguments, with secrets masked."`
+	Masked    int             `json:"masked,omitempty" doc:"How many secrets are masked in args."`
+	Summary   string          `json:"summary,omitempty" doc:"The agent's own words. Never a stand-in for args."`
+	Project   string          `json:"project,omitempty"`
+	Session   string          `json:"session,omitempty"`
+	Cwd       string          `json:"cwd,omitempty"`
+	Initiator string          `json:"initiator,omitempty"`
+	Chat      string          `json:"chat,omitempty"`
+
+	Rules     []string `json:"rules"`
+	Votes     []Vote   `json:"votes"`
+	Approvers []string `json:"approvers,omitempty" doc:"While pending: the people who may decide."`
+	Always    string   `json:"always,omitempty" doc:"While pending: what approve_always would cover. Absent when it is not on offer."`
+
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+
+	Decision         Decision  `json:"decision,omitempty"`
+	Comment          string    `json:"comment,omitempty"`
+	DecidedAt        time.Time `json:"decided_at,omitzero" required:"false"`
+	DecidedBy        string    `json:"decided_by,omitempty" doc:"The person's enrolled name."`
+	DecidedByActor   string    `json:"decided_by_actor,omitempty" doc:"A label such as @ana. It carries no authority."`
+	DecidedBySurface string    `json:"decided_by_surface,omitempty"`
+}
+
+// Vote is one person's approval.
+type Vote struct {
+	Person  string    `json:"person"`
+	Actor   string    `json:"actor,omitempty"`
+	Surface string    `json:"surface"`
+	At      time.Time `json:"at"`
+}
+
+// Submission is the body of POST /v1/requests.
+type Submission struct {
+	Tool      string          `json:"tool"`
+	Args      json.RawMessage `json:"args" doc:"The real arguments. The approval is bound to them."`
+	Summary   string          `json:"summary,omitempty"`
+	Project   string          `json:"project,omitempty"`
+	Session   string          `json:"session,omitempty"`
+	Cwd       string          `json:"cwd,omitempty"`
+	ExpiresIn Duration        `json:"expires_in,omitempty" doc:"Can only shorten the gate's own expiry."`
+	Initiator string          `json:"initiator,omitempty" doc:"Host tokens only: a person's name or telegram:ID."`
+	Chat      string          `json:"chat,omitempty" doc:"Host tokens only: telegram:ID or telegram:ID:TOPIC."`
+	Ask       bool            `json:"ask,omitempty" doc:"Turns a default allow into a card."`
+}
+
+// Claim is the body of POST /v1/requests/{id}/claim.
+type Claim struct {
+	Args json.RawMessage `json:"args" doc:"The arguments that are about to be used."`
+}
+
+// Report is the body of POST /v1/requests/{id}/outcome.
+type Report struct {
+	Outcome Outcome `json:"outcome" enum:"succeeded,failed,unknown"`
+	Result  string  `json:"result,omitempty"`
+}
+
+// Verdict is the body of POST /v1/requests/{id}/decision.
+type Verdict struct {
+	Decision Decision `json:"decision" enum:"approve_once,approve_always,deny"`
+	Comment  string   `json:"comment,omitempty"`
+}

@@ -1,0 +1,61 @@
+package approval
+
+import (
+	"time"
+
+	"github.com/assent/assent/api"
+)
+
+// The events of the audit. A request's statuses, and its outcomes after the claim, are events
+// too, under their own names.
+const (
+	EventRequested       = "requested"
+	EventDelivered       = "delivered"
+	EventDeliveryFailed  = "delivery_failed"
+	EventVoted           = "voted"
+	EventClaimed         = "claimed"
+	EventDecisionRefused = "decision_refused"
+	EventClaimRefused    = "claim_refused"
+	EventGrantCreated    = "grant_created"
+	EventGrantRevoked    = "grant_revoked"
+	EventPaused          = "paused"
+	EventResumed         = "resumed"
+	EventPersonAdded     = "person_added"
+	EventPersonChanged   = "person_changed"
+	EventPersonRemoved   = "person_removed"
+	EventPairingStarted  = "pairing_started"
+	EventPaired          = "paired"
+	EventPairingRefused  = "pairing_refused"
+	EventChatBound       = "chat_bound"
+	EventChatUnbound     = "chat_unbound"
+	EventChatMigrated    = "chat_migrated"
+	EventTokenCreated    = "token_created"
+	EventTokenRevoked    = "token_revoked"
+)
+
+// Entry starts an audit entry for something that the actor did.
+func (a Actor) Entry(event string, now time.Time) api.AuditEntry {
+	return api.AuditEntry{At: now, Event: event, Person: a.Person, Actor: a.Label, Surface: a.Surface}
+}
+
+// Entry starts an audit entry about the request.
+func (r *Request) Entry(event string, by Actor, now time.Time) api.AuditEntry {
+	entry := by.Entry(event, now)
+	entry.RequestID, entry.Agent, entry.Tool = r.ID, r.Agent, r.Tool
+	return entry
+}
+
+// StateEntry is the audit entry for the state that the request has just reached.
+func (r *Request) StateEntry(by Actor, now time.Time) api.AuditEntry {
+	entry := r.Entry(string(r.Outcome), by, now)
+	switch r.Outcome {
+	case "":
+		entry.Event, entry.Decision, entry.Reason = string(r.Status), r.Decision, string(r.Reason)
+		entry.Detail = r.Detail + r.Comment
+	case api.OutcomeRunning:
+		entry.Event = EventClaimed
+	case api.OutcomeNotRun, api.OutcomeUnknown:
+		entry.Reason = string(r.Reason)
+	}
+	return entry
+}

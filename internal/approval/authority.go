@@ -1,0 +1,131 @@
+package approval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/api"
+)
+
+// Words with a meaning of their own in a list of approvers.
+const (
+	Anyone      = "anyone"
+	Initiator   = "initiator"
+	GroupPrefix = "group:"
+)
+
+// Requirement is one condition for approval; a request needs all of its own met. The zero value is
+// the default authority: the initiator alone, or with none, any one enrolled person.
+type Requirement struct {
+	Rule             string   `json:"rule,omitempty"`
+	Approvers        []string `json:"approvers,omitempty"`
+	Quorum           int      `json:"quorum,omitempty"`
+	ExcludeInitiator bool     `json:"exclude_initiator,omitempty"`
+	NoAlways         bool     `json:"no_always,omitempty"`
+}
+
+// Needs is how many different people must approve.
+func (q Requirement) Needs() int { return max(q.Quorum, 1) }
+
+func (q Requirement) admits(p Person, initiator string) bool {
+	isInitiator := initiator != "" && strings.EqualFold(p.Name, initiator)
+	if q.ExcludeInitiator && (isInitiator || initiator == "") {
+		return false
+	}
+	if len(q.Approvers) == 0 {
+		return initiator == "" || isInitiator || q.ExcludeInitiator
+	}
+	return slices.ContainsFunc(q.Approvers, func(approver string) bool {
+		if group, ok := strings.CutPrefix(approver, GroupPrefix); ok {
+			return slices.ContainsFunc(p.Groups, func(g string) bool { return strings.EqualFold(g, group) })
+		}
+		return approver == Anyone || (approver == Initiator && isInitiator) || strings.EqualFold(approver, p.Name)
+	})
+}
+
+// MayDecide reports whether the person may deny the request, or vote for it.
+func (r *Request) MayDecide(p Person) bool {
+	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.admits(p, r.Initiator) })
+}
+
+// MayApproveAlone reports whether the person's one vote would meet every requirement.
+func (r *Request) MayApproveAlone(p Person) bool {
+	return len(r.Requirements) > 0 && !slices.ContainsFunc(r.Requirements, func(q Requirement) bool {
+		return q.Needs() > 1 || !q.admits(p, r.Initiator)
+	})
+}
+
+// Deciders lists the people who may decide the request now.
+func (r *Request) Deciders(dir *Directory) []Person {
+	var people []Person
+	for _, p := range dir.People {
+		if r.MayDecide(p) {
+			people = append(people, p)
+		}
+	}
+	return people
+}
+
+// DeciderNames is Deciders by name.
+func (r *Request) DeciderNames(dir *Directory) []string {
+	var names []string
+	for _, p := range r.Deciders(dir) {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// HasVoted reports whether the person's vote is on the request. A vote from before their present
+// enrolment was someone else's, under the same name.
+func (r *Request) HasVoted(p Person) bool {
+	return slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == p.Name && !v.At.Before(p.CreatedAt) })
+}
+
+// Tally counts the votes that count toward a requirement now.
+func (r *Request) Tally(q Requirement, dir *Directory) int {
+	votes := 0
+	for _, p := range dir.People {
+		if r.HasVoted(p) && q.admits(p, r.Initiator) {
+			votes++
+		}
+	}
+	return votes
+}
+
+// Carried reports whether the votes meet every requirement.
+func (r *Request) Carried(dir *Directory) bool {
+	return len(r.Requirements) > 0 &&
+		!slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return r.Tally(q, dir) < q.Needs() })
+}
+
+// Obstacle says why the enrolled people could never approve the request, and what would fix that.
+// The reason is empty if they could.
+func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
+	if _, enrolled := dir.Person(r.Initiator); r.Initiator != "" && !enrolled {
+		return api.ReasonUnknownInitiator, fmt.Sprintf(
+			"The initiator, %s, is not enrolled. Enrol them with `assent pair NAME` on the gate's machine.", r.Initiator)
+	}
+	if len(dir.People) == 0 {
+		return api.ReasonNoApprover, "Nobody is enrolled. On the gate's machine, run `assent pair NAME` for Telegram, " +
+			"or `assent people add NAME` and `assent watch --as NAME` for a terminal."
+	}
+	for _, q := range r.Requirements {
+		admitted := 0
+		for _, p := range dir.People {
+			if q.admits(p, r.Initiator) {
+				admitted++
+			}
+		}
+		switch {
+		case admitted >= q.Needs():
+		case r.Initiator == "" && (q.ExcludeInitiator || slices.Equal(q.Approvers, []string{Initiator})):
+			return api.ReasonUnknownInitiator, fmt.Sprintf("Rule %s depends on who asked, and this request has no initiator. "+
+				"Give the agent a token from `assent tokens create --agent NAME --owner PERSON`.", q.Rule)
+		default:
+			return api.ReasonNoApprover, fmt.Sprintf("Rule %s needs %d to approve, and %d of the enrolled people may. "+
+				"Enrol more with `assent people add NAME`, or change the rule.", q.Rule, q.Needs(), admitted)
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,153 @@
+package approval
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Person is someone enrolled to decide.
+type Person struct {
+	Name       string
+	TelegramID int64 // 0 when not paired
+	Groups     []string
+	CreatedAt  time.Time
+}
+
+// Token is a credential. Exactly one of Agent and Person is set.
+type Token struct {
+	ID        string
+	Hash      string
+	Agent     string
+	Person    string
+	Owner     string   // the initiator of all of this agent's requests
+	Host      bool     // may name an initiator and a chat
+	Projects  []string // empty means every project
+	CreatedAt time.Time
+	ExpiresAt time.Time // zero for a token that lasts until it is revoked
+}
+
+// Valid reports whether the token has not run out.
+func (t Token) Valid(now time.Time) bool { return t.ExpiresAt.IsZero() || now.Before(t.ExpiresAt) }
+
+// Sees reports whether the token may read the request. An agent's token sees that agent's
+// requests within its own limits, so that two tokens with one name cannot widen each other.
+func (t Token) Sees(r *Request) bool {
+	if t.Person != "" {
+		return true
+	}
+	return t.Agent == r.Agent &&
+		(len(t.Projects) == 0 || slices.Contains(t.Projects, r.Project)) &&
+		(t.Owner == "" || strings.EqualFold(t.Owner, r.Initiator))
+}
+
+// Pause is the stop switch. The zero value is not paused.
+type Pause struct {
+	By    string
+	Since time.Time
+}
+
+// On reports whether the gate is paused.
+func (p Pause) On() bool { return p.By != "" }
+
+// Directory is everything that authority depends on, as of one moment. It is never modified.
+type Directory struct {
+	Version int64
+	People  []Person
+	Chats   []Chat
+	Tokens  []Token
+	Pause   Pause
+}
+
+func find[T any](items []T, match func(*T) bool) (found T, ok bool) {
+	for i := range items {
+		if match(&items[i]) {
+			return items[i], true
+		}
+	}
+	return found, false
+}
+
+// Person finds someone by name, in any letter case.
+func (d *Directory) Person(name string) (Person, bool) {
+	return find(d.People, func(p *Person) bool { return strings.EqualFold(p.Name, name) })
+}
+
+// PersonByTelegram finds the owner of a Telegram account.
+func (d *Directory) PersonByTelegram(id int64) (Person, bool) {
+	return find(d.People, func(p *Person) bool { return id != 0 && p.TelegramID == id })
+}
+
+// PersonByRef finds someone by name or by "telegram:ID".
+func (d *Directory) PersonByRef(ref string) (Person, bool) {
+	if idText, ok := strings.CutPrefix(ref, telegramPrefix); ok {
+		id, err := strconv.ParseInt(idText, 10, 64)
+		if err != nil {
+			return Person{}, false
+		}
+		return d.PersonByTelegram(id)
+	}
+	return d.Person(ref)
+}
+
+// Token finds a token by its id.
+func (d *Directory) Token(id string) (Token, bool) {
+	return find(d.Tokens, func(t *Token) bool { return t.ID == id })
+}
+
+// TokenByHash finds a token by the hash of its secret.
+func (d *Directory) TokenByHash(hash string) (Token, bool) {
+	return find(d.Tokens, func(t *Token) bool { return t.Hash == hash })
+}
+
+// Chat finds the stored binding of exactly this chat and topic.
+func (d *Directory) Chat(ref ChatRef) (Chat, bool) {
+	return find(d.Chats, func(c *Chat) bool { return c.ChatRef == ref })
+}
+
+// Binding returns what governs a chat or topic: its own binding, or else its group's. The result
+// is unbound if there is neither.
+func (d *Directory) Binding(ref ChatRef) Chat {
+	if chat, ok := d.Chat(ref); ok {
+		return chat
+	}
+	chat, _ := d.Chat(ChatRef{ID: ref.ID})
+	return chat
+}
+
+// Current follows a group's upgrade to a supergroup.
+func (d *Directory) Current(ref ChatRef) ChatRef {
+	old, _ := d.Chat(ChatRef{ID: ref.ID})
+	ref.ID = cmp.Or(old.MovedTo, ref.ID)
+	return ref
+}
+
+// Rebound returns the binding that a person's /bind makes. The same people read every topic of a
+// group, so a new binding takes the limits already stored for that group, and never widens them.
+func (d *Directory) Rebound(ref ChatRef) Chat {
+	chat := d.Binding(ref)
+	if chat.ID == 0 {
+		chat = d.unionOfTopics(ref.ID)
+	}
+	return Chat{ChatRef: ref, Bound: true, Brief: chat.Brief, Projects: chat.Projects}
+}
+
+func (d *Directory) unionOfTopics(id int64) Chat {
+	var union Chat
+	unlimited := false
+	for _, topic := range d.Chats {
+		if topic.ID == id {
+			union.Brief = union.Brief || topic.Brief
+			union.Projects = append(union.Projects, topic.Projects...)
+			unlimited = unlimited || len(topic.Projects) == 0
+		}
+	}
+	if unlimited {
+		union.Projects = nil
+	}
+	slices.Sort(union.Projects)
+	union.Projects = slices.Compact(union.Projects)
+	return union
+}

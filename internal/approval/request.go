@@ -1,0 +1,184 @@
+// Package approval is the model: requests, people, authority and the moves between states.
+// It does no I/O, and is told the time.
+package approval
+
+import (
+	"slices"
+	"time"
+
+	"github.com/assent/assent/api"
+)
+
+const (
+	// ClaimWindow is how long after a request's expiry a last-moment approval can still be claimed.
+	ClaimWindow = 10 * time.Second
+	// RunLimit is how long a run may go unreported before its outcome is unknown.
+	RunLimit = time.Hour
+)
+
+// The surfaces that the gate itself names. The set is open.
+const (
+	SurfaceTelegram = "telegram"
+	SurfaceCLI      = "cli"
+	SurfaceAPI      = "api"
+	SurfaceGrant    = "grant"
+)
+
+// Actor says who did something, and where.
+type Actor struct {
+	Person  string // the enrolled name; empty for an agent or a stranger
+	Label   string // such as "@ana"; for attribution only
+	Surface string
+}
+
+// Request is one call and what became of it. Its text is masked, but otherwise as it was sent:
+// whoever shows it must escape it.
+type Request struct {
+	Seq       int64 // rises in the order of creation
+	ID        string
+	Kind      api.Kind
+	CreatedAt time.Time
+	ExpiresAt time.Time
+
+	Agent     string
+	TokenID   string
+	Tool      string
+	Args      []byte // JSON
+	Masked    int    // secrets masked in Args
+	Summary   string
+	Project   string
+	Session   string
+	Cwd       string
+	Initiator string // a person's name, or what a host named if nobody matched
+	Chat      ChatRef
+
+	Fingerprint     string // keyed, of the real arguments
+	Scope           Scope  // what "Always" would cover
+	IdempotencyKey  string // hashed
+	BodyFingerprint string // of the submission that used IdempotencyKey
+	Requirements    []Requirement
+
+	Status    api.Status
+	Outcome   api.Outcome
+	Reason    api.Reason
+	Detail    string // the particulars of Reason, as a sentence
+	Votes     []api.Vote
+	Decision  api.Decision
+	Comment   string
+	DecidedAt time.Time // when it stopped being pending
+	DecidedBy Actor     // zero for an ending that nobody chose
+	GrantID   string    // the grant that approved it
+	ClaimKey  string    // hashed
+	ClaimedAt time.Time
+	Result    string
+
+	Routed   bool // it has, or had, a card in some chat
+	Seen     bool // some surface showed it
+	TapAgain bool // the chat service may have dropped taps on its cards
+}
+
+// Clone returns a copy that can change state without affecting r.
+func (r *Request) Clone() *Request {
+	clone := *r
+	clone.Votes = slices.Clone(r.Votes)
+	return &clone
+}
+
+// Pending reports whether the request still waits for an answer.
+func (r *Request) Pending() bool { return r.Status == api.StatusPending }
+
+// Claimable reports whether the request holds an unused approval.
+func (r *Request) Claimable() bool { return r.Status == api.StatusApproved && r.Outcome == "" }
+
+// NeedsCaller reports whether the request means something only while its caller waits.
+func (r *Request) NeedsCaller() bool { return r.Pending() || r.Claimable() }
+
+// Ended reports whether nothing more is going to happen, apart from a late report.
+func (r *Request) Ended() bool { return r.DueAt().IsZero() }
+
+// DueAt is when time alone will next change the request; zero if it never will.
+func (r *Request) DueAt() time.Time {
+	switch {
+	case r.Pending():
+		return r.ExpiresAt
+	case r.Claimable():
+		return r.ExpiresAt.Add(ClaimWindow)
+	case r.Outcome == api.OutcomeRunning:
+		return r.ClaimedAt.Add(RunLimit)
+	}
+	return time.Time{}
+}
+
+// Rules names the rules behind the request.
+func (r *Request) Rules() []string {
+	names := []string{}
+	for _, need := range r.Requirements {
+		if need.Rule != "" {
+			names = append(names, need.Rule)
+		}
+	}
+	return names
+}
+
+// End moves a pending request to a status that nobody chose.
+func (r *Request) End(status api.Status, reason api.Reason, detail string, now time.Time) {
+	r.Status, r.Reason, r.Detail, r.DecidedAt = status, reason, detail, now
+}
+
+// Settle moves a pending request to the status that a decision gives it.
+func (r *Request) Settle(decision api.Decision, reason api.Reason, by Actor, now time.Time) {
+	status := api.StatusApproved
+	if decision == api.Deny {
+		status = api.StatusDenied
+	}
+	r.End(status, reason, "", now)
+	r.Decision, r.DecidedBy = decision, by
+}
+
+// Withdraw ends a request that has not been claimed: a pending one with the given status, and an
+// approved one as not run.
+func (r *Request) Withdraw(status api.Status, reason api.Reason, now time.Time) {
+	if r.Pending() {
+		r.End(status, reason, "", now)
+		return
+	}
+	r.Outcome, r.Reason = api.OutcomeNotRun, reason
+}
+
+// Lapse applies what has happened without anyone acting on the request: time passing, its caller
+// going, or the directory changing. It reports whether the request changed.
+func (r *Request) Lapse(now time.Time, callerGone bool, dir *Directory) bool {
+	if r.Ended() {
+		return false
+	}
+	due := !now.Before(r.DueAt())
+	if r.Outcome == api.OutcomeRunning {
+		if due {
+			r.Outcome, r.Reason = api.OutcomeUnknown, api.ReasonNoReport
+		}
+		return due
+	}
+	token, known := dir.Token(r.TokenID)
+	switch {
+	case due && r.Claimable():
+		r.Withdraw(api.StatusExpired, api.ReasonNotClaimed, now)
+	case due && !r.Seen:
+		r.End(api.StatusUndeliverable, api.ReasonDeliveryFailed,
+			"Time ran out before a card could be shown. Run `assent doctor` on the gate's machine.", now)
+	case due:
+		r.Withdraw(api.StatusExpired, api.ReasonTimeout, now)
+	case !known || !token.Valid(now):
+		r.Withdraw(api.StatusCancelled, api.ReasonTokenRevoked, now)
+	case callerGone:
+		r.Withdraw(api.StatusExpired, api.ReasonCallerGone, now)
+	case r.Pending():
+		reason, detail := r.Obstacle(dir)
+		if reason == "" {
+			return false
+		}
+		r.End(api.StatusUndeliverable, reason, detail, now)
+	default:
+		return false
+	}
+	return true
+}

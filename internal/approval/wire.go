@@ -1,0 +1,152 @@
+package approval
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/assent/assent/api"
+)
+
+// Wire is the request as the API shows it.
+func (r *Request) Wire(dir *Directory) api.Request {
+	wire := api.Request{
+		ID: r.ID, Kind: r.Kind, Status: r.Status, Outcome: r.Outcome, Reason: r.Reason,
+		Message: r.Message(dir), Result: r.Result,
+		Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
+		Project: r.Project, Session: r.Session, Cwd: r.Cwd, Initiator: r.Initiator, Chat: r.Chat.String(),
+		Rules: r.Rules(), Votes: append([]api.Vote{}, r.Votes...),
+		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
+		Decision: r.Decision, Comment: r.Comment, DecidedAt: r.DecidedAt,
+		DecidedBy: r.DecidedBy.Person, DecidedByActor: r.DecidedBy.Label, DecidedBySurface: r.DecidedBy.Surface,
+	}
+	if r.Pending() {
+		wire.Approvers = r.DeciderNames(dir)
+		if r.OffersAlways(dir) {
+			wire.Always = r.Scope.Label()
+		}
+	}
+	return wire
+}
+
+// Wire is the grant as the API shows it.
+func (g Grant) Wire() api.Grant {
+	return api.Grant{
+		ID: g.ID, Person: g.Person, Agent: g.Agent, Project: g.Project, Tool: g.Tool, Scope: string(g.Scope.Kind),
+		Command: g.Command, Cwd: g.Cwd, RequestID: g.RequestID, CreatedAt: g.CreatedAt, ExpiresAt: g.ExpiresAt,
+	}
+}
+
+// Wire is the stop switch as the API shows it.
+func (p Pause) Wire() api.Pause { return api.Pause{Paused: p.On(), By: p.By, Since: p.Since} }
+
+// Identity is whom the token stands for, as the API shows it.
+func (t Token) Identity() api.Identity {
+	return api.Identity{Agent: t.Agent, Person: t.Person, Owner: t.Owner, Host: t.Host, Projects: t.Projects}
+}
+
+// Message tells the model how the request stands.
+func (r *Request) Message(dir *Directory) string {
+	switch r.Status {
+	case api.StatusPending:
+		return fmt.Sprintf("Waiting for a decision from %s. Nothing has run.", OneOf(r.DeciderNames(dir)))
+	case api.StatusApproved:
+		return sentences(r.approvalMessage(), r.quotedComment(), r.outcomeMessage())
+	case api.StatusDenied:
+		if r.Reason == api.ReasonPerson {
+			return sentences("Denied by "+r.DecidedBy.Person+".", r.quotedComment(), "It did not run. Do not retry it.")
+		}
+		return sentences("Denied.", r.Detail, "It did not run.")
+	case api.StatusUndeliverable:
+		if r.Seen {
+			return sentences("Nobody can decide this any more, and it did not run.", r.Detail)
+		}
+		return sentences("Nobody could be asked, so no request was sent and nothing ran.", r.Detail)
+	case api.StatusCancelled:
+		return "Cancelled: " + Explain(r.Reason) + ". It did not run."
+	default:
+		return "Expired: " + Explain(r.Reason) + ". It did not run. Go on with other work, and do not retry it."
+	}
+}
+
+func (r *Request) approvalMessage() string {
+	if r.GrantID != "" {
+		return "Approved by a standing grant from " + r.DecidedBy.Person + "."
+	}
+	return "Approved by " + r.DecidedBy.Person + "."
+}
+
+func (r *Request) quotedComment() string {
+	if r.Comment == "" {
+		return ""
+	}
+	return "They said: “" + r.Comment + "”."
+}
+
+func (r *Request) outcomeMessage() string {
+	switch r.Outcome {
+	case api.OutcomeRunning:
+		return "It is running."
+	case api.OutcomeSucceeded:
+		return "It succeeded."
+	case api.OutcomeFailed:
+		return "It ran and failed."
+	case api.OutcomeUnknown:
+		return "It started, and how it ended is unknown. Check before you run it again."
+	case api.OutcomeNotRun:
+		return "It did not run: " + Explain(r.Reason) + "."
+	}
+	return "It has not run yet."
+}
+
+// Explain puts a reason that nobody chose into words that can follow a colon.
+func Explain(reason api.Reason) string {
+	switch reason {
+	case api.ReasonTimeout:
+		return "nobody answered in time"
+	case api.ReasonCallerGone:
+		return "the agent stopped waiting"
+	case api.ReasonCallerCancelled:
+		return "the agent withdrew it"
+	case api.ReasonTokenRevoked:
+		return "the agent's token was revoked"
+	case api.ReasonGrantRevoked:
+		return "the grant no longer covered it"
+	case api.ReasonNotClaimed:
+		return "the agent did not use the approval in time"
+	case api.ReasonNoReport:
+		return "the agent never reported back"
+	case api.ReasonUnknownInitiator:
+		return "its initiator is not enrolled"
+	case api.ReasonNoApprover:
+		return "too few enrolled people may decide it"
+	case api.ReasonDeliveryFailed:
+		return "no card could be shown"
+	}
+	return strings.ReplaceAll(string(reason), "_", " ")
+}
+
+// OneOf lists alternatives: "Ana, Ben or Cy". Past five it counts the rest.
+func OneOf(names []string) string {
+	const most = 5
+	switch last := len(names) - 1; {
+	case last < 0:
+		return "nobody"
+	case last == 0:
+		return names[0]
+	case last > most:
+		return fmt.Sprintf("%s or %d others", strings.Join(names[:most], ", "), len(names)-most)
+	default:
+		return strings.Join(names[:last], ", ") + " or " + names[last]
+	}
+}
+
+func sentences(parts ...string) string {
+	var text strings.Builder
+	for _, part := range parts {
+		if part != "" && text.Len() > 0 {
+			text.WriteByte(' ')
+		}
+		text.WriteString(part)
+	}
+	return text.String()
+}

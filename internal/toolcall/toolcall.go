@@ -1,0 +1,40 @@
+// Package toolcall knows what the arguments of shell tools mean.
+package toolcall
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Call is a tool call, as far as its meaning is known.
+type Call struct {
+	// Shell says that the tool runs Command. Any tool with a "command" argument counts, because
+	// that is the careful reading: a grant on it then covers one command, not the whole tool.
+	Shell bool
+	// Command is empty when the argument is not a string.
+	Command string
+}
+
+// Read interprets a call's arguments, which are valid JSON.
+func Read(args []byte) Call {
+	var fields struct {
+		Command jsontext.Value `json:"command"`
+	}
+	if json.Unmarshal(args, &fields) != nil || fields.Command == nil {
+		return Call{}
+	}
+	call := Call{Shell: true}
+	_ = json.Unmarshal(fields.Command, &call.Command) // an argument list stays in the arguments
+	return call
+}
+
+// Essence returns a shell call's arguments without the one in which agents describe the command
+// in fresh words each time.
+func Essence(args []byte) ([]byte, error) {
+	var fields map[string]jsontext.Value
+	if err := json.Unmarshal(args, &fields); err != nil {
+		return nil, err
+	}
+	delete(fields, "description")
+	return json.Marshal(fields, json.Deterministic(true))
+}
