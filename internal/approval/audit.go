@@ -33,6 +33,15 @@ const (
 	EventTokenRevoked    = "token_revoked"
 )
 
+// ChangesState reports whether an event of a request is a step in its life, and not an aside.
+func ChangesState(event string) bool {
+	switch event {
+	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated:
+		return false
+	}
+	return true
+}
+
 // Entry starts an audit entry for something that the actor did.
 func (a Actor) Entry(event string, now time.Time) api.AuditEntry {
 	return api.AuditEntry{At: now, Event: event, Person: a.Person, Actor: a.Label, Surface: a.Surface}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/assent/assent/api"
 )
 
 // ScopeKind says how much of a tool a grant covers.
@@ -70,4 +72,10 @@ func (g Grant) Covers(r *Request, dir *Directory, now time.Time) bool {
 	newRule := slices.ContainsFunc(r.Rules(), func(rule string) bool { return !slices.Contains(g.Rules, rule) })
 	return enrolled && now.Before(g.ExpiresAt) && sameCall && sameInitiator && !newRule &&
 		r.Grantable() && r.MayApproveAlone(giver)
+}
+
+// SettleByGrant approves a pending request that the grant covers.
+func (r *Request) SettleByGrant(g Grant, now time.Time) {
+	r.Settle(api.ApproveOnce, api.ReasonGrant, Actor{Person: g.Person, Label: g.Person, Surface: SurfaceGrant}, now)
+	r.GrantID, r.Detail = g.ID, "grant "+g.ID
 }

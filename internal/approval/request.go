@@ -145,6 +145,21 @@ func (r *Request) Withdraw(status api.Status, reason api.Reason, now time.Time) 
 	r.Outcome, r.Reason = api.OutcomeNotRun, reason
 }
 
+// Finish records the outcome that the caller reported.
+func (r *Request) Finish(outcome api.Outcome, result string) {
+	r.Outcome, r.Result = outcome, result
+	if r.Reason == api.ReasonNoReport {
+		r.Reason = r.approvalReason()
+	}
+}
+
+func (r *Request) approvalReason() api.Reason {
+	if r.GrantID != "" {
+		return api.ReasonGrant
+	}
+	return api.ReasonPerson
+}
+
 // Lapse applies what has happened without anyone acting on the request: time passing, its caller
 // going, or the directory changing. It reports whether the request changed.
 func (r *Request) Lapse(now time.Time, callerGone bool, dir *Directory) bool {

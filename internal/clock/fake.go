@@ -75,14 +75,29 @@ func (f *Fake) move(wall, awake time.Duration) {
 	})
 }
 
+// Timers counts the unfired timers for exactly the time at, abandoned ones included.
+func (f *Fake) Timers(at time.Time) int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	count := 0
+	for _, t := range f.timers {
+		if t.at.Equal(at) {
+			count++
+		}
+	}
+	return count
+}
+
 // AwaitTimer blocks until someone waits for exactly the time at, or ctx ends.
-func (f *Fake) AwaitTimer(ctx context.Context, at time.Time) error {
+func (f *Fake) AwaitTimer(ctx context.Context, at time.Time) error { return f.AwaitTimers(ctx, at, 1) }
+
+// AwaitTimers blocks until Timers(at) reaches count, or ctx ends.
+func (f *Fake) AwaitTimers(ctx context.Context, at time.Time, count int) error {
 	for {
 		f.mu.Lock()
-		found := slices.ContainsFunc(f.timers, func(t fakeTimer) bool { return t.at.Equal(at) })
 		started := f.started
 		f.mu.Unlock()
-		if found {
+		if f.Timers(at) >= count {
 			return nil
 		}
 		select {

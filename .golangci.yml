@@ -1,0 +1,71 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - nolintlint
+    - revive
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    misspell:
+      ignore-rules: [cancelled]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point toward the model. See docs/architecture.md.
+    depguard:
+      rules:
+        api:
+          list-mode: strict
+          files: ["${base-path}/api/*.go", "!$test"]
+          allow: [$gostd]
+        client:
+          list-mode: lax
+          files: ["${base-path}/client/*.go", "!$test"]
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: the public client speaks only HTTP
+        model:
+          list-mode: strict
+          files: ["**/internal/approval/*.go", "!$test"]
+          allow: [cmp$, errors$, fmt$, slices$, strconv$, strings$, time$, unicode, github.com/assent/assent/api$]
+        core:
+          list-mode: lax
+          files: ["**/internal/gate/*.go", "**/internal/store/*.go", "**/internal/admin/*.go", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/clock$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/secret$
+            - github.com/assent/assent/internal/store$
+            - github.com/assent/assent/internal/strictjson$
+            - github.com/assent/assent/internal/toolcall$
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: the core knows no surface
+            - pkg: net/http
+              desc: the core knows no surface
+        delivery:
+          list-mode: lax
+          files: ["**/internal/delivery/*.go", "**/internal/card/*.go", "!$test"]
+          deny:
+            - pkg: github.com/assent/assent/internal/telegram
+              desc: a chat service implements delivery.Channel, and not the other way round
+            - pkg: github.com/PaulSonOfLars/gotgbot
+              desc: only internal/telegram speaks the Bot API
+
+formatters:
+  enable: [gofmt, goimports]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,109 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/secret"
+	"github.com/assent/assent/internal/store"
+)
+
+// CreateToken stores a token with the Person, or the Agent, Owner, Host and Projects, of spec.
+// The credential is returned this once, and only its hash is kept.
+func (a *Admin) CreateToken(ctx context.Context, spec approval.Token) (token approval.Token, credential string, err error) {
+	if err := checkSpec(spec); err != nil {
+		return token, "", err
+	}
+	if spec.Projects, err = cleanProjects(spec.Projects); err != nil {
+		return token, "", err
+	}
+	credential = secret.NewToken()
+	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
+		if token, err = addToken(tx, spec, credential); err != nil {
+			return err
+		}
+		return audit(tx, administrator(), approval.EventTokenCreated, describeToken(token))
+	})
+	return token, credential, err
+}
+
+func checkSpec(spec approval.Token) error {
+	switch {
+	case (spec.Agent == "") == (spec.Person == ""):
+		return approval.Refuse(api.CodeInvalid, "a token is for an agent or for a person; give one of --agent and --person")
+	case spec.Agent != "":
+		return approval.CheckName("the agent's name", spec.Agent)
+	case spec.Owner != "" || spec.Host || len(spec.Projects) > 0:
+		return approval.Refuse(api.CodeInvalid, "--owner, --host and --project are for an agent's token; leave them out")
+	}
+	return nil
+}
+
+func addToken(tx *store.Tx, token approval.Token, credential string) (approval.Token, error) {
+	for _, name := range []*string{&token.Person, &token.Owner} {
+		if *name != "" {
+			person, err := enrolled(tx.Directory(), *name)
+			if err != nil {
+				return token, err
+			}
+			*name = person.Name
+		}
+	}
+	token.ID, token.Hash, token.CreatedAt = secret.NewID(), secret.Hash(credential), tx.Now
+	return token, tx.AddToken(token)
+}
+
+func describeToken(t approval.Token) string {
+	text := "token " + t.ID + " for " + cmp.Or(t.Person, "agent "+t.Agent)
+	if t.Host {
+		text += ", a host"
+	}
+	if t.Owner != "" {
+		text += ", owned by " + t.Owner
+	}
+	if len(t.Projects) > 0 {
+		text += ", projects: " + strings.Join(t.Projects, ", ")
+	}
+	return text
+}
+
+// RevokeToken ends a token. The requests that it made and has not claimed end with it.
+func (a *Admin) RevokeToken(ctx context.Context, id string) error {
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		token, ok := tx.Directory().Token(id)
+		if !ok {
+			return approval.Refuse(api.CodeNotFound, "there is no token with that id; `assent tokens list` shows the ids")
+		}
+		return revokeToken(tx, token)
+	})
+}
+
+func revokeToken(tx *store.Tx, token approval.Token) error {
+	if err := tx.DeleteToken(token.ID); err != nil {
+		return err
+	}
+	return audit(tx, administrator(), approval.EventTokenRevoked, describeToken(token))
+}
+
+// BorrowToken makes a short-lived token with which one command acts as a person. It is not in the
+// audit, which records what is done with it. Give it back with ReturnToken.
+func (a *Admin) BorrowToken(ctx context.Context, name string, life time.Duration) (token approval.Token, credential string, err error) {
+	if err := checkPersonName(name); err != nil {
+		return token, "", err
+	}
+	credential = secret.NewToken()
+	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
+		token, err = addToken(tx, approval.Token{Person: name, ExpiresAt: tx.Now.Add(life)}, credential)
+		return err
+	})
+	return token, credential, err
+}
+
+// ReturnToken ends a borrowed token.
+func (a *Admin) ReturnToken(ctx context.Context, id string) error {
+	return a.store.Write(ctx, func(tx *store.Tx) error { return tx.DeleteToken(id) })
+}

@@ -1,0 +1,172 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// FetchLimit is how many cards one Fetch sends.
+const FetchLimit = 5
+
+// Fetched says what Fetch did.
+type Fetched struct {
+	Sent     int             // new cards, which the reconciler now sends
+	More     int             // requests left for the next Fetch
+	Existing []approval.Card // cards that the chat has already, oldest first
+}
+
+// Fetch gives a chat cards for the pending requests that would be routed to it now. With all, it
+// also moves the cards that the chat has to its end.
+func (g *Gate) Fetch(ctx context.Context, who Who, chat approval.ChatRef, all bool) (Fetched, error) {
+	var fetched Fetched
+	err := g.store.Write(ctx, func(tx *store.Tx) error {
+		fetched = Fetched{}
+		if _, _, err := who.identify(tx); err != nil {
+			return err
+		}
+		slots, err := g.slotsIn(tx, chat)
+		if err != nil {
+			return err
+		}
+		// Those with no card come first, then the highest in the chat, so repeats go through them all.
+		slices.SortStableFunc(slots, func(a, b slot) int { return cmp.Compare(a.newest().ID, b.newest().ID) })
+		for _, s := range slots {
+			switch {
+			case len(s.cards) > 0 && !all:
+				fetched.Existing = append(fetched.Existing, s.newest())
+			case fetched.Sent == FetchLimit:
+				fetched.More++
+			default:
+				fetched.Sent++
+				if err := s.send(tx); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	return fetched, err
+}
+
+// slot is a pending request's place in one chat.
+type slot struct {
+	requestID string
+	route     approval.Route
+	cards     []approval.Card // those that carry its buttons there
+}
+
+func (s slot) newest() approval.Card {
+	if len(s.cards) == 0 {
+		return approval.Card{}
+	}
+	return s.cards[len(s.cards)-1]
+}
+
+func (g *Gate) slotsIn(tx *store.Tx, chat approval.ChatRef) ([]slot, error) {
+	ids, err := tx.PendingIDs()
+	if err != nil {
+		return nil, err
+	}
+	var slots []slot
+	for _, id := range ids {
+		r, err := g.current(tx, id)
+		if err != nil {
+			return nil, err
+		}
+		route, routed := r.RouteTo(chat, tx.Directory())
+		if !r.Pending() || !routed {
+			continue
+		}
+		cards, err := tx.CardsOf(id)
+		if err != nil {
+			return nil, err
+		}
+		slots = append(slots, slot{requestID: id, route: route, cards: slices.DeleteFunc(cards, func(c approval.Card) bool {
+			return c.Chat != chat || c.Moved || c.Failure != ""
+		})})
+	}
+	return slots, nil
+}
+
+func (s slot) send(tx *store.Tx) error {
+	for _, old := range s.cards {
+		old.Moved, old.Wanted = true, old.Wanted+1
+		if err := tx.SaveCard(old); err != nil {
+			return err
+		}
+	}
+	if _, err := tx.AddCard(approval.Card{RequestID: s.requestID, Route: s.route}); err != nil {
+		return err
+	}
+	r, err := tx.Request(s.requestID)
+	if err != nil || r.Routed {
+		return err
+	}
+	r.Routed = true
+	return tx.SaveRequest(r)
+}
+
+// MigrateChat follows a group's upgrade to a supergroup: its binding moves to the new id, and
+// pending requests get a card there. A repeat changes nothing.
+func (g *Gate) MigrateChat(ctx context.Context, from, to int64) error {
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		old, known := tx.Directory().Chat(approval.ChatRef{ID: from})
+		if !known || old.MovedTo != 0 {
+			return nil
+		}
+		moved := old
+		moved.ID, moved.Problem = to, ""
+		old.Bound, old.MovedTo = false, to
+		for _, chat := range []approval.Chat{old, moved} {
+			if err := tx.PutChat(chat); err != nil {
+				return err
+			}
+		}
+		entry := approval.Actor{Surface: approval.SurfaceTelegram}.Entry(approval.EventChatMigrated, tx.Now)
+		entry.Chat, entry.Detail = moved.String(), "was "+old.String()
+		if err := tx.Audit(entry); err != nil {
+			return err
+		}
+		return eachPending(tx.Reader, func(r *approval.Request) error { return moveCards(tx, r, old.ChatRef, moved.ChatRef) })
+	})
+}
+
+// moveCards sends a new card, because messages have other ids in the supergroup.
+func moveCards(tx *store.Tx, r *approval.Request, from, to approval.ChatRef) error {
+	cards, err := tx.CardsOf(r.ID)
+	if err != nil {
+		return err
+	}
+	cards = slices.DeleteFunc(cards, func(c approval.Card) bool { return c.Chat != from || c.Moved })
+	if len(cards) == 0 {
+		return nil
+	}
+	return slot{requestID: r.ID, route: approval.Route{Chat: to, Brief: cards[0].Brief}, cards: cards}.send(tx)
+}
+
+// SetChatProblem records why the bot cannot write in a chat. An empty problem records that it can
+// again, and takes up the edits that were given up there.
+func (g *Gate) SetChatProblem(ctx context.Context, chatID int64, problem string) error {
+	differs := func(c approval.Chat) bool { return c.ID == chatID && c.Problem != problem }
+	if dir, err := g.store.Directory(ctx); err != nil || !slices.ContainsFunc(dir.Chats, differs) {
+		return err
+	}
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		for _, chat := range tx.Directory().Chats {
+			if differs(chat) {
+				chat.Problem = problem
+				if err := tx.PutChat(chat); err != nil {
+					return err
+				}
+			}
+		}
+		if problem != "" {
+			return nil
+		}
+		return tx.RetryCards(chatID)
+	})
+}

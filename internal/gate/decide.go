@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/store"
+)
+
+// Ballot is one attempt to decide a request.
+type Ballot struct {
+	RequestID string
+	Decision  api.Decision
+	Comment   string
+	Who       Who
+	// Tap is set when the attempt comes from a chat.
+	Tap *Tap
+}
+
+// Decide authorises a ballot afresh and records it. The request that it returns is still pending
+// if it needs more votes. A refusal leaves the request as it was, and is recorded in the audit.
+func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) {
+	if b.Decision != api.ApproveOnce && b.Decision != api.ApproveAlways && b.Decision != api.Deny {
+		return nil, approval.Refuse(api.CodeInvalid, `decision must be "approve_once", "approve_always" or "deny"`)
+	}
+	if err := cmp.Or(
+		approval.CheckText("comment", b.Comment, approval.MaxComment),
+		approval.CheckLabel("actor", b.Who.Label, approval.MaxLabel),
+		approval.CheckName("surface", b.Who.Surface),
+	); err != nil {
+		return nil, err
+	}
+	b.Comment, _ = redact.Text(b.Comment)
+
+	var r *approval.Request
+	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
+		if r, err = g.current(tx, b.RequestID); err != nil && approval.CodeOf(err) == "" {
+			return err
+		}
+		person, actor, err := b.Who.identify(tx)
+		if err == nil {
+			err = g.authorise(tx, r, person, b)
+		}
+		if no, refused := errors.AsType[*approval.Refusal](err); refused {
+			return cmp.Or(auditRefusal(tx, r, actor, b, no.Code), err)
+		} else if err != nil {
+			return err
+		}
+		return g.record(tx, r, person, actor, b)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// authorise makes its checks in a fixed order, which decides what a refused person is told.
+func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Person, b Ballot) error {
+	if r == nil {
+		return errNoRequest()
+	}
+	dir := tx.Directory()
+	var card approval.Card
+	if b.Tap != nil {
+		var err error
+		if card, err = tappedCard(tx, r, *b.Tap); err != nil {
+			return err
+		}
+	}
+	approving := b.Decision != api.Deny
+	switch {
+	case !r.Pending():
+		return refusal(r, api.CodeEnded, "This request has already ended. "+r.Message(dir))
+	case b.Tap != nil && !dir.Binding(card.Chat).Covers(r.Project):
+		return errWrongChat()
+	case !r.MayDecide(person):
+		return refusal(r, api.CodeNotYours, "Only "+approval.OneOf(r.DeciderNames(dir))+" can decide this request.")
+	case approving && b.Tap != nil && !b.Tap.showsAll(card, dir):
+		return refusal(r, api.CodeNotOffered, "This chat has not been shown the whole request, so it can only deny it.")
+	case b.Decision == api.ApproveAlways && (!r.Grantable() || !r.MayApproveAlone(person)):
+		return refusal(r, api.CodeNotOffered, "Always is not on offer for this request. Approve it once.")
+	case approving && dir.Pause.On():
+		return errPaused(r, dir.Pause)
+	case approving && !g.callers.heardFrom(r.ID):
+		return refusal(r, api.CodeCallerAway, "The agent has not reconnected since the gate started. Try again shortly.")
+	}
+	return nil
+}
+
+func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person, actor approval.Actor, b Ballot) error {
+	if b.Decision != api.Deny && !r.HasVoted(person) {
+		r.Votes = append(r.Votes, api.Vote{Person: person.Name, Actor: actor.Label, Surface: actor.Surface, At: tx.Now})
+	} else if b.Decision != api.Deny && !r.Carried(tx.Directory()) {
+		return nil // one person is one vote
+	}
+	r.Seen = true
+	entry := r.Entry(approval.EventVoted, actor, tx.Now)
+	entry.Decision, entry.Detail = b.Decision, b.Comment
+	if b.Decision == api.Deny || r.Carried(tx.Directory()) {
+		r.Settle(b.Decision, api.ReasonPerson, actor, tx.Now)
+		r.Comment = b.Comment
+		entry = r.StateEntry(actor, tx.Now)
+	}
+	entry.Chat = b.chat()
+	if err := tx.SaveRequest(r, entry); err != nil || b.Decision != api.ApproveAlways {
+		return err
+	}
+	return g.grant(tx, r, actor)
+}
+
+// RefuseButton records a press of a button whose data means nothing.
+func (g *Gate) RefuseButton(ctx context.Context, who Who, chat approval.ChatRef) error {
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		_, actor, _ := who.identify(tx) // refused whoever it was
+		return auditRefusal(tx, nil, actor, Ballot{Tap: &Tap{Chat: chat}}, approval.CodeBadButton)
+	})
+}
+
+// auditRefusal takes a nil request for an id that names none.
+func auditRefusal(tx *store.Tx, r *approval.Request, actor approval.Actor, b Ballot, code api.Code) error {
+	if r == nil {
+		r = &approval.Request{}
+	}
+	entry := r.Entry(approval.EventDecisionRefused, actor, tx.Now)
+	entry.Decision, entry.Reason, entry.Chat = b.Decision, string(code), b.chat()
+	return tx.AuditRequest(r, entry)
+}
+
+func (b Ballot) chat() string {
+	if b.Tap == nil {
+		return ""
+	}
+	return b.Tap.Chat.String()
+}

@@ -1,0 +1,53 @@
+package gate
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/strictjson"
+	"github.com/assent/assent/internal/toolcall"
+)
+
+// fingerprint stands for real values that are not stored. Each part goes in after its length, so
+// that no two lists of parts share a fingerprint. Stored grants depend on this form.
+func (g *Gate) fingerprint(parts ...[]byte) string {
+	mac := hmac.New(sha256.New, g.store.FingerprintKey())
+	for _, part := range parts {
+		mac.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		mac.Write(part)
+	}
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+}
+
+// canonicalArgs spells arguments one way, whatever their key order and white space.
+func canonicalArgs(args []byte) ([]byte, error) {
+	if len(args) == 0 {
+		return nil, approval.Refuse(api.CodeInvalid, "args is missing; send the tool's arguments as a JSON object, or {} for none")
+	}
+	canonical, err := strictjson.Canonical(args)
+	switch {
+	case errors.Is(err, strictjson.ErrTooDeep):
+		return nil, approval.Refuse(api.CodeTooDeep, "args: %v", err)
+	case errors.Is(err, strictjson.ErrDuplicateKey):
+		return nil, approval.Refuse(api.CodeDuplicateKey, "args: %v", err)
+	case err != nil:
+		return nil, approval.Refuse(api.CodeMalformed, "args: %v", err)
+	case canonical[0] != '{':
+		return nil, approval.Refuse(api.CodeInvalid, `args must be a JSON object; name each argument, as in {"path": "a.txt"}`)
+	}
+	return canonical, nil
+}
+
+// scopeOf says what "Always" on a call would cover.
+func (g *Gate) scopeOf(canonical []byte, cwd string) (approval.Scope, error) {
+	if !toolcall.Read(canonical).Shell {
+		return approval.Scope{Kind: approval.ScopeTool}, nil
+	}
+	essence, err := toolcall.Essence(canonical)
+	return approval.Scope{Kind: approval.ScopeCommand, Key: g.fingerprint(essence, []byte(cwd))}, err
+}

@@ -1,0 +1,231 @@
+// Package gatetest sets up a gate for tests: on a fake clock, with Ana and Ben enrolled.
+package gatetest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/store/storetest"
+)
+
+// The Telegram ids of the example people.
+const (
+	AnaID      int64 = 111
+	BenID      int64 = 222
+	StrangerID int64 = 999
+)
+
+// Credential is a token with its secret.
+type Credential struct {
+	approval.Token
+	Secret string
+}
+
+// Who is the holder of the token, acting through the API.
+func (c Credential) Who() gate.Who { return gate.Who{TokenID: c.ID, Surface: approval.SurfaceAPI} }
+
+// World is a gate and what surrounds it. Nothing runs in the background: time passes, and
+// requests lapse, in Advance.
+type World struct {
+	TB       testing.TB
+	Location string
+	Config   gate.Config
+	Clock    *clock.Fake
+	Store    *store.Store
+	Gate     *gate.Gate
+	Admin    *admin.Admin
+	Log      *slog.Logger
+
+	// Ana and Ben have their private chats bound. Agent is "bot", and Host is "host".
+	Ana, Ben, Agent, Host Credential
+
+	mu     sync.Mutex
+	logged bytes.Buffer
+	fault  func(statement string, done bool) error
+}
+
+// New makes a world on an empty database.
+func New(tb testing.TB, location string, config gate.Config) *World {
+	tb.Helper()
+	w := &World{TB: tb, Location: location, Config: config, Clock: clock.NewFake()}
+	w.Log = slog.New(slog.NewTextHandler((*logSink)(w), &slog.HandlerOptions{Level: slog.LevelDebug}))
+	w.start()
+	w.Ana, w.Ben = w.Enrol("Ana", AnaID), w.Enrol("Ben", BenID)
+	w.Agent, w.Host = w.Token(approval.Token{Agent: "bot"}), w.Token(approval.Token{Agent: "host", Host: true})
+	return w
+}
+
+// Each runs a test in a world on each kind of database.
+func Each(t *testing.T, config gate.Config, test func(*testing.T, *World)) {
+	t.Helper()
+	storetest.Each(t, func(t *testing.T, location string) { test(t, New(t, location, config)) })
+}
+
+func (w *World) start() {
+	w.TB.Helper()
+	w.Store = storetest.Open(w.TB, w.Location, store.Options{Clock: w.Clock, Fault: w.injectFault})
+	w.Admin = admin.New(w.Store)
+	var err error
+	w.Gate, err = gate.New(w.TB.Context(), w.Store, w.Config, w.Log)
+	w.Must(err)
+}
+
+// Restart replaces Store, Gate and Admin with new ones on the same database.
+func (w *World) Restart() {
+	w.TB.Helper()
+	w.Must(w.Store.Close())
+	w.start()
+}
+
+// SetFault sets store.Options.Fault from now on; nil clears it.
+func (w *World) SetFault(fault func(statement string, done bool) error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.fault = fault
+}
+
+func (w *World) injectFault(statement string, done bool) error {
+	w.mu.Lock()
+	fault := w.fault
+	w.mu.Unlock()
+	if fault == nil {
+		return nil
+	}
+	return fault(statement, done)
+}
+
+type logSink World
+
+func (s *logSink) Write(line []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.logged.Write(line)
+}
+
+// Logged is everything written to Log so far.
+func (w *World) Logged() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.logged.String()
+}
+
+// Must ends the test on an error.
+func (w *World) Must(err error) {
+	w.TB.Helper()
+	if err != nil {
+		w.TB.Fatal(err)
+	}
+}
+
+// Enrol adds a person, and returns a token of theirs.
+func (w *World) Enrol(name string, telegramID int64, groups ...string) Credential {
+	w.TB.Helper()
+	_, err := w.Admin.AddPerson(w.TB.Context(), name, telegramID, groups)
+	w.Must(err)
+	return w.Token(approval.Token{Person: name})
+}
+
+// Token creates a token.
+func (w *World) Token(spec approval.Token) Credential {
+	w.TB.Helper()
+	token, secret, err := w.Admin.CreateToken(w.TB.Context(), spec)
+	w.Must(err)
+	return Credential{Token: token, Secret: secret}
+}
+
+// Bind binds a whole chat, limited to the projects if any are given.
+func (w *World) Bind(id int64, projects ...string) approval.ChatRef {
+	w.TB.Helper()
+	chat, err := w.Admin.AddChat(w.TB.Context(), approval.ChatRef{ID: id}, projects, false)
+	w.Must(err)
+	return chat.ChatRef
+}
+
+// Shell is a submission that runs a command.
+func Shell(command string) api.Submission {
+	args, _ := json.Marshal(map[string]string{"command": command}) // strings always encode
+	return api.Submission{Tool: "shell", Args: args, Cwd: "/srv/shop"}
+}
+
+// Submit makes a request.
+func (w *World) Submit(agent Credential, in api.Submission) *approval.Request {
+	w.TB.Helper()
+	r, err := w.Gate.Submit(w.TB.Context(), agent.Token, in, "")
+	w.Must(err)
+	return r
+}
+
+// Decide records a person's decision through the API surface.
+func (w *World) Decide(person Credential, id string, decision api.Decision) *approval.Request {
+	w.TB.Helper()
+	r, err := w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: id, Decision: decision, Who: person.Who()})
+	w.Must(err)
+	return r
+}
+
+// Hold keeps an agent waiting for a request's outcome, as a live caller does. It returns once the
+// wait is open; release ends it.
+func (w *World) Hold(agent Credential, id string) (release func()) {
+	w.TB.Helper()
+	ctx, cancel := context.WithCancel(w.TB.Context())
+	due := w.Request(id).DueAt()
+	earlier := w.Clock.Timers(due)
+	g, done := w.Gate, make(chan struct{})
+	go func() {
+		defer close(done)
+		_, _ = g.Get(ctx, agent.Token, id, gate.Wait{For: 1000 * time.Hour, UntilOutcome: true})
+	}()
+	release = func() {
+		cancel()
+		<-done
+	}
+	w.TB.Cleanup(release)
+	w.Must(w.Clock.AwaitTimers(ctx, due, earlier+1))
+	return release
+}
+
+// Advance lets time pass, and then sweeps.
+func (w *World) Advance(d time.Duration) {
+	w.TB.Helper()
+	w.Clock.Advance(d)
+	w.Must(w.Gate.Sweep(w.TB.Context()))
+}
+
+// Request reads a request as it is stored, with no effect on it.
+func (w *World) Request(id string) *approval.Request {
+	w.TB.Helper()
+	r, err := w.Store.Read(w.TB.Context()).Request(id)
+	w.Must(err)
+	return r
+}
+
+// Entries returns the audit of a request, or the whole audit for "", oldest first.
+func (w *World) Entries(id string) []api.AuditEntry {
+	w.TB.Helper()
+	entries, _, err := w.Store.Read(w.TB.Context()).Entries(store.AuditFilter{RequestID: id, Page: store.Page{Limit: store.MaxPageSize}})
+	w.Must(err)
+	slices.Reverse(entries)
+	return entries
+}
+
+// Events is Entries by name alone.
+func (w *World) Events(id string) []string {
+	w.TB.Helper()
+	var events []string
+	for _, entry := range w.Entries(id) {
+		events = append(events, entry.Event)
+	}
+	return events
+}

@@ -1,0 +1,102 @@
+package gate
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// hub wakes those who wait for a commit.
+type hub struct {
+	mu      sync.Mutex
+	waiters map[string][]*waiter
+	// lastEntry is the audit id up to which every change has been published.
+	lastEntry int64
+	entries   signal
+	cards     signal
+}
+
+type waiter struct {
+	satisfied func(*approval.Request) bool
+	result    chan *approval.Request
+}
+
+func newHub(lastEntry int64) *hub {
+	return &hub{waiters: map[string][]*waiter{}, lastEntry: lastEntry}
+}
+
+// await delivers the first published state of a request that satisfies the caller.
+func (h *hub) await(id string, satisfied func(*approval.Request) bool) (result <-chan *approval.Request, stop func()) {
+	w := &waiter{satisfied: satisfied, result: make(chan *approval.Request, 1)}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.waiters[id] = append(h.waiters[id], w)
+	return w.result, func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if h.waiters[id] = slices.DeleteFunc(h.waiters[id], func(other *waiter) bool { return other == w }); len(h.waiters[id]) == 0 {
+			delete(h.waiters, id)
+		}
+	}
+}
+
+func (h *hub) awaited(id string) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return len(h.waiters[id]) > 0
+}
+
+func (h *hub) published() int64 {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.lastEntry
+}
+
+func (h *hub) publish(commit store.Commit) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, r := range commit.Requests {
+		for _, w := range h.waiters[r.ID] {
+			if len(w.result) == 0 && w.satisfied(r) {
+				w.result <- r
+			}
+		}
+	}
+	if count := len(commit.Entries); count > 0 {
+		// After a gap, another process has written, and catchUp must still see what.
+		if commit.Entries[0].ID <= h.lastEntry+1 {
+			h.lastEntry = max(h.lastEntry, commit.Entries[count-1].ID)
+		}
+		h.entries.fire()
+	}
+	if commit.Cards {
+		h.cards.fire()
+	}
+}
+
+// signal is a broadcast that says only "look again".
+type signal struct {
+	mu      sync.Mutex
+	channel chan struct{}
+}
+
+// next returns a channel that the next fire closes.
+func (s *signal) next() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.channel == nil {
+		s.channel = make(chan struct{})
+	}
+	return s.channel
+}
+
+func (s *signal) fire() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.channel != nil {
+		close(s.channel)
+		s.channel = nil
+	}
+}

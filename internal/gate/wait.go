@@ -1,0 +1,80 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// Wait says how long a read may wait, and for what.
+type Wait struct {
+	For time.Duration
+	// UntilOutcome waits for the request to end altogether, and not only for its answer.
+	UntilOutcome bool
+}
+
+func (w Wait) satisfied(r *approval.Request) bool {
+	if w.UntilOutcome {
+		return r.Ended()
+	}
+	return !r.Pending()
+}
+
+// Get returns a request once it is as the wait wants it, or as it stands when the wait is over.
+// For the request's own agent, the call is a sign of life.
+func (g *Gate) Get(ctx context.Context, token approval.Token, id string, wait Wait) (*approval.Request, error) {
+	return g.await(ctx, token, id, wait.For, wait.satisfied)
+}
+
+// await subscribes before it reads, so that no commit can fall between the two.
+func (g *Gate) await(
+	ctx context.Context, token approval.Token, id string, limit time.Duration, satisfied func(*approval.Request) bool,
+) (*approval.Request, error) {
+	changed, stop := g.hub.await(id, satisfied)
+	defer stop()
+	deadline := g.clock.Now().Add(limit)
+	r, err := g.Request(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !token.Sees(r) {
+		return nil, errNoRequest()
+	}
+	if token.Agent != "" && r.NeedsCaller() {
+		defer g.callers.enter(id)()
+	}
+	for !satisfied(r) && g.clock.Now().Before(deadline) {
+		wake := deadline
+		if due := r.DueAt(); !due.IsZero() && due.Before(wake) {
+			wake = due
+		}
+		select {
+		case r = <-changed:
+		case <-g.clock.At(wake):
+			if r, err = g.Request(ctx, id); err != nil {
+				return nil, err
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return r, nil
+}
+
+// Request reads a request for a part of the gate itself, with no check of who is asking. It
+// never returns as pending one whose time has run out.
+func (g *Gate) Request(ctx context.Context, id string) (*approval.Request, error) {
+	r, err := g.store.Read(ctx).Request(id)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, errNoRequest()
+	} else if err != nil {
+		return nil, err
+	}
+	if !r.Lapse(g.clock.Now(), g.callers.gone(id), g.store.LastDirectory()) {
+		return r, nil
+	}
+	return g.update(ctx, id, func(*store.Tx, *approval.Request) error { return nil })
+}

@@ -1,0 +1,69 @@
+package store
+
+import "github.com/assent/assent/internal/approval"
+
+type card = approval.Card
+
+var cardState = []field[card]{
+	text("request_id", func(c *card) *string { return &c.RequestID }),
+	number("chat_id", func(c *card) *int64 { return &c.Chat.ID }),
+	number("topic", func(c *card) *int64 { return &c.Chat.Topic }),
+	flag("brief", func(c *card) *bool { return &c.Brief }),
+	number("message_id", func(c *card) *int64 { return &c.MessageID }),
+	number("document_id", func(c *card) *int64 { return &c.DocumentID }),
+	flag("moved", func(c *card) *bool { return &c.Moved }),
+	number("wanted", func(c *card) *int64 { return &c.Wanted }),
+	number("shown", func(c *card) *int64 { return &c.Shown }),
+	text("failure", func(c *card) *string { return &c.Failure }),
+}
+
+var (
+	cards      = newTable("cards", append(cardState, number("id", func(c *card) *int64 { return &c.ID }))...)
+	updateCard = `UPDATE cards SET ` + assignments(cardState) + ` WHERE id = ?`
+)
+
+// Card finds a card by its id.
+func (r Reader) Card(id int64) (approval.Card, error) { return cards.one(r, `WHERE id = ?`, id) }
+
+// CardAt finds the card that a message is recorded as.
+func (r Reader) CardAt(chatID, messageID int64) (approval.Card, error) {
+	return cards.one(r, `WHERE chat_id = ? AND message_id = ? AND message_id <> 0`, chatID, messageID)
+}
+
+// CardsOf lists a request's cards, oldest first.
+func (r Reader) CardsOf(requestID string) ([]approval.Card, error) {
+	return cards.all(r, `WHERE request_id = ? ORDER BY id`, requestID)
+}
+
+// StaleCards lists the cards that are out of date and have not been given up, oldest first.
+func (r Reader) StaleCards() ([]approval.Card, error) {
+	return cards.all(r, `WHERE shown < wanted AND failure = '' ORDER BY id`)
+}
+
+// AddCard stores a new card, which is out of date from the start, and returns it with its id.
+func (tx *Tx) AddCard(c approval.Card) (approval.Card, error) {
+	if err := tx.row(`SELECT coalesce(max(id), 0) + 1 FROM cards`, nil, &c.ID); err != nil {
+		return c, err
+	}
+	c.Wanted, c.Shown = 1, 0
+	tx.commit.Cards = true
+	return c, cards.insert(tx, &c)
+}
+
+// SaveCard stores a card that was read in this transaction.
+func (tx *Tx) SaveCard(c approval.Card) error {
+	tx.commit.Cards = tx.commit.Cards || c.Shown < c.Wanted
+	return tx.exec(updateCard, append(values(cardState, &c), c.ID)...)
+}
+
+// RefreshCards puts every card of a request out of date.
+func (tx *Tx) RefreshCards(requestID string) error {
+	tx.commit.Cards = true
+	return tx.exec(`UPDATE cards SET wanted = wanted + 1 WHERE request_id = ?`, requestID)
+}
+
+// RetryCards takes up again the edits that were given up in a chat.
+func (tx *Tx) RetryCards(chatID int64) error {
+	tx.commit.Cards = true
+	return tx.exec(`UPDATE cards SET failure = '' WHERE chat_id = ? AND message_id <> 0 AND failure <> ''`, chatID)
+}

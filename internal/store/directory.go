@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+)
+
+type (
+	person = approval.Person
+	chat   = approval.Chat
+	token  = approval.Token
+)
+
+var people = newTable("people",
+	text("name", func(p *person) *string { return &p.Name }),
+	number("telegram_id", func(p *person) *int64 { return &p.TelegramID }),
+	list("group_names", func(p *person) *[]string { return &p.Groups }),
+	moment("created_at", func(p *person) *time.Time { return &p.CreatedAt }),
+)
+
+var chats = newTable("chats",
+	number("chat_id", func(c *chat) *int64 { return &c.ID }),
+	number("topic", func(c *chat) *int64 { return &c.Topic }),
+	text("title", func(c *chat) *string { return &c.Title }),
+	flag("bound", func(c *chat) *bool { return &c.Bound }),
+	flag("brief", func(c *chat) *bool { return &c.Brief }),
+	list("projects", func(c *chat) *[]string { return &c.Projects }),
+	text("problem", func(c *chat) *string { return &c.Problem }),
+	number("moved_to", func(c *chat) *int64 { return &c.MovedTo }),
+)
+
+var tokens = newTable("tokens",
+	text("id", func(t *token) *string { return &t.ID }),
+	text("hash", func(t *token) *string { return &t.Hash }),
+	text("agent", func(t *token) *string { return &t.Agent }),
+	text("person", func(t *token) *string { return &t.Person }),
+	text("owner", func(t *token) *string { return &t.Owner }),
+	flag("host", func(t *token) *bool { return &t.Host }),
+	list("projects", func(t *token) *[]string { return &t.Projects }),
+	moment("created_at", func(t *token) *time.Time { return &t.CreatedAt }),
+	moment("expires_at", func(t *token) *time.Time { return &t.ExpiresAt }),
+)
+
+// Directory returns the directory as it is now. Every call asks the database for its version, so
+// a change made by another process takes effect at once.
+func (s *Store) Directory(ctx context.Context) (*approval.Directory, error) {
+	r := s.Read(ctx)
+	var version int64
+	if err := r.row(`SELECT directory_version FROM gate`, nil, &version); err != nil {
+		return nil, err
+	}
+	return s.directoryAt(r, version)
+}
+
+// LastDirectory returns the directory as last read. It is for wording, never for authority.
+func (s *Store) LastDirectory() *approval.Directory { return s.directory.Load() }
+
+func (s *Store) directoryAt(r Reader, version int64) (*approval.Directory, error) {
+	if known := s.directory.Load(); known != nil && known.Version == version {
+		return known, nil
+	}
+	dir, err := r.readDirectory()
+	if err == nil {
+		s.directory.Store(dir)
+	}
+	return dir, err
+}
+
+// readDirectory reads the version first. If a change commits midway, the result is labelled with
+// the old version, which the database no longer has, and so it is never used again.
+func (r Reader) readDirectory() (*approval.Directory, error) {
+	var dir approval.Directory
+	err := r.row(`SELECT directory_version, paused_by, paused_at FROM gate`, nil,
+		&dir.Version, &dir.Pause.By, (*storedTime)(&dir.Pause.Since))
+	if err != nil {
+		return nil, err
+	}
+	if dir.People, err = people.all(r, `ORDER BY created_at, name`); err != nil {
+		return nil, err
+	}
+	if dir.Chats, err = chats.all(r, `ORDER BY chat_id, topic`); err != nil {
+		return nil, err
+	}
+	if dir.Tokens, err = tokens.all(r, `ORDER BY created_at, id`); err != nil {
+		return nil, err
+	}
+	return &dir, nil
+}
+
+// Directory returns the directory as this transaction has left it so far.
+func (tx *Tx) Directory() *approval.Directory { return tx.directory }
+
+func (tx *Tx) changeDirectory(query string, args ...any) (err error) {
+	if err := tx.exec(query, args...); err != nil {
+		return err
+	}
+	if err := tx.exec(`UPDATE gate SET directory_version = directory_version + 1`); err != nil {
+		return err
+	}
+	tx.directoryChanged = true
+	tx.directory, err = tx.readDirectory()
+	return err
+}
+
+// PutPerson enrols someone, or replaces the entry of that exact name.
+func (tx *Tx) PutPerson(p approval.Person) error {
+	if err := tx.exec(`DELETE FROM people WHERE name = ?`, p.Name); err != nil {
+		return err
+	}
+	return tx.changeDirectory(people.insertTo, values(people.fields, &p)...)
+}
+
+// DeletePerson ends an enrolment.
+func (tx *Tx) DeletePerson(name string) error {
+	return tx.changeDirectory(`DELETE FROM people WHERE name = ?`, name)
+}
+
+// PutChat stores a binding, in place of any for that chat and topic.
+func (tx *Tx) PutChat(c approval.Chat) error {
+	if err := tx.exec(`DELETE FROM chats WHERE chat_id = ? AND topic = ?`, c.ID, c.Topic); err != nil {
+		return err
+	}
+	return tx.changeDirectory(chats.insertTo, values(chats.fields, &c)...)
+}
+
+// AddToken stores a token, and drops those that have run out.
+func (tx *Tx) AddToken(t approval.Token) error {
+	if err := tx.exec(`DELETE FROM tokens WHERE expires_at <> 0 AND expires_at <= ?`, micros(tx.Now)); err != nil {
+		return err
+	}
+	return tx.changeDirectory(tokens.insertTo, values(tokens.fields, &t)...)
+}
+
+// DeleteToken revokes a token.
+func (tx *Tx) DeleteToken(id string) error {
+	return tx.changeDirectory(`DELETE FROM tokens WHERE id = ?`, id)
+}
+
+// SetPause sets the stop switch.
+func (tx *Tx) SetPause(p approval.Pause) error {
+	return tx.changeDirectory(`UPDATE gate SET paused_by = ?, paused_at = ?`, p.By, micros(p.Since))
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// The sizes of a page.
+const (
+	DefaultPageSize = 100
+	MaxPageSize     = 1000
+)
+
+// Page selects part of a list that runs from the newest to the oldest.
+type Page struct {
+	Before int64 // 0 starts at the newest
+	Limit  int   // 0 is DefaultPageSize
+}
+
+func (p Page) size() int {
+	if p.Limit <= 0 {
+		return DefaultPageSize
+	}
+	return min(p.Limit, MaxPageSize)
+}
+
+// storable reports whether both databases accept text. PostgreSQL fails the whole transaction on
+// text that it could not have stored, where the right answer to a look-up is "not found".
+func storable(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }
+
+// conditions builds a WHERE clause. Its SQL comes from constants, and its values are parameters.
+type conditions struct {
+	terms []string
+	args  []any
+}
+
+func (c *conditions) add(term string, args ...any) {
+	c.terms, c.args = append(c.terms, term), append(c.args, args...)
+}
+
+// equal adds nothing for an empty value.
+func (c *conditions) equal(column, value string) {
+	switch {
+	case !storable(value):
+		c.add("1 = 0")
+	case value != "":
+		c.add(column+" = ?", value)
+	}
+}
+
+// oneOf adds nothing for an empty list.
+func (c *conditions) oneOf(column string, values []string) {
+	if len(values) == 0 {
+		return
+	}
+	c.add(column + " IN (" + marks(len(values)) + ")")
+	for _, value := range values {
+		c.args = append(c.args, value)
+	}
+}
+
+// page selects one row more than the page holds, which tells whether another follows.
+func (c *conditions) page(key string, p Page) (clauses string, args []any) {
+	if p.Before > 0 {
+		c.add(key+" < ?", p.Before)
+	}
+	if len(c.terms) > 0 {
+		clauses = "WHERE " + strings.Join(c.terms, " AND ")
+	}
+	return clauses + " ORDER BY " + key + " DESC LIMIT ?", append(c.args, p.size()+1)
+}

@@ -1,0 +1,176 @@
+package store
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+)
+
+type request = approval.Request
+
+// requestCall is what is fixed when a request is made.
+var requestCall = []field[request]{
+	number("seq", func(r *request) *int64 { return &r.Seq }),
+	text("id", func(r *request) *string { return &r.ID }),
+	text("kind", func(r *request) *api.Kind { return &r.Kind }),
+	moment("created_at", func(r *request) *time.Time { return &r.CreatedAt }),
+	moment("expires_at", func(r *request) *time.Time { return &r.ExpiresAt }),
+	text("agent", func(r *request) *string { return &r.Agent }),
+	text("token_id", func(r *request) *string { return &r.TokenID }),
+	text("tool", func(r *request) *string { return &r.Tool }),
+	rawJSON("args", func(r *request) *[]byte { return &r.Args }),
+	number("masked", func(r *request) *int { return &r.Masked }),
+	freeText("summary", func(r *request) *string { return &r.Summary }),
+	text("project", func(r *request) *string { return &r.Project }),
+	text("session", func(r *request) *string { return &r.Session }),
+	text("cwd", func(r *request) *string { return &r.Cwd }),
+	text("initiator", func(r *request) *string { return &r.Initiator }),
+	number("chat_id", func(r *request) *int64 { return &r.Chat.ID }),
+	number("topic", func(r *request) *int64 { return &r.Chat.Topic }),
+	text("fingerprint", func(r *request) *string { return &r.Fingerprint }),
+	text("scope_kind", func(r *request) *approval.ScopeKind { return &r.Scope.Kind }),
+	text("scope_key", func(r *request) *string { return &r.Scope.Key }),
+	text("idempotency_key", func(r *request) *string { return &r.IdempotencyKey }),
+	text("body_fingerprint", func(r *request) *string { return &r.BodyFingerprint }),
+	list("requirements", func(r *request) *[]approval.Requirement { return &r.Requirements }),
+}
+
+// requestState is what changes.
+var requestState = []field[request]{
+	text("status", func(r *request) *api.Status { return &r.Status }),
+	text("outcome", func(r *request) *api.Outcome { return &r.Outcome }),
+	{column: "due_at", value: func(r *request) any { return micros(r.DueAt()) }},
+	text("reason", func(r *request) *api.Reason { return &r.Reason }),
+	text("detail", func(r *request) *string { return &r.Detail }),
+	list("votes", func(r *request) *[]api.Vote { return &r.Votes }),
+	text("decision", func(r *request) *api.Decision { return &r.Decision }),
+	freeText("comment", func(r *request) *string { return &r.Comment }),
+	moment("decided_at", func(r *request) *time.Time { return &r.DecidedAt }),
+	text("decided_by", func(r *request) *string { return &r.DecidedBy.Person }),
+	text("decided_by_actor", func(r *request) *string { return &r.DecidedBy.Label }),
+	text("decided_by_surface", func(r *request) *string { return &r.DecidedBy.Surface }),
+	text("grant_id", func(r *request) *string { return &r.GrantID }),
+	text("claim_key", func(r *request) *string { return &r.ClaimKey }),
+	moment("claimed_at", func(r *request) *time.Time { return &r.ClaimedAt }),
+	freeText("result", func(r *request) *string { return &r.Result }),
+	flag("routed", func(r *request) *bool { return &r.Routed }),
+	flag("seen", func(r *request) *bool { return &r.Seen }),
+	flag("tap_again", func(r *request) *bool { return &r.TapAgain }),
+}
+
+var (
+	requests      = newTable("requests", slices.Concat(requestCall, requestState)...)
+	updateRequest = `UPDATE requests SET ` + assignments(requestState) + ` WHERE seq = ?`
+)
+
+// Request finds a request by its id.
+func (r Reader) Request(id string) (*approval.Request, error) {
+	if !storable(id) {
+		return nil, ErrNotFound
+	}
+	found, err := requests.one(r, `WHERE id = ?`, id)
+	if err != nil {
+		return nil, err
+	}
+	return &found, nil
+}
+
+// RequestByKey finds the request that an agent made with an idempotency key.
+func (r Reader) RequestByKey(agent, key string) (*approval.Request, error) {
+	found, err := requests.one(r, `WHERE agent = ? AND idempotency_key = ? AND idempotency_key <> ''`, agent, key)
+	if err != nil {
+		return nil, err
+	}
+	return &found, nil
+}
+
+// CountPending counts an agent's pending requests.
+func (r Reader) CountPending(agent string) (count int, err error) {
+	err = r.row(`SELECT count(*) FROM requests WHERE agent = ? AND status = 'pending'`, []any{agent}, &count)
+	return count, err
+}
+
+// PendingIDs lists the pending requests, oldest first.
+func (r Reader) PendingIDs() ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE due_at <> 0 AND status = 'pending' ORDER BY created_at, seq`)
+}
+
+// PendingLike lists the pending requests that have the agent, tool and scope of a grant.
+func (r Reader) PendingLike(g approval.Grant) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE agent = ? AND status = 'pending' AND tool = ? AND scope_key = ?`,
+		g.Agent, g.Tool, g.Scope.Key)
+}
+
+// DueIDs lists the requests that time alone changes at or before t.
+func (r Reader) DueIDs(t time.Time) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE due_at <> 0 AND due_at <= ?`, micros(t))
+}
+
+// OpenIDs lists the requests that have not ended.
+func (r Reader) OpenIDs() ([]string, error) { return r.DueIDs(time.UnixMicro(math.MaxInt64)) }
+
+// RequestFilter selects a page of requests. Empty fields select everything.
+type RequestFilter struct {
+	Status    api.Status
+	Agent     string
+	Initiator string
+	Projects  []string
+	Page
+}
+
+// pageBytes ends a page early, so that a list of very large requests stays within memory.
+const pageBytes = 8 << 20
+
+// Requests returns one page, newest first, and the Before of the next page, or 0.
+func (r Reader) Requests(filter RequestFilter) (page []*approval.Request, next int64, err error) {
+	var where conditions
+	if filter.Status == api.StatusPending {
+		where.add(`seq IN (SELECT seq FROM requests WHERE status = 'pending')`)
+	} else {
+		where.equal("status", string(filter.Status))
+	}
+	where.equal("agent", filter.Agent)
+	where.equal("initiator", filter.Initiator)
+	where.oneOf("project", filter.Projects)
+	clauses, args := where.page("seq", filter.Page)
+	size := 0
+	err = requests.each(r, clauses, args, func(found *request) error {
+		if len(page) == filter.size() || size > pageBytes {
+			next = page[len(page)-1].Seq
+			return errEnough
+		}
+		page, size = append(page, found), size+len(found.Args)
+		return nil
+	})
+	return page, next, err
+}
+
+// AddRequest stores a new request with the entry that records it, and sets its Seq.
+func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) (err error) {
+	if r.Seq, err = tx.audit(entry, firstOfRequest); err != nil {
+		return err
+	}
+	tx.commit.Requests = append(tx.commit.Requests, r.Clone())
+	return requests.insert(tx, r)
+}
+
+// SaveRequest stores a request's new state with the entries that record it, and puts its cards
+// out of date. With no entries, nothing that a card shows is taken to have changed.
+func (tx *Tx) SaveRequest(r *approval.Request, entries ...api.AuditEntry) error {
+	if err := tx.exec(updateRequest, append(values(requestState, r), r.Seq)...); err != nil {
+		return err
+	}
+	tx.commit.Requests = append(tx.commit.Requests, r.Clone())
+	for _, entry := range entries {
+		if err := tx.AuditRequest(r, entry); err != nil {
+			return err
+		}
+	}
+	if len(entries) == 0 || !r.Routed {
+		return nil
+	}
+	return tx.RefreshCards(r.ID)
+}

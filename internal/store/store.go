@@ -1,0 +1,113 @@
+// Package store keeps the gate's state in SQLite or PostgreSQL.
+//
+// On both, writers take turns: each transaction first locks the one row of the gate table. So a
+// check and the write that follows it cannot be separated by another writer, in this process or
+// another, and audit ids rise in the order of commits. Concurrent writes share one synced commit.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/clock"
+)
+
+// ErrNotFound is returned by every look-up of one row that finds none.
+var ErrNotFound = errors.New("not found")
+
+// Options are the optional parts of Open.
+type Options struct {
+	// Clock defaults to the machine's.
+	Clock clock.Clock
+	// Fault, for tests, is asked before and after each statement. An error from it stands for a
+	// failure of the database at that point.
+	Fault func(statement string, done bool) error
+}
+
+// Commit is what one transaction changed. Listeners must not modify it.
+type Commit struct {
+	Entries  []api.AuditEntry
+	Requests []*approval.Request
+	Cards    bool // some card became out of date
+}
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct {
+	db      *sql.DB
+	dialect dialect
+	clock   clock.Clock
+	fault   func(statement string, done bool) error
+	pool    *session
+	key     []byte
+
+	directory atomic.Pointer[approval.Directory]
+	listener  atomic.Pointer[func(Commit)]
+
+	writes  chan *write
+	closing chan struct{}
+	stopped chan struct{}
+	close   func() error
+}
+
+// Open opens the database at a postgres:// URL or a file's path, and creates or upgrades its
+// tables. One from a newer version is refused, untouched.
+func Open(ctx context.Context, location string, options Options) (*Store, error) {
+	d := dialectOf(location)
+	db, err := d.open(location)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	s := &Store{
+		db: db, dialect: d, clock: options.Clock, fault: options.Fault,
+		writes: make(chan *write), closing: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	if s.clock == nil {
+		s.clock = clock.System()
+	}
+	s.pool = s.newSession(db)
+	if err := s.prepare(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database %s: %w", Describe(location), err), db.Close())
+	}
+	s.close = sync.OnceValue(func() error {
+		close(s.closing)
+		<-s.stopped
+		return db.Close()
+	})
+	go s.writeLoop()
+	return s, nil
+}
+
+func (s *Store) prepare(ctx context.Context) error {
+	if err := migrate(ctx, s.db, s.dialect); err != nil {
+		return err
+	}
+	if err := s.Read(ctx).row(`SELECT fingerprint_key FROM gate`, nil, &s.key); err != nil {
+		return err
+	}
+	_, err := s.Directory(ctx)
+	return err
+}
+
+// Close waits for the transaction under way, and closes the database.
+func (s *Store) Close() error { return s.close() }
+
+// Clock is the clock that the store's transactions go by.
+func (s *Store) Clock() clock.Clock { return s.clock }
+
+// FingerprintKey is this database's key for fingerprints of arguments.
+func (s *Store) FingerprintKey() []byte { return s.key }
+
+// OnCommit sets the one function that is told of each commit through this Store: in order, once
+// it is on disk, and before its writers return. It must not block or write.
+func (s *Store) OnCommit(listen func(Commit)) { s.listener.Store(&listen) }
+
+// Read returns a Reader of what has been committed.
+func (s *Store) Read(ctx context.Context) Reader {
+	return Reader{ctx: s.dialect.statementContext(ctx), session: s.pool}
+}

@@ -1,0 +1,162 @@
+package store
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// field ties a column to a part of T, in both directions.
+type field[T any] struct {
+	column string
+	value  func(*T) any
+	target func(*T) any // nil for a column that is derived, and never read back
+}
+
+// table is the one list of a type's columns, from which its statements are built.
+type table[T any] struct {
+	fields               []field[T]
+	selectFrom, insertTo string
+}
+
+func newTable[T any](name string, fields ...field[T]) table[T] {
+	var all, read []string
+	for _, f := range fields {
+		all = append(all, f.column)
+		if f.target != nil {
+			read = append(read, f.column)
+		}
+	}
+	return table[T]{
+		fields:     fields,
+		selectFrom: "SELECT " + strings.Join(read, ", ") + " FROM " + name + " ",
+		insertTo:   "INSERT INTO " + name + " (" + strings.Join(all, ", ") + ") VALUES (" + marks(len(all)) + ")",
+	}
+}
+
+func marks(n int) string { return "?" + strings.Repeat(", ?", n-1) }
+
+// assignments is the SET list of an UPDATE of these fields.
+func assignments[T any](fields []field[T]) string {
+	var list []string
+	for _, f := range fields {
+		list = append(list, f.column+" = ?")
+	}
+	return strings.Join(list, ", ")
+}
+
+func values[T any](fields []field[T], item *T) []any {
+	args := make([]any, len(fields), len(fields)+1)
+	for i, f := range fields {
+		args[i] = f.value(item)
+	}
+	return args
+}
+
+func (t table[T]) targets(item *T) []any {
+	targets := make([]any, 0, len(t.fields))
+	for _, f := range t.fields {
+		if f.target != nil {
+			targets = append(targets, f.target(item))
+		}
+	}
+	return targets
+}
+
+func (t table[T]) insert(tx *Tx, item *T) error {
+	return tx.exec(t.insertTo, values(t.fields, item)...)
+}
+
+func (t table[T]) one(r Reader, clauses string, args ...any) (item T, err error) {
+	err = r.row(t.selectFrom+clauses, args, t.targets(&item)...)
+	return item, err
+}
+
+func (t table[T]) each(r Reader, clauses string, args []any, use func(*T) error) error {
+	return r.rows(t.selectFrom+clauses, args, func(rows *sql.Rows) error {
+		var item T
+		if err := rows.Scan(t.targets(&item)...); err != nil {
+			return err
+		}
+		return use(&item)
+	})
+}
+
+func (t table[T]) all(r Reader, clauses string, args ...any) ([]T, error) {
+	var items []T
+	err := t.each(r, clauses, args, func(item *T) error {
+		items = append(items, *item)
+		return nil
+	})
+	return items, err
+}
+
+func text[T any, S ~string](column string, at func(*T) *S) field[T] {
+	return field[T]{column, func(t *T) any { return string(*at(t)) }, func(t *T) any { return at(t) }}
+}
+
+// freeText is text that may hold U+0000.
+func freeText[T any](column string, at func(*T) *string) field[T] {
+	return field[T]{column, func(t *T) any { return append([]byte{}, *at(t)...) }, func(t *T) any { return at(t) }}
+}
+
+func rawJSON[T any](column string, at func(*T) *[]byte) field[T] {
+	return field[T]{column, func(t *T) any { return string(*at(t)) }, func(t *T) any { return at(t) }}
+}
+
+func number[T any, N int | int64](column string, at func(*T) *N) field[T] {
+	return field[T]{column, func(t *T) any { return int64(*at(t)) }, func(t *T) any { return at(t) }}
+}
+
+func flag[T any](column string, at func(*T) *bool) field[T] {
+	return field[T]{column, func(t *T) any { return *at(t) }, func(t *T) any { return at(t) }}
+}
+
+func moment[T any](column string, at func(*T) *time.Time) field[T] {
+	return field[T]{column, func(t *T) any { return micros(*at(t)) }, func(t *T) any { return (*storedTime)(at(t)) }}
+}
+
+func list[T, E any](column string, at func(*T) *[]E) field[T] {
+	return field[T]{column, func(t *T) any { return storedList[E](*at(t)) }, func(t *T) any { return (*storedList[E])(at(t)) }}
+}
+
+func micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+type storedTime time.Time
+
+func (t *storedTime) Scan(stored any) error {
+	n, ok := stored.(int64)
+	if !ok {
+		return fmt.Errorf("a stored time is a %T", stored)
+	}
+	if n != 0 {
+		*t = storedTime(time.UnixMicro(n).UTC())
+	}
+	return nil
+}
+
+type storedList[E any] []E
+
+func (l storedList[E]) Value() (driver.Value, error) {
+	if len(l) == 0 {
+		return "[]", nil
+	}
+	encoded, err := json.Marshal([]E(l))
+	return string(encoded), err
+}
+
+func (l *storedList[E]) Scan(stored any) error {
+	encoded, _ := stored.(string)
+	if encoded == "[]" {
+		return nil
+	}
+	return json.Unmarshal([]byte(encoded), (*[]E)(l))
+}

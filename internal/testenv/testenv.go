@@ -1,0 +1,27 @@
+// Package testenv is what tests ask of the machine that they run on.
+package testenv
+
+import (
+	"context"
+	"net"
+	"os"
+	"testing"
+)
+
+// Missing skips a test for want of something, and names it. Under CI it fails the test instead.
+func Missing(tb testing.TB, what string) {
+	tb.Helper()
+	if os.Getenv("CI") != "" {
+		tb.Fatalf("%s is missing, and under CI nothing may be skipped", what)
+	}
+	tb.Skipf("needs %s", what)
+}
+
+// FreeAddress returns a loopback address on which nothing listened a moment ago.
+func FreeAddress() (string, error) {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
+}
