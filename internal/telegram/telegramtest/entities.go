@@ -38,7 +38,7 @@ func kindOf(e Entity) entityKind {
 
 func checkEntityTypes(entities []Entity) *apiError {
 	for _, e := range entities {
-		problem := ""
+		var problem string
 		switch {
 		case kindOf(e) == unsupported:
 			problem = "Unsupported type specified"
