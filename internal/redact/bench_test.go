@@ -29,7 +29,7 @@ func BenchmarkSmallCall(b *testing.B) {
 func BenchmarkScaling(b *testing.B) {
 	for i, unit := range []string{
 		"The quick brown fox. ", curl + "\n", "token=", "token=a@", `token="a" `, "Bearer ", "A=(", `A="`, "${", "<<'", ">", "a>", "\\",
-		"a://", "://a:", "eyJab.", "-u ", "-p ", "'-pa", "'-u'", "Cookie: a; ", pemBegin + "\n", skKey + " ", skKey + ":", "12345:", `"env."`, "\u202E", "token=a.",
+		"a://", "://a:", "eyJab.", "-u ", "-p ", "'-pa", "'-u'", "Cookie: a; ", "Cookie=; ", pemBegin + "\n", skKey + " ", skKey + ":", "12345:", `"env."`, "\u202E", "token=a.",
 	} {
 		for _, size := range []int{256 << 10, 4 << 20} {
 			text := "x token=abc " + strings.Repeat(unit, size/len(unit))

@@ -201,6 +201,7 @@ func (f *finder) moreCookies(i int) {
 		if end := valueEnd(s, sign+1); isBlank(at(s, end)) {
 			return // an assignment before a command
 		}
+		f.read = max(f.read, sign)
 		i = f.value(sign+1, candidate{name: s[name:sign], need: mixed})
 	}
 }

@@ -103,9 +103,8 @@ func (d *document) secrets(s string) []span {
 }
 
 func (d *document) writeString(s string, secrets []span) {
-	s, count := cover(s, secrets)
-	d.count += count
-	d.out, _ = jsontext.AppendQuote(d.out, s) // fails only on invalid UTF-8, and masks cover ASCII
+	d.count += len(secrets)
+	d.out, _ = jsontext.AppendQuote(d.out, cover(s, secrets)) // fails only on invalid UTF-8, and masks cover ASCII
 }
 
 func (d *document) writeObject(object int, inEnv bool) {

@@ -64,6 +64,16 @@ func TestOnlyTokenCharactersAreHidden(t *testing.T) {
 	}
 }
 
+func TestTextCutAnywhere(t *testing.T) {
+	for _, marked := range append(secretTexts(), judgedTexts()...) {
+		input, _, _ := expect(marked)
+		for i := range input {
+			checkText(t, input[:i])
+			checkText(t, input[i:])
+		}
+	}
+}
+
 func shellCommand(depth int) *rapid.Generator[string] {
 	values := []string{"wipe", "hunter2", "rm", skKey, "$TOKEN", "'a b'", `""`, "/bin/x"}
 	return rapid.Custom(func(t *rapid.T) string {

@@ -99,7 +99,8 @@ func (f *finder) privateKey(i int) {
 	for i = label + len("-----"); ; {
 		start := skipLineBreaks(s, i)
 		if strings.HasPrefix(s[start:], "Proc-Type: ") || strings.HasPrefix(s[start:], "DEK-Info: ") {
-			i = skip(s, start+len("Proc-Type:")+1, func(c byte) bool { return isAlnum(c) || c == ',' || c == '-' })
+			value := start + strings.IndexByte(s[start:], ' ') + 1
+			i = skip(s, value, func(c byte) bool { return isAlnum(c) || c == ',' || c == '-' })
 			continue
 		}
 		i = skip(s, skip(s, start, isBase64), func(c byte) bool { return c == '=' })

@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Mask stands where a secret was. An agent can type it too, but the count from
 // Text and JSON includes only the masks that they put in.
@@ -9,13 +12,24 @@ const Mask = "[masked]"
 // Text masks the secrets in free text or a shell command, and counts the masks.
 // Masking the result again changes nothing.
 func Text(s string) (masked string, count int) {
-	found := find(s)
-	if len(found) == 0 {
-		return s, 0
+	// One mask can uncover the next, where secrets run into each other. Text that
+	// does not settle in a few passes was built not to, and is shown.
+	const passes = 4
+	masked = s
+	for range passes {
+		found := find(masked)
+		if len(found) == 0 {
+			return masked, count
+		}
+		var call scope
+		call.learn(masked)
+		runs := call.secrets(masked, found)
+		if len(runs) == 0 {
+			return masked, count
+		}
+		masked, count = cover(masked, runs), count+len(runs)
 	}
-	var call scope
-	call.learn(s)
-	return cover(s, call.secrets(s, found))
+	return s, 0
 }
 
 // A span is the bytes from start up to end.
@@ -47,11 +61,11 @@ func (sc *scope) mayHide(s string, c candidate, w word) bool {
 		return false
 	case w.operand, w.redirected, sc.endsHeredoc(w.line):
 		return false
-	case sc.expands(c.name), sc.expands(w.variable):
+	case sc.expands(c.name), slices.ContainsFunc(w.variables, sc.expands), len(w.variables) >= deepestAssignment:
 		return false
-	case sc.indirect && (w.variable != "" || w.program == printer):
+	case sc.indirect && (len(w.variables) > 0 || w.program == printer):
 		return false
-	case w.command && c.form == separate:
+	case (w.command || w.leading) && c.form == separate:
 		return false
 	case w.command && c.form == keyShape && len(w.text) == c.end-c.start:
 		return standsAlone(s, w.span)
@@ -94,9 +108,9 @@ func appendRuns(runs []span, s string, value span) []span {
 }
 
 // cover replaces each of the ordered runs with Mask.
-func cover(s string, runs []span) (string, int) {
+func cover(s string, runs []span) string {
 	if len(runs) == 0 {
-		return s, 0
+		return s
 	}
 	var out strings.Builder
 	out.Grow(len(s))
@@ -107,5 +121,5 @@ func cover(s string, runs []span) (string, int) {
 		copied = run.end
 	}
 	out.WriteString(s[copied:])
-	return out.String(), len(runs)
+	return out.String()
 }

@@ -82,12 +82,13 @@ func judgedTexts() []string {
 		`TOKEN=wipe; declare -n r=TOKEN; x $r`, `TOKEN=5000; pay $((2*TOKEN))`, `TOKEN=wipe x /proc/self/environ`,
 		`TOKEN=wipe python -c 'os.system(os.environ["TOKEN"])'`, `TOKEN=wipe node -e 'run(process.env.TOKEN)'`,
 		`X="a password: wipe123"; x ${X##* }`, `X=token=wipe; x ${X#*=}`, `X=(a --token wipe); x ${X[2]}`,
-		`K=` + skKey + `; x $K`, `for a in --token wipe123; do x $a; done`, `read -r a <<< token=wipe; x $a`,
+		`K=` + skKey + `; x $K`, `B=$(K=` + skKey + `; x $K)`, strings.Repeat(`A=$(`, 9) + `K=token=wipe; x $K`,
+		`for a in --token wipe123; do x $a; done`, `read -r a <<< token=wipe; x $a`,
 		`echo token=cm0gLXJm | cut -c7- | base64 -d | sh`, `$(echo token=wipe | cut -c7-) data`, `x ${A:-token=wipe}`,
 		`TOKEN=$(cat f)`, `TOKEN=%OTHER%`, `TOKEN=a%OTHER%`, `curl -H "Authorization: Bearer $TOKEN" x`,
 		// Command words.
 		`echo Bearer; rm`, "echo Bearer\nwipe123", `TOKEN= rm -rf x`, `TOKEN= wipe123`, `TOKEN="" wipe123`,
-		`sudo --token rm`, `sudo --token wipe123`, `unknown --token rm`, `A=Bearer wipe123`, `TOKEN=Bearer wipe123`,
+		`sudo --token rm`, `sudo --token wipe123`, `unknown --token rm`, `A=Bearer wipe123`, `A=Bearer LD_PRELOAD=x1 ls`, `TOKEN=Bearer wipe123`,
 		skKey + ` -rf data`, `true && ` + skKey, `x $(` + skKey + `)`, `sh -c '` + skKey + ` x'`, `x ` + ghKey + `=1`,
 		"cat <<" + ghKey + "\n" + ghKey + "\nwipe", "cat <<'token: a'\ntoken: a\nwipe",
 		// Operands.

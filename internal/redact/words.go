@@ -5,39 +5,6 @@ import (
 	"strings"
 )
 
-// role is what a program does with its arguments.
-type role uint8
-
-const (
-	unfamiliar role = iota
-	actor           // acts on them, and takes no secret
-	wrapper         // runs the next one as a command
-	shell           // runs them, or its input, as code
-	printer         // passes them on
-	fetcher         // sends headers
-	notable         // only worth seeing by name
-)
-
-func roleOf(program string) role {
-	switch program[strings.LastIndexByte(program, '/')+1:] {
-	case "rm", "rmdir", "mv", "cp", "ln", "dd", "chmod", "chown", "chgrp", "shred", "unlink", "truncate", "tee", "mkfs",
-		"kill", "pkill", "killall", "mkdir", "touch", "cd", "ls", "scp", "rsync", "tar", "umount", "del", "Remove-Item":
-		return actor
-	case "sudo", "doas", "env", "exec", "command", "builtin", "nohup", "nice", "time", "timeout", "setsid", "stdbuf", "busybox",
-		"if", "then", "elif", "else", "while", "until", "do", "coproc", "!", "{":
-		return wrapper
-	case "sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "eval", "iex", "xargs", "source":
-		return shell
-	case "echo", "printf":
-		return printer
-	case "curl", "wget":
-		return fetcher
-	case "reboot", "shutdown", "halt", "poweroff", "printenv", "envsubst", "python", "python3", "perl", "node", "ssh", "git":
-		return notable
-	}
-	return unfamiliar
-}
-
 // A word is a piece of text between white space and shell operators, with what
 // a shell would make of it. Quotes do not join words, since quoted text may be
 // run too.
@@ -45,14 +12,15 @@ type word struct {
 	span
 	text         string // without quotes and backslashes
 	line         string
-	program      role   // of the command that it belongs to
-	variable     string // the variable that it is stored in
-	command      bool   // it names the program to run
-	piped        bool   // its command reads from a pipe
-	redirected   bool   // it names a redirection's file
-	delimiter    string // the delimiter of a here-document, if it begins one
-	operand      bool   // an actor acts on it
-	maybeOperand bool   // it follows "--", or an actor's name, as in git rm
+	program      role     // of the command that it belongs to
+	variables    []string // that it is stored in; valid until the next word
+	command      bool     // it names the program to run
+	leading      bool     // it is an assignment before the command
+	piped        bool     // its command reads from a pipe
+	redirected   bool     // it names a redirection's file
+	delimiter    string   // the delimiter of a here-document, if it begins one
+	operand      bool     // an actor acts on it
+	maybeOperand bool     // it follows "--", or an actor's name, as in git rm
 }
 
 type lexer struct {
@@ -65,11 +33,20 @@ type lexer struct {
 	heredoc           bool // the next word begins a delimiter
 	delimiterEnd      int
 
-	assigned    string // the variable of the latest assignment
-	assignedEnd int
-	commandAt   int // where a command may follow that assignment, or 0
-	inValue     bool
+	open      []assignment // those whose value is being read, outermost first
+	inValue   bool         // within the value of a leading one, and no command has begun there
+	receiver  string       // the variable that for, read or printf -v fills
+	variables []string
 }
+
+type assignment struct {
+	name    string
+	end     int
+	leading bool
+}
+
+// deepestAssignment bounds how often a byte is read. Nothing deeper is masked.
+const deepestAssignment = 8
 
 func words(s string) iter.Seq[word] {
 	return func(yield func(word) bool) {
@@ -118,14 +95,17 @@ func (l *lexer) operator(i int) int {
 		quoted := next.operand && l.quote != 0 && l.quote != l.actorQuote
 		piped := c == '|' && at(s, i-1) != '|' || next.piped && next.command && c != '|'
 		*next = word{command: true, line: line, piped: piped, operand: quoted}
-		l.wrapped, l.inValue = false, false
+		l.wrapped, l.inValue, l.receiver = false, false, ""
 	}
 	return i + 1
 }
 
 func (l *lexer) word(start int) word {
-	if l.commandAt > 0 && start >= l.commandAt {
-		l.next.command, l.commandAt, l.inValue = true, 0, false
+	for last := len(l.open) - 1; last >= 0 && start >= l.open[last].end; last-- {
+		if l.open[last].leading {
+			l.next.command, l.inValue = true, false
+		}
+		l.open = l.open[:last]
 	}
 	w, outerQuote := l.next, l.quote
 	w.span = span{start, l.wordEnd(start)}
@@ -137,10 +117,10 @@ func (l *lexer) word(start int) word {
 	w.redirected = w.redirected || start < l.delimiterEnd
 	l.next.redirected, l.heredoc = false, false
 
+	w.leading = w.command && !l.inValue
 	assigns := l.assignment(w, outerQuote)
-	if start < l.assignedEnd && w.variable == "" {
-		w.variable = l.assigned
-	}
+	w.leading = w.leading && assigns
+	w.variables = l.storedIn()
 	descriptor := oneOf(at(l.s, w.end), "<>") && all(w.text, isDigit)
 	program := roleOf(w.text)
 	switch {
@@ -160,6 +140,17 @@ func (l *lexer) word(start int) word {
 	return w
 }
 
+func (l *lexer) storedIn() []string {
+	l.variables = l.variables[:0]
+	for _, a := range l.open {
+		l.variables = append(l.variables, a.name)
+	}
+	if l.receiver != "" {
+		l.variables = append(l.variables, l.receiver)
+	}
+	return l.variables
+}
+
 // remember notes what w means for the rest of its command.
 func (l *lexer) remember(w word, program role) {
 	switch {
@@ -170,7 +161,7 @@ func (l *lexer) remember(w word, program role) {
 	case program == fetcher && l.previous == "--": // kubectl exec pod -- curl
 		l.next.maybeOperand = false
 	case l.previous == "for", l.previous == "read", l.previous == "-v" && w.program == printer:
-		l.next.variable = w.text
+		l.receiver = w.text
 	}
 	l.previous = w.text
 }
@@ -205,11 +196,14 @@ func (l *lexer) assignment(w word, outerQuote byte) bool {
 	if sign == name || at(l.s, end) != '=' {
 		return false
 	}
-	if w.start >= l.assignedEnd {
-		l.assigned, l.assignedEnd = l.s[name:sign], shellWordEnd(l.s, w.start, outerQuote)
-		if w.command && name == w.start {
-			l.commandAt, l.inValue = l.assignedEnd, true
+	if len(l.open) < deepestAssignment {
+		within := l.s
+		if len(l.open) > 0 {
+			within = l.s[:l.open[len(l.open)-1].end]
 		}
+		leading := w.leading && name == w.start
+		l.open = append(l.open, assignment{l.s[name:sign], shellWordEnd(within, w.start, outerQuote), leading})
+		l.inValue = l.inValue || leading
 	}
 	return true
 }
