@@ -47,14 +47,14 @@ func escape(s string, keepNewlines bool) (string, int) {
 			continue
 		}
 		out.WriteString(s[copied:i])
-		switch {
-		case r == '\t':
+		switch r {
+		case '\t':
 			out.WriteString("⟨TAB⟩")
-		case r == '\n':
+		case '\n':
 			out.WriteString("⟨LF⟩")
-		case r == '\r':
+		case '\r':
 			out.WriteString("⟨CR⟩")
-		case r == utf8.RuneError:
+		case utf8.RuneError:
 			fmt.Fprintf(&out, "⟨0x%02X⟩", s[i])
 		default:
 			fmt.Fprintf(&out, "⟨U+%04X⟩", r)

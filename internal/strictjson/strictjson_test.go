@@ -47,11 +47,11 @@ func TestRefusals(t *testing.T) {
 func TestCanonical(t *testing.T) {
 	const numbers = `[9007199254740993,1.0,1,-0,1E+400,0.10000000000000000001]`
 	for input, want := range map[string]string{
-		" {\"b\" : [ {\"z\":1,\"y\":null} ],\r\n\"a\":true } ": `{"a":true,"b":[{"y":null,"z":1}]}`,
-		`"\u0041\/\u003c\u000a\ud83d\ude00\u00e9"`:             `"A/<\n😀é"`,
-		`{"\u0062":1,"a":2,"A":3}`:                             `{"A":3,"a":2,"b":1}`,
-		numbers:                                                numbers,
-		nested(strictjson.MaxDepth):                            nested(strictjson.MaxDepth),
+		"{ \"b\" : [ {\"z\":1,\"y\":null} ],\r\n\"a\":true }": `{"a":true,"b":[{"y":null,"z":1}]}`,
+		`"\u0041\/\u003c\u000a\ud83d\ude00\u00e9"`:            `"A/<\n😀é"`,
+		`{"\u0062":1,"a":2,"A":3}`:                            `{"A":3,"a":2,"b":1}`,
+		numbers:                                               numbers,
+		nested(strictjson.MaxDepth):                           nested(strictjson.MaxDepth),
 	} {
 		data := []byte(input)
 		if got, err := strictjson.Canonical(data); string(got) != want || err != nil || string(data) != input {
