@@ -1,0 +1,67 @@
+package card
+
+import (
+	"strings"
+
+	"github.com/assent/assent/api"
+)
+
+// Style is a button's colour, by Telegram's name for it. The zero value is the app's own.
+type Style string
+
+// The styles.
+const (
+	Success Style = "success"
+	Danger  Style = "danger"
+)
+
+// Button is one choice under a card. A tap sends Data back.
+type Button struct {
+	Label, Data string
+	Style       Style
+}
+
+const (
+	oncePrefix   = "appr:o:"
+	alwaysPrefix = "appr:a:"
+	denyPrefix   = "appr:d:"
+	maxButtonID  = 56
+)
+
+// ParseButton reads a button's data, which anyone can forge: it names a choice, and proves nothing.
+func ParseButton(data string) (requestID string, decision api.Decision, ok bool) {
+	split := min(len(data), len(oncePrefix))
+	switch data[:split] {
+	case oncePrefix:
+		decision = api.ApproveOnce
+	case alwaysPrefix:
+		decision = api.ApproveAlways
+	case denyPrefix:
+		decision = api.Deny
+	}
+	requestID = data[split:]
+	if decision == "" || len(requestID) > maxButtonID || !isWord(requestID) {
+		return "", "", false
+	}
+	return requestID, decision, true
+}
+
+// isWord reports whether s is one or more of A-Z, a-z, 0-9, _ and -.
+func isWord(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(c rune) bool {
+		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '_' && c != '-'
+	})
+}
+
+// buttons gives Always a row of its own, since a phone would cut its scope off in a row of three.
+func buttons(r api.Request, approvable bool) [][]Button {
+	deny := Button{Label: "❌ Deny", Data: denyPrefix + r.ID, Style: Danger}
+	if !approvable {
+		return [][]Button{{deny}}
+	}
+	rows := [][]Button{{{Label: "✅ Approve once", Data: oncePrefix + r.ID, Style: Success}, deny}}
+	if r.Always != "" {
+		rows = append(rows, []Button{{Label: "♻ Always " + r.Always, Data: alwaysPrefix + r.ID}})
+	}
+	return rows
+}

@@ -1,0 +1,51 @@
+package card
+
+import (
+	"strings"
+)
+
+// uncut is room for any text.
+const uncut = 1 << 29
+
+// The marks of a cut stand outside the value's span, where the value cannot imitate them.
+const (
+	cutMark      = "…"
+	blockCutMark = "✂️ cut here"
+)
+
+// codeWithin is Code in at most room units, and the mark of a cut.
+func (t *Text) codeWithin(s string, room int) *Text {
+	start, whole := clip(s, room, unitsAsCode)
+	if t.Code(start); !whole {
+		t.Plain(cutMark)
+	}
+	return t
+}
+
+// nameWithin is Name in at most room units, and the mark of a cut.
+func (t *Text) nameWithin(name string, room int) *Text {
+	if unitsAsCode(name) <= room {
+		return t.Name(name)
+	}
+	return t.codeWithin(name, room)
+}
+
+// preWithin is Pre in at most room units, and the mark of a cut.
+func (t *Text) preWithin(s string, room int) *Text {
+	start, whole := clip(s, room, unitsAsPre)
+	if t.Pre(start); !whole {
+		t.line(blockCutMark)
+	}
+	return t
+}
+
+// remark adds someone's words after a caption. A short phrase stays on the caption's line; what
+// could be shaped to look like a line of its own gets a frame.
+func (t *Text) remark(s string, room int) *Text {
+	const phrase = 60
+	_, short := clip(s, min(phrase, room), unitsAsCode)
+	if short && strings.Join(strings.Fields(s), " ") == s {
+		return t.Plain(" ").Code(s)
+	}
+	return t.preWithin(s, room)
+}

@@ -1,0 +1,182 @@
+package card
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/width"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/redact"
+)
+
+// Without frames, a margin sets foreign lines off from the gate's own.
+const (
+	margin       = "  │ "
+	foldedMargin = "  ┆ " // the line above goes on
+)
+
+// Document is the whole of what a request asks for, as a text file.
+func Document(r *approval.Request) (name string, content []byte) {
+	var t Text
+	callOf(r).sheet(&t)
+	return documentName(r.ID), []byte(t.withMargins(0))
+}
+
+func documentName(id string) string { return "request-" + id + ".txt" }
+
+// Describe is the whole request and how it stands, as lines that are safe to print. Each line of a
+// command, an argument, a summary, a comment or a result starts with a margin.
+func Describe(r api.Request, now time.Time) string { return DescribeFolded(r, now, 0) }
+
+// DescribeFolded is Describe for a terminal with so many columns. It folds long lines itself, with
+// a margin, so that none can wrap to where the gate's own lines start. With 0 it folds nothing.
+func DescribeFolded(r api.Request, now time.Time, columns int) string {
+	t := &Text{}
+	wireCall(r).sheet(t)
+	t.paragraph()
+	if r.Status == api.StatusPending {
+		t.line("⏳ pending")
+		if len(r.Votes) > 0 {
+			voters(t.line("Votes so far: "), r.Votes, uncut, uncut)
+		}
+		waiting(t, r, now, uncut)
+		if r.Always != "" {
+			t.line("On offer too: Always ").Code(r.Always)
+		}
+		return t.withMargins(columns)
+	}
+	verdict(t, r, uncut)
+	if !r.DecidedAt.IsZero() {
+		t.aside(r.DecidedAt.In(now.Location()).Format(time.DateTime + " MST"))
+	}
+	if len(r.Votes) > 1 {
+		voters(t.line("Votes: "), r.Votes, uncut, uncut)
+	}
+	if needsDetail(r) {
+		t.Pre(r.Message)
+	}
+	if r.Comment != "" {
+		t.line("Comment:").Pre(r.Comment)
+	}
+	if outcome(t, r); r.Result != "" {
+		t.line(resultCaption).Pre(r.Result)
+	}
+	return t.withMargins(columns)
+}
+
+// sheet writes the call for a place without spans. A label has the rest of its line to itself.
+func (c call) sheet(t *Text) {
+	for _, fact := range [][2]string{
+		{"Request", c.id}, {"Agent", c.agent}, {"Tool", c.tool}, {"Project", c.project}, {"Asked by", c.initiator},
+		{"Session", c.session}, {"Directory", c.cwd}, {plural(len(c.rules), "Rule"), c.ruleList()},
+	} {
+		if fact[1] != "" {
+			t.line(fmt.Sprintf("%-11s", fact[0]+":")).Code(fact[1])
+		}
+	}
+	t.paragraph()
+	if len(c.blocks) == 0 {
+		t.line("No arguments")
+	}
+	for _, b := range c.blocks {
+		if b.kind == commandBlock {
+			t.line("Command:")
+		}
+		c.caption(t, b, uncut)
+		t.Pre(b.text)
+	}
+	if c.summary != "" {
+		t.line(summaryCaption).Pre(c.summary)
+	}
+	c.notices(t)
+}
+
+// withMargins returns the text as whole lines, with a margin before those of each block.
+func (t *Text) withMargins(columns int) string {
+	var out strings.Builder
+	for _, p := range t.line("").parts {
+		if p.Kind == Pre {
+			out.WriteString(margin)
+			out.WriteString(strings.ReplaceAll(p.text, "\n", "\n"+margin))
+		} else {
+			out.WriteString(p.text)
+		}
+	}
+	if columns <= 0 {
+		return out.String()
+	}
+	return fold(out.String(), columns)
+}
+
+func fold(text string, columns int) string {
+	var out strings.Builder
+	indent := cells(foldedMargin)
+	used := 0
+	for _, c := range text {
+		if c == '\n' {
+			used = 0
+		} else if used += runeCells(c); used > columns && used > indent+runeCells(c) {
+			out.WriteString("\n" + foldedMargin)
+			used = indent + runeCells(c)
+		}
+		out.WriteRune(c)
+	}
+	return out.String()
+}
+
+// Headline is the request's command, or else its arguments, as one safe line of at most width
+// columns. Unless that line holds every argument, it ends with a mark and whole is false.
+func Headline(r api.Request, width int) (line string, whole bool) {
+	blocks := argumentBlocks(r.Args)
+	var text, rest string
+	switch {
+	case len(blocks) == 0:
+		text = "(no arguments)"
+	case blocks[0].kind == commandBlock:
+		if text = blocks[0].text; len(blocks) > 1 {
+			rest = " " + cutMark
+		}
+	default:
+		var fields []string
+		for _, b := range blocks {
+			if b.kind == stringBlock {
+				fields = append(fields, b.path+": "+quoted(b.text))
+			} else {
+				fields = append(fields, strings.ReplaceAll(b.text, "\n", ", "))
+			}
+		}
+		text = strings.Join(fields, ", ")
+	}
+	size := func(s string) int { return cells(redact.Line(s)) }
+	if _, fits := clip(text, width-cells(rest), size); fits {
+		return redact.Line(text) + rest, rest == ""
+	}
+	if width < 1 {
+		return "", false
+	}
+	start, _ := clip(text, width-cells(cutMark), size)
+	return redact.Line(start) + cutMark, false
+}
+
+// cells is how many columns s takes. It errs on the wide side, by counting combining marks.
+func cells(s string) int {
+	n := 0
+	for _, c := range s {
+		n += runeCells(c)
+	}
+	return n
+}
+
+func runeCells(c rune) int {
+	if c < utf8.RuneSelf {
+		return 1
+	}
+	if kind := width.LookupRune(c).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
+		return 2
+	}
+	return 1
+}
