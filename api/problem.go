@@ -10,6 +10,8 @@ const (
 	CodeForbidden    Code = "forbidden"          // 403: this token may not do that
 	CodeNotYours     Code = "not_yours"          // 403: someone else's to decide
 	CodeNotFound     Code = "not_found"          // 404
+	CodeBadMethod    Code = "method_not_allowed" // 405
+	CodeTooSlow      Code = "too_slow"           // 408: the body did not arrive in time
 	CodeEnded        Code = "ended"              // 409: the request is no longer pending
 	CodeNotApproved  Code = "not_approved"       // 409: there is no approval to claim
 	CodeClaimed      Code = "already_claimed"    // 409: the approval has been used
@@ -26,6 +28,9 @@ const (
 	CodeTooMany      Code = "too_many_pending"   // 429
 	CodeUnavailable  Code = "unavailable"        // 503: the gate could not save or read; try again
 )
+
+// MaxBody is the size, in bytes, of the largest body that the gate reads.
+const MaxBody = 4 << 20
 
 // Problem is an error as the gate reports it, in the form of RFC 9457.
 type Problem struct {

@@ -120,7 +120,7 @@ type Vote struct {
 // Submission is the body of POST /v1/requests.
 type Submission struct {
 	Tool      string          `json:"tool"`
-	Args      json.RawMessage `json:"args" doc:"The real arguments. The approval is bound to them."`
+	Args      json.RawMessage `json:"args" required:"false" doc:"The real arguments, {} if absent. The approval is bound to them."`
 	Summary   string          `json:"summary,omitempty"`
 	Project   string          `json:"project,omitempty"`
 	Session   string          `json:"session,omitempty"`
@@ -133,7 +133,7 @@ type Submission struct {
 
 // Claim is the body of POST /v1/requests/{id}/claim.
 type Claim struct {
-	Args json.RawMessage `json:"args" doc:"The arguments that are about to be used."`
+	Args json.RawMessage `json:"args" required:"false" doc:"The arguments that are about to be used, {} if absent."`
 }
 
 // Report is the body of POST /v1/requests/{id}/outcome.

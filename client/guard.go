@@ -1,0 +1,123 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/api"
+)
+
+// AskOption changes how Acquire and Guard ask.
+type AskOption func(*asking)
+
+type asking struct {
+	onPending func(api.Request)
+}
+
+// OnPending calls notify once if a person has to be waited for. It must return promptly, since
+// the wait starts after it.
+func OnPending(notify func(api.Request)) AskOption {
+	return func(a *asking) { a.onPending = notify }
+}
+
+// Acquire asks, waits and claims. If the error is nil, the caller holds the one claim: run the
+// call, then Report. After any error the call must not run, and the request, if one was made, is
+// returned as last seen.
+//
+// When ctx ends, or Acquire gives up for another reason, it withdraws the request at once.
+func (c *Client) Acquire(ctx context.Context, submission api.Submission, options ...AskOption) (api.Request, error) {
+	var ask asking
+	for _, option := range options {
+		option(&ask)
+	}
+	submission.Args = slices.Clone(submission.Args) // the claim is for what was asked
+	submit, err := submitCall(submission)
+	if err != nil {
+		return api.Request{}, err
+	}
+	submit.finish = true // without the reply there is no id to withdraw
+	asked, err := c.request(ctx, "", submit)
+	if err != nil {
+		return api.Request{}, err
+	}
+	if asked.Status != api.StatusPending && asked.Status != api.StatusApproved {
+		return asked.Request, &NotApprovedError{Request: asked.Request}
+	}
+	claim, err := claimCall(asked.ID, submission.Args)
+	if err != nil {
+		return asked.Request, err
+	}
+	if asked.Status == api.StatusPending && ask.onPending != nil && ctx.Err() == nil {
+		ask.onPending(asked.Request)
+	}
+	r, err := c.held(c.await(ctx, asked, claim))
+	if err = cmp.Or(err, ctx.Err()); err == nil {
+		return r, nil
+	}
+	if r.ID == "" {
+		r = asked.Request
+	}
+	return c.withdraw(ctx, r, claim), err
+}
+
+// withdraw tells the gate that a request will not be run, and returns it as last seen. If the gate
+// cannot be told, it ends the request itself when the caller's grace lapses.
+func (c *Client) withdraw(ctx context.Context, r api.Request, claim call) api.Request {
+	if r.Status != api.StatusPending && (r.Status != api.StatusApproved || r.Outcome == api.OutcomeNotRun) {
+		return r
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.timing.parting)
+	defer cancel()
+	cancelled, err := c.Cancel(ctx, r.ID)
+	if err == nil {
+		return cancelled
+	}
+	late, ok := errors.AsType[*api.Problem](err)
+	if !ok || late.Request == nil {
+		return r
+	}
+	if r = *late.Request; r.Outcome != api.OutcomeRunning {
+		return r
+	}
+	// A claim got through. Repeating ours shows whether it was this one, which nothing will follow.
+	if _, err := c.held(c.request(ctx, r.ID, claim)); err != nil {
+		return r
+	}
+	if ended, err := c.Report(ctx, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: "The caller stopped before it started the run."}); err == nil {
+		return ended
+	}
+	return r
+}
+
+// Guard calls run once if the submission is approved, and otherwise not at all. It then reports
+// run's result and error to the gate, even if ctx has ended or run panics.
+//
+// The error is Acquire's if run was not called, and otherwise run's own. If the report fails, a
+// [*ReportError] is joined to it.
+func (c *Client) Guard(
+	ctx context.Context, submission api.Submission, run func(context.Context) (result string, err error), options ...AskOption,
+) (r api.Request, err error) {
+	if r, err = c.Acquire(ctx, submission, options...); err != nil {
+		return r, err
+	}
+	report := api.Report{Outcome: api.OutcomeFailed, Result: "The function panicked, or did not return."}
+	defer func() {
+		ctx, release := outlast(ctx, c.timing.stall)
+		defer release()
+		if ended, failure := c.Report(ctx, r.ID, report); failure != nil {
+			err = errors.Join(err, &ReportError{Err: failure})
+		} else {
+			r = ended
+		}
+	}()
+	result, err := run(ctx)
+	if err != nil {
+		report.Result = strings.TrimSpace(err.Error() + "\n" + result)
+		return r, err
+	}
+	report = api.Report{Outcome: api.OutcomeSucceeded, Result: result}
+	return r, nil
+}

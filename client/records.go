@@ -1,0 +1,102 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"net/url"
+
+	"github.com/assent/assent/api"
+)
+
+// RequestQuery selects requests. The zero value selects all that the token may see.
+type RequestQuery struct {
+	Status api.Status
+}
+
+// AuditQuery selects entries of the audit. The zero value selects all.
+type AuditQuery struct {
+	RequestID string
+}
+
+// Identity says whom the client's token stands for.
+func (c *Client) Identity(ctx context.Context) (api.Identity, error) {
+	identity, err := fetch[api.Identity](ctx, c, call{method: http.MethodGet, path: "/v1/identity"})
+	if err == nil && identity.Agent == "" && identity.Person == "" {
+		return api.Identity{}, c.notAGate(http.StatusOK)
+	}
+	return identity, err
+}
+
+// Requests yields requests, newest first, fetching pages as needed. An error is the last item.
+func (c *Client) Requests(ctx context.Context, query RequestQuery) iter.Seq2[api.Request, error] {
+	return list[api.Request](ctx, c, "/v1/requests", map[string]string{"status": string(query.Status)})
+}
+
+// Audit yields entries to a person, newest first, fetching pages as needed. An error is the last item.
+func (c *Client) Audit(ctx context.Context, query AuditQuery) iter.Seq2[api.AuditEntry, error] {
+	return list[api.AuditEntry](ctx, c, "/v1/audit", map[string]string{"request": query.RequestID})
+}
+
+// Grants returns all standing approvals to a person, newest first.
+func (c *Client) Grants(ctx context.Context) ([]api.Grant, error) {
+	grants := []api.Grant{}
+	for grant, err := range list[api.Grant](ctx, c, "/v1/grants", nil) {
+		if err != nil {
+			return nil, err
+		}
+		grants = append(grants, grant)
+	}
+	return grants, nil
+}
+
+// RevokeGrant ends a standing approval, and returns it. It is not repeated if it may have arrived.
+func (c *Client) RevokeGrant(ctx context.Context, id string) (api.Grant, error) {
+	return fetch[api.Grant](ctx, c, call{method: http.MethodDelete, path: "/v1/grants/" + segment(id), once: true})
+}
+
+// Pause stops all approvals until a person resumes the gate. It is not repeated if it may have arrived.
+func (c *Client) Pause(ctx context.Context) (api.Pause, error) {
+	return fetch[api.Pause](ctx, c, call{method: http.MethodPost, path: "/v1/pause", once: true})
+}
+
+// Resume ends a pause. It is not repeated if it may have arrived, since that could undo a later pause.
+func (c *Client) Resume(ctx context.Context) (api.Pause, error) {
+	return fetch[api.Pause](ctx, c, call{method: http.MethodPost, path: "/v1/resume", once: true})
+}
+
+// Paused returns the state of the stop switch.
+func (c *Client) Paused(ctx context.Context) (api.Pause, error) {
+	return fetch[api.Pause](ctx, c, call{method: http.MethodGet, path: "/v1/pause"})
+}
+
+func list[T any](ctx context.Context, c *Client, path string, filters map[string]string) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		query := url.Values{}
+		for name, value := range filters {
+			if value != "" {
+				query.Set(name, value)
+			}
+		}
+		for {
+			page, err := fetch[api.List[T]](ctx, c, call{method: http.MethodGet, path: path + "?" + query.Encode()})
+			if err == nil && (page.Items == nil || page.Next != "" && page.Next == query.Get("cursor")) {
+				err = c.notAGate(http.StatusOK)
+			}
+			if err != nil {
+				var none T
+				yield(none, err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if page.Next == "" {
+				return
+			}
+			query.Set("cursor", page.Next)
+		}
+	}
+}

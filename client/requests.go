@@ -1,0 +1,146 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/assent/assent/api"
+)
+
+// maxResult, in bytes, is far more than the gate keeps of a result, and far less than it refuses.
+const maxResult = 256 << 10
+
+// answer is a request as one reply showed it.
+type answer struct {
+	api.Request
+	code int // the HTTP status
+	// expiry is ExpiresAt by this machine's clock, which need not agree with the gate's.
+	expiry time.Time
+}
+
+// request makes a call whose reply is a request: the one with this id, unless that is empty.
+func (c *Client) request(ctx context.Context, id string, in call) (answer, error) {
+	out, err := c.do(ctx, in)
+	if err != nil {
+		return answer{}, err
+	}
+	a := answer{code: out.status}
+	if json.Unmarshal(out.body, &a.Request) != nil || a.ID == "" || a.Status == "" || (id != "" && a.ID != id) {
+		return answer{}, c.notAGate(out.status)
+	}
+	left := a.ExpiresAt.Sub(a.CreatedAt)
+	if gateNow, err := http.ParseTime(out.header.Get("Date")); err == nil {
+		left = min(left, a.ExpiresAt.Sub(gateNow))
+	}
+	a.expiry = time.Now().Add(left)
+	return a, nil
+}
+
+// await repeats a call, as a long wait, for as long as its request is pending. With an error it
+// returns the last answer.
+func (c *Client) await(ctx context.Context, last answer, in call) (answer, error) {
+	in.path, in.wait, in.expiry = in.path+"?wait="+c.timing.poll.String(), c.timing.poll, last.expiry
+	for pace := (pacer{}); ; {
+		started := time.Now()
+		next, err := c.request(ctx, last.ID, in)
+		if err != nil {
+			return last, err
+		}
+		if last = next; last.Status != api.StatusPending {
+			return last, nil
+		}
+		pace.pause(ctx, in.wait-time.Since(started)) // only if something cut the wait short
+	}
+}
+
+// Submit asks for approval, and returns the request whatever its status. A pending request lapses
+// unless Wait or Claim follows within the gate's grace, 30 seconds by default.
+func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Request, error) {
+	in, err := submitCall(submission)
+	if err != nil {
+		return api.Request{}, err
+	}
+	a, err := c.request(ctx, "", in)
+	return a.Request, err
+}
+
+// Get returns a request as it stands.
+func (c *Client) Get(ctx context.Context, id string) (api.Request, error) {
+	a, err := c.request(ctx, id, call{method: http.MethodGet, path: requestPath(id)})
+	return a.Request, err
+}
+
+// Wait returns a request once it is no longer pending. An approval is not yet leave to run: Claim it.
+func (c *Client) Wait(ctx context.Context, id string) (api.Request, error) {
+	in := call{method: http.MethodGet, path: requestPath(id)}
+	a, err := c.request(ctx, id, in)
+	if err == nil && a.Status == api.StatusPending {
+		a, err = c.await(ctx, a, in)
+	}
+	return a.Request, err
+}
+
+// Claim waits for a request's answer, and takes its approval for the arguments that are about to
+// be used. If the error is nil, the caller holds the one claim: run the call, then Report.
+func (c *Client) Claim(ctx context.Context, id string, args json.RawMessage) (api.Request, error) {
+	in, err := claimCall(id, args)
+	if err != nil {
+		return api.Request{}, err
+	}
+	a, err := c.request(ctx, id, in)
+	if err == nil && a.Status == api.StatusPending {
+		a, err = c.await(ctx, a, in)
+	}
+	return c.held(a, err)
+}
+
+// held is the only place where a reply becomes leave to run.
+func (c *Client) held(a answer, err error) (api.Request, error) {
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Request != nil {
+		r := *problem.Request
+		switch problem.Code {
+		case api.CodePaused:
+			r.Reason, r.Message = api.ReasonPaused, problem.Detail
+			return r, &NotApprovedError{Request: r}
+		case api.CodeNotApproved:
+			return r, &NotApprovedError{Request: r}
+		default:
+			return r, err
+		}
+	}
+	if err == nil && (a.code != http.StatusOK || a.Status != api.StatusApproved || a.Outcome != api.OutcomeRunning) {
+		return api.Request{}, c.notAGate(a.code)
+	}
+	return a.Request, err
+}
+
+// Report tells the gate how a claimed call ended. The gate keeps the start of a long result.
+func (c *Client) Report(ctx context.Context, id string, report api.Report) (api.Request, error) {
+	report.Result = report.Result[:min(len(report.Result), maxResult)]
+	in, err := post(requestPath(id)+"/outcome", report)
+	if err != nil {
+		return api.Request{}, err
+	}
+	a, err := c.request(ctx, id, in)
+	return a.Request, err
+}
+
+// Cancel withdraws a request that has not been claimed.
+func (c *Client) Cancel(ctx context.Context, id string) (api.Request, error) {
+	a, err := c.request(ctx, id, call{method: http.MethodPost, path: requestPath(id) + "/cancel"})
+	return a.Request, err
+}
+
+// Decide records a person's decision. It is not repeated if it may have arrived.
+func (c *Client) Decide(ctx context.Context, id string, verdict api.Verdict) (api.Request, error) {
+	in, err := post(requestPath(id)+"/decision", verdict)
+	if err != nil {
+		return api.Request{}, err
+	}
+	in.once = true
+	a, err := c.request(ctx, id, in)
+	return a.Request, err
+}

@@ -1,0 +1,141 @@
+// Package httpapi serves the gate over HTTP: REST routes, an event stream, and their OpenAPI.
+package httpapi
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"runtime/debug"
+	"strings"
+	"sync"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+)
+
+// access says whose token a route takes.
+type access int
+
+const (
+	anyToken access = iota
+	agentOnly
+	personOnly
+	// decider is personOnly, but left to the gate, which records whom it refuses.
+	decider
+	public
+)
+
+// route is the one description of an operation. Both the mux and the OpenAPI are made from it.
+type route struct {
+	method, path, name, summary string
+
+	access  access
+	params  []param
+	body    reflect.Type // nil if it takes none
+	reply   reflect.Type
+	media   string         // of the reply, if not JSON
+	success map[int]string // what each status means
+	refuses []api.Code     // besides those that follow from the fields above
+	handle  func(*call) error
+}
+
+type server struct {
+	gate    *gate.Gate
+	log     *slog.Logger
+	mux     *http.ServeMux
+	openAPI func() ([]byte, error)
+}
+
+// New returns the handler of the whole API.
+func New(g *gate.Gate, version string, log *slog.Logger) http.Handler {
+	s := &server{gate: g, log: log, mux: http.NewServeMux()}
+	routes := s.routes()
+	s.openAPI = sync.OnceValues(func() ([]byte, error) { return describe(routes, version).MarshalJSON() })
+	for _, rt := range routes {
+		s.mux.Handle(rt.method+" "+rt.path, s.handler(rt))
+	}
+	s.mux.Handle(unmatched, s.handler(route{path: unmatched, access: public, handle: s.noRoute}))
+	return s.mux
+}
+
+func (s *server) handler(rt route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		c := &call{w: w, r: r}
+		if err := s.serve(c, rt); err != nil {
+			s.fail(c, err)
+		}
+	}
+}
+
+// serve reads no body until it knows that the caller may use the route.
+func (s *server) serve(c *call, rt route) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if rt.access == public {
+		return rt.handle(c)
+	}
+	if c.token, err = s.authenticate(c.r); err != nil {
+		return err
+	}
+	if err := rt.access.admit(c.token); err != nil {
+		return err
+	}
+	if err := c.readQuery(rt.params); err != nil {
+		return err
+	}
+	// Read even where none is wanted: net/http notices that a client has gone only after the body's end.
+	if err := c.readBody(); err != nil {
+		return err
+	}
+	if rt.body == nil && len(c.body) > 0 {
+		if err := c.decode(&struct{}{}); err != nil {
+			return err
+		}
+	}
+	return rt.handle(c)
+}
+
+func (s *server) authenticate(r *http.Request) (approval.Token, error) {
+	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if credential = strings.TrimSpace(credential); credential == "" || !strings.EqualFold(scheme, "Bearer") {
+		return approval.Token{}, approval.Refuse(api.CodeUnauthorized,
+			"no token was sent; add the header `Authorization: Bearer TOKEN`, with one from `assent tokens create`")
+	}
+	return s.gate.Authenticate(r.Context(), credential)
+}
+
+func (a access) admit(token approval.Token) error {
+	switch a {
+	case agentOnly:
+		return gate.RequireAgent(token)
+	case personOnly:
+		return gate.RequirePerson(token)
+	default:
+		return nil
+	}
+}
+
+// unmatched is the pattern that takes whatever no route does.
+const unmatched = "/"
+
+func (s *server) noRoute(c *call) error {
+	var allowed []string
+	probe := *c.r
+	for _, probe.Method = range []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodDelete} {
+		if _, pattern := s.mux.Handler(&probe); pattern != unmatched {
+			allowed = append(allowed, probe.Method)
+		}
+	}
+	if len(allowed) == 0 {
+		return approval.Refuse(api.CodeNotFound, "there is no such route; GET /openapi.json lists them")
+	}
+	c.w.Header().Set("Allow", strings.Join(allowed, ", "))
+	return approval.Refuse(api.CodeBadMethod, "this route does not take that method; use %s", approval.OneOf(allowed))
+}

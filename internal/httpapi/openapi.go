@@ -1,0 +1,120 @@
+package httpapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/assent/assent/api"
+)
+
+const bearerScheme = "bearer"
+
+func (s *server) getOpenAPI(c *call) error {
+	document, err := s.openAPI()
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, json.RawMessage(document))
+}
+
+// describe makes the OpenAPI document from the routes and their Go types.
+//
+// Calls do not pass through huma.Register. It would decode each body twice, the first time into
+// float64s, and its errors, which quote values, can be reshaped only through a global.
+func describe(routes []route, version string) *huma.OpenAPI {
+	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	document := &huma.OpenAPI{
+		OpenAPI: "3.1.0",
+		Info: &huma.Info{Title: "Assent", Version: version,
+			Description: "An approval gate for AI agents. Replies may gain fields and values: take a value that you do not know as not approved."},
+		Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
+			bearerScheme: {Type: "http", Scheme: "bearer", Description: "An agent's or a person's token, from `assent tokens create`."},
+		}},
+	}
+	var inputs []reflect.Type
+	for _, rt := range routes {
+		document.AddOperation(rt.operation(schemas))
+		inputs = append(inputs, rt.body)
+	}
+	for name, schema := range schemas.Map() {
+		schema.AdditionalProperties = !slices.Contains(inputs, schemas.TypeFromRef("#/components/schemas/"+name))
+		for field, property := range schema.Properties {
+			property.Nullable = false // an empty list is [] or absent
+			if field == "args" {
+				property.Type, property.AdditionalProperties = huma.TypeObject, true
+			}
+		}
+	}
+	return document
+}
+
+func (rt route) operation(schemas huma.Registry) *huma.Operation {
+	content := func(media string, t reflect.Type) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{media: {Schema: schemas.Schema(t, true, "")}}
+	}
+	op := &huma.Operation{
+		Method: rt.method, Path: rt.path, OperationID: rt.name, Summary: rt.summary,
+		Description: rt.access.String(), Responses: map[string]*huma.Response{},
+	}
+	if rt.access != public {
+		op.Security = []map[string][]string{{bearerScheme: {}}}
+	}
+	for _, p := range rt.params {
+		schema := &huma.Schema{Type: cmp.Or(p.kind, huma.TypeString)}
+		for _, choice := range p.choices {
+			schema.Enum = append(schema.Enum, choice)
+		}
+		op.Parameters = append(op.Parameters, &huma.Param{Name: p.name, In: p.in, Description: p.doc, Required: p.in == inPath, Schema: schema})
+	}
+	if rt.body != nil {
+		op.RequestBody = &huma.RequestBody{Required: true, Content: content(jsonMedia, rt.body)}
+	}
+	for status, meaning := range rt.success {
+		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: meaning, Content: content(cmp.Or(rt.media, jsonMedia), rt.reply)}
+	}
+	codes := map[int][]string{}
+	for _, code := range rt.codes() {
+		codes[statusOf(code)] = append(codes[statusOf(code)], "`"+string(code)+"`")
+	}
+	for status, names := range codes {
+		op.Responses[strconv.Itoa(status)] = &huma.Response{
+			Description: "Codes: " + strings.Join(names, ", ") + ".", Content: content(problemMedia, reflect.TypeFor[api.Problem]()),
+		}
+	}
+	return op
+}
+
+// codes lists the errors of a well-formed call, and of a bad query or body.
+func (rt route) codes() []api.Code {
+	if rt.access == public {
+		return nil
+	}
+	codes := []api.Code{api.CodeUnauthorized, api.CodeInvalid, api.CodeUnavailable}
+	if rt.access != anyToken {
+		codes = append(codes, api.CodeForbidden)
+	}
+	if rt.method == http.MethodPost {
+		codes = append(codes, api.CodeMalformed, api.CodeTooSlow, api.CodeTooLarge, api.CodeTooDeep, api.CodeDuplicateKey)
+	}
+	return append(codes, rt.refuses...)
+}
+
+func (a access) String() string {
+	switch a {
+	case anyToken:
+		return "Takes an agent's or a person's token."
+	case agentOnly:
+		return "Takes an agent's token."
+	case public:
+		return "Takes no token."
+	default:
+		return "Takes a person's token."
+	}
+}

@@ -1,0 +1,115 @@
+package httpapi
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+func (s *server) listRequests(c *call) error {
+	page, pageErr := c.page()
+	status, statusErr := c.choice(statusParam)
+	if err := cmp.Or(pageErr, statusErr); err != nil {
+		return err
+	}
+	found, next, err := s.gate.Requests(c.r.Context(), c.token, store.RequestFilter{Status: api.Status(status), Page: page})
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, listOf(found, s.gate.Wire, cursorOf(next)))
+}
+
+func (s *server) listAudit(c *call) error {
+	page, err := c.page()
+	if err != nil {
+		return err
+	}
+	found, next, err := s.gate.Audit(c.r.Context(), c.token, store.AuditFilter{RequestID: c.value(requestParam), Page: page})
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, api.List[api.AuditEntry]{Items: append([]api.AuditEntry{}, found...), Next: cursorOf(next)})
+}
+
+func listOf[From, To any](found []From, wire func(From) To, next string) api.List[To] {
+	list := api.List[To]{Items: make([]To, len(found)), Next: next}
+	for i, item := range found {
+		list.Items[i] = wire(item)
+	}
+	return list
+}
+
+func cursorOf(before int64) string {
+	if before == 0 {
+		return ""
+	}
+	return strconv.FormatInt(before, 10)
+}
+
+// grantCursor sorts as text in the order of creation, and keeps its place if its grant is revoked.
+func grantCursor(g approval.Grant) string {
+	return fmt.Sprintf("%020d.%s", g.CreatedAt.UnixMicro(), g.ID)
+}
+
+func (s *server) listGrants(c *call) error {
+	limit, err := c.limit()
+	if err != nil {
+		return err
+	}
+	cursor := c.value(cursorParam)
+	if valid, _ := regexp.MatchString(`^(\d{20}\..+)?$`, cursor); !valid {
+		return errBadCursor()
+	}
+	grants, err := s.gate.Grants(c.r.Context())
+	if err != nil {
+		return err
+	}
+	grants = slices.DeleteFunc(grants, func(g approval.Grant) bool { return cursor != "" && grantCursor(g) >= cursor })
+	slices.SortFunc(grants, func(a, b approval.Grant) int {
+		return cmp.Or(b.CreatedAt.Compare(a.CreatedAt), cmp.Compare(b.ID, a.ID))
+	})
+	next := ""
+	if len(grants) > limit {
+		grants, next = grants[:limit], grantCursor(grants[limit-1])
+	}
+	return c.reply(http.StatusOK, listOf(grants, approval.Grant.Wire, next))
+}
+
+func (s *server) revokeGrant(c *call) error {
+	who, err := c.who()
+	if err != nil {
+		return err
+	}
+	grant, err := s.gate.RevokeGrant(c.r.Context(), who, c.value(idParam))
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, grant.Wire())
+}
+
+func (s *server) getPause(c *call) error {
+	dir, err := s.gate.Directory(c.r.Context())
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, dir.Pause.Wire())
+}
+
+func (s *server) setPaused(c *call, paused bool) error {
+	who, err := c.who()
+	if err != nil {
+		return err
+	}
+	state, err := s.gate.SetPaused(c.r.Context(), who, paused)
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, state.Wire())
+}

@@ -1,0 +1,110 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"net/http"
+	"reflect"
+
+	"github.com/assent/assent/api"
+)
+
+func (s *server) routes() []route {
+	request, pause := reflect.TypeFor[api.Request](), reflect.TypeFor[api.Pause]()
+	ok := func(meaning string) map[int]string { return map[int]string{http.StatusOK: meaning} }
+	return []route{{
+		method: http.MethodPost, path: "/v1/requests", name: "submit", summary: "Ask for approval of one call",
+		access: agentOnly, params: []param{keyParam}, body: reflect.TypeFor[api.Submission](),
+		reply: request, success: map[int]string{http.StatusCreated: "The request, whatever its status."},
+		refuses: []api.Code{api.CodeKeyReused, api.CodeTooMany},
+		handle:  s.submit,
+	}, {
+		method: http.MethodGet, path: "/v1/requests", name: "listRequests", summary: "List requests; an agent sees its own",
+		params: []param{statusParam, limitParam, cursorParam},
+		reply:  reflect.TypeFor[api.List[api.Request]](), success: ok("One page, newest first."),
+		handle: s.listRequests,
+	}, {
+		method: http.MethodGet, path: "/v1/requests/{id}", name: "getRequest", summary: "Read a request, or wait for it",
+		params: []param{idParam, waitParam, untilParam},
+		reply:  request, success: ok("The request, still pending if the wait ran out."),
+		refuses: []api.Code{api.CodeNotFound},
+		handle:  s.getRequest,
+	}, {
+		method: http.MethodPost, path: "/v1/requests/{id}/claim", name: "claim", summary: "Take the approval, which only one claim can",
+		access: agentOnly, params: []param{idParam, waitParam, keyParam}, body: reflect.TypeFor[api.Claim](),
+		reply: request, success: map[int]string{
+			http.StatusOK:       "The claim is held: run the call, then report its outcome.",
+			http.StatusAccepted: "Still pending. Do not run the call; claim again.",
+		},
+		refuses: []api.Code{api.CodeNotFound, api.CodeNotApproved, api.CodeClaimed, api.CodeArgsMismatch, api.CodePaused, api.CodeKeyReused},
+		handle:  s.claim,
+	}, {
+		method: http.MethodPost, path: "/v1/requests/{id}/outcome", name: "report", summary: "Say how a claimed call ended",
+		access: agentOnly, params: []param{idParam}, body: reflect.TypeFor[api.Report](),
+		reply: request, success: ok("The request, with its outcome."),
+		refuses: []api.Code{api.CodeNotFound, api.CodeNotRunning},
+		handle:  s.report,
+	}, {
+		method: http.MethodPost, path: "/v1/requests/{id}/cancel", name: "cancel", summary: "Withdraw a request that has not been claimed",
+		access: agentOnly, params: []param{idParam},
+		reply: request, success: ok("The request, which can no longer run."),
+		refuses: []api.Code{api.CodeNotFound, api.CodeEnded},
+		handle:  s.cancel,
+	}, {
+		method: http.MethodPost, path: "/v1/requests/{id}/decision", name: "decide", summary: "Approve or deny a request",
+		access: decider, params: []param{idParam, surfaceParam}, body: reflect.TypeFor[api.Verdict](),
+		reply: request, success: ok("The request, with the decision recorded."),
+		refuses: []api.Code{api.CodeNotYours, api.CodeNotFound, api.CodeEnded, api.CodeNotOffered, api.CodeCallerAway, api.CodePaused},
+		handle:  s.decide,
+	}, {
+		method: http.MethodGet, path: "/v1/audit", name: "listAudit", summary: "List the audit",
+		access: personOnly, params: []param{requestParam, limitParam, cursorParam},
+		reply: reflect.TypeFor[api.List[api.AuditEntry]](), success: ok("One page, newest first."),
+		handle: s.listAudit,
+	}, {
+		method: http.MethodGet, path: "/v1/events", name: "streamEvents", summary: "Follow events; an agent sees those of its own requests",
+		params: []param{passiveParam, lastEventParam},
+		reply:  reflect.TypeFor[api.Event](), media: eventStream, success: ok("Server-sent events. The data of each is one Event."),
+		handle: s.streamEvents,
+	}, {
+		method: http.MethodGet, path: "/v1/grants", name: "listGrants", summary: "List standing approvals",
+		access: personOnly, params: []param{limitParam, cursorParam},
+		reply: reflect.TypeFor[api.List[api.Grant]](), success: ok("One page, newest first."),
+		handle: s.listGrants,
+	}, {
+		method: http.MethodDelete, path: "/v1/grants/{id}", name: "revokeGrant", summary: "Revoke a standing approval",
+		access: personOnly, params: []param{idParam, surfaceParam},
+		reply: reflect.TypeFor[api.Grant](), success: ok("The grant that was revoked."),
+		refuses: []api.Code{api.CodeNotFound},
+		handle:  s.revokeGrant,
+	}, {
+		method: http.MethodGet, path: "/v1/pause", name: "getPause", summary: "Read the stop switch",
+		reply: pause, success: ok("The stop switch."),
+		handle: s.getPause,
+	}, {
+		method: http.MethodPost, path: "/v1/pause", name: "pause", summary: "Stop all approvals",
+		access: personOnly, params: []param{surfaceParam},
+		reply: pause, success: ok("The stop switch, now on."),
+		handle: func(c *call) error { return s.setPaused(c, true) },
+	}, {
+		method: http.MethodPost, path: "/v1/resume", name: "resume", summary: "Allow approvals again",
+		access: personOnly, params: []param{surfaceParam},
+		reply: pause, success: ok("The stop switch, now off."),
+		handle: func(c *call) error { return s.setPaused(c, false) },
+	}, {
+		method: http.MethodGet, path: "/v1/identity", name: "getIdentity", summary: "Say whom the token stands for",
+		reply: reflect.TypeFor[api.Identity](), success: ok("The token's agent or person."),
+		handle: func(c *call) error { return c.reply(http.StatusOK, c.token.Identity()) },
+	}, {
+		method: http.MethodGet, path: "/healthz", name: "getHealth", summary: "Say that the process is serving",
+		access: public, reply: reflect.TypeFor[health](), success: ok("It is. The database is not consulted."),
+		handle: func(c *call) error { return c.reply(http.StatusOK, health{Status: "ok"}) },
+	}, {
+		method: http.MethodGet, path: "/openapi.json", name: "getOpenAPI", summary: "Describe this API",
+		access: public, reply: reflect.TypeFor[json.RawMessage](), success: ok("This document."),
+		handle: s.getOpenAPI,
+	}}
+}
+
+type health struct {
+	Status string `json:"status" enum:"ok"`
+}
