@@ -21,7 +21,7 @@ var migrations embed.FS
 
 // migrate checks the version and applies what is missing in one transaction under the writers'
 // lock, so that processes can start together and a failed upgrade leaves the old version whole.
-func migrate(ctx context.Context, db *sql.DB, d dialect) (err error) {
+func migrate(ctx context.Context, db *sql.DB, d dialect, existing bool) (err error) {
 	files, err := fs.Glob(migrations, "migrations/*.sql")
 	if err != nil {
 		return err
@@ -35,6 +35,9 @@ func migrate(ctx context.Context, db *sql.DB, d dialect) (err error) {
 	version, err := schemaVersion(ctx, conn, d, len(files))
 	if err != nil {
 		return err
+	}
+	if existing && version == 0 {
+		return ErrMissing
 	}
 	if err := d.tune(ctx, db); err != nil || version == len(files) {
 		return err

@@ -10,6 +10,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"sync"
 	"sync/atomic"
 
@@ -21,10 +23,15 @@ import (
 // ErrNotFound is returned by every look-up of one row that finds none.
 var ErrNotFound = errors.New("not found")
 
+// ErrMissing is returned by Open when Options.Existing is set and there is no database.
+var ErrMissing = errors.New("there is no database there")
+
 // Options are the optional parts of Open.
 type Options struct {
 	// Clock defaults to the machine's.
 	Clock clock.Clock
+	// Existing makes Open fail with ErrMissing, where it would otherwise create a database.
+	Existing bool
 	// Fault, for tests, is asked before and after each statement. An error from it stands for a
 	// failure of the database at that point.
 	Fault func(statement string, done bool) error
@@ -59,6 +66,11 @@ type Store struct {
 // tables. One from a newer version is refused, untouched.
 func Open(ctx context.Context, location string, options Options) (*Store, error) {
 	d := dialectOf(location)
+	if options.Existing && !IsPostgres(location) {
+		if _, err := os.Stat(location); errors.Is(err, fs.ErrNotExist) {
+			return nil, ErrMissing
+		}
+	}
 	db, err := d.open(location)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
@@ -71,7 +83,7 @@ func Open(ctx context.Context, location string, options Options) (*Store, error)
 		s.clock = clock.System()
 	}
 	s.pool = s.newSession(db)
-	if err := s.prepare(ctx); err != nil {
+	if err := s.prepare(ctx, options.Existing); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database %s: %w", Describe(location), err), db.Close())
 	}
 	s.close = sync.OnceValue(func() error {
@@ -83,8 +95,8 @@ func Open(ctx context.Context, location string, options Options) (*Store, error)
 	return s, nil
 }
 
-func (s *Store) prepare(ctx context.Context) error {
-	if err := migrate(ctx, s.db, s.dialect); err != nil {
+func (s *Store) prepare(ctx context.Context, existing bool) error {
+	if err := migrate(ctx, s.db, s.dialect, existing); err != nil {
 		return err
 	}
 	if err := s.Read(ctx).row(`SELECT fingerprint_key FROM gate`, nil, &s.key); err != nil {
