@@ -45,7 +45,7 @@ func DescribeFolded(r api.Request, now time.Time, columns int) string {
 		}
 		waiting(t, r, now, uncut)
 		if r.Always != "" {
-			t.line("On offer too: Always ").Code(r.Always)
+			t.line("Also on offer: Always ").Code(r.Always)
 		}
 		return t.withMargins(columns)
 	}
