@@ -1,0 +1,153 @@
+package delivery
+
+import (
+	"context"
+	"time"
+
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/gate"
+)
+
+// cardState is what this process knows of a card, beyond what is stored.
+type cardState struct {
+	retry
+	id, chatID int64
+	stale      bool
+	running    bool
+	seen       time.Time // when it was last stale
+
+	// What planning needs of the stored card and its request, as of the revision wanted.
+	wanted       int64
+	needed       bool // it was sent, or still should be
+	pending      bool
+	sent         bool
+	lacksDetails bool // it is open, and its chat still lacks the document
+
+	shown    int64 // the last revision that reached the chat
+	closed   bool  // its buttons have been taken away
+	document retry
+	hopeless bool // the document was refused for good
+
+	// unrecorded stores the result of a call. Until it has, no other call is made for this card.
+	unrecorded func(context.Context) error
+}
+
+func (c *cardState) due() bool { return c.stale || c.unrecorded != nil }
+
+func (c *cardState) owesDocument() bool { return c.lacksDetails && !c.hopeless }
+
+func (c *cardState) update(s gate.Subject) {
+	if c.wanted != s.Card.Wanted && c.unrecorded == nil {
+		c.notBefore = time.Time{} // news does not wait out the backoff of what it replaces
+	}
+	c.wanted, c.pending, c.sent = s.Card.Wanted, s.Request.Pending(), s.Card.MessageID != 0
+	c.stale = s.Card.Shown < s.Card.Wanted && s.Card.Failure == ""
+	open := c.pending && !s.Card.Moved && s.Directory.Binding(s.Card.Chat).Covers(s.Request.Project)
+	c.needed = c.sent || open
+	c.lacksDetails = open && !s.Card.Brief && s.Card.DocumentID == 0 && card.NeedsDocument(s.Request)
+}
+
+// step is the next thing to do for a card.
+type step int
+
+const (
+	stepRecord step = iota
+	stepDrop
+	stepDocument
+	stepShow
+)
+
+// plan puts the document first. Once that has failed, the card goes without it, and the document
+// is tried again whenever the card is up to date.
+func (c *cardState) plan() (step, rank, retry) {
+	switch {
+	case c.unrecorded != nil:
+		return stepRecord, rankFree, c.retry
+	case !c.needed:
+		return stepDrop, rankFree, c.retry
+	case c.owesDocument() && (c.document.failures == 0 || c.shown == c.wanted):
+		return stepDocument, rankUrgent, retry{c.document.failures, latest(c.document.notBefore, c.notBefore)}
+	case !c.sent || (!c.pending && !c.closed):
+		return stepShow, rankUrgent, c.retry
+	}
+	return stepShow, rankRoutine, c.retry
+}
+
+// look finds the cards that are out of date. It reads a request only when its card has changed.
+func (r *Reconciler) look(ctx context.Context) error {
+	stale, err := r.gate.StaleCards(ctx)
+	for _, c := range r.cards {
+		c.stale = false
+	}
+	now := r.clock.Now()
+	for _, stored := range stale {
+		c := r.cards[stored.ID]
+		if c == nil {
+			c = &cardState{id: stored.ID, chatID: stored.Chat.ID}
+			r.cards[stored.ID] = c
+		}
+		c.stale, c.seen = true, now
+		if c.running || (c.wanted == stored.Wanted && c.sent == (stored.MessageID != 0)) {
+			continue
+		}
+		if subject, unread := r.gate.Subject(ctx, stored.ID); unread != nil {
+			c.stale, err = false, unread
+		} else {
+			c.update(subject)
+		}
+	}
+	return err
+}
+
+func (r *Reconciler) cardCandidates() []candidate {
+	var candidates []candidate
+	for _, c := range r.cards {
+		if !c.due() || c.running {
+			continue
+		}
+		step, rank, retry := c.plan()
+		closing := step == stepShow && !c.pending
+		if r.leaving && (retry.failures > 0 || (!closing && step != stepRecord)) {
+			continue
+		}
+		to := r.chat(c.chatID)
+		candidates = append(candidates, candidate{
+			chat: to, rank: rank, failures: retry.failures, order: c.id, notBefore: retry.notBefore,
+			start: func(ctx context.Context) { r.startCard(ctx, to, c, step) },
+		})
+	}
+	return candidates
+}
+
+// startCard reads the card afresh, since it may have waited long for its turn.
+func (r *Reconciler) startCard(ctx context.Context, to *chat, c *cardState, planned step) {
+	if planned == stepRecord {
+		r.startRecord(ctx, c, c.unrecorded)
+		return
+	}
+	subject, err := r.gate.Subject(ctx, c.id)
+	if err == nil {
+		c.update(subject)
+	}
+	step, _, _ := c.plan()
+	switch {
+	case err != nil || !c.stale || step != planned:
+		r.startRecord(ctx, c, nil) // which only brings on another pass
+		if err != nil {
+			r.setBack(c, "cannot read a card", err)
+		}
+	case step == stepDrop:
+		r.startRecord(ctx, c, r.drop(subject))
+	case step == stepDocument:
+		r.startDocument(ctx, to, c, subject)
+	default:
+		r.startShow(ctx, to, c, subject)
+	}
+}
+
+// setBack backs a card off, and logs only the first failure in a row.
+func (r *Reconciler) setBack(c *cardState, message string, err error) {
+	if c.fail(r.clock.Now()); c.failures == 1 {
+		r.log.Warn(message+"; trying again", "card", c.id, "chat", c.chatID, "error", err)
+	}
+}

@@ -1,0 +1,129 @@
+package delivery
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+const (
+	maxPosted         = 1024
+	maxRepliesPerChat = 20
+	replyAttempts     = 4
+	// replyYields is how long a reply lets cards go first, so that an agent's flood cannot keep
+	// the answer to a command from arriving.
+	replyYields = 10 * time.Second
+
+	// Replies to strangers in a minute. Any more are dropped.
+	strangerRepliesInGroup   = 2
+	strangerRepliesInPrivate = 8
+	strangerRepliesOverall   = 120
+)
+
+// Reply is one call to a chat that is not a card's, such as the answer to a command. It lives only
+// in memory, and is dropped if it keeps failing or too many wait.
+type Reply struct {
+	ChatID int64
+	// Stranger says that someone who is not enrolled caused it. Few of those are sent, and last.
+	Stranger bool
+	// Call fails as a Channel does.
+	Call func(context.Context) error
+}
+
+type queuedReply struct {
+	Reply
+	retry
+	queued  time.Time
+	running bool
+}
+
+// Post queues a reply, and never waits. Cards that were committed before it go before it.
+func (r *Reconciler) Post(reply Reply) {
+	if reply.Stranger && len(r.posted) > maxPosted/2 {
+		return
+	}
+	select {
+	case r.posted <- reply:
+	default:
+		r.log.Warn("dropped a reply, because too many wait", "chat", reply.ChatID)
+	}
+}
+
+func newStrangerWindow(private bool) window {
+	if private {
+		return window{limit: strangerRepliesInPrivate, span: time.Minute}
+	}
+	return window{limit: strangerRepliesInGroup, span: time.Minute}
+}
+
+func (r *Reconciler) admit(reply Reply) {
+	now := r.clock.Now()
+	if reply.Stranger && r.strangers.full(now) {
+		return
+	}
+	to := r.chat(reply.ChatID)
+	if len(to.replies) == maxRepliesPerChat || (reply.Stranger && to.strangers.full(now)) {
+		return
+	}
+	if reply.Stranger {
+		to.strangers.record(now)
+		r.strangers.record(now)
+	}
+	to.replies = append(to.replies, &queuedReply{Reply: reply, queued: now})
+}
+
+func (r *Reconciler) replyCandidates(now time.Time) []candidate {
+	var candidates []candidate
+	for _, to := range r.chats {
+		for i, reply := range to.replies {
+			if reply.running || r.leaving {
+				continue
+			}
+			candidates = append(candidates, candidate{
+				chat: to, rank: reply.rank(now), failures: reply.failures, order: int64(i), notBefore: reply.notBefore,
+				start: func(ctx context.Context) { r.startReply(ctx, to, reply) },
+			})
+		}
+	}
+	return candidates
+}
+
+func (q *queuedReply) rank(now time.Time) rank {
+	switch {
+	case q.Stranger:
+		return rankStranger
+	case now.Sub(q.queued) >= replyYields:
+		return rankOverdue
+	}
+	return rankReply
+}
+
+func (r *Reconciler) startReply(ctx context.Context, to *chat, reply *queuedReply) {
+	reply.running = true
+	r.call(to, func() (*Error, func()) {
+		failure := classify(reply.Call(ctx))
+		if err := r.learn(ctx, reply.ChatID, failure); err != nil {
+			r.log.ErrorContext(ctx, "cannot record the state of a chat", "chat", reply.ChatID, "error", err)
+		}
+		return failure, func() {
+			reply.running = false
+			if !r.tryAgain(reply, failure) {
+				to.replies = slices.DeleteFunc(to.replies, func(q *queuedReply) bool { return q == reply })
+			}
+		}
+	})
+}
+
+func (r *Reconciler) tryAgain(reply *queuedReply, failure *Error) bool {
+	switch {
+	case failure == nil || reply.Stranger:
+		return false
+	case failure.Kind == RetryAfter:
+		return true
+	case failure.Kind == Transient && reply.failures+1 < replyAttempts:
+		reply.fail(r.clock.Now())
+		return true
+	}
+	r.log.Warn("gave up a reply", "chat", reply.ChatID, "error", failure)
+	return false
+}

@@ -1,0 +1,93 @@
+// Package telegram is the gate's surface on Telegram: it sends cards, and turns taps and commands
+// into calls on the gate.
+//
+// Authority goes by numeric user id alone, and is checked by the gate, inside the transaction.
+// The bot token is in no error and no log line.
+package telegram
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/delivery"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/store"
+)
+
+// Bot connects one gate to one Telegram bot.
+type Bot struct {
+	client *client
+	gate   *gate.Gate
+	admin  *admin.Admin
+	store  *store.Store
+	clock  clock.Clock
+	log    *slog.Logger
+
+	delivery *delivery.Reconciler
+	toasts   chan toast
+	username string // set before the first update is handled
+}
+
+// New checks the settings, and does not use the network.
+func New(config Config, g *gate.Gate, a *admin.Admin, s *store.Store, log *slog.Logger) (*Bot, error) {
+	c, err := newClient(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Bot{
+		client: c, gate: g, admin: a, store: s, clock: g.Clock(), log: log,
+		delivery: delivery.New(g, c, log), toasts: make(chan toast, maxToasts),
+	}, nil
+}
+
+// Run delivers cards and polls for updates until ctx ends, and then returns nil. It rides out
+// every fault, and leaves the cause in the log and in Status. Call it once, and close the store
+// only after it has returned.
+func (b *Bot) Run(ctx context.Context) error {
+	var background sync.WaitGroup
+	background.Go(func() { b.delivery.Run(ctx) })
+	for range toastWorkers {
+		background.Go(func() { b.showToasts(ctx) })
+	}
+	p := &poller{Bot: b, health: &health{store: b.store, clock: b.clock, log: b.log, started: b.clock.Now()}}
+	if p.introduce(ctx) {
+		background.Go(func() { b.setMenu(ctx) })
+		p.run(ctx)
+	}
+	p.health.flush(ctx)
+	background.Wait()
+	b.client.close()
+	return nil
+}
+
+// setMenu gives up if Telegram refuses, since commands work without a menu.
+func (b *Bot) setMenu(ctx context.Context) {
+	for failures := 1; ; failures++ {
+		_, err := b.client.api.SetMyCommandsWithContext(ctx, menu(), nil)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		e := asCallError(err)
+		if e.code/100 == 4 && e.wait == 0 {
+			b.log.WarnContext(ctx, "cannot set the bot's menu of commands; they still work when typed", "error", e)
+			return
+		}
+		if !b.sleepUntil(ctx, b.clock.Now().Add(max(e.wait, delivery.Backoff(failures)))) {
+			return
+		}
+	}
+}
+
+// sleepUntil reports false if ctx ended first.
+func (b *Bot) sleepUntil(ctx context.Context, at time.Time) bool {
+	select {
+	case <-b.clock.At(at):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

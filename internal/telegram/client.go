@@ -1,0 +1,86 @@
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/PaulSonOfLars/gotgbot/v2"
+)
+
+const (
+	callTimeout   = 15 * time.Second
+	uploadTimeout = 90 * time.Second
+	maxTokenBytes = 80
+)
+
+// Config says which bot to be, and where. An empty APIURL is Telegram's own.
+type Config struct{ Token, APIURL string }
+
+// client is a Bot API client whose errors never hold the token.
+type client struct {
+	api       *gotgbot.Bot
+	id        int64
+	transport *http.Transport
+}
+
+// newClient echoes neither setting in an error, since a mistake can put the token in either.
+func newClient(config Config) (*client, error) {
+	token := strings.TrimSpace(config.Token)
+	if len(token) > maxTokenBytes || !regexp.MustCompile(`^[1-9][0-9]{0,17}:[A-Za-z0-9_-]+$`).MatchString(token) {
+		return nil, errors.New("the Telegram bot token is not of the form 123456789:ABC-def…; " +
+			"copy the whole token from @BotFather, with no quotes, into ASSENT_TELEGRAM_TOKEN or telegram.token_file")
+	}
+	address := strings.TrimRight(cmp.Or(config.APIURL, gotgbot.DefaultAPIURL), "/")
+	parsed, err := url.Parse(address)
+	if err != nil || (parsed.Scheme != "https" && parsed.Scheme != "http") || parsed.Hostname() == "" ||
+		strings.ContainsAny(address, "?#") || strings.Contains(address, token) {
+		return nil, errors.New("telegram.api_url must be a plain address such as https://api.telegram.org, " +
+			"with no query and no bot token in it; correct it, or leave it out")
+	}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: 32, IdleConnTimeout: time.Minute,
+		// Without pings, a connection that died while the machine slept would be used for minutes.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: callTimeout},
+	}
+	_, secret, _ := strings.Cut(token, ":")
+	api, err := gotgbot.NewBot(token, &gotgbot.BotOpts{DisableTokenCheck: true, BotClient: scrubber{
+		secret: secret,
+		BotClient: &gotgbot.BaseBotClient{
+			DefaultRequestOpts: &gotgbot.RequestOpts{APIURL: address, Timeout: callTimeout},
+			Client: http.Client{
+				Transport: transport,
+				// A redirect would carry the token to another address, as the referrer.
+				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			},
+		},
+	}})
+	if err != nil {
+		return nil, err
+	}
+	return &client{api: api, id: api.Id, transport: transport}, nil
+}
+
+func (c *client) close() { c.transport.CloseIdleConnections() }
+
+// scrubber replaces every error with a callError, which keeps nothing of the request.
+type scrubber struct {
+	gotgbot.BotClient
+	secret string
+}
+
+func (s scrubber) RequestWithContext(
+	ctx context.Context, token, method string, params map[string]any, opts *gotgbot.RequestOpts,
+) (json.RawMessage, error) {
+	result, err := s.BotClient.RequestWithContext(ctx, token, method, params, opts)
+	if err != nil {
+		return nil, newCallError(err, s.secret)
+	}
+	return result, nil
+}

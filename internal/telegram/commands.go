@@ -1,0 +1,163 @@
+package telegram
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/PaulSonOfLars/gotgbot/v2"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+)
+
+// command is something that an enrolled person can ask for. A refusal from run is said to them.
+type command struct {
+	name, purpose string
+	run           func(message, context.Context) error
+}
+
+func commands() []command {
+	return []command{
+		{"pending", "Show the requests that wait here", message.pending},
+		{"deny", "As a reply to a card: deny it, with your reason", message.deny},
+		{"grants", "List and revoke standing approvals", message.grants},
+		{"pause", "Refuse everything until someone resumes", message.pause},
+		{"resume", "End a pause", message.resume},
+		{"status", "Show this chat's id and scope, and the gate's state", message.status},
+		{"bind", "Ask for approvals in this chat or topic", message.bind},
+		{"unbind", "Stop asking here", message.unbind},
+		{"help", "List the commands", message.help},
+		{"start", "Say how this chat is set up", message.start},
+	}
+}
+
+func commandNamed(name string) *command {
+	for _, c := range commands() {
+		if c.name == name {
+			return &c
+		}
+	}
+	return nil
+}
+
+func menu() []gotgbot.BotCommand {
+	var list []gotgbot.BotCommand
+	for _, c := range commands() {
+		list = append(list, gotgbot.BotCommand{Command: c.name, Description: c.purpose})
+	}
+	return list
+}
+
+const notBound = "This chat is not bound, so no request is shown here. Send /bind to change that."
+
+func (m message) help(context.Context) error {
+	text := new(card.Text).Plain("When an agent wants to do something, I send a card. Tap a button to decide it.\n")
+	for _, c := range commands() {
+		text.Plain("\n/" + c.name + " – " + c.purpose)
+	}
+	m.answer(text)
+	return nil
+}
+
+func (m message) start(context.Context) error {
+	person, _ := m.dir.PersonByTelegram(m.who.TelegramID)
+	text := new(card.Text).Plain("You are enrolled as ").Name(person.Name).Plain(". ")
+	m.answer(describeBinding(text, m.dir.Binding(m.chat)).Plain(" /help lists the commands."))
+	return nil
+}
+
+// pair is open to strangers: the code is what authorises it.
+func (m message) pair(ctx context.Context) error {
+	person, err := m.admin.Pair(m.once(ctx), m.sender(), m.args)
+	if err != nil {
+		return err
+	}
+	m.stranger = false
+	text := new(card.Text).Plain("Paired. You are enrolled as ").Name(person.Name).Plain(", and this chat is bound.")
+	if !m.chat.Private() && !m.dir.Binding(approval.ChatRef{ID: person.TelegramID}).Bound {
+		text.Plain(" To be asked in private too, send /bind in your own chat with me.")
+	}
+	m.answer(text.Plain(" /help lists the commands."))
+	return nil
+}
+
+func (m message) bind(ctx context.Context) error {
+	chat, err := m.admin.Bind(m.once(ctx), m.sender())
+	if err == nil {
+		m.answer(describeBinding(new(card.Text), chat).Plain(" /pending shows what waits already."))
+	}
+	return err
+}
+
+func (m message) unbind(ctx context.Context) error {
+	err := m.admin.Unbind(m.once(ctx), m.sender())
+	switch {
+	case approval.CodeOf(err) == api.CodeNotFound:
+		m.say(notBound)
+		return nil
+	case err == nil:
+		m.say("Unbound. No new cards come here, and those above can no longer decide anything. /bind undoes this.")
+	}
+	return err
+}
+
+func describeBinding(text *card.Text, chat approval.Chat) *card.Text {
+	const mostProjects, longestProject = 20, 60
+	if !chat.Bound {
+		return text.Plain(notBound)
+	}
+	text.Plain("This chat is bound, for ")
+	if len(chat.Projects) == 0 {
+		text.Plain("all projects")
+	}
+	for i, project := range chat.Projects {
+		if i == mostProjects {
+			text.Plain(fmt.Sprintf(" and %d more", len(chat.Projects)-i))
+			break
+		} else if i > 0 {
+			text.Plain(", ")
+		}
+		text.Code(clipped(project, longestProject))
+	}
+	if chat.Brief {
+		text.Plain(". It is brief: it sees no arguments, and can only deny")
+	}
+	return text.Plain(".")
+}
+
+func (m message) pause(ctx context.Context) error  { return m.setPaused(ctx, true) }
+func (m message) resume(ctx context.Context) error { return m.setPaused(ctx, false) }
+
+func (m message) setPaused(ctx context.Context, paused bool) error {
+	state, err := m.gate.SetPaused(m.once(ctx), m.who, paused)
+	if err == nil {
+		m.answer(describePause(new(card.Text), state))
+	}
+	return err
+}
+
+func describePause(text *card.Text, state approval.Pause) *card.Text {
+	if !state.On() {
+		return text.Plain("▶ The gate is running.")
+	}
+	return text.Plain("⏸ The gate was paused by ").Name(state.By).Plain(". New requests are denied, and nothing is approved, until /resume.")
+}
+
+func (m message) status(ctx context.Context) error {
+	text := describePause(new(card.Text), m.dir.Pause).Plain("\nChat id ").Code(fmt.Sprint(m.chat.ID))
+	if m.chat.Topic != 0 {
+		text.Plain(", topic ").Code(fmt.Sprint(m.chat.Topic))
+	}
+	binding := m.dir.Binding(m.chat)
+	describeBinding(text.Plain("\n"), binding)
+	if binding.Bound {
+		count, err := m.countPending(ctx)
+		if err != nil {
+			return err
+		}
+		text.Plain(fmt.Sprintf("\nPending here: %d", count))
+	}
+	m.answer(text)
+	return nil
+}

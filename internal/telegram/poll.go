@@ -1,0 +1,106 @@
+package telegram
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/PaulSonOfLars/gotgbot/v2"
+
+	"github.com/assent/assent/internal/delivery"
+)
+
+const (
+	pollWait = 25 * time.Second
+	// tapLife is how long Telegram keeps a tap that nobody has fetched.
+	tapLife = 150 * time.Second
+)
+
+// poller fetches updates. Asking for an offset confirms every update before it, so the offset
+// passes an update only once that update's effect is on disk.
+type poller struct {
+	*Bot
+	health *health
+	offset int64
+}
+
+// introduce learns the bot's name, without which /command@name cannot be read. It reports false
+// if ctx ended first.
+func (p *poller) introduce(ctx context.Context) bool {
+	for {
+		me, err := p.client.api.GetMeWithContext(ctx, nil)
+		if err == nil {
+			p.username = me.Username
+			p.health.introduced(ctx, me.Username)
+			return true
+		}
+		if e := asCallError(err); !p.backOff(ctx, e.problem(), e.wait) {
+			return false
+		}
+	}
+}
+
+// run does not wait in its first poll, or in the first after a failure, so that a recovery shows at once.
+func (p *poller) run(ctx context.Context) {
+	for wait := time.Duration(0); ctx.Err() == nil; {
+		updates, err := p.fetch(ctx, wait)
+		wait = 0
+		if err != nil {
+			e := asCallError(err)
+			p.backOff(ctx, e.problem(), e.wait)
+		} else if err := p.take(ctx, updates); err != nil {
+			p.backOff(ctx, fmt.Sprintf("Cannot store what arrives from Telegram (%v). Check the database and its disk.", err), 0)
+		} else {
+			wait = pollWait
+			p.health.polled(ctx)
+		}
+	}
+}
+
+func (p *poller) backOff(ctx context.Context, problem string, atLeast time.Duration) bool {
+	if ctx.Err() != nil {
+		return false
+	}
+	now := p.clock.Now()
+	failures := p.health.failed(ctx, problem)
+	return p.sleepUntil(ctx, now.Add(max(atLeast, delivery.Backoff(failures))))
+}
+
+// fetch leaves updates undecoded, so that one of an unknown shape cannot block those behind it.
+// It names the kinds it wants every time, since anyone with the token can change them.
+func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessage, error) {
+	result, err := p.client.api.RequestWithContext(ctx, "getUpdates", map[string]any{
+		"offset": p.offset, "timeout": int(wait.Seconds()), "allowed_updates": []string{"message", "callback_query", "my_chat_member"},
+	}, &gotgbot.RequestOpts{Timeout: wait + callTimeout})
+	if err != nil {
+		return nil, err
+	}
+	var updates []json.RawMessage
+	err = json.Unmarshal(result, &updates)
+	return updates, err
+}
+
+// take stops at the first fault of the store. The next poll brings that update again.
+func (p *poller) take(ctx context.Context, updates []json.RawMessage) error {
+	lastGood, err := p.health.lastGood(ctx)
+	if err != nil {
+		return err
+	}
+	for _, raw := range updates {
+		var header struct {
+			ID int64 `json:"update_id"`
+		}
+		var update gotgbot.Update
+		if json.Unmarshal(raw, &header) != nil || json.Unmarshal(raw, &update) != nil {
+			p.log.WarnContext(ctx, "skipped a Telegram update of an unknown shape", "update", header.ID)
+		} else if err := p.handle(ctx, update); err != nil {
+			return err
+		}
+		p.offset = header.ID + 1 // Not the highest so far: after a quiet week, ids can start lower.
+	}
+	if p.clock.Now().Sub(lastGood) > tapLife {
+		return p.gate.AskToTapAgain(ctx)
+	}
+	return nil
+}
