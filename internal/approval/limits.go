@@ -22,7 +22,8 @@ const (
 // sentences, so they are kept to characters that cannot be mistaken for anything else.
 func CheckName(what, name string) error {
 	odd := strings.ContainsFunc(name, func(c rune) bool {
-		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune("._-", c)
+		allowed := unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mark) || strings.ContainsRune("._-", c)
+		return !allowed || unicode.In(c, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 	})
 	if name == "" || odd || strings.ContainsAny(name[:1], "._-") || utf8.RuneCountInString(name) > MaxName {
 		return Refuse(api.CodeInvalid, "%s %q will not do: use up to %d letters, digits, dots, hyphens and underscores, "+

@@ -1,0 +1,122 @@
+package approval
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+)
+
+func directory() *Directory {
+	bound := func(id, topic int64, projects ...string) Chat {
+		return Chat{ChatRef: ChatRef{ID: id, Topic: topic}, Bound: true, Projects: projects}
+	}
+	return &Directory{
+		People: []Person{
+			{Name: "Ana", TelegramID: 111}, {Name: "Ben", TelegramID: 222, Groups: []string{"ops"}}, {Name: "Cy", Groups: []string{"ops"}},
+		},
+		Chats: []Chat{
+			bound(111, 0), bound(222, 0), bound(-1, 0), bound(-2, 0, "shop"), bound(-2, 7, "blog"),
+			{ChatRef: ChatRef{ID: -3}, Projects: []string{"shop"}, Brief: true}, {ChatRef: ChatRef{ID: -1, Topic: 9}},
+			{ChatRef: ChatRef{ID: -4, Topic: 5}, Projects: []string{"bank"}},
+		},
+	}
+}
+
+func TestWhoMayDecideAndWhoIsAsked(t *testing.T) {
+	byDefault, ops := Requirement{}, Requirement{Rule: "r", Approvers: []string{"group:ops"}}
+	for name, c := range map[string]struct {
+		request        Request
+		needs          []Requirement
+		deciders, asks string
+	}{
+		"anyone, with no project":      {Request{}, []Requirement{byDefault}, "Ana Ben Cy", "-1 111 222"},
+		"groups that cover it":         {Request{Project: "shop"}, []Requirement{byDefault}, "Ana Ben Cy", "-1 -2 111 222"},
+		"a topic's own scope":          {Request{Project: "blog"}, []Requirement{byDefault}, "Ana Ben Cy", "-1 -2:7 111 222"},
+		"the initiator, privately":     {Request{Initiator: "Ana"}, []Requirement{byDefault}, "Ana", "111"},
+		"with no private chat":         {Request{Initiator: "Cy"}, []Requirement{byDefault}, "Cy", "-1"},
+		"a named topic alone":          {Request{Chat: ChatRef{ID: -1, Topic: 2493}}, []Requirement{byDefault}, "Ana Ben Cy", "-1:2493"},
+		"an unbound topic":             {Request{Chat: ChatRef{ID: -1, Topic: 9}}, []Requirement{byDefault}, "Ana Ben Cy", ""},
+		"approvers replace":            {Request{Initiator: "Ana", Chat: ChatRef{ID: -1}}, []Requirement{ops}, "Ben Cy", "-1 222"},
+		"requirements add up":          {Request{Initiator: "Ana"}, []Requirement{ops, byDefault}, "Ana Ben Cy", "-1 111 222"},
+		"the initiator would do":       {Request{Initiator: "Ana", Chat: ChatRef{ID: -1}}, []Requirement{{Approvers: []string{Anyone}}}, "Ana Ben Cy", "-1"},
+		"anyone but the initiator":     {Request{Initiator: "Ben"}, []Requirement{{ExcludeInitiator: true}}, "Ana Cy", "-1 111"},
+		"nobody to exclude":            {Request{}, []Requirement{{Approvers: []string{Anyone}, ExcludeInitiator: true}}, "", "-1"},
+		"a stranger's never widens":    {Request{Initiator: "telegram:999"}, []Requirement{byDefault}, "", "-1"},
+		"no requirement admits nobody": {Request{}, nil, "", "-1"},
+	} {
+		c.request.Requirements = c.needs
+		var asks []string
+		for _, route := range c.request.Routes(directory()) {
+			asks = append(asks, strings.TrimPrefix(route.Chat.String(), "telegram:"))
+		}
+		if got := strings.Join(c.request.DeciderNames(directory()), " "); got != c.deciders || strings.Join(asks, " ") != c.asks {
+			t.Errorf("%s: %q decide, asked in %q", name, got, asks)
+		}
+	}
+}
+
+func TestVotesCountOnlyWhileTheVoterQualifies(t *testing.T) {
+	now := time.Unix(100, 0)
+	r := Request{
+		Requirements: []Requirement{{Approvers: []string{"group:ops"}, Quorum: 2}},
+		Votes:        []api.Vote{{Person: "Ben", At: now}, {Person: "Cy", At: now}},
+	}
+	for name, c := range map[string]struct {
+		change  func(*Person)
+		carried bool
+	}{
+		"as they were":     {func(*Person) {}, true},
+		"left the group":   {func(p *Person) { p.Groups = nil }, false},
+		"enrolled afresh":  {func(p *Person) { p.CreatedAt = now.Add(1) }, false},
+		"no longer listed": {func(p *Person) { p.Name = "Dee" }, false},
+	} {
+		dir := directory()
+		c.change(&dir.People[1])
+		if r.Carried(dir) != c.carried {
+			t.Errorf("%s: carried is %v", name, !c.carried)
+		}
+	}
+	if (&Request{}).Carried(directory()) {
+		t.Error("a request with no requirements is carried by no votes")
+	}
+}
+
+func TestObstacles(t *testing.T) {
+	for want, r := range map[string]Request{
+		"":                            {Requirements: []Requirement{{}}},
+		"unknown_initiator The init":  {Initiator: "Dee", Requirements: []Requirement{{Approvers: []string{Anyone}}}},
+		"unknown_initiator Rule a":    {Requirements: []Requirement{{Rule: "a", Approvers: []string{Initiator}}}},
+		"unknown_initiator Rule b":    {Requirements: []Requirement{{Rule: "b", ExcludeInitiator: true}}},
+		"no_approver Rule c needs 3 ": {Requirements: []Requirement{{Rule: "c", Approvers: []string{"group:ops"}, Quorum: 3}}},
+	} {
+		reason, detail := r.Obstacle(directory())
+		if got := strings.TrimSpace(string(reason) + " " + detail); !strings.HasPrefix(got, want) || (want == "") != (got == "") {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestBindingAgainNeverWidens(t *testing.T) {
+	for ref, want := range map[ChatRef]string{
+		{ID: -3}: "[shop] true", {ID: -3, Topic: 2}: "[shop] true", {ID: -2, Topic: 8}: "[shop] false",
+		{ID: -4}: "[bank] false", {ID: -4, Topic: 6}: "[bank] false", {ID: -9}: "[] false",
+	} {
+		if chat := directory().Rebound(ref); fmt.Sprint(chat.Projects, chat.Brief) != want || !chat.Bound || chat.ChatRef != ref {
+			t.Errorf("%s: %+v", ref, chat)
+		}
+	}
+}
+
+func TestParseChat(t *testing.T) {
+	for text, want := range map[string]string{
+		"telegram:-100:2493": "telegram:-100:2493", "telegram:-100:1": "telegram:-100", "telegram:111": "telegram:111",
+		"111": "", "telegram:": "", "telegram:0": "", "telegram:@ana": "", "telegram:5:": "", "telegram:5:-1": "", "telegram:5:6:7": "",
+	} {
+		if chat, err := ParseChat(text); chat.String() != want || (err == nil) != (want != "") {
+			t.Errorf("%s: %v, %v", text, chat, err)
+		}
+	}
+}

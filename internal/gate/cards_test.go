@@ -1,0 +1,161 @@
+package gate_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
+)
+
+const ana, ben, stranger = gatetest.AnaID, gatetest.BenID, gatetest.StrangerID
+
+func staleCount(w *world) int {
+	cards, err := w.Gate.StaleCards(w.TB.Context())
+	w.Must(err)
+	return len(cards)
+}
+
+func TestATapIsCheckedInOrder(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		chat := w.Bind(group)
+		r, other := w.Submit(w.Host, from("Ana", chat.String(), shell("a"))), w.Submit(w.Host, from("Ana", chat.String(), shell("b")))
+		card, othersCard := show(w, r.ID), show(w, other.ID)
+		long := card
+		long.NeedsDocument = true
+
+		same(t, tap(w, stranger, "unknown", api.Deny, card), approval.CodeNotEnrolled)
+		same(t, tap(w, ana, "unknown", api.Deny, card), api.CodeNotFound)
+		same(t, tap(w, ana, r.ID, api.Deny, gate.Tap{Chat: approval.ChatRef{ID: ana}, MessageID: card.MessageID}), approval.CodeWrongChat)
+		same(t, tap(w, ana, r.ID, api.Deny, gate.Tap{Chat: approval.ChatRef{ID: group, Topic: 9}, MessageID: 5}), approval.CodeWrongChat)
+		same(t, tap(w, ana, r.ID, api.ApproveOnce, othersCard), api.CodeNotOffered)
+		same(t, tap(w, ben, r.ID, api.Deny, card), api.CodeNotYours)
+		same(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
+		w.Must(w.Gate.DocumentShown(t.Context(), cardsOf(w, r.ID)[0].ID, 7))
+		w.Bind(group, "bank")
+		same(t, tap(w, ben, r.ID, api.Deny, card), approval.CodeWrongChat)
+		same(t, code(w.Admin.AddChat(t.Context(), chat, nil, true)), "")
+		same(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
+		same(t, tap(w, ana, other.ID, api.Deny, othersCard), "")
+		same(t, state(w, r.ID), "pending")
+		w.Bind(group)
+		same(t, tap(w, ana, r.ID, api.ApproveOnce, long), "")
+		same(t, tap(w, ben, r.ID, api.Deny, card), api.CodeEnded)
+
+		refusals := 0
+		for _, entry := range w.Entries("") {
+			if entry.Event == approval.EventDecisionRefused && entry.Actor != "" && entry.Chat != "" && entry.Surface == "telegram" {
+				refusals++
+			}
+		}
+		same(t, refusals, 10)
+	})
+}
+
+func TestADecisionDuringASendLeavesTheCardStale(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
+		sending := cardsOf(w, r.ID)[0]
+		changed := w.Gate.CardsChanged()
+		w.Decide(w.Ana, r.ID, api.Deny)
+		<-changed
+		w.Must(w.Gate.CardShown(t.Context(), sending, 50))
+		same(t, staleCount(w), 1)
+		w.Must(w.Gate.CardShown(t.Context(), cardsOf(w, r.ID)[0], 50))
+		same(t, staleCount(w), 0)
+	})
+}
+
+func TestEveryTappedCopyBecomesKnownOnce(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
+		sending := cardsOf(w, r.ID)[0]
+		copyAt := func(message int64) gate.Tap { return gate.Tap{Chat: sending.Chat, MessageID: message, IsCard: true} }
+		same(t, tap(w, ana, r.ID, api.Deny, copyAt(50)), "")
+		w.Must(w.Gate.CardShown(t.Context(), sending, 50))
+		w.Must(w.Gate.CardShown(t.Context(), sending, 51))
+		for _, at := range []gate.Tap{copyAt(51), copyAt(52), copyAt(52), {Chat: sending.Chat, MessageID: 53}} {
+			same(t, tap(w, ana, r.ID, api.ApproveOnce, at), api.CodeEnded)
+		}
+		var messages []int64
+		for _, card := range cardsOf(w, r.ID) {
+			messages = append(messages, card.MessageID)
+		}
+		same(t, messages, []int64{50, 51, 52})
+		same(t, staleCount(w), 3)
+	})
+}
+
+func TestARequestThatNoSurfaceShowedIsUndeliverable(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		failed, late := w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))
+		w.Hold(w.Agent, late.ID)
+		for _, card := range cardsOf(w, failed.ID) {
+			same(t, state(w, failed.ID), "pending")
+			w.Must(w.Gate.CardFailed(t.Context(), card.ID, "The bot is blocked."))
+		}
+		same(t, state(w, failed.ID), "undeliverable delivery_failed")
+		w.Advance(gate.DefaultExpires)
+		same(t, state(w, late.ID), "undeliverable delivery_failed")
+
+		watched := w.Submit(w.Host, from("Ana", "", shell("c")))
+		same(t, code(w.Gate.Watch(t.Context(), w.Ana.Token)), "")
+		w.Must(w.Gate.CardFailed(t.Context(), cardsOf(w, watched.ID)[0].ID, "The bot is blocked."))
+		same(t, state(w, watched.ID), "pending")
+	})
+}
+
+func TestFetch(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		w.Submit(w.Host, from("Ana", "", shell("for her private chat")))
+		for range 7 {
+			w.Submit(w.Agent, shell("ls"))
+			w.Advance(time.Second)
+		}
+		chat := w.Bind(group)
+		fetch := func(all bool) string {
+			got, err := w.Gate.Fetch(t.Context(), account(ben), chat, all)
+			w.Must(err)
+			return fmt.Sprint(got.Sent, got.More, len(got.Existing))
+		}
+		same(t, code(w.Gate.Fetch(t.Context(), account(stranger), chat, false)), approval.CodeNotEnrolled)
+		same(t, []string{fetch(false), fetch(false), fetch(false), fetch(true)}, []string{"5 2 0", "2 0 5", "0 0 7", "5 2 0"})
+	})
+}
+
+func TestCardsFollowAGroupThatBecomesASupergroup(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		in := from("Ana", w.Bind(-5, "shop").String(), shell("ls"))
+		in.Project = "shop"
+		r := w.Submit(w.Host, in)
+		old := show(w, r.ID)
+		w.Must(w.Gate.MigrateChat(t.Context(), -5, group))
+		w.Must(w.Gate.MigrateChat(t.Context(), -5, group))
+		same(t, len(cardsOf(w, r.ID)), 2)
+		same(t, tap(w, ana, r.ID, api.ApproveOnce, old), approval.CodeWrongChat)
+		same(t, tap(w, ana, r.ID, api.ApproveOnce, gate.Tap{Chat: approval.ChatRef{ID: group}, MessageID: 1, IsCard: true}), "")
+		same(t, cardsOf(w, w.Submit(w.Host, in).ID)[0].Chat.ID, group)
+		in.Project = "bank"
+		same(t, w.Submit(w.Host, in).Reason, api.ReasonChatNotAllowed)
+	})
+}
+
+func TestCardsAreRefreshedWhenWhatTheySayChanges(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("ls"))
+		show(w, r.ID)
+		w.Advance(0)
+		w.Token(approval.Token{Agent: "unrelated"})
+		w.Advance(0)
+		same(t, staleCount(w), 0)
+		w.Enrol("Cy", 0)
+		w.Advance(0)
+		same(t, staleCount(w), 2)
+		show(w, r.ID)
+		w.Must(w.Gate.AskToTapAgain(t.Context()))
+		same(t, staleCount(w), 2)
+	})
+}

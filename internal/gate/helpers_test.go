@@ -1,0 +1,94 @@
+package gate_test
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store/storetest"
+)
+
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+
+type world = gatetest.World
+
+const group int64 = -1001
+
+var (
+	queued  = gate.Config{Queue: true}
+	chatted = gate.Config{Chats: true}
+	shell   = gatetest.Shell
+)
+
+func same[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func contains(t *testing.T, text, part string) {
+	t.Helper()
+	if !strings.Contains(text, part) {
+		t.Errorf("%q does not contain %q", text, part)
+	}
+}
+
+// code is the refusal in a call's result, or "" for success.
+func code[T any](_ T, err error) api.Code {
+	if err != nil && approval.CodeOf(err) == "" {
+		return api.Code("fault: " + err.Error())
+	}
+	return approval.CodeOf(err)
+}
+
+// state is a stored request as "status outcome reason".
+func state(w *world, id string) string {
+	r := w.Request(id)
+	return strings.Join(strings.Fields(string(r.Status)+" "+string(r.Outcome)+" "+string(r.Reason)), " ")
+}
+
+func claim(w *world, agent gatetest.Credential, r *approval.Request, key string) api.Code {
+	return code(w.Gate.Claim(w.TB.Context(), agent.Token, r.ID, r.Args, key, 0))
+}
+
+func decide(w *world, who gate.Who, id string, decision api.Decision) api.Code {
+	return code(w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: id, Decision: decision, Who: who}))
+}
+
+func account(id int64) gate.Who { return gate.Who{TelegramID: id, Surface: approval.SurfaceTelegram} }
+
+func tap(w *world, from int64, id string, decision api.Decision, at gate.Tap) api.Code {
+	return code(w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: id, Decision: decision, Who: account(from), Tap: &at}))
+}
+
+func from(initiator, chat string, in api.Submission) api.Submission {
+	in.Initiator, in.Chat = initiator, chat
+	return in
+}
+
+func cardsOf(w *world, id string) []approval.Card {
+	cards, err := w.Store.Read(w.TB.Context()).CardsOf(id)
+	w.Must(err)
+	return cards
+}
+
+// show records a request's cards as sent, each as the message 100 + its id, and returns where
+// the first can be tapped.
+func show(w *world, id string) gate.Tap {
+	cards := cardsOf(w, id)
+	for _, card := range cards {
+		w.Must(w.Gate.CardShown(w.TB.Context(), card, 100+card.ID))
+	}
+	return gate.Tap{Chat: cards[0].Chat, MessageID: 100 + cards[0].ID, IsCard: true}
+}
+
+func setPaused(w *world, who gate.Who, paused bool) {
+	_, err := w.Gate.SetPaused(w.TB.Context(), who, paused)
+	w.Must(err)
+}

@@ -1,0 +1,285 @@
+package gate_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
+)
+
+func TestAWaitingClaimWakesOnTheDecision(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("make deploy"))
+		claimed := make(chan api.Code)
+		go func() { claimed <- code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, r.Args, "", time.Minute)) }()
+		w.Must(w.Clock.AwaitTimer(t.Context(), w.Clock.Now().Add(time.Minute)))
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		same(t, <-claimed, "") // the clock stands still, so only the commit can have woken it
+
+		done, err := w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: "exit 2"})
+		w.Must(err)
+		same(t, state(w, r.ID), "approved failed person")
+		same(t, w.Gate.Wire(done).Message, "Approved by Ana. It ran and failed.")
+		same(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "failed"})
+		decision := w.Entries(r.ID)[1]
+		same(t, []string{decision.Person, decision.Surface, string(decision.Decision)}, []string{"Ana", "api", "approve_once"})
+	})
+}
+
+func TestADenialReachesTheCallerAndNothingCanBeClaimed(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("rm -rf data"))
+		_, err := w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "too risky", Who: w.Ben.Who()})
+		w.Must(err)
+		_, err = w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, r.Args, "", 0)
+		same(t, approval.CodeOf(err), api.CodeNotApproved)
+		contains(t, err.Error(), "Denied by Ben. They said: “too risky”.")
+		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
+		same(t, w.Events(r.ID), []string{"requested", "denied", "decision_refused"})
+	})
+}
+
+func TestSilenceExpiresWithNoDecider(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("ls"))
+		w.Hold(w.Agent, r.ID)
+		w.Advance(gate.DefaultExpires - time.Second)
+		same(t, state(w, r.ID), "pending")
+		w.Advance(time.Second)
+		same(t, state(w, r.ID), "expired timeout")
+		same(t, w.Request(r.ID).DecidedBy, approval.Actor{})
+		same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		same(t, w.Events(r.ID), []string{"requested", "expired"})
+	})
+}
+
+func TestADecisionAfterTheDeadlineFindsItExpiredWithNoSweep(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		in := shell("ls")
+		in.ExpiresIn = api.Duration(5 * time.Second)
+		r := w.Submit(w.Agent, in)
+		w.Clock.Advance(6 * time.Second)
+		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveAlways), api.CodeEnded)
+		same(t, state(w, r.ID), "expired timeout")
+		same(t, w.Submit(w.Agent, in).Status, api.StatusPending) // no grant was saved
+
+		in.ExpiresIn = api.Duration(time.Hour)
+		same(t, w.Submit(w.Agent, in).ExpiresAt, w.Clock.Now().Add(gate.DefaultExpires))
+	})
+}
+
+func TestOneOf64DecidersWinsAndOneOf64ClaimsSucceeds(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		race := func(attempt func(int) api.Code, loss api.Code) (winner int) {
+			var racers sync.WaitGroup
+			var wins atomic.Int32
+			for i := range 64 {
+				racers.Go(func() {
+					if result := attempt(i); result == "" && wins.Add(1) == 1 {
+						winner = i
+					} else if result != loss {
+						t.Errorf("racer %d got %q", i, result)
+					}
+				})
+			}
+			racers.Wait()
+			same(t, wins.Load(), 1)
+			return winner
+		}
+		people, decisions := []gatetest.Credential{w.Ana, w.Ben}, []api.Decision{api.ApproveOnce, api.Deny, api.ApproveOnce}
+		r := w.Submit(w.Agent, shell("ls"))
+		winner := race(func(i int) api.Code { return decide(w, people[i%2].Who(), r.ID, decisions[i%3]) }, api.CodeEnded)
+		same(t, w.Request(r.ID).Decision, decisions[winner%3])
+		same(t, w.Request(r.ID).DecidedBy.Person, people[winner%2].Person)
+		same(t, len(w.Entries(r.ID)), 1+64)
+
+		r = w.Submit(w.Agent, shell("ls"))
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		race(func(i int) api.Code { return claim(w, w.Agent, r, fmt.Sprint(i)) }, api.CodeClaimed)
+	})
+}
+
+func TestAnApprovalIsBoundToItsArguments(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, api.Submission{Tool: "pay", Args: []byte(`{"amount":9007199254740993,"password":"right-horse"}`)})
+		try := func(args string) api.Code {
+			return code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, []byte(args), "", 0))
+		}
+		same(t, try(`{"amount":500}`), api.CodeArgsMismatch) // at once, though still pending
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		same(t, try(`{"amount":9007199254740992,"password":"right-horse"}`), api.CodeArgsMismatch)
+		same(t, try(`{"amount":9007199254740993,"password":"wrong-horse"}`), api.CodeArgsMismatch)
+		same(t, try(string(r.Args)), api.CodeArgsMismatch) // the masked form
+		same(t, try(` {"password":"right\u002dhorse", "amount":9007199254740993}`), "")
+		same(t, try(`{"amount":9007199254740993,"password":"right-horse"}`), api.CodeClaimed)
+	})
+}
+
+func TestIdempotencyKeys(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r, err := w.Gate.Submit(t.Context(), w.Agent.Token, shell("ls"), "k")
+		w.Must(err)
+		w.Restart()
+		again, err := w.Gate.Submit(t.Context(), w.Agent.Token, shell("ls"), "k")
+		w.Must(err)
+		same(t, again.ID, r.ID)
+		same(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, shell("rm"), "k")), api.CodeKeyReused)
+		others, err := w.Gate.Submit(t.Context(), w.Host.Token, shell("ls"), "k")
+		w.Must(err)
+		same(t, others.ID != r.ID, true)
+
+		w.Decide(w.Ana, r.ID, api.ApproveOnce) // the repeat was a sign of life
+		same(t, claim(w, w.Agent, r, "c"), "")
+		same(t, claim(w, w.Agent, r, "c"), "")
+		same(t, claim(w, w.Agent, r, "d"), api.CodeClaimed)
+		same(t, claim(w, w.Agent, r, ""), api.CodeClaimed)
+		same(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, []byte(`{}`), "c", 0)), api.CodeKeyReused)
+		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), "")
+		same(t, claim(w, w.Agent, r, "c"), api.CodeClaimed)
+	})
+}
+
+func TestOutcomes(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("ls"))
+		report := func(outcome api.Outcome) api.Code {
+			return code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: outcome, Result: strings.Repeat("é ", 9000)}))
+		}
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		same(t, report(api.OutcomeSucceeded), api.CodeNotRunning)
+		same(t, claim(w, w.Agent, r, ""), "")
+		same(t, report(api.OutcomeNotRun), api.CodeInvalid)
+		same(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), api.CodeEnded)
+		w.Advance(approval.RunLimit - time.Second)
+		same(t, state(w, r.ID), "approved running person")
+		w.Advance(time.Second)
+		same(t, state(w, r.ID), "approved unknown no_report")
+		same(t, report(api.OutcomeSucceeded), "")
+		same(t, report(api.OutcomeSucceeded), "")
+		same(t, report(api.OutcomeFailed), api.CodeNotRunning)
+		same(t, state(w, r.ID), "approved succeeded person")
+		same(t, len([]rune(w.Request(r.ID).Result)), approval.MaxResult)
+		same(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "unknown", "succeeded"})
+	})
+}
+
+func TestCancel(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		pending, approved := w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))
+		w.Decide(w.Ana, approved.ID, api.ApproveOnce)
+		same(t, code(w.Gate.Cancel(t.Context(), w.Host.Token, pending.ID)), api.CodeNotFound)
+		same(t, code(w.Gate.Cancel(t.Context(), w.Ana.Token, pending.ID)), api.CodeForbidden)
+		for _, r := range []*approval.Request{pending, approved, pending, approved} {
+			same(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), "")
+			same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		}
+		same(t, state(w, pending.ID), "cancelled caller_cancelled")
+		same(t, state(w, approved.ID), "approved not_run caller_cancelled")
+	})
+}
+
+func TestPause(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		granted, waiting, doomed := w.Submit(w.Agent, shell("ls")), w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))
+		w.Decide(w.Ana, granted.ID, api.ApproveAlways)
+		same(t, code(w.Gate.SetPaused(t.Context(), w.Agent.Who(), true)), api.CodeForbidden)
+		same(t, code(w.Gate.SetPaused(t.Context(), account(gatetest.StrangerID), true)), approval.CodeNotEnrolled)
+		setPaused(w, w.Ben.Who(), true)
+		setPaused(w, w.Ana.Who(), true)
+		w.Restart()
+		w.Hold(w.Agent, waiting.ID)
+
+		covered := w.Submit(w.Agent, shell("ls"))
+		same(t, state(w, covered.ID), "denied paused")
+		contains(t, w.Gate.Wire(covered).Message, "paused by Ben")
+		same(t, decide(w, w.Ana.Who(), waiting.ID, api.ApproveOnce), api.CodePaused)
+		same(t, claim(w, w.Agent, granted, ""), api.CodePaused)
+		same(t, decide(w, w.Ana.Who(), doomed.ID, api.Deny), "")
+
+		setPaused(w, account(gatetest.AnaID), false)
+		same(t, decide(w, w.Ana.Who(), waiting.ID, api.ApproveOnce), "")
+		same(t, claim(w, w.Agent, granted, ""), "")
+	})
+}
+
+func TestAFailingStoreNeverApproves(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("ls"))
+		for _, failing := range []string{"BEGIN", "UPDATE requests", "INSERT INTO audit", "INSERT INTO grants", "COMMIT"} {
+			w.SetFault(func(statement string, done bool) error {
+				if strings.HasPrefix(statement, failing) && !done {
+					return errors.New("disk full")
+				}
+				return nil
+			})
+			contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveAlways)), "disk full")
+			w.SetFault(nil)
+			same(t, state(w, r.ID), "pending")
+			same(t, w.Events(r.ID), []string{"requested"})
+		}
+		same(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusPending)
+	})
+}
+
+func TestSecretsReachNeitherTheStoreNorTheLog(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		const secret = "s3cr3t-t0ken-Value99"
+		words := "curl -H 'Authorization: Bearer " + secret + "' https://api.example.com/x"
+		in := shell(words)
+		in.Summary = words
+		r := w.Submit(w.Agent, in)
+		_, err := w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.ApproveAlways, Comment: words, Who: w.Ana.Who()})
+		w.Must(err)
+		same(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, in.Args, "", 0)), "")
+		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: words})), "")
+
+		grants, err := w.Gate.Grants(t.Context())
+		w.Must(err)
+		stored := fmt.Sprintf("%s %+v %+v %+v %+v", w.Request(r.ID).Args, w.Request(r.ID), w.Entries(""), grants, w.Store.LastDirectory())
+		contains(t, stored, "https://api.example.com/x")
+		contains(t, w.Logged(), "msg=approved request="+r.ID+" agent=bot tool=shell decision=approve_always reason=person person=Ana actor=Ana surface=api")
+		for _, hidden := range []string{secret, w.Ana.Secret, w.Agent.Secret} {
+			same(t, strings.Contains(stored+w.Logged(), hidden), false)
+		}
+		same(t, strings.Contains(w.Logged(), "curl"), false)
+	})
+}
+
+func TestFollow(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		start, err := w.Gate.LastEventID(t.Context())
+		w.Must(err)
+		follow := func(who gatetest.Credential) <-chan string {
+			events := make(chan string, 20)
+			ctx, cancel := context.WithCancel(t.Context())
+			t.Cleanup(cancel)
+			go func() {
+				events <- string(approval.CodeOf(w.Gate.Follow(ctx, who.Token, start, func(e api.Event) error {
+					events <- e.Event + " " + e.Agent
+					return nil
+				})))
+			}()
+			return events
+		}
+		w.Submit(w.Host, shell("ls"))
+		persons, agents := follow(w.Ben), follow(w.Agent)
+		r := w.Submit(w.Agent, shell("ls"))
+		same(t, decide(w, w.Agent.Who(), r.ID, api.ApproveOnce), api.CodeForbidden)
+		w.Decide(w.Ana, r.ID, api.Deny)
+		for _, want := range []string{"requested host", "requested bot", "decision_refused bot", "denied bot"} {
+			same(t, <-persons, want)
+		}
+		same(t, []string{<-agents, <-agents}, []string{"requested bot", "denied bot"})
+		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
+		same(t, <-agents, "unauthorized")
+	})
+}
