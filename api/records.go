@@ -51,6 +51,16 @@ type Pause struct {
 	Paused bool      `json:"paused"`
 	By     string    `json:"by,omitempty"`
 	Since  time.Time `json:"since,omitzero" required:"false"`
+	// Sessions are stopped whether or not the whole gate is.
+	Sessions []StoppedSession `json:"sessions,omitempty"`
+}
+
+// StoppedSession is an agent's session whose calls are all denied.
+type StoppedSession struct {
+	Agent   string    `json:"agent"`
+	Session string    `json:"session"`
+	By      string    `json:"by"`
+	Since   time.Time `json:"since"`
 }
 
 // Identity says whom a token stands for. Exactly one of Agent and Person is set.

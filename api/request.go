@@ -57,6 +57,10 @@ type Reason string
 const (
 	ReasonPerson           Reason = "person"            // a person approved or denied it
 	ReasonGrant            Reason = "grant"             // a standing approval covered it
+	ReasonRule             Reason = "rule"              // a rule allowed or denied it
+	ReasonDefault          Reason = "default"           // no rule matched, and the default allowed or denied it
+	ReasonRepeat           Reason = "repeat"            // a person denied the same call a moment ago
+	ReasonSessionStopped   Reason = "session_stopped"   // a person stopped the agent's session
 	ReasonPaused           Reason = "paused"            // the gate was paused
 	ReasonTimeout          Reason = "timeout"           // nobody answered in time
 	ReasonCallerGone       Reason = "caller_gone"       // the caller stopped waiting
@@ -94,7 +98,9 @@ type Request struct {
 	Chat      string          `json:"chat,omitempty"`
 
 	Rules     []string `json:"rules"`
+	Notes     []string `json:"notes,omitempty" doc:"Why it asks or was denied, beyond the rules' names."`
 	Votes     []Vote   `json:"votes"`
+	Quorum    int      `json:"quorum,omitempty" doc:"The largest number of approvals that a rule needs, if above 1."`
 	Approvers []string `json:"approvers,omitempty" doc:"While pending: the people who may decide."`
 	Always    string   `json:"always,omitempty" doc:"While pending: what approve_always would cover. Absent when it is not on offer."`
 
@@ -129,6 +135,8 @@ type Submission struct {
 	Initiator string          `json:"initiator,omitempty" doc:"Host tokens only: a person's name or telegram:ID."`
 	Chat      string          `json:"chat,omitempty" doc:"Host tokens only: telegram:ID or telegram:ID:TOPIC."`
 	Ask       bool            `json:"ask,omitempty" doc:"Turns a default allow into a card."`
+	// Annotations are what an MCP server says of its tool. Only a rule's `when` reads them.
+	Annotations json.RawMessage `json:"annotations,omitempty"`
 }
 
 // Claim is the body of POST /v1/requests/{id}/claim.
@@ -146,4 +154,5 @@ type Report struct {
 type Verdict struct {
 	Decision Decision `json:"decision" enum:"approve_once,approve_always,deny"`
 	Comment  string   `json:"comment,omitempty"`
+	Stop     bool     `json:"stop,omitempty" doc:"With deny: also deny the rest of the agent's session."`
 }

@@ -1,0 +1,34 @@
+package api
+
+// HookStage is the point in a coding agent's tool call at which its hook runs.
+type HookStage string
+
+// The stages.
+const (
+	HookCall   HookStage = "call"   // before the tool runs
+	HookPrompt HookStage = "prompt" // the agent is about to ask at its own prompt
+	HookResult HookStage = "result" // after the tool ran
+)
+
+// HookEvent is the body of POST /v1/hooks. A hook is a new process at each stage, so the gate
+// links the stages of one call.
+type HookEvent struct {
+	Stage HookStage  `json:"stage" enum:"call,prompt,result"`
+	Call  Submission `json:"call" doc:"At the result stage, only tool and session matter if call_id is set."`
+	// CallID links a result to its call. Without one, they are linked by session, tool and arguments.
+	CallID string `json:"call_id,omitempty"`
+	// Folder is the project when the call names none and the token has no sole one.
+	Folder string `json:"folder,omitempty"`
+	// Prompts says that the agent has prompts in force that a hook can answer, so a call may pass.
+	Prompts bool    `json:"prompts,omitempty"`
+	Report  *Report `json:"report,omitempty" doc:"At the result stage."`
+}
+
+// HookReply is the answer to a HookEvent.
+type HookReply struct {
+	// Pass leaves the call to the agent's own permissions, or its prompt to the person at the keyboard.
+	// At the result stage it says that there was no run to report on.
+	Pass bool `json:"pass,omitempty"`
+	// Request is set unless Pass is. If it needed no person, it has been claimed and is running.
+	Request *Request `json:"request,omitempty"`
+}
