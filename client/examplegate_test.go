@@ -1,0 +1,68 @@
+package client_test
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/httpapi"
+	"github.com/assent/assent/internal/store"
+)
+
+type exampleGate struct {
+	URL, AgentToken string
+	Close           func()
+}
+
+// startGate runs a real gate for an example, with Ana watching it.
+func startGate() exampleGate {
+	ctx, stop := context.WithCancel(context.Background())
+	log, dir := slog.New(slog.DiscardHandler), must(os.MkdirTemp("", "assent-example"))
+	db := must(store.Open(ctx, filepath.Join(dir, "assent.db"), store.Options{}))
+	must(admin.New(db).AddPerson(ctx, "Ana", 0, nil))
+	token := func(spec approval.Token) string {
+		_, secret, err := admin.New(db).CreateToken(ctx, spec)
+		return must(secret, err)
+	}
+	server := httptest.NewServer(httpapi.New(must(gate.New(ctx, db, gate.Config{}, log)), "example", log))
+	ana := must(client.New(server.URL, token(approval.Token{Person: "Ana"})))
+	watching, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		for event, err := range ana.Events(ctx, client.EventQuery{OnState: func(bool) { close(watching) }}) {
+			if err == nil && event.Event == "requested" {
+				_, _ = ana.Decide(ctx, event.RequestID, judgeRefund(event.Request.Args))
+			}
+		}
+	}()
+	<-watching
+	return exampleGate{URL: server.URL, AgentToken: token(approval.Token{Agent: "support"}), Close: func() {
+		stop()
+		<-done
+		server.Close()
+		_, _ = db.Close(), os.RemoveAll(dir)
+	}}
+}
+
+func judgeRefund(args json.RawMessage) api.Verdict {
+	var refund struct{ Amount int }
+	if json.Unmarshal(args, &refund) != nil || refund.Amount > 100 {
+		return api.Verdict{Decision: api.Deny, Comment: "too much"}
+	}
+	return api.Verdict{Decision: api.ApproveOnce}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -1,0 +1,14 @@
+package client
+
+import "time"
+
+// WithStall sets how late a reply, and how quiet a stream, may be.
+func WithStall(d time.Duration) Option {
+	return func(c *Client) { c.timing.stall, c.timing.silence = d, d }
+}
+
+// WithFirstContact sets the patience with a gate that has never answered.
+func WithFirstContact(d time.Duration) Option { return func(c *Client) { c.timing.firstContact = d } }
+
+// WithParting sets how long the client tidies up for.
+func WithParting(d time.Duration) Option { return func(c *Client) { c.timing.parting = d } }
