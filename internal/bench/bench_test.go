@@ -1,0 +1,39 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(roleVariable) != "" {
+		main()
+		return
+	}
+	m.Run()
+}
+
+func TestOneShortRoundGivesBothFiguresAndAProfile(t *testing.T) {
+	var out strings.Builder
+	dir := t.TempDir()
+	profile := filepath.Join(dir, "gate.prof")
+	if err := run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-dir", dir, "-cpuprofile", profile}, &out); err != nil {
+		t.Fatal(err)
+	}
+	if !regexp.MustCompile(`alone, median( +[\d.]+ ms){2} +\d.*\n64 at a time( +[1-9]\d*/s){2} +\d`).MatchString(out.String()) {
+		t.Errorf("a figure is missing:\n%s", &out)
+	}
+	left, _ := filepath.Glob(filepath.Join(dir, "*"))
+	if info, err := os.Stat(profile); err != nil || info.Size() == 0 || len(left) != 1 {
+		t.Errorf("want only a profile left, got %v (%v)", left, err)
+	}
+}
+
+func TestMedian(t *testing.T) {
+	if odd, even := median([]float64{9, 1, 2}), median([]float64{9, 1, 2, 4}); odd != 2 || even != 3 {
+		t.Errorf("got %v and %v, want 2 and 3", odd, even)
+	}
+}
