@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/server"
+)
+
+func (a *app) chatsCommand() *cobra.Command {
+	return parent("chats", "Bind the Telegram chats that get cards", "  assent chats add --id=-1001234567890 --project shop",
+		a.chatsAddCommand(), a.chatsListCommand(), a.chatsRemoveCommand())
+}
+
+// addChatFlags makes a command fill in a chat from --id and --topic.
+func addChatFlags(cmd *cobra.Command, ref *approval.ChatRef) *cobra.Command {
+	cmd.Flags().Int64Var(&ref.ID, "id", 0, "the chat's `ID`, which /status shows there")
+	cmd.Flags().Int64Var(&ref.Topic, "topic", 0, "only topic `N` of a forum")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
+		if *ref = approval.NewChatRef(ref.ID, ref.Topic); ref.ID == 0 {
+			return usageError(cmd, errors.New("--id is missing; send /status in the chat to see its id"))
+		}
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) chatsAddCommand() *cobra.Command {
+	var ref approval.ChatRef
+	var projects []string
+	var brief bool
+	cmd := &cobra.Command{
+		Use: "add --id=ID", Short: "Bind a chat or topic, or set its limits", Args: takes(),
+		Long: "Bind a chat or topic with exactly these limits, in place of any that it had.\n" +
+			"An enrolled person can also send /bind in the chat, which never widens them.",
+		Example: "  assent chats add --id=-1001234567890\n  assent chats add --id=-1001234567890 --topic 42 --project shop --brief",
+		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, _ []string) error {
+			chat, err := db.AddChat(ctx, ref, projects, brief)
+			if err == nil {
+				say("Chat %s is bound. Projects: %s.", chat.ChatRef, redact.Line(projectList(chat.Projects)))
+			}
+			return err
+		}),
+	}
+	cmd.Flags().StringArrayVar(&projects, "project", nil, "ask there only about this `PROJECT`; repeat for more")
+	cmd.Flags().BoolVar(&brief, "brief", false, "show only agent, tool and status there, and offer only Deny")
+	return addChatFlags(cmd, &ref)
+}
+
+type chatItem struct {
+	ID       int64    `json:"id"`
+	Topic    int64    `json:"topic,omitempty"`
+	Title    string   `json:"title,omitempty"`
+	Projects []string `json:"projects"`
+	Brief    bool     `json:"brief"`
+	Problem  string   `json:"problem,omitempty"`
+}
+
+func (c chatItem) row() []string {
+	shows := "everything"
+	if c.Brief {
+		shows = "brief"
+	}
+	return safe(idOrDash(c.ID), idOrDash(c.Topic), cmp.Or(c.Title, "-"), projectList(c.Projects), shows, cmp.Or(c.Problem, "-"))
+}
+
+func (a *app) chatsListCommand() *cobra.Command {
+	list := listing[chatItem]{header: "ID\tTOPIC\tTITLE\tPROJECTS\tSHOWS\tPROBLEM", empty: "No chat is bound.", row: chatItem.row}
+	return list.addFlag(&cobra.Command{
+		Use: "list", Short: "List the bound chats", Example: "  assent chats list", Args: takes(),
+		RunE: a.administer(server.OpenStore, func(_ context.Context, db database, _ []string) error {
+			var items []chatItem
+			dir := db.store.LastDirectory()
+			for _, c := range dir.Chats {
+				if owner, _ := dir.PersonByTelegram(c.ID); c.Bound {
+					items = append(items, chatItem{c.ID, c.Topic, cmp.Or(c.Title, owner.Name), append([]string{}, c.Projects...), c.Brief, c.Problem})
+				}
+			}
+			return list.print(items)
+		}),
+	})
+}
+
+func (a *app) chatsRemoveCommand() *cobra.Command {
+	var ref approval.ChatRef
+	return addChatFlags(&cobra.Command{
+		Use: "remove --id=ID", Short: "Unbind a chat or topic", Example: "  assent chats remove --id=-1001234567890", Args: takes(),
+		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, _ []string) error {
+			if err := db.RemoveChat(ctx, ref); err != nil {
+				return err
+			}
+			say("Chat %s is no longer bound.", ref)
+			return nil
+		}),
+	}, &ref)
+}
+
+func projectList(projects []string) string { return cmp.Or(strings.Join(projects, ", "), "all") }

@@ -1,0 +1,159 @@
+// Package cli is the assent command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/redact"
+)
+
+// The exit statuses that are not a command's own.
+const (
+	exitFailure       = 1
+	exitUsage         = 2
+	exitUnavailable   = 69 // EX_UNAVAILABLE
+	exitRefused       = 77 // EX_NOPERM
+	exitNotExecutable = 126
+	exitNotFound      = 127
+	exitSignal        = 128
+)
+
+// exitError ends the program with a status. With no cause, all has been said already.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string {
+	if e.cause == nil {
+		return ""
+	}
+	return e.cause.Error()
+}
+
+func (e exitError) Unwrap() error { return e.cause }
+
+// app is what every command shares.
+type app struct {
+	version  string
+	homeFlag string
+}
+
+// Main runs the command in os.Args, and returns the exit status.
+func Main(version string) int {
+	a := &app{version: buildVersion(version)}
+	ctx, stop := signal.NotifyContext(context.Background(), heeded(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)...)
+	defer stop()
+	err := a.root().ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if message := strings.TrimSpace(err.Error()); message != "" {
+		// Later lines are indented, so that none can pass for a message of its own.
+		shown, _ := redact.Visible(a.spell(message))
+		warn("%s", strings.ReplaceAll(shown, "\n", "\n        "))
+	}
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit.status
+	}
+	return exitFailure
+}
+
+// heeded leaves out the signals that the program was started to ignore, as under nohup.
+func heeded(signals ...os.Signal) (kept []os.Signal) {
+	for _, s := range signals {
+		if !signal.Ignored(s) {
+			kept = append(kept, s)
+		}
+	}
+	return kept
+}
+
+func (a *app) root() *cobra.Command {
+	root := parent("assent", "An approval gate for AI agents", `  assent serve
+  assent run -- git push --force`)
+	root.Long = "Assent stands between an agent and whatever it can break. The agent asks, the right\n" +
+		"person approves in Telegram or a terminal, and the action runs once, or not at all."
+	root.Version, root.SilenceErrors, root.SilenceUsage = a.version, true, true
+	root.SetVersionTemplate("assent {{.Version}}\n")
+	root.SetFlagErrorFunc(usageError)
+	root.PersistentFlags().StringVar(&a.homeFlag, "home", "",
+		"the `DIR` with the gate's files (default: $ASSENT_HOME, or assent in your configuration directory)")
+
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"The gate", []*cobra.Command{a.serveCommand(), a.doctorCommand()}},
+		{"For an agent", []*cobra.Command{a.runCommand(), a.connectCommand()}},
+		{"For a person", []*cobra.Command{
+			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),
+			a.auditCommand(), a.grantsCommand(), a.pauseCommand(), a.resumeCommand(),
+		}},
+		{"For the administrator, on the gate's machine", []*cobra.Command{
+			a.peopleCommand(), a.pairCommand(), a.chatsCommand(), a.tokensCommand(),
+		}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+// parent makes a command that only holds others.
+func parent(name, short, example string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Example: example, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			cause := fmt.Sprintf("there is no command %q", args[0])
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				cause += " (did you mean " + strings.Join(near, " or ") + "?)"
+			}
+			return usageError(cmd, errors.New(cause))
+		},
+	}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+func usageError(cmd *cobra.Command, cause error) error {
+	masked, _ := redact.Text(cause.Error()) // it can repeat what was typed
+	return exitError{exitUsage, fmt.Errorf("%s; see `%s --help`", masked, cmd.CommandPath())}
+}
+
+// takes accepts exactly the named arguments.
+func takes(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return usageError(cmd, fmt.Errorf("%s is missing", names[len(args)]))
+		case len(args) > len(names):
+			return usageError(cmd, fmt.Errorf("%q is one argument too many", args[len(names)]))
+		}
+		return nil
+	}
+}
+
+func (a *app) config() (*config.Config, error) {
+	home, err := config.FindHome(a.homeFlag)
+	if err != nil {
+		return nil, err
+	}
+	return config.Load(home)
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/redact"
+)
+
+// countdown tells standard error who is being asked, and how long they have.
+type countdown struct {
+	done    chan struct{}
+	ticking sync.WaitGroup
+}
+
+func (c *countdown) start(r api.Request) {
+	// Both times are the gate's, whose clock need not agree with this machine's.
+	life := r.ExpiresAt.Sub(r.CreatedAt)
+	deadline := time.Now().Add(life)
+	asking := redact.Line(fmt.Sprintf("asking %s (request %s)", approval.OneOf(r.Approvers), r.ID))
+	if !isTerminal(os.Stderr) {
+		warn("%s; expires in %s", asking, card.Remaining(life))
+		return
+	}
+	warn("%s", asking)
+	c.done = make(chan struct{})
+	c.ticking.Go(func() {
+		const overwrite = "\r%-38s\r"
+		for tick := time.Tick(time.Second); ; {
+			fmt.Fprintf(os.Stderr, overwrite, "assent: "+card.Remaining(time.Until(deadline))+" left; Ctrl-C cancels")
+			select {
+			case <-tick:
+			case <-c.done:
+				fmt.Fprintf(os.Stderr, overwrite, "")
+				return
+			}
+		}
+	})
+}
+
+func (c *countdown) stop() {
+	if c.done != nil {
+		close(c.done)
+		c.ticking.Wait()
+	}
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// columns is the width of standard output, or 0 if it is no terminal.
+func columns() int {
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	return width
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/redact"
+)
+
+const (
+	narrowest, shortest = 40, 10
+	// frameRows are those around the request: a header, two rules, the keys and two for a notice.
+	frameRows = 6
+)
+
+// frame returns the screen's lines, and counts those of the request as read.
+func (d *desk) frame(width, height int, now time.Time) []string {
+	if width < narrowest || height < shortest {
+		d.view = view{commenting: d.commenting, comment: d.comment}
+		return []string{"Enlarge this window."}
+	}
+	width -= 2 // for terminals that draw a symbol wider than it is counted
+	if width != d.width {
+		d.top, d.read = 0, 0 // the lines fold differently
+	}
+	d.width, d.page = width, height-frameRows
+
+	body := []string{"Nothing is waiting. Requests appear here as they come."}
+	if d.shown != nil {
+		body = strings.Split(strings.TrimSuffix(card.DescribeFolded(*d.shown, now, width), "\n"), "\n")
+		// No line can be skipped, however many keys came between two frames.
+		d.lines, d.top = len(body), max(min(d.top, d.read, len(body)-d.page), 0)
+		body = body[d.top:min(d.top+d.page, d.lines)]
+		d.read = max(d.read, d.top+len(body))
+	}
+	rule := strings.Repeat("─", width)
+	notice, rest := cut(d.notice, width)
+	lines := append([]string{"\x1b[1m" + clip(d.header(), width) + "\x1b[0m", rule}, body...)
+	return append(lines, rule, clip(d.keys(width, now), width), notice, clip(rest, width))
+}
+
+func (d *desk) header() string {
+	who := fmt.Sprintf("Watching as %s · %d waiting", redact.Line(d.person), len(d.waiting))
+	switch {
+	case !d.state.connected:
+		return "NOT CONNECTED, trying again · " + who
+	case d.state.pausedBy != "":
+		return "PAUSED by " + redact.Line(d.state.pausedBy) + " · " + who
+	}
+	return who
+}
+
+// keys says what the keys do now.
+func (d *desk) keys(width int, now time.Time) string {
+	switch {
+	case d.shown == nil:
+		return "q quit"
+	case d.commenting:
+		const prompt = "Why? (Enter denies, Esc goes back) "
+		typed := redact.Line(d.comment) + "_"
+		for _, over := cut(typed, width-len(prompt)); over != ""; _, over = cut(typed, width-len(prompt)) {
+			typed = string([]rune(typed)[1:])
+		}
+		return prompt + typed
+	case !d.open():
+		return "This request has ended. Press Enter to go on."
+	case !d.settled(now):
+		return "Read it first…"
+	}
+	approve, next := "y approve", ""
+	if !d.whollyRead() {
+		approve = fmt.Sprintf("Space for more (%d lines unread)", d.lines-d.read)
+	} else if d.shown.Always != "" {
+		approve += " · a always"
+	}
+	if len(d.waiting) > 1 {
+		next = "Tab next"
+	}
+	return joined(" · ", approve, "n deny", "c deny with comment", next, "q quit")
+}
+
+// cut splits text where it has certainly not passed so many columns.
+func cut(text string, columns int) (head, rest string) {
+	const firstWide = '\u1100'
+	for i, c := range text {
+		if columns--; c >= firstWide {
+			columns--
+		}
+		if columns < 0 {
+			return text[:i], text[i:]
+		}
+	}
+	return text, ""
+}
+
+func clip(text string, columns int) string {
+	if head, rest := cut(text, columns); rest != "" {
+		return head + "…"
+	}
+	return text
+}

@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode/utf16"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/redact"
+)
+
+// say prints a line on standard output. Like warn and a table's cells, it takes text that is
+// already safe: whatever is not the program's own goes through redact first, and only once.
+func say(format string, args ...any) { fmt.Printf(format+"\n", args...) }
+
+// warn prints a line on standard error.
+func warn(format string, args ...any) { fmt.Fprintf(os.Stderr, "assent: "+format+"\n", args...) }
+
+// safe makes each text fit to print within a line.
+func safe(texts ...string) []string {
+	lines := make([]string, len(texts))
+	for i, text := range texts {
+		lines[i] = redact.Line(text)
+	}
+	return lines
+}
+
+// listing prints items as a table, or as the API's list with --json.
+type listing[T any] struct {
+	header string // tab-separated; empty for none
+	row    func(T) []string
+	empty  string // said in place of a table with no rows
+	asJSON bool
+}
+
+func (l *listing[T]) addFlag(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&l.asJSON, "json", false, `print {"items": […], "next": ""}`)
+	return cmd
+}
+
+func (l *listing[T]) print(items []T) error {
+	if l.asJSON {
+		return printJSON(api.List[T]{Items: append([]T{}, items...)})
+	}
+	if len(items) == 0 {
+		say("%s", l.empty)
+		return nil
+	}
+	rows := []string{l.header}
+	for _, item := range items {
+		rows = append(rows, strings.Join(l.row(item), "\t"))
+	}
+	var aligned strings.Builder
+	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, strings.TrimPrefix(strings.Join(rows, "\n"), "\n")) // a Builder cannot fail
+	_ = table.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		if _, err := fmt.Println(strings.TrimRight(line, " \n")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func printJSON[T any](value T) error {
+	text, err := terminalJSON(value)
+	if err == nil {
+		_, err = fmt.Print(text)
+	}
+	return err
+}
+
+// terminalJSON writes as a \u escape whatever redact would spell out, which keeps the value.
+func terminalJSON[T any](value T) (string, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	for _, c := range encoded.String() {
+		if c <= '~' || redact.Line(string(c)) == string(c) {
+			out.WriteRune(c)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, c) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return out.String(), nil
+}
+
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+// joined lists the texts that are not empty.
+func joined(separator string, texts ...string) string {
+	var kept []string
+	for _, text := range texts {
+		if text != "" {
+			kept = append(kept, text)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// labelled returns "" for an empty text.
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/server"
+)
+
+// shortLoan is the life of the token behind --as, should the command be killed before it returns it.
+const shortLoan = 10 * time.Minute
+
+// personal is a command that acts as a person. Who that is never comes from the environment, which
+// an agent would inherit.
+type personal struct {
+	// needsGate refuses to work on the database alone while the gate is down.
+	needsGate bool
+	loan      time.Duration
+	do        func(context.Context, session, []string) error
+
+	url, tokenFile, name string
+}
+
+// session is a person's connection to a gate.
+type session struct {
+	*client.Client
+	person string
+}
+
+func (a *app) asPerson(cmd *cobra.Command, p personal) *cobra.Command {
+	cmd.Flags().StringVar(&p.name, "as", "", "act as the enrolled person `NAME`, on the gate's machine")
+	cmd.Flags().StringVar(&p.tokenFile, "person-token-file", "", "act as the person whose token is in `FILE`")
+	addURLFlag(cmd, &p.url)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		switch {
+		case (p.name == "") == (p.tokenFile == ""):
+			return usageError(cmd, errors.New("say who you are, with either --as NAME on the gate's machine, or --person-token-file FILE"))
+		case p.name != "":
+			return a.administer(server.OpenStore, p.borrowing)(cmd, args)
+		}
+		url, err := a.gateURL(p.url)
+		if err != nil {
+			return err
+		}
+		token, err := config.ReadTokenFile(p.tokenFile)
+		if err != nil {
+			return err
+		}
+		return p.call(cmd.Context(), url, token, args)
+	}
+	return cmd
+}
+
+// borrowing goes through the running gate, so that it stays the one writer of requests. It ignores
+// ASSENT_URL and the saved URL, with which an agent could have a person's token sent to itself.
+func (p *personal) borrowing(ctx context.Context, db database, args []string) (err error) {
+	url := cmp.Or(p.url, db.config.URL())
+	token, credential, err := db.BorrowToken(ctx, p.name, cmp.Or(p.loan, shortLoan))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.ReturnToken(context.WithoutCancel(ctx), token.ID)) }()
+
+	if !gateAnswers(ctx, url) {
+		if p.needsGate {
+			return fmt.Errorf("no gate answers at %s; start it with `assent serve`", url)
+		}
+		warn("the gate is not running, so this works on its database")
+		var stop func() error
+		if url, stop, err = server.StandIn(ctx, db.config, db.store); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, stop()) }()
+	}
+	err = p.call(ctx, url, credential, args)
+	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code == api.CodeUnauthorized {
+		return fmt.Errorf("the gate at %s does not accept %s from the home %s; if it has another home, name that with --home, "+
+			"and otherwise run this again", url, token.Person, db.config.Home)
+	}
+	return err
+}
+
+func (p *personal) call(ctx context.Context, url, token string, args []string) error {
+	gate, err := client.New(url, token, client.WithSurface(approval.SurfaceCLI), client.WithPatience(2*time.Second))
+	if err != nil {
+		return err
+	}
+	identity, err := gate.Identity(ctx)
+	if err != nil {
+		return err
+	}
+	if identity.Person == "" {
+		return errors.New("this is an agent's token, and only a person may do that; use one from `assent tokens create --person NAME`")
+	}
+	return p.do(ctx, session{gate, identity.Person}, args)
+}
+
+// gateAnswers is false only when no connection can be made: a slow gate is still the one writer.
+func gateAnswers(ctx context.Context, url string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/healthz", nil)
+	if err != nil {
+		return true // the client explains what is wrong with the URL
+	}
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	if err == nil {
+		_ = response.Body.Close()
+	}
+	failure, ok := errors.AsType[*net.OpError](err)
+	return !ok || failure.Op != "dial"
+}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/redact"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	var limit uint16
+	var request string
+	list := listing[api.AuditEntry]{header: "TIME\tEVENT\tREQUEST\tDETAILS", empty: "Nothing is on record.", row: func(e api.AuditEntry) []string {
+		return safe(localTime(e.At), e.Event, cmp.Or(e.RequestID, "-"), particulars(e))
+	}}
+	cmd := list.addFlag(&cobra.Command{
+		Use: "audit", Short: "List what has happened, newest last", Args: takes(),
+		Example: "  assent audit --as ana\n  assent audit --limit 0 --json --as ana > audit.json",
+	})
+	cmd.Flags().Uint16Var(&limit, "limit", 50, "show only the newest `N` entries; 0 shows all")
+	cmd.Flags().StringVar(&request, "request", "", "show only the entries about the request with this `ID`")
+	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) (err error) {
+		if request != "" {
+			if request, err = s.resolve(ctx, request); err != nil {
+				return err
+			}
+		}
+		entries, err := collect(s.Audit(ctx, client.AuditQuery{RequestID: request}), int(limit))
+		if err != nil {
+			return err
+		}
+		if limit > 0 && len(entries) == int(limit) {
+			warn("these are the newest %d entries; --limit 0 shows all", limit)
+		}
+		slices.Reverse(entries)
+		return list.print(entries)
+	}})
+}
+
+// particulars words what an entry holds beside its time, event and request. It is not yet safe.
+func particulars(e api.AuditEntry) string {
+	who := cmp.Or(e.Person, e.Actor)
+	if e.Actor != "" && e.Actor != who {
+		who += " (" + e.Actor + ")"
+	}
+	var call, reason string
+	if e.Event == "requested" {
+		call = "by " + e.Agent + " for " + e.Tool
+	}
+	if e.Reason != string(api.ReasonPerson) {
+		reason = strings.ReplaceAll(e.Reason, "_", " ")
+	}
+	where := joined(" ", labelled("by ", who), labelled("via ", e.Surface), labelled("in ", e.Chat))
+	return joined(" · ", call, where, string(e.Decision), reason, e.Detail)
+}
+
+func (a *app) grantsCommand() *cobra.Command {
+	list := listing[api.Grant]{header: "ID\tGIVER\tAGENT\tPROJECT\tTOOL\tUNTIL\tCOVERS", empty: "There are no grants.", row: func(g api.Grant) []string {
+		covers := cmp.Or(joined(" ", g.Command, labelled("in ", g.Cwd)), "any arguments")
+		return safe(g.ID, g.Person, g.Agent, cmp.Or(g.Project, "-"), g.Tool, localTime(g.ExpiresAt), covers)
+	}}
+	return parent("grants", `List and revoke standing approvals ("Always")`, "  assent grants list --as ana",
+		a.asPerson(list.addFlag(&cobra.Command{
+			Use: "list", Short: "List the standing approvals", Example: "  assent grants list --as ana", Args: takes(),
+		}), personal{do: func(ctx context.Context, s session, _ []string) error {
+			grants, err := s.Grants(ctx)
+			if err != nil {
+				return err
+			}
+			return list.print(grants)
+		}}),
+		a.asPerson(&cobra.Command{
+			Use: "revoke ID", Short: "End a standing approval", Example: "  assent grants revoke k3v7q2m5x4c6b7na --as ana", Args: takes("ID"),
+		}, personal{do: func(ctx context.Context, s session, args []string) error {
+			grant, err := s.RevokeGrant(ctx, args[0])
+			if err == nil {
+				say("Revoked %s's grant. Such calls ask again.", redact.Line(grant.Person))
+			}
+			return err
+		}}))
+}
+
+func (a *app) pauseCommand() *cobra.Command {
+	return a.asPerson(&cobra.Command{
+		Use: "pause", Short: "Stop all approvals", Example: "  assent pause --as ana", Args: takes(),
+		Long: "Deny every new request, and approve nothing, until a person resumes the gate.\nWork that is running goes on.",
+	}, personal{do: func(ctx context.Context, s session, _ []string) error {
+		state, err := s.Pause(ctx)
+		if err == nil {
+			say("Paused by %s since %s. Nothing is approved until someone resumes.", redact.Line(state.By), localTime(state.Since))
+		}
+		return err
+	}})
+}
+
+func (a *app) resumeCommand() *cobra.Command {
+	return a.asPerson(&cobra.Command{
+		Use: "resume", Short: "End a pause", Example: "  assent resume --as ana", Args: takes(),
+	}, personal{do: func(ctx context.Context, s session, _ []string) error {
+		_, err := s.Resume(ctx)
+		if err == nil {
+			say("The gate is not paused. Requests are asked about again.")
+		}
+		return err
+	}})
+}

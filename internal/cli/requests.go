@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/redact"
+)
+
+const (
+	idLength = 16
+	// shortestPrefix keeps a prefix from matching a request that arrived after the person looked.
+	shortestPrefix = 4
+)
+
+// collect takes up to limit items, or all for 0, from a list that runs from the newest.
+func collect[T any](items iter.Seq2[T, error], limit int) (newestFirst []T, err error) {
+	for item, err := range items {
+		if err != nil {
+			return nil, err
+		}
+		if newestFirst = append(newestFirst, item); len(newestFirst) == limit {
+			break
+		}
+	}
+	return newestFirst, nil
+}
+
+// pending lists the pending requests, oldest first.
+func (s session) pending(ctx context.Context) ([]api.Request, error) {
+	requests, err := collect(s.Requests(ctx, client.RequestQuery{Status: api.StatusPending}), 0)
+	slices.Reverse(requests)
+	return requests, err
+}
+
+// resolve completes the start of a pending request's id.
+func (s session) resolve(ctx context.Context, typed string) (string, error) {
+	if len(typed) >= idLength {
+		return strings.ToLower(typed), nil
+	}
+	requests, err := s.pending(ctx)
+	if err != nil {
+		return "", err
+	}
+	return complete(typed, requests)
+}
+
+func complete(typed string, requests []api.Request) (string, error) {
+	var ids []string
+	for _, r := range requests {
+		if strings.HasPrefix(r.ID, strings.ToLower(typed)) {
+			ids = append(ids, r.ID)
+		}
+	}
+	switch {
+	case len(typed) < shortestPrefix:
+		return "", fmt.Errorf("%q is too short to name a request; give at least %d characters of its id", typed, shortestPrefix)
+	case len(ids) == 0:
+		return "", fmt.Errorf("no pending request's id starts with %q; one that has ended needs its whole id", typed)
+	case len(ids) > 1:
+		return "", fmt.Errorf("%q could be %s; give more of the id", typed, strings.Join(ids, " or "))
+	}
+	return ids[0], nil
+}
+
+func (a *app) pendingCommand() *cobra.Command {
+	cut := false
+	list := listing[api.Request]{header: "ID\tAGENT\tTOOL\tLEFT\tCALL", empty: "No approvals pending.", row: func(r api.Request) []string {
+		const otherColumns = 48
+		call, whole := card.Headline(r, max(cmp.Or(columns(), 120)-otherColumns, 24))
+		cut = cut || !whole
+		return append(safe(r.ID, r.Agent, r.Tool, card.Remaining(time.Until(r.ExpiresAt))), call)
+	}}
+	return a.asPerson(list.addFlag(&cobra.Command{
+		Use: "pending", Short: "List the requests that wait for a decision", Example: "  assent pending --as ana", Args: takes(),
+	}), personal{do: func(ctx context.Context, s session, _ []string) error {
+		requests, err := s.pending(ctx)
+		if err != nil {
+			return err
+		}
+		if err = list.print(requests); cut {
+			a.advise("a call that ends in … is not shown whole; read it with `assent show ID` before you approve it")
+		}
+		return err
+	}})
+}
+
+func (a *app) showCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "show ID", Short: "Show a whole request, and what has happened to it", Args: takes("ID"),
+		Example: "  assent show k3v7 --as ana",
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the request as the API gives it")
+	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, args []string) error {
+		id, err := s.resolve(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		r, err := s.Get(ctx, id)
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			return printJSON(r)
+		}
+		entries, err := collect(s.Audit(ctx, client.AuditQuery{RequestID: id}), 0)
+		if err != nil {
+			return err
+		}
+		slices.Reverse(entries)
+		say("%s\nTimeline:", card.DescribeFolded(r, time.Now(), columns()))
+		timeline := listing[api.AuditEntry]{row: func(e api.AuditEntry) []string {
+			return safe("  "+localTime(e.At), e.Event, particulars(e))
+		}}
+		return timeline.print(entries)
+	}})
+}
+
+func (a *app) approveCommand() *cobra.Command {
+	var always bool
+	cmd := &cobra.Command{
+		Use: "approve ID", Short: "Approve a pending request", Args: takes("ID"),
+		Example: "  assent approve k3v7 --as ana\n  assent approve k3v7 --always --as ana",
+	}
+	cmd.Flags().BoolVar(&always, "always", false, "also approve calls like it from now on, until the grant ends or is revoked")
+	return a.asPerson(cmd, personal{needsGate: true, do: func(ctx context.Context, s session, args []string) error {
+		if always {
+			return s.decideAndSay(ctx, args[0], api.Verdict{Decision: api.ApproveAlways})
+		}
+		return s.decideAndSay(ctx, args[0], api.Verdict{Decision: api.ApproveOnce})
+	}})
+}
+
+func (a *app) denyCommand() *cobra.Command {
+	verdict := api.Verdict{Decision: api.Deny}
+	cmd := &cobra.Command{
+		Use: "deny ID", Short: "Deny a pending request", Args: takes("ID"),
+		Example: "  assent deny k3v7 --comment 'Open a pull request instead' --as ana",
+	}
+	cmd.Flags().StringVar(&verdict.Comment, "comment", "", "a `REASON`, which reaches the agent")
+	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, args []string) error {
+		return s.decideAndSay(ctx, args[0], verdict)
+	}})
+}
+
+func (s session) decideAndSay(ctx context.Context, typed string, verdict api.Verdict) error {
+	id, err := s.resolve(ctx, typed)
+	if err != nil {
+		return err
+	}
+	r, err := s.Decide(ctx, id, verdict)
+	if errors.Is(err, context.Canceled) {
+		return fmt.Errorf("interrupted; see whether the decision was recorded with `assent show %s`", id)
+	} else if err != nil {
+		return err
+	}
+	say("%s", decided(r))
+	return nil
+}
+
+// decided is one safe line on what a person's decision did.
+func decided(r api.Request) string {
+	verb := "Approved"
+	switch {
+	case r.Status == api.StatusPending:
+		verb = "Voted for"
+	case r.Decision == api.Deny:
+		verb = "Denied"
+	case r.Decision == api.ApproveAlways:
+		verb = "Always approved"
+	}
+	call, _ := card.Headline(r, 40)
+	return fmt.Sprintf("%s %s: %s", verb, redact.Line(r.ID), call)
+}

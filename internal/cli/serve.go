@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"os/user"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/server"
+)
+
+func (a *app) serveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "serve", Short: "Run the gate", Args: takes(),
+		Long: "Run the gate until it is interrupted. It needs no configuration, and until someone is\n" +
+			"enrolled it prints what to do next. Logs go to standard error.",
+		Example: "  assent serve\n  ASSENT_TELEGRAM_TOKEN=123456789:AAH… assent serve",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := a.config()
+			if err != nil {
+				return err
+			}
+			context.AfterFunc(cmd.Context(), func() { signal.Reset() }) // a second signal cuts the shutdown short
+			log := slog.New(slog.NewTextHandler(os.Stderr, nil))
+			return server.Run(cmd.Context(), c, server.Options{
+				Version: a.version, Log: log, Ready: func(started server.Started) { a.announce(c, started, log) },
+			})
+		},
+	}
+}
+
+func (a *app) announce(c *config.Config, started server.Started, log *slog.Logger) {
+	file := c.Home.AgentTokenFile()
+	switch started.AgentToken {
+	case server.AgentTokenWritten:
+		log.Info("wrote a token for the agent named default", "file", file)
+	case server.AgentTokenRevoked:
+		log.Warn("the token in agent.token was revoked, and stays revoked", "file", file, "to_replace_it", a.newAgentToken(c.URL()))
+	case server.AgentTokenMissing:
+		log.Warn("agent.token is missing or unreadable, and is not written again", "file", file, "to_replace_it", a.newAgentToken(c.URL()))
+	}
+	if started.People == 0 {
+		shown, _ := redact.Visible(welcome(a.invocation(), ownName(), c.URL(), started.Telegram))
+		say("%s", shown)
+	}
+}
+
+// newAgentToken is the command that replaces agent.token on the gate's own machine.
+func (a *app) newAgentToken(url string) string {
+	return fmt.Sprintf("%s tokens create --agent default | %[1]s connect %s", a.invocation(), quotePath(url))
+}
+
+func welcome(assent, name, url string, hasBot bool) string {
+	telegram := "  In another terminal, get a link that enrols you, and open it:\n"
+	if !hasBot {
+		telegram = "  Send /newbot to https://t.me/BotFather, and copy the token that it gives you.\n" +
+			"  Stop this gate with Ctrl-C, and start it with that token:\n" +
+			"      " + serveWithBot(assent) + "\n" + telegram
+	}
+	return fmt.Sprintf(`
+Assent is running at %[3]s. Nobody is enrolled yet, so nothing can be approved.
+
+To approve from Telegram:
+%[4]s      %[1]s pair %[2]s
+
+Or to approve from a terminal, run in another one:
+      %[1]s people add %[2]s
+      %[1]s watch --as %[2]s
+
+Then ask, as an agent would:
+      %[1]s run -- %[5]s
+`, assent, name, url, telegram, sampleCommand())
+}
+
+func serveWithBot(assent string) string {
+	if runtime.GOOS == "windows" {
+		return "$env:" + config.EnvBotToken + "='PASTE_THE_TOKEN'; " + assent + " serve"
+	}
+	return config.EnvBotToken + "=PASTE_THE_TOKEN " + assent + " serve"
+}
+
+func sampleCommand() string {
+	if runtime.GOOS == "windows" {
+		return "cmd /c echo hello"
+	}
+	return "echo hello"
+}
+
+// ownName suggests a name to enrol.
+func ownName() string {
+	if account, err := user.Current(); err == nil {
+		name := account.Username[strings.LastIndex(account.Username, `\`)+1:]
+		if name != "root" && approval.CheckName("name", name) == nil {
+			return name
+		}
+	}
+	return "me"
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/server"
+)
+
+func (a *app) tokensCommand() *cobra.Command {
+	return parent("tokens", "Make and revoke tokens for agents and people", "  assent tokens create --agent deploy-bot",
+		a.tokensCreateCommand(), a.tokensListCommand(), a.tokensRevokeCommand())
+}
+
+func (a *app) tokensCreateCommand() *cobra.Command {
+	var spec approval.Token
+	cmd := &cobra.Command{
+		Use: "create (--agent NAME | --person NAME)", Short: "Print a new token, once", Args: takes(),
+		Long: "Print a new token alone on standard output. The gate keeps only its hash.\n" +
+			"An agent's token can ask and never decide. A person's can decide: keep it from every agent.",
+		Example: "  assent tokens create --agent deploy-bot --owner ana --project shop\n" +
+			"  (umask 077; assent tokens create --person ana > ana.token)",
+		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, _ []string) error {
+			token, credential, err := db.CreateToken(ctx, spec)
+			if err != nil {
+				return err
+			}
+			if _, err := fmt.Println(credential); err != nil {
+				return fmt.Errorf("the token was made but not printed: %w; end it with `assent tokens revoke %s`", err, token.ID)
+			}
+			warn("made token %s; it is not shown again", token.ID)
+			return nil
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&spec.Agent, "agent", "", "the `NAME` of the agent that it is for")
+	flags.StringVar(&spec.Person, "person", "", "the `NAME` of the enrolled person that it is for")
+	flags.StringVar(&spec.Owner, "owner", "", "the `PERSON` who alone decides this agent's requests")
+	flags.BoolVar(&spec.Host, "host", false, "let it name a request's initiator and chat, as a chat application must")
+	flags.StringArrayVar(&spec.Projects, "project", nil, "limit it to this `PROJECT`; repeat for more")
+	return cmd
+}
+
+type tokenItem struct {
+	ID string `json:"id"`
+	api.Identity
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+}
+
+func (t tokenItem) row() []string {
+	notes := labelled("owner ", t.Owner)
+	if t.Host {
+		notes = joined(", ", notes, "host")
+	}
+	if !t.ExpiresAt.IsZero() {
+		notes = "in use by --as, until " + localTime(t.ExpiresAt)
+	}
+	return safe(t.ID, labelled("agent ", t.Agent)+labelled("person ", t.Person), projectList(t.Projects), localTime(t.CreatedAt), notes)
+}
+
+func (a *app) tokensListCommand() *cobra.Command {
+	list := listing[tokenItem]{header: "ID\tFOR\tPROJECTS\tCREATED\tNOTES", empty: "There are no tokens.", row: tokenItem.row}
+	return list.addFlag(&cobra.Command{
+		Use: "list", Short: "List the tokens, without their secrets", Example: "  assent tokens list", Args: takes(),
+		RunE: a.administer(server.OpenStore, func(_ context.Context, db database, _ []string) error {
+			var items []tokenItem
+			for _, t := range db.store.LastDirectory().Tokens {
+				if t.Valid(time.Now()) {
+					items = append(items, tokenItem{t.ID, t.Identity(), t.CreatedAt, t.ExpiresAt})
+				}
+			}
+			return list.print(items)
+		}),
+	})
+}
+
+func (a *app) tokensRevokeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "revoke ID", Short: "End a token, and the requests that still wait under it",
+		Example: "  assent tokens revoke k3v7q2m5x4c6b7na", Args: takes("ID"),
+		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, args []string) error {
+			if err := db.RevokeToken(ctx, args[0]); err != nil {
+				return err
+			}
+			say("The token is revoked.")
+			return nil
+		}),
+	}
+}

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+)
+
+const (
+	enterScreen = "\x1b[?1049h\x1b[?25l" // the alternate screen, with no cursor
+	leaveScreen = "\x1b[?25h\x1b[?1049l"
+	frameRate   = 100 * time.Millisecond
+)
+
+// watchByKeys connects a desk to the terminal, and leaves the terminal as it found it.
+func watchByKeys(ctx context.Context, s session, updates <-chan update) (err error) {
+	if err := acceptEscapes(os.Stdout); err != nil {
+		return err
+	}
+	input := int(os.Stdin.Fd())
+	before, err := term.MakeRaw(input)
+	if err != nil {
+		return err
+	}
+	fmt.Print(enterScreen)
+	defer func() {
+		fmt.Print(leaveScreen)
+		err = errors.Join(err, term.Restore(input, before))
+	}()
+
+	presses, d, drawn := readPresses(os.Stdin), desk{person: s.person}, ""
+	for tick := time.Tick(frameRate); ; {
+		width, height, err := term.GetSize(int(os.Stdout.Fd()))
+		if err != nil {
+			return err
+		}
+		if width == 0 || height == 0 { // a terminal that was never given a size
+			width, height = 80, 24
+		}
+		frame := "\x1b[H\x1b[K" + strings.Join(d.frame(width, height, time.Now()), "\r\n\x1b[K") + "\x1b[J"
+		if frame != drawn {
+			if _, err := fmt.Print(frame); err != nil {
+				return err
+			}
+			drawn = frame
+		}
+		d.drawn(time.Now())
+
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-tick:
+		case u := <-updates:
+			d.apply(u)
+		case p, open := <-presses:
+			verdict, quit := d.press(p)
+			if quit || !open {
+				return nil
+			}
+			if verdict.Decision != "" {
+				deciding, cancel := context.WithTimeout(ctx, 5*time.Second)
+				d.decided(s.Decide(deciding, d.shown.ID, verdict))
+				cancel()
+			}
+		}
+	}
+}
+
+// press is what one read of the terminal gave: a key, or several at once, as from a paste.
+type press struct {
+	keys string
+	at   time.Time
+}
+
+// readPresses reads all the time, so that each press bears the time at which it was made.
+func readPresses(terminal io.Reader) <-chan press {
+	presses := make(chan press, 256)
+	go func() {
+		defer close(presses)
+		for buffer := make([]byte, 4096); ; {
+			n, err := terminal.Read(buffer)
+			if err != nil {
+				return
+			}
+			presses <- press{string(buffer[:n]), time.Now()}
+		}
+	}()
+	return presses
+}

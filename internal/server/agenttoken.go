@@ -1,0 +1,62 @@
+package server
+
+import (
+	"context"
+
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/secret"
+	"github.com/assent/assent/internal/store"
+)
+
+// agentTokenNote is set once a database's gate has seen to agent.token.
+const agentTokenNote = "agent_token_provided"
+
+// AgentTokenState is how agent.token stands after a start.
+type AgentTokenState int
+
+// The states of agent.token.
+const (
+	AgentTokenKept    AgentTokenState = iota // it is valid, or `connect` saved it for another gate
+	AgentTokenWritten                        // this was the first start
+	AgentTokenRevoked
+	AgentTokenMissing // or unreadable
+)
+
+// provideAgentToken writes agent.token on a database's first start. It never does so again, since
+// that would undo a revocation.
+func provideAgentToken(ctx context.Context, s *store.Store, home config.Home) (AgentTokenState, error) {
+	state, err := agentTokenState(s.LastDirectory(), home)
+	if err != nil {
+		return state, err
+	}
+	if provided, err := s.Read(ctx).Note(agentTokenNote); err != nil || provided != "" {
+		return state, err
+	}
+	if state != AgentTokenKept {
+		_, credential, err := admin.New(s).CreateToken(ctx, approval.Token{Agent: "default"})
+		if err != nil {
+			return state, err
+		}
+		if err := config.WritePrivate(home.AgentTokenFile(), credential); err != nil {
+			return state, err
+		}
+		state = AgentTokenWritten
+	}
+	return state, s.SetNote(ctx, agentTokenNote, "yes")
+}
+
+func agentTokenState(dir *approval.Directory, home config.Home) (AgentTokenState, error) {
+	if saved, err := home.SavedURL(); err != nil || saved != "" {
+		return AgentTokenKept, err
+	}
+	credential, err := config.ReadTokenFile(home.AgentTokenFile())
+	if err != nil {
+		return AgentTokenMissing, nil
+	}
+	if _, known := dir.TokenByHash(secret.Hash(credential)); !known {
+		return AgentTokenRevoked, nil
+	}
+	return AgentTokenKept, nil
+}

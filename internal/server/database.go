@@ -1,0 +1,36 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/store"
+)
+
+// CreateStore opens the home's database, and makes the home and the database if need be.
+func CreateStore(ctx context.Context, c *config.Config) (*store.Store, error) {
+	if err := c.Home.Create(); err != nil {
+		return nil, err
+	}
+	return openStore(ctx, c, store.Options{})
+}
+
+// OpenStore opens the home's database, and creates nothing.
+func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
+	return openStore(ctx, c, store.Options{Existing: true})
+}
+
+func openStore(ctx context.Context, c *config.Config, options store.Options) (*store.Store, error) {
+	s, err := store.Open(ctx, c.Database, options)
+	switch {
+	case errors.Is(err, store.ErrMissing):
+		return nil, fmt.Errorf("looked for %s, for the home %s, and %w; name the gate's home with --home or %s, "+
+			"or start a new gate with `assent serve`", store.Describe(c.Database), c.Home, err, config.EnvHome)
+	case err != nil && !errors.Is(err, store.ErrNewer):
+		return nil, fmt.Errorf("%w; check that this user can reach and write it, that its disk has room, and `database` in %s",
+			err, c.Home.ConfigFile())
+	}
+	return s, err
+}

@@ -1,0 +1,111 @@
+// Package server opens a home's gate, connects its parts, runs them and shuts them down.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/httpapi"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/telegram"
+)
+
+// Options are what a gate needs beside its configuration.
+type Options struct {
+	Version string
+	Log     *slog.Logger
+	// Ready is called once, when the port is bound and the database is open.
+	Ready func(Started)
+}
+
+// Started is what a new gate found.
+type Started struct {
+	People     int
+	Telegram   bool // a bot token is set
+	AgentToken AgentTokenState
+}
+
+// Run serves until ctx ends or a part fails.
+func Run(ctx context.Context, c *config.Config, options Options) (err error) {
+	botToken, err := c.BotToken()
+	if err != nil {
+		return err
+	}
+	// The port comes first, so that a second gate stops before it touches the database or the bot.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; if a gate is running there already, use that one, or else set another `listen` in %s", err, c.Home.ConfigFile())
+	}
+	defer func() { _ = listener.Close() }() // serving has closed it, unless the start failed
+
+	s, err := CreateStore(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+
+	log, settings := options.Log, gateConfig(c)
+	settings.Chats = botToken != ""
+	g, err := gate.New(ctx, s, settings, log)
+	if err != nil {
+		return err
+	}
+	parts := []func(context.Context) error{
+		func(ctx context.Context) error { g.Run(ctx); return nil },
+		func(ctx context.Context) error {
+			return httpapi.Serve(ctx, listener, httpapi.New(g, options.Version, log), log)
+		},
+	}
+	if settings.Chats {
+		bot, err := telegram.New(telegram.Config{Token: botToken, APIURL: c.TelegramAPIURL}, g, admin.New(s), s, log)
+		if err != nil {
+			return err
+		}
+		parts = append(parts, bot.Run)
+	}
+	if err := s.SetNote(ctx, botNote, strconv.FormatBool(settings.Chats)); err != nil {
+		return err
+	}
+	started := Started{People: len(s.LastDirectory().People), Telegram: settings.Chats}
+	if started.AgentToken, err = provideAgentToken(ctx, s, c.Home); err != nil {
+		return err
+	}
+
+	log.InfoContext(ctx, "listening", "url", c.URL(), "database", store.Describe(c.Database),
+		"telegram", settings.Chats, "version", options.Version)
+	defer log.InfoContext(ctx, "stopped")
+	options.Ready(started)
+	running, ctx := errgroup.WithContext(ctx)
+	for _, part := range parts {
+		running.Go(func() error { return part(ctx) })
+	}
+	return running.Wait()
+}
+
+const botNote = "started_with_bot"
+
+// BotStatus is how the store's gate last stood with Telegram. If that gate was last started without
+// a bot token, hasBot is false, whatever an earlier run recorded.
+func BotStatus(ctx context.Context, s *store.Store) (status telegram.Status, hasBot bool, err error) {
+	if note, err := s.Read(ctx).Note(botNote); err != nil || note != strconv.FormatBool(true) {
+		return status, false, err
+	}
+	status, err = telegram.ReadStatus(ctx, s)
+	return status, true, err
+}
+
+func gateConfig(c *config.Config) gate.Config {
+	return gate.Config{
+		Expires: c.Expires, CallerGrace: c.CallerGrace, GrantLife: c.GrantExpires,
+		PendingPerAgent: c.PendingPerAgent, Queue: c.Queue,
+	}
+}
