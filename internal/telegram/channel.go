@@ -35,7 +35,7 @@ func (c *client) SendDocument(ctx context.Context, to approval.ChatRef, r *appro
 
 // sentID counts an answer that names no message as one that was lost.
 func sentID(sent *gotgbot.Message, err error, to approval.ChatRef) (int64, error) {
-	if err == nil && (sent == nil || sent.MessageId == 0) {
+	if err == nil && sent.MessageId == 0 {
 		err = &callError{description: "the answer named no message"}
 	}
 	if err != nil {

@@ -79,6 +79,9 @@ func (s scrubber) RequestWithContext(
 	ctx context.Context, token, method string, params map[string]any, opts *gotgbot.RequestOpts,
 ) (json.RawMessage, error) {
 	result, err := s.BotClient.RequestWithContext(ctx, token, method, params, opts)
+	if err == nil && string(result) == "null" {
+		err = errors.New("it holds no result") // which the library would pass on as a nil pointer
+	}
 	if err != nil {
 		return nil, newCallError(err, s.secret)
 	}
