@@ -1,0 +1,84 @@
+// Package hook answers a coding agent's hook events with the gate's decisions.
+//
+// Every agent runs the tool when its hook crashes, times out or says something it does not
+// understand. So the hook always answers, in time, and in exactly that agent's dialect.
+package hook
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/assent/assent/api"
+)
+
+// Agent is a coding agent, and the dialect of its hooks.
+type Agent struct {
+	Name  string // as on the command line
+	Title string
+	// Events are all that the hook answers, in the order in which they fire.
+	Events []Event
+	// DefaultTimeout is how long the agent waits for a hook whose settings name no timeout.
+	DefaultTimeout time.Duration
+
+	call   func(*payload) api.HookEvent
+	report func(*payload) api.Report
+	speak  func(api.HookStage, verdict) string
+}
+
+// Event is an agent's name for a stage.
+type Event struct {
+	Name  string
+	Stage api.HookStage
+}
+
+// Agents lists the agents that have a hook.
+func Agents() []Agent { return []Agent{claude(), codex(), gemini(), cursor()} }
+
+// Named finds an agent by its name on the command line.
+func Named(name string) (Agent, bool) {
+	for _, agent := range Agents() {
+		if agent.Name == name {
+			return agent, true
+		}
+	}
+	return Agent{}, false
+}
+
+// stage is empty for an event that the agent does not have.
+func (a Agent) stage(event string) api.HookStage {
+	for _, e := range a.Events {
+		if e.Name == event {
+			return e.Stage
+		}
+	}
+	return ""
+}
+
+func (a Agent) firedFile(home string) string { return filepath.Join(home, "hook-"+a.Name+".fired") }
+
+// MarkFired records that the hook ran. The record is only for diagnosis, so a failure is ignored.
+func (a Agent) MarkFired(home string) {
+	if now := time.Now(); os.Chtimes(a.firedFile(home), now, now) != nil {
+		_ = os.WriteFile(a.firedFile(home), nil, 0o600)
+	}
+}
+
+// LastFired is the time of the last MarkFired, or zero.
+func (a Agent) LastFired(home string) time.Time {
+	info, err := os.Stat(a.firedFile(home))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// repositoryName is the name of the nearest folder, from dir up, that holds .git.
+func repositoryName(dir string) string {
+	for ; filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return filepath.Base(dir)
+		}
+	}
+	return ""
+}

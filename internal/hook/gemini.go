@@ -1,0 +1,63 @@
+package hook
+
+import (
+	"errors"
+	"time"
+
+	"github.com/assent/assent/api"
+)
+
+const geminiShell = "run_shell_command"
+
+func gemini() Agent {
+	return Agent{
+		Name: "gemini", Title: "Gemini CLI", DefaultTimeout: time.Minute,
+		Events: []Event{{"BeforeTool", api.HookCall}, {"AfterTool", api.HookResult}},
+		call:   geminiCall, report: geminiReport, speak: speakGemini,
+	}
+}
+
+func geminiCall(p *payload) api.HookEvent {
+	event := p.event()
+	// Gemini's own mcp_SERVER_TOOL does not say where the server's name ends.
+	mcp := field[*struct {
+		Server string `json:"server_name"`
+		Tool   string `json:"tool_name"`
+	}](p, "mcp_context")
+	switch {
+	case mcp != nil && (mcp.Server == "" || mcp.Tool == ""):
+		p.fail(errors.New("mcp_context in the hook's input does not name both a server and a tool"))
+	case mcp != nil:
+		event.Call.Tool = "mcp__" + mcp.Server + "__" + mcp.Tool
+	case event.Call.Tool == geminiShell: // to other tools, dir_path is what they read
+		event.Call.Cwd = within(event.Call.Cwd, field[struct {
+			Dir string `json:"dir_path"`
+		}](p, "tool_input").Dir)
+	}
+	return event
+}
+
+func geminiReport(p *payload) api.Report {
+	response := hint[struct {
+		Error *struct {
+			Message string `json:"message"`
+		} `json:"error"`
+	}](p, "tool_response")
+	switch {
+	case response.Error != nil:
+		return failure(response.Error.Message)
+	case field[string](p, "tool_name") == geminiShell: // the exit code is mixed into the command's own output
+		return unknown("It ran. Gemini does not say how it ended.")
+	}
+	return succeeded()
+}
+
+func speakGemini(_ api.HookStage, v verdict) string {
+	if v.effect == abstain {
+		return ""
+	}
+	return encode(struct {
+		Decision effect `json:"decision"`
+		Reason   string `json:"reason,omitempty"`
+	}{v.effect, v.reason})
+}

@@ -1,0 +1,225 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/clock"
+)
+
+// Gate is what a hook needs of a *client.Client.
+type Gate interface {
+	Hook(ctx context.Context, event api.HookEvent) (api.HookReply, error)
+	Claim(ctx context.Context, id string, args json.RawMessage) (api.Request, error)
+	Cancel(ctx context.Context, id string) (api.Request, error)
+	Report(ctx context.Context, id string, report api.Report) (api.Request, error)
+}
+
+// Hook is one run of an agent's hook.
+type Hook struct {
+	Agent Agent
+	// Timeout is the one in the agent's settings. Zero stands for the agent's default.
+	Timeout time.Duration
+	Project string
+	// Connect is called once the event is known, so that its failure is answered to suit the event.
+	Connect func() (Gate, error)
+	Clock   clock.Clock
+	// Abandoned, if set, reports that the agent no longer waits for the answer.
+	Abandoned func() bool
+	// Spell, if set, rewrites the commands that the hook's own messages name.
+	Spell func(string) string
+}
+
+type effect string
+
+const (
+	abstain effect = "" // the agent's own permissions decide
+	allow   effect = "allow"
+	deny    effect = "deny"
+)
+
+type verdict struct {
+	effect effect
+	reason string // of a denial, for the model
+}
+
+// moveOn ends the denial of a call that nobody answered.
+const moveOn = "Do not retry it; go on with other work."
+
+// Answer reads one event, and returns what to print before exiting with status 0. Whatever goes
+// wrong before a tool runs, the answer is a denial with a reason. After it, nothing is blocked.
+func (h Hook) Answer(ctx context.Context, in io.Reader) (output string) {
+	stage := api.HookCall // until the input says otherwise
+	defer func() {
+		if recover() != nil { // its value could hold the call's arguments
+			output = h.refuse(stage, errors.New("the hook failed with an internal error, which is a bug in Assent"))
+		}
+	}()
+	limit := newDeadline(h.Clock, cmp.Or(h.Timeout, h.Agent.DefaultTimeout))
+	ctx, stop := limit.watch(ctx, h.Abandoned)
+	defer stop()
+
+	p := await(ctx, in, h.Clock)
+	name := field[string](p, eventKey)
+	if known := h.Agent.stage(name); known != "" {
+		stage = known
+	} else {
+		p.fail(fmt.Errorf("the hook for %s has no event %.40q; set it up again with `assent hook install %s`", h.Agent.Title, name, h.Agent.Name))
+	}
+	event := h.Agent.call(p)
+	event.Stage, event.Call.Project, event.Folder = stage, h.Project, repositoryName(event.Call.Cwd)
+	if stage == api.HookResult {
+		h.report(ctx, event, p)
+		return h.Agent.speak(stage, verdict{})
+	}
+	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
+		return h.refuse(stage, err)
+	}
+	if isQuestion(event) {
+		return h.Agent.speak(stage, verdict{})
+	}
+	v, err := h.ask(ctx, event, limit)
+	if err != nil {
+		return h.refuse(stage, err)
+	}
+	return h.Agent.speak(stage, v)
+}
+
+// inputWait is how long an agent has to finish writing an event.
+const inputWait = time.Minute
+
+// await reads the input, but not for ever: a read cannot be interrupted, so a stalled one is left behind.
+func await(ctx context.Context, in io.Reader, c clock.Clock) *payload {
+	read := make(chan *payload, 1)
+	go func() {
+		p := &payload{err: errNotAnEvent}
+		defer func() {
+			_ = recover()
+			read <- p
+		}()
+		p = readPayload(in)
+	}()
+	select {
+	case p := <-read:
+		return p
+	case <-ctx.Done():
+	case <-c.At(c.Now().Add(inputWait)):
+	}
+	return &payload{err: errors.New("the agent did not finish sending the call to the hook")}
+}
+
+// ask returns a verdict other than deny only for a pass, or for a request that it holds the claim to.
+func (h Hook) ask(ctx context.Context, event api.HookEvent, limit deadline) (verdict, error) {
+	gate, err := h.Connect()
+	if err != nil {
+		return verdict{}, err
+	}
+	event.Call.ExpiresIn = api.Duration(limit.expiresIn())
+	reply, err := gate.Hook(ctx, event)
+	switch {
+	case err != nil:
+		return verdict{}, cmp.Or(limit.stopped(ctx), err)
+	case reply.Pass && reply.Request == nil:
+		return verdict{}, limit.stopped(ctx)
+	case reply.Pass || reply.Request == nil:
+		return verdict{}, errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
+	}
+	r := *reply.Request
+	if r.Status == api.StatusPending || r.Status == api.StatusApproved && r.Outcome == "" {
+		claimed, err := gate.Claim(ctx, r.ID, event.Call.Args)
+		if refusal, ok := errors.AsType[*client.NotApprovedError](err); ok {
+			withdraw(ctx, gate, refusal.Request, limit) // a pause leaves the approval open
+			return denial(refusal.Request), nil
+		} else if err != nil {
+			withdraw(ctx, gate, r, limit)
+			return verdict{}, cmp.Or(limit.stopped(ctx), err)
+		}
+		r = claimed
+	}
+	if r.Status != api.StatusApproved || r.Outcome != api.OutcomeRunning {
+		return denial(r), nil
+	}
+	if err := limit.stopped(ctx); err != nil {
+		withdraw(ctx, gate, r, limit)
+		return verdict{}, err
+	}
+	if r.Reason == api.ReasonPerson || r.Reason == api.ReasonGrant || r.Reason == api.ReasonRule {
+		return verdict{effect: allow}, nil
+	}
+	return verdict{}, nil
+}
+
+// withdraw tells the gate that a request will not be run. If the gate cannot be told, the request
+// lapses with its caller.
+func withdraw(ctx context.Context, gate Gate, r api.Request, limit deadline) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.parting)
+	defer cancel()
+	if r.Status == api.StatusPending || r.Status == api.StatusApproved && r.Outcome == "" {
+		_, err := gate.Cancel(ctx, r.ID)
+		if late, ok := errors.AsType[*api.Problem](err); ok && late.Request != nil {
+			r = *late.Request // the claim may have got through
+		}
+	}
+	if r.Outcome == api.OutcomeRunning {
+		_, _ = gate.Report(ctx, r.ID, failure("The agent stopped waiting before the tool could start."))
+	}
+}
+
+func denial(r api.Request) verdict {
+	reason := "Assent: " + cmp.Or(r.Message, "This call was not approved.")
+	if r.Status == api.StatusExpired && !strings.Contains(reason, "other work") {
+		reason += " " + moveOn
+	}
+	return verdict{deny, reason}
+}
+
+// reportWait bounds how long a gate in trouble can delay an agent whose tool has run.
+const reportWait = 5 * time.Second
+
+// report is best effort: a run that is never reported on ends as unknown.
+func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) {
+	const otherFields = 64 << 10
+	if checkCall(event.Call) != nil || len(event.Call.Args) > api.MaxBody-otherFields {
+		if event.CallID == "" {
+			return
+		}
+		event.Call.Args = nil
+	}
+	gate, err := h.Connect()
+	if err != nil {
+		return
+	}
+	event.Report = new(h.Agent.report(p))
+	if p.err != nil {
+		event.Report = new(unknown("It ran. What the agent said of it could not be read."))
+	}
+	ctx, cancel := context.WithTimeout(ctx, reportWait)
+	defer cancel()
+	_, _ = gate.Hook(ctx, event)
+}
+
+// refuse answers a failure.
+func (h Hook) refuse(stage api.HookStage, cause error) string {
+	if stage == api.HookResult {
+		return h.Agent.speak(stage, verdict{})
+	}
+	reason := "Assent blocked this call: " + strings.TrimSuffix(cause.Error(), ".") + "."
+	switch {
+	case errors.Is(cause, errOutOfTime):
+		reason += " " + moveOn
+	case errors.Is(cause, client.ErrUnreachable):
+		reason += " Every call is blocked until the gate is up. Tell the user, who can have it start at login with `assent service install`."
+	}
+	if h.Spell != nil {
+		reason = h.Spell(reason)
+	}
+	return h.Agent.speak(stage, verdict{deny, reason})
+}

@@ -1,0 +1,81 @@
+package settings
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/hook"
+)
+
+// layout is where and how an agent keeps its hooks.
+type layout struct {
+	folder, file string
+	folderEnv    string // names the user's folder
+	homeEnv      string // names the directory that holds the user's folder
+	unit         time.Duration
+	onFailure    bool // it can block a call whose hook fails
+	comments     bool
+	flat         bool // Cursor's form: a version, and handlers that are in no group
+}
+
+func layoutOf(agent hook.Agent) layout {
+	return map[string]layout{
+		"claude": {folder: ".claude", file: "settings.json", folderEnv: "CLAUDE_CONFIG_DIR", unit: time.Second, onFailure: true},
+		"codex":  {folder: ".codex", file: "hooks.json", folderEnv: "CODEX_HOME", unit: time.Second, onFailure: true},
+		"gemini": {folder: ".gemini", file: "settings.json", homeEnv: "GEMINI_CLI_HOME", unit: time.Millisecond, comments: true},
+		"cursor": {folder: ".cursor", file: "hooks.json", unit: time.Second, flat: true},
+	}[agent.Name]
+}
+
+// ForUser is the settings file that applies in all of this user's projects.
+func ForUser(agent hook.Agent) (File, error) {
+	l := layoutOf(agent)
+	if dir := os.Getenv(l.folderEnv); dir != "" {
+		path, err := filepath.Abs(filepath.Join(dir, l.file))
+		return File{agent, path}, err
+	}
+	if dir := os.Getenv(l.homeEnv); dir != "" {
+		return ForProject(agent, dir)
+	}
+	dir, err := os.UserHomeDir()
+	if err != nil {
+		return File{}, err
+	}
+	return ForProject(agent, dir)
+}
+
+// ForProject is the settings file of the project in dir.
+func ForProject(agent hook.Agent, dir string) (File, error) {
+	l := layoutOf(agent)
+	path, err := filepath.Abs(filepath.Join(dir, l.folder, l.file))
+	return File{agent, path}, err
+}
+
+type handler struct {
+	Type       string `json:"type,omitempty"`
+	Command    string `json:"command"`
+	Timeout    int64  `json:"timeout"`
+	OnFailure  string `json:"onFailure,omitempty"`
+	FailClosed bool   `json:"failClosed,omitzero"`
+}
+
+// entry is what an event's list holds to run the hook for every tool.
+func (l layout) entry(argv []string, stage api.HookStage, timeout time.Duration) ([]byte, error) {
+	h := handler{Command: commandLine(argv, stage), Timeout: int64(timeout / l.unit)}
+	guards := stage != api.HookResult
+	if l.flat {
+		h.FailClosed = guards
+		return json.Marshal(h)
+	}
+	if h.Type = "command"; l.onFailure && guards {
+		h.OnFailure = "block"
+	}
+	return json.Marshal(struct {
+		Matcher string    `json:"matcher"`
+		Hooks   []handler `json:"hooks"`
+	}{".*", []handler{h}})
+}
