@@ -74,7 +74,8 @@ func TestAPersonsCalls(t *testing.T) {
 	entries, err := collect(ana.Audit(ctx, client.AuditQuery{RequestID: first.ID}))
 	s.Must(err)
 	equal(t, len(entries), 3)
-	for newest := range ana.Audit(ctx, client.AuditQuery{}) {
+	for newest, err := range ana.Audit(ctx, client.AuditQuery{}) {
+		s.Must(err)
 		equal(t, newest, entries[0])
 		break
 	}
