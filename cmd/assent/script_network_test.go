@@ -1,0 +1,82 @@
+//go:build unix
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func networkCommands() commands {
+	return commands{
+		// post PATH BODY calls the gate with agent.token, and makes the status and the reply stdout.
+		"post": func(ts *testscript.TestScript, neg bool, args []string) {
+			usage(ts, !neg && len(args) == 2, "post PATH BODY")
+			token := strings.TrimSpace(ts.ReadFile(ts.Getenv("ASSENT_HOME") + "/agent.token"))
+			reply, err := post(waiting(ts), ts.Getenv("URL")+args[0], token, args[1])
+			ts.Check(err)
+			_, _ = fmt.Fprint(ts.Stdout(), reply)
+		},
+		// botapi METHOD BODY calls the emulator as another program with the bot's token would.
+		"botapi": func(ts *testscript.TestScript, neg bool, args []string) {
+			usage(ts, !neg && len(args) == 2, "botapi METHOD BODY")
+			reply, err := post(waiting(ts), botMethod(ts, args[0]), "", args[1])
+			ts.Check(err)
+			_, _ = fmt.Fprint(ts.Stdout(), reply)
+		},
+		// rival starts another poller of the bot, which lasts as long as the script.
+		"rival": func(ts *testscript.TestScript, _ bool, _ []string) {
+			ctx, stop := context.WithCancel(context.Background())
+			var polling sync.WaitGroup
+			url := botMethod(ts, "getUpdates")
+			polling.Go(func() {
+				for ctx.Err() == nil {
+					_, _ = post(ctx, url, "", `{"timeout":30}`) // it polls again whatever the answer
+				}
+			})
+			ts.Defer(func() { stop(); polling.Wait() })
+			ts.Check(worldOf(ts).telegram.WaitPoll(waiting(ts)))
+		},
+		// website FILE starts a server at $WEBSITE that writes each Authorization header to the file.
+		"website": func(ts *testscript.TestScript, neg bool, args []string) {
+			usage(ts, !neg && len(args) == 1, "website FILE")
+			file, err := os.Create(ts.MkAbs(args[0]))
+			ts.Check(err)
+			site := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+				_, _ = fmt.Fprintln(file, r.Header.Get("Authorization"))
+			}))
+			ts.Defer(func() { site.Close(); _ = file.Close() })
+			ts.Setenv("WEBSITE", site.URL)
+		},
+	}
+}
+
+func botMethod(ts *testscript.TestScript, method string) string {
+	telegram := worldOf(ts).telegram
+	return telegram.URL() + "/bot" + telegram.Token() + "/" + method
+}
+
+func post(ctx context.Context, url, token, body string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+	if err != nil {
+		return "", err
+	}
+	request.Close = true
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = response.Body.Close() }()
+	reply, err := io.ReadAll(response.Body)
+	return fmt.Sprintf("%d\n%s\n", response.StatusCode, reply), err
+}
