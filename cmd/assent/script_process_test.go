@@ -111,6 +111,16 @@ func processCommands() commands {
 			usage(ts, !neg && len(args) == 2, "finish NAME STATUS")
 			finish(ts, args[0], number(ts, args[1]))
 		},
+		// until PATTERN PROGRAM [ARG…] runs a program again and again, until its stdout matches.
+		"until": func(ts *testscript.TestScript, neg bool, args []string) {
+			usage(ts, !neg && len(args) >= 2, "until PATTERN PROGRAM [ARG…]")
+			for ctx, wanted := waiting(ts), pattern(ts, args[0]); ctx.Err() == nil; {
+				if _ = ts.Exec(args[1], args[2:]...); wanted.MatchString(ts.ReadFile("stdout")) {
+					return
+				}
+			}
+			ts.Fatalf("stdout never matched %#q", args[0])
+		},
 		// exits STATUS PROGRAM [ARG…] is start and finish in one.
 		"exits": func(ts *testscript.TestScript, neg bool, args []string) {
 			usage(ts, !neg && len(args) >= 2, "exits STATUS PROGRAM [ARG…]")

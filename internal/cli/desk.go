@@ -36,9 +36,12 @@ type view struct {
 	commenting bool
 	comment    string
 
+	text        []string // the request's lines, as of describedAt
+	describedAt time.Time
+
 	width, page int // of the last frame
 	top         int // the first line on screen
-	read, lines int // how many lines from the start have been on screen, out of how many
+	read        int // how many lines from the start have been on screen
 }
 
 // open reports whether the shown request still waits for this person.
@@ -48,7 +51,7 @@ func (d *desk) settled(now time.Time) bool {
 	return !d.stillSince.IsZero() && now.Sub(d.stillSince) >= settle
 }
 
-func (d *desk) whollyRead() bool { return d.lines > 0 && d.read >= d.lines }
+func (d *desk) whollyRead() bool { return d.text != nil && d.read >= len(d.text) }
 
 // show puts up the request at an index of the queue, wrapping around, or none if it is empty.
 func (d *desk) show(index int) {
@@ -65,7 +68,7 @@ func (d *desk) apply(u update) {
 	if d.shown == nil {
 		d.show(0)
 	} else if d.shown.ID == u.request.ID {
-		d.shown = u.request
+		d.shown, d.text = u.request, nil
 	}
 }
 
@@ -82,7 +85,7 @@ func (d *desk) decided(r api.Request, err error) {
 		d.notice, d.stillSince = redact.Line(err.Error()), time.Time{}
 		return
 	}
-	d.notice = decided(r)
+	d.notice = "Last decision · " + decided(r)
 	d.waiting.put(r, d.person)
 	d.show(0)
 }

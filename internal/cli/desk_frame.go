@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,16 +24,19 @@ func (d *desk) frame(width, height int, now time.Time) []string {
 	}
 	width -= 2 // for terminals that draw a symbol wider than it is counted
 	if width != d.width {
-		d.top, d.read = 0, 0 // the lines fold differently
+		d.top, d.read, d.text = 0, 0, nil // the lines fold differently
 	}
 	d.width, d.page = width, height-frameRows
 
 	body := []string{"Nothing is waiting. Requests appear here as they come."}
 	if d.shown != nil {
-		body = strings.Split(strings.TrimSuffix(card.DescribeFolded(*d.shown, now, width), "\n"), "\n")
+		if second := now.Truncate(time.Second); d.text == nil || !second.Equal(d.describedAt) { // it can be megabytes
+			d.text = strings.Split(strings.TrimSuffix(card.DescribeFolded(*d.shown, now, width), "\n"), "\n")
+			d.describedAt = second
+		}
 		// No line can be skipped, however many keys came between two frames.
-		d.lines, d.top = len(body), max(min(d.top, d.read, len(body)-d.page), 0)
-		body = body[d.top:min(d.top+d.page, d.lines)]
+		d.top = max(min(d.top, d.read, len(d.text)-d.page), 0)
+		body = d.text[d.top:min(d.top+d.page, len(d.text))]
 		d.read = max(d.read, d.top+len(body))
 	}
 	rule := strings.Repeat("─", width)
@@ -59,11 +63,7 @@ func (d *desk) keys(width int, now time.Time) string {
 		return "q quit"
 	case d.commenting:
 		const prompt = "Why? (Enter denies, Esc goes back) "
-		typed := redact.Line(d.comment) + "_"
-		for _, over := cut(typed, width-len(prompt)); over != ""; _, over = cut(typed, width-len(prompt)) {
-			typed = string([]rune(typed)[1:])
-		}
-		return prompt + typed
+		return prompt + tail(redact.Line(d.comment)+"_", width-len(prompt))
 	case !d.open():
 		return "This request has ended. Press Enter to go on."
 	case !d.settled(now):
@@ -71,7 +71,7 @@ func (d *desk) keys(width int, now time.Time) string {
 	}
 	approve, next := "y approve", ""
 	if !d.whollyRead() {
-		approve = fmt.Sprintf("Space for more (%d lines unread)", d.lines-d.read)
+		approve = fmt.Sprintf("Space for more (%d lines unread)", len(d.text)-d.read)
 	} else if d.shown.Always != "" {
 		approve += " · a always"
 	}
@@ -93,6 +93,17 @@ func cut(text string, columns int) (head, rest string) {
 		}
 	}
 	return text, ""
+}
+
+// tail is the end of text that fits in so many columns.
+func tail(text string, columns int) string {
+	reversed := func(s string) string {
+		runes := []rune(s)
+		slices.Reverse(runes)
+		return string(runes)
+	}
+	end, _ := cut(reversed(text), columns)
+	return reversed(end)
 }
 
 func clip(text string, columns int) string {

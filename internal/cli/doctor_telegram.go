@@ -36,7 +36,7 @@ func (d *doctor) checkTelegram(ctx context.Context) (hasBot bool) {
 	case token == "" && gateHasBot:
 		d.note("bot token", "none is set here; start the gate with %s or telegram.token_file, or no card is sent", config.EnvBotToken)
 	case token == "":
-		d.note("bot token", "none, so only `assent watch` is asked. For Telegram, send /newbot to https://t.me/BotFather, and start the gate with\n%s",
+		d.note("bot token", "none, so people can be asked only in a terminal. For Telegram, send /newbot to https://t.me/BotFather, and start the gate with\n%s",
 			serveWithBot(d.invocation()))
 	}
 	return token != "" || running && gateHasBot

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -50,8 +51,8 @@ func particulars(e api.AuditEntry) string {
 		who += " (" + e.Actor + ")"
 	}
 	var call, reason string
-	if e.Event == "requested" {
-		call = "by " + e.Agent + " for " + e.Tool
+	if e.Event == approval.EventRequested {
+		call = "agent " + e.Agent + ", tool " + e.Tool
 	}
 	if e.Reason != string(api.ReasonPerson) {
 		reason = strings.ReplaceAll(e.Reason, "_", " ")

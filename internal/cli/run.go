@@ -61,7 +61,7 @@ func (a *app) runCommand() *cobra.Command {
 // guard runs the child if the gate approves it. The gate itself refuses a person's token.
 func guard(ctx context.Context, gate *client.Client, submission api.Submission, child child) (err error) {
 	if submission.Cwd, err = os.Getwd(); err != nil {
-		return fmt.Errorf("cannot tell the working directory (%w); change to one that exists", err)
+		return exitError{exitUnavailable, fmt.Errorf("cannot tell the working directory (%w); change to one that exists", err)}
 	}
 	if submission.Args, err = json.Marshal(map[string]string{"command": commandLine(child.argv)}); err != nil {
 		return err
@@ -120,6 +120,8 @@ func untilSignal(ctx context.Context, signals <-chan os.Signal, work func(contex
 // reportOutcome waits out a restart of the gate. A signal, which may be the late twin of the one
 // that ended the command, still leaves it a moment.
 func reportOutcome(ctx context.Context, gate *client.Client, id string, report api.Report, signals <-chan os.Signal) (err error) {
+	slow := time.AfterFunc(5*time.Second, func() { warn("the command has ended; still trying to tell the gate") })
+	defer slow.Stop()
 	if !untilSignal(ctx, signals, func(ctx context.Context) { _, err = gate.Report(ctx, id, report) }) || err == nil {
 		return err
 	}

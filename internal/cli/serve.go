@@ -103,5 +103,5 @@ func ownName() string {
 			return name
 		}
 	}
-	return "me"
+	return "admin"
 }

@@ -1,0 +1,184 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+)
+
+// terminal drives a desk as watchByKeys does, on a clock of its own.
+type terminal struct {
+	desk
+	now           time.Time
+	columns, rows int
+	screen        string
+}
+
+func newTerminal() *terminal {
+	return &terminal{desk: desk{person: "ana"}, now: time.Unix(1e9, 0), columns: 80, rows: 24}
+}
+
+func (t *terminal) wait(d time.Duration) {
+	t.now = t.now.Add(d)
+	t.screen = strings.Join(t.frame(t.columns, t.rows, t.now), "\n")
+	t.drawn(t.now)
+}
+
+func (t *terminal) receive(id string, status api.Status, command string) {
+	args, _ := json.Marshal(map[string]string{"command": command})
+	t.apply(update{connected: true, request: &api.Request{
+		ID: id, Status: status, Args: args, Approvers: []string{"ana"}, Always: "this command", ExpiresAt: t.now.Add(time.Hour),
+	}})
+	t.wait(0)
+}
+
+// key returns what a key decided, as "ID decision comment", or "".
+func (t *terminal) key(keys string) string {
+	defer t.wait(0)
+	verdict, _ := t.press(press{keys, t.now})
+	if verdict.Decision == "" {
+		return ""
+	}
+	return strings.TrimSpace(fmt.Sprint(t.shown.ID, " ", verdict.Decision, " ", verdict.Comment))
+}
+
+func expect(t *testing.T, got, want string) {
+	t.Helper()
+	if got != want {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+}
+
+func TestKeysDecideTheShownRequest(t *testing.T) {
+	for key, want := range map[string]string{
+		"y": "one approve_once", "a": "one approve_always", "n": "one deny",
+		"\r": "", "yy": "", "say yes": "", "\x1b[A": "", "\x1by": "",
+	} {
+		term := newTerminal()
+		term.receive("one", api.StatusPending, "ls")
+		term.receive("two", api.StatusPending, "rm -rf data")
+		term.wait(settle)
+		expect(t, term.key(key), want)
+	}
+}
+
+func TestTypingAheadAndAHeldKeyDecideNothing(t *testing.T) {
+	term := newTerminal()
+	expect(t, term.key("y"), "")
+	early := press{"y", term.now}
+	term.receive("one", api.StatusPending, "ls")
+	for range 100 {
+		term.wait(settle / 2)
+		expect(t, term.key("y"), "")
+	}
+	term.wait(settle)
+	if verdict, _ := term.press(early); verdict.Decision != "" {
+		t.Fatal("a key that was pressed before the request came, and read late, decided it")
+	}
+	expect(t, term.key("y"), "one approve_once")
+}
+
+func TestADoublePressDoesNotReachTheNextRequest(t *testing.T) {
+	term := newTerminal()
+	term.receive("one", api.StatusPending, "ls")
+	term.receive("two", api.StatusPending, "rm -rf data")
+	term.wait(settle)
+	expect(t, term.key("y"), "one approve_once")
+	term.decided(api.Request{ID: "one", Status: api.StatusApproved}, nil)
+	term.wait(time.Minute) // the time before it is drawn does not count
+	expect(t, term.key("y"), "")
+	term.wait(settle)
+	expect(t, term.key("n"), "two deny")
+}
+
+func TestAnAgentCannotSwapTheRequestUnderAKey(t *testing.T) {
+	term := newTerminal()
+	term.receive("one", api.StatusPending, "ls")
+	term.wait(settle)
+	term.receive("one", api.StatusCancelled, "ls")
+	term.receive("two", api.StatusPending, "rm -rf data")
+	term.wait(time.Minute)
+	expect(t, term.key("y"), "")
+	if strings.Contains(term.screen, "rm -rf") || !strings.Contains(term.screen, "1 waiting") {
+		t.Fatalf("the screen is:\n%s", term.screen)
+	}
+	term.key("\r")
+	expect(t, term.key("y"), "")
+	term.wait(settle)
+	expect(t, term.key("y"), "two approve_once")
+}
+
+func TestApprovingNeedsEveryLineToHaveBeenShown(t *testing.T) {
+	term := newTerminal()
+	term.receive("one", api.StatusPending, strings.Repeat("harmless ", 500)+"\nrm -rf data")
+	for range 10 { // with no frame between them
+		term.press(press{" ", term.now})
+	}
+	pages := 0
+	for term.wait(settle); !term.whollyRead(); term.wait(settle) {
+		expect(t, term.key("y")+term.key("a"), "")
+		term.wait(settle)
+		expect(t, term.key("n"), "one deny")
+		if lines := strings.Count(term.screen, "\n") + 1; lines > term.rows {
+			t.Fatalf("drew %d lines", lines)
+		}
+		term.key(" ")
+		pages++
+	}
+	if pages < 2 || !strings.Contains(term.screen, "rm -rf data") {
+		t.Fatalf("after %d pages the screen is:\n%s", pages, term.screen)
+	}
+	expect(t, term.key("y"), "one approve_once")
+
+	term.columns = 60 // the lines fold anew
+	term.wait(settle)
+	expect(t, term.key("y"), "")
+}
+
+func TestAWindowTooSmallToShowARequestDecidesNothing(t *testing.T) {
+	term := newTerminal()
+	term.rows = 3
+	term.receive("one", api.StatusPending, "ls")
+	term.wait(settle)
+	expect(t, term.key("y")+term.key("n"), "")
+}
+
+func TestComments(t *testing.T) {
+	term := newTerminal()
+	term.receive("one", api.StatusPending, "ls")
+	term.receive("two", api.StatusPending, "ls")
+	term.wait(settle)
+	for _, key := range []string{"c", "drop", "\x1b"} {
+		expect(t, term.key(key), "")
+	}
+	term.wait(settle)
+	for _, key := range []string{"c", "q", "y", "é", "\x7f", "\x1b[D", strings.Repeat("x", 100)} {
+		expect(t, term.key(key), "")
+	}
+	expect(t, term.key("\r"), "one deny qy"+strings.Repeat("x", 100))
+
+	term.decided(api.Request{}, errors.New("refused\x1b[2J"))
+	term.wait(0)
+	if !strings.Contains(term.screen, "refused⟨U+001B⟩") {
+		t.Fatalf("the screen is:\n%s", term.screen)
+	}
+	term.wait(settle)
+	term.key("c")
+	term.receive("one", api.StatusExpired, "ls")
+	term.wait(settle)
+	expect(t, term.key("y")+term.key("\r"), "")
+}
+
+func TestOnlyAPersonsOwnRequestsQueue(t *testing.T) {
+	var q queue
+	q.put(api.Request{ID: "bens", Status: api.StatusPending, Approvers: []string{"ben"}}, "ana")
+	q.put(api.Request{ID: "voted", Status: api.StatusPending, Approvers: []string{"ana"}, Votes: []api.Vote{{Person: "ana"}}}, "ana")
+	if len(q) > 0 {
+		t.Fatalf("queued %v", q)
+	}
+}

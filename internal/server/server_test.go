@@ -1,0 +1,172 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/telegram/telegramtest"
+	"github.com/assent/assent/internal/testenv"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newConfig(t *testing.T) *config.Config {
+	t.Helper()
+	t.Setenv(config.EnvBotToken, "")
+	c, err := config.Load(config.Home(t.TempDir()))
+	check(t, err)
+	c.Listen, err = testenv.FreeAddress()
+	check(t, err)
+	c.TelegramAPIURL = c.URL()
+	return c
+}
+
+// during runs a gate for as long as use takes.
+func during(t *testing.T, c *config.Config, use func()) Started {
+	t.Helper()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	ready, ended := make(chan Started, 1), make(chan error, 1)
+	go func() {
+		ended <- Run(ctx, c, Options{Log: slog.New(slog.DiscardHandler), Ready: func(s Started) { ready <- s }})
+	}()
+	select {
+	case started := <-ready:
+		use()
+		stop()
+		check(t, <-ended)
+		return started
+	case err := <-ended:
+		t.Fatal(err)
+		return Started{}
+	}
+}
+
+func open(t *testing.T, c *config.Config) *store.Store {
+	t.Helper()
+	s, err := CreateStore(t.Context(), c)
+	check(t, err)
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
+}
+
+func TestAgentTokenIsWrittenOnce(t *testing.T) {
+	c := newConfig(t)
+	expect := func(want AgentTokenState) {
+		t.Helper()
+		if got := during(t, c, func() {}).AgentToken; got != want {
+			t.Fatalf("got state %d, want %d", got, want)
+		}
+	}
+	expect(AgentTokenWritten)
+	expect(AgentTokenKept)
+	s := open(t, c)
+	check(t, admin.New(s).RevokeToken(t.Context(), s.LastDirectory().Tokens[0].ID))
+	expect(AgentTokenRevoked)
+	check(t, os.Remove(c.Home.AgentTokenFile()))
+	expect(AgentTokenMissing)
+	if dir, err := s.Directory(t.Context()); err != nil || len(dir.Tokens) > 0 {
+		t.Fatalf("a token came back: %v", err)
+	}
+}
+
+func TestATokenThatConnectSavedIsKept(t *testing.T) {
+	c := newConfig(t)
+	check(t, config.WritePrivate(c.Home.URLFile(), "https://assent.example.com"))
+	check(t, config.WritePrivate(c.Home.AgentTokenFile(), "theirs"))
+	during(t, c, func() {})
+	if token, err := config.ReadTokenFile(c.Home.AgentTokenFile()); token != "theirs" {
+		t.Fatalf("got %q, %v", token, err)
+	}
+}
+
+func TestATakenPortStopsTheStartBeforeTheDatabase(t *testing.T) {
+	c := newConfig(t)
+	taken, err := net.Listen("tcp", c.Listen)
+	check(t, err)
+	defer func() { check(t, taken.Close()) }()
+	if err := Run(t.Context(), c, Options{}); err == nil || !strings.Contains(err.Error(), "another `listen`") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := OpenStore(t.Context(), c); !errors.Is(err, store.ErrMissing) {
+		t.Errorf("got %v, want no database", err)
+	}
+}
+
+func TestAnUnusableDatabaseNamesTheNextStep(t *testing.T) {
+	c := newConfig(t)
+	check(t, config.WritePrivate(c.Database, "not a database, but long enough to be read as one"))
+	if err := Run(t.Context(), c, Options{}); err == nil || !strings.Contains(err.Error(), "`database` in") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestBotStatusIsThatOfTheLastStart(t *testing.T) {
+	c := newConfig(t)
+	telegram, err := telegramtest.Start(telegramtest.Options{})
+	check(t, err)
+	defer telegram.Close()
+	c.TelegramAPIURL = telegram.URL()
+	s := open(t, c)
+
+	t.Setenv(config.EnvBotToken, telegram.Token())
+	during(t, c, func() { check(t, telegram.WaitPoll(t.Context())) })
+	if status, hasBot, err := BotStatus(t.Context(), s); !hasBot || status.Username != telegramtest.BotUsername {
+		t.Errorf("with a token: %+v, %v, %v", status, hasBot, err)
+	}
+	t.Setenv(config.EnvBotToken, "")
+	during(t, c, func() {})
+	if status, hasBot, err := BotStatus(t.Context(), s); hasBot || status.Username != "" {
+		t.Errorf("without one: %+v, %v, %v", status, hasBot, err)
+	}
+}
+
+func TestAStandInNeitherApprovesNorTakesACallerForGone(t *testing.T) {
+	c, ctx := newConfig(t), t.Context()
+	c.Queue = true
+	s := open(t, c)
+	_, err := admin.New(s).AddPerson(ctx, "ana", 0, nil)
+	check(t, err)
+	var asked api.Request
+	during(t, c, func() {
+		token, err := config.ReadTokenFile(c.Home.AgentTokenFile())
+		check(t, err)
+		agent, err := client.New(c.URL(), token)
+		check(t, err)
+		asked, err = agent.Submit(ctx, api.Submission{Tool: "shell", Args: json.RawMessage(`{"command":"ls"}`)})
+		check(t, err)
+	})
+
+	c.CallerGrace = time.Nanosecond
+	url, stop, err := StandIn(ctx, c, s)
+	check(t, err)
+	defer func() { check(t, stop()) }()
+	_, token, err := admin.New(s).BorrowToken(ctx, "ana", time.Hour)
+	check(t, err)
+	ana, err := client.New(url, token)
+	check(t, err)
+	_, err = ana.Decide(ctx, asked.ID, api.Verdict{Decision: api.ApproveOnce})
+	if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != api.CodeCallerAway {
+		t.Errorf("approving gave %v", err)
+	}
+	if r, err := ana.Decide(ctx, asked.ID, api.Verdict{Decision: api.Deny}); r.Status != api.StatusDenied {
+		t.Errorf("denying gave %s, %v", r.Status, err)
+	}
+}
