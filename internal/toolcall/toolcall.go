@@ -1,4 +1,4 @@
-// Package toolcall knows what the arguments of shell tools mean.
+// Package toolcall knows what the arguments of shell and file tools mean.
 package toolcall
 
 import (

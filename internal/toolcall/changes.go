@@ -1,0 +1,152 @@
+package toolcall
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/go-json-experiment/json"
+)
+
+// What a change does to its file.
+const (
+	VerbWrite  = "write" // replaces whatever is there
+	VerbCreate = "create"
+	VerbEdit   = "edit"
+	VerbDelete = "delete"
+	VerbMove   = "move"
+)
+
+// maxCompared is the most text, in bytes, that is compared line by line in one edit.
+const maxCompared = 256 << 10
+
+// Change is a change to one file, as a person would review it.
+type Change struct {
+	Path string // as the call gives it
+	Verb string
+	// Diff is the hunks of a unified diff, with every line that the call holds. Line numbers count
+	// from the start of the replaced text. A move's begins with "rename to PATH".
+	Diff string
+}
+
+// Changes reads a write, an edit or a patch. rest is a JSON object of the arguments that the changes
+// do not show in full. If ok is false, the arguments must be shown as they are.
+func Changes(tool string, args []byte) (changes []Change, rest []byte, ok bool) {
+	fields := readObject(args)
+	if IsPatch(tool) {
+		changes = fields.takePatch()
+	} else if access, _ := accessOf(tool); access == AccessWrite && fields["command"] == nil {
+		changes = fields.takeEdits(tool)
+	}
+	if len(changes) == 0 {
+		return nil, nil, false
+	}
+	rest, err := json.Marshal(fields, json.Deterministic(true))
+	return changes, rest, err == nil
+}
+
+// take removes and returns the first of these arguments that is a string.
+func (o object) take(keys ...string) (text string, ok bool) {
+	for _, key := range keys {
+		if text, ok = o.text(key); ok {
+			delete(o, key)
+			break
+		}
+	}
+	return text, ok
+}
+
+func (o object) takePatch() []Change {
+	text, _ := o.take(o.patchKey())
+	sections, ok := readPatch(text)
+	if !ok {
+		return nil
+	}
+	changes := make([]Change, len(sections))
+	for i, s := range sections {
+		changes[i] = Change{Path: s.path, Verb: s.verb}
+		if s.movedTo != "" {
+			changes[i].Diff = "rename to " + s.movedTo + "\n"
+		}
+		if len(s.body) > 0 {
+			changes[i].Diff += strings.Join(s.body, "\n") + "\n"
+		}
+	}
+	return changes
+}
+
+func (o object) takeEdits(tool string) []Change {
+	name, _ := o.take("file_path", "path")
+	if name == "" {
+		return nil
+	}
+	// Other tools with a path and a content may append it, or post it somewhere.
+	if tool == "Write" || strings.HasSuffix(tool, "write_file") {
+		content, ok := o.take("content", "contents")
+		if !ok {
+			return nil
+		}
+		return []Change{{Path: name, Verb: VerbWrite, Diff: replacement("", content)}}
+	}
+	if o["edits"] == nil {
+		return o.takeEdit(name)
+	}
+	var edits []object
+	if json.Unmarshal(o["edits"], &edits) != nil {
+		return nil
+	}
+	delete(o, "edits")
+	var changes []Change
+	for _, edit := range edits {
+		change := edit.takeEdit(name)
+		if change == nil || len(edit) > 0 {
+			return nil
+		}
+		changes = append(changes, change...)
+	}
+	return changes
+}
+
+func (o object) takeEdit(name string) []Change {
+	before, hasBefore := o.take("old_string", "oldText")
+	after, hasAfter := o.take("new_string", "newText")
+	if !hasBefore || !hasAfter {
+		return nil
+	}
+	if string(o["replace_all"]) == "false" { // which is what a diff says by itself
+		delete(o, "replace_all")
+	}
+	return []Change{{Path: name, Verb: VerbEdit, Diff: diff(before, after)}}
+}
+
+// diff leaves out no unchanged line, so that both texts can be read back from it.
+func diff(before, after string) string {
+	if before == after || before == "" || after == "" || len(before)+len(after) > maxCompared {
+		return replacement(before, after)
+	}
+	unified, err := udiff.ToUnified("", "", before, udiff.Lines(before, after), strings.Count(before, "\n")+1)
+	_, hunks, found := strings.Cut(unified, "@@")
+	if err != nil || !found {
+		return replacement(before, after)
+	}
+	return "@@" + hunks
+}
+
+// replacement is one hunk that removes all of before and adds all of after.
+func replacement(before, after string) string {
+	var body strings.Builder
+	mark := func(sign, text string) string {
+		count := 0
+		for line := range strings.Lines(text) {
+			count++
+			body.WriteString(sign)
+			body.WriteString(line)
+			if !strings.HasSuffix(line, "\n") {
+				body.WriteString("\n\\ No newline at end of file\n")
+			}
+		}
+		return fmt.Sprintf("%s%d,%d", sign, min(count, 1), count)
+	}
+	removed, added := mark("-", before), mark("+", after)
+	return "@@ " + removed + " " + added + " @@\n" + body.String()
+}

@@ -1,0 +1,67 @@
+package toolcall
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// ShellCall is what a shell tool is asked to run. With neither Line nor Argv, the command is empty
+// or has a shape that no shell tool takes, and Malformed tells which.
+type ShellCall struct {
+	Line      string   // shell syntax
+	Argv      []string // or one program and its arguments
+	Dir       string   // where it starts, if the call says so; may be relative
+	Malformed bool
+}
+
+// IsPatch reports whether the tool's "command" is a patch, and not something to run.
+func IsPatch(tool string) bool { return tool == "apply_patch" }
+
+// Shell reads a call to any tool, other than a patch tool, that has a "command" argument.
+func Shell(tool string, args []byte) (call ShellCall, ok bool) {
+	fields := readObject(args)
+	command, found := fields["command"]
+	if !found || IsPatch(tool) {
+		return ShellCall{}, false
+	}
+	if call.Line, ok = fields.text("command"); !ok {
+		if command.Kind() != '[' || json.Unmarshal(command, &call.Argv) != nil {
+			call = ShellCall{Malformed: true}
+		}
+	}
+	for _, key := range []string{"dir_path", "directory", "working_directory", "workdir", "cwd"} {
+		if dir, _ := fields.text(key); dir != "" {
+			call.Malformed = call.Malformed || (call.Dir != "" && call.Dir != dir)
+			call.Dir = dir
+		}
+	}
+	return call, true
+}
+
+// object is a call's arguments by name. It is nil if they are not a JSON object.
+type object map[string]jsontext.Value
+
+func readObject(args []byte) object {
+	var fields object
+	if json.Unmarshal(args, &fields) != nil {
+		return nil
+	}
+	return fields
+}
+
+func (o object) text(key string) (text string, ok bool) {
+	ok = o[key].Kind() == '"' && json.Unmarshal(o[key], &text) == nil
+	return text, ok
+}
+
+// texts reads a string or a list of strings. An absent or null argument is an empty list.
+func (o object) texts(key string) (texts []string, ok bool) {
+	if text, ok := o.text(key); ok {
+		return []string{text}, true
+	}
+	if o[key] == nil {
+		return nil, true
+	}
+	err := json.Unmarshal(o[key], &texts)
+	return texts, err == nil
+}
