@@ -1,0 +1,99 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/internal/shell"
+)
+
+// innerSpace stands for a space inside an argument, so that only a wildcard matches it.
+const innerSpace = "\x1f"
+
+// commandGlob is a pattern over one simple command.
+type commandGlob struct {
+	written []glob // as written, and without a final " *"
+	loose   []glob // those, and other ways to write them
+}
+
+func newCommandGlob(text, userHome string) (commandGlob, error) {
+	g, err := newGlob(strings.Join(strings.Fields(text), " "))
+	if err != nil {
+		return commandGlob{}, err
+	}
+	c := commandGlob{written: []glob{g}}
+	if bare, ok := strings.CutSuffix(string(g), " "+string(shell.Any)); ok {
+		c.written = append(c.written, glob(bare))
+	}
+	home := strings.NewReplacer(" ~", " "+userHome, "$HOME", userHome, `"`, "", `'`, "")
+	for _, g := range c.written {
+		name, _, _ := strings.Cut(string(g), " ")
+		program := shell.Program(name)
+		if strings.Contains(name, "/") && shell.HasWildcard(program) { // "./scripts/*" is not every program
+			program = name
+		}
+		c.loose = append(c.loose, g, glob(program+home.Replace(string(g[len(name):]))))
+	}
+	c.loose = slices.Compact(c.loose)
+	return c, nil
+}
+
+// spells reports whether the glob matches the command word for word.
+func (c commandGlob) spells(p *part) bool {
+	return anyMatches(c.written, p.line) || string(c.written[0]) == p.Text
+}
+
+// mayMatch reports whether the glob matches anything that the command could turn out to be.
+func (c commandGlob) mayMatch(p *part) bool {
+	for _, reading := range p.readings {
+		for _, g := range c.loose {
+			if g.matches(reading) || (p.dynamic && p.Unreadable == "" && overlap(string(g), reading, ' ')) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// maxReadings bounds how many places are tried for a subcommand that follows options.
+const maxReadings = 32
+
+// spell writes the command out for allow rules, and in each way that deny and ask rules read it.
+func (p *part) spell() {
+	var exact, args, present []string
+	for i, w := range p.Words {
+		exact = append(exact, strings.ReplaceAll(w.Text, " ", innerSpace))
+		p.dynamic = p.dynamic || shell.HasWildcard(w.Text)
+		text := w.Text
+		if text == string(shell.Star) {
+			text = string(shell.Any)
+		}
+		if i > 0 {
+			args = append(args, text)
+			if !w.Splits || text != string(shell.Any) {
+				present = append(present, text)
+			}
+		}
+	}
+	p.line = strings.Join(exact, " ")
+	read := func(name string, args []string) {
+		if reading := strings.Join(append([]string{name}, args...), " "); !slices.Contains(p.readings, reading) {
+			p.readings = append(p.readings, reading)
+		}
+	}
+	program := shell.Program(p.Words[0].Text)
+	read(p.Words[0].Text, args)
+	read(program, args)
+	read(program, present)
+	// In "git -C dir push", the subcommand comes after options, any of which may have a value.
+	isOption := func(i int) bool { return i >= 0 && strings.HasPrefix(args[i], "-") }
+	for i := 1; i < len(args) && isOption(0) && (isOption(i-1) || isOption(i-2)); i++ {
+		if len(p.readings) == maxReadings {
+			p.Unreadable = shell.TooComplex
+			break
+		}
+		if !isOption(i) {
+			read(program, args[i:])
+		}
+	}
+}

@@ -1,0 +1,233 @@
+package policy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/toolcall"
+)
+
+// RuleError is a mistake in one key of one rule.
+type RuleError struct {
+	Index   int    // in the list given to Compile, from 0
+	Key     string // as in assent.toml
+	Problem string
+}
+
+func (e *RuleError) Error() string {
+	return fmt.Sprintf("rule %d: %s: %s", e.Index+1, e.Key, e.Problem)
+}
+
+// rule is a Rule made ready to match.
+type rule struct {
+	Rule
+	tools, agents, projects []glob
+	commands, notCommands   []commandGlob
+	paths, notPaths         []pathGlob
+	when                    *condition
+}
+
+// guards reports whether the rule holds a call back, and so matches whatever the call might mean.
+func (r *rule) guards() bool { return r.Effect == Ask || r.Effect == Deny }
+
+func (r *rule) requirement() approval.Requirement {
+	return approval.Requirement{
+		Rule: r.Name, Approvers: slices.Clone(r.Approvers), Quorum: r.Quorum,
+		ExcludeInitiator: r.ExcludeInitiator, NoAlways: r.Always != nil && !*r.Always,
+	}
+}
+
+// Compile checks the rules and prepares them. Its error joins a *RuleError for every mistake in them.
+func Compile(rules []Rule, o Options) (*Policy, error) {
+	p := &Policy{effect: cmp.Or(o.Effect, Ask), userHome: o.UserHome}
+	p.hookEffect = cmp.Or(o.HookEffect, p.effect)
+	if p.effect.strictness() == 0 || p.effect == Pass {
+		return nil, fmt.Errorf("the default effect is %q; use allow, ask or deny", p.effect)
+	}
+	if p.hookEffect.strictness() == 0 {
+		return nil, fmt.Errorf("the default hook effect is %q; use allow, pass, ask or deny", p.hookEffect)
+	}
+	if p.userHome == "" {
+		p.userHome, _ = os.UserHomeDir() // a service may have none
+	}
+	p.userHome = toolcall.Resolve("/", cmp.Or(p.userHome, unknownHome))
+	if err := p.protect(o); err != nil {
+		return nil, err
+	}
+
+	c := compiler{userHome: p.userHome}
+	named := map[string]bool{}
+	for index, source := range rules {
+		c.index = index
+		r := c.rule(source)
+		if named[r.Name] && source.Name != "" {
+			c.fail("name", "another rule is named %q; give each its own name", r.Name)
+		}
+		if !named[r.Name] {
+			p.rules = append(p.rules, r)
+		}
+		named[r.Name] = true
+	}
+	if len(c.problems) > 0 {
+		return nil, errors.Join(c.problems...)
+	}
+	return p, nil
+}
+
+func (p *Policy) protect(o Options) error {
+	p.vars = map[string]string{"HOME": p.userHome, "PWD": "."}
+	var private []string
+	for i, name := range append([]string{o.Home}, o.Protected...) {
+		if name == "" {
+			continue
+		}
+		absolute, err := filepath.Abs(name)
+		if err != nil {
+			return fmt.Errorf("find %s: %w", name, err)
+		}
+		private = append(private, filepath.ToSlash(absolute))
+		if i == 0 {
+			p.vars["ASSENT_HOME"] = private[0]
+		}
+	}
+	p.builtins = newBuiltins(private, p.userHome)
+	return nil
+}
+
+type compiler struct {
+	userHome   string
+	index      int
+	conditions conditions
+	problems   []error
+}
+
+func (c *compiler) fail(key, format string, args ...any) {
+	c.problems = append(c.problems, &RuleError{Index: c.index, Key: key, Problem: fmt.Sprintf(format, args...)})
+}
+
+func (c *compiler) rule(source Rule) *rule {
+	r := &rule{Rule: source}
+	if r.Name == "" {
+		r.Name = nameFor(source)
+	} else if err := approval.CheckLabel("the name", r.Name, approval.MaxName); err != nil {
+		c.fail("name", "%v", err)
+	} else if strings.HasPrefix(strings.ToLower(r.Name), builtinPrefix) {
+		c.fail("name", "names that start with %q are taken; choose another", builtinPrefix)
+	}
+	if r.Effect == "" {
+		c.fail("effect", "the rule has no effect; set it to allow, ask or deny")
+	} else if r.Effect.strictness() == 0 {
+		c.fail("effect", "%q is not an effect; use allow, ask, deny or pass", r.Effect)
+	}
+	r.tools = each(c, "tool", r.Tool, newGlob)
+	r.agents = each(c, "agent", r.Agent, newGlob)
+	r.projects = each(c, "project", r.Project, newGlob)
+	r.commands, r.notCommands = withExceptions(c, "command", r.Command, func(text string) (commandGlob, error) {
+		return newCommandGlob(text, c.userHome)
+	})
+	r.paths, r.notPaths = withExceptions(c, "path", r.Path, func(text string) (pathGlob, error) {
+		g, err := newPathGlob(text, c.userHome)
+		if err == nil && g.up > 0 && !r.guards() {
+			err = errors.New("leaves the working directory, which this effect does not permit; write an absolute path")
+		}
+		return g, err
+	})
+	each(c, "access", r.Access, func(text string) (toolcall.Access, error) {
+		if a := toolcall.Access(text); a == toolcall.AccessRead || a == toolcall.AccessWrite || a == toolcall.AccessDelete {
+			return a, nil
+		}
+		return "", errors.New("is not a kind of access; use read, write or delete")
+	})
+	if r.When != "" {
+		var err error
+		if r.when, err = c.conditions.compile(r.When); err != nil {
+			c.fail("when", "%v", err)
+		}
+	}
+	c.checkAuthority(source)
+	return r
+}
+
+// each compiles the entries of one key.
+func each[T any](c *compiler, key string, texts []string, compile func(string) (T, error)) []T {
+	if texts != nil && len(texts) == 0 {
+		c.fail(key, "the list is empty; add an entry, or remove the key to match everything")
+	}
+	var list []T
+	for _, text := range texts {
+		if strings.TrimSpace(text) == "" {
+			c.fail(key, "an entry is empty; remove it")
+		} else if entry, err := compile(text); err != nil {
+			c.fail(key, "%q %v", text, err)
+		} else {
+			list = append(list, entry)
+		}
+	}
+	return list
+}
+
+func withExceptions[T any](c *compiler, key string, texts []string, compile func(string) (T, error)) (globs, exceptions []T) {
+	isException := func(text string) bool { return strings.HasPrefix(text, "!") }
+	var excepted []string
+	for _, text := range texts {
+		if isException(text) {
+			excepted = append(excepted, text[1:])
+		}
+	}
+	if len(texts) > 0 && len(excepted) == len(texts) {
+		c.fail(key, "every entry is an exception; add one that says what the rule matches")
+		return nil, nil
+	}
+	return each(c, key, slices.DeleteFunc(slices.Clone(texts), isException), compile), each(c, key, excepted, compile)
+}
+
+func (c *compiler) checkAuthority(r Rule) {
+	if r.Effect != Ask {
+		given := []bool{r.Approvers != nil, r.Quorum != 0, r.ExcludeInitiator, r.Always != nil, r.Expires != 0}
+		for i, key := range []string{"approvers", "quorum", "exclude_initiator", "always", "expires"} {
+			if given[i] && r.Effect.strictness() > 0 {
+				c.fail(key, `only a rule with effect = "ask" takes this key; remove it`)
+			}
+		}
+		return
+	}
+	people, open := map[string]bool{}, false
+	each(c, "approvers", r.Approvers, func(approver string) (string, error) {
+		name, isGroup := strings.CutPrefix(approver, approval.GroupPrefix)
+		open = open || isGroup || approver == approval.Anyone
+		if approver != approval.Initiator || !r.ExcludeInitiator {
+			people[strings.ToLower(approver)] = true
+		}
+		if approval.CheckName("approver", name) != nil {
+			return "", errors.New(`names nobody; use a person's name, "group:NAME", "initiator" or "anyone"`)
+		}
+		return name, nil
+	})
+	switch {
+	case r.Quorum < 0:
+		c.fail("quorum", "must be 1 or more")
+	case r.Quorum > 1 && len(r.Approvers) == 0:
+		c.fail("quorum", `a quorum of %d needs approvers; name people, a group or "anyone"`, r.Quorum)
+	case len(r.Approvers) > 0 && !open && len(people) == 0:
+		c.fail("exclude_initiator", "leaves nobody to approve; add approvers")
+	case len(r.Approvers) > 0 && !open && r.Quorum > len(people):
+		c.fail("quorum", "a quorum of %d is more than the %d who may approve; lower it or add approvers", r.Quorum, len(people))
+	}
+	if r.Expires < 0 {
+		c.fail("expires", `must be positive, such as "60s"`)
+	}
+}
+
+// nameFor names a rule after what it says, because grants remember rules by name.
+func nameFor(r Rule) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %d %t %t %d", r.Tool, r.Agent, r.Project, r.Command, r.Path,
+		r.Access, r.When, r.Approvers, r.Quorum, r.ExcludeInitiator, r.Always != nil && !*r.Always, r.Expires))
+	return fmt.Sprintf("%s-%x", r.Effect, sum[:5])
+}

@@ -1,0 +1,222 @@
+package policy
+
+import (
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/assent/assent/internal/shell"
+	"github.com/assent/assent/internal/toolcall"
+)
+
+// Stand-ins for directories that nobody named. Paths under them still compare with one another.
+const (
+	unknownCwd  = "/(cwd)"
+	unknownHome = "/(home)"
+)
+
+// maxChoices bounds what the braces of one glob expand to.
+const maxChoices = 256
+
+// pathGlob is a doublestar pattern under a base directory.
+type pathGlob struct {
+	base     string // absolute, or empty for the working directory
+	up       int    // how far above the working directory it starts
+	pattern  string
+	folded   string     // in lower case
+	anywhere bool       // it starts with "**/"
+	shapes   [][]string // its names in the wildcards of package shell, for each choice of its braces
+}
+
+func newPathGlob(text, userHome string) (pathGlob, error) {
+	var g pathGlob
+	if !doublestar.ValidatePattern(text) || shell.HasWildcard(text) {
+		return g, errors.New("is not a valid glob; close every [ and {, or put a backslash before it")
+	}
+	if strings.HasSuffix(text, "/") {
+		text += "**"
+	}
+	g.anywhere = strings.HasPrefix(text, "**/")
+	switch first, rest, _ := strings.Cut(text, "/"); {
+	case first == "":
+		g.base, text = "/", rest
+	case first == "~" || first == "$HOME":
+		g.base, text = userHome, rest
+	case first[0] == '~' || first[0] == '$':
+		return g, errors.New(`starts with something that is not expanded; use "~/" or an absolute path`)
+	}
+	text = path.Clean("./" + text)
+	for text == ".." || strings.HasPrefix(text, "../") {
+		g.up++
+		text = path.Clean("./" + text[2:])
+	}
+	g.pattern, g.folded = text, strings.ToLower(text)
+	choices := expandChoices(g.folded)
+	if len(choices) > maxChoices {
+		return g, errors.New("has too many choices in braces; split it up")
+	}
+	for _, choice := range choices {
+		g.shapes = append(g.shapes, names(wildcards(choice)))
+	}
+	return g, nil
+}
+
+// expandChoices expands braces, and stops soon after maxChoices.
+func expandChoices(text string) (choices []string) {
+	start, depth := 0, 0
+	var cuts []int
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case c == '{':
+			if depth++; depth == 1 {
+				start, cuts = i, []int{i}
+			}
+		case c == ',' && depth == 1:
+			cuts = append(cuts, i)
+		case c == '}' && depth > 1:
+			depth--
+		case c == '}' && depth == 1:
+			cuts = append(cuts, i)
+			for n := 1; n < len(cuts) && len(choices) <= maxChoices; n++ {
+				choices = append(choices, expandChoices(text[:start]+text[cuts[n-1]+1:cuts[n]]+text[i+1:])...)
+			}
+			return choices
+		}
+	}
+	return []string{text}
+}
+
+// wildcards rewrites a glob without braces in the wildcards of package shell. A class becomes any character.
+func wildcards(text string) string {
+	var out strings.Builder
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		switch {
+		case c == '\\' && i+1 < len(text):
+			i++
+			c = text[i]
+		case c == '*':
+			c = shell.Star
+		case c == '?':
+			c = shell.One
+		case c == '[' && strings.Contains(text[i:], "]"):
+			i += strings.IndexByte(text[i:], ']')
+			c = shell.One
+		}
+		out.WriteByte(c)
+	}
+	return out.String()
+}
+
+func names(name string) []string {
+	return slices.DeleteFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." })
+}
+
+func (g pathGlob) root(cwd string) string {
+	if g.base != "" {
+		cwd = g.base
+	}
+	for range g.up {
+		cwd = path.Dir(cwd)
+	}
+	return cwd
+}
+
+// under returns a path relative to a directory that holds it.
+func under(dir, name string) (relative string, ok bool) {
+	if name == dir {
+		return "", true
+	}
+	rest, ok := strings.CutPrefix(name, strings.TrimSuffix(dir, "/"))
+	if !ok || !strings.HasPrefix(rest, "/") {
+		return "", false
+	}
+	return rest[1:], true
+}
+
+func matchUnder(dir, pattern, name string) bool {
+	relative, ok := under(dir, name)
+	if relative == "" {
+		return ok && (pattern == "." || pattern == "**")
+	}
+	return doublestar.MatchUnvalidated(pattern, relative)
+}
+
+// holds reports whether the file is certain to match, in the same case and under the glob's base.
+func (g pathGlob) holds(f *file, cwd string) bool {
+	return !f.unknown && matchUnder(g.root(cwd), g.pattern, f.Path)
+}
+
+// match is how well something meets a condition.
+type match int
+
+const (
+	no      match = iota
+	perhaps       // only if a variable or a substitution turns out that way
+	yes
+)
+
+// reaches tells whether the file is, or could be, one that the glob matches.
+func (g pathGlob) reaches(f *file, cwd string) match {
+	root := "/"
+	if !g.anywhere {
+		root = strings.ToLower(g.root(cwd))
+	}
+	if matchUnder(root, g.folded, f.folded) {
+		return yes
+	}
+	if f.unknown {
+		return perhaps
+	}
+	if f.names != nil {
+		for _, shape := range g.shapes {
+			if namesOverlap(append(names(root), shape...), f.names, f.Access == toolcall.AccessDelete && f.Tree) {
+				return yes
+			}
+		}
+	}
+	return no
+}
+
+const anyFolders = string(shell.Star) + string(shell.Star)
+
+// namesOverlap reports whether some path fits both a pattern and a shell's glob. With above, it is
+// enough for the glob to name a folder that is known to hold the pattern's files.
+func namesOverlap(pattern, subject []string, above bool) bool {
+	// reached[i]: pattern[:i] and the subject so far can stand for the same path.
+	reached, next := make([]bool, len(pattern)+1), make([]bool, len(pattern)+1)
+	reached[0] = true
+	for _, name := range subject {
+		clear(next)
+		for i := range reached {
+			if !reached[i] {
+				continue
+			}
+			next[i] = next[i] || name == anyFolders
+			switch {
+			case i == len(pattern):
+			case pattern[i] == anyFolders:
+				next[i], reached[i+1] = true, true
+			case name[0] <= shell.One && pattern[i][0] == '.': // a wildcard skips hidden files
+			case name == anyFolders:
+				reached[i+1] = true
+			case overlap(pattern[i], name, '/'):
+				next[i+1] = true
+			}
+		}
+		reached, next = next, reached
+	}
+	for i, ok := range reached {
+		rest := pattern[i:]
+		if ok && (!slices.ContainsFunc(rest, func(s string) bool { return s != anyFolders }) ||
+			(above && !slices.Contains(pattern[:i+1], anyFolders))) {
+			return true
+		}
+	}
+	return false
+}

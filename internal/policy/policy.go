@@ -1,0 +1,123 @@
+// Package policy decides, from rules alone, whether a call is allowed, denied or worth asking about.
+// It reads no file and keeps no state, so a verdict depends only on the rules and the call.
+package policy
+
+import (
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+)
+
+// Effect is what happens to a call.
+type Effect string
+
+// The effects, from the mildest to the strictest.
+const (
+	Allow Effect = "allow"
+	Pass  Effect = "pass" // the agent's own permissions decide
+	Ask   Effect = "ask"
+	Deny  Effect = "deny"
+)
+
+// strictness is zero for anything that is not an effect.
+func (e Effect) strictness() int {
+	switch e {
+	case Allow:
+		return 1
+	case Pass:
+		return 2
+	case Ask:
+		return 3
+	case Deny:
+		return 4
+	}
+	return 0
+}
+
+func stricter(a, b Effect) Effect {
+	if b.strictness() > a.strictness() {
+		return b
+	}
+	return a
+}
+
+// Rule gives an effect to the calls that meet all of its conditions. docs/rules.md describes each key.
+type Rule struct {
+	Name string
+
+	Tool, Agent, Project []string
+	Command, Path        []string // a leading "!" makes an exception
+	Access               []string // read, write or delete
+	When                 string
+
+	Effect Effect
+
+	// Only for Ask.
+	Approvers        []string
+	Quorum           int
+	ExcludeInitiator bool
+	Always           *bool
+	Expires          time.Duration
+}
+
+// Options are the settings around the rules.
+type Options struct {
+	Effect     Effect   // when no rule matches; Ask if empty
+	HookEffect Effect   // the same for hook calls; Effect if empty
+	Home       string   // the gate's home, which agents may not touch
+	Protected  []string // further files that agents may not touch
+	UserHome   string   // what "~" means; this user's home if empty
+}
+
+// Call is a tool call to judge.
+type Call struct {
+	Tool                           string
+	Args                           []byte // JSON
+	Agent, Project, Initiator, Cwd string
+	Annotations                    []byte // an MCP tool's: a JSON object, or nil
+	Hook                           bool   // the default is Options.HookEffect
+	CanPass                        bool   // if not, Pass becomes Options.Effect
+	Ask                            bool   // turns Pass, and a default of Allow, into Ask
+}
+
+// Verdict is the strictest result among the parts of a call.
+type Verdict struct {
+	Effect Effect
+	Rules  []string // those behind the effect, sorted
+	// ByDefault says that rules did not decide this: none is behind an Ask or a Deny, or some part
+	// of an Allow or a Pass matched none.
+	ByDefault bool
+	// Requirements, for Ask, has one entry for each ask rule, and the zero one if the default
+	// authority is needed too.
+	Requirements []approval.Requirement
+	// Expires is the shortest expiry that a requirement's rule sets, or zero. DefaultExpiry says
+	// that some requirement sets none. Lifetime puts the two together.
+	Expires       time.Duration
+	DefaultExpiry bool
+	Notes         []string // reasons beyond the rules' names; they never quote the arguments
+	Parts         []Part
+}
+
+// Lifetime is how long the request may wait, given the gate's default.
+func (v Verdict) Lifetime(standard time.Duration) time.Duration {
+	if v.Expires == 0 || (v.DefaultExpiry && standard < v.Expires) {
+		return standard
+	}
+	return v.Expires
+}
+
+// Part is a command, a redirection or a file of a call, judged by itself.
+type Part struct {
+	Text   string   `json:"text"` // from the arguments, and not masked
+	Effect Effect   `json:"effect"`
+	Rules  []string `json:"rules"` // those behind the effect
+}
+
+// Policy is a compiled set of rules. It is safe for concurrent use.
+type Policy struct {
+	rules              []*rule
+	effect, hookEffect Effect
+	userHome           string
+	vars               map[string]string // what shell variables are known to hold
+	builtins           builtins
+}

@@ -1,0 +1,253 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/assent/assent/internal/toolcall"
+)
+
+// command adds a simple command, and whatever it runs in turn. stmt gives its standard input.
+func (r *reader) command(words []Word, text string, literal bool, stmt *syntax.Stmt) {
+	size := 0
+	for _, w := range words {
+		size += len(w.Text)
+		literal = literal && w.Literal
+	}
+	if !r.spend(len(words), size) {
+		return
+	}
+	words = slices.DeleteFunc(slices.Clone(words), func(w Word) bool { return w.Text == "" && w.Splits })
+	if len(words) == 0 {
+		r.unreadable(DynamicName)
+		return
+	}
+	if text == "" {
+		text = Display(strings.Join(texts(words), " "))
+	}
+	name, args := Program(words[0].Text), words[1:]
+	part := Part{Text: text, Words: words, Literal: literal, changesState: changesState(name, args)}
+	if HasWildcard(words[0].Text) {
+		part.Unreadable = DynamicName
+	}
+	if strings.Contains(words[0].Text, "/") {
+		part.operands = []operand{{name: words[0].Text, access: toolcall.AccessRead}}
+	}
+	at := len(r.parts)
+	r.add(part)
+	own := r.unwrap(name, args, stmt)
+	if part.Unreadable != "" && len(args) > 0 { // the name may be empty, or a wrapper
+		r.run(args, stmt)
+	}
+	r.parts[at].operands = append(r.parts[at].operands, r.operands(name, own)...)
+	if name == "cd" || name == "pushd" || name == "popd" {
+		if r.changeDirectory(name, args) {
+			r.parts[at].changesState = true
+			r.stateChanges++
+		}
+	}
+}
+
+// run adds a command that another one runs.
+func (r *reader) run(words []Word, stmt *syntax.Stmt) {
+	if len(words) > 0 {
+		r.inside(func() { r.command(words, "", false, stmt) })
+	}
+}
+
+func (r *reader) changeDirectory(name string, args []Word) (moved bool) {
+	_, rest := wrapper{}.split(args)
+	switch {
+	case name == "cd" && len(args) == 0:
+		return r.enter(r.variable("HOME"))
+	case name == "popd":
+		return true
+	case len(rest) != 1:
+		return r.enter(string(Any))
+	}
+	return r.enter(rest[0].Text)
+}
+
+// changesState reports whether a built-in can change what the commands around it mean.
+func changesState(name string, args []Word) bool {
+	switch name {
+	case "export", "declare", "typeset", "local", "readonly", "unset", "set", "shopt", "setopt", "alias", "unalias", "hash",
+		"enable", "source", ".", "eval", "exec", "trap", "read", "mapfile", "readarray", "getopts", "let", "umask":
+		return true
+	case "printf", "wait", "test", "[":
+		return slices.ContainsFunc(args, func(w Word) bool {
+			return strings.HasPrefix(w.Text, "-v") || (name == "wait" && strings.HasPrefix(w.Text, "-")) || HasWildcard(w.Text)
+		})
+	}
+	return false
+}
+
+// unwrap adds what a command runs, and returns the arguments that are the command's own.
+func (r *reader) unwrap(name string, args []Word, stmt *syntax.Stmt) (own []Word) {
+	if changesState(name, args) {
+		r.subscripts(args)
+	}
+	switch name {
+	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh":
+		return r.shell(args, stmt)
+	case "source", ".":
+		if _, rest := (wrapper{}).split(args); len(rest) > 0 {
+			r.scriptFile(rest, stmt)
+		}
+		return nil
+	case "eval":
+		if len(args) > 0 && args[0].Text == "--" {
+			args = args[1:]
+		}
+		r.code(strings.Join(texts(args), " "))
+		return nil
+	case "trap":
+		r.repeats = true
+		if _, rest := (wrapper{}).split(args); len(rest) > 0 {
+			r.code(rest[0].Text)
+		}
+		return nil
+	case "alias":
+		for _, arg := range args {
+			if _, value, found := strings.Cut(arg.Text, "="); found || HasWildcard(arg.Text) {
+				r.unreadable(DynamicCode)
+				r.code(value)
+			}
+		}
+		return nil
+	case "find":
+		return r.find(args)
+	case "apply_patch", "applypatch":
+		r.patch(args, stmt)
+		return nil
+	case "assent":
+		r.assent(args, stmt)
+		return nil
+	}
+	if w, ok := wrapperFor(name); ok {
+		return r.wrapped(name, w, args, stmt)
+	}
+	return args
+}
+
+func (r *reader) shell(args []Word, stmt *syntax.Stmt) []Word {
+	args = slices.Clone(args)
+	for i, arg := range args { // a shell's options may also begin with a plus
+		if strings.HasPrefix(arg.Text, "+") {
+			args[i].Text = "-" + arg.Text[1:]
+		}
+	}
+	options, rest := wrapper{valued: "oO", long: "rcfile init-file command", separate: true}.split(args)
+	r.checkOptions(args[:len(args)-len(rest)])
+	if code, found := options.get("command"); found {
+		r.code(code)
+	}
+	switch {
+	case options.has("c") && len(rest) > 0:
+		r.code(rest[0].Text)
+		return rest[1:]
+	case options.has("version", "help", "command"):
+	case len(rest) == 0 || options.has("s"):
+		r.code(r.input(stmt))
+	default:
+		r.scriptFile(rest, stmt)
+	}
+	return nil
+}
+
+// scriptFile adds a script that a shell is told to run, as if it were run by name.
+func (r *reader) scriptFile(words []Word, stmt *syntax.Stmt) {
+	switch name := r.resolve(r.env.Cwd, words[0].Text); {
+	case name == "/dev/stdin" || name == "/dev/fd/0":
+		r.code(r.input(stmt))
+	case strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/"):
+		r.unreadable(DynamicCode)
+	default:
+		r.run(words, stmt)
+	}
+}
+
+// checkOptions notes options of a wrapper that could turn into a command.
+func (r *reader) checkOptions(words []Word) {
+	if slices.ContainsFunc(words, func(w Word) bool {
+		option, _, _ := strings.Cut(w.Text, "=")
+		return w.Splits || strings.IndexByte(w.Text, Star) >= 0 || (strings.HasPrefix(option, "-") && HasWildcard(option))
+	}) {
+		r.unreadable(DynamicName)
+	}
+}
+
+func (r *reader) find(args []Word) (own []Word) {
+	for i := 0; i < len(args); i++ {
+		if !slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i].Text) {
+			own = append(own, args[i])
+			continue
+		}
+		if strings.HasSuffix(args[i].Text, "dir") {
+			r.enter(string(Any))
+		}
+		start := i + 1
+		for i = start; i < len(args) && args[i].Text != ";" && (args[i].Text != "+" || args[i-1].Text != "{}"); {
+			i++
+		}
+		r.run(substitute(args[start:i], "{}"), nil)
+	}
+	return own
+}
+
+// substitute returns the words with a placeholder replaced by unknown text.
+func substitute(words []Word, placeholder string) []Word {
+	words = slices.Clone(words)
+	for i := range words {
+		words[i].Text = strings.ReplaceAll(words[i].Text, placeholder, string(Any))
+	}
+	return words
+}
+
+// patch adds the files of a patch, which Codex also takes through its shell.
+func (r *reader) patch(args []Word, stmt *syntax.Stmt) {
+	text := r.input(stmt)
+	if len(args) > 0 {
+		text = args[0].Text
+	}
+	if HasWildcard(text) {
+		r.unreadable(BrokenPatch)
+	}
+	for _, file := range toolcall.PatchFiles(text, "") {
+		if file.Unreadable {
+			r.unreadable(BrokenPatch)
+		} else if r.spend(1, len(file.Path)) {
+			r.add(Part{Text: Display(file.Path), operands: []operand{{name: r.expandHome(file.Path), access: file.Access}}})
+		}
+	}
+}
+
+// Subcommand splits the arguments of the assent command at the first that is not a flag. Like the
+// command itself, it takes an unknown flag to have a value. name is unknown if a flag hides it.
+func Subcommand(args []Word) (name string, rest []Word) {
+	for i := 0; i < len(args); i++ {
+		switch text := args[i].Text; {
+		case args[i].Splits || (HasWildcard(text) && !strings.Contains(text, "=")):
+			return string(Any), args[i+1:]
+		case text == "--" || text == "-h" || text == "--help" || text == "--version":
+		case !strings.HasPrefix(text, "-"):
+			return text, args[i+1:]
+		case !strings.Contains(text, "=") && i+1 < len(args) && !args[i+1].Splits:
+			i++
+		}
+	}
+	return "", nil
+}
+
+func (r *reader) assent(args []Word, stmt *syntax.Stmt) {
+	name, rest := Subcommand(args)
+	if name != "run" && name != "mcp" {
+		return
+	}
+	if name == "mcp" {
+		_, rest = Subcommand(rest)
+	}
+	r.wrapped("assent", wrapper{long: "home url token-file tool project summary expires session name hold upstream"}, rest, stmt)
+}

@@ -1,0 +1,233 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Wildcards stand, in a word or a path, for what only the running shell knows.
+const (
+	Any  = '\x00' // any text: a variable or a substitution
+	Star = '\x01' // a glob's "*"
+	One  = '\x02' // a glob's "?" or "[…]"
+)
+
+// Word is an argument, with quotes and escapes removed and braces expanded.
+type Word struct {
+	Text    string // may hold wildcards
+	Literal bool   // no expansion went into it
+	Splits  bool   // it may become several words, or none
+}
+
+// HasWildcard reports whether the text is only partly known.
+func HasWildcard(text string) bool {
+	for i := range len(text) {
+		if text[i] <= One {
+			return true
+		}
+	}
+	return false
+}
+
+// Display writes wildcards for people.
+func Display(text string) string {
+	if !HasWildcard(text) {
+		return text
+	}
+	return strings.NewReplacer(string(Any), "…", string(Star), "*", string(One), "?").Replace(text)
+}
+
+// Program is the name that a command goes by on any file system: "rm" for "/bin/RM".
+func Program(name string) string {
+	return strings.TrimSuffix(strings.ToLower(path.Base(name)), ".exe")
+}
+
+func texts(words []Word) []string {
+	list := make([]string, len(words))
+	for i, w := range words {
+		list[i] = w.Text
+	}
+	return list
+}
+
+func (r *reader) variable(name string) string {
+	if value := r.env.Vars[name]; value != "" {
+		return value
+	}
+	return string(Any)
+}
+
+func (r *reader) words(source ...*syntax.Word) []Word {
+	var words []Word
+	for _, w := range source {
+		braces := 0
+		for _, part := range w.Parts {
+			if lit, ok := part.(*syntax.Lit); ok {
+				braces += strings.Count(lit.Value, "{")
+			}
+		}
+		if braces == 0 {
+			words = append(words, r.word(w))
+		} else {
+			words = append(words, r.expandBraces(w, braces)...)
+		}
+	}
+	return words
+}
+
+func (r *reader) expandBraces(w *syntax.Word, braces int) []Word {
+	const mostBraces = 32
+	unknown := Word{Text: string(Any), Splits: true}
+	if braces > mostBraces {
+		r.unreadable(TooComplex)
+		return []Word{unknown}
+	}
+	split := &syntax.Word{Parts: slices.Clone(w.Parts)}
+	syntax.SplitBraces(split)
+	if !slices.ContainsFunc(split.Parts, func(p syntax.WordPart) bool { _, is := p.(*syntax.BraceExp); return is }) {
+		return []Word{r.word(w)}
+	}
+	var words []Word
+	count := 0
+	for choice, err := range expand.BracesSeq(&expand.Config{}, split) {
+		if count++; err != nil || count > maxBraces || !r.spend(1, int(w.End().Offset()-w.Pos().Offset())) {
+			r.unreadable(TooComplex)
+			return append(words, unknown)
+		}
+		word := r.word(choice)
+		word.Literal = false
+		if word.Text == "" { // dropped, unless it was quoted
+			word.Splits = true
+		}
+		words = append(words, word)
+	}
+	return words
+}
+
+func (r *reader) word(w *syntax.Word) Word {
+	word := Word{Literal: true}
+	if w == nil {
+		return word
+	}
+	var text strings.Builder
+	r.spell(&word, &text, w.Parts, false)
+	word.Text = text.String()
+	if lit, ok := firstLit(w); ok && strings.HasPrefix(lit, "~") {
+		user, _, _ := strings.Cut(word.Text[1:], "/")
+		home := r.variable("HOME")
+		switch user {
+		case "", path.Base(home):
+		case "+":
+			home = "."
+		default:
+			home = "/" + string(Any)
+		}
+		word.Text, word.Literal = home+word.Text[1+len(user):], false
+	}
+	word.Text = closeClasses(word.Text)
+	word.Literal = word.Literal && !HasWildcard(word.Text)
+	return word
+}
+
+func firstLit(w *syntax.Word) (string, bool) {
+	for _, part := range w.Parts {
+		lit, ok := part.(*syntax.Lit)
+		if !ok {
+			break
+		}
+		if lit.Value != "" {
+			return lit.Value, true
+		}
+	}
+	return "", false
+}
+
+func (r *reader) spell(word *Word, text *strings.Builder, parts []syntax.WordPart, quoted bool) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			unescape(text, part.Value, quoted)
+		case *syntax.SglQuoted:
+			word.Literal = word.Literal && !part.Dollar
+			text.WriteString(singleQuoted(part))
+		case *syntax.DblQuoted:
+			word.Literal = word.Literal && !part.Dollar
+			r.spell(word, text, part.Parts, true)
+		case *syntax.ParamExp:
+			value := string(Any)
+			if part.Param != nil && strings.Trim(r.text(part), "${}") == part.Param.Value {
+				value = r.variable(part.Param.Value)
+			}
+			text.WriteString(value)
+			word.Literal = false
+			word.Splits = word.Splits || (value == string(Any) && (!quoted || strings.Contains(r.text(part), "@")))
+		case *syntax.ProcSubst:
+			text.WriteString("/dev/fd/63")
+			word.Literal = false
+		default:
+			text.WriteByte(Any)
+			word.Splits = word.Splits || !quoted
+		}
+	}
+}
+
+func singleQuoted(part *syntax.SglQuoted) string {
+	if !part.Dollar {
+		return part.Value
+	}
+	text, _, err := expand.Format(&expand.Config{}, part.Value, nil)
+	if err != nil || strings.Contains(part.Value, `\c`) || strings.Contains(part.Value, `\x{`) { // which it does not know
+		return string(Any)
+	}
+	text, _, _ = strings.Cut(text, "\x00")
+	return text
+}
+
+// openClass marks an unquoted "[" until it is known whether a "]" follows.
+const openClass = '\x03'
+
+func unescape(text *strings.Builder, lit string, quoted bool) {
+	for i := 0; i < len(lit); i++ {
+		c := lit[i]
+		switch {
+		case c == '\\' && i+1 < len(lit) && (!quoted || strings.IndexByte("$`\"\\", lit[i+1]) >= 0):
+			i++
+			c = lit[i]
+		case quoted:
+		case c == '*':
+			c = Star
+		case c == '?':
+			c = One
+		case c == '[':
+			c = openClass
+		}
+		text.WriteByte(c)
+	}
+}
+
+// closeClasses turns everything from the first "[" to the last "]" of a name into a wildcard.
+func closeClasses(text string) string {
+	if strings.IndexByte(text, openClass) < 0 {
+		return text
+	}
+	names := strings.Split(text, "/")
+	for i, name := range names {
+		start, end := strings.IndexByte(name, openClass), strings.LastIndexByte(name, ']')
+		if start >= 0 && end > start {
+			wildcard := string(One)
+			switch class := name[start+1 : end]; {
+			case strings.IndexByte(class, Any) >= 0:
+				wildcard = string(Any)
+			case strings.IndexByte(class, ']') >= 0:
+				wildcard = string(Star)
+			}
+			name = name[:start] + wildcard + name[end+1:]
+		}
+		names[i] = strings.ReplaceAll(name, string(openClass), "[")
+	}
+	return strings.Join(names, "/")
+}
