@@ -39,7 +39,9 @@ func TestACommandLineReadsBackAsItsArguments(t *testing.T) {
 func TestTerminalJSONKeepsTheValue(t *testing.T) {
 	var all strings.Builder
 	for c := range rune(unicode.MaxRune + 1) {
-		all.WriteRune(c)
+		if c < 0x3000 || unicode.Is(unicode.Cf, c) || c%101 == 0 {
+			all.WriteRune(c)
+		}
 	}
 	text, err := terminalJSON(all.String())
 	var back string

@@ -53,9 +53,9 @@ func reportState(last, now update, person string) {
 	case last.connected && !now.connected:
 		say("The connection to the gate is lost. Reconnecting…")
 	}
-	switch {
-	case now.pausedBy == last.pausedBy:
-	case now.pausedBy == "":
+	switch now.pausedBy {
+	case last.pausedBy:
+	case "":
 		say("The gate is no longer paused.")
 	default:
 		say("The gate is paused by %s.", redact.Line(now.pausedBy))

@@ -101,6 +101,9 @@ func TestMistakesNameTheLineAndTheFixAndNoSecret(t *testing.T) {
 		"[inbox]\nqueue = 'yes'":                            "line 2: inbox.queue has a wrong value; it takes true or false",
 		"listen = ':1'\nlisten = ':2'":                      "keep only one",
 		`database = "C:\gate\assent.db"`:                    "single quotes",
+		"listen =\u00a0':1'":                                "no-break space",
+		"listen = “:1”":                                     "curly quote",
+		"# a\rlisten = ':1'":                                "LF or CRLF",
 		"# caf\xe9":                                         "save the file as UTF-8",
 		strings.Repeat("#", maxFileSize+1):                  "larger than 1 MiB",
 	} {

@@ -127,6 +127,10 @@ func syntaxError(file string, err error) error {
 		fix = "keep only one of them"
 	case strings.Contains(cause, "UTF-8"):
 		fix = "save the file as UTF-8"
+	case strings.Contains(cause, "U+00C2"), strings.Contains(cause, "U+00E2"): // the parser names only a character's first byte
+		cause, fix = "a no-break space, a curly quote or the like", "type that line again, with plain spaces and straight quotes"
+	case strings.Contains(cause, "carriage return"):
+		fix = "save the file with LF or CRLF line ends"
 	case strings.Contains(cause, "escape"):
 		fix = "put a path with backslashes in single quotes"
 	}
