@@ -44,6 +44,7 @@ linters:
           allow:
             - github.com/assent/assent/internal/approval$
             - github.com/assent/assent/internal/clock$
+            - github.com/assent/assent/internal/policy$
             - github.com/assent/assent/internal/redact$
             - github.com/assent/assent/internal/secret$
             - github.com/assent/assent/internal/store$
@@ -54,6 +55,16 @@ linters:
               desc: the core knows no surface
             - pkg: net/http
               desc: the core knows no surface
+        agent-side:
+          list-mode: lax
+          files: ["**/internal/hook/*.go", "**/internal/mcp/**/*.go", "**/internal/mcp/*.go", "!$test"]
+          deny:
+            - pkg: github.com/assent/assent/internal/gate
+              desc: an agent's side reaches the gate only through the client
+            - pkg: github.com/assent/assent/internal/store
+              desc: an agent's side reaches the gate only through the client
+            - pkg: github.com/assent/assent/internal/admin
+              desc: an agent's side reaches the gate only through the client
         delivery:
           list-mode: lax
           files: ["**/internal/delivery/*.go", "**/internal/card/*.go", "!$test"]

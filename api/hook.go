@@ -32,3 +32,13 @@ type HookReply struct {
 	// Request is set unless Pass is. If it needed no person, it has been claimed and is running.
 	Request *Request `json:"request,omitempty"`
 }
+
+// Presence is the body of POST /v1/presence.
+type Presence struct {
+	Here bool `json:"here" doc:"True keeps the prompts of the person's coding agents at the keyboard."`
+}
+
+// Session is the body of POST /v1/sessions/resume.
+type Session struct {
+	Session string `json:"session"`
+}

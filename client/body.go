@@ -48,18 +48,25 @@ func exactArgs(args json.RawMessage) (json.RawMessage, error) {
 }
 
 func submitCall(in api.Submission) (_ call, err error) {
-	if in.Args, err = exactArgs(in.Args); err != nil {
+	if in, err = exactSubmission(in); err != nil {
 		return call{}, err
+	}
+	return keyed("/v1/requests", in)
+}
+
+func exactSubmission(in api.Submission) (_ api.Submission, err error) {
+	if in.Args, err = exactArgs(in.Args); err != nil {
+		return in, err
 	}
 	// The encoder would replace bad bytes, and a person would approve something else.
 	for name, text := range map[string]string{
 		"tool": in.Tool, "project": in.Project, "session": in.Session, "cwd": in.Cwd, "initiator": in.Initiator, "chat": in.Chat,
 	} {
 		if !utf8.ValidString(text) {
-			return call{}, errNotUTF8(name)
+			return in, errNotUTF8(name)
 		}
 	}
-	return keyed("/v1/requests", in)
+	return in, nil
 }
 
 func claimCall(id string, args json.RawMessage) (call, error) {

@@ -20,6 +20,11 @@ const (
 	EventGrantRevoked    = "grant_revoked"
 	EventPaused          = "paused"
 	EventResumed         = "resumed"
+	EventPassed          = "passed"
+	EventSessionStopped  = "session_stopped"
+	EventSessionResumed  = "session_resumed"
+	EventHere            = "here"
+	EventAway            = "away"
 	EventPersonAdded     = "person_added"
 	EventPersonChanged   = "person_changed"
 	EventPersonRemoved   = "person_removed"
@@ -36,7 +41,7 @@ const (
 // ChangesState reports whether an event of a request is a step in its life, and not an aside.
 func ChangesState(event string) bool {
 	switch event {
-	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated:
+	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated, EventSessionStopped:
 		return false
 	}
 	return true
@@ -60,7 +65,7 @@ func (r *Request) StateEntry(by Actor, now time.Time) api.AuditEntry {
 	switch r.Outcome {
 	case "":
 		entry.Event, entry.Decision, entry.Reason = string(r.Status), r.Decision, string(r.Reason)
-		entry.Detail = r.Detail + r.Comment
+		entry.Detail = sentences(r.Detail, r.Comment)
 	case api.OutcomeRunning:
 		entry.Event = EventClaimed
 	case api.OutcomeNotRun, api.OutcomeUnknown:

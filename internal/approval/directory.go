@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/assent/assent/api"
 )
 
 // Person is someone enrolled to decide.
@@ -13,6 +15,7 @@ type Person struct {
 	Name       string
 	TelegramID int64 // 0 when not paired
 	Groups     []string
+	Here       bool // at the keyboard, so their agents' own prompts stay there
 	CreatedAt  time.Time
 }
 
@@ -59,6 +62,18 @@ type Directory struct {
 	Chats   []Chat
 	Tokens  []Token
 	Pause   Pause
+	Stops   []api.StoppedSession
+}
+
+// Stop finds the order that stopped an agent's session.
+func (d *Directory) Stop(agent, session string) (api.StoppedSession, bool) {
+	return find(d.Stops, func(s *api.StoppedSession) bool { return s.Agent == agent && s.Session == session })
+}
+
+// Attended reports whether someone is at the keyboard of an agent: its owner, or for an agent
+// with none, anyone.
+func (d *Directory) Attended(t Token) bool {
+	return slices.ContainsFunc(d.People, func(p Person) bool { return p.Here && (t.Owner == "" || t.Owner == p.Name) })
 }
 
 func find[T any](items []T, match func(*T) bool) (found T, ok bool) {

@@ -15,6 +15,7 @@ type ScopeKind string
 const (
 	ScopeTool    ScopeKind = "tool"    // any arguments
 	ScopeCommand ScopeKind = "command" // one command in one directory
+	ScopeCall    ScopeKind = "call"    // one set of arguments in one directory
 	ScopeFiles   ScopeKind = "files"   // any paths inside one directory
 )
 
@@ -31,6 +32,8 @@ func (s Scope) Label() string {
 		return "this tool"
 	case ScopeCommand:
 		return "this command"
+	case ScopeCall:
+		return "this exact call"
 	case ScopeFiles:
 		return "in this folder"
 	}

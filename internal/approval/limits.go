@@ -18,6 +18,9 @@ const (
 	MaxResult  = 4000 // a longer result is shortened, since the run has already happened
 )
 
+// MaxAnnotations is the most that an MCP tool's annotations may take, in bytes.
+const MaxAnnotations = 16 << 10
+
 // CheckName accepts the name of a person, group or agent. Names appear bare in the gate's own
 // sentences, so they are kept to characters that cannot be mistaken for anything else.
 func CheckName(what, name string) error {

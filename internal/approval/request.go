@@ -22,6 +22,9 @@ const (
 	SurfaceCLI      = "cli"
 	SurfaceAPI      = "api"
 	SurfaceGrant    = "grant"
+	SurfaceRule     = "rule"
+	SurfaceDefault  = "default"
+	SurfaceRepeat   = "repeat"
 )
 
 // Actor says who did something, and where.
@@ -56,7 +59,13 @@ type Request struct {
 	Scope           Scope  // what "Always" would cover
 	IdempotencyKey  string // hashed
 	BodyFingerprint string // of the submission that used IdempotencyKey
-	Requirements    []Requirement
+	Identity        string // keyed; equal for calls that a person would take for the same
+	Annotations     []byte // JSON; what an MCP server said of the tool
+	Hook            HookLink
+
+	Requirements  []Requirement // of the ask rules that it matched
+	DecidingRules []string      // the allow or deny rules that settled it
+	Notes         []string
 
 	Status    api.Status
 	Outcome   api.Outcome
@@ -75,6 +84,14 @@ type Request struct {
 	Routed   bool // it has, or had, a card in some chat
 	Seen     bool // some surface showed it
 	TapAgain bool // the chat service may have dropped taps on its cards
+}
+
+// HookLink lets the later stages of a coding agent's call find its request. The zero value is a
+// request that no hook made.
+type HookLink struct {
+	Stage api.HookStage // the last stage that used the request
+	ID    string        // keyed fingerprint of the agent's own id for the call, if it gave one
+	Args  string        // keyed fingerprint of the arguments, less their description
 }
 
 // Clone returns a copy that can change state without affecting r.
@@ -111,7 +128,7 @@ func (r *Request) DueAt() time.Time {
 
 // Rules names the rules behind the request.
 func (r *Request) Rules() []string {
-	names := []string{}
+	names := append([]string{}, r.DecidingRules...)
 	for _, need := range r.Requirements {
 		if need.Rule != "" {
 			names = append(names, need.Rule)
@@ -154,10 +171,15 @@ func (r *Request) Finish(outcome api.Outcome, result string) {
 }
 
 func (r *Request) approvalReason() api.Reason {
-	if r.GrantID != "" {
+	switch {
+	case r.GrantID != "":
 		return api.ReasonGrant
+	case r.DecidedBy.Person != "":
+		return api.ReasonPerson
+	case r.DecidedBy.Surface == SurfaceRule:
+		return api.ReasonRule
 	}
-	return api.ReasonPerson
+	return api.ReasonDefault
 }
 
 // Lapse applies what has happened without anyone acting on the request: time passing, its caller

@@ -14,10 +14,15 @@ func (r *Request) Wire(dir *Directory) api.Request {
 		Message: r.Message(dir), Result: r.Result,
 		Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Cwd: r.Cwd, Initiator: r.Initiator, Chat: r.Chat.String(),
-		Rules: r.Rules(), Votes: append([]api.Vote{}, r.Votes...),
+		Rules: r.Rules(), Notes: r.Notes, Votes: append([]api.Vote{}, r.Votes...),
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
 		Decision: r.Decision, Comment: r.Comment, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy.Person, DecidedByActor: r.DecidedBy.Label, DecidedBySurface: r.DecidedBy.Surface,
+	}
+	for _, q := range r.Requirements {
+		if q.Quorum > 1 {
+			wire.Quorum = max(wire.Quorum, q.Quorum)
+		}
 	}
 	if r.Pending() {
 		wire.Approvers = r.DeciderNames(dir)
@@ -39,6 +44,17 @@ func (g Grant) Wire() api.Grant {
 // Wire is the stop switch as the API shows it.
 func (p Pause) Wire() api.Pause { return api.Pause{Paused: p.On(), By: p.By, Since: p.Since} }
 
+// Switches is the stop switch, with the stopped sessions that the token may know of.
+func (d *Directory) Switches(t Token) api.Pause {
+	wire := d.Pause.Wire()
+	for _, stop := range d.Stops {
+		if t.Person != "" || t.Agent == stop.Agent {
+			wire.Sessions = append(wire.Sessions, stop)
+		}
+	}
+	return wire
+}
+
 // Identity is whom the token stands for, as the API shows it.
 func (t Token) Identity() api.Identity {
 	return api.Identity{Agent: t.Agent, Person: t.Person, Owner: t.Owner, Host: t.Host, Projects: t.Projects}
@@ -52,10 +68,7 @@ func (r *Request) Message(dir *Directory) string {
 	case api.StatusApproved:
 		return sentences(r.approvalMessage(), r.quotedComment(), r.outcomeMessage())
 	case api.StatusDenied:
-		if r.Reason == api.ReasonPerson {
-			return sentences("Denied by "+r.DecidedBy.Person+".", r.quotedComment(), "It did not run. Do not retry it.")
-		}
-		return sentences("Denied.", r.Detail, "It did not run.")
+		return r.denialMessage()
 	case api.StatusUndeliverable:
 		if r.Seen {
 			return sentences("Nobody can decide this any more, and it did not run.", r.Detail)
@@ -68,9 +81,44 @@ func (r *Request) Message(dir *Directory) string {
 	}
 }
 
+func (r *Request) denialMessage() string {
+	const final = "It did not run. Do not retry it."
+	switch r.Reason {
+	case api.ReasonPerson:
+		return sentences("Denied by "+r.DecidedBy.Person+r.underRules()+".", r.quotedComment(), final)
+	case api.ReasonRepeat:
+		return sentences(r.DecidedBy.Person+" denied this same call a moment ago, and was not asked again.", r.quotedComment(), final)
+	case api.ReasonRule:
+		return sentences("Denied by "+NameRules(r.DecidingRules)+".", strings.Join(r.Notes, " "), final)
+	case api.ReasonDefault:
+		return sentences("Denied: no rule allows it, and the default is to deny.", strings.Join(r.Notes, " "), final)
+	}
+	return sentences("Denied.", r.Detail, "It did not run.")
+}
+
+func (r *Request) underRules() string {
+	if rules := r.Rules(); len(rules) > 0 {
+		return " (" + NameRules(rules) + ")"
+	}
+	return ""
+}
+
+// NameRules is "rule a", or "rules a, b".
+func NameRules(names []string) string {
+	if len(names) == 1 {
+		return "rule " + names[0]
+	}
+	return "rules " + strings.Join(names, ", ")
+}
+
 func (r *Request) approvalMessage() string {
-	if r.GrantID != "" {
+	switch r.approvalReason() {
+	case api.ReasonGrant:
 		return "Approved by a standing grant from " + r.DecidedBy.Person + "."
+	case api.ReasonRule:
+		return "Allowed by " + NameRules(r.DecidingRules) + "."
+	case api.ReasonDefault:
+		return "Allowed by default."
 	}
 	return "Approved by " + r.DecidedBy.Person + "."
 }
@@ -111,6 +159,10 @@ func Explain(reason api.Reason) string {
 		return "the agent's token was revoked"
 	case api.ReasonGrantRevoked:
 		return "the grant no longer covered it"
+	case api.ReasonRule:
+		return "the rules deny it now"
+	case api.ReasonSessionStopped:
+		return "a person stopped the agent's session"
 	case api.ReasonNotClaimed:
 		return "the agent did not use the approval in time"
 	case api.ReasonNoReport:

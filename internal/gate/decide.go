@@ -16,7 +16,9 @@ type Ballot struct {
 	RequestID string
 	Decision  api.Decision
 	Comment   string
-	Who       Who
+	// Stop, with a denial, also denies the rest of the agent's session.
+	Stop bool
+	Who  Who
 	// Tap is set when the attempt comes from a chat.
 	Tap *Tap
 }
@@ -26,6 +28,9 @@ type Ballot struct {
 func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) {
 	if b.Decision != api.ApproveOnce && b.Decision != api.ApproveAlways && b.Decision != api.Deny {
 		return nil, approval.Refuse(api.CodeInvalid, `decision must be "approve_once", "approve_always" or "deny"`)
+	}
+	if b.Stop && b.Decision != api.Deny {
+		return nil, approval.Refuse(api.CodeInvalid, `stop goes only with the decision "deny"`)
 	}
 	if err := cmp.Or(
 		approval.CheckText("comment", b.Comment, approval.MaxComment),
@@ -83,6 +88,8 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 		return refusal(r, api.CodeNotOffered, "This chat has not been shown the whole request, so it can only deny it.")
 	case b.Decision == api.ApproveAlways && (!r.Grantable() || !r.MayApproveAlone(person)):
 		return refusal(r, api.CodeNotOffered, "Always is not on offer for this request. Approve it once.")
+	case b.Stop && r.Session == "":
+		return refusal(r, api.CodeNotOffered, "This request names no session to stop. Deny it, and pause the gate if the agent goes on.")
 	case approving && dir.Pause.On():
 		return errPaused(r, dir.Pause)
 	case approving && !g.callers.heardFrom(r.ID):
@@ -106,10 +113,16 @@ func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person,
 		entry = r.StateEntry(actor, tx.Now)
 	}
 	entry.Chat = b.chat()
-	if err := tx.SaveRequest(r, entry); err != nil || b.Decision != api.ApproveAlways {
+	if err := tx.SaveRequest(r, entry); err != nil {
 		return err
 	}
-	return g.grant(tx, r, actor)
+	switch b.Decision {
+	case api.ApproveAlways:
+		return g.grant(tx, r, actor)
+	case api.Deny:
+		return g.followDenial(tx, r, actor, b.Stop)
+	}
+	return nil
 }
 
 // RefuseButton records a press of a button whose data means nothing.

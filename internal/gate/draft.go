@@ -2,53 +2,112 @@ package gate
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/secret"
 )
 
-// draft checks a submission and makes the request that is stored for it. The work on arguments
-// happens here, outside the writers' lock, and the real ones go no further.
-func (g *Gate) draft(token approval.Token, in api.Submission, key string) (*approval.Request, error) {
+// draft is a checked submission. The work on arguments is done in making it, outside the
+// writers' lock.
+type draft struct {
+	request *approval.Request // a template: each try of a transaction clones it
+	args    []byte            // the real ones, canonical
+	essence string            // keyed fingerprint of the arguments, less their description
+	in      api.Submission
+	effect  policy.Effect
+	life    time.Duration
+}
+
+func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submission, key string) (*draft, error) {
 	if err := cmp.Or(requireAgent(token), checkSubmission(token, in, key)); err != nil {
-		return nil, err
-	}
-	canonical, err := canonicalArgs(in.Args)
-	if err != nil {
 		return nil, err
 	}
 	r := &approval.Request{
 		ID: secret.NewID(), Kind: api.KindParked, Status: api.StatusPending,
 		Agent: token.Agent, TokenID: token.ID, Tool: in.Tool, Session: in.Session, Cwd: in.Cwd,
-		Initiator:    cmp.Or(token.Owner, in.Initiator),
-		Fingerprint:  g.fingerprint(canonical),
-		Requirements: []approval.Requirement{{}},
 	}
+	d := &draft{request: r, in: in}
 	r.Summary, _ = redact.Text(in.Summary)
+	var err error
 	if r.Project, err = projectOf(token, in.Project); err != nil {
 		return nil, err
 	}
-	if in.Chat != "" {
-		if r.Chat, err = approval.ParseChat(in.Chat); err != nil {
-			return nil, err
-		}
-	}
-	if r.Args, r.Masked, err = redact.JSON(in.Args); err != nil {
+	if err := g.address(ctx, r, token, in); err != nil {
 		return nil, err
 	}
-	if r.Scope, err = g.scopeOf(canonical, in.Cwd); err != nil {
+	if err := g.readArgs(d); err != nil {
 		return nil, err
 	}
 	if key != "" {
 		r.IdempotencyKey = secret.Hash(key)
-		r.BodyFingerprint = g.bodyFingerprint(r, in)
+		r.BodyFingerprint = g.fingerprintText(r.Tool, r.Fingerprint, in.Summary, r.Project, r.Session, r.Cwd, r.Initiator, in.Chat,
+			strconv.FormatInt(int64(in.ExpiresIn), 10), strconv.FormatBool(in.Ask), string(r.Annotations))
 	}
-	return r, nil
+	return d, nil
+}
+
+func (g *Gate) readArgs(d *draft) (err error) {
+	r := d.request
+	if d.args, err = canonicalArgs(d.in.Args); err != nil {
+		return err
+	}
+	if r.Args, r.Masked, err = redact.JSON(d.in.Args); err != nil {
+		return err
+	}
+	if r.Annotations, err = readAnnotations(d.in.Annotations); err != nil {
+		return err
+	}
+	essence, err := essenceOf(d.args)
+	if err != nil {
+		return err
+	}
+	r.Fingerprint, d.essence = g.fingerprint(d.args), g.fingerprint(essence)
+	r.Identity = g.fingerprintText(r.Agent, r.Tool, r.Project, r.Cwd, r.Initiator, d.essence)
+	r.Scope = g.scopeOf(r.Tool, d.args, essence, r.Cwd)
+	return nil
+}
+
+func readAnnotations(annotations []byte) ([]byte, error) {
+	if len(annotations) == 0 || string(annotations) == "null" {
+		return nil, nil
+	}
+	canonical, err := canonicalArgs(annotations)
+	if err != nil || len(canonical) > approval.MaxAnnotations {
+		return nil, approval.Refuse(api.CodeInvalid, "annotations must be a JSON object of at most %d bytes", approval.MaxAnnotations)
+	}
+	masked, _, err := redact.JSON(canonical)
+	return masked, err
+}
+
+// address sets whom and where a request came from, and gives an enrolled initiator their
+// enrolled name. A host with an owner may name nobody else.
+func (g *Gate) address(ctx context.Context, r *approval.Request, token approval.Token, in api.Submission) (err error) {
+	if in.Chat != "" {
+		if r.Chat, err = approval.ParseChat(in.Chat); err != nil {
+			return err
+		}
+	}
+	if r.Initiator = token.Owner; in.Initiator == "" {
+		return nil
+	}
+	dir, err := g.store.Directory(ctx)
+	if err != nil {
+		return err
+	}
+	person, _ := dir.PersonByRef(in.Initiator)
+	if r.Initiator = cmp.Or(person.Name, in.Initiator); token.Owner != "" && !strings.EqualFold(token.Owner, r.Initiator) {
+		return approval.Refuse(api.CodeForbidden,
+			"every request of this token is %s's; leave initiator out, or use a host token without an owner", token.Owner)
+	}
+	return nil
 }
 
 func checkSubmission(token approval.Token, in api.Submission, key string) error {
@@ -92,15 +151,4 @@ func projectOf(token approval.Token, named string) (string, error) {
 		return "", approval.Refuse(api.CodeInvalid, "project is missing; this token must name one of: %s", allowed)
 	}
 	return "", approval.Refuse(api.CodeForbidden, "this token may not ask for project %q; name one of: %s", named, allowed)
-}
-
-func (g *Gate) bodyFingerprint(r *approval.Request, in api.Submission) string {
-	var parts [][]byte
-	for _, part := range []string{
-		r.Tool, r.Fingerprint, in.Summary, r.Project, r.Session, r.Cwd, r.Initiator, in.Chat,
-		strconv.FormatInt(int64(in.ExpiresIn), 10), strconv.FormatBool(in.Ask),
-	} {
-		parts = append(parts, []byte(part))
-	}
-	return g.fingerprint(parts...)
 }

@@ -6,6 +6,9 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -43,11 +46,42 @@ func canonicalArgs(args []byte) ([]byte, error) {
 	return canonical, nil
 }
 
-// scopeOf says what "Always" on a call would cover.
-func (g *Gate) scopeOf(canonical []byte, cwd string) (approval.Scope, error) {
-	if !toolcall.Read(canonical).Shell {
-		return approval.Scope{Kind: approval.ScopeTool}, nil
+// scopeOf says what "Always" on a call would cover. Its essence is its arguments without a
+// description of a command.
+func (g *Gate) scopeOf(tool string, canonical, essence []byte, cwd string) approval.Scope {
+	exact := g.fingerprint(essence, []byte(cwd))
+	files, known := toolcall.Files(tool, canonical, cwd)
+	outside := slices.ContainsFunc(files, func(f toolcall.File) bool { return !inside(cwd, f.Path) })
+	switch {
+	case !known && toolcall.Read(canonical).Shell:
+		return approval.Scope{Kind: approval.ScopeCommand, Key: exact}
+	case len(files) > 0 && !outside:
+		return approval.Scope{Kind: approval.ScopeFiles, Key: g.fingerprint([]byte(cwd))}
+	case known:
+		return approval.Scope{}
+	case outside: // it names paths, but the gate cannot be sure what it does with them
+		return approval.Scope{Kind: approval.ScopeCall, Key: exact}
 	}
-	essence, err := toolcall.Essence(canonical)
-	return approval.Scope{Kind: approval.ScopeCommand, Key: g.fingerprint(essence, []byte(cwd))}, err
+	return approval.Scope{Kind: approval.ScopeTool}
+}
+
+func inside(dir, file string) bool {
+	dir = path.Clean(dir)
+	return path.IsAbs(dir) && (file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/"))
+}
+
+// essenceOf leaves out the words in which a coding agent describes a command afresh each time.
+func essenceOf(canonical []byte) ([]byte, error) {
+	if !toolcall.Read(canonical).Shell {
+		return canonical, nil
+	}
+	return toolcall.Essence(canonical)
+}
+
+func (g *Gate) fingerprintText(parts ...string) string {
+	var raw [][]byte
+	for _, part := range parts {
+		raw = append(raw, []byte(part))
+	}
+	return g.fingerprint(raw...)
 }

@@ -10,11 +10,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/secret"
 	"github.com/assent/assent/internal/store"
 )
@@ -24,15 +26,20 @@ const (
 	DefaultExpires         = 10 * time.Minute
 	DefaultCallerGrace     = 30 * time.Second
 	DefaultGrantLife       = 30 * 24 * time.Hour
+	DefaultRepeatWindow    = 5 * time.Minute
 	DefaultPendingPerAgent = 1000
 )
 
 // Config holds a gate's settings. A zero duration or limit takes its default.
 type Config struct {
-	Expires         time.Duration
-	CallerGrace     time.Duration
-	GrantLife       time.Duration
+	Expires     time.Duration
+	CallerGrace time.Duration
+	GrantLife   time.Duration
+	// RepeatWindow is how long a person's denial also answers the same call.
+	RepeatWindow    time.Duration
 	PendingPerAgent int
+	// Policy is the rules to start with. With none, every call asks.
+	Policy *policy.Policy
 	// Queue makes the inbox a surface even while nobody has it open.
 	Queue bool
 	// Chats says that something delivers cards. Without it, a bound chat is no surface.
@@ -49,6 +56,7 @@ type Gate struct {
 	callers  *callers
 	watchers *watchers
 	sweeper  sweeper
+	policy   atomic.Pointer[policy.Policy]
 }
 
 // New makes the one gate of a store.
@@ -57,6 +65,13 @@ func New(ctx context.Context, s *store.Store, config Config, log *slog.Logger) (
 	config.CallerGrace = cmp.Or(config.CallerGrace, DefaultCallerGrace)
 	config.GrantLife = cmp.Or(config.GrantLife, DefaultGrantLife)
 	config.PendingPerAgent = cmp.Or(config.PendingPerAgent, DefaultPendingPerAgent)
+	config.RepeatWindow = cmp.Or(config.RepeatWindow, DefaultRepeatWindow)
+	if config.Policy == nil {
+		var err error
+		if config.Policy, err = policy.Compile(nil, policy.Options{}); err != nil {
+			return nil, err
+		}
+	}
 	lastEntry, err := s.Read(ctx).LastEntryID()
 	if err != nil {
 		return nil, err
@@ -65,6 +80,7 @@ func New(ctx context.Context, s *store.Store, config Config, log *slog.Logger) (
 		store: s, clock: s.Clock(), log: log, config: config,
 		hub: newHub(lastEntry), callers: newCallers(s.Clock(), config.CallerGrace), watchers: &watchers{},
 	}
+	g.SetPolicy(config.Policy)
 	s.OnCommit(g.committed)
 	return g, nil
 }

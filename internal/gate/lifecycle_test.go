@@ -102,7 +102,7 @@ func TestOneOf64DecidersWinsAndOneOf64ClaimsSucceeds(t *testing.T) {
 		same(t, w.Request(r.ID).DecidedBy.Person, people[winner%2].Person)
 		same(t, len(w.Entries(r.ID)), 1+64)
 
-		r = w.Submit(w.Agent, shell("ls"))
+		r = w.Submit(w.Agent, shell("pwd"))
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		race(func(i int) api.Code { return claim(w, w.Agent, r, fmt.Sprint(i)) }, api.CodeClaimed)
 	})

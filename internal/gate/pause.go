@@ -26,3 +26,21 @@ func (g *Gate) SetPaused(ctx context.Context, who Who, paused bool) (approval.Pa
 	})
 	return state, err
 }
+
+// SetHere says whether a person is at the keyboard, where their agents' own prompts then stay.
+func (g *Gate) SetHere(ctx context.Context, who Who, here bool) error {
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		person, actor, err := who.identify(tx)
+		if err != nil || person.Here == here {
+			return err
+		}
+		event := approval.EventAway
+		if person.Here = here; here {
+			event = approval.EventHere
+		}
+		if err := tx.PutPerson(person); err != nil {
+			return err
+		}
+		return tx.Audit(actor.Entry(event, tx.Now))
+	})
+}

@@ -32,13 +32,18 @@ func (g *Gate) Claim(
 		attempt.key = secret.Hash(key)
 	}
 	answerable := func(r *approval.Request) bool { return !r.Pending() || r.Fingerprint != attempt.fingerprint }
-	if r, err := g.await(ctx, token, id, wait, answerable); err != nil || !answerable(r) {
+	r, err := g.await(ctx, token, id, wait, answerable)
+	if err != nil || !answerable(r) {
 		return r, err
 	}
+	attempt.denied = r.Claimable() && r.Fingerprint == attempt.fingerprint && g.deniedNow(r, canonical)
 	return g.updateOwn(ctx, token, id, attempt.take)
 }
 
-type claim struct{ fingerprint, key string }
+type claim struct {
+	fingerprint, key string
+	denied           bool // by the rules as they are now
+}
 
 func (c claim) take(tx *store.Tx, r *approval.Request) error {
 	repeated := c.key != "" && c.key == r.ClaimKey
@@ -60,17 +65,25 @@ func (c claim) take(tx *store.Tx, r *approval.Request) error {
 	case dir.Pause.On():
 		return refuseClaim(tx, errPaused(r, dir.Pause))
 	}
+	if c.denied {
+		return voidApproval(tx, r, api.ReasonRule)
+	}
 	if holds, err := grantHolds(tx, r); err != nil {
 		return err
 	} else if !holds {
-		r.Withdraw(api.StatusCancelled, api.ReasonGrantRevoked, tx.Now)
-		if err := tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now)); err != nil {
-			return err
-		}
-		return refusal(r, api.CodeNotApproved, r.Message(tx.Directory()))
+		return voidApproval(tx, r, api.ReasonGrantRevoked)
 	}
 	r.Outcome, r.ClaimKey, r.ClaimedAt = api.OutcomeRunning, c.key, tx.Now
 	return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+}
+
+// voidApproval ends an approval that no longer holds, and refuses its claim.
+func voidApproval(tx *store.Tx, r *approval.Request, reason api.Reason) error {
+	r.Withdraw(api.StatusCancelled, reason, tx.Now)
+	if err := tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now)); err != nil {
+		return err
+	}
+	return refusal(r, api.CodeNotApproved, r.Message(tx.Directory()))
 }
 
 // grantHolds is true too for a request that a person approved themselves.
@@ -97,13 +110,22 @@ func refuseClaim(tx *store.Tx, no *approval.Refusal) error {
 // Report records how a claimed request ended. It can correct an unknown outcome, and a repeat of
 // the same outcome changes nothing.
 func (g *Gate) Report(ctx context.Context, token approval.Token, id string, report api.Report) (*approval.Request, error) {
+	finish, err := finisher(report)
+	if err != nil {
+		return nil, err
+	}
+	return g.updateOwn(ctx, token, id, finish)
+}
+
+// finisher checks a report, and returns the change that records it.
+func finisher(report api.Report) (func(*store.Tx, *approval.Request) error, error) {
 	if o := report.Outcome; o != api.OutcomeSucceeded && o != api.OutcomeFailed && o != api.OutcomeUnknown {
 		return nil, approval.Refuse(api.CodeInvalid, `outcome must be "succeeded", "failed" or "unknown"`)
 	}
 	// Masked before it is cut, since half a secret would no longer be recognised.
 	result, _ := redact.Text(report.Result)
 	result = approval.Shorten(result, approval.MaxResult)
-	return g.updateOwn(ctx, token, id, func(tx *store.Tx, r *approval.Request) error {
+	return func(tx *store.Tx, r *approval.Request) error {
 		switch {
 		case r.Outcome == report.Outcome:
 			return nil
@@ -112,7 +134,7 @@ func (g *Gate) Report(ctx context.Context, token approval.Token, id string, repo
 		}
 		r.Finish(report.Outcome, result)
 		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
-	})
+	}, nil
 }
 
 // Cancel withdraws a request that has not been claimed. A repeat changes nothing.

@@ -81,6 +81,8 @@ func spellingOf(t reflect.Type) string {
 		return `a positive duration with a unit, as a string such as "90s" or "10m"`
 	case reflect.TypeFor[bool]():
 		return "true or false"
+	case reflect.TypeFor[api.Submission](), reflect.TypeFor[api.Report]():
+		return "an object"
 	default:
 		return "a string"
 	}

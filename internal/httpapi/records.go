@@ -99,7 +99,7 @@ func (s *server) getPause(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, dir.Pause.Wire())
+	return c.reply(http.StatusOK, dir.Switches(c.token))
 }
 
 func (s *server) setPaused(c *call, paused bool) error {

@@ -79,7 +79,7 @@ func (s *server) decide(c *call) error {
 	)
 	who, err := c.who()
 	if err = cmp.Or(err, c.decode(&in)); err == nil {
-		r, err = s.gate.Decide(c.r.Context(), gate.Ballot{RequestID: c.value(idParam), Decision: in.Decision, Comment: in.Comment, Who: who})
+		r, err = s.gate.Decide(c.r.Context(), gate.Ballot{RequestID: c.value(idParam), Decision: in.Decision, Comment: in.Comment, Stop: in.Stop, Who: who})
 	}
 	if approval.CodeOf(err) != "" {
 		// An agent is never told that a better body would help.

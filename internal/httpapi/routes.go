@@ -91,6 +91,23 @@ func (s *server) routes() []route {
 		reply: pause, success: ok("The stop switch, now off."),
 		handle: func(c *call) error { return s.setPaused(c, false) },
 	}, {
+		method: http.MethodPost, path: "/v1/sessions/resume", name: "resumeSession", summary: "Let a stopped session go on",
+		access: personOnly, params: []param{surfaceParam}, body: reflect.TypeFor[api.Session](),
+		reply: pause, success: ok("The stop switch, with the sessions that are still stopped."),
+		refuses: []api.Code{api.CodeNotFound},
+		handle:  s.resumeSession,
+	}, {
+		method: http.MethodPost, path: "/v1/presence", name: "setPresence", summary: "Say whether you are at the keyboard",
+		access: personOnly, params: []param{surfaceParam}, body: reflect.TypeFor[api.Presence](),
+		reply: reflect.TypeFor[api.Presence](), success: ok("The presence that was stored."),
+		handle: s.setPresence,
+	}, {
+		method: http.MethodPost, path: "/v1/hooks", name: "hook", summary: "Handle one stage of a coding agent's tool call",
+		access: agentOnly, params: []param{keyParam}, body: reflect.TypeFor[api.HookEvent](),
+		reply: reflect.TypeFor[api.HookReply](), success: ok("A pass, or the request."),
+		refuses: []api.Code{api.CodeKeyReused, api.CodeTooMany, api.CodeClaimed, api.CodeNotApproved, api.CodePaused},
+		handle:  s.hook,
+	}, {
 		method: http.MethodGet, path: "/v1/identity", name: "getIdentity", summary: "Say whom the token stands for",
 		reply: reflect.TypeFor[api.Identity](), success: ok("The token's agent or person."),
 		handle: func(c *call) error { return c.reply(http.StatusOK, c.token.Identity()) },

@@ -35,6 +35,12 @@ var requestCall = []field[request]{
 	text("scope_key", func(r *request) *string { return &r.Scope.Key }),
 	text("idempotency_key", func(r *request) *string { return &r.IdempotencyKey }),
 	text("body_fingerprint", func(r *request) *string { return &r.BodyFingerprint }),
+	text("call_identity", func(r *request) *string { return &r.Identity }),
+	rawJSON("annotations", func(r *request) *[]byte { return &r.Annotations }),
+	text("hook_id", func(r *request) *string { return &r.Hook.ID }),
+	text("hook_args", func(r *request) *string { return &r.Hook.Args }),
+	list("deciding_rules", func(r *request) *[]string { return &r.DecidingRules }),
+	list("notes", func(r *request) *[]string { return &r.Notes }),
 	list("requirements", func(r *request) *[]approval.Requirement { return &r.Requirements }),
 }
 
@@ -56,6 +62,7 @@ var requestState = []field[request]{
 	text("claim_key", func(r *request) *string { return &r.ClaimKey }),
 	moment("claimed_at", func(r *request) *time.Time { return &r.ClaimedAt }),
 	freeText("result", func(r *request) *string { return &r.Result }),
+	text("hook_stage", func(r *request) *api.HookStage { return &r.Hook.Stage }),
 	flag("routed", func(r *request) *bool { return &r.Routed }),
 	flag("seen", func(r *request) *bool { return &r.Seen }),
 	flag("tap_again", func(r *request) *bool { return &r.TapAgain }),
@@ -102,6 +109,19 @@ func (r Reader) PendingIDs() ([]string, error) {
 func (r Reader) PendingLike(g approval.Grant) ([]string, error) {
 	return column[string](r, `SELECT id FROM requests WHERE agent = ? AND status = 'pending' AND tool = ? AND scope_key = ?`,
 		g.Agent, g.Tool, g.Scope.Key)
+}
+
+// OpenInSession lists the requests of an agent's session that have not ended.
+func (r Reader) OpenInSession(agent, session string) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND agent = ? AND session = ?`, agent, session)
+}
+
+// RunningLike lists the running requests that a hook made with the agent, session and tool of a
+// call, and with its id or its arguments. The oldest comes first.
+func (r Reader) RunningLike(call *approval.Request) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND outcome = 'running'
+		AND agent = ? AND session = ? AND tool = ? AND ((hook_id <> '' AND hook_id = ?) OR hook_args = ?) ORDER BY due_at`,
+		call.Agent, call.Session, call.Tool, call.Hook.ID, call.Hook.Args)
 }
 
 // DueIDs lists the requests that time alone changes at or before t.

@@ -15,6 +15,7 @@ type TicketKind string
 const (
 	TicketPairing TicketKind = "pairing" // a code's hash → the name that it enrols
 	TicketGuesses TicketKind = "guesses" // a Telegram account → its wrong codes
+	TicketDenied  TicketKind = "denied"  // a call's identity → the request in which a person denied it
 	ticketHandled TicketKind = "handled" // a chat update whose effect is stored
 )
 

@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 )
@@ -87,6 +88,15 @@ func (w *World) Restart() {
 	w.TB.Helper()
 	w.Must(w.Store.Close())
 	w.start()
+}
+
+// SetRules replaces the gate's rules, for restarts too.
+func (w *World) SetRules(options policy.Options, rules ...policy.Rule) {
+	w.TB.Helper()
+	var err error
+	w.Config.Policy, err = policy.Compile(rules, options)
+	w.Must(err)
+	w.Gate.SetPolicy(w.Config.Policy)
 }
 
 // SetFault sets store.Options.Fault from now on; nil clears it.

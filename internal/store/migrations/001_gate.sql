@@ -14,6 +14,7 @@ CREATE TABLE people (
     name        TEXT PRIMARY KEY,
     telegram_id BIGINT NOT NULL,
     group_names TEXT NOT NULL,
+    here        BOOLEAN NOT NULL,
     created_at  BIGINT NOT NULL
 );
 CREATE UNIQUE INDEX people_by_telegram ON people (telegram_id) WHERE telegram_id <> 0;
@@ -42,6 +43,14 @@ CREATE TABLE tokens (
     expires_at BIGINT NOT NULL
 );
 
+CREATE TABLE stopped_sessions (
+    agent      TEXT NOT NULL,
+    session    TEXT NOT NULL,
+    stopped_by TEXT NOT NULL,
+    since      BIGINT NOT NULL,
+    PRIMARY KEY (agent, session)
+);
+
 CREATE TABLE requests (
     seq                {{key}},
     id                 TEXT NOT NULL UNIQUE,
@@ -62,7 +71,14 @@ CREATE TABLE requests (
     scope_key          TEXT NOT NULL,
     idempotency_key    TEXT NOT NULL,
     body_fingerprint   TEXT NOT NULL,
+    call_identity      TEXT NOT NULL,
+    annotations        TEXT NOT NULL,
+    hook_stage         TEXT NOT NULL,
+    hook_id            TEXT NOT NULL,
+    hook_args          TEXT NOT NULL,
     requirements       TEXT NOT NULL,
+    deciding_rules     TEXT NOT NULL,
+    notes              TEXT NOT NULL,
     status             TEXT NOT NULL,
     outcome            TEXT NOT NULL,
     due_at             BIGINT NOT NULL,
@@ -144,7 +160,7 @@ CREATE TABLE audit (
 );
 CREATE INDEX audit_by_request ON audit (request_seq, id);
 
--- Short-lived facts: pairing codes, wrong guesses, and chat updates already handled.
+-- Short-lived facts: pairing codes, wrong guesses, recent denials, and chat updates already handled.
 CREATE TABLE tickets (
     kind       TEXT NOT NULL,
     name       TEXT NOT NULL,

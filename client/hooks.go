@@ -1,0 +1,47 @@
+package client
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/assent/assent/api"
+)
+
+// Hook tells the gate of one stage of a coding agent's tool call. The reply is a pass, or a
+// request: running if the caller now holds its claim, and pending if Claim must follow.
+func (c *Client) Hook(ctx context.Context, event api.HookEvent) (api.HookReply, error) {
+	var err error
+	if event.Call, err = exactSubmission(event.Call); err != nil {
+		return api.HookReply{}, err
+	}
+	in, err := keyed("/v1/hooks", event)
+	if err != nil {
+		return api.HookReply{}, err
+	}
+	in.finish = true // without the reply there is no id to withdraw
+	reply, err := fetch[api.HookReply](ctx, c, in)
+	if err == nil && reply.Pass == (reply.Request != nil) {
+		return api.HookReply{}, c.notAGate(http.StatusOK)
+	}
+	return reply, err
+}
+
+// SetHere says whether the token's person is at the keyboard. While they are, their coding agents'
+// own prompts stay there.
+func (c *Client) SetHere(ctx context.Context, here bool) error {
+	in, err := post("/v1/presence", api.Presence{Here: here})
+	if err == nil {
+		_, err = fetch[api.Presence](ctx, c, in)
+	}
+	return err
+}
+
+// ResumeSession lets an agent's session that was stopped go on.
+func (c *Client) ResumeSession(ctx context.Context, session string) (api.Pause, error) {
+	in, err := post("/v1/sessions/resume", api.Session{Session: session})
+	if err != nil {
+		return api.Pause{}, err
+	}
+	in.once = true
+	return fetch[api.Pause](ctx, c, in)
+}

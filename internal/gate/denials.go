@@ -1,0 +1,96 @@
+package gate
+
+import (
+	"context"
+	"errors"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// followDenial remembers a person's denial for repeats of the call, and stops its session if asked.
+func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor, stop bool) error {
+	if err := tx.PutTicket(store.TicketDenied, r.Identity, r.ID, g.config.RepeatWindow); err != nil || !stop {
+		return err
+	}
+	order := api.StoppedSession{Agent: r.Agent, Session: r.Session, By: by.Person, Since: tx.Now}
+	if err := tx.AddStop(order); err != nil {
+		return err
+	}
+	entry := r.Entry(approval.EventSessionStopped, by, tx.Now)
+	entry.Detail = r.Session
+	if err := tx.AuditRequest(r, entry); err != nil {
+		return err
+	}
+	ids, err := tx.OpenInSession(r.Agent, r.Session)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		other, err := g.current(tx, id)
+		switch {
+		case err != nil:
+			return err
+		case other.Pending():
+			other.Settle(api.Deny, api.ReasonSessionStopped, by, tx.Now)
+			other.Detail = stoppedDetail(order)
+		case other.Claimable():
+			other.Withdraw(api.StatusDenied, api.ReasonSessionStopped, tx.Now)
+		default:
+			continue
+		}
+		if err := tx.SaveRequest(other, other.StateEntry(by, tx.Now)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func stoppedDetail(stop api.StoppedSession) string {
+	return stop.By + " stopped this session, so every call in it is denied. Stop work, and tell the user."
+}
+
+// settleRepeat denies a new request that a person denied a moment ago, in their words.
+func settleRepeat(tx *store.Tx, r *approval.Request) (bool, error) {
+	id, err := tx.Ticket(store.TicketDenied, r.Identity)
+	var first *approval.Request
+	if err == nil {
+		first, err = tx.Request(id)
+	}
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	by := first.DecidedBy
+	by.Surface = approval.SurfaceRepeat
+	r.Settle(api.Deny, api.ReasonRepeat, by, tx.Now)
+	r.Comment, r.Detail = first.Comment, "A repeat of "+first.ID+"."
+	return true, nil
+}
+
+// ResumeSession undoes the stop of a session, for every agent that has one of that name.
+func (g *Gate) ResumeSession(ctx context.Context, who Who, session string) error {
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		_, actor, err := who.identify(tx)
+		if err != nil {
+			return err
+		}
+		result := error(approval.Refuse(api.CodeNotFound, "no session of that name is stopped; `assent pending` and /status list those that are"))
+		for _, stop := range tx.Directory().Stops {
+			if stop.Session != session {
+				continue
+			}
+			entry := actor.Entry(approval.EventSessionResumed, tx.Now)
+			entry.Agent, entry.Detail = stop.Agent, session
+			if err := tx.DeleteStop(stop); err != nil {
+				return err
+			}
+			if result = tx.Audit(entry); result != nil {
+				break
+			}
+		}
+		return result
+	})
+}

@@ -1,0 +1,116 @@
+package gate_test
+
+import (
+	"testing"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/policy"
+)
+
+func hookEvent(stage api.HookStage, command, callID string) api.HookEvent {
+	return api.HookEvent{Stage: stage, Call: shell(command), CallID: callID, Prompts: true, Report: &api.Report{Outcome: api.OutcomeSucceeded}}
+}
+
+// hook returns "pass" or the request's state, with the request.
+func hook(w *world, agent gatetest.Credential, event api.HookEvent) (string, *approval.Request) {
+	r, err := w.Gate.Hook(w.TB.Context(), agent.Token, event, "")
+	w.Must(err)
+	if r == nil {
+		return "pass", nil
+	}
+	return state(w, r.ID), r
+}
+
+func eachHookWorld(t *testing.T, test func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request)) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		w.SetRules(policy.Options{HookEffect: policy.Pass}, commandRule("look", policy.Allow, "ls"), commandRule("push", policy.Ask, "push"))
+		test(t, w, func(event api.HookEvent, want string) *approval.Request {
+			t.Helper()
+			got, r := hook(w, w.Agent, event)
+			same(t, got, want)
+			return r
+		})
+	})
+}
+
+func TestAnUnmatchedHookCallPassesOnlyToPromptsInForce(t *testing.T) {
+	eachHookWorld(t, func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request) {
+		event := hookEvent(api.HookCall, "make", "1")
+		expect(event, "pass")
+		entries := w.Entries("")
+		same(t, []string{entries[len(entries)-1].Event, entries[len(entries)-1].Detail}, []string{"passed", "make"})
+		expect(hookEvent(api.HookResult, "make", "1"), "pass")
+		expect(hookEvent(api.HookCall, "push && make", "2"), "pending")
+		same(t, w.Submit(w.Agent, shell("make")).Status, api.StatusPending)
+		setPaused(w, w.Ana.Who(), true)
+		expect(event, "denied paused")
+		setPaused(w, w.Ana.Who(), false)
+		event.Prompts = false
+		expect(event, "pending")
+	})
+}
+
+func TestAResultFindsItsOwnCall(t *testing.T) {
+	eachHookWorld(t, func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request) {
+		first := expect(hookEvent(api.HookCall, "ls", "1"), "approved running rule")
+		second := expect(hookEvent(api.HookCall, "ls", "2"), "approved running rule")
+		got, _ := hook(w, w.Host, hookEvent(api.HookResult, "ls", "2"))
+		same(t, got, "pass")
+		expect(hookEvent(api.HookResult, "ls", "3"), "pass")
+		same(t, expect(hookEvent(api.HookResult, "rewritten", "2"), "approved succeeded rule").ID, second.ID)
+		same(t, expect(hookEvent(api.HookResult, "ls", ""), "approved succeeded rule").ID, first.ID)
+	})
+}
+
+func TestOneApprovalAnswersOnePrompt(t *testing.T) {
+	eachHookWorld(t, func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request) {
+		approve := func(r *approval.Request) {
+			w.Decide(w.Ana, r.ID, api.ApproveOnce)
+			same(t, claim(w, w.Agent, r, ""), "")
+		}
+		asked := expect(hookEvent(api.HookCall, "push", "1"), "pending")
+		approve(asked)
+		elsewhere := hookEvent(api.HookPrompt, "push", "")
+		elsewhere.Call.Cwd = "/"
+		expect(elsewhere, "pending")
+		same(t, expect(hookEvent(api.HookPrompt, "push", ""), "approved running person").ID, asked.ID)
+		expect(hookEvent(api.HookPrompt, "push", ""), "pending")
+
+		prompted := expect(hookEvent(api.HookPrompt, "make", ""), "pending")
+		approve(prompted)
+		expect(hookEvent(api.HookPrompt, "make", ""), "pending")
+		same(t, expect(hookEvent(api.HookResult, "make", "9"), "approved succeeded person").ID, prompted.ID)
+
+		w.SetRules(policy.Options{Effect: policy.Allow})
+		expect(hookEvent(api.HookCall, "other", "2"), "approved running default")
+		expect(hookEvent(api.HookPrompt, "other", ""), "pending")
+	})
+}
+
+func TestPromptsStayWithAnOwnerWhoIsHere(t *testing.T) {
+	eachHookWorld(t, func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request) {
+		prompt := hookEvent(api.HookPrompt, "make", "")
+		prompt.Folder = "repo"
+		bens := w.Token(approval.Token{Agent: "bens", Owner: "Ben", Projects: []string{"shop"}})
+		w.Must(w.Gate.SetHere(t.Context(), w.Ana.Who(), true))
+		expect(prompt, "pass")
+		expect(hookEvent(api.HookCall, "push", "1"), "pending")
+		_, r := hook(w, bens, prompt)
+		same(t, r.Project, "shop")
+		w.Must(w.Gate.SetHere(t.Context(), w.Ana.Who(), false))
+		same(t, expect(prompt, "pending").Project, "repo")
+	})
+}
+
+func TestALostReplyToAnAllowedHookCallIsReplayed(t *testing.T) {
+	eachHookWorld(t, func(t *testing.T, w *world, _ func(api.HookEvent, string) *approval.Request) {
+		first, err := w.Gate.Hook(t.Context(), w.Agent.Token, hookEvent(api.HookCall, "ls", "1"), "key")
+		w.Must(err)
+		again, err := w.Gate.Hook(t.Context(), w.Agent.Token, hookEvent(api.HookCall, "ls", "1"), "key")
+		w.Must(err)
+		same(t, again.ID, first.ID)
+		same(t, w.Events(first.ID), []string{"requested", "approved", "claimed"})
+	})
+}

@@ -1,0 +1,61 @@
+package gate
+
+import (
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/policy"
+)
+
+// SetPolicy replaces the rules. Pending requests keep their requirements, but the deny rules are
+// applied to them again before they run.
+func (g *Gate) SetPolicy(p *policy.Policy) { g.policy.Store(p) }
+
+// callOf completes a call from a request and its real arguments.
+func callOf(r *approval.Request, args []byte, c policy.Call) policy.Call {
+	c.Tool, c.Args, c.Annotations = r.Tool, args, r.Annotations
+	c.Agent, c.Project, c.Initiator, c.Cwd = r.Agent, r.Project, r.Initiator, r.Cwd
+	return c
+}
+
+// judge applies the rules to a draft. How says whether it comes from a hook.
+func (g *Gate) judge(d *draft, how policy.Call) {
+	how.Ask = d.in.Ask
+	d.accept(g.policy.Load().Judge(callOf(d.request, d.args, how)), g.config.Expires)
+}
+
+func (d *draft) accept(verdict policy.Verdict, standardLife time.Duration) {
+	r := d.request
+	d.effect, d.life, r.Notes = verdict.Effect, standardLife, verdict.Notes
+	switch {
+	case verdict.Effect == policy.Ask:
+		r.Requirements, d.life = verdict.Requirements, verdict.Lifetime(standardLife)
+	case !verdict.ByDefault:
+		r.DecidingRules = verdict.Rules
+	}
+	if d.in.ExpiresIn > 0 {
+		d.life = min(d.life, time.Duration(d.in.ExpiresIn))
+	}
+}
+
+// settleByPolicy ends a request that the rules or the default decide. Only Allow approves.
+func settleByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
+	decision, reason, surface := api.Deny, api.ReasonDefault, approval.SurfaceDefault
+	if effect == policy.Allow {
+		decision = api.ApproveOnce
+	}
+	if len(r.DecidingRules) > 0 {
+		reason, surface = api.ReasonRule, approval.SurfaceRule
+	}
+	r.Settle(decision, reason, approval.Actor{Surface: surface}, now)
+	if len(r.DecidingRules) > 0 {
+		r.Detail = approval.NameRules(r.DecidingRules)
+	}
+}
+
+// deniedNow reports whether a deny rule matches an approved request, as the rules are now.
+func (g *Gate) deniedNow(r *approval.Request, args []byte) bool {
+	verdict := g.policy.Load().Judge(callOf(r, args, policy.Call{}))
+	return verdict.Effect == policy.Deny && !verdict.ByDefault
+}

@@ -1,0 +1,78 @@
+package gate
+
+import (
+	"fmt"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/store"
+)
+
+// triage ends a request that nobody need or can be asked about. Otherwise it returns its routes.
+func (g *Gate) triage(tx *store.Tx, r *approval.Request, effect policy.Effect) ([]approval.Route, error) {
+	dir := tx.Directory()
+	if reason, detail := halted(r, dir); reason != "" {
+		r.DecidingRules = nil
+		r.End(api.StatusDenied, reason, detail, tx.Now)
+		return nil, nil
+	}
+	if effect != policy.Ask {
+		settleByPolicy(r, effect, tx.Now)
+		return nil, nil
+	}
+	if repeated, err := settleRepeat(tx, r); repeated || err != nil {
+		return nil, err
+	}
+	if reason, detail := r.Obstacle(dir); reason != "" {
+		r.End(api.StatusUndeliverable, reason, detail, tx.Now)
+		return nil, nil
+	}
+	if named := dir.Current(r.Chat); named.ID != 0 && !dir.Binding(named).Covers(r.Project) {
+		r.End(api.StatusUndeliverable, api.ReasonChatNotAllowed, chatDetail(named, dir), tx.Now)
+		return nil, nil
+	}
+	if covered, err := settleByGrant(tx, r); covered || err != nil {
+		return nil, err
+	}
+	var routes []approval.Route
+	if g.config.Chats {
+		routes = r.Routes(dir)
+	}
+	r.Routed, r.Seen = len(routes) > 0, g.watched(r, dir)
+	if !r.Routed && !r.Seen {
+		r.End(api.StatusUndeliverable, api.ReasonNoSurface, g.surfaceDetail(r, dir), tx.Now)
+	}
+	return routes, nil
+}
+
+// halted says whether a person has stopped the gate or the request's session, which beats every rule.
+func halted(r *approval.Request, dir *approval.Directory) (api.Reason, string) {
+	if dir.Pause.On() {
+		return api.ReasonPaused, pausedDetail(dir.Pause)
+	}
+	if stop, stopped := dir.Stop(r.Agent, r.Session); stopped {
+		return api.ReasonSessionStopped, stoppedDetail(stop)
+	}
+	return "", ""
+}
+
+func chatDetail(ref approval.ChatRef, dir *approval.Directory) string {
+	command := fmt.Sprintf("assent chats add --id=%d", ref.ID)
+	if ref.Topic != 0 {
+		command += fmt.Sprintf(" --topic %d", ref.Topic)
+	}
+	if dir.Binding(ref).Bound {
+		return fmt.Sprintf("Chat %s is limited to other projects. Change that with `%s --project NAME`.", ref, command)
+	}
+	return fmt.Sprintf("Chat %s is not bound. Send /bind in it, or run `%s`.", ref, command)
+}
+
+func (g *Gate) surfaceDetail(r *approval.Request, dir *approval.Directory) string {
+	name := r.DeciderNames(dir)[0]
+	if !g.config.Chats {
+		return fmt.Sprintf("Nobody who may decide is watching, and Telegram is not set up. Run `assent watch --as %s`, "+
+			"or give the gate a bot token in ASSENT_TELEGRAM_TOKEN.", name)
+	}
+	return fmt.Sprintf("Nobody who may decide is watching, and no bound chat covers it. Run `assent pair %s` or `assent watch --as %[1]s`.", name)
+}

@@ -1,0 +1,48 @@
+package httpapi
+
+import (
+	"cmp"
+	"net/http"
+
+	"github.com/assent/assent/api"
+)
+
+func (s *server) hook(c *call) error {
+	var event api.HookEvent
+	if err := c.decode(&event); err != nil {
+		return err
+	}
+	event.Call.Args = argsOrNone(event.Call.Args)
+	r, err := s.gate.Hook(c.r.Context(), c.token, event, c.value(keyParam))
+	if err != nil {
+		return err
+	}
+	if r == nil {
+		return c.reply(http.StatusOK, api.HookReply{Pass: true})
+	}
+	return c.reply(http.StatusOK, api.HookReply{Request: new(s.gate.Wire(r))})
+}
+
+func (s *server) setPresence(c *call) error {
+	var presence api.Presence
+	who, err := c.who()
+	if err := cmp.Or(err, c.decode(&presence)); err != nil {
+		return err
+	}
+	if err := s.gate.SetHere(c.r.Context(), who, presence.Here); err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, presence)
+}
+
+func (s *server) resumeSession(c *call) error {
+	var in api.Session
+	who, err := c.who()
+	if err := cmp.Or(err, c.decode(&in)); err != nil {
+		return err
+	}
+	if err := s.gate.ResumeSession(c.r.Context(), who, in.Session); err != nil {
+		return err
+	}
+	return s.getPause(c)
+}
