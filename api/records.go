@@ -69,5 +69,6 @@ type Identity struct {
 	Person   string   `json:"person,omitempty"`
 	Owner    string   `json:"owner,omitempty"`
 	Host     bool     `json:"host,omitempty"`
+	Guests   bool     `json:"guests,omitempty"`
 	Projects []string `json:"projects,omitempty"`
 }

@@ -12,8 +12,11 @@ import (
 // Kind says who runs an approved request.
 type Kind string
 
-// KindParked is a request whose caller waits, claims the approval and runs the tool itself.
-const KindParked Kind = "parked"
+// The kinds.
+const (
+	KindParked Kind = "parked" // the caller waits, claims the approval and runs the tool itself
+	KindStaged Kind = "staged" // the caller proposes an action and may leave; the gate runs it
+)
 
 // Status is the answer to a request. It leaves StatusPending once, and never changes again.
 type Status string
@@ -69,6 +72,8 @@ const (
 	ReasonGrantRevoked     Reason = "grant_revoked"     // the grant ended before the claim
 	ReasonNotClaimed       Reason = "not_claimed"       // the approval was not claimed in time
 	ReasonNoReport         Reason = "no_report"         // the caller never said how the run ended
+	ReasonCutOff           Reason = "cut_off"           // the gate stopped while it ran the action
+	ReasonActionRemoved    Reason = "action_removed"    // the action is no longer configured
 	ReasonUnknownInitiator Reason = "unknown_initiator" // the initiator is missing or not enrolled
 	ReasonNoApprover       Reason = "no_approver"       // too few enrolled people may decide it
 	ReasonChatNotAllowed   Reason = "chat_not_allowed"  // the named chat is unbound or out of scope
@@ -90,6 +95,7 @@ type Request struct {
 	Tool      string          `json:"tool"`
 	Args      json.RawMessage `json:"args" doc:"The arguments, with secrets masked."`
 	Masked    int             `json:"masked,omitempty" doc:"How many secrets are masked in args."`
+	Facts     []Fact          `json:"facts,omitempty" doc:"What the gate itself looked up for a proposal."`
 	Summary   string          `json:"summary,omitempty" doc:"The agent's own words. Never a stand-in for args."`
 	Project   string          `json:"project,omitempty"`
 	Session   string          `json:"session,omitempty"`

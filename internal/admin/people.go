@@ -42,14 +42,9 @@ func checkPersonName(name string) error {
 
 // checkAccount refuses an id that is not one person's own.
 func checkAccount(dir *approval.Directory, name string, id int64) error {
-	const anonymousAdmin, channelPost, linkedChannel, largest = 1087968824, 136817688, 777000, 1<<40 - 1
-	if id < 0 || id > largest {
-		return approval.Refuse(api.CodeInvalid,
-			"%d is not a Telegram user's id; bind a group with `assent chats add`, and enrol a person with `assent pair NAME`", id)
-	}
-	if id == anonymousAdmin || id == channelPost || id == linkedChannel {
-		return approval.Refuse(api.CodeInvalid,
-			"Telegram shows the id %d for everyone who posts as a group or channel; enrol the person with `assent pair NAME`", id)
+	if id != 0 && !approval.OwnAccount(id) {
+		return approval.Refuse(api.CodeInvalid, "%d is not one Telegram user's own id, but a group's, or one shared by all who post "+
+			"as a group; bind a group with `assent chats add`, and enrol a person with `assent pair NAME`", id)
 	}
 	if holder, taken := dir.PersonByTelegram(id); taken && !strings.EqualFold(holder.Name, name) {
 		return approval.Refuse(api.CodeInvalid, "that Telegram account is enrolled as %s, and one account is one person; "+

@@ -12,7 +12,7 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// CreateToken stores a token with the Person, or the Agent, Owner, Host and Projects, of spec.
+// CreateToken stores a token with the Person, or the Agent, Owner, Host, Guests and Projects, of spec.
 // The credential is returned this once, and only its hash is kept.
 func (a *Admin) CreateToken(ctx context.Context, spec approval.Token) (token approval.Token, credential string, err error) {
 	if err := checkSpec(spec); err != nil {
@@ -35,6 +35,8 @@ func checkSpec(spec approval.Token) error {
 	switch {
 	case (spec.Agent == "") == (spec.Person == ""):
 		return approval.Refuse(api.CodeInvalid, "a token is for an agent or for a person; give one of --agent and --person")
+	case spec.Guests && (!spec.Host || spec.Owner != ""):
+		return approval.Refuse(api.CodeInvalid, "--guests is for a host's token with no owner; add --host, and leave --owner out")
 	case spec.Agent != "":
 		return approval.CheckName("the agent's name", spec.Agent)
 	case spec.Owner != "" || spec.Host || len(spec.Projects) > 0:
@@ -61,6 +63,9 @@ func describeToken(t approval.Token) string {
 	text := "token " + t.ID + " for " + cmp.Or(t.Person, "agent "+t.Agent)
 	if t.Host {
 		text += ", a host"
+	}
+	if t.Guests {
+		text += " with guests"
 	}
 	if t.Owner != "" {
 		text += ", owned by " + t.Owner

@@ -28,8 +28,11 @@ type Requirement struct {
 // Needs is how many different people must approve.
 func (q Requirement) Needs() int { return max(q.Quorum, 1) }
 
-func (q Requirement) admits(p Person, initiator string) bool {
-	isInitiator := initiator != "" && strings.EqualFold(p.Name, initiator)
+func (q Requirement) admits(p Person, r *Request) bool {
+	initiator, isInitiator := r.Initiator, r.initiatedBy(p)
+	if p.Guest {
+		return isInitiator && !q.ExcludeInitiator && (len(q.Approvers) == 0 || slices.Contains(q.Approvers, Initiator))
+	}
 	if q.ExcludeInitiator && (isInitiator || initiator == "") {
 		return false
 	}
@@ -44,22 +47,39 @@ func (q Requirement) admits(p Person, initiator string) bool {
 	})
 }
 
+func (r *Request) initiatedBy(p Person) bool {
+	return (r.Initiator != "" && strings.EqualFold(p.Name, r.Initiator)) || (r.Guest != 0 && p.TelegramID == r.Guest)
+}
+
+// people lists the enrolled people, and the request's guest unless they have enrolled since.
+func (r *Request) people(dir *Directory) []Person {
+	if _, enrolled := dir.PersonByTelegram(r.Guest); r.Guest == 0 || enrolled {
+		return dir.People
+	}
+	return append(slices.Clip(dir.People), r.GuestPerson())
+}
+
+// GuestPerson is the request's guest, if it has one.
+func (r *Request) GuestPerson() Person {
+	return Person{Name: r.Initiator, TelegramID: r.Guest, Guest: true}
+}
+
 // MayDecide reports whether the person may deny the request, or vote for it.
 func (r *Request) MayDecide(p Person) bool {
-	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.admits(p, r.Initiator) })
+	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.admits(p, r) })
 }
 
 // MayApproveAlone reports whether the person's one vote would meet every requirement.
 func (r *Request) MayApproveAlone(p Person) bool {
 	return len(r.Requirements) > 0 && !slices.ContainsFunc(r.Requirements, func(q Requirement) bool {
-		return q.Needs() > 1 || !q.admits(p, r.Initiator)
+		return q.Needs() > 1 || !q.admits(p, r)
 	})
 }
 
 // Deciders lists the people who may decide the request now.
 func (r *Request) Deciders(dir *Directory) []Person {
 	var people []Person
-	for _, p := range dir.People {
+	for _, p := range r.people(dir) {
 		if r.MayDecide(p) {
 			people = append(people, p)
 		}
@@ -85,8 +105,8 @@ func (r *Request) HasVoted(p Person) bool {
 // Tally counts the votes that count toward a requirement now.
 func (r *Request) Tally(q Requirement, dir *Directory) int {
 	votes := 0
-	for _, p := range dir.People {
-		if r.HasVoted(p) && q.admits(p, r.Initiator) {
+	for _, p := range r.people(dir) {
+		if r.HasVoted(p) && q.admits(p, r) {
 			votes++
 		}
 	}
@@ -102,18 +122,18 @@ func (r *Request) Carried(dir *Directory) bool {
 // Obstacle says why the enrolled people could never approve the request, and what would fix that.
 // The reason is empty if they could.
 func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
-	if _, enrolled := dir.Person(r.Initiator); r.Initiator != "" && !enrolled {
+	if _, enrolled := dir.Person(r.Initiator); r.Initiator != "" && !enrolled && r.Guest == 0 {
 		return api.ReasonUnknownInitiator, fmt.Sprintf(
 			"The initiator, %s, is not enrolled. Enrol them with `assent pair NAME` on the gate's machine.", r.Initiator)
 	}
-	if len(dir.People) == 0 {
+	if len(r.people(dir)) == 0 {
 		return api.ReasonNoApprover, "Nobody is enrolled. On the gate's machine, run `assent pair NAME` for Telegram, " +
 			"or `assent people add NAME` and `assent watch --as NAME` for a terminal."
 	}
 	for _, q := range r.Requirements {
 		admitted := 0
-		for _, p := range dir.People {
-			if q.admits(p, r.Initiator) {
+		for _, p := range r.people(dir) {
+			if q.admits(p, r) {
 				admitted++
 			}
 		}

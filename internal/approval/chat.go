@@ -88,3 +88,9 @@ type Card struct {
 	Shown      int64
 	Failure    string // why delivery was given up
 }
+
+// OwnAccount reports whether a Telegram id can be one person's. Telegram shows three fixed ids for
+// everyone who posts as an anonymous admin, as a channel, or through a linked channel.
+func OwnAccount(id int64) bool {
+	return id > 0 && id < 1<<40 && id != 1087968824 && id != 136817688 && id != 777000
+}

@@ -15,22 +15,31 @@ type Person struct {
 	Name       string
 	TelegramID int64 // 0 when not paired
 	Groups     []string
+	Guest      bool // not enrolled, and a person only for their own request
 	Here       bool // at the keyboard, so their agents' own prompts stay there
 	CreatedAt  time.Time
 }
 
 // Token is a credential. Exactly one of Agent and Person is set.
 type Token struct {
-	ID        string
-	Hash      string
-	Agent     string
-	Person    string
-	Owner     string   // the initiator of all of this agent's requests
-	Host      bool     // may name an initiator and a chat
-	Projects  []string // empty means every project
+	ID       string
+	Hash     string
+	Agent    string
+	Person   string
+	Owner    string   // the initiator of all of this agent's requests
+	Host     bool     // may name an initiator and a chat
+	Guests   bool     // a host that may name initiators who are not enrolled
+	Projects []string // empty means every project
+	// Chat, Session and Node are set on the token of a chat turn, which dies with its node.
+	Chat      ChatRef
+	Session   string
+	Node      string
 	CreatedAt time.Time
 	ExpiresAt time.Time // zero for a token that lasts until it is revoked
 }
+
+// IsTurn reports whether the token is a chat turn's.
+func (t Token) IsTurn() bool { return t.Node != "" }
 
 // Valid reports whether the token has not run out.
 func (t Token) Valid(now time.Time) bool { return t.ExpiresAt.IsZero() || now.Before(t.ExpiresAt) }
@@ -43,6 +52,7 @@ func (t Token) Sees(r *Request) bool {
 	}
 	return t.Agent == r.Agent &&
 		(len(t.Projects) == 0 || slices.Contains(t.Projects, r.Project)) &&
+		(!t.IsTurn() || t.Chat == r.Chat) &&
 		(t.Owner == "" || strings.EqualFold(t.Owner, r.Initiator))
 }
 
@@ -55,6 +65,17 @@ type Pause struct {
 // On reports whether the gate is paused.
 func (p Pause) On() bool { return p.By != "" }
 
+// Node is a running gate that holds a lease.
+type Node struct {
+	ID       string
+	Watching []string // the tokens of its open terminals and inboxes
+}
+
+// HasNode reports whether a node still holds its lease.
+func (d *Directory) HasNode(id string) bool {
+	return slices.ContainsFunc(d.Nodes, func(n Node) bool { return n.ID == id })
+}
+
 // Directory is everything that authority depends on, as of one moment. It is never modified.
 type Directory struct {
 	Version int64
@@ -62,6 +83,8 @@ type Directory struct {
 	Chats   []Chat
 	Tokens  []Token
 	Pause   Pause
+	Nodes   []Node
+	Leader  string // the node that talks to the chat service
 	Stops   []api.StoppedSession
 }
 
@@ -71,9 +94,9 @@ func (d *Directory) Stop(agent, session string) (api.StoppedSession, bool) {
 }
 
 // Attended reports whether someone is at the keyboard of an agent: its owner, or for an agent
-// with none, anyone.
+// with none, anyone. A chat turn has no keyboard.
 func (d *Directory) Attended(t Token) bool {
-	return slices.ContainsFunc(d.People, func(p Person) bool { return p.Here && (t.Owner == "" || t.Owner == p.Name) })
+	return !t.IsTurn() && slices.ContainsFunc(d.People, func(p Person) bool { return p.Here && (t.Owner == "" || t.Owner == p.Name) })
 }
 
 func find[T any](items []T, match func(*T) bool) (found T, ok bool) {

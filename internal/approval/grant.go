@@ -59,7 +59,7 @@ type Grant struct {
 
 // Grantable reports whether the request's scope and rules allow a grant at all.
 func (r *Request) Grantable() bool {
-	return r.Scope.Kind != "" && !slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.NoAlways })
+	return r.Scope.Kind != "" && !r.Staged() && !slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.NoAlways })
 }
 
 // OffersAlways reports whether anyone could give a grant on the request now.

@@ -12,6 +12,9 @@ import (
 const (
 	// ClaimWindow is how long after a request's expiry a last-moment approval can still be claimed.
 	ClaimWindow = 10 * time.Second
+	// StartWindow is how long after its expiry a confirmed proposal can still start, as after an
+	// outage or a pause. Later than that, the person may no longer want it.
+	StartWindow = time.Hour
 	// RunLimit is how long a run may go unreported before its outcome is unknown.
 	RunLimit = time.Hour
 )
@@ -44,7 +47,7 @@ type Request struct {
 	ExpiresAt time.Time
 
 	Agent     string
-	TokenID   string
+	TokenID   string // empty for a proposal that outlives its chat turn
 	Tool      string
 	Args      []byte // JSON
 	Masked    int    // secrets masked in Args
@@ -53,7 +56,13 @@ type Request struct {
 	Session   string
 	Cwd       string
 	Initiator string // a person's name, or what a host named if nobody matched
+	Guest     int64  // the Telegram id of an initiator who decides without being enrolled
 	Chat      ChatRef
+
+	Payload []byte // a proposal's real arguments, until it is started or ends
+	Facts   []api.Fact
+	Premise string // what a proposal's action found, and checks again before it acts
+	HeldBy  string // the token of the chat turn whose reply its cards wait for
 
 	Fingerprint     string // keyed, of the real arguments
 	Scope           Scope  // what "Always" would cover
@@ -67,19 +76,21 @@ type Request struct {
 	DecidingRules []string      // the allow or deny rules that settled it
 	Notes         []string
 
-	Status    api.Status
-	Outcome   api.Outcome
-	Reason    api.Reason
-	Detail    string // the particulars of Reason, as a sentence
-	Votes     []api.Vote
-	Decision  api.Decision
-	Comment   string
-	DecidedAt time.Time // when it stopped being pending
-	DecidedBy Actor     // zero for an ending that nobody chose
-	GrantID   string    // the grant that approved it
-	ClaimKey  string    // hashed
-	ClaimedAt time.Time
-	Result    string
+	Status      api.Status
+	Outcome     api.Outcome
+	Reason      api.Reason
+	Detail      string // the particulars of Reason, as a sentence
+	Votes       []api.Vote
+	Decision    api.Decision
+	Comment     string
+	DecidedAt   time.Time // when it stopped being pending
+	DecidedBy   Actor     // zero for an ending that nobody chose
+	GrantID     string    // the grant that approved it
+	ClaimKey    string    // hashed
+	ClaimedAt   time.Time
+	Result      string
+	Runner      string   // the node that runs a proposal
+	CallerNodes []string // the nodes with which its caller has been in contact
 
 	Routed   bool // it has, or had, a card in some chat
 	Seen     bool // some surface showed it
@@ -98,6 +109,7 @@ type HookLink struct {
 func (r *Request) Clone() *Request {
 	clone := *r
 	clone.Votes = slices.Clone(r.Votes)
+	clone.CallerNodes = slices.Clone(r.CallerNodes)
 	return &clone
 }
 
@@ -108,7 +120,13 @@ func (r *Request) Pending() bool { return r.Status == api.StatusPending }
 func (r *Request) Claimable() bool { return r.Status == api.StatusApproved && r.Outcome == "" }
 
 // NeedsCaller reports whether the request means something only while its caller waits.
-func (r *Request) NeedsCaller() bool { return r.Pending() || r.Claimable() }
+func (r *Request) NeedsCaller() bool { return !r.Staged() && r.Unstarted() }
+
+// Unstarted reports whether the request may yet run, and has not.
+func (r *Request) Unstarted() bool { return r.Pending() || r.Claimable() }
+
+// Staged reports whether the request is a proposal, which the gate runs itself.
+func (r *Request) Staged() bool { return r.Kind == api.KindStaged }
 
 // Ended reports whether nothing more is going to happen, apart from a late report.
 func (r *Request) Ended() bool { return r.DueAt().IsZero() }
@@ -118,6 +136,8 @@ func (r *Request) DueAt() time.Time {
 	switch {
 	case r.Pending():
 		return r.ExpiresAt
+	case r.Claimable() && r.Staged():
+		return r.ExpiresAt.Add(StartWindow)
 	case r.Claimable():
 		return r.ExpiresAt.Add(ClaimWindow)
 	case r.Outcome == api.OutcomeRunning:
@@ -139,7 +159,10 @@ func (r *Request) Rules() []string {
 
 // End moves a pending request to a status that nobody chose.
 func (r *Request) End(status api.Status, reason api.Reason, detail string, now time.Time) {
-	r.Status, r.Reason, r.Detail, r.DecidedAt = status, reason, detail, now
+	r.Status, r.Reason, r.Detail, r.DecidedAt, r.HeldBy = status, reason, detail, now, ""
+	if status != api.StatusApproved {
+		r.Payload = nil
+	}
 }
 
 // Settle moves a pending request to the status that a decision gives it.
@@ -159,13 +182,13 @@ func (r *Request) Withdraw(status api.Status, reason api.Reason, now time.Time) 
 		r.End(status, reason, "", now)
 		return
 	}
-	r.Outcome, r.Reason = api.OutcomeNotRun, reason
+	r.Outcome, r.Reason, r.Payload = api.OutcomeNotRun, reason, nil
 }
 
 // Finish records the outcome that the caller reported.
 func (r *Request) Finish(outcome api.Outcome, result string) {
 	r.Outcome, r.Result = outcome, result
-	if r.Reason == api.ReasonNoReport {
+	if r.Reason == api.ReasonNoReport || r.Reason == api.ReasonCutOff {
 		r.Reason = r.approvalReason()
 	}
 }
@@ -190,10 +213,13 @@ func (r *Request) Lapse(now time.Time, callerGone bool, dir *Directory) bool {
 	}
 	due := !now.Before(r.DueAt())
 	if r.Outcome == api.OutcomeRunning {
-		if due {
+		switch {
+		case r.Staged() && (due || !dir.HasNode(r.Runner)):
+			r.Outcome, r.Reason = api.OutcomeUnknown, api.ReasonCutOff
+		case due:
 			r.Outcome, r.Reason = api.OutcomeUnknown, api.ReasonNoReport
 		}
-		return due
+		return r.Ended()
 	}
 	token, known := dir.Token(r.TokenID)
 	switch {
@@ -204,9 +230,9 @@ func (r *Request) Lapse(now time.Time, callerGone bool, dir *Directory) bool {
 			"Time ran out before a card could be shown. Run `assent doctor` on the gate's machine.", now)
 	case due:
 		r.Withdraw(api.StatusExpired, api.ReasonTimeout, now)
-	case !known || !token.Valid(now):
+	case r.TokenID != "" && (!known || !token.Valid(now)):
 		r.Withdraw(api.StatusCancelled, api.ReasonTokenRevoked, now)
-	case callerGone:
+	case callerGone && r.NeedsCaller():
 		r.Withdraw(api.StatusExpired, api.ReasonCallerGone, now)
 	case r.Pending():
 		reason, detail := r.Obstacle(dir)

@@ -2,11 +2,21 @@ package approval
 
 import "slices"
 
+// Binding returns what governs a chat for this request. A guest's private chat needs no binding
+// for that guest's own requests.
+func (r *Request) Binding(ref ChatRef, dir *Directory) Chat {
+	binding := dir.Binding(ref)
+	if !binding.Bound && r.Guest != 0 && ref.ID == r.Guest {
+		return Chat{ChatRef: ref, Bound: true}
+	}
+	return binding
+}
+
 // Routes lists the chats that are asked about the request now.
 func (r *Request) Routes(dir *Directory) []Route {
 	var routes []Route
 	add := func(ref ChatRef) {
-		binding := dir.Binding(ref)
+		binding := r.Binding(ref, dir)
 		listed := slices.ContainsFunc(routes, func(route Route) bool { return route.Chat == ref })
 		if binding.Covers(r.Project) && !listed {
 			routes = append(routes, Route{Chat: ref, Brief: binding.Brief})
@@ -47,14 +57,14 @@ func (r *Request) Routes(dir *Directory) []Route {
 // needsBeyondItsChat reports whether a rule calls on someone other than the initiator, who cannot
 // be assumed to read the chat that the request came from.
 func (r *Request) needsBeyondItsChat(p Person) bool {
-	if p.Name == r.Initiator {
+	if r.initiatedBy(p) {
 		return false
 	}
-	initiator := Person{Name: r.Initiator}
+	initiator := Person{Name: r.Initiator, Guest: r.Guest != 0}
 	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool {
 		isDefault := len(q.Approvers) == 0 && !q.ExcludeInitiator
-		initiatorSuffices := r.Initiator != "" && q.Needs() == 1 && q.admits(initiator, r.Initiator)
-		return !isDefault && !initiatorSuffices && q.admits(p, r.Initiator)
+		initiatorSuffices := r.Initiator != "" && q.Needs() == 1 && q.admits(initiator, r)
+		return !isDefault && !initiatorSuffices && q.admits(p, r)
 	})
 }
 

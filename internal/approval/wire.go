@@ -12,7 +12,7 @@ func (r *Request) Wire(dir *Directory) api.Request {
 	wire := api.Request{
 		ID: r.ID, Kind: r.Kind, Status: r.Status, Outcome: r.Outcome, Reason: r.Reason,
 		Message: r.Message(dir), Result: r.Result,
-		Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
+		Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Facts: r.Facts, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Cwd: r.Cwd, Initiator: r.Initiator, Chat: r.Chat.String(),
 		Rules: r.Rules(), Notes: r.Notes, Votes: append([]api.Vote{}, r.Votes...),
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
@@ -57,13 +57,16 @@ func (d *Directory) Switches(t Token) api.Pause {
 
 // Identity is whom the token stands for, as the API shows it.
 func (t Token) Identity() api.Identity {
-	return api.Identity{Agent: t.Agent, Person: t.Person, Owner: t.Owner, Host: t.Host, Projects: t.Projects}
+	return api.Identity{Agent: t.Agent, Person: t.Person, Owner: t.Owner, Host: t.Host, Guests: t.Guests, Projects: t.Projects}
 }
 
 // Message tells the model how the request stands.
 func (r *Request) Message(dir *Directory) string {
 	switch r.Status {
 	case api.StatusPending:
+		if r.Staged() {
+			return fmt.Sprintf("Proposed, not done. It happens only if %s confirms it.", OneOf(r.DeciderNames(dir)))
+		}
 		return fmt.Sprintf("Waiting for a decision from %s. Nothing has run.", OneOf(r.DeciderNames(dir)))
 	case api.StatusApproved:
 		return sentences(r.approvalMessage(), r.quotedComment(), r.outcomeMessage())
@@ -163,8 +166,12 @@ func Explain(reason api.Reason) string {
 		return "the rules deny it now"
 	case api.ReasonSessionStopped:
 		return "a person stopped the agent's session"
+	case api.ReasonCutOff:
+		return "the gate stopped while it ran"
+	case api.ReasonActionRemoved:
+		return "the action is no longer configured"
 	case api.ReasonNotClaimed:
-		return "the agent did not use the approval in time"
+		return "the approval was not used in time"
 	case api.ReasonNoReport:
 		return "the agent never reported back"
 	case api.ReasonUnknownInitiator:

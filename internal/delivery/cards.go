@@ -42,7 +42,7 @@ func (c *cardState) update(s gate.Subject) {
 	}
 	c.wanted, c.pending, c.sent = s.Card.Wanted, s.Request.Pending(), s.Card.MessageID != 0
 	c.stale = s.Card.Shown < s.Card.Wanted && s.Card.Failure == ""
-	open := c.pending && !s.Card.Moved && s.Directory.Binding(s.Card.Chat).Covers(s.Request.Project)
+	open := c.pending && !s.Card.Moved && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
 	c.needed = c.sent || open
 	c.lacksDetails = open && !s.Card.Brief && s.Card.DocumentID == 0 && card.NeedsDocument(s.Request)
 }

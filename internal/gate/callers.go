@@ -1,16 +1,18 @@
 package gate
 
 import (
+	"slices"
 	"sync"
 	"time"
 
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/clock"
 )
 
 // shortestSleep is how far the wall clock must run ahead for the machine to count as having slept.
 const shortestSleep = 2 * time.Second
 
-// callers knows whose callers are still there. Its times are readings of clock.Awake.
+// callers knows whose callers are still in contact with this node. Its times are readings of clock.Awake.
 type callers struct {
 	clock clock.Clock
 	grace time.Duration
@@ -18,6 +20,8 @@ type callers struct {
 	mu       sync.Mutex
 	contacts map[string]*contact // only requests whose caller was heard from since the start
 	woke     time.Duration       // the start, or the last wake from sleep
+	orphaned time.Duration       // when a node was last seen to have gone, and its callers with it
+	nodes    *approval.Directory // as last seen
 	lastWall time.Time
 	lastLook time.Duration
 }
@@ -73,30 +77,56 @@ func (c *callers) heardFrom(id string) bool {
 	return c.contacts[id] != nil
 }
 
-// gone reports whether a caller's grace has lapsed.
-func (c *callers) gone(id string) bool {
+// gone reports whether a caller's grace has lapsed, as far as this node knows.
+func (c *callers) gone(id string, dir *approval.Directory) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.lapsed(c.contacts[id], c.look())
+	return c.lapsed(c.contacts[id], c.lookAt(dir))
+}
+
+// lookAt is look, and also notices that a node has gone.
+func (c *callers) lookAt(dir *approval.Directory) time.Duration {
+	now := c.look()
+	if c.nodes != nil && dir.Version <= c.nodes.Version {
+		return now
+	}
+	if c.nodes != nil && slices.ContainsFunc(c.nodes.Nodes, func(n approval.Node) bool { return !dir.HasNode(n.ID) }) {
+		c.orphaned = now
+	}
+	c.nodes = dir
+	return now
 }
 
 func (c *callers) lapsed(here *contact, now time.Duration) bool {
 	if here == nil {
-		return now-c.woke >= c.grace
+		return now-max(c.woke, c.orphaned) >= c.grace
 	}
-	return here.waits == 0 && now-max(here.last, c.woke) >= c.grace
+	return here.waits == 0 && now-max(here.last, c.woke, c.orphaned) >= c.grace
 }
 
 // departed lists the callers that were heard from and are gone, and says whether the grace has
 // also lapsed for all that were never heard from.
-func (c *callers) departed() (ids []string, unheardToo bool) {
+func (c *callers) departed(dir *approval.Directory) (ids []string, unheardToo bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now := c.look()
+	now := c.lookAt(dir)
 	for id, here := range c.contacts {
 		if c.lapsed(here, now) {
 			ids = append(ids, id)
 		}
 	}
 	return ids, c.lapsed(nil, now)
+}
+
+// forgetDeparted drops those of these callers whose grace has lapsed here. A request that is still
+// open then has its caller on another node.
+func (c *callers) forgetDeparted(ids []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := c.look()
+	for _, id := range ids {
+		if c.lapsed(c.contacts[id], now) {
+			delete(c.contacts, id)
+		}
+	}
 }

@@ -37,6 +37,7 @@ type Subject struct {
 
 // Subject reads the card before its request, so the request is at least as new as Card.Wanted.
 func (g *Gate) Subject(ctx context.Context, cardID int64) (s Subject, err error) {
+	g.sending.Store(cardID, true)
 	if s.Card, err = g.store.Read(ctx).Card(cardID); err != nil {
 		return s, err
 	}
@@ -50,6 +51,7 @@ func (g *Gate) Subject(ctx context.Context, cardID int64) (s Subject, err error)
 
 func (g *Gate) updateCard(ctx context.Context, id int64, change func(*store.Tx, *approval.Request, approval.Card) error) error {
 	return g.store.Write(ctx, func(tx *store.Tx) error {
+		g.sending.Delete(id)
 		card, err := tx.Card(id)
 		if err != nil {
 			return err

@@ -46,7 +46,7 @@ func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) 
 		if r, err = g.current(tx, b.RequestID); err != nil && approval.CodeOf(err) == "" {
 			return err
 		}
-		person, actor, err := b.Who.identify(tx)
+		person, actor, err := b.Who.identifyFor(tx, r)
 		if err == nil {
 			err = g.authorise(tx, r, person, b)
 		}
@@ -80,19 +80,25 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 	switch {
 	case !r.Pending():
 		return refusal(r, api.CodeEnded, "This request has already ended. "+r.Message(dir))
-	case b.Tap != nil && !dir.Binding(card.Chat).Covers(r.Project):
+	case b.Tap != nil && !r.Binding(card.Chat, dir).Covers(r.Project):
 		return errWrongChat()
 	case !r.MayDecide(person):
 		return refusal(r, api.CodeNotYours, "Only "+approval.OneOf(r.DeciderNames(dir))+" can decide this request.")
+	case b.Tap != nil && b.Tap.Kind != "" && b.Tap.Kind != r.Kind:
+		return refusal(r, api.CodeNotOffered, "This request's card has no such button.")
+	case approving && r.Staged() && r.Chat.ID != 0 && !r.Binding(dir.Current(r.Chat), dir).Covers(r.Project):
+		return refusal(r, api.CodeNotOffered, "The chat that this was proposed in no longer covers its project.")
 	case approving && b.Tap != nil && !b.Tap.showsAll(card, dir):
 		return refusal(r, api.CodeNotOffered, "This chat has not been shown the whole request, so it can only deny it.")
-	case b.Decision == api.ApproveAlways && (!r.Grantable() || !r.MayApproveAlone(person)):
+	case b.Decision == api.ApproveAlways && (person.Guest || !r.Grantable() || !r.MayApproveAlone(person)):
 		return refusal(r, api.CodeNotOffered, "Always is not on offer for this request. Approve it once.")
+	case b.Stop && person.Guest:
+		return refusal(r, api.CodeNotOffered, "Only an enrolled person can stop a session.")
 	case b.Stop && r.Session == "":
 		return refusal(r, api.CodeNotOffered, "This request names no session to stop. Deny it, and pause the gate if the agent goes on.")
 	case approving && dir.Pause.On():
 		return errPaused(r, dir.Pause)
-	case approving && !g.callers.heardFrom(r.ID):
+	case approving && !r.Staged() && !g.callerHeard(r, dir):
 		return refusal(r, api.CodeCallerAway, "The agent has not reconnected since the gate started. Try again shortly.")
 	}
 	return nil
@@ -122,7 +128,7 @@ func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person,
 	case api.Deny:
 		return g.followDenial(tx, r, actor, b.Stop)
 	}
-	return nil
+	return g.applyIfLocal(tx, r)
 }
 
 // RefuseButton records a press of a button whose data means nothing.

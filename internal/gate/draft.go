@@ -21,6 +21,7 @@ type draft struct {
 	request *approval.Request // a template: each try of a transaction clones it
 	args    []byte            // the real ones, canonical
 	essence string            // keyed fingerprint of the arguments, less their description
+	turn    string            // the token of a chat turn: a person who asks anew has not repeated a denied call
 	in      api.Submission
 	effect  policy.Effect
 	life    time.Duration
@@ -32,9 +33,12 @@ func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submissio
 	}
 	r := &approval.Request{
 		ID: secret.NewID(), Kind: api.KindParked, Status: api.StatusPending,
-		Agent: token.Agent, TokenID: token.ID, Tool: in.Tool, Session: in.Session, Cwd: in.Cwd,
+		Agent: token.Agent, TokenID: token.ID, Tool: in.Tool, Session: cmp.Or(in.Session, token.Session), Cwd: in.Cwd,
 	}
 	d := &draft{request: r, in: in}
+	if token.IsTurn() {
+		d.turn = token.ID
+	}
 	r.Summary, _ = redact.Text(in.Summary)
 	var err error
 	if r.Project, err = projectOf(token, in.Project); err != nil {
@@ -70,7 +74,7 @@ func (g *Gate) readArgs(d *draft) (err error) {
 		return err
 	}
 	r.Fingerprint, d.essence = g.fingerprint(d.args), g.fingerprint(essence)
-	r.Identity = g.fingerprintText(r.Agent, r.Tool, r.Project, r.Cwd, r.Initiator, d.essence)
+	r.Identity = g.fingerprintText(r.Agent, r.Tool, r.Project, r.Cwd, r.Initiator, d.essence, d.turn)
 	r.Scope = g.scopeOf(r.Tool, d.args, essence, r.Cwd)
 	return nil
 }
@@ -90,7 +94,7 @@ func readAnnotations(annotations []byte) ([]byte, error) {
 // address sets whom and where a request came from, and gives an enrolled initiator their
 // enrolled name. A host with an owner may name nobody else.
 func (g *Gate) address(ctx context.Context, r *approval.Request, token approval.Token, in api.Submission) (err error) {
-	if in.Chat != "" {
+	if r.Chat = token.Chat; in.Chat != "" {
 		if r.Chat, err = approval.ParseChat(in.Chat); err != nil {
 			return err
 		}
@@ -102,7 +106,10 @@ func (g *Gate) address(ctx context.Context, r *approval.Request, token approval.
 	if err != nil {
 		return err
 	}
-	person, _ := dir.PersonByRef(in.Initiator)
+	person, enrolled := dir.PersonByRef(in.Initiator)
+	if account, err := approval.ParseChat(in.Initiator); err == nil && !enrolled && token.Guests && approval.OwnAccount(account.ID) {
+		r.Guest = account.ID
+	}
 	if r.Initiator = cmp.Or(person.Name, in.Initiator); token.Owner != "" && !strings.EqualFold(token.Owner, r.Initiator) {
 		return approval.Refuse(api.CodeForbidden,
 			"every request of this token is %s's; leave initiator out, or use a host token without an owner", token.Owner)

@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,6 +25,7 @@ import (
 // The defaults of Config.
 const (
 	DefaultExpires         = 10 * time.Minute
+	DefaultStagedExpires   = time.Hour
 	DefaultCallerGrace     = 30 * time.Second
 	DefaultGrantLife       = 30 * 24 * time.Hour
 	DefaultRepeatWindow    = 5 * time.Minute
@@ -32,21 +34,24 @@ const (
 
 // Config holds a gate's settings. A zero duration or limit takes its default.
 type Config struct {
-	Expires     time.Duration
-	CallerGrace time.Duration
-	GrantLife   time.Duration
+	Expires       time.Duration
+	StagedExpires time.Duration
+	CallerGrace   time.Duration
+	GrantLife     time.Duration
 	// RepeatWindow is how long a person's denial also answers the same call.
 	RepeatWindow    time.Duration
 	PendingPerAgent int
 	// Policy is the rules to start with. With none, every call asks.
 	Policy *policy.Policy
+	// Actions are what agents may propose.
+	Actions []Action
 	// Queue makes the inbox a surface even while nobody has it open.
 	Queue bool
 	// Chats says that something delivers cards. Without it, a bound chat is no surface.
 	Chats bool
 }
 
-// Gate is safe for concurrent use. Call Run for it to end requests that nobody touches.
+// Gate is safe for concurrent use. One that serves agents must Join, and then Run.
 type Gate struct {
 	store    *store.Store
 	clock    clock.Clock
@@ -56,12 +61,15 @@ type Gate struct {
 	callers  *callers
 	watchers *watchers
 	sweeper  sweeper
+	node     node
+	sending  sync.Map // the ids of cards that were read for delivery, and not yet recorded
 	policy   atomic.Pointer[policy.Policy]
 }
 
 // New makes the one gate of a store.
 func New(ctx context.Context, s *store.Store, config Config, log *slog.Logger) (*Gate, error) {
 	config.Expires = cmp.Or(config.Expires, DefaultExpires)
+	config.StagedExpires = cmp.Or(config.StagedExpires, DefaultStagedExpires)
 	config.CallerGrace = cmp.Or(config.CallerGrace, DefaultCallerGrace)
 	config.GrantLife = cmp.Or(config.GrantLife, DefaultGrantLife)
 	config.PendingPerAgent = cmp.Or(config.PendingPerAgent, DefaultPendingPerAgent)
@@ -177,7 +185,7 @@ func (g *Gate) current(tx *store.Tx, id string) (*approval.Request, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if r.Lapse(tx.Now, g.callers.gone(id), tx.Directory()) {
+	if r.Lapse(tx.Now, g.callerGone(r, tx.Directory()), tx.Directory()) {
 		return r, tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
 	}
 	return r, nil

@@ -16,6 +16,7 @@ type hub struct {
 	lastEntry int64
 	entries   signal
 	cards     signal
+	confirmed signal // a proposal may be ready to start
 }
 
 type waiter struct {
@@ -58,6 +59,9 @@ func (h *hub) publish(commit store.Commit) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, r := range commit.Requests {
+		if r.Staged() && r.Claimable() {
+			h.confirmed.fire()
+		}
 		for _, w := range h.waiters[r.ID] {
 			if len(w.result) == 0 && w.satisfied(r) {
 				w.result <- r

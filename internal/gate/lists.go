@@ -13,6 +13,7 @@ import (
 func (g *Gate) Requests(ctx context.Context, token approval.Token, filter store.RequestFilter) ([]*approval.Request, int64, error) {
 	if token.Person == "" {
 		filter.Agent, filter.Projects, filter.Initiator = token.Agent, token.Projects, token.Owner
+		filter.Chat = token.Chat
 	}
 	return g.store.Read(ctx).Requests(filter)
 }

@@ -59,3 +59,12 @@ func (g *Gate) deniedNow(r *approval.Request, args []byte) bool {
 	verdict := g.policy.Load().Judge(callOf(r, args, policy.Call{}))
 	return verdict.Effect == policy.Deny && !verdict.ByDefault
 }
+
+// judgeProposal is judge for a request that always needs a person.
+func (g *Gate) judgeProposal(d *draft) {
+	verdict := g.policy.Load().Judge(callOf(d.request, d.args, policy.Call{Ask: true}))
+	if verdict.Effect != policy.Deny && verdict.Effect != policy.Ask {
+		verdict = policy.Verdict{Effect: policy.Ask, Requirements: []approval.Requirement{{}}, DefaultExpiry: true}
+	}
+	d.accept(verdict, g.config.StagedExpires)
+}

@@ -31,7 +31,9 @@ func (g *Gate) Claim(
 	if key != "" {
 		attempt.key = secret.Hash(key)
 	}
-	answerable := func(r *approval.Request) bool { return !r.Pending() || r.Fingerprint != attempt.fingerprint }
+	answerable := func(r *approval.Request) bool {
+		return !r.Pending() || r.Staged() || r.Fingerprint != attempt.fingerprint
+	}
 	r, err := g.await(ctx, token, id, wait, answerable)
 	if err != nil || !answerable(r) {
 		return r, err
@@ -49,6 +51,8 @@ func (c claim) take(tx *store.Tx, r *approval.Request) error {
 	repeated := c.key != "" && c.key == r.ClaimKey
 	sameArgs := c.fingerprint == r.Fingerprint
 	switch dir := tx.Directory(); {
+	case r.Staged():
+		return refusal(r, api.CodeNotApproved, "This is a proposal: the gate runs it, and there is nothing to claim.")
 	case repeated && !sameArgs:
 		return errKeyReused()
 	case repeated && r.Outcome == api.OutcomeRunning:
@@ -114,7 +118,12 @@ func (g *Gate) Report(ctx context.Context, token approval.Token, id string, repo
 	if err != nil {
 		return nil, err
 	}
-	return g.updateOwn(ctx, token, id, finish)
+	return g.updateOwn(ctx, token, id, func(tx *store.Tx, r *approval.Request) error {
+		if r.Staged() {
+			return refusal(r, api.CodeNotRunning, "This is a proposal: the gate runs it, and records how it ends.")
+		}
+		return finish(tx, r)
+	})
 }
 
 // finisher checks a report, and returns the change that records it.
@@ -143,7 +152,7 @@ func (g *Gate) Cancel(ctx context.Context, token approval.Token, id string) (*ap
 		switch {
 		case r.Reason == api.ReasonCallerCancelled:
 			return nil
-		case !r.NeedsCaller():
+		case !r.Pending() && !r.NeedsCaller():
 			return refusal(r, api.CodeEnded, "It is too late to cancel. "+r.Message(tx.Directory()))
 		}
 		r.Withdraw(api.StatusCancelled, api.ReasonCallerCancelled, tx.Now)

@@ -34,6 +34,7 @@ func (g *Gate) submit(
 		}
 		if r, err = g.replay(tx, token, d.request); r == nil && err == nil {
 			r = d.request.Clone()
+			r.CallerNodes = g.ownNodes(r)
 			r.CreatedAt, r.ExpiresAt = tx.Now, tx.Now.Add(d.life).Truncate(time.Microsecond)
 			err = g.admit(tx, r, d.effect)
 		}
@@ -46,7 +47,8 @@ func (g *Gate) submit(
 		return nil, err
 	}
 	if r.ID != d.request.ID && r.NeedsCaller() {
-		g.callers.enter(r.ID)()
+		defer g.callers.enter(r.ID)()
+		return r, g.vouch(ctx, r)
 	}
 	return r, nil
 }
@@ -96,6 +98,13 @@ func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) er
 	if !r.Pending() {
 		return tx.AuditRequest(r, r.StateEntry(r.DecidedBy, tx.Now))
 	}
+	if r.HeldBy != "" {
+		return nil
+	}
+	return addCards(tx, r, routes)
+}
+
+func addCards(tx *store.Tx, r *approval.Request, routes []approval.Route) error {
 	for _, route := range routes {
 		if _, err := tx.AddCard(approval.Card{RequestID: r.ID, Route: route}); err != nil {
 			return err

@@ -22,17 +22,33 @@ const (
 type sweeper struct {
 	mu        sync.Mutex
 	directory *approval.Directory
-	unheard   bool // callers that never came back after the start
+	unheard   bool // callers that never came back after a start, or after their node went
 }
 
-// Run sweeps once a second until ctx ends.
+// Run does the gate's own work until ctx ends: it sweeps, keeps its lease, hears of other nodes'
+// commits, and runs confirmed proposals.
 func (g *Gate) Run(ctx context.Context) {
-	failing := false
-	for {
-		next := g.clock.Now().Add(sweepInterval)
-		err := g.Sweep(ctx)
+	// The lease outlasts ctx, so that the actions that are finishing are not taken for cut off.
+	leaseCtx, endLease := context.WithCancel(context.WithoutCancel(ctx))
+	var work, lease sync.WaitGroup
+	if g.store.Shared() {
+		lease.Go(func() { g.every(leaseCtx, RenewInterval, "cannot renew this node's lease", g.Renew) })
+	}
+	work.Go(func() { g.runActions(ctx) })
+	work.Go(func() { g.store.Listen(ctx, func() { g.hearOthers(ctx) }) })
+	g.every(ctx, sweepInterval, "cannot end overdue requests", g.Sweep)
+	work.Wait()
+	endLease()
+	lease.Wait()
+}
+
+// every repeats a job until ctx ends, and logs the first of each run of failures.
+func (g *Gate) every(ctx context.Context, interval time.Duration, failure string, job func(context.Context) error) {
+	for failing := false; ; {
+		next := g.clock.Now().Add(interval)
+		err := job(ctx)
 		if err != nil && !failing && ctx.Err() == nil {
-			g.log.ErrorContext(ctx, "cannot end overdue requests; trying again each second", "error", err)
+			g.log.ErrorContext(ctx, failure+"; trying again", "error", err)
 		}
 		failing = err != nil
 		select {
@@ -55,22 +71,24 @@ func (g *Gate) Sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	departed, unheardToo := g.callers.departed()
-	if err := g.lapse(ctx, slices.Concat(due, departed)); err != nil {
-		return err
-	}
 	dir, err := g.store.Directory(ctx)
 	if err != nil {
 		return err
 	}
-	before := g.sweeper.directory
-	if before != nil && before.Version == dir.Version && (g.sweeper.unheard || !unheardToo) {
-		return nil
-	}
-	if err := g.review(ctx, before, dir); err != nil {
+	departed, unheardToo := g.callers.departed(dir)
+	if err := g.lapse(ctx, slices.Concat(due, departed)); err != nil {
 		return err
 	}
-	g.sweeper.directory, g.sweeper.unheard = dir, g.sweeper.unheard || unheardToo
+	if err := g.finishAbandonedTurns(ctx, dir); err != nil {
+		return err
+	}
+	before := g.sweeper.directory
+	if before == nil || before.Version != dir.Version || (unheardToo && !g.sweeper.unheard) {
+		if err := g.review(ctx, before, dir); err != nil {
+			return err
+		}
+	}
+	g.sweeper.directory, g.sweeper.unheard = dir, unheardToo
 	return nil
 }
 
@@ -81,6 +99,9 @@ func (g *Gate) lapse(ctx context.Context, ids []string) error {
 			over = nil
 			for _, id := range batch {
 				r, err := g.current(tx, id)
+				if err == nil {
+					err = g.tidy(tx, r)
+				}
 				if err != nil && approval.CodeOf(err) != api.CodeNotFound {
 					return err
 				}
@@ -96,8 +117,23 @@ func (g *Gate) lapse(ctx context.Context, ids []string) error {
 		for _, id := range over {
 			g.callers.forget(id)
 		}
+		g.callers.forgetDeparted(batch)
 	}
 	return nil
+}
+
+// tidy sends the cards that a turn which has gone still holds, and stops vouching for a caller
+// that has moved to another node.
+func (g *Gate) tidy(tx *store.Tx, r *approval.Request) error {
+	if abandoned(r, tx.Directory()) {
+		return g.release(tx, r)
+	}
+	own := slices.Index(r.CallerNodes, g.node.id())
+	if own < 0 || !r.NeedsCaller() || !g.callers.gone(r.ID, tx.Directory()) {
+		return nil
+	}
+	r.CallerNodes = slices.Delete(r.CallerNodes, own, own+1)
+	return tx.SaveRequest(r)
 }
 
 // review looks at every open request, after a change that can touch any of them.
@@ -111,7 +147,7 @@ func (g *Gate) review(ctx context.Context, before, dir *approval.Directory) erro
 		r, err := g.store.Read(ctx).Request(id)
 		switch {
 		case err != nil:
-		case r.Lapse(g.clock.Now(), g.callers.gone(id), dir):
+		case r.Lapse(g.clock.Now(), g.callerGone(r, dir), dir) || abandoned(r, dir):
 			lapsed = append(lapsed, id)
 		case r.Pending() && r.Routed && before != nil && authority(r, before) != authority(r, dir):
 			err = g.store.Write(ctx, func(tx *store.Tx) error { return tx.RefreshCards(id) })
@@ -130,6 +166,12 @@ func authority(r *approval.Request, dir *approval.Directory) string {
 		tallies = append(tallies, r.Tally(q, dir))
 	}
 	return fmt.Sprint(r.DeciderNames(dir), r.OffersAlways(dir), tallies)
+}
+
+// hearOthers is told that another node has committed. If it fails, the next sweep catches up.
+func (g *Gate) hearOthers(ctx context.Context) {
+	_ = g.catchUp(ctx)
+	g.hub.cards.fire()
 }
 
 // catchUp publishes what other processes have committed.

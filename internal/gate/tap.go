@@ -16,6 +16,8 @@ type Tap struct {
 	// IsCard says that the message's own buttons name this request. Button data can be forged, but
 	// the message comes from the chat service, so it is then a copy of the card, recorded or not.
 	IsCard bool
+	// Kind is the kind of request that the button's data is for; empty for a reply.
+	Kind api.Kind
 	// NeedsDocument says that the arguments do not fit on a card.
 	NeedsDocument bool
 }

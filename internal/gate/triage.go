@@ -28,7 +28,7 @@ func (g *Gate) triage(tx *store.Tx, r *approval.Request, effect policy.Effect) (
 		r.End(api.StatusUndeliverable, reason, detail, tx.Now)
 		return nil, nil
 	}
-	if named := dir.Current(r.Chat); named.ID != 0 && !dir.Binding(named).Covers(r.Project) {
+	if named := dir.Current(r.Chat); named.ID != 0 && !r.Binding(named, dir).Covers(r.Project) {
 		r.End(api.StatusUndeliverable, api.ReasonChatNotAllowed, chatDetail(named, dir), tx.Now)
 		return nil, nil
 	}

@@ -45,6 +45,9 @@ func (g *Gate) await(
 	}
 	if token.Agent != "" && r.NeedsCaller() {
 		defer g.callers.enter(id)()
+		if err := g.vouch(ctx, r); err != nil {
+			return nil, err
+		}
 	}
 	for !satisfied(r) && g.clock.Now().Before(deadline) {
 		wake := deadline
@@ -73,7 +76,7 @@ func (g *Gate) Request(ctx context.Context, id string) (*approval.Request, error
 	} else if err != nil {
 		return nil, err
 	}
-	if !r.Lapse(g.clock.Now(), g.callers.gone(id), g.store.LastDirectory()) {
+	if dir := g.store.LastDirectory(); !r.Lapse(g.clock.Now(), g.callerGone(r, dir), dir) {
 		return r, nil
 	}
 	return g.update(ctx, id, func(*store.Tx, *approval.Request) error { return nil })

@@ -27,14 +27,24 @@ func (w *watchers) add(tokenID string) (remove func()) {
 	})
 }
 
+func (w *watchers) list() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Compact(slices.Sorted(slices.Values(w.tokenIDs)))
+}
+
 // watched reports whether someone who may decide the request would see it without a chat.
 func (g *Gate) watched(r *approval.Request, dir *approval.Directory) bool {
 	if g.config.Queue {
 		return true
 	}
-	g.watchers.mu.Lock()
-	defer g.watchers.mu.Unlock()
-	return slices.ContainsFunc(g.watchers.tokenIDs, func(id string) bool {
+	tokenIDs := g.watchers.list()
+	for _, other := range dir.Nodes {
+		if other.ID != g.node.id() {
+			tokenIDs = append(tokenIDs, other.Watching...)
+		}
+	}
+	return slices.ContainsFunc(tokenIDs, func(id string) bool {
 		token, _ := dir.Token(id)
 		person, enrolled := dir.Person(token.Person)
 		return enrolled && r.MayDecide(person)
@@ -48,6 +58,9 @@ func (g *Gate) Watch(ctx context.Context, token approval.Token) (stop func(), er
 	}
 	stop = g.watchers.add(token.ID)
 	err = g.store.Write(ctx, func(tx *store.Tx) error {
+		if err := g.shareWatchers(tx); err != nil {
+			return err
+		}
 		return eachPending(tx.Reader, func(r *approval.Request) error {
 			if r.Seen || !g.watched(r, tx.Directory()) {
 				return nil

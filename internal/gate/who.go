@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/assent/assent/internal/approval"
@@ -15,6 +16,16 @@ type Who struct {
 	// Label and Surface are for attribution, and carry no authority.
 	Label   string
 	Surface string
+}
+
+// identifyFor is identify, but also knows the guest of a request, which may be nil.
+func (w Who) identifyFor(tx *store.Tx, r *approval.Request) (approval.Person, approval.Actor, error) {
+	person, actor, err := w.identify(tx)
+	if approval.CodeOf(err) != approval.CodeNotEnrolled || r == nil || r.Guest == 0 || r.Guest != w.TelegramID {
+		return person, actor, err
+	}
+	person = r.GuestPerson()
+	return person, approval.Actor{Person: person.Name, Label: cmp.Or(w.Label, person.Name), Surface: w.Surface}, nil
 }
 
 // identify returns an actor for the audit even when it refuses.

@@ -51,7 +51,11 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
+	unlock, err := lockDatabase(c.Database)
+	if err != nil {
+		return errors.Join(err, s.Close())
+	}
+	defer func() { err = errors.Join(err, s.Close(), unlock()) }()
 
 	log, settings := options.Log, gateConfig(c)
 	settings.Chats = botToken != ""
@@ -70,13 +74,20 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		if err != nil {
 			return err
 		}
-		parts = append(parts, bot.Run)
+		parts = append(parts, func(ctx context.Context) error {
+			g.Lead(ctx, func(ctx context.Context) { _ = bot.Run(ctx) })
+			return nil
+		})
 	}
 	if err := s.SetNote(ctx, botNote, strconv.FormatBool(settings.Chats)); err != nil {
 		return err
 	}
 	started := Started{People: len(s.LastDirectory().People), Telegram: settings.Chats}
 	if started.AgentToken, err = provideAgentToken(ctx, s, c.Home); err != nil {
+		return err
+	}
+
+	if err := g.Join(ctx); err != nil {
 		return err
 	}
 
@@ -88,6 +99,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	for _, part := range parts {
 		running.Go(func() error { return part(ctx) })
 	}
+	defer g.Leave(ctx)
 	return running.Wait()
 }
 

@@ -30,9 +30,11 @@ type dialect struct {
 	statementContext func(context.Context) context.Context
 	placeholders     func(query string) string
 
-	begin, beginMigration, forUpdate string
-	hasSchema                        string
-	keyType, bytesType               string
+	begin, beginMigration string
+	// lockHead locks the gate's row, and reads the directory's version and the database's time, or 0.
+	lockHead           string
+	hasSchema          string
+	keyType, bytesType string
 }
 
 // IsPostgres reports whether a location is a PostgreSQL URL, and not a file's path.
@@ -61,9 +63,10 @@ func dialectOf(location string) dialect {
 			placeholders:     numberPlaceholders,
 			begin:            `BEGIN ISOLATION LEVEL READ COMMITTED`,
 			beginMigration:   `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(7420)`,
-			forUpdate:        ` FOR UPDATE`,
-			hasSchema:        `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assent_schema'`,
-			keyType:          "BIGINT PRIMARY KEY", bytesType: "BYTEA",
+			lockHead: `SELECT directory_version, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint
+				FROM (SELECT directory_version FROM gate FOR UPDATE) AS locked`,
+			hasSchema: `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assent_schema'`,
+			keyType:   "BIGINT PRIMARY KEY", bytesType: "BYTEA",
 		}
 	}
 	return dialect{
@@ -74,6 +77,7 @@ func dialectOf(location string) dialect {
 		placeholders:     func(query string) string { return query },
 		begin:            `BEGIN IMMEDIATE`,
 		beginMigration:   `BEGIN IMMEDIATE`,
+		lockHead:         `SELECT directory_version, 0 FROM gate`,
 		hasSchema:        `SELECT count(*) FROM sqlite_master WHERE name = 'assent_schema'`,
 		keyType:          "INTEGER PRIMARY KEY", bytesType: "BLOB",
 	}
@@ -95,7 +99,8 @@ func openSQLite(path string) (*sql.DB, error) {
 	pragmas := url.Values{"_pragma": {
 		"busy_timeout(" + strconv.FormatInt(lockTimeout.Milliseconds(), 10) + ")",
 		"synchronous(FULL)",
-		"fullfsync(ON)", // on macOS a plain sync stops at the drive's cache
+		"secure_delete(ON)", // a proposal's real arguments must not linger in free pages
+		"fullfsync(ON)",     // on macOS a plain sync stops at the drive's cache
 	}}
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: pragmas.Encode()}
 	db, err := sql.Open("sqlite", location.String())

@@ -41,6 +41,11 @@ var tokens = newTable("tokens",
 	text("person", func(t *token) *string { return &t.Person }),
 	text("owner", func(t *token) *string { return &t.Owner }),
 	flag("host", func(t *token) *bool { return &t.Host }),
+	flag("guests", func(t *token) *bool { return &t.Guests }),
+	number("chat_id", func(t *token) *int64 { return &t.Chat.ID }),
+	number("topic", func(t *token) *int64 { return &t.Chat.Topic }),
+	text("session", func(t *token) *string { return &t.Session }),
+	text("node", func(t *token) *string { return &t.Node }),
 	list("projects", func(t *token) *[]string { return &t.Projects }),
 	moment("created_at", func(t *token) *time.Time { return &t.CreatedAt }),
 	moment("expires_at", func(t *token) *time.Time { return &t.ExpiresAt }),
@@ -82,8 +87,8 @@ func (s *Store) directoryAt(r Reader, version int64) (*approval.Directory, error
 // the old version, which the database no longer has, and so it is never used again.
 func (r Reader) readDirectory() (*approval.Directory, error) {
 	var dir approval.Directory
-	err := r.row(`SELECT directory_version, paused_by, paused_at FROM gate`, nil,
-		&dir.Version, &dir.Pause.By, (*storedTime)(&dir.Pause.Since))
+	err := r.row(`SELECT directory_version, paused_by, paused_at, leader FROM gate`, nil,
+		&dir.Version, &dir.Pause.By, (*storedTime)(&dir.Pause.Since), &dir.Leader)
 	if err != nil {
 		return nil, err
 	}
@@ -97,6 +102,9 @@ func (r Reader) readDirectory() (*approval.Directory, error) {
 		return nil, err
 	}
 	if dir.Stops, err = stops.all(r, `ORDER BY since`); err != nil {
+		return nil, err
+	}
+	if dir.Nodes, err = nodes.all(r, `ORDER BY id`); err != nil {
 		return nil, err
 	}
 	return &dir, nil
@@ -138,12 +146,17 @@ func (tx *Tx) PutChat(c approval.Chat) error {
 	return tx.changeDirectory(chats.insertTo, values(chats.fields, &c)...)
 }
 
-// AddToken stores a token, and drops those that have run out.
+// AddToken stores a token, and drops those that ran out a while ago.
 func (tx *Tx) AddToken(t approval.Token) error {
-	if err := tx.exec(`DELETE FROM tokens WHERE expires_at <> 0 AND expires_at <= ?`, micros(tx.Now)); err != nil {
+	if err := tx.exec(`DELETE FROM tokens WHERE expires_at <> 0 AND expires_at <= ?`, micros(tx.Now.Add(-time.Hour))); err != nil {
 		return err
 	}
 	return tx.changeDirectory(tokens.insertTo, values(tokens.fields, &t)...)
+}
+
+// ExpireToken makes a token run out now.
+func (tx *Tx) ExpireToken(id string) error {
+	return tx.changeDirectory(`UPDATE tokens SET expires_at = ? WHERE id = ?`, micros(tx.Now), id)
 }
 
 // DeleteToken revokes a token.

@@ -30,6 +30,9 @@ var requestCall = []field[request]{
 	text("initiator", func(r *request) *string { return &r.Initiator }),
 	number("chat_id", func(r *request) *int64 { return &r.Chat.ID }),
 	number("topic", func(r *request) *int64 { return &r.Chat.Topic }),
+	number("guest", func(r *request) *int64 { return &r.Guest }),
+	list("facts", func(r *request) *[]api.Fact { return &r.Facts }),
+	text("premise", func(r *request) *string { return &r.Premise }),
 	text("fingerprint", func(r *request) *string { return &r.Fingerprint }),
 	text("scope_kind", func(r *request) *approval.ScopeKind { return &r.Scope.Kind }),
 	text("scope_key", func(r *request) *string { return &r.Scope.Key }),
@@ -63,6 +66,10 @@ var requestState = []field[request]{
 	moment("claimed_at", func(r *request) *time.Time { return &r.ClaimedAt }),
 	freeText("result", func(r *request) *string { return &r.Result }),
 	text("hook_stage", func(r *request) *api.HookStage { return &r.Hook.Stage }),
+	rawJSON("payload", func(r *request) *[]byte { return &r.Payload }),
+	text("held_by", func(r *request) *string { return &r.HeldBy }),
+	text("runner", func(r *request) *string { return &r.Runner }),
+	list("caller_nodes", func(r *request) *[]string { return &r.CallerNodes }),
 	flag("routed", func(r *request) *bool { return &r.Routed }),
 	flag("seen", func(r *request) *bool { return &r.Seen }),
 	flag("tap_again", func(r *request) *bool { return &r.TapAgain }),
@@ -124,6 +131,17 @@ func (r Reader) RunningLike(call *approval.Request) ([]string, error) {
 		call.Agent, call.Session, call.Tool, call.Hook.ID, call.Hook.Args)
 }
 
+// ConfirmedIDs lists the proposals that wait to be started, oldest first.
+func (r Reader) ConfirmedIDs() ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE kind = 'staged' AND status = 'approved' AND outcome = '' ORDER BY seq`)
+}
+
+// OpenOfTurn lists the requests that a chat turn's token made or holds, and that have not ended.
+func (r Reader) OpenOfTurn(tokenID string) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND (token_id = ? OR held_by = ?)
+		ORDER BY due_at`, tokenID, tokenID)
+}
+
 // DueIDs lists the requests that time alone changes at or before t.
 func (r Reader) DueIDs(t time.Time) ([]string, error) {
 	return column[string](r, `SELECT id FROM requests WHERE due_at <> 0 AND due_at <= ?`, micros(t))
@@ -138,6 +156,7 @@ type RequestFilter struct {
 	Agent     string
 	Initiator string
 	Projects  []string
+	Chat      approval.ChatRef
 	Page
 }
 
@@ -155,6 +174,9 @@ func (r Reader) Requests(filter RequestFilter) (page []*approval.Request, next i
 	where.equal("agent", filter.Agent)
 	where.equal("initiator", filter.Initiator)
 	where.oneOf("project", filter.Projects)
+	if filter.Chat.ID != 0 {
+		where.add("chat_id = ? AND topic = ?", filter.Chat.ID, filter.Chat.Topic)
+	}
 	clauses, args := where.page("seq", filter.Page)
 	size := 0
 	err = requests.each(r, clauses, args, func(found *request) error {

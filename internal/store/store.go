@@ -7,6 +7,7 @@ package store
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ var ErrMissing = errors.New("there is no database there")
 
 // Options are the optional parts of Open.
 type Options struct {
-	// Clock defaults to the machine's.
+	// Clock defaults to the machine's, or to the PostgreSQL server's.
 	Clock clock.Clock
 	// Existing makes Open fail with ErrMissing, where it would otherwise create a database.
 	Existing bool
@@ -46,12 +47,14 @@ type Commit struct {
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
-	db      *sql.DB
-	dialect dialect
-	clock   clock.Clock
-	fault   func(statement string, done bool) error
-	pool    *session
-	key     []byte
+	db       *sql.DB
+	dialect  dialect
+	location string
+	id       string // tells this Store's notifications from others'
+	clock    clock.Clock
+	fault    func(statement string, done bool) error
+	pool     *session
+	key      []byte
 
 	directory atomic.Pointer[approval.Directory]
 	listener  atomic.Pointer[func(Commit)]
@@ -76,11 +79,13 @@ func Open(ctx context.Context, location string, options Options) (*Store, error)
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	s := &Store{
-		db: db, dialect: d, clock: options.Clock, fault: options.Fault,
+		db: db, dialect: d, location: location, id: rand.Text(), clock: options.Clock, fault: options.Fault,
 		writes: make(chan *write), closing: make(chan struct{}), stopped: make(chan struct{}),
 	}
 	if s.clock == nil {
-		s.clock = clock.System()
+		if s.clock = clock.System(); s.Shared() {
+			s.clock = &serverClock{Clock: s.clock}
+		}
 	}
 	s.pool = s.newSession(db)
 	if err := s.prepare(ctx, options.Existing); err != nil {

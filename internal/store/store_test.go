@@ -74,6 +74,7 @@ func TestEveryFieldIsStored(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		request, entry, card := filled[approval.Request](), filled[api.AuditEntry](), filled[approval.Card]()
 		person, chat, token, grant := filled[approval.Person](), filled[approval.Chat](), filled[approval.Token](), filled[approval.Grant]()
+		person.Guest = false // a guest is never stored
 		request.Summary, request.Comment, request.Result, entry.Detail = "a\x00b", "\x00", "", "c\x00"
 		must(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
 			card, err = tx.AddCard(card)

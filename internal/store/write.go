@@ -28,6 +28,7 @@ type Tx struct {
 	directoryChanged bool
 	lastEntry        int64
 	statements       int
+	quiet            int // statements that no other node need hear of
 	commit           Commit
 }
 
@@ -51,7 +52,7 @@ type write struct {
 //
 // After an error from the commit itself, the change may or may not have taken effect.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
-	w := &write{ctx: ctx, change: atMostOnce(ctx, change), done: make(chan struct{})}
+	w := &write{ctx: ctx, change: fenced(ctx, atMostOnce(ctx, change)), done: make(chan struct{})}
 	select {
 	case s.writes <- w:
 		<-w.done
@@ -141,6 +142,9 @@ func (w *writer) transact(batch []*write) (int, error) {
 			return i, next.result
 		}
 	}
+	if err := w.store.notifyOthers(tx); err != nil {
+		return -1, fmt.Errorf("commit: %w", err)
+	}
 	if err := tx.execute(`COMMIT`); err != nil {
 		return -1, fmt.Errorf("commit: %w", err)
 	}
@@ -177,10 +181,14 @@ func (w *writer) begin(ctx context.Context) (*Tx, error) {
 		return nil, err
 	}
 	var version int64
-	if err := tx.row(`SELECT directory_version FROM gate`+s.dialect.forUpdate, nil, &version); err != nil {
+	if err := tx.row(s.dialect.lockHead, nil, &version, (*storedTime)(&tx.Now)); err != nil {
 		return nil, err
 	}
-	tx.Now = s.clock.Now().UTC().Truncate(time.Microsecond)
+	if server, ok := s.clock.(*serverClock); ok {
+		server.set(tx.Now)
+	} else {
+		tx.Now = s.clock.Now().UTC().Truncate(time.Microsecond)
+	}
 	var err error
 	tx.directory, err = s.directoryAt(tx.Reader, version)
 	return tx, err

@@ -81,6 +81,18 @@ func (w *World) start() {
 	var err error
 	w.Gate, err = gate.New(w.TB.Context(), w.Store, w.Config, w.Log)
 	w.Must(err)
+	w.Must(w.Gate.Join(w.TB.Context()))
+}
+
+// Node starts another gate on the same PostgreSQL database, with the same clock, people and log.
+func (w *World) Node() *World {
+	w.TB.Helper()
+	node := &World{
+		TB: w.TB, Location: w.Location, Config: w.Config, Clock: w.Clock, Log: w.Log,
+		Ana: w.Ana, Ben: w.Ben, Agent: w.Agent, Host: w.Host,
+	}
+	node.start()
+	return node
 }
 
 // Restart replaces Store, Gate and Admin with new ones on the same database.

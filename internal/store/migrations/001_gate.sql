@@ -6,9 +6,16 @@ CREATE TABLE gate (
     directory_version BIGINT NOT NULL,
     fingerprint_key   TEXT NOT NULL,
     paused_by         TEXT NOT NULL,
-    paused_at         BIGINT NOT NULL
+    paused_at         BIGINT NOT NULL,
+    leader            TEXT NOT NULL
 );
-INSERT INTO gate VALUES (1, '{{secret}}', '', 0);
+INSERT INTO gate VALUES (1, '{{secret}}', '', 0, '');
+
+CREATE TABLE nodes (
+    id         TEXT PRIMARY KEY,
+    watching   TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
 
 CREATE TABLE people (
     name        TEXT PRIMARY KEY,
@@ -38,6 +45,11 @@ CREATE TABLE tokens (
     person     TEXT NOT NULL,
     owner      TEXT NOT NULL,
     host       BOOLEAN NOT NULL,
+    guests     BOOLEAN NOT NULL,
+    chat_id    BIGINT NOT NULL,
+    topic      BIGINT NOT NULL,
+    session    TEXT NOT NULL,
+    node       TEXT NOT NULL,
     projects   TEXT NOT NULL,
     created_at BIGINT NOT NULL,
     expires_at BIGINT NOT NULL
@@ -66,6 +78,12 @@ CREATE TABLE requests (
     initiator          TEXT NOT NULL,
     chat_id            BIGINT NOT NULL,
     topic              BIGINT NOT NULL,
+    guest              BIGINT NOT NULL,
+    facts              TEXT NOT NULL,
+    premise            TEXT NOT NULL,
+    held_by            TEXT NOT NULL,
+    runner             TEXT NOT NULL,
+    caller_nodes       TEXT NOT NULL,
     fingerprint        TEXT NOT NULL,
     scope_kind         TEXT NOT NULL,
     scope_key          TEXT NOT NULL,
@@ -101,10 +119,12 @@ CREATE TABLE requests (
     comment            {{bytes}} NOT NULL,
     result             {{bytes}} NOT NULL,
     summary            {{bytes}} NOT NULL,
-    args               TEXT NOT NULL
+    args               TEXT NOT NULL,
+    payload            TEXT NOT NULL
 );
 CREATE INDEX requests_due ON requests (due_at) WHERE due_at <> 0;
 CREATE INDEX requests_pending ON requests (agent) WHERE status = 'pending';
+CREATE INDEX requests_confirmed ON requests (seq) WHERE kind = 'staged' AND status = 'approved' AND outcome = '';
 CREATE UNIQUE INDEX requests_by_key ON requests (agent, idempotency_key) WHERE idempotency_key <> '';
 
 CREATE TABLE cards (

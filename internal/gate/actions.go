@@ -1,0 +1,136 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+const (
+	maxRunningActions = 8
+	// actionGrace is how long running actions have to finish when the gate stops.
+	actionGrace = 10 * time.Second
+)
+
+// startable reports whether a confirmed proposal may start now, and ends one that never may.
+func (g *Gate) startable(tx *store.Tx, r *approval.Request) (bool, error) {
+	if !r.Staged() || !r.Claimable() || tx.Directory().Pause.On() {
+		return false, nil
+	}
+	args := r.Payload
+	if len(args) == 0 {
+		args = r.Args
+	}
+	switch _, external := g.action(r.Tool).(ExternalAction); {
+	case g.action(r.Tool) == nil || external != (len(r.Payload) > 0):
+		r.Withdraw(api.StatusCancelled, api.ReasonActionRemoved, tx.Now)
+	case g.deniedNow(r, args):
+		r.Withdraw(api.StatusCancelled, api.ReasonRule, tx.Now)
+	default:
+		return true, nil
+	}
+	return false, tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+}
+
+// applyIfLocal runs a just-confirmed LocalAction, in the transaction of its confirmation.
+func (g *Gate) applyIfLocal(tx *store.Tx, r *approval.Request) error {
+	local, ok := g.action(r.Tool).(LocalAction)
+	if !ok {
+		return nil
+	}
+	if ok, err := g.startable(tx, r); !ok {
+		return err
+	}
+	r.Outcome, r.ClaimedAt = api.OutcomeRunning, tx.Now
+	claimed := r.StateEntry(approval.Actor{}, tx.Now)
+	result, err := local.Apply(tx, r)
+	if approval.CodeOf(err) != "" {
+		r.Finish(api.OutcomeFailed, err.Error())
+	} else if err != nil {
+		return err
+	} else {
+		r.Finish(api.OutcomeSucceeded, result)
+	}
+	return tx.SaveRequest(r, claimed, r.StateEntry(approval.Actor{}, tx.Now))
+}
+
+// runActions starts confirmed proposals until ctx ends, and then lets the running ones finish.
+func (g *Gate) runActions(ctx context.Context) {
+	runCtx, cutOff := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutOff()
+	var running sync.WaitGroup
+	slots := make(chan struct{}, maxRunningActions)
+	for ctx.Err() == nil {
+		confirmed, again := g.hub.confirmed.next(), g.clock.Now().Add(sweepInterval)
+		ids, _ := g.store.Read(ctx).ConfirmedIDs() // the sweep reports a store that fails
+		for _, id := range ids {
+			select {
+			case slots <- struct{}{}:
+			case <-ctx.Done():
+				continue
+			}
+			run := g.start(ctx, id)
+			running.Go(func() {
+				defer func() { <-slots }()
+				run(runCtx)
+			})
+		}
+		select {
+		case <-confirmed:
+		case <-g.clock.At(again):
+		case <-ctx.Done():
+		}
+	}
+	defer time.AfterFunc(actionGrace, cutOff).Stop()
+	running.Wait()
+}
+
+// start claims a proposal durably, and returns what is left to do. The real arguments leave the
+// database in the same commit, so nothing is left there to run it from a second time.
+func (g *Gate) start(ctx context.Context, id string) (run func(context.Context)) {
+	var args []byte
+	r, err := g.update(ctx, id, func(tx *store.Tx, r *approval.Request) error {
+		args = nil
+		if _, local := g.action(r.Tool).(LocalAction); local { // confirmed through a gate that lacked it
+			return g.applyIfLocal(tx, r)
+		}
+		if ok, err := g.startable(tx, r); !ok || !tx.Directory().HasNode(g.node.id()) {
+			return err
+		}
+		args = r.Payload
+		r.Outcome, r.ClaimedAt, r.Runner, r.Payload = api.OutcomeRunning, tx.Now, g.node.id(), nil
+		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+	})
+	switch {
+	case args == nil:
+		return func(context.Context) {}
+	case err != nil: // the claim may have been stored, but an action never runs on a maybe
+		return func(ctx context.Context) {
+			g.finish(ctx, id, api.Report{Outcome: api.OutcomeFailed, Result: "It was not started, because the database failed."})
+		}
+	}
+	return func(ctx context.Context) { g.finish(ctx, id, g.action(r.Tool).(ExternalAction).Run(ctx, r, args)) }
+}
+
+// finish stores the outcome of a run that this node started, through a database outage if need
+// be. Like any late report, it corrects an unknown.
+func (g *Gate) finish(ctx context.Context, id string, report api.Report) {
+	record, err := finisher(report)
+	for err == nil || !errors.As(err, new(*approval.Refusal)) {
+		again := g.clock.Now().Add(sweepInterval)
+		if _, err = g.update(context.WithoutCancel(ctx), id, record); err == nil {
+			return
+		}
+		select {
+		case <-g.clock.At(again):
+		case <-ctx.Done():
+			g.log.ErrorContext(ctx, "cannot store an action's outcome, which will be unknown", "request", id, "error", err)
+			return
+		}
+	}
+}

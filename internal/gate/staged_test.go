@@ -1,0 +1,254 @@
+package gate_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/store/storetest"
+)
+
+type named string
+
+func (n named) Describe() api.Action                                 { return api.Action{Name: string(n)} }
+func (named) Prepare(store.Reader, gate.Proposed) (gate.Plan, error) { return gate.Plan{}, nil }
+
+// tallyAction adds a mark to a note.
+type tallyAction struct{ named }
+
+func (tallyAction) Apply(tx *store.Tx, _ *approval.Request) (string, error) {
+	marks, err := tx.Note("tally")
+	return "marked", errors.Join(err, tx.SetNote("tally", marks+"|"))
+}
+
+// sendAction hands its arguments to the test, and ends when the test says.
+type sendAction struct {
+	named
+	started chan string
+	finish  chan struct{}
+}
+
+func (a sendAction) Run(_ context.Context, _ *approval.Request, args []byte) api.Report {
+	a.started <- string(args)
+	<-a.finish
+	return api.Report{Outcome: api.OutcomeSucceeded, Result: "sent"}
+}
+
+func eachStagedWorld(t *testing.T, test func(*testing.T, *world, sendAction)) {
+	storetest.Each(t, func(t *testing.T, location string) {
+		send := sendAction{"send", make(chan string, 9), make(chan struct{})}
+		test(t, gatetest.New(t, location, gate.Config{Chats: true, Actions: []gate.Action{tallyAction{"tally"}, send}}), send)
+	})
+}
+
+const realArgs = `{"password":"right-horse"}`
+
+func propose(w *world, agent gatetest.Credential, action string) *approval.Request {
+	r, err := w.Gate.Propose(w.TB.Context(), agent.Token, api.Proposal{Action: action, Args: []byte(realArgs)}, "")
+	w.Must(err)
+	return r
+}
+
+func marks(w *world) string {
+	note, err := w.Store.Read(w.TB.Context()).Note("tally")
+	w.Must(err)
+	return note
+}
+
+// background runs work until stop is called or the test ends.
+func background(t *testing.T, work func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var running sync.WaitGroup
+	running.Go(func() { work(ctx) })
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	t.Cleanup(stop)
+	return stop
+}
+
+func outcome(w *world, id string) string {
+	_, err := w.Gate.Get(w.TB.Context(), w.Ana.Token, id, gate.Wait{For: time.Hour, UntilOutcome: true})
+	w.Must(err)
+	return state(w, id)
+}
+
+func TestALocalActionCommitsWithItsConfirmationOrNotAtAll(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
+		r := propose(w, w.Agent, "tally")
+		same(t, r.ExpiresAt.Sub(r.CreatedAt), time.Hour)
+		w.Restart()
+		w.Advance(30 * time.Minute) // with no caller
+		w.SetFault(func(statement string, _ bool) error {
+			if strings.Contains(statement, "INTO notes") {
+				return errors.New("disk full")
+			}
+			return nil
+		})
+		contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "disk full")
+		w.SetFault(nil)
+		same(t, state(w, r.ID)+marks(w), "pending")
+		same(t, w.Decide(w.Ana, r.ID, api.ApproveOnce).Result, "marked")
+		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
+		same(t, marks(w), "|")
+		same(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "succeeded", "decision_refused"})
+	})
+}
+
+func TestOnlyAPersonConfirmsAndOnlyTheGateRuns(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
+		always(w, w.Ana, w.Agent, call("send", `{}`))
+		w.SetRules(policy.Options{Effect: policy.Allow}, policy.Rule{Name: "free", Tool: []string{"send"}, Effect: policy.Allow})
+		r := propose(w, w.Agent, "send")
+		same(t, r.Status, api.StatusPending)
+		card := show(w, r.ID)
+		card.Kind = api.KindParked
+		same(t, tap(w, ana, r.ID, api.ApproveOnce, card), api.CodeNotOffered)
+		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveAlways), api.CodeNotOffered)
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		same(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, []byte(realArgs), "", 0)), api.CodeNotApproved)
+		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), api.CodeNotRunning)
+		same(t, code(w.Gate.Propose(t.Context(), w.Agent.Token, api.Proposal{Action: "other"}, "")), api.CodeInvalid)
+		w.SetRules(policy.Options{}, policy.Rule{Name: "never", Tool: []string{"send"}, Effect: policy.Deny})
+		denied := propose(w, w.Agent, "send")
+		same(t, state(w, denied.ID)+string(w.Request(denied.ID).Payload), "denied rule")
+	})
+}
+
+func TestAConfirmedActionStartsAfterARestartAndAPause(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
+		r := propose(w, w.Agent, "send")
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		setPaused(w, w.Ana.Who(), true)
+		w.Restart()
+		background(t, w.Gate.Run)
+		w.Must(w.Clock.AwaitTimers(t.Context(), w.Clock.Now().Add(time.Second), 2))
+		same(t, state(w, r.ID), "approved person")
+		setPaused(w, w.Ana.Who(), false)
+		w.Clock.Advance(time.Second)
+		same(t, <-send.started, realArgs)
+		same(t, state(w, r.ID)+string(w.Request(r.ID).Payload), "approved running person")
+		close(send.finish)
+		same(t, outcome(w, r.ID), "approved succeeded person")
+	})
+}
+
+func TestTheStartChecksTokenAndRulesAgain(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
+		revoked, ruled := propose(w, w.Agent, "send"), propose(w, w.Host, "send")
+		w.Decide(w.Ana, revoked.ID, api.ApproveOnce)
+		w.Decide(w.Ana, ruled.ID, api.ApproveOnce)
+		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
+		w.SetRules(policy.Options{}, policy.Rule{Name: "new", When: `args.password == "right-horse"`, Effect: policy.Deny})
+		stop := background(t, w.Gate.Run)
+		same(t, []string{outcome(w, revoked.ID), outcome(w, ruled.ID)}, []string{"approved not_run token_revoked", "approved not_run rule"})
+		stop()
+		same(t, len(send.started)+len(w.Request(ruled.ID).Payload), 0)
+	})
+}
+
+func TestARunIsCutOffOnlyByALapsedLeaseAndIsNeverRepeated(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
+		r := propose(w, w.Agent, "send")
+		background(t, w.Gate.Run)
+		defer close(send.finish)
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		<-send.started
+		w.Restart()
+		if w.Store.Shared() {
+			w.Advance(0)
+			same(t, state(w, r.ID), "approved running person")
+			w.Clock.Advance(gate.LeaseLife)
+			w.Must(w.Gate.Renew(t.Context()))
+		}
+		stop := background(t, w.Gate.Run)
+		same(t, outcome(w, r.ID), "approved unknown cut_off")
+		stop()
+		same(t, len(send.started), 0)
+	})
+}
+
+func beginTurn(w *world, person int64, chat approval.ChatRef) gatetest.Credential {
+	token, secret, err := w.Gate.BeginTurn(w.TB.Context(), gate.Turn{TelegramID: person, Chat: chat, Session: "s", Life: time.Hour})
+	w.Must(err)
+	return gatetest.Credential{Token: token, Secret: secret}
+}
+
+func TestATurnsTokenIsOnePersonsInOneChat(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
+		chat := w.Bind(group, "shop")
+		chat.Topic = 7
+		anas, bens, private := beginTurn(w, ana, chat), beginTurn(w, ben, chat), beginTurn(w, ana, approval.ChatRef{ID: ana})
+		parked, staged := w.Submit(anas, shell("ls")), propose(w, anas, "tally")
+		same(t, []string{parked.Agent, parked.Initiator, parked.Chat.String(), parked.Project, parked.Session},
+			[]string{"chat", "Ana", "telegram:-1001:7", "shop", "s"})
+		same(t, code(w.Gate.Submit(t.Context(), anas.Token, from("Ben", "", shell("ls")), "")), api.CodeForbidden)
+		for _, other := range []gatetest.Credential{bens, private} {
+			same(t, code(w.Gate.Get(t.Context(), other.Token, parked.ID, gate.Wait{})), api.CodeNotFound)
+			page, _, err := w.Gate.Requests(t.Context(), other.Token, store.RequestFilter{})
+			w.Must(err)
+			same(t, len(page), 0)
+		}
+		w.Must(w.Gate.EndTurn(t.Context(), anas.ID))
+		w.Advance(time.Second)
+		same(t, code(w.Gate.Authenticate(t.Context(), anas.Secret)), api.CodeUnauthorized)
+		same(t, state(w, parked.ID), "cancelled caller_cancelled")
+		same(t, []int{len(cardsOf(w, parked.ID)), len(cardsOf(w, staged.ID))}, []int{1, 0})
+		w.Must(w.Gate.ReleaseTurn(t.Context(), anas.ID))
+		card := show(w, staged.ID)
+		same(t, tap(w, ben, staged.ID, api.ApproveOnce, card), api.CodeNotYours)
+		w.Bind(group, "blog")
+		same(t, decide(w, w.Ana.Who(), staged.ID, api.ApproveOnce), api.CodeNotOffered)
+		w.Bind(group, "shop")
+		same(t, tap(w, ana, staged.ID, api.ApproveOnce, card), "")
+		same(t, marks(w), "|")
+	})
+}
+
+func TestAProposalsCardStillComesIfItsTurnIsLost(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
+		forgotten, crashed := beginTurn(w, ana, approval.ChatRef{ID: ana}), beginTurn(w, ben, approval.ChatRef{ID: ben})
+		first, second := propose(w, forgotten, "tally"), propose(w, crashed, "tally")
+		w.Must(w.Gate.EndTurn(t.Context(), forgotten.ID))
+		w.Advance(time.Minute)
+		same(t, []int{len(cardsOf(w, first.ID)), len(cardsOf(w, second.ID))}, []int{1, 0})
+		w.Restart()
+		same(t, code(w.Gate.Authenticate(t.Context(), crashed.Secret)), api.CodeUnauthorized)
+		w.Advance(0)
+		same(t, len(cardsOf(w, second.ID)), 1)
+	})
+}
+
+func TestAGuestDecidesOnlyTheirOwn(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		app := w.Token(approval.Token{Agent: "app", Host: true, Guests: true})
+		guests := func(command string) *approval.Request {
+			return w.Submit(app, from("telegram:999", "telegram:999", shell(command)))
+		}
+		open := commandRule("open", policy.Ask, "open")
+		open.Approvers = []string{"anyone"}
+		w.SetRules(policy.Options{}, open)
+		own, anyones, unowned := guests("ls"), guests("open"), w.Submit(app, shell("ls"))
+		card := show(w, own.ID)
+		same(t, tap(w, 888, own.ID, api.ApproveOnce, card), approval.CodeNotEnrolled)
+		same(t, decide(w, w.Ana.Who(), own.ID, api.ApproveOnce), api.CodeNotYours)
+		same(t, tap(w, stranger, own.ID, api.ApproveAlways, card), api.CodeNotOffered)
+		same(t, tap(w, stranger, anyones.ID, api.ApproveOnce, show(w, anyones.ID)), api.CodeNotYours)
+		same(t, tap(w, stranger, unowned.ID, api.ApproveOnce, show(w, unowned.ID)), approval.CodeNotEnrolled)
+		same(t, tap(w, stranger, own.ID, api.ApproveOnce, card), "")
+		same(t, claim(w, app, own, ""), "")
+		same(t, w.Submit(app, from("telegram:999", "telegram:888", shell("ls"))).Reason, api.ReasonChatNotAllowed)
+		same(t, w.Submit(app, from("telegram:1087968824", "", shell("ls"))).Reason, api.ReasonUnknownInitiator)
+		same(t, w.Submit(w.Host, from("telegram:999", "telegram:999", shell("ls"))).Reason, api.ReasonUnknownInitiator)
+	})
+}

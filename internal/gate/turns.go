@@ -1,0 +1,135 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/secret"
+	"github.com/assent/assent/internal/store"
+)
+
+// TurnAgent is the agent of every chat turn's token.
+const TurnAgent = "chat"
+
+// replyWindow is how long after a turn's end its proposals' cards wait for its reply.
+const replyWindow = time.Minute
+
+// Turn is an agent's run in answer to one message.
+type Turn struct {
+	TelegramID int64 // who wrote, as the chat service reported
+	Chat       approval.ChatRef
+	Session    string
+	Life       time.Duration
+}
+
+// BeginTurn makes a token whose every request is that person's, in that chat and within its
+// projects. It also dies with this node. Call EndTurn and then ReleaseTurn, however the turn ends.
+func (g *Gate) BeginTurn(ctx context.Context, turn Turn) (token approval.Token, credential string, err error) {
+	credential = secret.NewToken()
+	err = g.store.Write(ctx, func(tx *store.Tx) error {
+		person, _, err := Who{TelegramID: turn.TelegramID}.identify(tx)
+		binding := tx.Directory().Binding(turn.Chat)
+		switch {
+		case err != nil:
+			return err
+		case !binding.Bound:
+			return approval.Refuse(approval.CodeWrongChat, "This chat is not bound. Send /bind first.")
+		case !tx.Directory().HasNode(g.node.id()):
+			return errors.New("this node holds no lease")
+		}
+		token = approval.Token{
+			ID: secret.NewID(), Hash: secret.Hash(credential), Agent: TurnAgent, Owner: person.Name, Projects: binding.Projects,
+			Chat: turn.Chat, Session: turn.Session, Node: g.node.id(), CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(turn.Life),
+		}
+		return tx.AddToken(token)
+	})
+	return token, credential, err
+}
+
+// EndTurn makes a turn's token invalid, and cancels its parked requests. Its proposals stay.
+func (g *Gate) EndTurn(ctx context.Context, tokenID string) error {
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		err := g.eachOfTurn(tx, tokenID, func(r *approval.Request) error {
+			if !r.NeedsCaller() {
+				return nil
+			}
+			r.Withdraw(api.StatusCancelled, api.ReasonCallerCancelled, tx.Now)
+			return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+		})
+		if err != nil {
+			return err
+		}
+		return tx.ExpireToken(tokenID)
+	})
+}
+
+// ReleaseTurn sends the cards of a turn's proposals, which have waited for its reply. If nobody
+// calls it, as after a crash, the sweep does the same.
+func (g *Gate) ReleaseTurn(ctx context.Context, tokenID string) error {
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.DeleteToken(tokenID); err != nil {
+			return err
+		}
+		return g.eachOfTurn(tx, tokenID, func(r *approval.Request) error { return g.tidy(tx, r) })
+	})
+}
+
+func (g *Gate) eachOfTurn(tx *store.Tx, tokenID string, visit func(*approval.Request) error) error {
+	ids, err := tx.OpenOfTurn(tokenID)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		r, err := g.current(tx, id)
+		if err != nil {
+			return err
+		}
+		if err := visit(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *Gate) finishAbandonedTurns(ctx context.Context, dir *approval.Directory) error {
+	for _, token := range dir.Tokens {
+		if token.IsTurn() && !token.Valid(g.clock.Now().Add(-replyWindow)) {
+			if err := g.ReleaseTurn(ctx, token.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// abandoned reports whether a proposal's cards wait for a turn that is over.
+func abandoned(r *approval.Request, dir *approval.Directory) bool {
+	if r.HeldBy == "" {
+		return false
+	}
+	_, going := dir.Token(r.HeldBy)
+	return !going
+}
+
+// release routes a held proposal as things stand now, except to chats that have fetched it.
+func (g *Gate) release(tx *store.Tx, r *approval.Request) error {
+	cards, err := tx.CardsOf(r.ID)
+	if err != nil {
+		return err
+	}
+	routes := r.Routes(tx.Directory())
+	if r.HeldBy = ""; len(routes) == 0 && !r.Seen {
+		r.End(api.StatusUndeliverable, api.ReasonChatNotAllowed, chatDetail(r.Chat, tx.Directory()), tx.Now)
+		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+	}
+	if err := tx.SaveRequest(r); err != nil {
+		return err
+	}
+	return addCards(tx, r, slices.DeleteFunc(routes, func(route approval.Route) bool {
+		return slices.ContainsFunc(cards, func(c approval.Card) bool { return c.Chat == route.Chat })
+	}))
+}
