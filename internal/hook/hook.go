@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -51,29 +52,47 @@ type verdict struct {
 	reason string // of a denial, for the model
 }
 
-// moveOn ends the denial of a call that nobody answered.
-const moveOn = "Do not retry it; go on with other work."
-
 // Answer reads one event, and returns what to print before exiting with status 0. Whatever goes
 // wrong before a tool runs, the answer is a denial with a reason. After it, nothing is blocked.
-func (h Hook) Answer(ctx context.Context, in io.Reader) (output string) {
-	stage := api.HookCall // until the input says otherwise
-	defer func() {
-		if recover() != nil { // its value could hold the call's arguments
-			output = h.refuse(stage, errors.New("the hook failed with an internal error, which is a bug in Assent"))
-		}
-	}()
+func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	limit := newDeadline(h.Clock, cmp.Or(h.Timeout, h.Agent.DefaultTimeout))
 	ctx, stop := limit.watch(ctx, h.Abandoned)
 	defer stop()
 
+	// The work is done aside, so that nothing it waits on, even a file, can hold up the answer.
+	var stage atomic.Pointer[api.HookStage]
+	stage.Store(new(api.HookCall)) // until the input says otherwise
+	output := make(chan string, 1)
+	go func() {
+		defer func() {
+			if recover() != nil { // its value could hold the call's arguments
+				output <- h.refuse(*stage.Load(), errors.New("the hook failed with an internal error, which is a bug in Assent"))
+			}
+		}()
+		output <- h.answer(ctx, in, limit, stage.Store)
+	}()
+	select {
+	case text := <-output:
+		return text
+	case <-ctx.Done():
+	}
+	select {
+	case text := <-output:
+		return text
+	case <-h.Clock.At(h.Clock.Now().Add(limit.parting)):
+		return h.refuse(*stage.Load(), limit.stopped(ctx))
+	}
+}
+
+func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found func(*api.HookStage)) string {
 	p := await(ctx, in, h.Clock)
 	name := field[string](p, eventKey)
-	if known := h.Agent.stage(name); known != "" {
-		stage = known
-	} else {
+	stage := h.Agent.stage(name)
+	if stage == "" {
+		stage = api.HookCall
 		p.fail(fmt.Errorf("the hook for %s has no event %.40q; set it up again with `assent hook install %s`", h.Agent.Title, name, h.Agent.Name))
 	}
+	found(&stage)
 	event := h.Agent.call(p)
 	event.Stage, event.Call.Project, event.Folder = stage, h.Project, repositoryName(event.Call.Cwd)
 	if stage == api.HookResult {
@@ -133,7 +152,7 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, limit deadline) (ver
 		return verdict{}, errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
 	}
 	r := *reply.Request
-	if r.Status == api.StatusPending || r.Status == api.StatusApproved && r.Outcome == "" {
+	if unclaimed(r) {
 		claimed, err := gate.Claim(ctx, r.ID, event.Call.Args)
 		if refusal, ok := errors.AsType[*client.NotApprovedError](err); ok {
 			withdraw(ctx, gate, refusal.Request, limit) // a pause leaves the approval open
@@ -157,12 +176,16 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, limit deadline) (ver
 	return verdict{}, nil
 }
 
+func unclaimed(r api.Request) bool {
+	return r.Status == api.StatusPending || r.Status == api.StatusApproved && r.Outcome == ""
+}
+
 // withdraw tells the gate that a request will not be run. If the gate cannot be told, the request
 // lapses with its caller.
 func withdraw(ctx context.Context, gate Gate, r api.Request, limit deadline) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.parting)
 	defer cancel()
-	if r.Status == api.StatusPending || r.Status == api.StatusApproved && r.Outcome == "" {
+	if unclaimed(r) {
 		_, err := gate.Cancel(ctx, r.ID)
 		if late, ok := errors.AsType[*api.Problem](err); ok && late.Request != nil {
 			r = *late.Request // the claim may have got through
@@ -174,11 +197,7 @@ func withdraw(ctx context.Context, gate Gate, r api.Request, limit deadline) {
 }
 
 func denial(r api.Request) verdict {
-	reason := "Assent: " + cmp.Or(r.Message, "This call was not approved.")
-	if r.Status == api.StatusExpired && !strings.Contains(reason, "other work") {
-		reason += " " + moveOn
-	}
-	return verdict{deny, reason}
+	return verdict{deny, "Assent: " + cmp.Or(r.Message, "This call was not approved.")}
 }
 
 // reportWait bounds how long a gate in trouble can delay an agent whose tool has run.
@@ -214,7 +233,7 @@ func (h Hook) refuse(stage api.HookStage, cause error) string {
 	reason := "Assent blocked this call: " + strings.TrimSuffix(cause.Error(), ".") + "."
 	switch {
 	case errors.Is(cause, errOutOfTime):
-		reason += " " + moveOn
+		reason += " Go on with other work, and do not retry it."
 	case errors.Is(cause, client.ErrUnreachable):
 		reason += " Every call is blocked until the gate is up. Tell the user, who can have it start at login with `assent service install`."
 	}

@@ -1,0 +1,159 @@
+package agenttest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// Call is a tool call that the model makes, by the name that the model knows the tool by.
+type Call struct {
+	Tool string
+	Args string // a JSON object
+}
+
+// Model makes its calls one after another, whatever their results, and then says "done". It speaks
+// the streaming APIs of Anthropic, OpenAI and Google, as far as their agents need.
+type Model struct {
+	URL   string
+	calls []Call
+
+	mu      sync.Mutex
+	results []string
+}
+
+// NewModel starts a model on loopback, for the length of a test.
+func NewModel(tb testing.TB, calls ...Call) *Model {
+	m := &Model{calls: calls}
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /v1/messages", m.serve(anthropic))
+	mux.HandleFunc("POST /v1/responses", m.serve(openAI))
+	mux.HandleFunc("POST /v1beta/models/", m.serve(google))
+	server := httptest.NewServer(mux)
+	tb.Cleanup(server.Close)
+	m.URL = server.URL
+	return m
+}
+
+// Results is what the model has been told of each call, as JSON.
+func (m *Model) Results() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.results)
+}
+
+// conversation holds the parts of a request that matter, in all three APIs.
+type conversation struct {
+	Tools    []json.RawMessage
+	Messages []struct{ Content json.RawMessage }
+	Input    []struct{ Output json.RawMessage }
+	Contents []struct {
+		Parts []struct{ FunctionResponse json.RawMessage }
+	}
+}
+
+func (c conversation) results() (results []string) {
+	for _, message := range c.Messages {
+		var blocks []struct {
+			Type    string
+			Content json.RawMessage
+		}
+		_ = json.Unmarshal(message.Content, &blocks) // plain text has no blocks
+		for _, block := range blocks {
+			if block.Type == "tool_result" {
+				results = append(results, string(block.Content))
+			}
+		}
+	}
+	for _, item := range c.Input {
+		if item.Output != nil {
+			results = append(results, string(item.Output))
+		}
+	}
+	for _, content := range c.Contents {
+		for _, part := range content.Parts {
+			if part.FunctionResponse != nil {
+				results = append(results, string(part.FunctionResponse))
+			}
+		}
+	}
+	return results
+}
+
+// stream gives the events of a reply: a call with an id, or for a nil call the last words.
+type stream func(call *Call, id string) []string
+
+func (m *Model) serve(reply stream) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var c conversation
+		if err := json.NewDecoder(r.Body).Decode(&c); err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		results := c.results()
+		m.mu.Lock()
+		if len(results) > len(m.results) {
+			m.results = results
+		}
+		m.mu.Unlock()
+		var next *Call
+		if len(c.Tools) > 0 && len(results) < len(m.calls) { // a request with no tools is a side question
+			next = &m.calls[len(results)]
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		for _, event := range reply(next, fmt.Sprint("call_", len(results)+1)) {
+			var head struct{ Type string }
+			if _ = json.Unmarshal([]byte(event), &head); head.Type != "" {
+				_, _ = fmt.Fprintf(w, "event: %s\n", head.Type)
+			}
+			_, _ = fmt.Fprintf(w, "data: %s\n\n", strings.ReplaceAll(event, "\n", " "))
+		}
+	}
+}
+
+func quoted(text string) string {
+	encoded, _ := json.Marshal(text) // a string always encodes
+	return string(encoded)
+}
+
+func anthropic(call *Call, id string) []string {
+	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"done"}`, "end_turn"
+	if call != nil {
+		block = `{"type":"tool_use","id":"` + id + `","name":` + quoted(call.Tool) + `,"input":{}}`
+		delta, stop = `{"type":"input_json_delta","partial_json":`+quoted(call.Args)+`}`, "tool_use"
+	}
+	return []string{
+		`{"type":"message_start","message":{"id":"msg_` + id + `","type":"message","role":"assistant","model":"scripted",
+			"content":[],"usage":{"input_tokens":1,"output_tokens":1}}}`,
+		`{"type":"content_block_start","index":0,"content_block":` + block + `}`,
+		`{"type":"content_block_delta","index":0,"delta":` + delta + `}`,
+		`{"type":"content_block_stop","index":0}`,
+		`{"type":"message_delta","delta":{"stop_reason":"` + stop + `"},"usage":{"output_tokens":1}}`,
+		`{"type":"message_stop"}`,
+	}
+}
+
+func openAI(call *Call, id string) []string {
+	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"done"}]}`
+	if call != nil {
+		item = `{"type":"function_call","call_id":"` + id + `","name":` + quoted(call.Tool) + `,"arguments":` + quoted(call.Args) + `}`
+	}
+	return []string{
+		`{"type":"response.created","response":{"id":"resp_` + id + `"}}`,
+		`{"type":"response.output_item.done","item":` + item + `}`,
+		`{"type":"response.completed","response":{"id":"resp_` + id + `"}}`,
+	}
+}
+
+func google(call *Call, _ string) []string {
+	part := `{"text":"done"}`
+	if call != nil {
+		part = `{"functionCall":{"name":` + quoted(call.Tool) + `,"args":` + call.Args + `}}`
+	}
+	return []string{`{"candidates":[{"content":{"role":"model","parts":[` + part + `]},"finishReason":"STOP"}]}`}
+}
