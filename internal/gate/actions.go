@@ -121,16 +121,19 @@ func (g *Gate) start(ctx context.Context, id string) (run func(context.Context))
 // be. Like any late report, it corrects an unknown.
 func (g *Gate) finish(ctx context.Context, id string, report api.Report) {
 	record, err := finisher(report)
-	for err == nil || !errors.As(err, new(*approval.Refusal)) {
+	for err == nil {
 		again := g.clock.Now().Add(sweepInterval)
 		if _, err = g.update(context.WithoutCancel(ctx), id, record); err == nil {
 			return
 		}
+		if approval.CodeOf(err) != "" || errors.Is(err, store.ErrClosed) {
+			break
+		}
 		select {
 		case <-g.clock.At(again):
+			err = nil
 		case <-ctx.Done():
-			g.log.ErrorContext(ctx, "cannot store an action's outcome, which will be unknown", "request", id, "error", err)
-			return
 		}
 	}
+	g.log.ErrorContext(ctx, "cannot store an action's outcome, which will be unknown", "request", id, "error", err)
 }

@@ -18,6 +18,9 @@ const (
 	batchTimeout = 2 * lockTimeout
 )
 
+// ErrClosed is returned by a Write that comes after Close.
+var ErrClosed = errors.New("the database is closed")
+
 // Tx is one writer's turn. It is valid only inside the function given to Write.
 type Tx struct {
 	Reader
@@ -58,7 +61,7 @@ func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 		<-w.done
 		return w.result
 	case <-s.closing:
-		return errors.New("the database is closed")
+		return ErrClosed
 	case <-ctx.Done():
 		return ctx.Err()
 	}
