@@ -55,8 +55,11 @@ func (c commandGlob) mayMatch(p *part) bool {
 	return false
 }
 
-// maxReadings bounds how many places are tried for a subcommand that follows options.
-const maxReadings = 32
+// Bounds on the places that are tried for a subcommand after options, and on their bytes.
+const (
+	maxReadings = 64
+	maxReread   = 256 << 10
+)
 
 // spell writes the command out for allow rules, and in each way that deny and ask rules read it.
 func (p *part) spell() {
@@ -88,7 +91,7 @@ func (p *part) spell() {
 	// In "git -C dir push", the subcommand comes after options, any of which may have a value.
 	isOption := func(i int) bool { return i >= 0 && strings.HasPrefix(args[i], "-") }
 	for i := 1; i < len(args) && isOption(0) && (isOption(i-1) || isOption(i-2)); i++ {
-		if len(p.readings) == maxReadings {
+		if len(p.readings) == maxReadings || (!isOption(i) && (len(p.readings)-2)*len(p.line) > maxReread) {
 			p.Unreadable = shell.TooComplex
 			break
 		}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -29,7 +30,7 @@ func newGlob(text string) (glob, error) {
 			}
 			g.WriteByte(text[i])
 		case '[', '{':
-			if c == '[' && strings.Contains(text[i:], "]") && text[i+1] != ' ' || c == '{' && hasChoices(text[i:]) {
+			if isClass(text[i:]) || hasChoices(text[i:]) {
 				return "", errors.New("has a [class] or {choices}, which only path takes; list each one, or put a backslash before the bracket")
 			}
 			fallthrough
@@ -40,9 +41,15 @@ func newGlob(text string) (glob, error) {
 	return glob(g.String()), nil
 }
 
+// isClass tells "[ab]" from the shell's commands "[" and "[[".
+func isClass(text string) bool {
+	rest := strings.TrimLeft(text, "[")
+	return text[0] == '[' && rest != "" && rest[0] != ' '
+}
+
 func hasChoices(text string) bool {
 	inside, _, closed := strings.Cut(text, "}")
-	return closed && strings.Contains(inside, ",")
+	return text[0] == '{' && closed && strings.Contains(inside, ",")
 }
 
 // matches reports whether the glob matches all of the text, whatever its wildcards stand for.
@@ -117,6 +124,9 @@ func overlap(pattern, subject string, separator rune) bool {
 	for _, s := range subject {
 		step(s)
 		reached, next = next, reached
+		if !slices.Contains(reached, true) {
+			return false
+		}
 	}
 	step(end)
 	return reached[len(p)]

@@ -38,10 +38,14 @@ func (r *reader) command(words []Word, text string, literal bool, stmt *syntax.S
 	at := len(r.parts)
 	r.add(part)
 	own := r.unwrap(name, args, stmt)
-	if part.Unreadable != "" && len(args) > 0 { // the name may be empty, or a wrapper
+	// An unknown name may be empty or a wrapper, and an option belongs to the keyword time.
+	if part.Unreadable != "" || name == "-" || name == "--" || name == "-p" {
 		r.run(args, stmt)
 	}
 	r.parts[at].operands = append(r.parts[at].operands, r.operands(name, own)...)
+	if name == "cd" && (len(args) == 0 || strings.HasPrefix(args[len(args)-1].Text, "-")) {
+		r.parts[at].operands = append(r.parts[at].operands, operand{name: r.variable("HOME"), access: toolcall.AccessRead})
+	}
 	if name == "cd" || name == "pushd" || name == "popd" {
 		if r.changeDirectory(name, args) {
 			r.parts[at].changesState = true
@@ -89,6 +93,13 @@ func (r *reader) unwrap(name string, args []Word, stmt *syntax.Stmt) (own []Word
 	if changesState(name, args) {
 		r.subscripts(args)
 	}
+	if name == "env" || name == "sudo" || (changesState(name, args) && name != "test" && name != "[") {
+		for i, arg := range args {
+			if name != "printf" || i == 0 || args[i-1].Text == "-v" {
+				r.assigns(arg.Text)
+			}
+		}
+	}
 	switch name {
 	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh":
 		return r.shell(args, stmt)
@@ -117,6 +128,10 @@ func (r *reader) unwrap(name string, args []Word, stmt *syntax.Stmt) (own []Word
 			}
 		}
 		return nil
+	case "hash", "enable", "mapfile", "readarray", "compgen": // with these options they name code to run
+		if hasFlag(slices.DeleteFunc(texts(args), func(s string) bool { return !strings.HasPrefix(s, "-") }), "pfCFW") {
+			r.unreadable(DynamicCode)
+		}
 	case "find":
 		return r.find(args)
 	case "apply_patch", "applypatch":
@@ -173,13 +188,18 @@ func (r *reader) scriptFile(words []Word, stmt *syntax.Stmt) {
 func (r *reader) checkOptions(words []Word) {
 	if slices.ContainsFunc(words, func(w Word) bool {
 		option, _, _ := strings.Cut(w.Text, "=")
-		return w.Splits || strings.IndexByte(w.Text, Star) >= 0 || (strings.HasPrefix(option, "-") && HasWildcard(option))
+		return w.Splits || strings.IndexByte(w.Text, Star) >= 0 || HasWildcard(option)
 	}) {
 		r.unreadable(DynamicName)
 	}
 }
 
 func (r *reader) find(args []Word) (own []Word) {
+	// An unknown word could start a command of its own, or end one early.
+	runs := slices.ContainsFunc(args, func(w Word) bool { return w.Text == ";" || w.Text == "+" })
+	if slices.ContainsFunc(args, func(w Word) bool { return w.Splits || (runs && strings.Trim(w.Text, "-") == string(Any)) }) {
+		r.unreadable(DynamicName)
+	}
 	for i := 0; i < len(args); i++ {
 		if !slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i].Text) {
 			own = append(own, args[i])

@@ -32,6 +32,8 @@ func (r *reader) operands(name string, args []Word) []operand {
 		return nil
 	case "git":
 		args = withoutMessages(args)
+	case "find", "grep":
+		args = withoutExclusions(name, args)
 	}
 	var flags, names, values []string
 	for i, arg := range args {
@@ -62,12 +64,12 @@ func (r *reader) operands(name string, args []Word) []operand {
 		add(access, names[1:]...)
 	case slices.Contains([]string{"cp", "mv", "ln", "install", "rsync"}, name) && len(names) > 0:
 		add("", values...)
-		return append(list, transfer(name, flags, names, values)...)
+		return append(list, r.transfer(name, flags, names, values)...)
 	case name == "find" && access == toolcall.AccessDelete && !slices.Equal(flags, []string{"-delete"}):
 		// Tests narrow it down, so the starting points themselves may stay.
 		add(toolcall.AccessWrite, names...)
 		for _, folder := range names {
-			add(access, folder+"/"+string(Star)+"/"+string(Star))
+			add(access, folder+"/"+string(Star)+string(Star))
 			list[len(list)-1].tree = false
 		}
 	default:
@@ -106,6 +108,28 @@ func withoutMessages(args []Word) []Word {
 	var kept []Word
 	for i, arg := range args {
 		if i == 0 || arg.Splits || !slices.Contains([]string{"-m", "-am", "--message"}, args[i-1].Text) {
+			kept = append(kept, arg)
+		}
+	}
+	return kept
+}
+
+// withoutExclusions drops the patterns that tell a search what to leave alone.
+func withoutExclusions(name string, args []Word) []Word {
+	var kept []Word
+	at := func(i int) string {
+		if i < 0 || i >= len(args) {
+			return ""
+		}
+		return args[i].Text
+	}
+	for i, arg := range args {
+		pruned := (at(i-1) == "-path" || at(i-1) == "-name") && (at(i-2) == "-not" || at(i-2) == "!" || at(i+1) == "-prune")
+		excluded := strings.HasPrefix(arg.Text, "--exclude=") || strings.HasPrefix(arg.Text, "--exclude-dir=")
+		if arg.Text == "--" {
+			return append(kept, args[i:]...)
+		}
+		if arg.Splits || (name == "find" && !pruned) || (name == "grep" && !excluded) {
 			kept = append(kept, arg)
 		}
 	}
@@ -159,7 +183,7 @@ func accessOf(name string, flags, names []string) toolcall.Access {
 }
 
 // transfer lists the files of a copy, a move or a link. The destination may be a folder to put them in.
-func transfer(name string, flags, names, values []string) (list []operand) {
+func (r *reader) transfer(name string, flags, names, values []string) (list []operand) {
 	sources, targets := names[:len(names)-1], names[len(names)-1:]
 	source := toolcall.AccessRead
 	switch {
@@ -177,6 +201,9 @@ func transfer(name string, flags, names, values []string) (list []operand) {
 	for _, from := range sources {
 		list = append(list, operand{name: from, access: source, tree: name == "mv"})
 		for _, to := range targets {
+			if !r.spend(0, len(to)) {
+				return list
+			}
 			base := path.Base(from)
 			if name == "rsync" && strings.HasSuffix(from, "/") {
 				base = "."

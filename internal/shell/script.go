@@ -3,9 +3,6 @@
 package shell
 
 import (
-	"errors"
-	"io"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -32,6 +29,8 @@ const (
 	DynamicName  = "a command's name is a variable or another expansion"
 	DynamicCode  = "it runs shell code that is only known when it runs"
 	TooComplex   = "the command is too long or too deeply nested to check"
+	Rebound      = "it may change what ~, $HOME or $PWD stands for"
+	OpenComment  = "a comment ends in a backslash, which shells read in different ways"
 	BrokenPatch  = "the patch cannot be read"
 )
 
@@ -85,6 +84,8 @@ type reader struct {
 	nesting      int
 	bytes, items int
 	stateChanges int
+	trusted      bool // a value from Env.Vars was used
+	rebound      bool // one of them may be given another
 	repeats      bool // loops and functions run commands out of the written order
 }
 
@@ -147,66 +148,11 @@ func (r *reader) code(text string) {
 	r.inside(func() { r.script(text) })
 }
 
-// script reads every statement up to the first that does not parse, since a shell runs those too.
-func (r *reader) script(source string) {
-	outer := r.source
-	defer func() {
-		r.source = outer
-		if recover() != nil { // the parser is not ours, and the input is hostile
-			r.unreadable(DoesNotParse)
-		}
-	}()
-	if !r.spend(0, min(len(source), maxSource)) {
-		return
-	}
-	if strings.IndexByte(source, 0) >= 0 {
-		r.unreadable(DoesNotParse)
-	}
-	// The parser takes a carriage return for white space, where a shell takes it for a letter.
-	r.source = strings.ReplaceAll(source[:min(len(source), maxSource+1)], "\r", string(One))
-	var stmts []*syntax.Stmt
-	input := &boundedInput{rest: r.source}
-	for stmt, err := range syntax.NewParser(syntax.KeepComments(true)).StmtsSeq(input) {
-		if err != nil || input.stopped {
-			if !input.stopped {
-				r.unreadable(DoesNotParse)
-			}
-			break
-		}
-		stmts = append(stmts, stmt)
-	}
-	if input.stopped {
-		r.unreadable(TooComplex)
-	}
-	for _, stmt := range stmts {
-		r.walk(stmt)
-	}
-}
-
-// boundedInput stops the parser, which has no limits of its own, when it has read too much or
-// recursed too deeply. The parser reads a kilobyte at a time, from wherever it has got to.
-type boundedInput struct {
-	rest    string
-	read    int
-	stopped bool
-}
-
-func (b *boundedInput) Read(buffer []byte) (int, error) {
-	var frame [1]uintptr
-	if b.read > maxSource || (b.rest != "" && b.read > 0 && runtime.Callers(maxFrames, frame[:]) > 0) {
-		b.stopped = true
-		return 0, errors.New(TooComplex)
-	}
-	if b.rest == "" {
-		return 0, io.EOF
-	}
-	n := copy(buffer, b.rest)
-	b.rest, b.read = b.rest[n:], b.read+n
-	return n, nil
-}
-
 // finish settles what depends on the whole script: which parts are literal, and where they run.
 func (r *reader) finish() []Part {
+	if r.trusted && r.rebound {
+		r.unreadable(Rebound)
+	}
 	r.items, r.bytes = 0, 0
 	for i := range len(r.parts) {
 		p := r.parts[i]
@@ -258,6 +204,9 @@ func (r *reader) expandHome(name string) string {
 // enter notes that the script may go on in another directory, and reports whether it is a new one.
 func (r *reader) enter(name string) (moved bool) {
 	for _, from := range r.dirs {
+		if !r.spend(0, len(from)+len(name)) {
+			return true
+		}
 		to := r.resolve(from, name)
 		moved = moved || to != from
 		if len(r.dirs) >= maxDirs {

@@ -49,20 +49,10 @@ func (r *reader) walk(root syntax.Node) {
 			}
 		case *syntax.ExtGlob:
 			r.hiddenCode(node.Pattern.Value)
-		case *syntax.Comment:
-			r.comment(node)
 		}
 		open = append(open, expands)
 		return true
 	})
-}
-
-// comment reads on after a comment that ends in a backslash. The parser joins the next line to the
-// command before it, and a shell does not.
-func (r *reader) comment(c *syntax.Comment) {
-	if line, rest, _ := strings.Cut(r.source[min(int(c.Hash.Offset()), len(r.source)):], "\n"); strings.HasSuffix(line, `\`) {
-		r.inside(func() { r.script(rest) })
-	}
 }
 
 func (r *reader) parameter(p *syntax.ParamExp) {
@@ -108,6 +98,7 @@ func (r *reader) statement(s *syntax.Stmt) {
 		r.repeats = true
 		r.stateChanges++
 		if loop, ok := cmd.Loop.(*syntax.WordIter); ok {
+			r.assigns(loop.Name.Value)
 			r.values(loop, nil, r.words(loop.Items...))
 		}
 	case *syntax.WhileClause:
@@ -156,6 +147,7 @@ func (r *reader) assignments(node syntax.Node, keyword string, assigns []*syntax
 		} else if a.Name != nil {
 			value.Text = a.Name.Value + "=" + value.Text
 		}
+		r.assigns(value.Text)
 		if keyword != "" {
 			words = append(words, value)
 		}

@@ -43,7 +43,7 @@ func Display(text string) string {
 
 // Program is the name that a command goes by on any file system: "rm" for "/bin/RM".
 func Program(name string) string {
-	return strings.TrimSuffix(strings.ToLower(path.Base(name)), ".exe")
+	return strings.TrimSuffix(strings.ToLower(path.Base(strings.TrimPrefix(name, "="))), ".exe") // zsh looks up =rm
 }
 
 func texts(words []Word) []string {
@@ -56,9 +56,21 @@ func texts(words []Word) []string {
 
 func (r *reader) variable(name string) string {
 	if value := r.env.Vars[name]; value != "" {
+		r.trusted = true
 		return value
 	}
 	return string(Any)
+}
+
+// assigns notes that a variable may be set by a word such as NAME=value, NAME or -vNAME.
+func (r *reader) assigns(text string) {
+	name, value, _ := strings.Cut(text, "=")
+	name = strings.TrimSuffix(strings.TrimPrefix(name, "-v"), "+")
+	name, _, _ = strings.Cut(name, "[")
+	r.rebound = r.rebound || r.env.Vars[name] != "" || r.env.Vars[value] != "" || HasWildcard(name)
+	if name == "PS4" || name == "PROMPT_COMMAND" || name == "BASH_ENV" { // shells run these
+		r.unreadable(DynamicCode)
+	}
 }
 
 func (r *reader) words(source ...*syntax.Word) []Word {
@@ -194,6 +206,9 @@ func unescape(text *strings.Builder, lit string, quoted bool) {
 	for i := 0; i < len(lit); i++ {
 		c := lit[i]
 		switch {
+		case strings.HasPrefix(lit[i:], "\\\n"):
+			i++
+			continue
 		case c == '\\' && i+1 < len(lit) && (!quoted || strings.IndexByte("$`\"\\", lit[i+1]) >= 0):
 			i++
 			c = lit[i]

@@ -51,7 +51,7 @@ func wrapperFor(name string) (w wrapper, ok bool) {
 		w = wrapper{valued: "tw"}
 	case "chroot":
 		w = wrapper{long: "groups userspec", operands: 1, shell: "-"}
-	case "taskset", "chrt":
+	case "taskset", "chrt", "repeat":
 		w = wrapper{operands: 1}
 	case "flock":
 		w = wrapper{valued: "cEw", long: "command conflict-exit-code timeout wait", operands: 1, code: "c command"}

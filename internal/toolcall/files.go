@@ -50,6 +50,9 @@ func Files(tool string, args []byte, cwd string) (files []File, known bool) {
 			if name != "" {
 				files = append(files, File{Path: Resolve(cwd, name), Access: access})
 			}
+			if trimmed := strings.Trim(strings.TrimSpace(name), "\ufeff"); trimmed != name && trimmed != "" { // as some tools do
+				files = append(files, File{Path: Resolve(cwd, trimmed), Access: access})
+			}
 		}
 	}
 	if keys, searches := searchKeys(tool); searches {
@@ -110,7 +113,8 @@ func searched(folders []File, fields object, keys []string, cwd string) []File {
 	if len(folders) == 0 {
 		folders = []File{{Path: Resolve(cwd, "."), Access: AccessRead}}
 	}
-	files := folders
+	const maxSearched = 1 << 20 // bytes of folder names that are repeated for the patterns
+	files, size := folders, 0
 	for _, key := range keys {
 		patterns, ok := fields.texts(key)
 		for _, pattern := range patterns {
@@ -118,6 +122,10 @@ func searched(folders []File, fields object, keys []string, cwd string) []File {
 			_, alternatives, _ := strings.Cut(pattern, "{")
 			if strings.Contains(alternatives, "..") || (strings.HasPrefix(pattern, "{") && leavesFolder(alternatives)) {
 				ok = false
+			}
+			if size += len(folders[0].Path); size > maxSearched {
+				ok = false
+				break
 			}
 			files = append(files, File{Path: Resolve(folders[0].Path, pattern), Access: AccessRead, Glob: true})
 		}

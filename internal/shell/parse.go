@@ -1,0 +1,110 @@
+package shell
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// script reads every statement up to the first that does not parse, since a shell runs those too.
+func (r *reader) script(source string) {
+	outer := r.source
+	defer func() {
+		r.source = outer
+		if recover() != nil { // the parser is not ours, and the input is hostile
+			r.unreadable(DoesNotParse)
+		}
+	}()
+	if !r.spend(0, min(len(source), maxSource)) {
+		return
+	}
+	if strings.IndexByte(source, 0) >= 0 {
+		r.unreadable(DoesNotParse)
+	}
+	// The parser takes a carriage return for white space, where a shell takes it for a letter.
+	r.source = strings.ReplaceAll(source[:min(len(source), maxSource+1)], "\r", string(One))
+	stmts := r.parse()
+	if closed := closeComments(r.source, stmts); closed != r.source {
+		r.unreadable(OpenComment)
+		r.source = closed
+		stmts = r.parse()
+	}
+	for _, stmt := range stmts {
+		r.walk(stmt)
+	}
+}
+
+func (r *reader) parse() (stmts []*syntax.Stmt) {
+	input := &boundedInput{rest: r.source}
+	for stmt, err := range syntax.NewParser().StmtsSeq(input) {
+		if err != nil || input.stopped {
+			if !input.stopped {
+				r.unreadable(DoesNotParse)
+			}
+			break
+		}
+		stmts = append(stmts, stmt)
+	}
+	if input.stopped {
+		r.unreadable(TooComplex)
+	}
+	return stmts
+}
+
+// closeComments removes the backslash from the end of each comment. The parser joins the next line
+// to the command before such a comment, where Bash starts a new command.
+func closeComments(source string, stmts []*syntax.Stmt) string {
+	if !strings.Contains(source, "\\\n") || !strings.Contains(source, "#") {
+		return source
+	}
+	inWord := make([]bool, len(source))
+	for _, stmt := range stmts {
+		syntax.Walk(stmt, func(node syntax.Node) bool {
+			switch node.(type) {
+			case *syntax.Lit, *syntax.SglQuoted:
+				for i := int(node.Pos().Offset()); i < min(int(node.End().Offset()), len(source)); i++ {
+					inWord[i] = true
+				}
+			}
+			return true
+		})
+	}
+	closed, inComment := []byte(source), false
+	for i := range len(source) {
+		switch {
+		case source[i] == '#' && !inWord[i] && (i == 0 || strings.IndexByte(" \t\n;&|()<>`", source[i-1]) >= 0):
+			inComment = true
+		case source[i] == '\n':
+			if inComment && source[i-1] == '\\' {
+				closed[i-1] = ' '
+			}
+			inComment = false
+		}
+	}
+	return string(closed)
+}
+
+// boundedInput stops the parser, which has no limits of its own, when it has read too much or
+// recursed too deeply. The parser reads a kilobyte at a time, from wherever it has got to.
+type boundedInput struct {
+	rest    string
+	read    int
+	stopped bool
+}
+
+func (b *boundedInput) Read(buffer []byte) (int, error) {
+	var frame [1]uintptr
+	if b.read > maxSource || (b.rest != "" && b.read > 0 && runtime.Callers(maxFrames, frame[:]) > 0) {
+		b.stopped = true
+		return 0, errors.New(TooComplex)
+	}
+	if b.rest == "" {
+		return 0, io.EOF
+	}
+	n := copy(buffer, b.rest)
+	b.rest, b.read = b.rest[n:], b.read+n
+	return n, nil
+}
