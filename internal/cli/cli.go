@@ -93,8 +93,8 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"The gate", []*cobra.Command{a.serveCommand(), a.doctorCommand()}},
-		{"For an agent", []*cobra.Command{a.runCommand(), a.connectCommand()}},
+		{"The gate", []*cobra.Command{a.serveCommand(), a.serviceCommand(), a.doctorCommand()}},
+		{"For an agent", []*cobra.Command{a.runCommand(), a.hookCommand(), a.connectCommand()}},
 		{"For a person", []*cobra.Command{
 			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),
 			a.auditCommand(), a.grantsCommand(), a.pauseCommand(), a.resumeCommand(),

@@ -26,7 +26,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the set-up, and say how to fix what is wrong", Example: "  assent doctor", Args: takes(),
 		Long: "Check the configuration, the database, the gate, the agent's token, the Telegram bot,\n" +
-			"enrolment, chats and file modes. The exit status is 1 if any check fails.",
+			"enrolment, chats, file modes, hooks and the service. The exit status is 1 if any check fails.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := doctor{app: a}
 			if d.examine(cmd.Context(), url); d.failures > 0 {
@@ -89,6 +89,8 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 		d.checkChats()
 	}
 	d.checkModes()
+	d.checkHooks()
+	d.checkService()
 }
 
 func (d *doctor) checkGate(ctx context.Context, url string) {

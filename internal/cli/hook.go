@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/hook"
+	"github.com/assent/assent/internal/hook/settings"
+)
+
+// exitBlock, with a reason on standard error, stops the call in every agent. Any other failure lets it run.
+const exitBlock = 2
+
+// hookPatience rides out a quick restart, and does not make an agent wait for a gate that is down.
+const hookPatience = time.Second
+
+func (a *app) hookCommand() *cobra.Command {
+	commands := []*cobra.Command{a.hookInstallCommand(), a.hookUninstallCommand()}
+	for _, agent := range hook.Agents() {
+		commands = append(commands, a.agentHookCommand(agent))
+	}
+	cmd := parent("hook", "Put a coding agent behind the gate", "  assent hook install claude", commands...)
+	unknown := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 { // an agent would take the help, and a status of 0, for a yes
+			return usageError(cmd, errors.New("name a command: install, uninstall, "+agentNames()))
+		}
+		return unknown(cmd, args)
+	}
+	return cmd
+}
+
+func agentNames() string {
+	var names []string
+	for _, agent := range hook.Agents() {
+		names = append(names, agent.Name)
+	}
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
+}
+
+// hookFlags are those of the hook, which the installer passes on.
+type hookFlags struct {
+	agentFlags
+	timeout time.Duration
+}
+
+func (f hookFlags) checkTimeout() error {
+	if f.timeout < hook.MinTimeout {
+		return fmt.Errorf("--%s must be at least %s", settings.TimeoutFlag, hook.MinTimeout)
+	}
+	return nil
+}
+
+func (a *app) agentHookCommand(agent hook.Agent) *cobra.Command {
+	var flags hookFlags
+	answer := func(cmd *cobra.Command, misuse error) error {
+		if misuse != nil {
+			flags.timeout = 0
+		}
+		return a.answerHook(cmd.Context(), agent, flags, misuse)
+	}
+	cmd := &cobra.Command{
+		Use: agent.Name, Short: "The hook that " + agent.Title + " runs", Args: cobra.ArbitraryArgs,
+		Long: "Read one of " + agent.Title + "'s hook events on standard input, and answer it with the gate's decision.\n" +
+			"Any failure is a denial with a reason. `assent hook install " + agent.Name + "` sets it up.",
+		Example: "  assent hook " + agent.Name + " < event.json",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := flags.checkTimeout(); err != nil {
+				return answer(cmd, usageError(cmd, err))
+			}
+			return answer(cmd, takes()(cmd, args))
+		},
+	}
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return answer(cmd, usageError(cmd, err)) })
+	flags.add(cmd)
+	cmd.Flags().DurationVar(&flags.timeout, settings.TimeoutFlag, agent.DefaultTimeout,
+		"the `DURATION` that the agent's settings give the hook, which denies before that is up")
+	return cmd
+}
+
+func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags, misuse error) error {
+	if home, err := config.FindHome(a.homeFlag); err == nil {
+		agent.MarkFired(string(home))
+	}
+	output := hook.Hook{
+		Agent: agent, Timeout: flags.timeout, Project: flags.project,
+		Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
+		Connect: func() (hook.Gate, error) {
+			if misuse != nil {
+				return nil, misuse
+			}
+			return a.hookClient(flags.agentFlags)
+		},
+	}.Answer(ctx, os.Stdin)
+	if output == "" {
+		return nil
+	}
+	if _, err := os.Stdout.WriteString(output); err != nil {
+		return exitError{exitBlock, fmt.Errorf("blocked this call, because the hook could not answer: %w", err)}
+	}
+	return nil
+}
+
+func (a *app) hookClient(flags agentFlags) (*client.Client, error) {
+	url, urlErr := a.gateURL(flags.url)
+	token, tokenErr := a.agentToken(flags.tokenFile)
+	if err := errors.Join(urlErr, tokenErr); err != nil {
+		return nil, err
+	}
+	return client.New(url, token, client.WithPatience(hookPatience))
+}

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"cmp"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/assent/assent/internal/hook"
+	"github.com/assent/assent/internal/hook/settings"
+)
+
+// checkHooks looks in each agent's settings for this user, and for the project in this directory.
+func (d *doctor) checkHooks() {
+	var absent []string
+	for _, agent := range hook.Agents() {
+		user, userErr := settings.ForUser(agent)
+		project, projectErr := settings.ForProject(agent, ".")
+		forUser := userErr == nil && d.checkHook(user, "")
+		forProject := projectErr == nil && project.Path != user.Path && d.checkHook(project, " --scope project")
+		if !forUser && !forProject {
+			absent = append(absent, agent.Name)
+		}
+	}
+	if len(absent) > 0 {
+		d.note("hooks", "not installed for %s. To add one, run `assent hook install AGENT`", strings.Join(absent, ", "))
+	}
+}
+
+func (d *doctor) checkHook(file settings.File, scopeFlag string) (reported bool) {
+	agent, subject := file.Agent, file.Agent.Name+" hook"
+	status, err := file.Inspect()
+	if err != nil {
+		d.note(subject, "%v", err)
+		return true
+	} else if status.Program == "" {
+		return false
+	}
+	again := "`assent hook install " + agent.Name + scopeFlag + "`"
+	_, missing := exec.LookPath(status.Program)
+	switch fired := agent.LastFired(cmp.Or(status.Home, string(d.config.Home))); {
+	case status.Fault != "":
+		d.fail(subject, "installed in %s, but %s. Correct that, or run %s", file.Path, status.Fault, again)
+	case missing != nil && filepath.IsAbs(status.Program):
+		d.fail(subject, "installed in %s, but its program %s is gone. Run %s", file.Path, status.Program, again)
+	case fired.IsZero() && agent.Name == "codex":
+		d.note(subject, "installed in %s, and has never fired. Codex skips it until you trust it with /hooks", file.Path)
+	case fired.IsZero():
+		d.note(subject, "installed in %s, and has never fired", file.Path)
+	default:
+		d.ok(subject, "installed in %s; last fired %s", file.Path, localTime(fired))
+	}
+	return true
+}

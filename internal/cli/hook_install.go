@@ -1,0 +1,182 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/hook"
+	"github.com/assent/assent/internal/hook/settings"
+	"github.com/assent/assent/internal/redact"
+)
+
+func addScopeFlag(cmd *cobra.Command, scope *string) {
+	cmd.Flags().StringVar(scope, "scope", "user", "whose settings: `user` for all your projects, or project for the one in this directory")
+}
+
+func settingsFile(cmd *cobra.Command, name, scope string) (settings.File, error) {
+	agent, known := hook.Named(name)
+	switch {
+	case !known:
+		return settings.File{}, usageError(cmd, fmt.Errorf("there is no hook for %q; name %s", name, agentNames()))
+	case scope == "user":
+		return settings.ForUser(agent)
+	case scope == "project":
+		return settings.ForProject(agent, ".")
+	}
+	return settings.File{}, usageError(cmd, errors.New("--scope must be user or project"))
+}
+
+// tell prints a line that may hold paths and commands.
+func (a *app) tell(format string, args ...any) {
+	say("%s", redact.Line(a.spell(fmt.Sprintf(format, args...))))
+}
+
+func (a *app) hookInstallCommand() *cobra.Command {
+	var (
+		flags hookFlags
+		scope string
+	)
+	cmd := &cobra.Command{
+		Use: "install AGENT", Short: "Add the hook to an agent's settings", Args: takes("AGENT"),
+		Long: "Add the hook to the settings of " + agentNames() + ", keeping all else in the file.\n" +
+			"The hook is given this home, and any --url, --token-file and --project. Run it again to change them.",
+		Example: "  assent hook install claude\n  assent hook install codex --scope project --project shop",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := settingsFile(cmd, args[0], scope)
+			if err != nil {
+				return err
+			}
+			if err := flags.checkTimeout(); err != nil {
+				return usageError(cmd, err)
+			}
+			return a.installHook(file, flags)
+		},
+	}
+	flags.add(cmd)
+	addScopeFlag(cmd, &scope)
+	cmd.Flags().DurationVar(&flags.timeout, settings.TimeoutFlag, settings.DefaultTimeout, "the longest `DURATION` that the agent waits for the hook")
+	return cmd
+}
+
+// maxHookTimeout is within what a JavaScript timer can hold; a longer one fires at once.
+const maxHookTimeout = 24 * 24 * time.Hour
+
+func (a *app) installHook(file settings.File, flags hookFlags) error {
+	if flags.timeout > maxHookTimeout {
+		return fmt.Errorf("--%s must be at most %s, or the agent may not wait at all", settings.TimeoutFlag, maxHookTimeout)
+	}
+	program, programErr := lastingProgram()
+	home, homeErr := config.FindHome(a.homeFlag)
+	carried, flagErr := flags.carried()
+	if err := cmp.Or(programErr, homeErr, flagErr); err != nil {
+		return err
+	}
+	if err := home.Create(); err != nil { // for the record of when the hook last fired
+		return err
+	}
+	changed, err := file.Install(settings.Command{
+		Program: program, Flags: append([]string{"--home", string(home)}, carried...), Timeout: flags.timeout.Truncate(time.Second),
+	})
+	if err != nil {
+		return err
+	}
+	if changed {
+		a.tell("Installed the hook for %s in %s. It applies from the agent's next start.", file.Agent.Title, file.Path)
+	} else {
+		a.tell("The hook for %s is already in %s.", file.Agent.Title, file.Path)
+	}
+	a.adviseOnHook(file, flags)
+	return nil
+}
+
+// adviseOnHook says what still stands between an installed hook and a guarded agent.
+func (a *app) adviseOnHook(file settings.File, flags hookFlags) {
+	if status, err := file.Inspect(); err == nil && status.Fault != "" {
+		a.tell("Warning: it will not run, because %s.", status.Fault)
+	}
+	switch file.Agent.Name {
+	case "codex":
+		a.tell("Codex skips a hook, with no warning, until you trust it: start codex, type /hooks, and trust each of Assent's.")
+	case "gemini":
+		a.tell("Gemini still shows its own prompts, which no hook can answer. With --approval-mode yolo, only the gate asks.")
+	case "cursor":
+		a.tell("This hook follows Cursor's documentation, and has not been tested against Cursor itself.")
+	}
+	if _, err := a.hookClient(flags.agentFlags); err != nil {
+		a.tell("Warning: every call is denied for now: %v", err)
+	}
+	a.tell("While the gate is down, every call is denied. `assent service install` starts it at login, and `assent doctor` shows when the hook last fired.")
+}
+
+// carried is the flags as the hook needs them, in whatever directory it runs.
+func (f hookFlags) carried() (words []string, err error) {
+	if f.url != "" {
+		url, valid := config.BaseURL(f.url)
+		if !valid {
+			return nil, errors.New("the gate's URL is not valid; write --url as http://HOST:PORT or https://HOST")
+		}
+		words = append(words, "--url", url)
+	}
+	if f.tokenFile != "" {
+		// Reading it keeps a token that was typed in place of its file's name out of the settings.
+		if _, err := config.ReadTokenFile(f.tokenFile); err != nil {
+			return nil, err
+		}
+		dir, err := os.Getwd()
+		if err != nil {
+			return nil, err
+		}
+		words = append(words, "--token-file", config.Home(dir).Resolve(f.tokenFile))
+	}
+	if f.project != "" {
+		words = append(words, "--project", f.project)
+	}
+	return words, nil
+}
+
+// lastingProgram is a path that will start this program later on. The one on PATH is preferred,
+// since a package manager's link there outlives an upgrade.
+func lastingProgram() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if builtByGoRun(self) {
+		return "", errors.New("this program is a temporary one, made by go run; install it with `go install ./cmd/assent`, and run that")
+	}
+	if found, err := exec.LookPath("assent"); err == nil && sameFile(found, self) {
+		return filepath.Abs(found)
+	}
+	return self, nil
+}
+
+func (a *app) hookUninstallCommand() *cobra.Command {
+	var scope string
+	cmd := &cobra.Command{
+		Use: "uninstall AGENT", Short: "Take the hook out of an agent's settings", Args: takes("AGENT"),
+		Example: "  assent hook uninstall claude",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := settingsFile(cmd, args[0], scope)
+			if err != nil {
+				return err
+			}
+			changed, err := file.Uninstall()
+			if changed {
+				a.tell("Removed the hook for %s from %s.", file.Agent.Title, file.Path)
+			} else if err == nil {
+				a.tell("There is no hook for %s in %s.", file.Agent.Title, file.Path)
+			}
+			return err
+		},
+	}
+	addScopeFlag(cmd, &scope)
+	return cmd
+}

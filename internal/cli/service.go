@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/service"
+)
+
+func (a *app) serviceCommand() *cobra.Command {
+	return parent("service", "Start the gate at login", "  assent service install",
+		&cobra.Command{
+			Use: "install", Short: "Start the gate now, and at each login", Args: takes(),
+			Long: "Have systemd or launchd run this home's gate for you, now and at each login. A bot token in\n" +
+				config.EnvBotToken + " is saved in a file that only you can read, which assent.toml then names.",
+			Example: "  assent service install\n  ASSENT_TELEGRAM_TOKEN=123456789:AAH… assent service install",
+			RunE:    func(cmd *cobra.Command, _ []string) error { return a.installService(cmd.Context()) },
+		},
+		&cobra.Command{
+			Use: "uninstall", Short: "Stop the gate, and no longer start it at login", Args: takes(),
+			Example: "  assent service uninstall",
+			RunE:    func(cmd *cobra.Command, _ []string) error { return a.uninstallService(cmd.Context()) },
+		})
+}
+
+func (a *app) installService(ctx context.Context) error {
+	s, serviceErr := service.For(runtime.GOOS)
+	program, programErr := lastingProgram()
+	c, configErr := a.config()
+	if err := cmp.Or(serviceErr, programErr, configErr); err != nil {
+		return err
+	}
+	home := string(c.Home)
+	if err := s.Check(program, home); err != nil {
+		return err
+	}
+	if err := c.Home.Create(); err != nil {
+		return err
+	}
+	tokenFile, err := service.KeepBotToken(c)
+	if err != nil {
+		return err
+	}
+	if err := s.Install(ctx, program, home); err != nil {
+		return err
+	}
+	a.tell("Installed %s. The gate starts now, and at each login.", s.Path)
+	if tokenFile == "" {
+		a.tell("It has no bot token. For Telegram, run this again with the token in %s.", config.EnvBotToken)
+	} else {
+		a.tell("It reads the bot token from %s.", tokenFile)
+	}
+	a.tell("If a gate is running in a terminal, stop it, and the service takes over. Check with `assent doctor`; the log is in %s.", s.Logs(home))
+	return nil
+}
+
+func (a *app) uninstallService(ctx context.Context) error {
+	s, err := service.For(runtime.GOOS)
+	if err != nil {
+		return err
+	}
+	removed, err := s.Uninstall(ctx)
+	switch {
+	case err != nil:
+		return err
+	case removed:
+		a.tell("Stopped the gate, and removed %s. The home is as it was. Hooks deny every call until a gate runs.", s.Path)
+	default:
+		a.tell("There is no service at %s.", s.Path)
+	}
+	return nil
+}
+
+func (d *doctor) checkService() {
+	s, err := service.For(runtime.GOOS)
+	if err != nil {
+		return
+	}
+	if installed, err := s.Installed(); installed {
+		d.ok("service", "installed as %s", s.Path)
+	} else if err == nil && d.store != nil {
+		d.note("service", "the gate does not start at login. To have it do so, run `assent service install`")
+	}
+}
