@@ -22,21 +22,23 @@ type Button struct {
 }
 
 const (
-	oncePrefix   = "appr:o:"
-	alwaysPrefix = "appr:a:"
-	denyPrefix   = "appr:d:"
-	maxButtonID  = 56
+	oncePrefix    = "appr:o:"
+	alwaysPrefix  = "appr:a:"
+	denyPrefix    = "appr:d:"
+	confirmPrefix = "act:confirm:"
+	cancelPrefix  = "act:cancel:"
+	maxButtonID   = 56
 )
 
 // ParseButton reads a button's data, which anyone can forge: it names a choice, and proves nothing.
 func ParseButton(data string) (requestID string, decision api.Decision, ok bool) {
-	split := min(len(data), len(oncePrefix))
+	split := strings.LastIndexByte(data, ':') + 1
 	switch data[:split] {
-	case oncePrefix:
+	case oncePrefix, confirmPrefix:
 		decision = api.ApproveOnce
 	case alwaysPrefix:
 		decision = api.ApproveAlways
-	case denyPrefix:
+	case denyPrefix, cancelPrefix:
 		decision = api.Deny
 	}
 	requestID = data[split:]
@@ -44,6 +46,17 @@ func ParseButton(data string) (requestID string, decision api.Decision, ok bool)
 		return "", "", false
 	}
 	return requestID, decision, true
+}
+
+// ButtonKind is the kind of request that a button's data is for, or "" if ParseButton refuses it.
+func ButtonKind(data string) api.Kind {
+	if _, _, ok := ParseButton(data); !ok {
+		return ""
+	}
+	if strings.HasPrefix(data, confirmPrefix) || strings.HasPrefix(data, cancelPrefix) {
+		return api.KindStaged
+	}
+	return api.KindParked
 }
 
 // isWord reports whether s is one or more of A-Z, a-z, 0-9, _ and -.

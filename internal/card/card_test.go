@@ -144,7 +144,7 @@ func TestEndings(t *testing.T) {
 		"no report": {func(r *approval.Request) { ran(api.OutcomeUnknown, "")(r); r.Reason = api.ReasonNoReport },
 			approved + "\n❓ *outcome unknown*: it started, and the agent never reported back"},
 		"not run": {func(r *approval.Request) { approve(r); r.Withdraw(api.StatusExpired, api.ReasonNotClaimed, now) },
-			approved + "\n⚪ *not run*: the agent did not use the approval in time"},
+			approved + "\n⚪ *not run*: the approval was not used in time"},
 		"denied":    {by(api.Deny, "Ben", "too risky"), "❌ *denied* by Ben via cli\nComment: `too risky`"},
 		"paused":    {ended(api.StatusDenied, api.ReasonPaused, "Ana paused it."), "❌ *denied*: the gate was paused\n«Ana paused it.»"},
 		"expired":   {ended(api.StatusExpired, api.ReasonTimeout, ""), "⌛ *expired*: nobody answered in time"},
@@ -224,17 +224,18 @@ func TestNestingCannotInflateADocument(t *testing.T) {
 func TestParseButton(t *testing.T) {
 	longest := strings.Repeat("x", 56)
 	for data, want := range map[string]string{
-		"appr:o:aZ0_-": "aZ0_- approve_once", "appr:a:1": "1 approve_always", "appr:d:" + longest: longest + " deny",
+		"appr:o:aZ0_-": "aZ0_- approve_once parked", "appr:a:1": "1 approve_always parked", "appr:d:" + longest: longest + " deny parked",
+		"act:confirm:1": "1 approve_once staged", "act:cancel:1": "1 deny staged",
 	} {
-		if id, decision, ok := card.ParseButton(data); !ok || fmt.Sprint(id, " ", decision) != want {
+		if id, decision, ok := card.ParseButton(data); !ok || fmt.Sprint(id, " ", decision, " ", card.ButtonKind(data)) != want {
 			t.Errorf("%q gives %q, %q, %v", data, id, decision, ok)
 		}
 	}
 	for _, data := range []string{
 		"", "appr", "appr:o:", "appr:x:1", "APPR:o:1", " appr:o:1", "appr:o:1\n", "appr:o:1:2", "appr:o:é", "appr:o:\xff",
-		"appr:o:x" + longest, "act:confirm:1",
+		"appr:o:x" + longest, "act:confirm:", "act:o:1", "appr:confirm:1",
 	} {
-		if id, decision, ok := card.ParseButton(data); ok || id != "" || decision != "" {
+		if id, decision, ok := card.ParseButton(data); ok || id != "" || decision != "" || card.ButtonKind(data) != "" {
 			t.Errorf("%q gives %q, %q, %v", data, id, decision, ok)
 		}
 	}

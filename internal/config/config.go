@@ -8,6 +8,8 @@ import (
 	"net"
 	"os"
 	"time"
+
+	"github.com/assent/assent/internal/policy"
 )
 
 // Config is assent.toml, with absolute paths. A zero duration or limit stands for the gate's default.
@@ -15,16 +17,28 @@ type Config struct {
 	Home     Home
 	Listen   string
 	Database string // a file's path, or a PostgreSQL URL
+	// PublicURL is where others reach the gate, with no slash at its end; or empty.
+	PublicURL string
 
-	Expires         time.Duration
-	CallerGrace     time.Duration
-	GrantExpires    time.Duration
-	PendingPerAgent int
-	Queue           bool
+	Effect, HookEffect policy.Effect // empty unless set
+	Expires            time.Duration
+	StagedExpires      time.Duration
+	RepeatWindow       time.Duration
+	CallerGrace        time.Duration
+	GrantExpires       time.Duration
+	PendingPerAgent    int
+	Queue              bool
 
-	TelegramAPIURL    string
-	TelegramTokenFile string
-	TelegramMode      string
+	TelegramAPIURL     string
+	TelegramTokenFile  string
+	TelegramMode       string // "poll", "webhook" or "relay"
+	TelegramSecretFile string
+
+	Rules   []policy.Rule // not yet checked: see Policy
+	Actions []Action      // sorted by name
+	Chat    Chat
+
+	document []byte
 }
 
 // keys lists what assent.toml may hold. A new key is a field above and a line here.
@@ -32,30 +46,60 @@ func (c *Config) keys() []key {
 	return []key{
 		text("listen", &c.Listen, address, `a host and port in quotes, such as "127.0.0.1:7420"`),
 		text("database", &c.Database, c.Home.database, "a file's path or a postgres:// URL, in quotes"),
+		text("public_url", &c.PublicURL, BaseURL, `the address at which others reach the gate, such as "https://gate.example.com"`),
 		duration("defaults.expires", &c.Expires),
 		duration("defaults.caller_grace", &c.CallerGrace),
 		duration("defaults.grant_expires", &c.GrantExpires),
+		duration("defaults.staged_expires", &c.StagedExpires),
+		duration("defaults.repeat_window", &c.RepeatWindow),
+		oneOf("defaults.effect", &c.Effect, policy.Allow, policy.Ask, policy.Deny),
+		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Ask, policy.Deny, policy.Pass),
 		count("limits.pending_per_agent", &c.PendingPerAgent),
 		boolean("inbox.queue", &c.Queue),
 		text("telegram.api_url", &c.TelegramAPIURL, BaseURL, `an address with no token in it, such as "https://api.telegram.org"`),
 		text("telegram.token_file", &c.TelegramTokenFile, c.Home.path, "the path of a file that holds the bot token, and not the token itself"),
-		oneOf("telegram.mode", &c.TelegramMode, "poll"),
+		oneOf("telegram.mode", &c.TelegramMode, "poll", "webhook", "relay"),
+		text("telegram.secret_file", &c.TelegramSecretFile, c.Home.secretPath, wantSecretFile),
+		c.Home.command("chat.command", &c.Chat.Command),
+		text("chat.dir", &c.Chat.Dir, c.Home.path, wantDir),
+		duration("chat.timeout", &c.Chat.Timeout),
+		count("chat.max_turns", &c.Chat.MaxTurns),
+		variables("chat.env", &c.Chat.Env),
+		{path: "rules", want: "[[rules]]", read: c.readRules},
+		{path: "actions", want: "[actions.NAME]", read: c.readActions},
 	}
+}
+
+// missing finds the keys that other keys need.
+func (c *Config) missing(root map[string]any) (mistakes []mistake) {
+	telegram, _ := root["telegram"].(map[string]any)
+	if (c.TelegramMode == "webhook" || c.TelegramMode == "relay") && telegram["secret_file"] == nil {
+		mistakes = append(mistakes, mistake{"telegram.mode", "needs telegram.secret_file, the path of the secret that each update must carry"})
+	}
+	if c.TelegramMode == "webhook" && root["public_url"] == nil {
+		mistakes = append(mistakes, mistake{"telegram.mode", "needs public_url at the top of the file, the address at which Telegram reaches the gate"})
+	}
+	if chat, _ := root["chat"].(map[string]any); len(chat) > 0 && chat["command"] == nil {
+		mistakes = append(mistakes, mistake{"chat", `needs a command, such as command = ["my-agent"]`})
+	}
+	return mistakes
 }
 
 // Load reads the home's assent.toml, which need not exist. Its error lists every mistake.
 func Load(home Home) (*Config, error) {
-	c := &Config{
-		Home: home, Listen: "127.0.0.1:7420", Database: home.Resolve("assent.db"),
-		TelegramAPIURL: "https://api.telegram.org", TelegramMode: "poll",
-	}
 	document, err := readFile(home.ConfigFile())
-	if errors.Is(err, fs.ErrNotExist) {
-		return c, nil
-	} else if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	if err := decode(home.ConfigFile(), document, c.keys()); err != nil {
+	return parse(home, document)
+}
+
+func parse(home Home, document []byte) (*Config, error) {
+	c := &Config{
+		Home: home, Listen: "127.0.0.1:7420", Database: home.Resolve("assent.db"),
+		TelegramAPIURL: "https://api.telegram.org", TelegramMode: "poll", document: document,
+	}
+	if err := c.decode(); err != nil {
 		return nil, err
 	}
 	return c, nil

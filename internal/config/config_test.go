@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -19,6 +20,11 @@ func load(t *testing.T, home Home, text string) (*Config, error) {
 		t.Fatal(err)
 	}
 	return Load(home)
+}
+
+func same(got *Config, want Config) bool {
+	want.document = got.document
+	return reflect.DeepEqual(*got, want)
 }
 
 // savedForms is a text as various editors and shells save it.
@@ -65,7 +71,7 @@ api_url = "http://127.0.0.1:8081/"
 token_file = "~/bot.token"
 mode = "poll"
 `) {
-		if got, err := load(t, home, text); err != nil || *got != want || got.URL() != "http://127.0.0.1:80" {
+		if got, err := load(t, home, text); err != nil || !same(got, want) || got.URL() != "http://127.0.0.1:80" {
 			t.Errorf("%q\ngave %+v, %v", text, got, err)
 		}
 	}
@@ -73,7 +79,7 @@ mode = "poll"
 
 func TestMistakesNameTheLineAndTheFixAndNoSecret(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nlistn = 1":                                       "line 2: listn is not a known key; the file takes listen, database, [defaults]",
+		"\nlistn = 1":                                       "line 2: listn is not a known key; the file takes listen, database, public_url, [defaults]",
 		"[defaults]\nexpire = 1\nx = 2":                     "line 3: defaults.x is not a known key; [defaults] takes expires, caller_grace",
 		"[inbox]\nlisten = ':1'":                            "line 2: inbox.listen is not a known key; move listen to the top",
 		"queue = true":                                      "line 1: queue is not a known key; move queue under [inbox]",
@@ -84,7 +90,7 @@ func TestMistakesNameTheLineAndTheFixAndNoSecret(t *testing.T) {
 		"'" + botToken + "' = 1":                            "line 1: ",
 		"telegram.api_url = 'http://x/bot" + botToken + "'": "line 1: telegram.api_url has a wrong value",
 		"telegram.api_url = 'api.telegram.org'":             "line 1: telegram.api_url has a wrong value",
-		"telegram = {mode = 'webhook'}":                     `line 1: telegram.mode has a wrong value; it takes "poll"`,
+		"telegram = {mode = 'push'}":                        `line 1: telegram.mode has a wrong value; it takes "poll"`,
 		"telegram = true":                                   "line 1: telegram is a section",
 		"[[telegram]]":                                      "line 1: telegram is a section",
 		"listen = 7420":                                     "line 1: listen has a wrong value; it takes a host and port",

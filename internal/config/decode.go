@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -17,25 +19,38 @@ import (
 // mistake is what is wrong at a dotted path.
 type mistake struct{ path, message string }
 
-// decode sets keys from a document. It matches them itself, because go-toml's decoding of structs
+// entryMark stands in a path between a list of sections and the index of one.
+const entryMark = "\x00"
+
+// shownPath leaves indexes out, since the line tells the entries apart.
+func shownPath(path string) string {
+	shown, _ := redact.Text(regexp.MustCompile(entryMark+`\d*`).ReplaceAllString(path, ""))
+	return redact.Line(shown)
+}
+
+// decode sets the keys from the document. It matches them itself, because go-toml's decoding of structs
 // skips a string type's own checks, and loses the line of some wrong values.
-func decode(file string, document []byte, keys []key) error {
+func (c *Config) decode() error {
 	var root map[string]any
-	if err := toml.Unmarshal(document, &root); err != nil {
-		return syntaxError(file, err)
+	if err := toml.Unmarshal(c.document, &root); err != nil {
+		return syntaxError(c.Home.ConfigFile(), err)
 	}
-	mistakes := apply(root, "", keys)
+	mistakes := apply(root, "", c.keys())
+	return c.report(append(mistakes, c.missing(root)...))
+}
+
+// report gives each mistake a line of an error, in the order of the file.
+func (c *Config) report(mistakes []mistake) error {
 	if len(mistakes) == 0 {
 		return nil
 	}
-	lineOf := locate(document)
-	slices.SortFunc(mistakes, func(a, b mistake) int {
+	lineOf := locate(c.document)
+	slices.SortStableFunc(mistakes, func(a, b mistake) int {
 		return cmp.Or(lineOf(a.path)-lineOf(b.path), strings.Compare(a.path, b.path))
 	})
 	var all []error
 	for _, m := range mistakes {
-		shown, _ := redact.Text(m.path)
-		all = append(all, fmt.Errorf("%s, line %d: %s %s", file, lineOf(m.path), shown, m.message))
+		all = append(all, fmt.Errorf("%s, line %d: %s %s", c.Home.ConfigFile(), lineOf(m.path), shownPath(m.path), m.message))
 	}
 	return errors.Join(all...)
 }
@@ -54,6 +69,8 @@ func apply(table map[string]any, prefix string, keys []key) (mistakes []mistake)
 			mistakes = append(mistakes, mistake{path, "is a section; write [" + path + "] on a line of its own, with its keys below it"})
 		case i < 0:
 			mistakes = append(mistakes, mistake{path, "is not a known key; " + remedy(prefix, name, keys)})
+		case keys[i].read != nil:
+			mistakes = append(mistakes, keys[i].read(value)...)
 		case !keys[i].set(value):
 			mistakes = append(mistakes, mistake{path, "has a wrong value; it takes " + keys[i].want})
 		}
@@ -65,32 +82,41 @@ func remedy(prefix, name string, keys []key) string {
 	if name == "token" || name == "bot_token" {
 		return "put the bot token in " + EnvBotToken + ", or in a file that telegram.token_file names"
 	}
-	var known []string
+	var known, homes []string
 	for _, k := range keys {
-		if k.path == name && !strings.Contains(name, ".") {
+		if k.path == name && k.read == nil && !strings.Contains(name, ".") {
 			return "move " + name + " to the top of the file, above every [section]"
 		}
-		if section, found := strings.CutSuffix(k.path, "."+name); found {
-			return "move " + name + " under [" + section + "]"
+		if section, found := strings.CutSuffix(k.path, "."+name); found && isName(name, "_") {
+			homes = append(homes, "["+section+"]")
 		}
 		if rest, inside := strings.CutPrefix(k.path, prefix); inside {
 			if section, _, nested := strings.Cut(rest, "."); nested {
 				rest = "[" + section + "]"
+			} else if k.read != nil {
+				rest = k.want
 			}
 			known = append(known, rest)
 		}
 	}
 	place := "the file"
 	if prefix != "" {
-		place = "[" + strings.TrimSuffix(prefix, ".") + "]"
+		place = "[" + shownPath(strings.TrimSuffix(prefix, ".")) + "]"
 	}
-	return place + " takes " + strings.Join(slices.Compact(known), ", ")
+	if strings.Contains(prefix, entryMark) {
+		place = "[" + place + "]"
+	}
+	takes := place + " takes " + strings.Join(slices.Compact(known), ", ")
+	if len(homes) > 0 {
+		return "move " + name + " under " + strings.Join(homes, " or ") + ", or remove it: " + takes
+	}
+	return takes
 }
 
 // locate returns a function that gives the line on which a valid document first names a path, or
 // the inline table that holds it.
 func locate(document []byte) func(path string) int {
-	lines := map[string]int{}
+	lines, entries := map[string]int{}, map[string]int{}
 	var parser unstable.Parser
 	var table []string
 	line, counted := 1, 0
@@ -105,14 +131,22 @@ func locate(document []byte) func(path string) int {
 			path = append(path, string(parts.Node().Data))
 			dotted := strings.Join(path, ".")
 			lines[dotted] = cmp.Or(lines[dotted], line)
+			if expression.Kind == unstable.ArrayTable && parts.IsLast() {
+				entries[dotted]++
+			}
+			if entries[dotted] > 0 {
+				path[len(path)-1] += entryMark + strconv.Itoa(entries[dotted]-1)
+				dotted = strings.Join(path, ".")
+				lines[dotted] = cmp.Or(lines[dotted], line)
+			}
 		}
 		if expression.Kind != unstable.KeyValue {
 			table = path
 		}
 	}
 	return func(path string) int {
-		for lines[path] == 0 && strings.Contains(path, ".") {
-			path = path[:strings.LastIndex(path, ".")]
+		for lines[path] == 0 && strings.ContainsAny(path, "."+entryMark) {
+			path = path[:strings.LastIndexAny(path, "."+entryMark)]
 		}
 		return lines[path]
 	}

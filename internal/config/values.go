@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/assent/assent/internal/approval"
 )
 
 // key is one setting. Its value may be a secret, so a wrong one is answered only with want.
@@ -17,11 +19,19 @@ type key struct {
 	path string
 	want string
 	set  func(value any) bool
+	// read, in place of set, takes sections that repeat.
+	read func(value any) []mistake
 }
+
+const (
+	wantBoolean    = "true or false, without quotes"
+	wantDir        = "the path of a directory, in quotes"
+	wantSecretFile = "the path of a file that holds the secret, and not the secret itself"
+)
 
 // typed makes a key whose TOML value has the type In.
 func typed[In, Out any](path string, into *Out, parse func(In) (Out, bool), want string) key {
-	return key{path, want, func(value any) bool {
+	return key{path: path, want: want, set: func(value any) bool {
 		in, ok := value.(In)
 		if ok {
 			*into, ok = parse(in)
@@ -37,6 +47,27 @@ func text[Out any](path string, into *Out, parse func(string) (Out, bool), want 
 	}, want)
 }
 
+// list takes a list of strings, or one alone. An empty list stays apart from a missing one.
+func list(path string, into *[]string, parse func(string) (string, bool), want string) key {
+	return key{path: path, want: want, set: func(value any) bool {
+		entries, isList := value.([]any)
+		if !isList {
+			entries = []any{value}
+		}
+		*into = make([]string, len(entries))
+		for i, entry := range entries {
+			if !typed(path, &(*into)[i], parse, want).set(entry) {
+				return false
+			}
+		}
+		return true
+	}}
+}
+
+func asIs(s string) (string, bool) { return s, true }
+
+func filled(s string) (string, bool) { return s, strings.TrimSpace(s) != "" }
+
 func duration(path string, into *time.Duration) key {
 	return text(path, into, ParseDuration, `a positive duration in quotes, such as "90s", "10m", "8h" or "30d"`)
 }
@@ -47,12 +78,16 @@ func count(path string, into *int) key {
 }
 
 func boolean(path string, into *bool) key {
-	return typed(path, into, func(b bool) (bool, bool) { return b, true }, "true or false, without quotes")
+	return typed(path, into, func(b bool) (bool, bool) { return b, true }, wantBoolean)
 }
 
-func oneOf(path string, into *string, choices ...string) key {
-	listed := func(s string) (string, bool) { return s, slices.Contains(choices, s) }
-	return text(path, into, listed, `"`+strings.Join(choices, `" or "`)+`"`)
+func oneOf[T ~string](path string, into *T, choices ...T) key {
+	listed := func(s string) (T, bool) { return T(s), slices.Contains(choices, T(s)) }
+	quoted := make([]string, len(choices))
+	for i, choice := range choices {
+		quoted[i] = strconv.Quote(string(choice))
+	}
+	return text(path, into, listed, approval.OneOf(quoted))
 }
 
 func address(s string) (string, bool) {
@@ -64,11 +99,20 @@ func address(s string) (string, bool) {
 // database refuses a mistyped URL or connection string, which would otherwise become the name of a
 // new, empty database, password and all.
 func (h Home) database(s string) (string, bool) {
-	if strings.HasPrefix(s, "postgres://") || strings.HasPrefix(s, "postgresql://") {
+	if isPostgres(s) {
 		return s, true
 	}
 	const drive = len("C:")
 	return h.Resolve(s), !strings.ContainsAny(s[min(drive, len(s)):], ":=")
+}
+
+func isPostgres(s string) bool {
+	return strings.HasPrefix(s, "postgres://") || strings.HasPrefix(s, "postgresql://")
+}
+
+func (h Home) secretPath(s string) (string, bool) {
+	path, ok := h.path(s)
+	return path, ok && !strings.HasPrefix(s, "whsec_")
 }
 
 func (h Home) path(s string) (string, bool) { return h.Resolve(s), findBotToken(s) == "" }

@@ -40,6 +40,10 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	rules, err := c.Policy()
+	if err != nil {
+		return err
+	}
 	// The port comes first, so that a second gate stops before it touches the database or the bot.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
@@ -58,7 +62,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	defer func() { err = errors.Join(err, s.Close(), unlock()) }()
 
 	log, settings := options.Log, gateConfig(c)
-	settings.Chats = botToken != ""
+	settings.Policy, settings.Chats = rules, botToken != ""
 	g, err := gate.New(ctx, s, settings, log)
 	if err != nil {
 		return err
@@ -118,6 +122,6 @@ func BotStatus(ctx context.Context, s *store.Store) (status telegram.Status, has
 func gateConfig(c *config.Config) gate.Config {
 	return gate.Config{
 		Expires: c.Expires, CallerGrace: c.CallerGrace, GrantLife: c.GrantExpires,
-		PendingPerAgent: c.PendingPerAgent, Queue: c.Queue,
+		PendingPerAgent: c.PendingPerAgent, Queue: c.Queue, StagedExpires: c.StagedExpires, RepeatWindow: c.RepeatWindow,
 	}
 }

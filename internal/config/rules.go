@@ -1,0 +1,90 @@
+package config
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/assent/assent/internal/policy"
+)
+
+func ruleKeys(prefix string, r *policy.Rule) []key {
+	const globs = `a pattern in quotes, or a list of them, such as `
+	return []key{
+		text(prefix+"name", &r.Name, asIs, "a name in quotes"),
+		list(prefix+"tool", &r.Tool, asIs, globs+`["Bash", "mcp__*"]`),
+		list(prefix+"agent", &r.Agent, asIs, globs+`["deploy-*"]`),
+		list(prefix+"project", &r.Project, asIs, globs+`["shop"]`),
+		list(prefix+"command", &r.Command, asIs, globs+`["git push *"]`),
+		list(prefix+"path", &r.Path, asIs, globs+`["**/.env"]`),
+		list(prefix+"access", &r.Access, asIs, `"read", "write" or "delete", or a list of them`),
+		// An empty condition would be no condition, and widen the rule.
+		typed(prefix+"when", &r.When, filled, `a condition in quotes, such as 'args.amount > 100'`),
+		oneOf(prefix+"effect", &r.Effect, policy.Allow, policy.Ask, policy.Deny, policy.Pass),
+		list(prefix+"approvers", &r.Approvers, asIs, `a name in quotes, or a list such as ["initiator", "ana", "group:ops"]`),
+		count(prefix+"quorum", &r.Quorum),
+		boolean(prefix+"exclude_initiator", &r.ExcludeInitiator),
+		typed(prefix+"always", &r.Always, func(b bool) (*bool, bool) { return &b, true }, wantBoolean),
+		duration(prefix+"expires", &r.Expires),
+	}
+}
+
+func (c *Config) readRules(value any) (mistakes []mistake) {
+	const shape = "is a list of sections; start each rule with [[rules]], in double brackets, on a line of its own"
+	tables, isList := value.([]any)
+	if !isList {
+		return []mistake{{"rules", shape}}
+	}
+	c.Rules = make([]policy.Rule, len(tables))
+	for i, entry := range tables {
+		table, isTable := entry.(map[string]any)
+		if !isTable {
+			return []mistake{{"rules", shape}}
+		}
+		prefix := rulePath(i, "")
+		mistakes = append(mistakes, apply(table, prefix, append(ruleKeys(prefix, &c.Rules[i]), c.keys()...))...)
+	}
+	return mistakes
+}
+
+func rulePath(index int, key string) string {
+	return "rules" + entryMark + strconv.Itoa(index) + "." + key
+}
+
+// Policy compiles the rules. Its error gives the line of every mistake. Load leaves this out, since
+// a hook loads the file on every tool call.
+func (c *Config) Policy() (*policy.Policy, error) {
+	compiled, err := policy.Compile(c.Rules, policy.Options{
+		Effect: c.Effect, HookEffect: c.HookEffect, Home: string(c.Home), Protected: c.privateFiles(),
+	})
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return compiled, err
+	}
+	var mistakes []mistake
+	for _, problem := range joined.Unwrap() {
+		wrong, ok := errors.AsType[*policy.RuleError](problem)
+		if !ok {
+			return nil, err
+		}
+		mistakes = append(mistakes, mistake{rulePath(wrong.Index, wrong.Key), "is wrong: " + wrong.Problem})
+	}
+	return nil, c.report(mistakes)
+}
+
+// RuleLine is the line of assent.toml that holds one key of a rule, or else the rule's first line.
+func (c *Config) RuleLine(index int, key string) int { return locate(c.document)(rulePath(index, key)) }
+
+// privateFiles are the gate's own files, which may lie outside the home.
+func (c *Config) privateFiles() []string {
+	files := []string{c.TelegramTokenFile, c.TelegramSecretFile}
+	if !isPostgres(c.Database) {
+		for suffix := range strings.SplitSeq(",-wal,-shm,-journal,.lock", ",") {
+			files = append(files, c.Database+suffix)
+		}
+	}
+	for _, a := range c.Actions {
+		files = append(files, a.SecretFile)
+	}
+	return files
+}
