@@ -91,8 +91,9 @@ func TestTroubleBeforeACallIsADenial(t *testing.T) {
 func TestTroubleAfterACallBlocksNothing(t *testing.T) {
 	for _, event := range []string{"claude-PostToolUse", "claude-PostToolUseFailure", "codex-PostToolUse", "gemini-AfterTool", "cursor-postToolUse"} {
 		whole := recorded(t, event)
+		cutOff, _, _ := strings.Cut(whole, "touch marker")
 		for words, connect := range troubles() {
-			for _, input := range []string{whole, whole[:strings.Index(whole, "touch marker")]} {
+			for _, input := range []string{whole, cutOff} {
 				h := hookOf(agentOf(event), nil)
 				h.Connect = connect
 				if output := h.Answer(t.Context(), strings.NewReader(input)); output != silence(agentOf(event)) {

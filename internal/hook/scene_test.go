@@ -84,7 +84,7 @@ func recorded(tb testing.TB, name string, oldNew ...string) string {
 	return strings.NewReplacer(oldNew...).Replace(string(data))
 }
 
-func agentOf(payload string) string { return payload[:strings.Index(payload, "-")] }
+func agentOf(payload string) string { return strings.Split(payload, "-")[0] }
 
 // guarding has each event that can stop a call, with the exact form of its denial.
 func guarding() map[string]string {
