@@ -94,7 +94,7 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"The gate", []*cobra.Command{a.serveCommand(), a.serviceCommand(), a.doctorCommand()}},
-		{"For an agent", []*cobra.Command{a.runCommand(), a.hookCommand(), a.connectCommand()}},
+		{"For an agent", []*cobra.Command{a.runCommand(), a.hookCommand(), a.mcpCommand(), a.connectCommand()}},
 		{"For a person", []*cobra.Command{
 			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),
 			a.auditCommand(), a.grantsCommand(), a.pauseCommand(), a.resumeCommand(),

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/mcp/proxy"
+)
+
+const proxyExample = "  assent mcp proxy --name files -- npx -y @modelcontextprotocol/server-filesystem ~/src/shop\n" +
+	"  assent mcp proxy --name crm --upstream https://crm.example.com/mcp --header-file crm.headers"
+
+func (a *app) mcpCommand() *cobra.Command {
+	return parent("mcp", "Put the gate in front of an MCP server", proxyExample, a.mcpProxyCommand())
+}
+
+func (a *app) mcpProxyCommand() *cobra.Command {
+	var flags agentFlags
+	var address, headerFile string
+	settings := proxy.Config{Hold: proxy.DefaultHold}
+	cmd := &cobra.Command{
+		Use: "proxy --name NAME [flags] {-- CMD [ARG…] | --upstream URL}", DisableFlagsInUseLine: true,
+		Short: "Relay to an MCP server, and hold each tool call for the gate", Example: proxyExample,
+		Long: "Speak MCP on standard input and output, and relay it to a server: a command, or a Streamable\n" +
+			"HTTP URL. A tool call reaches the server only once the gate approves it, as mcp__NAME__TOOL.\n" +
+			"Everything else passes unchanged.",
+		RunE: func(cmd *cobra.Command, argv []string) (err error) {
+			switch badName := proxy.CheckName(settings.Name); {
+			case settings.Name == "":
+				return usageError(cmd, errors.New("--name is missing; give the server a short name, such as files"))
+			case badName != nil:
+				return usageError(cmd, fmt.Errorf("--name: %w", badName))
+			case (len(argv) == 0) == (address == ""):
+				return usageError(cmd, errors.New("name one server, with either -- CMD or --upstream URL"))
+			case address != "":
+				settings.Upstream, err = mcpEndpoint(address, headerFile)
+			case headerFile != "":
+				return usageError(cmd, errors.New("--header-file needs --upstream"))
+			default:
+				settings.Upstream, err = mcpChild(argv)
+			}
+			if err != nil {
+				return err
+			}
+			return a.runProxy(cmd.Context(), flags, settings)
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	cmd.Flags().StringVar(&settings.Name, "name", "", "the server's `NAME`, in rules and on cards")
+	cmd.Flags().StringVar(&address, "upstream", "", "the `URL` of a Streamable HTTP server")
+	cmd.Flags().StringVar(&headerFile, "header-file", "", "a `FILE` of \"Name: value\" lines to send to --upstream, such as Authorization")
+	cmd.Flags().Func("hold", "answer \"still pending, call again\" after this `DURATION` (default 50s)", func(text string) error {
+		var ok bool
+		if settings.Hold, ok = config.ParseDuration(text); !ok {
+			return errors.New("write a positive duration with a unit, such as 50s or 10m")
+		}
+		return nil
+	})
+	flags.add(cmd)
+	return cmd
+}
+
+func mcpEndpoint(address, headerFile string) (proxy.Upstream, error) {
+	var header http.Header
+	if headerFile != "" {
+		text, err := os.ReadFile(headerFile)
+		if err == nil {
+			header, err = proxy.ParseHeaders(string(text))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("--header-file: %w", err)
+		}
+	}
+	return proxy.Endpoint(address, header)
+}
+
+// mcpChild keeps the gate's credentials out of the server's environment.
+func mcpChild(argv []string) (proxy.Upstream, error) {
+	found, err := findChild(argv)
+	if err != nil {
+		return nil, err
+	}
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return strings.EqualFold(name, config.EnvToken) || strings.EqualFold(name, config.EnvBotToken)
+	})
+	return proxy.Command(&exec.Cmd{Path: found.path, Args: argv, Env: env, Stderr: os.Stderr}), nil
+}
+
+func (a *app) runProxy(ctx context.Context, flags agentFlags, settings proxy.Config) (err error) {
+	settings.Project, settings.Clock, settings.Log = flags.project, clock.System(), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	if settings.Gate, err = a.proxyClient(flags); err != nil {
+		return exitError{exitUnavailable, err}
+	}
+	// The proxy starts while the gate is down, so that each call can say so. The gate itself
+	// refuses a request made with a person's token.
+	if _, err := agentName(ctx, settings.Gate); errors.Is(err, client.ErrUnreachable) {
+		settings.Log.Warn("tool calls fail until the gate is up", "error", err)
+	} else if problem, ok := errors.AsType[*api.Problem](err); ok {
+		return exitError{exitUnavailable, fmt.Errorf("the gate refuses this token: %w", problem)}
+	} else if err != nil {
+		return exitError{exitUnavailable, err}
+	}
+	// A client that vanishes must not end the process before its requests are withdrawn.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return proxy.Run(ctx, settings, os.Stdin, os.Stdout)
+}
+
+// proxyClient gives up on a gate that is down well within any client's timeout. A pending request
+// is still waited for through a restart.
+func (a *app) proxyClient(flags agentFlags) (*client.Client, error) {
+	url, err := a.gateURL(flags.url)
+	if err != nil {
+		return nil, err
+	}
+	token, err := a.agentToken(flags.tokenFile)
+	if err != nil {
+		return nil, err
+	}
+	return client.New(url, token, client.WithPatience(2*time.Second))
+}

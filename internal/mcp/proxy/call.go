@@ -1,0 +1,134 @@
+package proxy
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/strictjson"
+)
+
+// overtime is how long after its hold a call may still go to the server. Any later, as after a
+// stalled gate or a laptop's sleep, the client may have given up without saying so.
+const overtime = 5 * time.Second
+
+// callKey stands for a tool and its arguments, whatever their key order and white space.
+type callKey struct {
+	tool string
+	args [sha256.Size]byte
+	// state is the requestState of a continuation.
+	state string
+}
+
+// gate takes one tool call to the server, or to an answer that says why not. ctx ends when the
+// client stops waiting for it.
+func (s *session) gate(ctx context.Context, e *exchange) {
+	deadline := s.Clock.Now().Add(s.Hold)
+	name, args := text(e.params.Name), e.arguments()
+	known := s.tools.lookup(name)
+	canonical, err := strictjson.Canonical(args)
+	if err == nil {
+		err = checkSpelling(args, known.argumentNames()...)
+	}
+	if err != nil {
+		s.refuse(e, explain(err))
+		return
+	}
+	key := callKey{tool: name, args: sha256.Sum256(canonical), state: text(e.params.RequestState)}
+	if run := s.resume(key); run != "" {
+		s.forward(e, key, run)
+		return
+	}
+	// A card would not show these, and a server may act on them in place of the arguments.
+	if key.state != "" || given(e.params.InputResponses) {
+		s.refuse(e, "The call did not run: it continues no approved call that still waits for input. "+
+			"Make the call again from the start, without requestState or inputResponses.")
+		return
+	}
+	t := s.unpark(key)
+	if t == nil {
+		submission := api.Submission{
+			Tool: "mcp__" + s.Name + "__" + name, Args: args, Project: s.Project, Session: s.id, Annotations: []byte(known.Annotations),
+		}
+		if t, err = s.ask(key, submission); err != nil {
+			s.refuse(e, explain(err))
+			return
+		}
+	}
+	switch s.hold(ctx, e, t, deadline); {
+	case ctx.Err() != nil:
+		s.withdraw(t)
+	case !t.isDecided() || (t.err == nil && s.overdue(deadline)):
+		s.park(e, t)
+	case t.err != nil:
+		s.refuse(e, explain(t.err))
+		s.withdraw(t)
+	default:
+		s.claim(e, t, deadline)
+	}
+}
+
+func (s *session) refuse(e *exchange, why string) { s.close(e, api.OutcomeFailed, why) }
+
+func (s *session) overdue(deadline time.Time) bool {
+	return s.Clock.Now().After(deadline.Add(overtime))
+}
+
+// hold waits for a decision, the deadline or the client's leaving, and sends progress meanwhile.
+func (s *session) hold(ctx context.Context, e *exchange, t *ticket, deadline time.Time) {
+	if t.isDecided() {
+		return
+	}
+	over := s.Clock.At(deadline)
+	for {
+		next := s.after(pulse)
+		s.sendProgress(e, t.asked.Message)
+		select {
+		case <-next:
+		case <-t.decided:
+			return
+		case <-over:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// claim takes the approval for the bytes that are about to be forwarded. It is not cut short when
+// the client leaves, since only its answer tells whether to withdraw the request or report on it.
+func (s *session) claim(e *exchange, t *ticket, deadline time.Time) {
+	t.stop()
+	_, err := s.Gate.Claim(context.WithoutCancel(s.life), t.asked.ID, e.arguments())
+	switch {
+	case err != nil:
+		s.refuse(e, explain(err))
+		if last := s.withdraw(t); last.Outcome == api.OutcomeRunning && errors.Is(err, client.ErrUnreachable) {
+			s.report(last.ID, notForwarded()) // the claim arrived, and its answer was lost
+		}
+	case s.overdue(deadline):
+		s.report(t.asked.ID, notForwarded())
+		s.refuse(e, fmt.Sprintf("The call did not run: the gate's answer came after the hold of %s. Call again.", s.Hold))
+	default:
+		s.forward(e, t.key, t.asked.ID)
+	}
+}
+
+// forward hands a claimed call to the outbox.
+func (s *session) forward(e *exchange, key callKey, run string) {
+	s.mu.Lock()
+	attached := s.attached(e)
+	if attached {
+		e.key, e.run = key, run
+	}
+	s.mu.Unlock()
+	if attached {
+		s.enqueue(e)
+	} else {
+		s.report(run, notForwarded())
+	}
+}
