@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/policy"
 )
 
 // shortestSleep is how far the wall clock must run ahead for the machine to count as having slept.
@@ -29,6 +30,7 @@ type callers struct {
 type contact struct {
 	waits int
 	last  time.Duration
+	rules *policy.Policy // those that judged the request, if this node did
 }
 
 func newCallers(c clock.Clock, grace time.Duration) *callers {
@@ -62,6 +64,23 @@ func (c *callers) enter(id string) (leave func()) {
 		here.waits--
 		here.last = c.look()
 	}
+}
+
+func (c *callers) setRules(id string, rules *policy.Policy) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if here := c.contacts[id]; here != nil {
+		here.rules = rules
+	}
+}
+
+func (c *callers) rules(id string) *policy.Policy {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if here := c.contacts[id]; here != nil {
+		return here.rules
+	}
+	return nil
 }
 
 func (c *callers) forget(id string) {

@@ -128,7 +128,10 @@ func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person,
 	case api.Deny:
 		return g.followDenial(tx, r, actor, b.Stop)
 	}
-	return g.applyIfLocal(tx, r)
+	if r.Staged() {
+		return g.applyIfLocal(tx, r)
+	}
+	return g.claimForWaiter(tx, r)
 }
 
 // RefuseButton records a press of a button whose data means nothing.

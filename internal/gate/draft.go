@@ -23,6 +23,7 @@ type draft struct {
 	essence string            // keyed fingerprint of the arguments, less their description
 	turn    string            // the token of a chat turn: a person who asks anew has not repeated a denied call
 	in      api.Submission
+	rules   *policy.Policy
 	effect  policy.Effect
 	life    time.Duration
 }

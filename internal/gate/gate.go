@@ -53,17 +53,18 @@ type Config struct {
 
 // Gate is safe for concurrent use. One that serves agents must Join, and then Run.
 type Gate struct {
-	store    *store.Store
-	clock    clock.Clock
-	log      *slog.Logger
-	config   Config
-	hub      *hub
-	callers  *callers
-	watchers *watchers
-	sweeper  sweeper
-	node     node
-	sending  sync.Map // the ids of cards that were read for delivery, and not yet recorded
-	policy   atomic.Pointer[policy.Policy]
+	store     *store.Store
+	clock     clock.Clock
+	log       *slog.Logger
+	config    Config
+	hub       *hub
+	callers   *callers
+	watchers  *watchers
+	sweeper   sweeper
+	node      node
+	claimants sync.Map // a request's id → its *claimant
+	sending   sync.Map // the ids of cards that were read for delivery, and not yet recorded
+	policy    atomic.Pointer[policy.Policy]
 }
 
 // New makes the one gate of a store.
@@ -141,6 +142,27 @@ func (g *Gate) Authenticate(ctx context.Context, credential string) (approval.To
 		return approval.Token{}, errBadToken()
 	}
 	return token, nil
+}
+
+// Recognise is Authenticate with no query for a token that was valid a moment ago. It is only for
+// Submit, Hook, Claim, Report, Cancel and Decide, which check the token again themselves.
+func (g *Gate) Recognise(ctx context.Context, credential string) (approval.Token, error) {
+	if token, known := g.store.LastDirectory().TokenByHash(secret.Hash(credential)); known && token.Valid(g.clock.Now()) {
+		return token, nil
+	}
+	return g.Authenticate(ctx, credential)
+}
+
+// reauthenticate is stillValid outside a transaction.
+func (g *Gate) reauthenticate(ctx context.Context, token approval.Token) (*approval.Directory, error) {
+	dir, err := g.store.Directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if current, known := dir.Token(token.ID); !known || !current.Valid(g.clock.Now()) {
+		return nil, errBadToken()
+	}
+	return dir, nil
 }
 
 func errBadToken() error {

@@ -58,11 +58,15 @@ func (g *Gate) settleWaiting(tx *store.Tx, grant approval.Grant) error {
 
 // settleByGrant approves a new request if a grant covers it.
 func settleByGrant(tx *store.Tx, r *approval.Request) (bool, error) {
-	grants, err := tx.GrantsLike(r)
+	ids, err := tx.GrantsLike(r)
 	if err != nil {
 		return false, err
 	}
-	for _, grant := range grants {
+	for _, id := range ids {
+		grant, err := tx.Grant(id)
+		if err != nil {
+			return false, err
+		}
 		if grant.Covers(r, tx.Directory(), tx.Now) {
 			r.SettleByGrant(grant, tx.Now)
 			return true, nil

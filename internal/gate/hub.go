@@ -58,7 +58,7 @@ func (h *hub) published() int64 {
 func (h *hub) publish(commit store.Commit) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, r := range commit.Requests {
+	for _, r := range slices.Backward(commit.Requests) { // a request's last state first
 		if r.Staged() && r.Claimable() {
 			h.confirmed.fire()
 		}

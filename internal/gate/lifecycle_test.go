@@ -14,6 +14,9 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/store/storetest"
 )
 
 func TestAWaitingClaimWakesOnTheDecision(t *testing.T) {
@@ -281,5 +284,49 @@ func TestFollow(t *testing.T) {
 		same(t, []string{<-agents, <-agents}, []string{"requested bot", "denied bot"})
 		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
 		same(t, <-agents, "unauthorized")
+	})
+}
+
+func TestAWaitingClaimSharesTheDecisionsCommitButNotItsTrust(t *testing.T) {
+	for name, c := range map[string]struct {
+		meanwhile func(*world, gatetest.Credential)
+		want      api.Code
+		state     string
+	}{
+		"nothing changes": {func(*world, gatetest.Credential) {}, "", "approved running person"},
+		"a deny rule arrives": {
+			func(w *world, _ gatetest.Credential) {
+				w.SetRules(policy.Options{}, commandRule("no", policy.Deny, "ls"))
+			},
+			api.CodeNotApproved, "approved not_run rule",
+		},
+		"the claimant's token is revoked": {
+			func(w *world, claimant gatetest.Credential) { w.Must(w.Admin.RevokeToken(w.TB.Context(), claimant.ID)) },
+			api.CodeUnauthorized, "approved person",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			gatetest.Each(t, queued, func(t *testing.T, w *world) {
+				r, claimant := w.Submit(w.Agent, shell("ls")), w.Token(approval.Token{Agent: "bot"})
+				claimed := make(chan api.Code)
+				go func() { claimed <- code(w.Gate.Claim(t.Context(), claimant.Token, r.ID, r.Args, "key", time.Minute)) }()
+				w.Must(w.Clock.AwaitTimer(t.Context(), w.Clock.Now().Add(time.Minute)))
+				c.meanwhile(w, claimant)
+				same(t, w.Decide(w.Ana, r.ID, api.ApproveOnce).Outcome == api.OutcomeRunning, c.want == "")
+				same(t, <-claimed, c.want)
+				same(t, state(w, r.ID), c.state)
+			})
+		})
+	}
+}
+
+func TestWhatAnotherProcessWroteIsNeverMissed(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("ls"))
+		other, err := gate.New(t.Context(), storetest.Open(t, w.Location, store.Options{Clock: w.Clock}), queued, w.Log)
+		w.Must(err)
+		same(t, code(other.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ben.Who()})), "")
+		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
+		same(t, w.Events(r.ID), []string{"requested", "denied", "decision_refused"})
 	})
 }

@@ -42,12 +42,9 @@ func (g *Gate) LastEventID(ctx context.Context) (int64, error) {
 func (g *Gate) Follow(ctx context.Context, token approval.Token, after int64, emit func(api.Event) error) error {
 	for {
 		more := g.hub.entries.next()
-		dir, err := g.store.Directory(ctx)
+		dir, err := g.reauthenticate(ctx, token)
 		if err != nil {
 			return err
-		}
-		if current, known := dir.Token(token.ID); !known || !current.Valid(g.clock.Now()) {
-			return errBadToken()
 		}
 		entries, err := g.store.Read(ctx).EntriesAfter(after)
 		if err != nil {

@@ -22,7 +22,8 @@ func callOf(r *approval.Request, args []byte, c policy.Call) policy.Call {
 // judge applies the rules to a draft. How says whether it comes from a hook.
 func (g *Gate) judge(d *draft, how policy.Call) {
 	how.Ask = d.in.Ask
-	d.accept(g.policy.Load().Judge(callOf(d.request, d.args, how)), g.config.Expires)
+	d.rules = g.policy.Load()
+	d.accept(d.rules.Judge(callOf(d.request, d.args, how)), g.config.Expires)
 }
 
 func (d *draft) accept(verdict policy.Verdict, standardLife time.Duration) {
@@ -54,8 +55,13 @@ func settleByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
 	}
 }
 
+func (g *Gate) judgedByCurrentRules(id string) bool { return g.callers.rules(id) == g.policy.Load() }
+
 // deniedNow reports whether a deny rule matches an approved request, as the rules are now.
 func (g *Gate) deniedNow(r *approval.Request, args []byte) bool {
+	if g.judgedByCurrentRules(r.ID) {
+		return false
+	}
 	verdict := g.policy.Load().Judge(callOf(r, args, policy.Call{}))
 	return verdict.Effect == policy.Deny && !verdict.ByDefault
 }

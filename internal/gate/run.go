@@ -34,8 +34,24 @@ func (g *Gate) Claim(
 	answerable := func(r *approval.Request) bool {
 		return !r.Pending() || r.Staged() || r.Fingerprint != attempt.fingerprint
 	}
-	r, err := g.await(ctx, token, id, wait, answerable)
-	if err != nil || !answerable(r) {
+	waiting := &claimant{ctx: ctx, token: token, claim: attempt}
+	if key != "" && wait > 0 { // the key is how a claimant knows that a claim is its own
+		g.claimants.Store(id, waiting)
+		defer g.claimants.CompareAndDelete(id, waiting)
+	}
+	read := g.Request
+	if wait > 0 {
+		read = g.recall
+	}
+	r, err := g.await(ctx, token, id, wait, answerable, read)
+	served := waiting.leave()
+	switch {
+	case err != nil:
+		return nil, err
+	case served && r.ClaimKey == attempt.key && r.Outcome == api.OutcomeRunning:
+		return r, nil
+	case !served && !answerable(r):
+		_, err := g.reauthenticate(ctx, token)
 		return r, err
 	}
 	attempt.denied = r.Claimable() && r.Fingerprint == attempt.fingerprint && g.deniedNow(r, canonical)

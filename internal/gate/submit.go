@@ -27,6 +27,7 @@ func (g *Gate) submit(
 	ctx context.Context, token approval.Token, d *draft, then func(*store.Tx, *approval.Request) error,
 ) (*approval.Request, error) {
 	defer g.callers.enter(d.request.ID)()
+	g.callers.setRules(d.request.ID, d.rules)
 	var r *approval.Request
 	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
 		if _, err := stillValid(tx, token.ID); err != nil {
@@ -58,16 +59,17 @@ func (g *Gate) replay(tx *store.Tx, token approval.Token, draft *approval.Reques
 	if draft.IdempotencyKey == "" {
 		return nil, nil
 	}
-	first, err := tx.RequestByKey(draft.Agent, draft.IdempotencyKey)
-	switch {
-	case errors.Is(err, store.ErrNotFound):
+	id, err := tx.RequestIDByKey(draft.Agent, draft.IdempotencyKey)
+	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
-	case err != nil:
+	} else if err != nil {
 		return nil, err
-	case first.BodyFingerprint != draft.BodyFingerprint || !token.Sees(first):
+	}
+	first, err := g.current(tx, id)
+	if err == nil && (first.BodyFingerprint != draft.BodyFingerprint || !token.Sees(first)) {
 		return nil, errKeyReused()
 	}
-	return g.current(tx, first.ID)
+	return first, err
 }
 
 func errKeyReused() *approval.Refusal {

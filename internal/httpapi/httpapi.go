@@ -31,14 +31,16 @@ const (
 type route struct {
 	method, path, name, summary string
 
-	access  access
-	params  []param
-	body    reflect.Type // nil if it takes none
-	reply   reflect.Type
-	media   string         // of the reply, if not JSON
-	success map[int]string // what each status means
-	refuses []api.Code     // besides those that follow from the fields above
-	handle  func(*call) error
+	access access
+	// rechecked marks a route whose token the gate checks again in its transaction.
+	rechecked bool
+	params    []param
+	body      reflect.Type // nil if it takes none
+	reply     reflect.Type
+	media     string         // of the reply, if not JSON
+	success   map[int]string // what each status means
+	refuses   []api.Code     // besides those that follow from the fields above
+	handle    func(*call) error
 }
 
 type server struct {
@@ -81,7 +83,7 @@ func (s *server) serve(c *call, rt route) (err error) {
 	if rt.access == public {
 		return rt.handle(c)
 	}
-	if c.token, err = s.authenticate(c.r); err != nil {
+	if c.token, err = s.authenticate(c.r, rt.rechecked); err != nil {
 		return err
 	}
 	if err := rt.access.admit(c.token); err != nil {
@@ -102,11 +104,14 @@ func (s *server) serve(c *call, rt route) (err error) {
 	return rt.handle(c)
 }
 
-func (s *server) authenticate(r *http.Request) (approval.Token, error) {
+func (s *server) authenticate(r *http.Request, rechecked bool) (approval.Token, error) {
 	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if credential = strings.TrimSpace(credential); credential == "" || !strings.EqualFold(scheme, "Bearer") {
 		return approval.Token{}, approval.Refuse(api.CodeUnauthorized,
 			"no token was sent; add the header `Authorization: Bearer TOKEN`, with one from `assent tokens create`")
+	}
+	if rechecked {
+		return s.gate.Recognise(r.Context(), credential)
 	}
 	return s.gate.Authenticate(r.Context(), credential)
 }

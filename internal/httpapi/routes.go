@@ -16,7 +16,7 @@ func (s *server) routes() []route {
 		access: agentOnly, params: []param{keyParam}, body: reflect.TypeFor[api.Submission](),
 		reply: request, success: map[int]string{http.StatusCreated: "The request, whatever its status."},
 		refuses: []api.Code{api.CodeKeyReused, api.CodeTooMany},
-		handle:  s.submit,
+		handle:  s.submit, rechecked: true,
 	}, {
 		method: http.MethodGet, path: "/v1/requests", name: "listRequests", summary: "List requests; an agent sees its own",
 		params: []param{statusParam, limitParam, cursorParam},
@@ -36,13 +36,13 @@ func (s *server) routes() []route {
 			http.StatusAccepted: "Still pending. Do not run the call; claim again.",
 		},
 		refuses: []api.Code{api.CodeNotFound, api.CodeNotApproved, api.CodeClaimed, api.CodeArgsMismatch, api.CodePaused, api.CodeKeyReused},
-		handle:  s.claim,
+		handle:  s.claim, rechecked: true,
 	}, {
 		method: http.MethodPost, path: "/v1/requests/{id}/outcome", name: "report", summary: "Say how a claimed call ended",
 		access: agentOnly, params: []param{idParam}, body: reflect.TypeFor[api.Report](),
 		reply: request, success: ok("The request, with its outcome."),
 		refuses: []api.Code{api.CodeNotFound, api.CodeNotRunning},
-		handle:  s.report,
+		handle:  s.report, rechecked: true,
 	}, {
 		method: http.MethodPost, path: "/v1/requests/{id}/cancel", name: "cancel", summary: "Withdraw a request that has not been claimed",
 		access: agentOnly, params: []param{idParam},
@@ -54,7 +54,7 @@ func (s *server) routes() []route {
 		access: decider, params: []param{idParam, surfaceParam}, body: reflect.TypeFor[api.Verdict](),
 		reply: request, success: ok("The request, with the decision recorded."),
 		refuses: []api.Code{api.CodeNotYours, api.CodeNotFound, api.CodeEnded, api.CodeNotOffered, api.CodeCallerAway, api.CodePaused},
-		handle:  s.decide,
+		handle:  s.decide, rechecked: true,
 	}, {
 		method: http.MethodGet, path: "/v1/audit", name: "listAudit", summary: "List the audit",
 		access: personOnly, params: []param{requestParam, limitParam, cursorParam},
@@ -106,7 +106,7 @@ func (s *server) routes() []route {
 		access: agentOnly, params: []param{keyParam}, body: reflect.TypeFor[api.HookEvent](),
 		reply: reflect.TypeFor[api.HookReply](), success: ok("A pass, or the request."),
 		refuses: []api.Code{api.CodeKeyReused, api.CodeTooMany, api.CodeClaimed, api.CodeNotApproved, api.CodePaused},
-		handle:  s.hook,
+		handle:  s.hook, rechecked: true,
 	}, {
 		method: http.MethodGet, path: "/v1/identity", name: "getIdentity", summary: "Say whom the token stands for",
 		reply: reflect.TypeFor[api.Identity](), success: ok("The token's agent or person."),

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 	"strconv"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +19,8 @@ import (
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/telegram"
 )
+
+const heapFloor = 12 << 20
 
 // Options are what a gate needs beside its configuration.
 type Options struct {
@@ -36,6 +39,10 @@ type Started struct {
 
 // Run serves until ctx ends or a part fails.
 func Run(ctx context.Context, c *config.Config, options Options) (err error) {
+	// An idle gate's heap is so small that a burst of calls would spend a sixth of its time in the
+	// collector. This block is never touched, so it takes no memory, but it spaces collections out.
+	defer runtime.KeepAlive(make([]byte, heapFloor))
+
 	botToken, err := c.BotToken()
 	if err != nil {
 		return err

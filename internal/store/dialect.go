@@ -99,8 +99,10 @@ func openSQLite(path string) (*sql.DB, error) {
 	pragmas := url.Values{"_pragma": {
 		"busy_timeout(" + strconv.FormatInt(lockTimeout.Milliseconds(), 10) + ")",
 		"synchronous(FULL)",
-		"secure_delete(ON)", // a proposal's real arguments must not linger in free pages
-		"fullfsync(ON)",     // on macOS a plain sync stops at the drive's cache
+		"temp_store(MEMORY)",
+		"wal_autocheckpoint(4000)", // pages; a page that is rewritten often is then copied seldom
+		"secure_delete(ON)",        // a proposal's real arguments must not linger in free pages
+		"fullfsync(ON)",            // on macOS a plain sync stops at the drive's cache
 	}}
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: pragmas.Encode()}
 	db, err := sql.Open("sqlite", location.String())

@@ -38,9 +38,9 @@ func (r Reader) Grants(now time.Time) ([]approval.Grant, error) {
 	return grants.all(r, `WHERE expires_at > ? ORDER BY created_at DESC, id`, micros(now))
 }
 
-// GrantsLike lists the grants that have the agent, tool and scope of a request.
-func (r Reader) GrantsLike(call *approval.Request) ([]approval.Grant, error) {
-	return grants.all(r, `WHERE agent = ? AND tool = ? AND scope_key = ?`, call.Agent, call.Tool, call.Scope.Key)
+// GrantsLike lists the ids of the grants that have the agent, tool and scope of a request.
+func (r Reader) GrantsLike(call *approval.Request) ([]string, error) {
+	return column[string](r, `SELECT id FROM grants WHERE agent = ? AND tool = ? AND scope_key = ?`, call.Agent, call.Tool, call.Scope.Key)
 }
 
 // AddGrant stores a grant, and drops those that have run out.

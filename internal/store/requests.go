@@ -51,7 +51,7 @@ var requestCall = []field[request]{
 var requestState = []field[request]{
 	text("status", func(r *request) *api.Status { return &r.Status }),
 	text("outcome", func(r *request) *api.Outcome { return &r.Outcome }),
-	{column: "due_at", value: func(r *request) any { return micros(r.DueAt()) }},
+	{column: "due_at", value: func(r *request) any { return micros(r.DueAt()) }, same: func(a, b *request) bool { return a.DueAt().Equal(b.DueAt()) }},
 	text("reason", func(r *request) *api.Reason { return &r.Reason }),
 	text("detail", func(r *request) *string { return &r.Detail }),
 	list("votes", func(r *request) *[]api.Vote { return &r.Votes }),
@@ -75,10 +75,7 @@ var requestState = []field[request]{
 	flag("tap_again", func(r *request) *bool { return &r.TapAgain }),
 }
 
-var (
-	requests      = newTable("requests", slices.Concat(requestCall, requestState)...)
-	updateRequest = `UPDATE requests SET ` + assignments(requestState) + ` WHERE seq = ?`
-)
+var requests = newTable("requests", slices.Concat(requestCall, requestState)...)
 
 // Request finds a request by its id.
 func (r Reader) Request(id string) (*approval.Request, error) {
@@ -92,13 +89,10 @@ func (r Reader) Request(id string) (*approval.Request, error) {
 	return &found, nil
 }
 
-// RequestByKey finds the request that an agent made with an idempotency key.
-func (r Reader) RequestByKey(agent, key string) (*approval.Request, error) {
-	found, err := requests.one(r, `WHERE agent = ? AND idempotency_key = ? AND idempotency_key <> ''`, agent, key)
-	if err != nil {
-		return nil, err
-	}
-	return &found, nil
+// RequestIDByKey finds the request that an agent made with an idempotency key.
+func (r Reader) RequestIDByKey(agent, key string) (id string, err error) {
+	err = r.row(`SELECT id FROM requests WHERE agent = ? AND idempotency_key = ? AND idempotency_key <> ''`, []any{agent, key}, &id)
+	return id, err
 }
 
 // CountPending counts an agent's pending requests.
@@ -195,17 +189,20 @@ func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) (err error) 
 	if r.Seq, err = tx.audit(entry, firstOfRequest); err != nil {
 		return err
 	}
-	tx.commit.Requests = append(tx.commit.Requests, r.Clone())
+	tx.wrote(r)
 	return requests.insert(tx, r)
 }
 
 // SaveRequest stores a request's new state with the entries that record it, and puts its cards
 // out of date. With no entries, nothing that a card shows is taken to have changed.
 func (tx *Tx) SaveRequest(r *approval.Request, entries ...api.AuditEntry) error {
-	if err := tx.exec(updateRequest, append(values(requestState, r), r.Seq)...); err != nil {
-		return err
+	// An index is rewritten for every column that an UPDATE names, changed or not.
+	if changed := differing(requestState, tx.known(r.ID), r); len(changed) > 0 {
+		if err := tx.exec(`UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, append(values(changed, r), r.Seq)...); err != nil {
+			return err
+		}
 	}
-	tx.commit.Requests = append(tx.commit.Requests, r.Clone())
+	tx.wrote(r)
 	for _, entry := range entries {
 		if err := tx.AuditRequest(r, entry); err != nil {
 			return err

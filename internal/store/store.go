@@ -57,6 +57,7 @@ type Store struct {
 	key      []byte
 
 	directory atomic.Pointer[approval.Directory]
+	open      openRequests
 	listener  atomic.Pointer[func(Commit)]
 
 	writes  chan *write

@@ -1,10 +1,12 @@
 package store
 
 import (
+	"bytes"
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 )
@@ -14,6 +16,7 @@ type field[T any] struct {
 	column string
 	value  func(*T) any
 	target func(*T) any // nil for a column that is derived, and never read back
+	same   func(a, b *T) bool
 }
 
 // table is the one list of a type's columns, from which its statements are built.
@@ -46,6 +49,20 @@ func assignments[T any](fields []field[T]) string {
 		list = append(list, f.column+" = ?")
 	}
 	return strings.Join(list, ", ")
+}
+
+// differing selects the fields in which an item has changed; all of them if there is no before.
+func differing[T any](fields []field[T], before, after *T) []field[T] {
+	if before == nil {
+		return fields
+	}
+	changed := make([]field[T], 0, len(fields)/2)
+	for _, f := range fields {
+		if !f.same(before, after) {
+			changed = append(changed, f)
+		}
+	}
+	return changed
 }
 
 func values[T any](fields []field[T], item *T) []any {
@@ -94,33 +111,55 @@ func (t table[T]) all(r Reader, clauses string, args ...any) ([]T, error) {
 	return items, err
 }
 
+// plain is a field whose Go value the driver can scan into as it is.
+func plain[T any, V comparable](column string, at func(*T) *V, stored func(V) any) field[T] {
+	return field[T]{
+		column: column,
+		value:  func(t *T) any { return stored(*at(t)) },
+		target: func(t *T) any { return at(t) },
+		same:   func(a, b *T) bool { return *at(a) == *at(b) },
+	}
+}
+
 func text[T any, S ~string](column string, at func(*T) *S) field[T] {
-	return field[T]{column, func(t *T) any { return string(*at(t)) }, func(t *T) any { return at(t) }}
+	return plain(column, at, func(s S) any { return string(s) })
 }
 
 // freeText is text that may hold U+0000.
 func freeText[T any](column string, at func(*T) *string) field[T] {
-	return field[T]{column, func(t *T) any { return append([]byte{}, *at(t)...) }, func(t *T) any { return at(t) }}
-}
-
-func rawJSON[T any](column string, at func(*T) *[]byte) field[T] {
-	return field[T]{column, func(t *T) any { return string(*at(t)) }, func(t *T) any { return at(t) }}
+	return plain(column, at, func(s string) any { return append([]byte{}, s...) })
 }
 
 func number[T any, N int | int64](column string, at func(*T) *N) field[T] {
-	return field[T]{column, func(t *T) any { return int64(*at(t)) }, func(t *T) any { return at(t) }}
+	return plain(column, at, func(n N) any { return int64(n) })
 }
 
 func flag[T any](column string, at func(*T) *bool) field[T] {
-	return field[T]{column, func(t *T) any { return *at(t) }, func(t *T) any { return at(t) }}
+	return plain(column, at, func(b bool) any { return b })
 }
 
 func moment[T any](column string, at func(*T) *time.Time) field[T] {
-	return field[T]{column, func(t *T) any { return micros(*at(t)) }, func(t *T) any { return (*storedTime)(at(t)) }}
+	f := plain(column, at, func(t time.Time) any { return micros(t) })
+	f.target = func(t *T) any { return (*storedTime)(at(t)) }
+	return f
+}
+
+func rawJSON[T any](column string, at func(*T) *[]byte) field[T] {
+	return field[T]{
+		column: column,
+		value:  func(t *T) any { return string(*at(t)) },
+		target: func(t *T) any { return at(t) },
+		same:   func(a, b *T) bool { return bytes.Equal(*at(a), *at(b)) },
+	}
 }
 
 func list[T, E any](column string, at func(*T) *[]E) field[T] {
-	return field[T]{column, func(t *T) any { return storedList[E](*at(t)) }, func(t *T) any { return (*storedList[E])(at(t)) }}
+	return field[T]{
+		column: column,
+		value:  func(t *T) any { return storedList[E](*at(t)) },
+		target: func(t *T) any { return (*storedList[E])(at(t)) },
+		same:   func(a, b *T) bool { return reflect.DeepEqual(at(a), at(b)) },
+	}
 }
 
 func micros(t time.Time) int64 {
