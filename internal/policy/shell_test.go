@@ -45,7 +45,7 @@ func TestDenyRulesSeeThroughDisguises(t *testing.T) {
 		`find . -exec ls {} \; -execdir rm {} +`, "xargs -n 1 -I{} sh -c 'rm {}'", "xargs -i rm {}", "alias l='rm x'", "$SUDO rm x",
 		"assent run --tool t -- rm x", "assent --url u run rm x", "assent mcp proxy --name n -- rm x",
 		"let 'a[$(rm x)]'", "printf -v 'a[$(rm x)]' b", "[[ 1 -eq 'a[$(rm x)]' ]]", `echo "${a:-'$(rm x)'}"`, "a=('b[$(rm x)]')",
-		"ls @(a|$(rm x))", "ls # c \\\nrm x", "rm x\n)", "git -C x -c a=b --no-pager push", "git $X origin", "git pu?h", "git p[u]sh", "git *",
+		"rm<() x", "<() rm x", "ls @(a|$(rm x))", "ls # c \\\nrm x", "rm x\n)", "git -C x -c a=b --no-pager push", "git $X origin", "git pu?h", "git p[u]sh", "git *",
 		"echo push | xargs git", "bash deploy.sh", "/srv/deploy.sh prod", "chmod -R 777 $HOME", "halt $EMPTY now", "halt {,} now")
 	expect(t, p, Deny, call("shell", `{"command":["sudo","rm","x"]}`), call("shell", `{"command":["bash","-lc","ls; rm x"]}`))
 	expectLines(t, p, Allow,
@@ -63,6 +63,8 @@ func TestWhatCannotBeReadAtLeastAsks(t *testing.T) {
 		`timeout "$T" 5 ls`: "variable", "find . $X": "variable", `find . "$X" ls \;`: "variable", "xargs env": "variable",
 		`eval "$X"`: "only known", "curl x | sh": "only known", "bash <(curl x)": "only known", "sh < f": "only known",
 		"echo ${X@P}": "only known", "hash -p /bin/rm ls": "only known", "PS4=x; set -x": "only known",
+		"cat <<E\nE\\\n\nrm x\nE": "disagree", "echo $(cat <<E\nE)\nrm x\nE\n)": "disagree", "echo `echo 'a'#;rm x`": "disagree",
+		"ls # a \\\nls":    "backslash",
 		"HOME=rm; $HOME x": "stands for", "read PWD; git $PWD": "stands for", "env HOME=rm sh -c '~ x'": "stands for",
 		strings.Repeat("sudo ", 40) + "ls": "too", "git " + strings.Repeat("-c a ", 99): "too",
 	} {

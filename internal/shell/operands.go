@@ -192,9 +192,10 @@ func (r *reader) transfer(name string, flags, names, values []string) (list []op
 	case len(names) == 1:
 		sources, targets = names, []string{"./"}
 	}
-	if name == "mv" {
+	switch name {
+	case "mv":
 		source = toolcall.AccessDelete
-	} else if name == "ln" { // a link gives a way to write
+	case "ln": // a link gives a way to write
 		source = ""
 	}
 	folders := name == "mv" || name == "ln" || hasFlag(flags, "rRa", "--rec", "--ar")

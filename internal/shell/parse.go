@@ -87,6 +87,39 @@ func closeComments(source string, stmts []*syntax.Stmt) string {
 	return string(closed)
 }
 
+// checkHereDocument notes a body that Bash may end sooner than the parser does: at a delimiter that
+// is split over lines, inside a substitution, or followed by a closing parenthesis.
+func (r *reader) checkHereDocument(redirect *syntax.Redirect) {
+	if redirect.Hdoc == nil {
+		return
+	}
+	delimiter, body := r.word(redirect.Word), r.text(redirect.Hdoc)
+	if !r.spend(0, len(body)) {
+		return
+	}
+	for line := range strings.Lines(strings.ReplaceAll(body, "\\\n", "")) {
+		if redirect.Op == syntax.DashHdoc {
+			line = strings.TrimLeft(line, "\t")
+		}
+		rest, found := strings.CutPrefix(line, delimiter.Text)
+		if !delimiter.Literal || (found && (rest == "\n" || strings.Contains(rest, ")"))) {
+			r.unreadable(UnclearEnd)
+			return
+		}
+	}
+}
+
+// checkBackquotes notes what the parser and Bash read differently between backquotes.
+func (r *reader) checkBackquotes(subst *syntax.CmdSubst) {
+	if !subst.Backquotes {
+		return
+	}
+	text := strings.ReplaceAll(r.text(subst), "\\`", "")
+	if r.spend(0, len(text)) && (strings.Count(text, "`") > 2 || strings.Contains(text, "#")) {
+		r.unreadable(UnclearEnd)
+	}
+}
+
 // boundedInput stops the parser, which has no limits of its own, when it has read too much or
 // recursed too deeply. The parser reads a kilobyte at a time, from wherever it has got to.
 type boundedInput struct {

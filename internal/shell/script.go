@@ -31,6 +31,7 @@ const (
 	TooComplex   = "the command is too long or too deeply nested to check"
 	Rebound      = "it may change what ~, $HOME or $PWD stands for"
 	OpenComment  = "a comment ends in a backslash, which shells read in different ways"
+	UnclearEnd   = "shells may disagree on where a here-document or a backquote ends"
 	BrokenPatch  = "the patch cannot be read"
 )
 

@@ -47,6 +47,8 @@ func (r *reader) walk(root syntax.Node) {
 			if expands {
 				r.hiddenCode(singleQuoted(node))
 			}
+		case *syntax.CmdSubst:
+			r.checkBackquotes(node)
 		case *syntax.ExtGlob:
 			r.hiddenCode(node.Pattern.Value)
 		}
@@ -177,6 +179,7 @@ func (r *reader) redirect(redirect *syntax.Redirect) {
 	access := toolcall.AccessWrite
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+		r.checkHereDocument(redirect)
 		return
 	case syntax.RdrIn, syntax.DplIn:
 		access = toolcall.AccessRead

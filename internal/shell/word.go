@@ -178,8 +178,12 @@ func (r *reader) spell(word *Word, text *strings.Builder, parts []syntax.WordPar
 			word.Literal = false
 			word.Splits = word.Splits || (value == string(Any) && (!quoted || strings.Contains(r.text(part), "@")))
 		case *syntax.ProcSubst:
-			text.WriteString("/dev/fd/63")
 			word.Literal = false
+			if len(part.Stmts) > 0 {
+				text.WriteString("/dev/fd/63")
+			} else { // Bash expands an empty one to nothing
+				word.Splits = true
+			}
 		default:
 			text.WriteByte(Any)
 			word.Splits = word.Splits || !quoted
