@@ -260,7 +260,7 @@ func BenchmarkJudgeAgainstAThousandRules(b *testing.B) {
 
 func BenchmarkJudgeHostileCommands(b *testing.B) {
 	p := starterPolicy(b)
-	for name, line := range hostileLines() {
+	for name, line := range hostileLines(4 << 20) {
 		c := bash(line)
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -78,8 +78,7 @@ func TestWhatCannotBeReadAtLeastAsks(t *testing.T) {
 	expectLines(t, compile(t, Deny), Deny, "$CMD x", "echo 'open")
 }
 
-func hostileLines() map[string]string {
-	const size = 4 << 20
+func hostileLines(size int) map[string]string {
 	lines := map[string]string{
 		"copy": "cp " + strings.Repeat("a ", 9000) + strings.Repeat("b", 200_000),
 		"cd":   "cd " + strings.Repeat("a/", 50_000) + strings.Repeat("; cd b", 5000),
@@ -95,7 +94,8 @@ func hostileLines() map[string]string {
 
 func TestHugeCommandsAskAndKeepEarlierDenials(t *testing.T) {
 	p := compile(t, Allow, commands(Deny, "rm *"))
-	for _, line := range hostileLines() {
+	expectLines(t, p, Ask, strings.Repeat("$(", 2<<20))
+	for _, line := range hostileLines(300 << 10) {
 		expectLines(t, p, Ask, line)
 		expectLines(t, p, Deny, "rm x\n"+line)
 	}
