@@ -50,19 +50,20 @@ func canonicalArgs(args []byte) ([]byte, error) {
 // description of a command.
 func (g *Gate) scopeOf(tool string, canonical, essence []byte, cwd string) approval.Scope {
 	exact := g.fingerprint(essence, []byte(cwd))
-	files, known := toolcall.Files(tool, canonical, cwd)
-	outside := slices.ContainsFunc(files, func(f toolcall.File) bool { return !inside(cwd, f.Path) })
-	switch {
-	case !known && toolcall.Read(canonical).Shell:
+	if toolcall.Read(canonical).Shell && !toolcall.IsPatch(tool) {
 		return approval.Scope{Kind: approval.ScopeCommand, Key: exact}
-	case len(files) > 0 && !outside:
-		return approval.Scope{Kind: approval.ScopeFiles, Key: g.fingerprint([]byte(cwd))}
-	case known:
-		return approval.Scope{}
-	case outside: // it names paths, but the gate cannot be sure what it does with them
-		return approval.Scope{Kind: approval.ScopeCall, Key: exact}
 	}
-	return approval.Scope{Kind: approval.ScopeTool}
+	files, named := toolcall.Files(tool, canonical, cwd)
+	elsewhere := func(f toolcall.File) bool { return f.Glob || f.Unreadable || !inside(cwd, f.Path) }
+	switch {
+	case !named && !toolcall.IsPatch(tool):
+		return approval.Scope{Kind: approval.ScopeTool}
+	case cwd == "": // there is no folder to keep a grant inside
+		return approval.Scope{Kind: approval.ScopeCall, Key: exact}
+	case len(files) == 0 || slices.ContainsFunc(files, elsewhere):
+		return approval.Scope{}
+	}
+	return approval.Scope{Kind: approval.ScopeFiles, Key: g.fingerprint([]byte(cwd))}
 }
 
 func inside(dir, file string) bool {

@@ -165,3 +165,19 @@ func TestStoppingASession(t *testing.T) {
 		same(t, in("s", "ls").Status, api.StatusApproved)
 	})
 }
+
+func TestWhatAlwaysWouldCover(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		for _, c := range []struct{ tool, args, cwd, want string }{
+			{"exec", `{"command":"ls","path":"a"}`, "/srv", "this command"},
+			{"apply_patch", `{"command":"*** Begin Patch\n*** Add File: a\n+x\n*** End Patch"}`, "/srv", "in this folder"},
+			{"apply_patch", `{"command":"garbage"}`, "/srv", ""},
+			{"write_file", `{"path":"a"}`, "", "this exact call"},
+			{"move_file", `{"source":"a","destination":"/etc/a"}`, "/srv", ""},
+			{"search", `{"q":"a"}`, "/srv", "this tool"},
+		} {
+			in := api.Submission{Tool: c.tool, Args: []byte(c.args), Cwd: c.cwd}
+			same(t, w.Gate.Wire(w.Submit(w.Agent, in)).Always, c.want)
+		}
+	})
+}
