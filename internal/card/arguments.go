@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/assent/assent/internal/toolcall"
 )
 
 type blockKind int
@@ -16,13 +14,22 @@ const (
 	commandBlock blockKind = iota // a shell command, as typed
 	fieldsBlock                   // a line of "path: value" for each value
 	stringBlock                   // one string of several lines, as it is
+	diffBlock                     // a change to one file
 )
 
 // block is a part of a call's arguments that is shown in a frame of its own. It is not yet escaped.
 type block struct {
 	kind blockKind
-	path string // of a stringBlock
+	verb string // of a diffBlock
+	path string // of a stringBlock or a diffBlock
 	text string
+}
+
+func (b block) noun() string {
+	if b.kind == diffBlock {
+		return "change"
+	}
+	return "argument"
 }
 
 // A nested value is spread over lines that each repeat its path. Past these limits it stays on one
@@ -35,8 +42,8 @@ const (
 
 // argumentBlocks is how every surface shows arguments. Nothing is left out, and arguments that
 // differ in more than order never give the same blocks: a string that shares a block is quoted, so
-// it cannot pass for a number or for the next argument.
-func argumentBlocks(args []byte) []block {
+// it cannot pass for a number or for the next argument. A command, if given, is the argument of that name.
+func argumentBlocks(args []byte, command string) []block {
 	value := jsontext.Value(args)
 	if !value.IsValid() {
 		return []block{{kind: fieldsBlock, text: string(args)}}
@@ -45,7 +52,6 @@ func argumentBlocks(args []byte) []block {
 		return []block{{kind: fieldsBlock, text: oneLine(value)}}
 	}
 	var blocks []block
-	command := toolcall.Read(args).Command
 	if command != "" {
 		blocks = append(blocks, block{kind: commandBlock, text: command})
 	}

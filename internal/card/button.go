@@ -69,10 +69,15 @@ func isWord(s string) bool {
 // buttons gives Always a row of its own, since a phone would cut its scope off in a row of three.
 func buttons(r api.Request, approvable bool) [][]Button {
 	deny := Button{Label: "❌ Deny", Data: denyPrefix + r.ID, Style: Danger}
+	once := Button{Label: "✅ Approve once", Data: oncePrefix + r.ID, Style: Success}
+	if r.Kind == api.KindStaged {
+		once.Label, once.Data = "✅ Confirm", confirmPrefix+r.ID
+		deny.Label, deny.Data = "❌ Cancel", cancelPrefix+r.ID
+	}
 	if !approvable {
 		return [][]Button{{deny}}
 	}
-	rows := [][]Button{{{Label: "✅ Approve once", Data: oncePrefix + r.ID, Style: Success}, deny}}
+	rows := [][]Button{{once, deny}}
 	if r.Always != "" {
 		rows = append(rows, []Button{{Label: "♻ Always " + r.Always, Data: alwaysPrefix + r.ID}})
 	}

@@ -13,35 +13,44 @@ import (
 type call struct {
 	id, agent, tool                           string
 	project, session, initiator, cwd, summary string
-	rules                                     []string
+	staged                                    bool
+	facts                                     []api.Fact
+	rules, notes                              []string
 	blocks                                    []block
 	masked                                    int
 }
 
 func callOf(r *approval.Request) call {
 	return wireCall(api.Request{
-		ID: r.ID, Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
+		ID: r.ID, Kind: r.Kind, Facts: r.Facts, Notes: r.Notes, Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Initiator: r.Initiator, Cwd: r.Cwd, Rules: r.Rules(),
 	})
 }
 
 func wireCall(r api.Request) call {
 	return call{
-		id: r.ID, agent: r.Agent, tool: r.Tool,
+		id: r.ID, agent: r.Agent, tool: r.Tool, staged: r.Kind == api.KindStaged, facts: r.Facts, notes: r.Notes,
 		project: r.Project, session: r.Session, initiator: r.Initiator, cwd: r.Cwd, summary: r.Summary,
-		rules: r.Rules, blocks: argumentBlocks(r.Args), masked: r.Masked,
+		rules: r.Rules, blocks: requestBlocks(r), masked: r.Masked,
 	}
 }
 
-// caption starts the line above a block. Only a command goes without one.
-func (c call) caption(t *Text, b block, room int) {
-	switch {
-	case b.kind == stringBlock:
-		t.line("Argument ").codeWithin(b.path, room).Plain(":")
-	case b.kind == fieldsBlock && c.blocks[0].kind == commandBlock:
-		t.line("Other arguments:")
-	case b.kind == fieldsBlock:
-		t.line("Arguments:")
+// findings writes what the gate looked up for a proposal.
+func (c call) findings(t *Text) {
+	for _, fact := range c.facts {
+		if t.line("🔎 "); inert(strings.ReplaceAll(fact.Label, " ", "")) {
+			t.Plain(fact.Label)
+		} else {
+			t.Code(fact.Label)
+		}
+		t.Plain(": ").Code(fact.Value)
+	}
+}
+
+// reasons writes the first of the gate's notes on why it asks or denied.
+func (c call) reasons(t *Text, most, room int) {
+	for _, note := range c.notes[:min(len(c.notes), most)] {
+		t.line("Why: ").codeWithin(note, room)
 	}
 }
 
@@ -59,6 +68,9 @@ func (c call) invisibles() int {
 	texts := []string{c.tool, c.project, c.cwd, c.summary}
 	for _, b := range c.blocks {
 		texts = append(texts, b.path, b.text)
+	}
+	for _, fact := range c.facts {
+		texts = append(texts, fact.Value)
 	}
 	total := 0
 	for _, text := range texts {

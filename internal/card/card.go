@@ -43,14 +43,14 @@ const (
 func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now time.Time) Message {
 	wire := r.Wire(dir)
 	t := &Text{}
-	approvable := false
+	bare, approvable := call{agent: r.Agent, tool: r.Tool, staged: r.Staged()}, false
 	switch {
 	case c.Moved && r.Pending():
-		title(t, r.Agent, r.Tool, true, previewLabel)
+		bare.title(t, true, previewLabel)
 		t.line("⬇️ Still pending. Use the newer copy of this card, below.")
 		return Message{Text: t.String(), Spans: t.Spans()}
 	case c.Brief:
-		title(t, r.Agent, r.Tool, r.Pending(), previewLabel)
+		bare.title(t, r.Pending(), previewLabel)
 		if r.Pending() {
 			t.line("⏳ ").Bold("pending").Plain(" · This chat sees no details, and can only deny")
 		} else {
@@ -100,26 +100,31 @@ func (c call) fits(r *approval.Request) bool {
 }
 
 // title is longest while the request is pending.
-func title(t *Text, agent, tool string, pending bool, room int) {
+func (c call) title(t *Text, pending bool, room int) {
 	if pending {
 		t.Plain("🔐 ")
 	}
-	if inert(agent) {
-		t.Bold(agent)
+	if inert(c.agent) {
+		t.Bold(c.agent)
 	} else {
-		t.codeWithin(agent, room)
+		t.codeWithin(c.agent, room)
 	}
-	if pending {
+	switch {
+	case c.staged && pending:
+		t.Plain(" proposes ")
+	case c.staged:
+		t.Plain(" proposed ")
+	case pending:
 		t.Plain(" wants to run ")
-	} else {
+	default:
 		t.Plain(" asked to run ")
 	}
-	t.codeWithin(tool, room)
+	t.codeWithin(c.tool, room)
 }
 
 // body writes the call, giving each label and each block so much room, and showing so many blocks.
 func (c call) body(t *Text, pending bool, labelRoom, blockRoom, mostBlocks int) {
-	title(t, c.agent, c.tool, pending, labelRoom)
+	c.title(t, pending, labelRoom)
 	next := t.line
 	if c.project != "" {
 		next("project ").codeWithin(c.project, labelRoom)
@@ -130,14 +135,21 @@ func (c call) body(t *Text, pending bool, labelRoom, blockRoom, mostBlocks int) 
 	}
 
 	for _, b := range c.blocks[:min(len(c.blocks), mostBlocks)] {
-		c.caption(t, b, labelRoom)
+		if b.kind != commandBlock {
+			c.caption(t, b, labelRoom)
+		}
 		t.preWithin(b.text, blockRoom)
 	}
 	switch {
 	case len(c.blocks) == 0:
 		t.line("No arguments")
 	case len(c.blocks) > mostBlocks:
-		t.line("✂️ and " + count(len(c.blocks)-mostBlocks, "more argument"))
+		t.line("✂️ and " + count(len(c.blocks)-mostBlocks, "more "+c.blocks[mostBlocks].noun()))
+	}
+	mostNotes := 1
+	if mostBlocks == uncut {
+		c.findings(t)
+		mostNotes = uncut
 	}
 
 	next = t.line
@@ -148,6 +160,7 @@ func (c call) body(t *Text, pending bool, labelRoom, blockRoom, mostBlocks int) 
 	if len(c.rules) > 0 {
 		next(plural(len(c.rules), "rule")+" ").codeWithin(c.ruleList(), labelRoom)
 	}
+	c.reasons(t, mostNotes, labelRoom)
 	if c.summary != "" {
 		t.line(summaryCaption).remark(c.summary, min(blockRoom, 2*labelRoom))
 	}
@@ -155,14 +168,18 @@ func (c call) body(t *Text, pending bool, labelRoom, blockRoom, mostBlocks int) 
 }
 
 func tooLong(t *Text, c approval.Card, r *approval.Request) {
+	verb, button := "approve", "Approve"
+	if r.Staged() {
+		verb, button = "confirm", "Confirm"
+	}
 	t.line("📎 ").Bold("Too long for a card.")
 	switch {
 	case c.DocumentID != 0 && r.Pending():
-		t.Plain(" Before you approve, read the whole request in ").Code(documentName(r.ID))
+		t.Plain(" Before you " + verb + ", read the whole request in ").Code(documentName(r.ID))
 	case c.DocumentID != 0:
 		t.Plain(" The whole request is in ").Code(documentName(r.ID))
 	case r.Pending():
-		t.Plain(" Approve appears once the whole request is here as a file. In a terminal: ").Code("assent show " + r.ID)
+		t.Plain(" " + button + " appears once the whole request is here as a file. In a terminal: ").Code("assent show " + r.ID)
 	default:
 		t.Plain(" See the whole request with ").Code("assent show " + r.ID)
 	}
@@ -189,6 +206,9 @@ func tallies(t *Text, r *approval.Request, dir *approval.Directory) {
 	// A vote that no longer counts is not named either.
 	counted := slices.DeleteFunc(slices.Clone(r.Votes), func(v api.Vote) bool {
 		p, enrolled := dir.Person(v.Person)
+		if r.Guest != 0 && v.Person == r.Initiator {
+			p, enrolled = r.GuestPerson(), true
+		}
 		return !enrolled || v.At.Before(p.CreatedAt) || !r.MayDecide(p)
 	})
 	if len(counted) > 0 {
@@ -211,8 +231,16 @@ func ending(t *Text, r api.Request, detail string) {
 	}
 	outcome(t, r)
 	if r.Result != "" {
-		t.line(resultCaption).remark(r.Result, room)
+		t.line(resultCaption(r)).remark(r.Result, room)
 	}
 }
 
-const resultCaption = "The agent reported:"
+func resultCaption(r api.Request) string {
+	switch {
+	case r.Kind != api.KindStaged:
+		return "The agent reported:"
+	case r.Outcome == api.OutcomeFailed:
+		return "Error:"
+	}
+	return "Result:"
+}

@@ -95,6 +95,11 @@ var anySample = rapid.Custom(func(t *rapid.T) sample {
 			Rule: label.Draw(t, "rule"), Approvers: []string{approval.Anyone}, Quorum: rapid.IntRange(0, 12).Draw(t, "quorum"),
 		})
 	}
+	r.Kind = rapid.SampledFrom([]api.Kind{api.KindParked, api.KindStaged}).Draw(t, "kind")
+	r.Notes = rapid.SliceOfN(label, 0, 2).Draw(t, "notes")
+	if r.Staged() {
+		r.Facts = []api.Fact{{Label: "Task title", Value: masked(300)}, {Label: label.Draw(t, "fact"), Value: "ready"}}
+	}
 	return s
 })
 
@@ -139,6 +144,11 @@ func (s sample) states() []*approval.Request {
 		api.StatusUndeliverable: api.ReasonChatNotAllowed, api.StatusDenied: api.ReasonPaused,
 	} {
 		next().End(status, reason, fmt.Sprint("Run `assent pair`: ", s.result), now)
+	}
+	for reason, by := range map[api.Reason]approval.Actor{
+		api.ReasonRule: {Surface: approval.SurfaceRule}, api.ReasonRepeat: s.actor, api.ReasonSessionStopped: s.actor,
+	} {
+		next().Settle(api.Deny, reason, by, now)
 	}
 	denied := next()
 	denied.Settle(api.Deny, api.ReasonPerson, s.actor, now)

@@ -11,6 +11,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
@@ -53,7 +54,11 @@ func checkStates(t *testing.T, s sample, turn, every int) {
 			wantUnchangedByTelegram(t, m)
 			var offered string
 			for _, b := range slices.Concat(m.Buttons...) {
-				offered += b.Data[len("appr:"):len("appr:o")]
+				_, decision, _ := card.ParseButton(b.Data)
+				offered += map[api.Decision]string{api.ApproveOnce: "o", api.ApproveAlways: "a", api.Deny: "d"}[decision]
+				if (card.ButtonKind(b.Data) == api.KindStaged) != r.Staged() {
+					t.Errorf("a %s request has the button %q", r.Kind, b.Data)
+				}
 			}
 			open := r.Pending() && !c.Moved
 			if strings.Contains(offered, "d") != open || strings.ContainsAny(offered, "oa") != (open && !c.Brief && (!long || c.DocumentID != 0)) {
@@ -104,7 +109,7 @@ func TestTheLongestFooterFits(t *testing.T) {
 		for i := range r.Requirements {
 			r.Requirements[i].Approvers = []string{approval.Anyone}
 		}
-		s.args = map[string]any{}
+		s.args, r.Notes = map[string]any{}, []string{wide, wide}
 		for i := range 4 {
 			s.args[wide+strconv.Itoa(i)] = wide + "\n TOKEN=q8Zr2LmX9vB4nK7w"
 		}
@@ -155,8 +160,12 @@ func TestNothingButSecretsIsHidden(t *testing.T) {
 				t.Errorf("%s reads back as %q from:\n%s", r.Args, shown, text)
 			}
 			wantOnlyMasksHide(t, leaves{}.add("", s.args), shown)
+			labels := append([]string{r.Agent, r.Tool, r.Project, r.Cwd, r.Summary}, r.Notes...)
+			for _, fact := range r.Facts {
+				labels = append(labels, fact.Label, fact.Value)
+			}
 			text = unescape(strings.ReplaceAll(text, "\n  │ ", "\n"))
-			for _, label := range []string{r.Agent, r.Tool, r.Project, r.Cwd, r.Summary} {
+			for _, label := range labels {
 				if unframed := strings.ReplaceAll(label, "\n  │ ", "\n"); !strings.Contains(text, label) && !strings.Contains(text, unframed) {
 					t.Errorf("%q is missing from:\n%s", label, text)
 				}
@@ -172,7 +181,7 @@ func TestABriefCardDependsOnlyOnAgentToolAndStatus(t *testing.T) {
 	brief := approval.Card{Route: approval.Route{Brief: true}}
 	forSamples(t, func(s sample) {
 		for _, r := range s.states() {
-			bare := &approval.Request{ID: r.ID, Agent: r.Agent, Tool: r.Tool, Status: r.Status, TapAgain: r.TapAgain}
+			bare := &approval.Request{ID: r.ID, Kind: r.Kind, Agent: r.Agent, Tool: r.Tool, Status: r.Status, TapAgain: r.TapAgain}
 			wantText(t, drawn(card.Render(brief, r, s.dir, now)), drawn(card.Render(brief, bare, &approval.Directory{}, now)))
 		}
 	})

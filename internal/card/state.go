@@ -70,6 +70,17 @@ func voters(t *Text, votes []api.Vote, most, nameRoom int) {
 	}
 }
 
+// Tally says how far a pending request's quorum is met, such as "1 of 2", or is empty if it has none.
+func Tally(r api.Request) string {
+	switch {
+	case r.Status != api.StatusPending || r.Quorum < 2:
+		return ""
+	case len(r.Votes) >= r.Quorum: // some votes are for another rule, or no longer count
+		return count(len(r.Votes), "vote") + ", and a rule needs more"
+	}
+	return fmt.Sprintf("%d of %d approvals", len(r.Votes), r.Quorum)
+}
+
 // status starts the line that says how a request ended.
 func status(t *Text, s api.Status) *Text {
 	icon := "⚠️"
@@ -92,6 +103,14 @@ func verdict(t *Text, r api.Request, nameRoom int) {
 	switch {
 	case r.Reason == api.ReasonPaused && r.Status == api.StatusDenied:
 		t.Plain(": the gate was paused")
+	case r.DecidedBy == "" && r.DecidedBySurface == approval.SurfaceRule:
+		t.Plain(" by "+plural(len(r.Rules), "rule")+" ").codeWithin(strings.Join(r.Rules, ", "), nameRoom)
+	case r.DecidedBy == "" && r.DecidedBySurface == approval.SurfaceDefault:
+		t.Plain(" by default")
+	case r.Reason == api.ReasonRepeat:
+		t.Plain(": ").nameWithin(r.DecidedBy, nameRoom).Plain(" denied the same call a moment ago")
+	case r.Reason == api.ReasonSessionStopped && r.Status == api.StatusDenied && r.DecidedBy != "":
+		t.Plain(": ").nameWithin(r.DecidedBy, nameRoom).Plain(" stopped the agent's session")
 	case r.DecidedBy == "":
 		if r.Reason != "" && r.Status != api.StatusApproved {
 			t.Plain(": " + explain(r.Reason))
@@ -117,7 +136,9 @@ func decider(t *Text, r api.Request, nameRoom int) {
 	if r.DecidedBySurface != "" {
 		t.Plain(" via ").nameWithin(r.DecidedBySurface, nameRoom)
 	}
-	if label != r.DecidedBy {
+	if strings.Contains(r.DecidedBy, ":") { // no enrolled name has one
+		t.Plain(" (a guest)")
+	} else if label != r.DecidedBy {
 		t.Plain(" (enrolled as ").nameWithin(r.DecidedBy, nameRoom).Plain(")")
 	}
 }
@@ -140,9 +161,12 @@ func outcome(t *Text, r api.Request) {
 		t.line("⚪ ").Bold("not run").Plain(": " + explain(r.Reason))
 	case api.OutcomeUnknown:
 		t.line("❓ ").Bold("outcome unknown").Plain(": it started, and ")
-		if r.Reason == api.ReasonNoReport {
+		switch {
+		case r.Reason == api.ReasonNoReport, r.Reason == api.ReasonCutOff:
 			t.Plain(explain(r.Reason))
-		} else {
+		case r.Kind == api.KindStaged:
+			t.Plain("the gate cannot tell how it ended")
+		default:
 			t.Plain("the agent cannot tell how it ended")
 		}
 	default:
@@ -162,5 +186,5 @@ func explain(reason api.Reason) string {
 
 // needsDetail reports whether an ending is one that somebody has to put right.
 func needsDetail(r api.Request) bool {
-	return r.Status == api.StatusUndeliverable || r.Status == api.StatusDenied && r.Reason != api.ReasonPerson
+	return r.Status == api.StatusUndeliverable || r.Status == api.StatusDenied && r.Decision == ""
 }

@@ -39,7 +39,12 @@ func DescribeFolded(r api.Request, now time.Time, columns int) string {
 	wireCall(r).sheet(t)
 	t.paragraph()
 	if r.Status == api.StatusPending {
-		t.line("⏳ pending")
+		if t.line("⏳ pending"); r.Kind == api.KindStaged {
+			t.aside("a proposal, which the gate carries out if it is confirmed")
+		}
+		if tally := Tally(r); tally != "" {
+			t.line("🗳 " + tally)
+		}
 		if len(r.Votes) > 0 {
 			voters(t.line("Votes so far: "), r.Votes, uncut, uncut)
 		}
@@ -63,15 +68,19 @@ func DescribeFolded(r api.Request, now time.Time, columns int) string {
 		t.line("Comment:").Pre(r.Comment)
 	}
 	if outcome(t, r); r.Result != "" {
-		t.line(resultCaption).Pre(r.Result)
+		t.line(resultCaption(r)).Pre(r.Result)
 	}
 	return t.withMargins(columns)
 }
 
 // sheet writes the call for a place without spans. A label has the rest of its line to itself.
 func (c call) sheet(t *Text) {
+	what := "Tool"
+	if c.staged {
+		what = "Proposes"
+	}
 	for _, fact := range [][2]string{
-		{"Request", c.id}, {"Agent", c.agent}, {"Tool", c.tool}, {"Project", c.project}, {"Asked by", c.initiator},
+		{"Request", c.id}, {"Agent", c.agent}, {what, c.tool}, {"Project", c.project}, {"Asked by", c.initiator},
 		{"Session", c.session}, {"Directory", c.cwd}, {plural(len(c.rules), "Rule"), c.ruleList()},
 	} {
 		if fact[1] != "" {
@@ -83,12 +92,11 @@ func (c call) sheet(t *Text) {
 		t.line("No arguments")
 	}
 	for _, b := range c.blocks {
-		if b.kind == commandBlock {
-			t.line("Command:")
-		}
 		c.caption(t, b, uncut)
 		t.Pre(b.text)
 	}
+	c.findings(t)
+	c.reasons(t, uncut, uncut)
 	if c.summary != "" {
 		t.line(summaryCaption).Pre(c.summary)
 	}
@@ -131,13 +139,17 @@ func fold(text string, columns int) string {
 // Headline is the request's command, or else its arguments, as one safe line of at most width
 // columns. Unless that line holds every argument, it ends with a mark and whole is false.
 func Headline(r api.Request, width int) (line string, whole bool) {
-	blocks := argumentBlocks(r.Args)
+	blocks := requestBlocks(r)
 	var text, rest string
 	switch {
 	case len(blocks) == 0:
 		text = "(no arguments)"
 	case blocks[0].kind == commandBlock:
 		if text = blocks[0].text; len(blocks) > 1 {
+			rest = " " + cutMark
+		}
+	case blocks[0].kind == diffBlock:
+		if text = blocks[0].verb + " " + blocks[0].path; len(blocks) > 1 || blocks[0].text != "" {
 			rest = " " + cutMark
 		}
 	default:
