@@ -93,11 +93,11 @@ func (a *app) root() *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"The gate", []*cobra.Command{a.serveCommand(), a.serviceCommand(), a.doctorCommand()}},
+		{"The gate", []*cobra.Command{a.serveCommand(), a.policyCommand(), a.serviceCommand(), a.doctorCommand()}},
 		{"For an agent", []*cobra.Command{a.runCommand(), a.hookCommand(), a.mcpCommand(), a.connectCommand()}},
 		{"For a person", []*cobra.Command{
 			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),
-			a.auditCommand(), a.grantsCommand(), a.pauseCommand(), a.resumeCommand(),
+			a.auditCommand(), a.grantsCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),
 		}},
 		{"For the administrator, on the gate's machine", []*cobra.Command{
 			a.peopleCommand(), a.pairCommand(), a.chatsCommand(), a.tokensCommand(),

@@ -115,6 +115,8 @@ func (d *desk) press(p press) (verdict api.Verdict, quit bool) {
 		verdict.Decision = api.ApproveAlways
 	case p.keys == "n":
 		verdict.Decision = api.Deny
+	case p.keys == "s" && d.shown.Session != "":
+		verdict.Decision, verdict.Stop = api.Deny, true
 	case p.keys == "c":
 		d.commenting = true
 	default:

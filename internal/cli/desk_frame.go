@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
 )
@@ -69,7 +70,14 @@ func (d *desk) keys(width int, now time.Time) string {
 	case !d.settled(now):
 		return "Read it first…"
 	}
-	approve, next := "y approve", ""
+	approve, deny, next := "y approve", "deny", ""
+	if d.shown.Kind == api.KindStaged {
+		approve, deny = "y confirm", "cancel"
+	}
+	others := "c " + deny + " with comment"
+	if d.shown.Session != "" {
+		others = "c comment · s stop session"
+	}
 	if !d.whollyRead() {
 		approve = fmt.Sprintf("Space for more (%d lines unread)", len(d.text)-d.read)
 	} else if d.shown.Always != "" {
@@ -78,7 +86,7 @@ func (d *desk) keys(width int, now time.Time) string {
 	if len(d.waiting) > 1 {
 		next = "Tab next"
 	}
-	return joined(" · ", approve, "n deny", "c deny with comment", next, "q quit")
+	return joined(" · ", approve, "n "+deny, others, next, "q quit")
 }
 
 // cut splits text where it has certainly not passed so many columns.

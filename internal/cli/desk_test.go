@@ -182,3 +182,17 @@ func TestOnlyAPersonsOwnRequestsQueue(t *testing.T) {
 		t.Fatalf("queued %v", q)
 	}
 }
+
+func TestOnlyARequestWithASessionCanBeStopped(t *testing.T) {
+	for session, stops := range map[string]bool{"": false, "s1": true} {
+		term := newTerminal()
+		term.receive("one", api.StatusPending, "ls")
+		term.shown.Session, term.shown.Kind = session, api.KindStaged
+		term.wait(settle)
+		verdict, _ := term.press(press{"s", term.now})
+		if verdict.Stop != stops || (verdict.Decision == api.Deny) != stops || strings.Contains(term.screen, "s stop session") != stops ||
+			!strings.Contains(term.screen, "y confirm") {
+			t.Errorf("with the session %q, s gives %+v on:\n%s", session, verdict, term.screen)
+		}
+	}
+}

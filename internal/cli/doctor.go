@@ -83,6 +83,7 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 	} else {
 		d.fail("database", "%v", err)
 	}
+	d.checkRules()
 	d.checkGate(ctx, url)
 	if d.store != nil {
 		d.checkPeople(d.checkTelegram(ctx))

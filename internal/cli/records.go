@@ -63,7 +63,14 @@ func particulars(e api.AuditEntry) string {
 
 func (a *app) grantsCommand() *cobra.Command {
 	list := listing[api.Grant]{header: "ID\tGIVER\tAGENT\tPROJECT\tTOOL\tUNTIL\tCOVERS", empty: "There are no grants.", row: func(g api.Grant) []string {
-		covers := cmp.Or(joined(" ", g.Command, labelled("in ", g.Cwd)), "any arguments")
+		covers := g.Command
+		switch approval.ScopeKind(g.Scope) {
+		case approval.ScopeFiles:
+			covers = "any files"
+		case approval.ScopeCall:
+			covers = "the exact call of request " + g.RequestID
+		}
+		covers = cmp.Or(joined(" ", covers, labelled("in ", g.Cwd)), "any arguments")
 		return safe(g.ID, g.Person, g.Agent, cmp.Or(g.Project, "-"), g.Tool, localTime(g.ExpiresAt), covers)
 	}}
 	return parent("grants", `List and revoke standing approvals ("Always")`, "  assent grants list --as ana",
@@ -101,12 +108,19 @@ func (a *app) pauseCommand() *cobra.Command {
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	return a.asPerson(&cobra.Command{
-		Use: "resume", Short: "End a pause", Example: "  assent resume --as ana", Args: takes(),
-	}, personal{do: func(ctx context.Context, s session, _ []string) error {
-		_, err := s.Resume(ctx)
+	cmd := &cobra.Command{
+		Use: "resume", Short: "End a pause, or the stop of a session", Args: takes(),
+		Example: "  assent resume --as ana\n  assent resume --session 5f1c9a --as ana",
+	}
+	name := cmd.Flags().String("session", "", "let the stopped `SESSION` go on, and leave a pause as it is")
+	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
+		if cmd.Flags().Changed("session") { // an empty name must not end the pause instead
+			return s.resumeSession(ctx, *name)
+		}
+		state, err := s.Resume(ctx)
 		if err == nil {
 			say("The gate is not paused. Requests are asked about again.")
+			a.sayStopped(cmd, state.Sessions)
 		}
 		return err
 	}})

@@ -80,16 +80,32 @@ func (a *app) pendingCommand() *cobra.Command {
 		const otherColumns = 48
 		call, whole := card.Headline(r, max(cmp.Or(columns(), 120)-otherColumns, 24))
 		cut = cut || !whole
-		return append(safe(r.ID, r.Agent, r.Tool, card.Remaining(time.Until(r.ExpiresAt))), call)
+		tool := r.Tool
+		if r.Kind == api.KindStaged {
+			tool = "proposes " + tool
+		}
+		return append(safe(r.ID, r.Agent, tool, card.Remaining(time.Until(r.ExpiresAt))), call)
 	}}
-	return a.asPerson(list.addFlag(&cobra.Command{
-		Use: "pending", Short: "List the requests that wait for a decision", Example: "  assent pending --as ana", Args: takes(),
-	}), personal{do: func(ctx context.Context, s session, _ []string) error {
+	cmd := list.addFlag(&cobra.Command{
+		Use: "pending", Short: "List the requests that wait for a decision, and stopped sessions", Example: "  assent pending --as ana", Args: takes(),
+	})
+	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
 		requests, err := s.pending(ctx)
 		if err != nil {
 			return err
 		}
-		if err = list.print(requests); cut {
+		state, err := s.Paused(ctx)
+		if err != nil {
+			return err
+		}
+		if list.asJSON {
+			return printJSON(struct {
+				api.List[api.Request]
+				Stopped []api.StoppedSession `json:"stopped_sessions,omitempty"`
+			}{api.List[api.Request]{Items: append([]api.Request{}, requests...)}, state.Sessions})
+		}
+		err = list.print(requests)
+		if a.sayStopped(cmd, state.Sessions); cut {
 			a.advise("a call that ends in … is not shown whole; read it with `assent show ID` before you approve it")
 		}
 		return err
@@ -131,43 +147,53 @@ func (a *app) showCommand() *cobra.Command {
 func (a *app) approveCommand() *cobra.Command {
 	var always bool
 	cmd := &cobra.Command{
-		Use: "approve ID", Short: "Approve a pending request", Args: takes("ID"),
+		Use: "approve ID", Short: "Approve a pending request, or confirm a proposal", Args: takes("ID"),
 		Example: "  assent approve k3v7 --as ana\n  assent approve k3v7 --always --as ana",
 	}
 	cmd.Flags().BoolVar(&always, "always", false, "also approve calls like it from now on, until the grant ends or is revoked")
 	return a.asPerson(cmd, personal{needsGate: true, do: func(ctx context.Context, s session, args []string) error {
+		verdict := api.Verdict{Decision: api.ApproveOnce}
 		if always {
-			return s.decideAndSay(ctx, args[0], api.Verdict{Decision: api.ApproveAlways})
+			verdict.Decision = api.ApproveAlways
 		}
-		return s.decideAndSay(ctx, args[0], api.Verdict{Decision: api.ApproveOnce})
+		r, err := s.decideAndSay(ctx, args[0], verdict)
+		if err == nil && r.Kind == api.KindStaged && r.Status == api.StatusApproved && (r.Outcome == "" || r.Outcome == api.OutcomeRunning) {
+			a.advise("the gate carries it out now; see how it ends with `assent show " + r.ID + "`")
+		}
+		return err
 	}})
 }
 
 func (a *app) denyCommand() *cobra.Command {
 	verdict := api.Verdict{Decision: api.Deny}
 	cmd := &cobra.Command{
-		Use: "deny ID", Short: "Deny a pending request", Args: takes("ID"),
+		Use: "deny ID", Short: "Deny a pending request, or cancel a proposal", Args: takes("ID"),
 		Example: "  assent deny k3v7 --comment 'Open a pull request instead' --as ana",
 	}
 	cmd.Flags().StringVar(&verdict.Comment, "comment", "", "a `REASON`, which reaches the agent")
+	cmd.Flags().BoolVar(&verdict.Stop, "stop", false, "also deny the rest of the agent's session, until it is resumed")
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, args []string) error {
-		return s.decideAndSay(ctx, args[0], verdict)
+		r, err := s.decideAndSay(ctx, args[0], verdict)
+		if err == nil && verdict.Stop {
+			say("Its session is stopped. To let it go on:\n  %s", a.resumeLine(cmd, r.Session))
+		}
+		return err
 	}})
 }
 
-func (s session) decideAndSay(ctx context.Context, typed string, verdict api.Verdict) error {
+func (s session) decideAndSay(ctx context.Context, typed string, verdict api.Verdict) (api.Request, error) {
 	id, err := s.resolve(ctx, typed)
 	if err != nil {
-		return err
+		return api.Request{}, err
 	}
 	r, err := s.Decide(ctx, id, verdict)
 	if errors.Is(err, context.Canceled) {
-		return fmt.Errorf("interrupted; see whether the decision was recorded with `assent show %s`", id)
+		return r, fmt.Errorf("interrupted; see whether the decision was recorded with `assent show %s`", id)
 	} else if err != nil {
-		return err
+		return r, err
 	}
 	say("%s", decided(r))
-	return nil
+	return r, nil
 }
 
 // decided is one safe line on what a person's decision did.
@@ -176,11 +202,24 @@ func decided(r api.Request) string {
 	switch {
 	case r.Status == api.StatusPending:
 		verb = "Voted for"
+	case r.Kind == api.KindStaged && r.Decision == api.Deny:
+		verb = "Cancelled"
+	case r.Kind == api.KindStaged:
+		verb = "Confirmed"
 	case r.Decision == api.Deny:
 		verb = "Denied"
 	case r.Decision == api.ApproveAlways:
 		verb = "Always approved"
 	}
 	call, _ := card.Headline(r, 40)
-	return fmt.Sprintf("%s %s: %s", verb, redact.Line(r.ID), call)
+	line := fmt.Sprintf("%s %s: %s", verb, redact.Line(r.ID), call)
+	if r.Kind == api.KindStaged && r.Outcome != "" {
+		return line + " · " + redact.Line(joined(": ", strings.ReplaceAll(string(r.Outcome), "_", " "), r.Result))
+	}
+	return joined(" · ", line, card.Tally(r))
+}
+
+// stopped is one safe line on the stop of a request's session.
+func stopped(r api.Request) string {
+	return "Denied, and the session is stopped. To undo that: assent resume " + sessionFlag(r.Session)
 }

@@ -9,6 +9,7 @@ import (
 	"os/user"
 	"runtime"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -22,9 +23,12 @@ func (a *app) serveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "serve", Short: "Run the gate", Args: takes(),
 		Long: "Run the gate until it is interrupted. It needs no configuration, and until someone is\n" +
-			"enrolled it prints what to do next. Logs go to standard error.",
+			"enrolled it prints what to do next. Logs go to standard error. SIGHUP reloads the rules.",
 		Example: "  assent serve\n  ASSENT_TELEGRAM_TOKEN=123456789:AAH… assent serve",
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			hangups := make(chan os.Signal, 1)
+			signal.Ignore(syscall.SIGHUP) // takes it from Main, which would stop the gate
+			signal.Notify(hangups, syscall.SIGHUP)
 			c, err := a.config()
 			if err != nil {
 				return err
@@ -32,7 +36,7 @@ func (a *app) serveCommand() *cobra.Command {
 			context.AfterFunc(cmd.Context(), func() { signal.Reset() }) // a second signal cuts the shutdown short
 			log := slog.New(slog.NewTextHandler(os.Stderr, nil))
 			return server.Run(cmd.Context(), c, server.Options{
-				Version: a.version, Log: log, Ready: func(started server.Started) { a.announce(c, started, log) },
+				Version: a.version, Log: log, Reload: hangups, Ready: func(started server.Started) { a.announce(c, started, log) },
 			})
 		},
 	}

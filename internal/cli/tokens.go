@@ -42,6 +42,7 @@ func (a *app) tokensCreateCommand() *cobra.Command {
 	flags.StringVar(&spec.Person, "person", "", "the `NAME` of the enrolled person that it is for")
 	flags.StringVar(&spec.Owner, "owner", "", "the `PERSON` who alone decides this agent's requests")
 	flags.BoolVar(&spec.Host, "host", false, "let it name a request's initiator and chat, as a chat application must")
+	flags.BoolVar(&spec.Guests, "guests", false, "with --host: let people who are not enrolled decide their own requests")
 	flags.StringArrayVar(&spec.Projects, "project", nil, "limit it to this `PROJECT`; repeat for more")
 	return cmd
 }
@@ -58,8 +59,15 @@ func (t tokenItem) row() []string {
 	if t.Host {
 		notes = joined(", ", notes, "host")
 	}
+	if t.Guests {
+		notes = joined(", ", notes, "guests")
+	}
 	if !t.ExpiresAt.IsZero() {
-		notes = "in use by --as, until " + localTime(t.ExpiresAt)
+		user := "--as"
+		if t.Agent != "" {
+			user = "a chat turn"
+		}
+		notes = "in use by " + user + ", until " + localTime(t.ExpiresAt)
 	}
 	return safe(t.ID, labelled("agent ", t.Agent)+labelled("person ", t.Person), projectList(t.Projects), localTime(t.CreatedAt), notes)
 }

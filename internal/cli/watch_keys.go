@@ -65,8 +65,11 @@ func watchByKeys(ctx context.Context, s session, updates <-chan update) (err err
 			}
 			if verdict.Decision != "" {
 				deciding, cancel := context.WithTimeout(ctx, 5*time.Second)
-				d.decided(s.Decide(deciding, d.shown.ID, verdict))
+				r, err := s.Decide(deciding, d.shown.ID, verdict)
 				cancel()
+				if d.decided(r, err); err == nil && verdict.Stop {
+					d.notice = stopped(r)
+				}
 			}
 		}
 	}

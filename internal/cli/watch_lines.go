@@ -13,7 +13,7 @@ import (
 	"github.com/assent/assent/internal/redact"
 )
 
-const lineHelp = "approve ID, always ID, deny ID [COMMENT], or quit"
+const lineHelp = "approve ID, always ID, deny ID [COMMENT], stop ID [COMMENT], or quit"
 
 // watchByLines decides only by the id of a request that it has printed, so no line that was typed
 // ahead can land on another. It outlives its input, since `assent approve` can still answer.
@@ -76,7 +76,9 @@ func decideByLine(ctx context.Context, s session, printed *queue, line string) e
 	if len(words) == 0 {
 		return nil
 	}
-	decision := map[string]api.Decision{"approve": api.ApproveOnce, "always": api.ApproveAlways, "deny": api.Deny}[words[0]]
+	decision := map[string]api.Decision{
+		"approve": api.ApproveOnce, "confirm": api.ApproveOnce, "always": api.ApproveAlways, "deny": api.Deny, "cancel": api.Deny, "stop": api.Deny,
+	}[words[0]]
 	if decision == "" || len(words) < 2 || len(words) > 2 && decision != api.Deny {
 		return errors.New("that line decided nothing; type " + lineHelp)
 	}
@@ -84,11 +86,14 @@ func decideByLine(ctx context.Context, s session, printed *queue, line string) e
 	if err != nil {
 		return err
 	}
-	r, err := s.Decide(ctx, id, api.Verdict{Decision: decision, Comment: strings.Join(words[2:], " ")})
+	verdict := api.Verdict{Decision: decision, Comment: strings.Join(words[2:], " "), Stop: words[0] == "stop"}
+	r, err := s.Decide(ctx, id, verdict)
 	if err != nil {
 		return err
 	}
 	printed.put(r, s.person)
-	say("%s", decided(r))
+	if say("%s", decided(r)); verdict.Stop {
+		say("%s", stopped(r))
+	}
 	return nil
 }

@@ -53,9 +53,11 @@ func rulePath(index int, key string) string {
 
 // Policy compiles the rules. Its error gives the line of every mistake. Load leaves this out, since
 // a hook loads the file on every tool call.
-func (c *Config) Policy() (*policy.Policy, error) {
+func (c *Config) Policy() (*policy.Policy, error) { return c.compile(c.privateFiles()) }
+
+func (c *Config) compile(private []string) (*policy.Policy, error) {
 	compiled, err := policy.Compile(c.Rules, policy.Options{
-		Effect: c.Effect, HookEffect: c.HookEffect, Home: string(c.Home), Protected: c.privateFiles(),
+		Effect: c.Effect, HookEffect: c.HookEffect, Home: string(c.Home), Protected: private,
 	})
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok {

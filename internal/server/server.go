@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"runtime"
 	"strconv"
 
@@ -26,6 +27,8 @@ const heapFloor = 12 << 20
 type Options struct {
 	Version string
 	Log     *slog.Logger
+	// Reload delivers a signal whenever the rules are to be read again.
+	Reload <-chan os.Signal
 	// Ready is called once, when the port is bound and the database is open.
 	Ready func(Started)
 }
@@ -76,6 +79,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	}
 	parts := []func(context.Context) error{
 		func(ctx context.Context) error { g.Run(ctx); return nil },
+		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g, log) },
 		func(ctx context.Context) error {
 			return httpapi.Serve(ctx, listener, httpapi.New(g, options.Version, log), log)
 		},

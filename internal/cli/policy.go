@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/hook/userfile"
+	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/store"
+)
+
+func (a *app) policyCommand() *cobra.Command {
+	return parent("policy", "Write, check and try the rules", "  assent policy init\n  assent policy check",
+		a.policyInitCommand(), a.policyCheckCommand(), a.policyExplainCommand())
+}
+
+func (a *app) policyInitCommand() *cobra.Command {
+	var onlyPrint bool
+	cmd := &cobra.Command{
+		Use: "init", Short: "Add starter rules for coding agents to assent.toml", Args: takes(),
+		Long:    "Add starter rules to assent.toml, and keep all that it holds. A file that has rules is left alone.",
+		Example: "  assent policy init\n  assent policy init --print",
+		RunE: func(*cobra.Command, []string) error {
+			if onlyPrint {
+				_, err := fmt.Print(policy.Starter())
+				return err
+			}
+			c, err := a.config()
+			if err != nil {
+				return err
+			}
+			if c, err = c.WithStarter(); err != nil {
+				return err
+			}
+			if err := c.Home.Create(); err != nil {
+				return err
+			}
+			if err := userfile.Replace(c.Home.ConfigFile(), c.Document()); err != nil {
+				return err
+			}
+			say("Wrote the starter rules to %s: %s.", redact.Line(c.Home.ConfigFile()), ruleSummary(c))
+			say("If the gate is running, send it SIGHUP or restart it.")
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&onlyPrint, "print", false, "print the starter rules, and change no file")
+	return cmd
+}
+
+func (a *app) policyCheckCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "check", Short: "Check the rules in assent.toml", Example: "  assent policy check", Args: takes(),
+		Long: "Name the line of every mistake in assent.toml; the exit status is then 1. If the home has a\n" +
+			"database, also warn of approvers who are not enrolled. The gate need not be running.",
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := a.config()
+			if err != nil {
+				return err
+			}
+			if _, err := c.Policy(); err != nil {
+				return err
+			}
+			say("The rules are valid: %s.", ruleSummary(c))
+			return a.warnOfApprovers(cmd.Context(), c)
+		},
+	}
+}
+
+func (a *app) warnOfApprovers(ctx context.Context, c *config.Config) error {
+	if !slices.ContainsFunc(c.Rules, func(r policy.Rule) bool { return len(r.Approvers) > 0 }) {
+		return nil
+	}
+	s, err := server.OpenStore(ctx, c)
+	if err != nil {
+		if !errors.Is(err, store.ErrMissing) {
+			a.advise("the approvers were not checked: " + err.Error())
+		}
+		return nil
+	}
+	for _, gap := range approverGaps(c, s.LastDirectory()) {
+		a.advise(gap)
+	}
+	return s.Close()
+}
+
+func ruleSummary(c *config.Config) string {
+	effect := cmp.Or(c.Effect, policy.Ask)
+	return fmt.Sprintf("%d in all; when none matches, %s, and in a hook, %s", len(c.Rules), effect, cmp.Or(c.HookEffect, effect))
+}
+
+// approverGaps lists the approvers and quorums that the enrolled people do not supply.
+func approverGaps(c *config.Config, dir *approval.Directory) (gaps []string) {
+	enrolled := func(approvers ...string) int {
+		r := approval.Request{Requirements: []approval.Requirement{{Approvers: approvers}}}
+		return len(r.Deciders(dir))
+	}
+	for i, rule := range c.Rules {
+		gap := func(key, format string, args ...any) {
+			gaps = append(gaps, fmt.Sprintf("%s, line %d: ", c.Home.ConfigFile(), c.RuleLine(i, key))+fmt.Sprintf(format, args...))
+		}
+		for _, approver := range rule.Approvers {
+			switch group, isGroup := strings.CutPrefix(approver, approval.GroupPrefix); {
+			case approver == approval.Anyone, approver == approval.Initiator, enrolled(approver) > 0:
+			case isGroup:
+				gap("approvers", "nobody is in the group %s; run `assent people add NAME --group %[1]s`", group)
+			default:
+				gap("approvers", "%s is not enrolled; run `assent people add %[1]s`", approver)
+			}
+		}
+		if rule.Quorum < 2 {
+			continue
+		}
+		most := enrolled(rule.Approvers...)
+		if slices.Contains(rule.Approvers, approval.Initiator) && !rule.ExcludeInitiator {
+			most = min(most+1, len(dir.People))
+		}
+		if most < rule.Quorum {
+			gap("quorum", "the quorum is %d, and at most %d of the enrolled people may approve, so its calls are undeliverable", rule.Quorum, most)
+		}
+	}
+	return gaps
+}
+
+func (d *doctor) checkRules() {
+	if _, err := d.config.Policy(); err != nil {
+		d.fail("rules", "%v", err)
+		return
+	}
+	d.ok("rules", "%s", ruleSummary(d.config))
+	if d.store != nil {
+		for _, gap := range approverGaps(d.config, d.store.LastDirectory()) {
+			d.note("rules", "%s", gap)
+		}
+	}
+}

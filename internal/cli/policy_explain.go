@@ -1,0 +1,143 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/redact"
+)
+
+// explanation is what `policy explain --json` prints.
+type explanation struct {
+	Effect       policy.Effect          `json:"effect"`
+	Rules        []string               `json:"rules"`
+	ByDefault    bool                   `json:"by_default"`
+	Notes        []string               `json:"notes,omitempty"`
+	Requirements []approval.Requirement `json:"requirements,omitempty"`
+	Expires      api.Duration           `json:"expires,omitempty"`
+	Parts        []policy.Part          `json:"parts,omitempty"`
+}
+
+func (a *app) policyExplainCommand() *cobra.Command {
+	var call policy.Call
+	var args string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "explain --tool TOOL --args JSON", Short: "Show what the rules make of a call", Args: takes(),
+		Long: "Show what the rules in assent.toml make of a call, and why. Nothing is asked or run, and the\n" +
+			"gate need not be running. Grants, a pause and recent denials are left out.",
+		Example: `  assent policy explain --tool Bash --args '{"command": "git push"}' --hook`,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if call.Tool == "" {
+				return usageError(cmd, errors.New("--tool is missing"))
+			}
+			if value := jsontext.Value(args); !value.IsValid() {
+				return usageError(cmd, errors.New(`--args is not valid JSON, or names a key twice; write it as '{"command": "ls"}'`))
+			}
+			if call.Cwd, err = absoluteDir(call.Cwd); err != nil {
+				return err
+			}
+			call.Args, call.CanPass = []byte(args), call.Hook
+			e, err := a.explain(call)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(e)
+			}
+			return e.print()
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&call.Tool, "tool", "", "the name of the `TOOL`, such as Bash, shell or Edit")
+	flags.StringVar(&args, "args", "{}", "its arguments, as `JSON`")
+	flags.StringVar(&call.Cwd, "cwd", "", "the agent's working `DIR` (default: this one)")
+	flags.StringVar(&call.Agent, "agent", "default", "the agent's `NAME`")
+	flags.StringVar(&call.Project, "project", "", "the call's `PROJECT`")
+	flags.StringVar(&call.Initiator, "initiator", "", "the `PERSON` who asked for it")
+	flags.BoolVar(&call.Hook, "hook", false, "judge it as a coding agent's call, by defaults.hook_effect")
+	flags.BoolVar(&asJSON, "json", false, `print {"effect": …, "rules": […], …}`)
+	return cmd
+}
+
+// absoluteDir keeps a path from the root as it is, since the agent may be on another system.
+func absoluteDir(dir string) (string, error) {
+	if strings.HasPrefix(dir, "/") {
+		return dir, nil
+	}
+	return filepath.Abs(dir)
+}
+
+func (a *app) explain(call policy.Call) (explanation, error) {
+	c, err := a.config()
+	if err != nil {
+		return explanation{}, err
+	}
+	rules, err := c.Policy()
+	if err != nil {
+		return explanation{}, err
+	}
+	v := rules.Judge(call)
+	e := explanation{Effect: v.Effect, Rules: append([]string{}, v.Rules...), ByDefault: v.ByDefault, Notes: v.Notes, Requirements: v.Requirements}
+	if v.Effect == policy.Ask {
+		e.Expires = api.Duration(v.Lifetime(cmp.Or(c.Expires, gate.DefaultExpires)))
+	}
+	for _, part := range v.Parts {
+		part.Text, _ = redact.Text(part.Text)
+		part.Rules = append([]string{}, part.Rules...)
+		e.Parts = append(e.Parts, part)
+	}
+	return e, nil
+}
+
+func (e explanation) print() error {
+	by := "default"
+	if len(e.Rules) > 0 {
+		if by = approval.NameRules(e.Rules); e.ByDefault {
+			by += " and the default"
+		}
+	}
+	say("%s, by %s", e.Effect, redact.Line(by))
+	for _, note := range e.Notes {
+		say("Why: %s", redact.Line(note))
+	}
+	for _, q := range e.Requirements {
+		say("Needs: %s", redact.Line(needs(q)))
+	}
+	if e.Expires > 0 {
+		say("Expires after %s", card.Remaining(time.Duration(e.Expires)))
+	}
+	if len(e.Parts) < 2 {
+		return nil
+	}
+	parts := listing[policy.Part]{header: "EFFECT\tRULES\tPART", row: func(p policy.Part) []string {
+		return safe(string(p.Effect), cmp.Or(strings.Join(p.Rules, ", "), "(default)"), p.Text)
+	}}
+	say("")
+	return parts.print(e.Parts)
+}
+
+func needs(q approval.Requirement) string {
+	who := "the initiator, or with none, anyone"
+	if len(q.Approvers) > 0 {
+		who = fmt.Sprintf("%d of %s", q.Needs(), strings.Join(q.Approvers, ", "))
+	} else if q.ExcludeInitiator {
+		who = "anyone"
+	}
+	if q.ExcludeInitiator {
+		who += ", but not the initiator"
+	}
+	return who + labelled(", for rule ", q.Rule)
+}

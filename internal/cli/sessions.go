@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/redact"
+)
+
+// sessionFlag names a session in a form that is safe both to print and to paste.
+func sessionFlag(name string) string { return "--session " + quotePath(redact.Line(name)) }
+
+// resumeLine is the safe command with which the person behind cmd undoes the stop of a session.
+func (a *app) resumeLine(cmd *cobra.Command, name string) string {
+	var who string
+	for _, flag := range []string{"url", "as", "person-token-file"} {
+		if given := cmd.Flag(flag); given.Changed {
+			who += " --" + flag + " " + quotePath(given.Value.String())
+		}
+	}
+	return redact.Line(a.invocation()) + " resume " + sessionFlag(name) + redact.Line(who)
+}
+
+func (a *app) sayStopped(cmd *cobra.Command, stops []api.StoppedSession) {
+	for _, stop := range stops {
+		say("\n%s stopped a session of %s at %s. To let it go on:\n  %s",
+			redact.Line(stop.By), redact.Line(stop.Agent), localTime(stop.Since), a.resumeLine(cmd, stop.Session))
+	}
+}
+
+// resumeSession takes a session's name as it is, or as sessionFlag spelt it out.
+func (s session) resumeSession(ctx context.Context, typed string) error {
+	state, err := s.Paused(ctx)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(state.Sessions, func(stop api.StoppedSession) bool { return redact.Line(stop.Session) == typed }); i >= 0 {
+		typed = state.Sessions[i].Session
+	}
+	if state, err = s.ResumeSession(ctx, typed); err != nil {
+		return err
+	}
+	if say("The session may go on."); state.Paused {
+		say("The whole gate is still paused, by %s.", redact.Line(state.By))
+	}
+	return nil
+}
+
+func (a *app) hereCommand() *cobra.Command {
+	return a.presenceCommand("here", "Keep your coding agents' own prompts at the keyboard", true,
+		"Your agents' own prompts stay at the keyboard. Calls that a rule asks about still come to you as requests.")
+}
+
+func (a *app) awayCommand() *cobra.Command {
+	return a.presenceCommand("away", "Have your coding agents' own prompts sent to you as requests", false,
+		"Your agents' own prompts come to you as requests.")
+}
+
+func (a *app) presenceCommand(name, short string, here bool, done string) *cobra.Command {
+	return a.asPerson(&cobra.Command{
+		Use: name, Short: short, Example: "  assent " + name + " --as ana", Args: takes(),
+	}, personal{do: func(ctx context.Context, s session, _ []string) error {
+		err := s.SetHere(ctx, here)
+		if err == nil {
+			say("%s", done)
+		}
+		return err
+	}})
+}
