@@ -1,0 +1,212 @@
+//go:build unix
+
+// Package examples_test runs each recipe as a user would, against the real binary.
+package examples_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/testenv"
+)
+
+func TestRecipes(t *testing.T) {
+	bin := t.TempDir()
+	if output, err := exec.Command("go", "build", "-o", bin, "../cmd/assent", "./goclient").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	t.Run("curl", func(t *testing.T) {
+		for _, program := range []string{"curl", "jq"} {
+			if _, err := exec.LookPath(program); err != nil {
+				testenv.Missing(t, program)
+			}
+		}
+		refunds(t, bin, 77, "curl/refund.sh", "40")
+	})
+	t.Run("go", func(t *testing.T) { refunds(t, bin, 77, filepath.Join(bin, "goclient"), "-amount", "40") })
+	t.Run("langgraph", func(t *testing.T) {
+		modules, dir := testenv.NPM(t, "langgraph"), t.TempDir()
+		if !maps.Equal(dependencies(t, modules), dependencies(t, "langgraph")) {
+			t.Error("the recipe asks for other versions than it is tested with")
+		}
+		for _, name := range []string{"package.json", "agent.js", "assent.js", "model.js"} {
+			must(t, os.WriteFile(filepath.Join(dir, name), read(t, filepath.Join("langgraph", name)), 0o600))
+		}
+		must(t, os.Symlink(filepath.Join(modules, "node_modules"), filepath.Join(dir, "node_modules")))
+		refunds(t, bin, 0, "node", filepath.Join(dir, "agent.js"), "Refund 40")
+	})
+	t.Run("deploy", func(t *testing.T) {
+		g := serve(t, bin, string(read(t, "deploy/assent.toml")))
+		finish := g.start("deploy/job.sh", "v1")
+		id := g.asked().ID
+		if r := g.decide("ana", id, api.ApproveOnce); r.Status != api.StatusPending {
+			t.Fatalf("one vote made it %s", r.Status)
+		}
+		g.decide("ben", id, api.Deny)
+		if output, status := finish(); status != 77 || strings.Contains(output, "Deployed v1\n") {
+			t.Errorf("denied, it exited with %d:\n%s", status, output)
+		}
+
+		finish = g.start("deploy/job.sh", "v2")
+		id = g.asked().ID
+		g.decide("ana", id, api.ApproveOnce)
+		g.decide("ben", id, api.ApproveOnce)
+		if output, status := finish(); status != 0 || strings.Count(output, "Deployed v2\n") != 1 {
+			t.Errorf("approved, it exited with %d:\n%s", status, output)
+		}
+	})
+}
+
+// refunds checks that a program refunds once after an approval, and not after a denial or with the gate down.
+func refunds(t *testing.T, bin string, deniedStatus int, argv ...string) {
+	t.Helper()
+	g := serve(t, bin, "")
+	finish := g.start(argv...)
+	id := g.asked().ID
+	g.decide("ana", id, api.ApproveOnce)
+	output, status := finish()
+	r, err := g.people["ana"].Get(g.ctx, id)
+	must(t, err)
+	if status != 0 || strings.Count(output, "Refunded 40") != 1 || r.Outcome != api.OutcomeSucceeded || string(r.Args) != `{"amount":40}` {
+		t.Errorf("approved, it exited with %d, and left %s as %q:\n%s", status, r.Args, r.Outcome, output)
+	}
+
+	finish = g.start(argv...)
+	g.decide("ana", g.asked().ID, api.Deny)
+	if output, status := finish(); status != deniedStatus || strings.Contains(output, "Refunded") || !strings.Contains(output, "Denied by ana") {
+		t.Errorf("denied, it exited with %d:\n%s", status, output)
+	}
+
+	g.stop()
+	if output, _ := g.start(argv...)(); strings.Contains(output, "Refunded") {
+		t.Errorf("with the gate down:\n%s", output)
+	}
+}
+
+// gate is a running `assent serve`, with ana and ben in the group ops, and an agent named ci.
+type gate struct {
+	t      *testing.T
+	ctx    context.Context
+	env    []string
+	people map[string]*client.Client
+	stop   func()
+}
+
+func serve(t *testing.T, bin, rules string) *gate {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	address, err := testenv.FreeAddress()
+	must(t, err)
+	home, url := t.TempDir(), "http://"+address
+	must(t, os.WriteFile(filepath.Join(home, "assent.toml"), []byte("listen = '"+address+"'\ninbox.queue = true\n"+rules), 0o600))
+	g := &gate{t: t, ctx: ctx, people: map[string]*client.Client{}}
+	g.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "ASSENT_HOME=" + home, "ASSENT_URL=" + url}
+	assent := func(args ...string) *exec.Cmd {
+		return g.command(append([]string{filepath.Join(bin, "assent")}, args...))
+	}
+	token := func(kind, name string) string {
+		output, err := assent("tokens", "create", kind, name).Output()
+		must(t, err)
+		return strings.TrimSpace(string(output))
+	}
+	for _, name := range []string{"ana", "ben"} {
+		must(t, assent("people", "add", name, "--group", "ops").Run())
+		g.people[name], err = client.New(url, token("--person", name))
+		must(t, err)
+	}
+	g.env = append(g.env, "ASSENT_TOKEN="+token("--agent", "ci"))
+
+	server := assent("serve")
+	log, err := server.StderrPipe()
+	must(t, err)
+	must(t, server.Start())
+	g.stop = func() {
+		_ = server.Process.Kill() // it may have stopped already
+		_ = server.Wait()
+	}
+	t.Cleanup(g.stop)
+	for lines := bufio.NewScanner(log); !strings.Contains(lines.Text(), "msg=listening"); {
+		if last := lines.Text(); !lines.Scan() {
+			t.Fatalf("the gate did not start: %s", last)
+		}
+	}
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	return g
+}
+
+func (g *gate) command(argv []string) *exec.Cmd {
+	cmd := exec.CommandContext(g.ctx, argv[0], argv[1:]...)
+	cmd.Env = g.env
+	return cmd
+}
+
+func (g *gate) start(argv ...string) (finish func() (output string, status int)) {
+	var output strings.Builder
+	cmd := g.command(argv)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	must(g.t, cmd.Start())
+	return func() (string, int) {
+		_ = cmd.Wait() // the status says it
+		return output.String(), cmd.ProcessState.ExitCode()
+	}
+}
+
+// asked waits for a pending request. It lists once it has subscribed, so none falls between.
+func (g *gate) asked() (pending api.Request) {
+	ctx, found := context.WithCancel(g.ctx)
+	defer found()
+	look := func(bool) {
+		for r, err := range g.people["ana"].Requests(ctx, client.RequestQuery{Status: api.StatusPending}) {
+			if err == nil {
+				pending = r
+				found()
+			}
+		}
+	}
+	for range g.people["ana"].Events(ctx, client.EventQuery{OnState: look}) {
+		look(true)
+	}
+	if pending.ID == "" {
+		g.t.Fatal("nothing was asked")
+	}
+	return pending
+}
+
+func (g *gate) decide(person, id string, decision api.Decision) api.Request {
+	r, err := g.people[person].Decide(g.ctx, id, api.Verdict{Decision: decision})
+	must(g.t, err)
+	return r
+}
+
+func dependencies(t *testing.T, dir string) map[string]string {
+	t.Helper()
+	var manifest struct{ Dependencies map[string]string }
+	must(t, json.Unmarshal(read(t, filepath.Join(dir, "package.json")), &manifest))
+	return manifest.Dependencies
+}
+
+func read(t *testing.T, path string) []byte {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return content
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
