@@ -26,6 +26,7 @@ const (
 // call is one HTTP call, and the terms on which it is tried again.
 type call struct {
 	method, path string
+	node         int64 // set for each try
 	body         []byte
 	header       http.Header
 	wait         time.Duration // how long the gate was asked to hold it
@@ -61,14 +62,19 @@ func fetch[T any](ctx context.Context, c *Client, in call) (T, error) {
 func (c *Client) do(ctx context.Context, in call) (reply, error) {
 	var (
 		pace  pacer
+		tries int
 		since time.Time // when the outage began
 	)
 	for ctx.Err() == nil {
 		started := time.Now()
+		in.node = c.node.Load()
 		out, err := c.try(ctx, in)
 		failure, again := errors.AsType[*outage](err)
 		if !again {
 			return out, err
+		}
+		if tries++; ctx.Err() == nil {
+			c.moveOn(in.node)
 		}
 		if since.IsZero() {
 			since = started.Add(min(time.Since(started), in.wait))
@@ -82,6 +88,7 @@ func (c *Client) do(ctx context.Context, in call) (reply, error) {
 		case ctx.Err() != nil:
 		case in.once && !failure.unsent():
 			return reply{}, c.unreachable(failure.cause, "the call may have taken effect, so look before you repeat it")
+		case tries < len(c.urls): // every node gets one try, whatever the patience
 		case !time.Now().Before(deadline):
 			return reply{}, c.unreachable(failure.cause, checkGate)
 		default:
@@ -122,7 +129,7 @@ func (c *Client) allowance(size int64) time.Duration {
 }
 
 func (c *Client) send(ctx context.Context, in call) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, in.method, c.url+in.path, bytes.NewReader(in.body))
+	request, err := http.NewRequestWithContext(ctx, in.method, c.urls[in.node]+in.path, bytes.NewReader(in.body))
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,8 @@ type timing struct {
 
 // Client is a gate and a token. It is safe for concurrent use.
 type Client struct {
-	url     string
+	urls    []string
+	node    atomic.Int64 // the index of the URL in use
 	token   string
 	surface string
 	http    *http.Client
@@ -64,20 +65,30 @@ func WithPatience(d time.Duration) Option {
 
 // New returns a client of the gate at a URL such as "http://127.0.0.1:7420". It makes no call.
 // White space around the token is ignored, so a token file's contents will do.
+//
+// For several nodes on one database, separate their URLs with commas. The client stays with one
+// until it fails, and then moves to the next.
 func New(gateURL, token string, options ...Option) (*Client, error) {
-	u, err := url.Parse(strings.TrimSpace(gateURL))
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
-		u.User != nil || u.RawQuery != "" || u.ForceQuery || u.Fragment != "" {
-		return nil, errors.New("the gate's URL is not valid; write it as http://HOST:PORT or https://HOST, with no password or query")
+	var urls []string
+	for one := range strings.SplitSeq(gateURL, ",") {
+		u, err := url.Parse(strings.TrimSpace(one))
+		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
+			u.User != nil || u.RawQuery != "" || u.ForceQuery || u.Fragment != "" {
+			return nil, errors.New("the gate's URL is not valid; write it as http://HOST:PORT or https://HOST, with no password or query")
+		}
+		urls = append(urls, strings.TrimRight(u.String(), "/"))
 	}
 	token = strings.TrimSpace(token)
 	if token == "" || !isWord(token) {
 		return nil, errors.New("the token is empty, or is more than one word of ASCII; use one exactly as `assent tokens create` printed it")
 	}
-	c := &Client{url: strings.TrimRight(u.String(), "/"), token: token, timing: timing{
+	c := &Client{urls: urls, token: token, timing: timing{
 		firstContact: 3 * time.Second, patience: 30 * time.Second, poll: 30 * time.Second,
 		stall: 15 * time.Second, silence: 45 * time.Second, parting: 3 * time.Second,
 	}}
+	if len(urls) > 1 { // notice a frozen node, and reach another, within the gate's grace
+		c.timing.poll, c.timing.stall = 10*time.Second, 8*time.Second
+	}
 	for _, option := range options {
 		option(c)
 	}
@@ -90,6 +101,9 @@ func New(gateURL, token string, options ...Option) (*Client, error) {
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return c, nil
 }
+
+// moveOn leaves a node that failed, unless another call has done so already.
+func (c *Client) moveOn(failed int64) { c.node.CompareAndSwap(failed, (failed+1)%int64(len(c.urls))) }
 
 func isWord(text string) bool {
 	return !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c > '~' })

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/assent/assent/api"
 )
@@ -57,7 +58,7 @@ func lost(err error) *outage {
 }
 
 func (c *Client) unreachable(cause error, advice string) error {
-	return fmt.Errorf("%w at %s: %w; %s", ErrUnreachable, c.url, cause, advice)
+	return fmt.Errorf("%w at %s: %w; %s", ErrUnreachable, strings.Join(c.urls, ", "), cause, advice)
 }
 
 // notAGate quotes nothing of the reply, which could be anyone's.

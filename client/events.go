@@ -57,8 +57,12 @@ type follower struct {
 func (f *follower) run(ctx context.Context) error {
 	for started := time.Now(); ctx.Err() == nil; f.pace.pause(ctx, time.Second) {
 		connecting := time.Now()
-		err := f.connect(ctx)
+		node := f.client.node.Load()
+		err := f.connect(ctx, node)
 		failure, again := errors.AsType[*outage](err)
+		if again && ctx.Err() == nil {
+			f.client.moveOn(node)
+		}
 		switch {
 		case !again:
 			return err
@@ -82,14 +86,14 @@ func (f *follower) setConnected(connected bool) {
 	}
 }
 
-func (f *follower) connect(ctx context.Context) error {
+func (f *follower) connect(ctx context.Context, node int64) error {
 	c := f.client
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(c.timing.stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 	in := call{
-		method: http.MethodGet, path: "/v1/events?passive=" + strconv.FormatBool(f.query.Passive),
+		node: node, method: http.MethodGet, path: "/v1/events?passive=" + strconv.FormatBool(f.query.Passive),
 		header: http.Header{"Accept": {"text/event-stream"}},
 	}
 	if f.lastID != "" {

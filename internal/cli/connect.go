@@ -26,7 +26,7 @@ func (a *app) connectCommand() *cobra.Command {
 }
 
 func (a *app) connect(ctx context.Context, url string) error {
-	url, ok := config.BaseURL(url)
+	url, ok := config.GateURL(url)
 	if !ok {
 		return exitError{exitUsage, errors.New("the gate's URL is not valid; write it as http://HOST:PORT or https://HOST")}
 	}

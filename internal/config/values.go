@@ -127,6 +127,17 @@ func BaseURL(s string) (string, bool) {
 		u.User == nil && !strings.ContainsAny(s, "?# ") && findBotToken(u.Path) == ""
 }
 
+// GateURL is BaseURL for the address of a gate, or those of its nodes separated by commas.
+func GateURL(s string) (string, bool) {
+	urls, valid := strings.Split(s, ","), true
+	for i, one := range urls {
+		var ok bool
+		urls[i], ok = BaseURL(strings.TrimSpace(one))
+		valid = valid && ok
+	}
+	return strings.Join(urls, ","), valid
+}
+
 // ParseDuration accepts a positive duration in Go's notation, which may start with days: "1d12h".
 func ParseDuration(s string) (time.Duration, bool) {
 	days, rest, hasDays := strings.Cut(s, "d")
