@@ -45,7 +45,7 @@ func (e event) tapped(ctx context.Context, query *gotgbot.CallbackQuery) error {
 }
 
 func (p press) decide(ctx context.Context, requestID string, decision api.Decision) error {
-	tap := gate.Tap{Chat: p.chat, MessageID: p.messageID, IsCard: p.requestNamedBy(p.message) == requestID}
+	tap := gate.Tap{Chat: p.chat, MessageID: p.messageID, IsCard: p.requestNamedBy(p.message) == requestID, Kind: card.ButtonKind(p.data)}
 	r, err := p.gate.Request(ctx, requestID)
 	if err != nil && approval.CodeOf(err) == "" {
 		return err
