@@ -36,12 +36,15 @@ const (
 	EventChatMigrated    = "chat_migrated"
 	EventTokenCreated    = "token_created"
 	EventTokenRevoked    = "token_revoked"
+	EventTaskCreated     = "task_created"
+	EventTaskChanged     = "task_changed"
 )
 
 // ChangesState reports whether an event of a request is a step in its life, and not an aside.
 func ChangesState(event string) bool {
 	switch event {
-	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated, EventSessionStopped:
+	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated, EventSessionStopped,
+		EventTaskCreated, EventTaskChanged:
 		return false
 	}
 	return true

@@ -53,7 +53,7 @@ type server struct {
 // New returns the handler of the whole API.
 func New(g *gate.Gate, version string, log *slog.Logger) http.Handler {
 	s := &server{gate: g, log: log, mux: http.NewServeMux()}
-	routes := s.routes()
+	routes := append(s.routes(), s.stagedRoutes()...)
 	s.openAPI = sync.OnceValues(func() ([]byte, error) { return describe(routes, version).MarshalJSON() })
 	for _, rt := range routes {
 		s.mux.Handle(rt.method+" "+rt.path, s.handler(rt))
