@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/history"
 	"github.com/assent/assent/internal/httpapi"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/telegram"
@@ -80,6 +81,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	parts := []func(context.Context) error{
 		func(ctx context.Context) error { g.Run(ctx); return nil },
 		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g, log) },
+		func(ctx context.Context) error { history.New(s).Run(ctx, log); return nil },
 		func(ctx context.Context) error {
 			return httpapi.Serve(ctx, listener, httpapi.New(g, options.Version, log), log)
 		},

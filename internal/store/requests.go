@@ -144,46 +144,6 @@ func (r Reader) DueIDs(t time.Time) ([]string, error) {
 // OpenIDs lists the requests that have not ended.
 func (r Reader) OpenIDs() ([]string, error) { return r.DueIDs(time.UnixMicro(math.MaxInt64)) }
 
-// RequestFilter selects a page of requests. Empty fields select everything.
-type RequestFilter struct {
-	Status    api.Status
-	Agent     string
-	Initiator string
-	Projects  []string
-	Chat      approval.ChatRef
-	Page
-}
-
-// pageBytes ends a page early, so that a list of very large requests stays within memory.
-const pageBytes = 8 << 20
-
-// Requests returns one page, newest first, and the Before of the next page, or 0.
-func (r Reader) Requests(filter RequestFilter) (page []*approval.Request, next int64, err error) {
-	var where conditions
-	if filter.Status == api.StatusPending {
-		where.add(`seq IN (SELECT seq FROM requests WHERE status = 'pending')`)
-	} else {
-		where.equal("status", string(filter.Status))
-	}
-	where.equal("agent", filter.Agent)
-	where.equal("initiator", filter.Initiator)
-	where.oneOf("project", filter.Projects)
-	if filter.Chat.ID != 0 {
-		where.add("chat_id = ? AND topic = ?", filter.Chat.ID, filter.Chat.Topic)
-	}
-	clauses, args := where.page("seq", filter.Page)
-	size := 0
-	err = requests.each(r, clauses, args, func(found *request) error {
-		if len(page) == filter.size() || size > pageBytes {
-			next = page[len(page)-1].Seq
-			return errEnough
-		}
-		page, size = append(page, found), size+len(found.Args)
-		return nil
-	})
-	return page, next, err
-}
-
 // AddRequest stores a new request with the entry that records it, and sets its Seq.
 func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) (err error) {
 	if r.Seq, err = tx.audit(entry, firstOfRequest); err != nil {
