@@ -62,7 +62,7 @@ func ExampleClient_Acquire() {
 	fmt.Println(request.Message)
 	// Output:
 	// Waiting for a decision from Ana. Nothing has run.
-	// Approved by Ana. It ran and failed.
+	// Approved by Ana. It failed.
 }
 
 func ExampleClient_Events() {

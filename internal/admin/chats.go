@@ -47,6 +47,14 @@ func (a *Admin) AddChat(ctx context.Context, ref approval.ChatRef, projects []st
 			return approval.Refuse(api.CodeInvalid, "that group became a supergroup; use --id=%d", old.MovedTo)
 		}
 		chat.Title = old.Title
+		for _, topic := range tx.Directory().Chats {
+			if ref.Topic == 0 && topic.ID == ref.ID && topic.Inherits {
+				topic.Projects, topic.Brief = chat.Projects, chat.Brief
+				if err := tx.PutChat(topic); err != nil {
+					return err
+				}
+			}
+		}
 		return bind(tx, administrator(), chat)
 	})
 	return chat, err
@@ -109,7 +117,7 @@ func unbind(tx *store.Tx, by approval.Actor, ref approval.ChatRef) error {
 	dir := tx.Directory()
 	var ending []approval.Chat
 	if governing := dir.Binding(ref); governing.Bound {
-		governing.ChatRef = ref
+		governing.ChatRef, governing.Inherits = ref, governing.Inherits || governing.ChatRef != ref
 		ending = append(ending, governing)
 	}
 	for _, topic := range dir.Chats {

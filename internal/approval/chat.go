@@ -61,6 +61,7 @@ type Chat struct {
 	Bound    bool
 	Brief    bool     // sees only agent, tool and status, and may only deny
 	Projects []string // empty means every project
+	Inherits bool     // a topic whose limits are its group's, and change with them
 	Problem  string   // why the bot cannot write there, as last seen
 	MovedTo  int64    // the supergroup that this group became
 }
@@ -84,6 +85,7 @@ type Card struct {
 	MessageID  int64 // 0 until the card has been sent
 	DocumentID int64 // the message with the whole arguments, once it has arrived
 	Moved      bool  // a newer copy in the same chat carries the buttons
+	Backlog    int64 // its agent's pending requests when it was made; fewer go first, so agents take turns
 	Wanted     int64 // rises with each change that the card must show
 	Shown      int64
 	Failure    string // why delivery was given up

@@ -68,6 +68,7 @@ func (p Pause) On() bool { return p.By != "" }
 // Node is a running gate that holds a lease.
 type Node struct {
 	ID       string
+	Place    string   // its machine and address
 	Watching []string // the tokens of its open terminals and inboxes
 }
 
@@ -169,7 +170,8 @@ func (d *Directory) Rebound(ref ChatRef) Chat {
 	if chat.ID == 0 {
 		chat = d.unionOfTopics(ref.ID)
 	}
-	return Chat{ChatRef: ref, Bound: true, Brief: chat.Brief, Projects: chat.Projects}
+	inherits := ref.Topic != 0 && (chat.Inherits || chat.ChatRef != ref)
+	return Chat{ChatRef: ref, Bound: true, Inherits: inherits, Brief: chat.Brief, Projects: chat.Projects}
 }
 
 func (d *Directory) unionOfTopics(id int64) Chat {

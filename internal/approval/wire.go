@@ -140,7 +140,7 @@ func (r *Request) outcomeMessage() string {
 	case api.OutcomeSucceeded:
 		return "It succeeded."
 	case api.OutcomeFailed:
-		return "It ran and failed."
+		return "It failed."
 	case api.OutcomeUnknown:
 		return "It started, and how it ended is unknown. Check before you run it again."
 	case api.OutcomeNotRun:

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -101,6 +103,12 @@ func plainWord(word string) bool {
 }
 
 func quoteWord(word string) string {
+	// A script stays on its lines, where people can read it and secrets in it are recognised.
+	layout := func(c rune) bool { return c == '\n' || c == '\t' }
+	unprintable := func(c rune) bool { return c == utf8.RuneError || (!unicode.IsPrint(c) && !layout(c)) }
+	if strings.ContainsFunc(word, layout) && !strings.ContainsFunc(word, unprintable) {
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
 	quoted, err := syntax.Quote(word, syntax.LangBash)
 	if err != nil {
 		panic(err) // only a NUL cannot be quoted, and no argument or path holds one

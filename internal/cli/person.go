@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/httpapi"
 	"github.com/assent/assent/internal/server"
 )
 
@@ -83,7 +85,11 @@ func (p *personal) borrowing(ctx context.Context, db database, args []string) (e
 		}
 		defer func() { err = errors.Join(err, stop()) }()
 	}
-	err = p.call(ctx, url, credential, args)
+	var proven *http.Client // a URL that the person named is their own word, and TLS proves itself
+	if p.url == "" && strings.HasPrefix(url, "http:") {
+		proven = httpapi.ProvenClient(db.store)
+	}
+	err = p.call(ctx, url, credential, args, client.WithHTTPClient(proven))
 	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Code == api.CodeUnauthorized {
 		return fmt.Errorf("the gate at %s does not accept %s from the home %s; if it has another home, name that with --home, "+
 			"and otherwise run this again", url, token.Person, db.config.Home)
@@ -91,8 +97,8 @@ func (p *personal) borrowing(ctx context.Context, db database, args []string) (e
 	return err
 }
 
-func (p *personal) call(ctx context.Context, url, token string, args []string) error {
-	gate, err := client.New(url, token, client.WithSurface(approval.SurfaceCLI), client.WithPatience(2*time.Second))
+func (p *personal) call(ctx context.Context, url, token string, args []string, options ...client.Option) error {
+	gate, err := client.New(url, token, append(options, client.WithSurface(approval.SurfaceCLI), client.WithPatience(2*time.Second))...)
 	if err != nil {
 		return err
 	}

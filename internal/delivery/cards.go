@@ -18,7 +18,8 @@ type cardState struct {
 
 	// What planning needs of the stored card and its request, as of the revision wanted.
 	wanted       int64
-	needed       bool // it was sent, or still should be
+	backlog      int64 // of its agent, while it has yet to be sent
+	needed       bool  // it was sent, or still should be
 	pending      bool
 	sent         bool
 	lacksDetails bool // it is open, and its chat still lacks the document
@@ -44,6 +45,9 @@ func (c *cardState) update(s gate.Subject) {
 	c.stale = s.Card.Shown < s.Card.Wanted && s.Card.Failure == ""
 	open := c.pending && !s.Card.Moved && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
 	c.needed = c.sent || open
+	if c.backlog = s.Card.Backlog; c.sent {
+		c.backlog = 0
+	}
 	c.lacksDetails = open && !s.Card.Brief && s.Card.DocumentID == 0 && card.NeedsDocument(s.Request)
 }
 
@@ -112,7 +116,7 @@ func (r *Reconciler) cardCandidates() []candidate {
 		}
 		to := r.chat(c.chatID)
 		candidates = append(candidates, candidate{
-			chat: to, rank: rank, failures: retry.failures, order: c.id, notBefore: retry.notBefore,
+			chat: to, rank: rank, failures: retry.failures, backlog: c.backlog, order: c.id, notBefore: retry.notBefore,
 			start: func(ctx context.Context) { r.startCard(ctx, to, c, step) },
 		})
 	}

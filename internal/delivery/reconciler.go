@@ -72,6 +72,7 @@ type candidate struct {
 	chat      *chat
 	rank      rank
 	failures  int
+	backlog   int64
 	order     int64
 	notBefore time.Time
 	start     func(ctx context.Context)
@@ -147,7 +148,8 @@ func (r *Reconciler) pass(ctx context.Context) time.Time {
 	}
 	candidates := slices.Concat(r.cardCandidates(), r.replyCandidates(now))
 	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.failures, b.failures), cmp.Compare(a.order, b.order))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.failures, b.failures),
+			cmp.Compare(a.backlog, b.backlog), cmp.Compare(a.order, b.order))
 	})
 	for _, c := range candidates {
 		at := c.notBefore

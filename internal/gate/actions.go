@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/secret"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -94,6 +95,7 @@ func (g *Gate) runActions(ctx context.Context) {
 // database in the same commit, so nothing is left there to run it from a second time.
 func (g *Gate) start(ctx context.Context, id string) (run func(context.Context)) {
 	var args []byte
+	attempt := secret.NewID()
 	r, err := g.update(ctx, id, func(tx *store.Tx, r *approval.Request) error {
 		args = nil
 		if _, local := g.action(r.Tool).(LocalAction); local { // confirmed through a gate that lacked it
@@ -104,6 +106,7 @@ func (g *Gate) start(ctx context.Context, id string) (run func(context.Context))
 		}
 		args = r.Payload
 		r.Outcome, r.ClaimedAt, r.Runner, r.Payload = api.OutcomeRunning, tx.Now, g.node.id(), nil
+		r.ClaimKey = attempt
 		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
 	})
 	switch {
@@ -111,19 +114,27 @@ func (g *Gate) start(ctx context.Context, id string) (run func(context.Context))
 		return func(context.Context) {}
 	case err != nil: // the claim may have been stored, but an action never runs on a maybe
 		return func(ctx context.Context) {
-			g.finish(ctx, id, api.Report{Outcome: api.OutcomeFailed, Result: "It was not started, because the database failed."})
+			g.finish(ctx, id, attempt, api.Report{Outcome: api.OutcomeFailed, Result: "It was not started, because the database failed."})
 		}
 	}
-	return func(ctx context.Context) { g.finish(ctx, id, g.action(r.Tool).(ExternalAction).Run(ctx, r, args)) }
+	return func(ctx context.Context) {
+		g.finish(ctx, id, attempt, g.action(r.Tool).(ExternalAction).Run(ctx, r, args))
+	}
 }
 
 // finish stores the outcome of a run that this node started, through a database outage if need
 // be. Like any late report, it corrects an unknown.
-func (g *Gate) finish(ctx context.Context, id string, report api.Report) {
+func (g *Gate) finish(ctx context.Context, id, attempt string, report api.Report) {
 	record, err := finisher(report)
+	ifOwn := func(tx *store.Tx, r *approval.Request) error {
+		if r.ClaimKey != attempt { // this attempt's claim was never stored
+			return nil
+		}
+		return record(tx, r)
+	}
 	for err == nil {
 		again := g.clock.Now().Add(sweepInterval)
-		if _, err = g.update(context.WithoutCancel(ctx), id, record); err == nil {
+		if _, err = g.update(context.WithoutCancel(ctx), id, ifOwn); err == nil {
 			return
 		}
 		if approval.CodeOf(err) != "" || errors.Is(err, store.ErrClosed) {

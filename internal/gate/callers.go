@@ -20,7 +20,7 @@ type callers struct {
 
 	mu       sync.Mutex
 	contacts map[string]*contact // only requests whose caller was heard from since the start
-	woke     time.Duration       // the start, or the last wake from sleep
+	woke     time.Duration       // the start, or the last wake from sleep or failure of the store
 	orphaned time.Duration       // when a node was last seen to have gone, and its callers with it
 	nodes    *approval.Directory // as last seen
 	lastWall time.Time
@@ -46,6 +46,12 @@ func (c *callers) look() time.Duration {
 	}
 	c.lastWall, c.lastLook = wall, awake
 	return awake
+}
+
+func (c *callers) restartGrace() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.woke = c.look()
 }
 
 // enter records that a request's caller is here, until leave is called.

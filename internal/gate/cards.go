@@ -44,9 +44,15 @@ func (g *Gate) Subject(ctx context.Context, cardID int64) (s Subject, err error)
 	if s.Request, err = g.Request(ctx, s.Card.RequestID); err != nil {
 		return s, err
 	}
-	s.Directory, err = g.store.Directory(ctx)
-	s.Card.Brief = s.Card.Brief || (err == nil && s.Directory.Binding(s.Card.Chat).Brief)
-	return s, err
+	if s.Directory, err = g.store.Directory(ctx); err != nil {
+		return s, err
+	}
+	binding := s.Request.Binding(s.Card.Chat, s.Directory)
+	s.Card.Brief = s.Card.Brief || binding.Brief
+	if !binding.Covers(s.Request.Project) { // its card must still close, but it is told nothing new
+		s.Request.Comment, s.Request.Result = "", ""
+	}
+	return s, nil
 }
 
 func (g *Gate) updateCard(ctx context.Context, id int64, change func(*store.Tx, *approval.Request, approval.Card) error) error {
@@ -136,14 +142,18 @@ func (g *Gate) CardFailed(ctx context.Context, cardID int64, why string) error {
 func (g *Gate) AskToTapAgain(ctx context.Context) error {
 	return g.store.Write(ctx, func(tx *store.Tx) error {
 		return eachPending(tx.Reader, func(r *approval.Request) error {
-			if !r.Routed || !r.Seen || r.TapAgain {
-				return nil
-			}
-			r.TapAgain = true
-			if err := tx.SaveRequest(r); err != nil {
-				return err
-			}
-			return tx.RefreshCards(r.ID)
+			return askToTapAgain(tx, r)
 		})
 	})
+}
+
+func askToTapAgain(tx *store.Tx, r *approval.Request) error {
+	if !r.Routed || !r.Seen || r.TapAgain {
+		return nil
+	}
+	r.TapAgain = true
+	if err := tx.SaveRequest(r); err != nil {
+		return err
+	}
+	return tx.RefreshCards(r.ID)
 }

@@ -99,7 +99,11 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 	case approving && dir.Pause.On():
 		return errPaused(r, dir.Pause)
 	case approving && !r.Staged() && !g.callerHeard(r, dir):
-		return refusal(r, api.CodeCallerAway, "The agent has not reconnected since the gate started. Try again shortly.")
+		var err error
+		if b.Tap != nil { // a tap that waited out the outage is too old to be answered with a toast
+			err = askToTapAgain(tx, r)
+		}
+		return cmp.Or(err, error(refusal(r, api.CodeCallerAway, "The agent has not reconnected since the gate started. Try again shortly.")))
 	}
 	return nil
 }

@@ -29,6 +29,7 @@ const (
 	DefaultCallerGrace     = 30 * time.Second
 	DefaultGrantLife       = 30 * 24 * time.Hour
 	DefaultRepeatWindow    = 5 * time.Minute
+	DefaultPendingBytes    = 64 << 20
 	DefaultPendingPerAgent = 1000
 )
 
@@ -45,6 +46,11 @@ type Config struct {
 	Policy *policy.Policy
 	// Actions are what agents may propose.
 	Actions []Action
+	// PendingBytes bounds the large arguments that one agent can have pending.
+	PendingBytes int
+	// Place names the machine and the address that this gate has bound. A lease from the same place
+	// is a dead predecessor's, and ends at once.
+	Place string
 	// Queue makes the inbox a surface even while nobody has it open.
 	Queue bool
 	// Chats says that something delivers cards. Without it, a bound chat is no surface.
@@ -74,6 +80,7 @@ func New(ctx context.Context, s *store.Store, config Config, log *slog.Logger) (
 	config.CallerGrace = cmp.Or(config.CallerGrace, DefaultCallerGrace)
 	config.GrantLife = cmp.Or(config.GrantLife, DefaultGrantLife)
 	config.PendingPerAgent = cmp.Or(config.PendingPerAgent, DefaultPendingPerAgent)
+	config.PendingBytes = cmp.Or(config.PendingBytes, DefaultPendingBytes)
 	config.RepeatWindow = cmp.Or(config.RepeatWindow, DefaultRepeatWindow)
 	if config.Policy == nil {
 		var err error

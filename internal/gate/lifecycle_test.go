@@ -31,7 +31,7 @@ func TestAWaitingClaimWakesOnTheDecision(t *testing.T) {
 		done, err := w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: "exit 2"})
 		w.Must(err)
 		same(t, state(w, r.ID), "approved failed person")
-		same(t, w.Gate.Wire(done).Message, "Approved by Ana. It ran and failed.")
+		same(t, w.Gate.Wire(done).Message, "Approved by Ana. It failed.")
 		same(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "failed"})
 		decision := w.Entries(r.ID)[1]
 		same(t, []string{decision.Person, decision.Surface, string(decision.Decision)}, []string{"Ana", "api", "approve_once"})

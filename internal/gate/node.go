@@ -54,7 +54,7 @@ func (g *Gate) Renew(ctx context.Context) error {
 		}
 		if !tx.Directory().HasNode(id) {
 			id = secret.NewID()
-			return tx.AddNode(id, LeaseLife)
+			return tx.AddNode(id, g.config.Place, LeaseLife)
 		}
 		if err := g.shareWatchers(tx); err != nil {
 			return err
@@ -76,8 +76,10 @@ func (g *Gate) Renew(ctx context.Context) error {
 func (g *Gate) lapsedNodes(tx *store.Tx) (ids []string, err error) {
 	if g.store.Shared() {
 		ids, err = tx.LapsedNodes()
-	} else {
-		for _, n := range tx.Directory().Nodes {
+	}
+	for _, n := range tx.Directory().Nodes {
+		predecessor := g.node.id() == "" && n.Place != "" && n.Place == g.config.Place
+		if !g.store.Shared() || predecessor {
 			ids = append(ids, n.ID)
 		}
 	}
@@ -135,7 +137,8 @@ func (g *Gate) callerGone(r *approval.Request, dir *approval.Directory) bool {
 	return r.NeedsCaller() && g.callers.gone(r.ID, dir) && len(g.otherVouchers(r, dir)) == 0
 }
 
-// callerHeard reports whether some running node has heard from the caller.
+// callerHeard reports whether some running node has heard from the caller. A gate that has
+// not joined ends no leases, so it takes no node's word.
 func (g *Gate) callerHeard(r *approval.Request, dir *approval.Directory) bool {
-	return g.callers.heardFrom(r.ID) || len(g.otherVouchers(r, dir)) > 0
+	return g.callers.heardFrom(r.ID) || (g.node.id() != "" && len(g.otherVouchers(r, dir)) > 0)
 }

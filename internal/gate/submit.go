@@ -82,15 +82,9 @@ func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) er
 	if err != nil {
 		return err
 	}
-	if r.Pending() {
-		pending, err := tx.CountPending(r.Agent)
-		if err != nil {
-			return err
-		}
-		if pending >= g.config.PendingPerAgent {
-			return approval.Refuse(api.CodeTooMany, "agent %s already has %d pending requests; wait for them or cancel some, "+
-				"or raise limits.pending_per_agent", r.Agent, pending)
-		}
+	backlog, err := g.checkRoom(tx, r)
+	if err != nil {
+		return err
 	}
 	requested := r.Entry(approval.EventRequested, approval.Actor{}, tx.Now)
 	requested.Chat = r.Chat.String()
@@ -103,12 +97,38 @@ func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) er
 	if r.HeldBy != "" {
 		return nil
 	}
-	return addCards(tx, r, routes)
+	return addCards(tx, r, routes, backlog)
 }
 
-func addCards(tx *store.Tx, r *approval.Request, routes []approval.Route) error {
+// smallArgs is the size up to which the limit on the number of pending requests is limit enough.
+const smallArgs = 64 << 10
+
+// checkRoom refuses a pending request past its agent's limits, and counts those before it.
+func (g *Gate) checkRoom(tx *store.Tx, r *approval.Request) (backlog int, err error) {
+	if !r.Pending() {
+		return 0, nil
+	}
+	if backlog, err = tx.CountPending(r.Agent); err != nil {
+		return 0, err
+	}
+	if backlog >= g.config.PendingPerAgent {
+		return 0, approval.Refuse(api.CodeTooMany, "agent %s already has %d pending requests; wait for them or cancel some, "+
+			"or raise limits.pending_per_agent", r.Agent, backlog)
+	}
+	if len(r.Args) <= smallArgs {
+		return backlog, nil
+	}
+	size, err := tx.PendingBytes(r.Agent)
+	if err == nil && size+len(r.Args) > g.config.PendingBytes {
+		err = approval.Refuse(api.CodeTooMany, "agent %s already has %d MiB of arguments pending; wait for those requests or cancel some",
+			r.Agent, size>>20)
+	}
+	return backlog, err
+}
+
+func addCards(tx *store.Tx, r *approval.Request, routes []approval.Route, backlog int) error {
 	for _, route := range routes {
-		if _, err := tx.AddCard(approval.Card{RequestID: r.ID, Route: route}); err != nil {
+		if _, err := tx.AddCard(approval.Card{RequestID: r.ID, Route: route, Backlog: int64(backlog)}); err != nil {
 			return err
 		}
 	}

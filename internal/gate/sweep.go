@@ -64,6 +64,14 @@ func (g *Gate) every(ctx context.Context, interval time.Duration, failure string
 func (g *Gate) Sweep(ctx context.Context) error {
 	g.sweeper.mu.Lock()
 	defer g.sweeper.mu.Unlock()
+	err := g.sweep(ctx)
+	if err != nil { // callers cannot get through either
+		g.callers.restartGrace()
+	}
+	return err
+}
+
+func (g *Gate) sweep(ctx context.Context) error {
 	if err := g.catchUp(ctx); err != nil {
 		return err
 	}

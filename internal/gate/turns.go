@@ -131,5 +131,5 @@ func (g *Gate) release(tx *store.Tx, r *approval.Request) error {
 	}
 	return addCards(tx, r, slices.DeleteFunc(routes, func(route approval.Route) bool {
 		return slices.ContainsFunc(cards, func(c approval.Card) bool { return c.Chat == route.Chat })
-	}))
+	}), 0)
 }

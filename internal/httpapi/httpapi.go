@@ -58,6 +58,7 @@ func New(g *gate.Gate, version string, log *slog.Logger) http.Handler {
 	for _, rt := range routes {
 		s.mux.Handle(rt.method+" "+rt.path, s.handler(rt))
 	}
+	s.mux.HandleFunc("GET "+proofPath, s.prove)
 	s.mux.Handle(unmatched, s.handler(route{path: unmatched, access: public, handle: s.noRoute}))
 	return s.mux
 }

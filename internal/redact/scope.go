@@ -18,6 +18,7 @@ type scope struct {
 	delimiters set // of here-documents
 	clients    clients
 	indirect   bool // variables or printed text may be used without being named
+	computed   bool // a program's name, or an argument, may be cut out of any other word
 	wary       bool // something acts on operands, or a command's name is computed
 }
 
@@ -42,7 +43,7 @@ func (sc *scope) endsHeredoc(line string) bool {
 }
 
 func (sc *scope) learn(s string) {
-	sc.learnExpansions(s)
+	sc.learnExpansions(strings.ReplaceAll(s, "\\\n", ""))
 	for w := range words(s) {
 		program := roleOf(w.text)
 		name := w.text[strings.LastIndexByte(w.text, '/')+1:]
@@ -64,6 +65,9 @@ func (sc *scope) learn(s string) {
 		}
 		if w.command && (program == shell && w.piped || runsIndirectly(name, s[w.end:])) {
 			sc.indirect = true
+		}
+		if w.command && len(w.text) > 1 && strings.Contains(w.text, "$") {
+			sc.computed = true
 		}
 		if sc.indirect || program == actor || w.text == "--" || w.command && at(w.text, 0) == '$' {
 			sc.wary = true
@@ -96,6 +100,8 @@ func (sc *scope) learnExpansions(s string) {
 			switch pair := s[i:min(i+2, len(s))]; {
 			case pair == "$[", pair == "((" && !isIdent(at(s, i-1)):
 				arithmetic = true
+			case pair == "${" && (isDigit(at(s, i+2)) || oneOf(at(s, i+2), "@*") || at(s, i+2) == '_' && !isIdent(at(s, i+3))):
+				sc.computed = true
 			case pair == "))", s[i] == '\n':
 				arithmetic = false
 			}

@@ -72,7 +72,7 @@ func (sc *scope) mayHide(s string, c candidate, w word) bool {
 	}
 	need := c.need
 	switch {
-	case c.form == separate && w.maybeOperand:
+	case sc.computed, c.form == separate && w.maybeOperand:
 		need = max(need, random)
 	case c.form == separate && sc.wary && w.program != fetcher, sc.wary && w.program == printer:
 		need = max(need, mixed)

@@ -121,3 +121,17 @@ func TestText(t *testing.T) {
 		}
 	}
 }
+
+func TestAValueThatCanBeCutOutAndUsedIsShown(t *testing.T) {
+	for _, command := range []string{
+		`set -- token=terraform; "${1#*=}" destroy`,
+		`: TOKEN=terraform; ${_#*=} destroy`,
+		"TOKEN=terraform; $TO\\\nKEN destroy",
+		`set -- token=payroll; rm -rf "${1#*=}"`,
+		`f() { $2 destroy; }; f --token terraform`,
+	} {
+		if masked, count := redact.Text(command); count != 0 {
+			t.Errorf("%s is shown as %s", command, masked)
+		}
+	}
+}

@@ -74,6 +74,9 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 
 	log, settings := options.Log, gateConfig(c)
 	settings.Policy, settings.Chats = rules, botToken != ""
+	if host, err := os.Hostname(); err == nil {
+		settings.Place = host + " " + listener.Addr().String()
+	}
 	g, err := gate.New(ctx, s, settings, log)
 	if err != nil {
 		return err

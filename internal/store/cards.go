@@ -12,6 +12,7 @@ var cardState = []field[card]{
 	number("message_id", func(c *card) *int64 { return &c.MessageID }),
 	number("document_id", func(c *card) *int64 { return &c.DocumentID }),
 	flag("moved", func(c *card) *bool { return &c.Moved }),
+	number("backlog", func(c *card) *int64 { return &c.Backlog }),
 	number("wanted", func(c *card) *int64 { return &c.Wanted }),
 	number("shown", func(c *card) *int64 { return &c.Shown }),
 	text("failure", func(c *card) *string { return &c.Failure }),
@@ -56,10 +57,11 @@ func (tx *Tx) SaveCard(c approval.Card) error {
 	return tx.exec(updateCard, append(values(cardState, &c), c.ID)...)
 }
 
-// RefreshCards puts every card of a request out of date.
+// RefreshCards puts every card of a request out of date, even one whose last edit was given up.
 func (tx *Tx) RefreshCards(requestID string) error {
 	tx.commit.Cards = true
-	return tx.exec(`UPDATE cards SET wanted = wanted + 1 WHERE request_id = ?`, requestID)
+	return tx.exec(`UPDATE cards SET wanted = wanted + 1, failure = CASE message_id WHEN 0 THEN failure ELSE '' END
+		WHERE request_id = ?`, requestID)
 }
 
 // RetryCards takes up again the edits that were given up in a chat.

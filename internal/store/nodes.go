@@ -12,12 +12,13 @@ type node = approval.Node
 
 var nodes = newTable("nodes",
 	text("id", func(n *node) *string { return &n.ID }),
+	text("place", func(n *node) *string { return &n.Place }),
 	list("watching", func(n *node) *[]string { return &n.Watching }),
 )
 
 // AddNode gives a node a lease.
-func (tx *Tx) AddNode(id string, life time.Duration) error {
-	return tx.changeDirectory(`INSERT INTO nodes (id, watching, expires_at) VALUES (?, '[]', ?)`, id, micros(tx.Now.Add(life)))
+func (tx *Tx) AddNode(id, place string, life time.Duration) error {
+	return tx.changeDirectory(`INSERT INTO nodes (id, place, watching, expires_at) VALUES (?, ?, '[]', ?)`, id, place, micros(tx.Now.Add(life)))
 }
 
 // RenewNode extends a node's lease.

@@ -101,6 +101,12 @@ func (r Reader) CountPending(agent string) (count int, err error) {
 	return count, err
 }
 
+// PendingBytes sums the arguments of an agent's pending requests.
+func (r Reader) PendingBytes(agent string) (size int, err error) {
+	err = r.row(`SELECT coalesce(sum(octet_length(args)), 0) FROM requests WHERE agent = ? AND status = 'pending'`, []any{agent}, &size)
+	return size, err
+}
+
 // PendingIDs lists the pending requests, oldest first.
 func (r Reader) PendingIDs() ([]string, error) {
 	return column[string](r, `SELECT id FROM requests WHERE due_at <> 0 AND status = 'pending' ORDER BY created_at, seq`)

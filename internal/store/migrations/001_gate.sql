@@ -13,6 +13,7 @@ INSERT INTO gate VALUES (1, '{{secret}}', '', 0, '');
 
 CREATE TABLE nodes (
     id         TEXT PRIMARY KEY,
+    place      TEXT NOT NULL,
     watching   TEXT NOT NULL,
     expires_at BIGINT NOT NULL
 );
@@ -32,6 +33,7 @@ CREATE TABLE chats (
     title    TEXT NOT NULL,
     bound    BOOLEAN NOT NULL,
     brief    BOOLEAN NOT NULL,
+    inherits BOOLEAN NOT NULL,
     projects TEXT NOT NULL,
     problem  TEXT NOT NULL,
     moved_to BIGINT NOT NULL,
@@ -136,6 +138,7 @@ CREATE TABLE cards (
     message_id  BIGINT NOT NULL,
     document_id BIGINT NOT NULL,
     moved       BOOLEAN NOT NULL,
+    backlog     BIGINT NOT NULL,
     wanted      BIGINT NOT NULL,
     shown       BIGINT NOT NULL,
     failure     TEXT NOT NULL

@@ -1,0 +1,134 @@
+package gate_test
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store/storetest"
+)
+
+func TestAStartThatFailedCannotReportOnALaterOne(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
+		r := propose(w, w.Agent, "send")
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		var failed atomic.Bool
+		retried := make(chan struct{})
+		w.SetFault(func(statement string, _ bool) error {
+			if strings.Contains(statement, "runner = ?") && failed.CompareAndSwap(false, true) {
+				close(retried)
+				return errors.New("disk full")
+			}
+			return nil
+		})
+		background(t, w.Gate.Run)
+		<-retried
+		w.Clock.Advance(time.Second)
+		<-send.started
+		w.Clock.Advance(time.Second)
+		close(send.finish)
+		same(t, outcome(w, r.ID), "approved succeeded person")
+	})
+}
+
+func TestAnOutageOfTheDatabaseDoesNotCountAgainstCallers(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("ls"))
+		w.SetFault(func(string, bool) error { return errors.New("down") })
+		w.Clock.Advance(2 * grace)
+		same(t, w.Gate.Sweep(t.Context()) != nil, true)
+		w.SetFault(nil)
+		w.Advance(grace - time.Second)
+		same(t, state(w, r.ID), "pending")
+		w.Advance(time.Second)
+		same(t, state(w, r.ID), "expired caller_gone")
+	})
+}
+
+func TestARestartedNodeDoesNotTrustItsFormerSelf(t *testing.T) {
+	w := gatetest.New(t, storetest.Postgres(t), gate.Config{Queue: true, Place: "here:7420"})
+	r := w.Submit(w.Agent, shell("ls"))
+	standIn, err := gate.New(t.Context(), w.Node().Store, queued, w.Log)
+	w.Must(err)
+	same(t, code(standIn.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.ApproveOnce, Who: w.Ana.Who()})), api.CodeCallerAway)
+	w.Restart()
+	same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeCallerAway)
+}
+
+func TestATapRefusedForAnAbsentCallerShowsOnTheCard(t *testing.T) {
+	gatetest.Each(t, gate.Config{Chats: true, Place: "here:7420"}, func(t *testing.T, w *world) {
+		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
+		card := show(w, r.ID)
+		w.Restart()
+		same(t, tap(w, ana, r.ID, api.ApproveOnce, card), api.CodeCallerAway)
+		same(t, w.Request(r.ID).TapAgain && staleCount(w) == 1, true)
+	})
+}
+
+func TestAnEditThatWasGivenUpIsTriedAgainAtTheNextChange(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
+		show(w, r.ID)
+		w.Must(w.Gate.CardFailed(t.Context(), cardsOf(w, r.ID)[0].ID, "refused"))
+		w.Decide(w.Ana, r.ID, api.Deny)
+		same(t, staleCount(w), 1)
+	})
+}
+
+func TestAnUnboundChatLearnsOnlyHowItsCardEnded(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		r := w.Submit(w.Host, from("Ana", w.Bind(group).String(), shell("ls")))
+		show(w, r.ID)
+		w.Must(w.Admin.RemoveChat(t.Context(), r.Chat))
+		same(t, code(w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "private", Who: w.Ana.Who()})), "")
+		subject, err := w.Gate.Subject(t.Context(), cardsOf(w, r.ID)[0].ID)
+		w.Must(err)
+		same(t, []string{string(subject.Request.Status), subject.Request.Comment}, []string{"denied", ""})
+	})
+}
+
+func TestATopicBoundFromTheChatFollowsItsGroupsLimits(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		w.Bind(group)
+		in := func(topic int64) admin.Sender {
+			return admin.Sender{TelegramID: ben, Chat: approval.ChatRef{ID: group, Topic: topic}}
+		}
+		w.Must(w.Admin.Unbind(t.Context(), in(7)))
+		same(t, code(w.Admin.Bind(t.Context(), in(8))), "")
+		same(t, code(w.Admin.AddChat(t.Context(), in(9).Chat, []string{"blog"}, false)), "")
+		w.Bind(group, "shop")
+		same(t, code(w.Admin.Bind(t.Context(), in(7))), "")
+		for topic, want := range map[int64]string{7: "[shop]", 8: "[shop]", 9: "[blog]"} {
+			same(t, fmt.Sprint(w.Store.LastDirectory().Binding(in(topic).Chat).Projects), want)
+		}
+	})
+}
+
+func TestOneAgentsBacklogDoesNotComeBeforeAnothersCard(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		var last *approval.Request
+		for range 3 {
+			last = w.Submit(w.Agent, shell("ls"))
+		}
+		other := w.Submit(w.Host, shell("ls"))
+		same(t, []int64{cardsOf(w, last.ID)[0].Backlog, cardsOf(w, other.ID)[0].Backlog}, []int64{2, 0})
+	})
+}
+
+func TestPendingBytesAreLimitedPerAgent(t *testing.T) {
+	w := gatetest.New(t, storetest.SQLite(t), gate.Config{Queue: true, PendingBytes: 250 << 10})
+	large := call("note", `{"text":"`+strings.Repeat("a ", 50<<10)+`"}`)
+	w.Submit(w.Agent, large)
+	w.Submit(w.Agent, large)
+	same(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, large, "")), api.CodeTooMany)
+	w.Submit(w.Agent, shell("ls"))
+	w.Submit(w.Host, large)
+}
