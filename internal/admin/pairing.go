@@ -29,18 +29,23 @@ func (a *Admin) StartPairing(ctx context.Context, name string) (code string, err
 	if err := checkPersonName(name); err != nil {
 		return "", err
 	}
-	code = strings.ToUpper(secret.NewID())
+	code = newPairingCode()
 	return code, a.store.Write(ctx, func(tx *store.Tx) error {
 		person, _ := tx.Directory().Person(name)
-		name := cmp.Or(person.Name, name)
-		if err := tx.DeleteTickets(store.TicketPairing, name); err != nil {
-			return err
-		}
-		if err := tx.PutTicket(store.TicketPairing, secret.Hash(code), name, PairingLife); err != nil {
-			return err
-		}
-		return audit(tx, administrator(), approval.EventPairingStarted, name)
+		return startPairing(tx, administrator(), cmp.Or(person.Name, name), code)
 	})
+}
+
+func newPairingCode() string { return strings.ToUpper(secret.NewID()) }
+
+func startPairing(tx *store.Tx, by approval.Actor, name, code string) error {
+	if err := tx.DeleteTickets(store.TicketPairing, name); err != nil {
+		return err
+	}
+	if err := tx.PutTicket(store.TicketPairing, secret.Hash(code), name, PairingLife); err != nil {
+		return err
+	}
+	return audit(tx, by, approval.EventPairingStarted, name)
 }
 
 // Pair spends a code: it enrols the sender, and binds the chat in which they sent it.

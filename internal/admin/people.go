@@ -128,6 +128,9 @@ func revokeAllOf(tx *store.Tx, person approval.Person) error {
 			}
 		}
 	}
+	if err := tx.DeleteTickets(ticketLogin, person.Name); err != nil {
+		return err
+	}
 	return tx.DeleteTickets(store.TicketPairing, person.Name)
 }
 

@@ -100,7 +100,7 @@ func (a *app) root() *cobra.Command {
 			a.auditCommand(), a.grantsCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),
 		}},
 		{"For the administrator, on the gate's machine", []*cobra.Command{
-			a.peopleCommand(), a.pairCommand(), a.chatsCommand(), a.tokensCommand(),
+			a.peopleCommand(), a.pairCommand(), a.loginCommand(), a.chatsCommand(), a.tokensCommand(),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

@@ -80,6 +80,9 @@ Or to approve from a terminal, run in another one:
       %[1]s people add %[2]s
       %[1]s watch --as %[2]s
 
+Or, once you are enrolled, get a link into the web inbox:
+      %[1]s login %[2]s
+
 Then ask, as an agent would:
       %[1]s run -- %[5]s
 `, assent, name, url, telegram, sampleCommand())

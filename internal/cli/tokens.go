@@ -52,6 +52,7 @@ type tokenItem struct {
 	api.Identity
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	Inbox     bool      `json:"inbox,omitempty"`
 }
 
 func (t tokenItem) row() []string {
@@ -62,7 +63,9 @@ func (t tokenItem) row() []string {
 	if t.Guests {
 		notes = joined(", ", notes, "guests")
 	}
-	if !t.ExpiresAt.IsZero() {
+	if t.Inbox {
+		notes = "signed in to the inbox, until " + localTime(t.ExpiresAt)
+	} else if !t.ExpiresAt.IsZero() {
 		user := "--as"
 		if t.Agent != "" {
 			user = "a chat turn"
@@ -80,7 +83,7 @@ func (a *app) tokensListCommand() *cobra.Command {
 			var items []tokenItem
 			for _, t := range db.store.LastDirectory().Tokens {
 				if t.Valid(time.Now()) {
-					items = append(items, tokenItem{t.ID, t.Identity(), t.CreatedAt, t.ExpiresAt})
+					items = append(items, tokenItem{t.ID, t.Identity(), t.CreatedAt, t.ExpiresAt, t.IsBrowser()})
 				}
 			}
 			return list.print(items)

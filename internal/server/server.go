@@ -18,6 +18,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/history"
 	"github.com/assent/assent/internal/httpapi"
+	"github.com/assent/assent/internal/inbox"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/telegram"
 )
@@ -32,6 +33,8 @@ type Options struct {
 	Reload <-chan os.Signal
 	// Ready is called once, when the port is bound and the database is open.
 	Ready func(Started)
+	// Inbox, if set, may add to the web inbox before it is served.
+	Inbox func(*inbox.Inbox)
 }
 
 // Started is what a new gate found.
@@ -81,12 +84,16 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	web, err := newInbox(c, g, s, options)
+	if err != nil {
+		return err
+	}
 	parts := []func(context.Context) error{
 		func(ctx context.Context) error { g.Run(ctx); return nil },
 		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g, log) },
 		func(ctx context.Context) error { history.New(s).Run(ctx, log); return nil },
 		func(ctx context.Context) error {
-			return httpapi.Serve(ctx, listener, httpapi.New(g, options.Version, log), log)
+			return httpapi.Serve(ctx, listener, web.Before(httpapi.New(g, options.Version, log)), log)
 		},
 	}
 	if settings.Chats {

@@ -1,0 +1,155 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/store"
+)
+
+const headlineWidth = 160
+
+// summary is a request as one row of a list.
+type summary struct {
+	api.Request
+	Headline string // already visible
+	Mine     bool   // it waits for this person
+}
+
+func summarise(r api.Request, session approval.Token) summary {
+	headline, _ := card.Headline(r, headlineWidth)
+	voted := slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == session.Person })
+	return summary{Request: r, Headline: headline, Mine: slices.Contains(r.Approvers, session.Person) && !voted}
+}
+
+// detail is a request as one person sees it, with what they can do about it.
+type detail struct {
+	api.Request
+	Arguments *part // nil when only the state is wanted
+	Cards     []chatCard
+	Timeline  []step
+	Earlier   bool // the timeline has lost its oldest steps
+
+	MayDecide, MayApprove, MayStop, Stopped bool
+	AlwaysScope                             string // what "Always" covers, if it is on offer to this person
+	Obstacle                                string // why they cannot approve
+}
+
+type chatCard struct{ Chat, State string }
+
+func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	ctx := r.Context()
+	request, err := in.gate.Request(ctx, r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	dir, err := in.gate.Directory(ctx)
+	if err != nil {
+		return err
+	}
+	d := detail{Request: request.Wire(dir)}
+	d.offer(request, dir, session)
+	if !r.Form.Has("state") {
+		d.Arguments = partOf(d.Request, 1)
+	}
+	if d.Cards, err = in.cards(ctx, request.ID, dir); err != nil {
+		return err
+	}
+	entries, earlier, err := in.gate.Audit(ctx, session, store.AuditFilter{RequestID: request.ID, Page: store.Page{Limit: maxSteps}})
+	if err != nil {
+		return err
+	}
+	d.Timeline, d.Earlier = timeline(entries, dir), earlier != 0
+	return in.render(w, "request", d)
+}
+
+// offer only chooses the buttons. The gate authorises each press afresh.
+func (d *detail) offer(r *approval.Request, dir *approval.Directory, session approval.Token) {
+	_, d.Stopped = dir.Stop(r.Agent, r.Session)
+	if !r.Pending() {
+		return
+	}
+	person, enrolled := dir.Person(session.Person)
+	d.MayDecide = enrolled && r.MayDecide(person)
+	d.MayStop = d.MayDecide && r.Session != ""
+	switch {
+	case !d.MayDecide:
+		d.Obstacle = "Only " + approval.OneOf(d.Approvers) + " can decide this request: " + whyNot(r, person) + "."
+	case r.HasVoted(person) && !r.Carried(dir):
+		d.Obstacle = "Your approval is counted. It still needs someone else's."
+	case dir.Pause.On():
+		d.Obstacle = dir.Pause.By + " paused the gate, so nothing can be approved. Resume it on the Status page."
+	default:
+		d.MayApprove = true
+		if r.Grantable() && r.MayApproveAlone(person) {
+			d.AlwaysScope = r.Scope.Label()
+		}
+	}
+}
+
+func whyNot(r *approval.Request, person approval.Person) string {
+	switch {
+	case r.Initiator == person.Name && slices.ContainsFunc(r.Requirements, func(q approval.Requirement) bool { return q.ExcludeInitiator }):
+		return "its rule leaves out the person who asked"
+	case slices.ContainsFunc(r.Requirements, func(q approval.Requirement) bool { return len(q.Approvers) > 0 }):
+		return "its rule names who approves"
+	}
+	return "it belongs to the person who asked"
+}
+
+func (in *Inbox) cards(ctx context.Context, id string, dir *approval.Directory) ([]chatCard, error) {
+	cards, err := in.store.Read(ctx).CardsOf(id)
+	var shown []chatCard
+	for _, c := range cards {
+		state := ""
+		switch {
+		case c.Moved:
+			continue
+		case c.Failure != "":
+			state = "not delivered"
+		case c.MessageID == 0 && c.Shown >= c.Wanted:
+			continue // no longer needed
+		case c.MessageID == 0:
+			state = "sending"
+		case c.Brief:
+			state = "brief"
+		}
+		shown = append(shown, chatCard{chatName(c.Chat, dir), state})
+	}
+	return shown, err
+}
+
+func chatName(ref approval.ChatRef, dir *approval.Directory) string {
+	if person, known := dir.PersonByTelegram(ref.ID); known {
+		return person.Name + "'s private chat"
+	}
+	name := cmp.Or(dir.Binding(ref).Title, "chat "+strconv.FormatInt(ref.ID, 10))
+	if ref.Topic != 0 {
+		name += fmt.Sprintf(", topic %d", ref.Topic)
+	}
+	return name
+}
+
+func (in *Inbox) row(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	request, err := in.gate.Request(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return err
+	}
+	return in.render(w, "row", summarise(in.gate.Wire(request), session))
+}
+
+func (in *Inbox) decide(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
+	_, err := in.gate.Decide(r.Context(), gate.Ballot{
+		RequestID: r.PathValue("id"), Who: who(session),
+		Decision: api.Decision(r.PostForm.Get("decision")), Comment: r.PostForm.Get("comment"), Stop: r.PostForm.Has("stop"),
+	})
+	return err
+}

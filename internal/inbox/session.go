@@ -1,0 +1,71 @@
+package inbox
+
+import (
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/secret"
+)
+
+// keyHeader carries the half of a session that the page keeps in its origin's storage. A browser
+// sends the cookie to every port of the host, and an agent can listen on one.
+const keyHeader = "Assent-Key"
+
+// LoginLink is the address that offers to spend a code from admin.StartLogin. The code is in the
+// fragment, which a browser sends to no server and puts in no Referer.
+func LoginLink(baseURL, code string) string { return baseURL + root + "/#/login/" + code }
+
+// cookieName differs by port, so that signing in to one gate does not sign out of another.
+func cookieName(r *http.Request) string { return "assent_" + secret.Hash(r.Host)[:8] }
+
+// setCookie names no path, so the browser limits it to /inbox/private under any proxy's prefix.
+func (in *Inbox) setCookie(w http.ResponseWriter, r *http.Request, value string, seconds int) {
+	origin := strings.ToLower(r.Header.Get("Origin"))
+	behindTLS := strings.HasPrefix(strings.ToLower(in.config.PublicURL), "https:")
+	http.SetCookie(w, &http.Cookie{
+		Name: cookieName(r), Value: value, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Secure: strings.HasPrefix(origin, "https:") || behindTLS && !strings.HasPrefix(origin, "http:"),
+	})
+}
+
+func (in *Inbox) signIn(w http.ResponseWriter, r *http.Request) error {
+	if err := readForm(r); err != nil {
+		return err
+	}
+	secrets, err := in.admin.SignIn(r.Context(), r.PostForm.Get("code"))
+	if err != nil {
+		return err
+	}
+	in.setCookie(w, r, secrets.Cookie, int(admin.SessionLife.Seconds()))
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, secrets.Key)
+	return nil
+}
+
+func (in *Inbox) signOut(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	if err := in.admin.SignOut(r.Context(), session); err != nil {
+		return err
+	}
+	in.setCookie(w, r, "", -1)
+	return nil
+}
+
+// session tries each cookie of the name, since a page on another port can add one.
+func (in *Inbox) session(r *http.Request) (approval.Token, error) {
+	for _, cookie := range r.CookiesNamed(cookieName(r)) {
+		token, found, err := in.admin.Session(r.Context(), admin.SessionSecrets{Cookie: cookie.Value, Key: r.Header.Get(keyHeader)})
+		if found || err != nil {
+			return token, err
+		}
+	}
+	return approval.Token{}, approval.Refuse(api.CodeUnauthorized, "You are not signed in. Get a link with `assent login NAME`.")
+}
+
+func who(session approval.Token) gate.Who {
+	return gate.Who{TokenID: session.ID, Surface: approval.SurfaceDesktop}
+}

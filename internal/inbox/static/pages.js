@@ -1,0 +1,77 @@
+// The pages beside the inbox, which the gate renders whole.
+
+import { download, get, post, signOut } from "./gate.js";
+import { showSwitch } from "./notify.js";
+import { byId, localise, notice, onClick, oneAtATime, parse } from "./view.js";
+
+const page = byId("page");
+let address = null;
+let served = null;
+
+function source(path) {
+  const [name, query] = path.split("?");
+  const fields = new URLSearchParams(query);
+  fields.set("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
+  fields.set("offset", -60 * new Date().getTimezoneOffset());
+  return `${name}?${fields}`;
+}
+
+function fill(html) {
+  served = html;
+  page.replaceChildren(localise(parse(html)));
+  showSwitch();
+}
+
+// show takes a page's name and query, or null for none.
+export async function show(path) {
+  if (path?.split("?")[0] !== address?.split("?")[0]) page.replaceChildren();
+  address = path;
+  if (!path) return;
+  try {
+    const html = await get(source(path));
+    if (path === address) fill(html);
+  } catch (error) {
+    served = null;
+    if (path === address) page.replaceChildren(notice("This page cannot be shown", error.message));
+  }
+  page.scrollTop = 0;
+}
+
+// refresh leaves the history and the overview as they are being read.
+export const refresh = oneAtATime(async () => {
+  const path = address;
+  if (!["status", "grants", "tasks"].includes(path)) return;
+  const html = await get(source(path));
+  if (path === address && html !== served) {
+    const kept = page.querySelector("[data-keep]");
+    const focused = page.contains(document.activeElement) && document.activeElement.id;
+    fill(html);
+    if (kept && byId(kept.id)?.dataset.keep === kept.dataset.keep) byId(kept.id).replaceWith(kept);
+    if (focused) byId(focused)?.focus();
+  }
+  await new Promise((resolve) => setTimeout(resolve, 250)); // a busy gate must not keep the page reloading
+});
+
+onClick("[data-post]", async (button, event) => {
+  if (event.detail > 1) return; // by a double click's second press, another button may stand here
+  const html = await post(button.dataset.post, button.name ? { [button.name]: button.value } : {});
+  if (button.dataset.into) byId(button.dataset.into)?.replaceChildren(parse(html));
+});
+
+onClick("[data-download]", async (button) => {
+  button.disabled = true;
+  await download(source(button.dataset.download)).finally(() => (button.disabled = false));
+});
+
+onClick("#sign-out", signOut);
+
+page.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const fields = [...new FormData(event.target)].filter(([, value]) => value !== "");
+  const next = `history?${new URLSearchParams(fields)}`;
+  if (next === address) show(next);
+  else location.hash = `#/${next}`;
+});
+
+// Telegram's state changes with no event.
+setInterval(() => address === "status" && !document.hidden && refresh(), 10_000);

@@ -1,0 +1,90 @@
+// The list of requests. Rows have one height, arrive at the end, and stay in place when they end,
+// so nothing moves until the person clears them.
+
+import { get } from "./gate.js";
+import { announce } from "./notify.js";
+import { byId, localise, onClick, parse } from "./view.js";
+
+const rows = byId("rows");
+const rowOf = (id) => byId(`row-${id}`);
+const sent = new Set(); // since the stream last opened
+let ready = false;
+let selected = null;
+let tallying = false;
+
+export function put(id, html) {
+  sent.add(id);
+  const fresh = localise(parse(html)).firstElementChild;
+  const row = rowOf(id);
+  if (row) {
+    // The link itself stays, since it may have the focus.
+    row.dataset.status = fresh.dataset.status;
+    row.toggleAttribute("data-mine", fresh.hasAttribute("data-mine"));
+    row.firstElementChild.replaceChildren(...fresh.firstElementChild.childNodes);
+  } else {
+    rows.append(fresh);
+    if (id === selected) select(id);
+    if (ready && fresh.hasAttribute("data-mine")) announce(id, fresh.querySelector(".who").textContent);
+  }
+  tallySoon();
+}
+
+export const lost = () => sent.clear();
+
+// caughtUp corrects the rows that changed while the page was cut off.
+export async function caughtUp() {
+  ready = true;
+  tallySoon();
+  const open = rows.querySelectorAll('[data-status="pending"], [data-status="approved"]');
+  for (const { dataset: { id } } of open) {
+    if (!sent.has(id)) await refresh(id);
+  }
+}
+
+export async function refresh(id) {
+  if (!rowOf(id)) return;
+  const html = await get(`requests/${id}/row`).catch(() => null);
+  if (html && rowOf(id)) put(id, html);
+}
+
+function tallySoon() {
+  if (tallying) return;
+  tallying = true;
+  queueMicrotask(() => {
+    tallying = false;
+    const count = rows.querySelectorAll("[data-mine]").length;
+    document.title = count ? `(${count}) Assent` : "Assent";
+    byId("count").textContent = count;
+    byId("count").hidden = count === 0;
+    byId("nothing").hidden = !ready || rows.children.length > 0;
+    byId("clear").hidden = !rows.querySelector('li:not([data-status="pending"])');
+  });
+}
+
+export function select(id) {
+  selected = id;
+  rows.querySelector("[aria-current]")?.removeAttribute("aria-current");
+  rowOf(id)?.firstElementChild.setAttribute("aria-current", "true");
+}
+
+export const firstWaiting = () => (rows.querySelector("[data-mine]") ?? rows.querySelector('[data-status="pending"]'))?.dataset.id;
+
+// step moves the focus to the next or the previous row, and returns its id.
+export function step(forward, fromStart) {
+  const row = rowOf(selected);
+  const neighbour = forward ? row?.nextElementSibling : row?.previousElementSibling;
+  const next = !row ? rows.firstElementChild : fromStart ? row : neighbour;
+  next?.firstElementChild.focus();
+  return next?.dataset.id;
+}
+
+export function clearEnded() {
+  for (const row of rows.querySelectorAll('li:not([data-status="pending"])')) row.remove();
+  tallySoon();
+}
+
+onClick("#clear", () => {
+  clearEnded();
+  if (!rowOf(selected)) location.hash = "#/";
+  dispatchEvent(new HashChangeEvent("hashchange"));
+});

@@ -1,0 +1,115 @@
+package inbox
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	qr "github.com/piglig/go-qr"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/telegram"
+)
+
+type statusPage struct {
+	*approval.Directory
+	Bound      []boundChat
+	Bot        telegram.Status
+	HasBot     bool
+	Me         approval.Person
+	SessionEnd time.Time
+	Release    string
+}
+
+type boundChat struct {
+	approval.Chat
+	Name string
+}
+
+func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	dir, err := in.gate.Directory(r.Context())
+	if err != nil {
+		return err
+	}
+	page := statusPage{Directory: dir, SessionEnd: session.ExpiresAt, Release: in.config.Version}
+	page.Me, _ = dir.Person(session.Person)
+	if page.Bot, page.HasBot, err = in.config.Bot(r.Context()); err != nil {
+		return err
+	}
+	for _, chat := range dir.Chats {
+		if chat.Bound {
+			page.Bound = append(page.Bound, boundChat{chat, chatName(chat.ChatRef, dir)})
+		}
+	}
+	return in.render(w, "status", page)
+}
+
+func (in *Inbox) setPaused(paused bool) Handler {
+	return func(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
+		_, err := in.gate.SetPaused(r.Context(), who(session), paused)
+		return err
+	}
+}
+
+// resumeSession takes the name escaped, as the page holds it, since HTML would alter a raw one.
+func (in *Inbox) resumeSession(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
+	name, err := url.QueryUnescape(r.PostForm.Get("session"))
+	if err != nil {
+		return approval.Refuse(api.CodeInvalid, "That names no session. Reload the page.")
+	}
+	return in.gate.ResumeSession(r.Context(), who(session), name)
+}
+
+type pairing struct {
+	Link, Bot, Code string
+	Minutes         int
+	Size            int    // of the QR code, with its margin
+	Path            string // its dark squares, in SVG
+}
+
+func (in *Inbox) pair(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	bot, hasBot, err := in.config.Bot(r.Context())
+	if err != nil {
+		return err
+	}
+	if !hasBot || bot.Username == "" {
+		return approval.Refuse(api.CodeNotOffered, "The gate has not reached a Telegram bot, so there is nothing to pair with yet.")
+	}
+	p := pairing{Bot: bot.Username, Minutes: int(admin.PairingLife.Minutes())}
+	if p.Code, err = in.admin.PairOwn(r.Context(), session); err != nil {
+		return err
+	}
+	p.Link = "https://t.me/" + url.PathEscape(p.Bot) + "?start=" + p.Code
+	code, err := qr.EncodeText(p.Link, qr.Medium)
+	if err != nil {
+		return err
+	}
+	const margin = 4
+	var path strings.Builder
+	for y := range code.Size() {
+		for x := range code.Size() {
+			if code.Module(x, y) {
+				fmt.Fprintf(&path, "M%d %dh1v1h-1z", x+margin, y+margin)
+			}
+		}
+	}
+	p.Size, p.Path = code.Size()+2*margin, path.String()
+	return in.render(w, "pairing", p)
+}
+
+func (in *Inbox) grants(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
+	grants, err := in.gate.Grants(r.Context())
+	if err != nil {
+		return err
+	}
+	return in.render(w, "grants", grants)
+}
+
+func (in *Inbox) revokeGrant(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
+	_, err := in.gate.RevokeGrant(r.Context(), who(session), r.PathValue("id"))
+	return err
+}

@@ -1,0 +1,81 @@
+package inbox
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+)
+
+// maxSteps bounds a timeline, which a stranger's refused taps can lengthen.
+const maxSteps = 200
+
+// step is an audit entry in words. Its texts are not yet visible.
+type step struct {
+	At                 time.Time
+	Event              string
+	Title, How, Detail string
+}
+
+// timeline takes entries with the newest first, and returns the oldest first.
+func timeline(entries []api.AuditEntry, dir *approval.Directory) []step {
+	var steps []step
+	for _, e := range slices.Backward(entries) {
+		s := step{At: e.At, Event: e.Event, Title: eventTitle(e.Event), How: actorWords(e), Detail: e.Detail}
+		if chat, err := approval.ParseChat(e.Chat); err == nil {
+			s.How += " in " + chatName(chat, dir)
+		}
+		if e.Event == approval.EventDecisionRefused || e.Event == approval.EventClaimRefused {
+			s.Detail = refusalWords(api.Code(e.Reason))
+		}
+		steps = append(steps, s)
+	}
+	return steps
+}
+
+func eventTitle(event string) string {
+	switch event {
+	case approval.EventRequested:
+		return "Asked"
+	case approval.EventVoted:
+		return "Approval counted"
+	case approval.EventDecisionRefused:
+		return "Refused an attempt"
+	case string(api.OutcomeUnknown):
+		return "Outcome unknown"
+	}
+	return words(event)
+}
+
+// actorWords leads with the enrolled name, since anyone can choose their own label.
+func actorWords(e api.AuditEntry) string {
+	text := ""
+	if name := cmp.Or(e.Person, e.Actor); name != "" {
+		text = " by " + name
+	}
+	if e.Person != "" && e.Actor != "" && e.Actor != e.Person {
+		text += " (" + e.Actor + ")"
+	}
+	if e.Surface != "" {
+		text += " via " + e.Surface
+	}
+	return text
+}
+
+func refusalWords(code api.Code) string {
+	switch code {
+	case approval.CodeNotEnrolled:
+		return "They are not enrolled."
+	case api.CodeNotYours:
+		return "It was not theirs to decide."
+	case api.CodeEnded:
+		return "It had already ended."
+	case api.CodeCallerAway:
+		return "The agent had not reconnected."
+	case api.CodeArgsMismatch:
+		return "The arguments were not those that were approved."
+	}
+	return words(string(code)) + "."
+}

@@ -1,0 +1,22 @@
+package server
+
+import (
+	"context"
+
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/inbox"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/telegram"
+)
+
+func newInbox(c *config.Config, g *gate.Gate, s *store.Store, options Options) (*inbox.Inbox, error) {
+	web, err := inbox.New(inbox.Config{
+		Listen: c.Listen, PublicURL: c.PublicURL, Version: options.Version,
+		Bot: func(ctx context.Context) (telegram.Status, bool, error) { return BotStatus(ctx, s) },
+	}, g, s, options.Log)
+	if err == nil && options.Inbox != nil {
+		options.Inbox(web)
+	}
+	return web, err
+}
