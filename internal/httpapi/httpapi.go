@@ -54,6 +54,7 @@ type server struct {
 func New(g *gate.Gate, version string, log *slog.Logger) http.Handler {
 	s := &server{gate: g, log: log, mux: http.NewServeMux()}
 	routes := append(s.routes(), s.stagedRoutes()...)
+	routes = append(routes, s.rpcRoute())
 	s.openAPI = sync.OnceValues(func() ([]byte, error) { return describe(routes, version).MarshalJSON() })
 	for _, rt := range routes {
 		s.mux.Handle(rt.method+" "+rt.path, s.handler(rt))

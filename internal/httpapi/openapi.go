@@ -78,6 +78,9 @@ func (rt route) operation(schemas huma.Registry) *huma.Operation {
 	}
 	for status, meaning := range rt.success {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: meaning, Content: content(cmp.Or(rt.media, jsonMedia), rt.reply)}
+		if status == http.StatusNoContent {
+			op.Responses[strconv.Itoa(status)].Content = nil
+		}
 	}
 	codes := map[int][]string{}
 	for _, code := range rt.codes() {
