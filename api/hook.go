@@ -17,6 +17,11 @@ type HookEvent struct {
 	Call  Submission `json:"call" doc:"At the result stage, only tool and session matter if call_id is set."`
 	// CallID links a result to its call. Without one, they are linked by session, tool and arguments.
 	CallID string `json:"call_id,omitempty"`
+	// Root is the directory that the agent was started in, where the rules' relative paths begin.
+	// Unlike the call's cwd, which it defaults to, it is not the model's to choose.
+	Root string `json:"root,omitempty"`
+	// Protected are the files and folders that the hook depends on. No call may change them.
+	Protected []string `json:"protected,omitempty"`
 	// Folder is the project when the call names none and the token has no sole one.
 	Folder string `json:"folder,omitempty"`
 	// Prompts says that the agent has prompts in force that a hook can answer, so a call may pass.

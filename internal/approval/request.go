@@ -103,6 +103,7 @@ type HookLink struct {
 	Stage api.HookStage // the last stage that used the request
 	ID    string        // keyed fingerprint of the agent's own id for the call, if it gave one
 	Args  string        // keyed fingerprint of the arguments, less their description
+	Root  string        // the agent's project, if the hook named it
 }
 
 // Clone returns a copy that can change state without affecting r.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -88,15 +89,21 @@ func (a *app) agentHookCommand(agent hook.Agent) *cobra.Command {
 }
 
 func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags, misuse error) error {
-	if home, err := config.FindHome(a.homeFlag); err == nil {
+	home, err := config.FindHome(a.homeFlag)
+	if err == nil {
 		agent.MarkFired(string(home))
 	}
+	dir, dirErr := os.Getwd()
 	output := hook.Hook{
 		Agent: agent, Timeout: flags.timeout, Project: flags.project,
+		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags.tokenFile),
 		Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
 		Connect: func() (hook.Gate, error) {
 			if misuse != nil {
 				return nil, misuse
+			}
+			if dirErr != nil && agent.Name == "codex" {
+				return nil, fmt.Errorf("the directory that Codex was started in cannot be found; start it again: %w", dirErr)
 			}
 			return a.hookClient(flags.agentFlags)
 		},
@@ -108,6 +115,23 @@ func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags,
 		return exitError{exitBlock, fmt.Errorf("blocked this call, because the hook could not answer: %w", err)}
 	}
 	return nil
+}
+
+// hookFiles lists what a call could change to get round the hook. The gate may be another user's, or
+// on another machine, and so know none of them, nor what "~" means here.
+func hookFiles(home config.Home, tokenFile string) (files []string) {
+	program, _ := os.Executable()
+	userHome, _ := os.UserHomeDir()
+	for _, name := range append(settings.Moved(), program, string(home), tokenFile) {
+		if !filepath.IsAbs(name) {
+			continue
+		}
+		files = append(files, name)
+		if relative, err := filepath.Rel(userHome, name); err == nil && filepath.IsLocal(relative) {
+			files = append(files, "~/"+filepath.ToSlash(relative))
+		}
+	}
+	return files
 }
 
 func (a *app) hookClient(flags agentFlags) (*client.Client, error) {

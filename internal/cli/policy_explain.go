@@ -49,6 +49,9 @@ func (a *app) policyExplainCommand() *cobra.Command {
 			if call.Cwd, err = absoluteDir(call.Cwd); err != nil {
 				return err
 			}
+			if call.Root, err = absoluteDir(cmp.Or(call.Root, call.Cwd)); err != nil {
+				return err
+			}
 			call.Args, call.CanPass = []byte(args), call.Hook
 			e, err := a.explain(call)
 			if err != nil {
@@ -64,6 +67,7 @@ func (a *app) policyExplainCommand() *cobra.Command {
 	flags.StringVar(&call.Tool, "tool", "", "the name of the `TOOL`, such as Bash, shell or Edit")
 	flags.StringVar(&args, "args", "{}", "its arguments, as `JSON`")
 	flags.StringVar(&call.Cwd, "cwd", "", "the agent's working `DIR` (default: this one)")
+	flags.StringVar(&call.Root, "root", "", "the `DIR` that the agent was started in (default: --cwd)")
 	flags.StringVar(&call.Agent, "agent", "default", "the agent's `NAME`")
 	flags.StringVar(&call.Project, "project", "", "the call's `PROJECT`")
 	flags.StringVar(&call.Initiator, "initiator", "", "the `PERSON` who asked for it")

@@ -66,6 +66,14 @@ func (g *Gate) scopeOf(tool string, canonical, essence []byte, cwd string) appro
 	return approval.Scope{Kind: approval.ScopeFiles, Key: g.fingerprint([]byte(cwd))}
 }
 
+// keptInside withholds a grant on a folder that is outside the agent's project.
+func keptInside(r *approval.Request, root string) approval.Scope {
+	if r.Scope.Kind == approval.ScopeFiles && root != "" && !inside(root, path.Clean(r.Cwd)) {
+		return approval.Scope{}
+	}
+	return r.Scope
+}
+
 func inside(dir, file string) bool {
 	dir = path.Clean(dir)
 	return path.IsAbs(dir) && (file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/"))

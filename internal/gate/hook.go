@@ -23,11 +23,15 @@ func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEve
 		in.Project = event.Folder
 	}
 	in.Ask = in.Ask || event.Stage == api.HookPrompt
+	if err := checkPlaces(event); err != nil {
+		return nil, err
+	}
 	d, err := g.draft(ctx, token, in, key)
 	if err != nil {
 		return nil, err
 	}
-	d.request.Hook = approval.HookLink{Stage: event.Stage, Args: d.essence}
+	d.request.Hook = approval.HookLink{Stage: event.Stage, Args: d.essence, Root: event.Root}
+	d.request.Scope = keptInside(d.request, event.Root)
 	if event.CallID != "" {
 		d.request.Hook.ID = g.fingerprintText(event.CallID)
 	}
@@ -37,12 +41,12 @@ func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEve
 	case api.HookResult:
 		return g.hookResult(ctx, token, d.request, event.Report)
 	case api.HookPrompt:
-		g.judge(d, policy.Call{Hook: true, CanPass: true})
+		g.judge(d, policy.Call{Hook: true, CanPass: true, Protected: event.Protected})
 		if d.effect != policy.Deny {
 			r, answered, err = g.answerPrompt(ctx, token, d.request)
 		}
 	case api.HookCall:
-		if g.judge(d, policy.Call{Hook: true, CanPass: event.Prompts}); d.effect == policy.Pass {
+		if g.judge(d, policy.Call{Hook: true, CanPass: event.Prompts, Protected: event.Protected}); d.effect == policy.Pass {
 			answered, err = g.pass(ctx, token, d.request)
 		}
 	default:
@@ -58,6 +62,18 @@ func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEve
 		}
 		return own.take(tx, r)
 	})
+}
+
+func checkPlaces(event api.HookEvent) error {
+	const most = 32
+	if len(event.Protected) > most {
+		return approval.Refuse(api.CodeInvalid, "protected has more than %d entries; name the folders that hold them", most)
+	}
+	err := approval.CheckLabel("root", event.Root, approval.MaxCwd)
+	for _, name := range event.Protected {
+		err = cmp.Or(err, approval.CheckLabel("protected", name, approval.MaxCwd))
+	}
+	return err
 }
 
 // pass records a call that is left to the agent's own permissions, unless the gate or the session

@@ -52,6 +52,23 @@ func TestAnUnmatchedHookCallPassesOnlyToPromptsInForce(t *testing.T) {
 	})
 }
 
+func TestAHookCallIsJudgedFromItsRootToTheEnd(t *testing.T) {
+	eachHookWorld(t, func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request) {
+		write := func(cwd string) api.HookEvent {
+			return api.HookEvent{Stage: api.HookCall, Root: "/srv/shop", Call: api.Submission{Tool: "Write", Args: []byte(`{"file_path":"a"}`), Cwd: cwd}}
+		}
+		same(t, expect(write("/etc"), "pending").Grantable(), false)
+		event := write("/srv/shop/keys")
+		r := expect(event, "pending")
+		same(t, r.Grantable(), true)
+		stored, err := w.Store.Read(t.Context()).Request(r.ID)
+		w.Must(err)
+		same(t, stored.Hook.Root, "/srv/shop")
+		event.Protected = []string{"/srv/shop/keys"}
+		expect(event, "denied rule")
+	})
+}
+
 func TestAResultFindsItsOwnCall(t *testing.T) {
 	eachHookWorld(t, func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request) {
 		first := expect(hookEvent(api.HookCall, "ls", "1"), "approved running rule")

@@ -15,7 +15,7 @@ func (g *Gate) SetPolicy(p *policy.Policy) { g.policy.Store(p) }
 // callOf completes a call from a request and its real arguments.
 func callOf(r *approval.Request, args []byte, c policy.Call) policy.Call {
 	c.Tool, c.Args, c.Annotations = r.Tool, args, r.Annotations
-	c.Agent, c.Project, c.Initiator, c.Cwd = r.Agent, r.Project, r.Initiator, r.Cwd
+	c.Agent, c.Project, c.Initiator, c.Cwd, c.Root = r.Agent, r.Project, r.Initiator, r.Cwd, r.Hook.Root
 	return c
 }
 

@@ -21,7 +21,9 @@ type Agent struct {
 	// DefaultTimeout is how long the agent waits for a hook whose settings name no timeout.
 	DefaultTimeout time.Duration
 
-	call   func(*payload) api.HookEvent
+	call func(*payload) api.HookEvent
+	// root is where the agent was started, if the model can choose the cwd that an event gives.
+	root   func(Hook, *payload) string
 	report func(*payload) api.Report
 	speak  func(api.HookStage, verdict) string
 }
@@ -71,6 +73,20 @@ func (a Agent) LastFired(home string) time.Time {
 		return time.Time{}
 	}
 	return info.ModTime()
+}
+
+// spelledAsIn returns root as cwd spells it, since only one of them may go through a symbolic link.
+func spelledAsIn(cwd, root string) string {
+	if cwd == root {
+		return root
+	}
+	wanted, err := os.Stat(root)
+	for dir := cwd; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if found, err := os.Stat(dir); err == nil && os.SameFile(found, wanted) {
+			return dir
+		}
+	}
+	return root
 }
 
 // repositoryName is the name of the nearest folder, from dir up, that holds .git.

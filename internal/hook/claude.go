@@ -15,6 +15,7 @@ func claude() Agent {
 			{"PostToolUse", api.HookResult}, {"PostToolUseFailure", api.HookResult},
 		},
 		call: claudeCall, report: claudeReport, speak: speakClaude,
+		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
 	}
 }
 

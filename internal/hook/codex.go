@@ -11,7 +11,7 @@ func codex() Agent {
 	return Agent{
 		Name: "codex", Title: "Codex CLI", DefaultTimeout: 10 * time.Minute,
 		Events: []Event{{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt}, {"PostToolUse", api.HookResult}},
-		call:   codexCall, report: codexReport, speak: speakCodex,
+		call:   codexCall, root: codexRoot, report: codexReport, speak: speakCodex,
 	}
 }
 
@@ -19,6 +19,14 @@ func codexCall(p *payload) api.HookEvent {
 	event := p.event()
 	event.Prompts = field[string](p, "permission_mode") == "default" // every approval policy but "never"
 	return event
+}
+
+// codexRoot goes by where the hook runs, since a shell call's cwd is the model's choice.
+func codexRoot(h Hook, p *payload) string {
+	if field[string](p, "tool_name") != "Bash" {
+		return ""
+	}
+	return h.Dir
 }
 
 func codexReport(p *payload) api.Report {

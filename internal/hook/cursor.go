@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"cmp"
+	"path/filepath"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -11,7 +13,7 @@ func cursor() Agent {
 	return Agent{
 		Name: "cursor", Title: "Cursor", DefaultTimeout: 30 * time.Second,
 		Events: []Event{{"preToolUse", api.HookCall}, {"postToolUse", api.HookResult}, {"postToolUseFailure", api.HookResult}},
-		call:   cursorCall, report: cursorReport, speak: speakCursor,
+		call:   cursorCall, root: cursorRoot, report: cursorReport, speak: speakCursor,
 	}
 }
 
@@ -21,12 +23,18 @@ func cursorCall(p *payload) api.HookEvent {
 	if roots := field[[]string](p, "workspace_roots"); event.Call.Cwd == "" && len(roots) > 0 {
 		event.Call.Cwd = roots[0]
 	}
-	if event.Call.Tool == "Shell" {
-		event.Call.Cwd = within(event.Call.Cwd, field[struct {
-			Dir string `json:"working_directory"`
-		}](p, "tool_input").Dir)
-	}
 	return event
+}
+
+// cursorRoot is the folder of the workspace that the call is in, or else its first.
+func cursorRoot(_ Hook, p *payload) string {
+	roots := field[[]string](p, "workspace_roots")
+	for _, root := range roots {
+		if relative, err := filepath.Rel(root, field[string](p, "cwd")); err == nil && filepath.IsLocal(relative) {
+			return root
+		}
+	}
+	return cmp.Or(roots...)
 }
 
 func cursorReport(p *payload) api.Report {

@@ -48,13 +48,13 @@ func TestTheGateIsToldTheRealCall(t *testing.T) {
 		{"codex-PreToolUse-mcp", nil, "call mcp__demo__send_note /home/user/project call_mock01 true"},
 		{"codex-PermissionRequest-mcp", nil, "prompt mcp__demo__send_note /home/user/project  true"},
 		{"gemini-BeforeTool", nil, "call run_shell_command /home/user/project  false"},
-		{"gemini-BeforeTool", []string{command, command + `, "dir_path": "../other"`}, "call run_shell_command /home/user/other  false"},
-		{"gemini-BeforeTool", []string{command, command + `, "dir_path": "/etc/"`}, "call run_shell_command /etc  false"},
+		{"gemini-BeforeTool", []string{command, command + `, "dir_path": "../other"`}, "call run_shell_command /home/user/project  false"},
+		{"gemini-BeforeTool", []string{command, command + `, "dir_path": "/etc/"`}, "call run_shell_command /home/user/project  false"},
 		{"gemini-BeforeTool", []string{command, `"dir_path": "/etc"`, "run_shell_command", "glob"}, "call glob /home/user/project  false"},
 		{"gemini-BeforeTool-write", nil, "call write_file /home/user/project  false"},
 		{"gemini-BeforeTool-mcp", nil, "call mcp__demo__send_note /home/user/project  false"},
 		{"gemini-AfterTool-mcp", nil, "result mcp__demo__send_note /home/user/project  false"},
-		{"cursor-preToolUse", []string{command, command + `, "working_directory": "web"`}, "call Shell /home/user/project/web t1 false"},
+		{"cursor-preToolUse", []string{command, command + `, "working_directory": "web"`}, "call Shell /home/user/project t1 false"},
 		{"cursor-preToolUse", []string{`"cwd"`, `"other"`}, "call Shell /home/user/project t1 false"},
 	} {
 		input := recorded(t, c.payload, c.edit...)

@@ -14,6 +14,7 @@ func gemini() Agent {
 		Name: "gemini", Title: "Gemini CLI", DefaultTimeout: time.Minute,
 		Events: []Event{{"BeforeTool", api.HookCall}, {"AfterTool", api.HookResult}},
 		call:   geminiCall, report: geminiReport, speak: speakGemini,
+		root: func(Hook, *payload) string { return "" },
 	}
 }
 
@@ -29,10 +30,6 @@ func geminiCall(p *payload) api.HookEvent {
 		p.fail(errors.New("mcp_context in the hook's input does not name both a server and a tool"))
 	case mcp != nil:
 		event.Call.Tool = "mcp__" + mcp.Server + "__" + mcp.Tool
-	case event.Call.Tool == geminiShell: // to other tools, dir_path is what they read
-		event.Call.Cwd = within(event.Call.Cwd, field[struct {
-			Dir string `json:"dir_path"`
-		}](p, "tool_input").Dir)
 	}
 	return event
 }

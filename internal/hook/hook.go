@@ -30,6 +30,10 @@ type Hook struct {
 	// Timeout is the one in the agent's settings. Zero stands for the agent's default.
 	Timeout time.Duration
 	Project string
+	// Dir is the hook's own working directory, and ProjectDir is $CLAUDE_PROJECT_DIR.
+	Dir, ProjectDir string
+	// Protected are the files that the hook depends on.
+	Protected []string
 	// Connect is called once the event is known, so that its failure is answered to suit the event.
 	Connect func() (Gate, error)
 	Clock   clock.Clock
@@ -94,7 +98,9 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 	}
 	found(&stage)
 	event := h.Agent.call(p)
-	event.Stage, event.Call.Project, event.Folder = stage, h.Project, repositoryName(event.Call.Cwd)
+	event.Stage, event.Call.Project, event.Protected = stage, h.Project, h.Protected
+	event.Root = spelledAsIn(event.Call.Cwd, cmp.Or(h.Agent.root(h, p), event.Call.Cwd))
+	event.Folder = cmp.Or(repositoryName(event.Root), repositoryName(event.Call.Cwd))
 	if stage == api.HookResult {
 		h.report(ctx, event, p)
 		return h.Agent.speak(stage, verdict{})

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -116,17 +115,6 @@ func checkCall(call api.Submission) error {
 		return fmt.Errorf("the call's arguments cannot be read in just one way: %w", err)
 	}
 	return nil
-}
-
-// within resolves the directory that a call names against the agent's own.
-func within(cwd, dir string) string {
-	switch {
-	case dir == "":
-		return cwd
-	case filepath.IsAbs(dir):
-		return filepath.Clean(dir)
-	}
-	return filepath.Join(cwd, dir)
 }
 
 // failure keeps the start of an error's first line. The rest is usually the tool's output.

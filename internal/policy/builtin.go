@@ -17,31 +17,48 @@ const (
 	builtinCommands = builtinPrefix + "assent-commands"
 )
 
+// The ends of the paths that package service writes to, in lower case.
+const (
+	unitFile  = "/systemd/user/assent.service"
+	plistFile = "/launchagents/assent.gate.plist"
+)
+
 func builtinNote(name string) string {
 	switch name {
 	case builtinHome:
 		return "agents may not touch the gate's own files"
 	case builtinSettings:
-		return "agents may not change the settings that hold their hooks"
+		return "agents may not change their hooks, or the settings that hold them"
 	}
 	return "only a person may run assent's deciding and administering commands"
 }
 
 type builtins struct {
 	private                       []pathGlob // the gate's own files
+	service                       []pathGlob // what starts the gate at login
 	settings, folders, userLevel  []pathGlob
 	home, hookSettings, decisions *rule
+}
+
+func at(base, pattern string) pathGlob {
+	return pathGlob{base: base, pattern: pattern, folded: pattern, shapes: [][]string{names(wildcards(pattern))}}
+}
+
+// trees matches these files, and all that is in these folders.
+func trees(paths []string, userHome string) (globs []pathGlob) {
+	for _, name := range paths {
+		if name = toolcall.Resolve("/", name); strings.HasPrefix(name, "~") {
+			name = path.Join(userHome, name[1:])
+		}
+		globs = append(globs, at(name, "**"))
+	}
+	return globs
 }
 
 func newBuiltins(private []string, userHome string) builtins {
 	deny := func(name string) *rule { return &rule{Rule: Rule{Name: name, Effect: Deny}} }
 	b := builtins{home: deny(builtinHome), hookSettings: deny(builtinSettings), decisions: deny(builtinCommands)}
-	at := func(base, pattern string) pathGlob {
-		return pathGlob{base: base, pattern: pattern, folded: pattern, shapes: [][]string{names(wildcards(pattern))}}
-	}
-	for _, name := range private {
-		b.private = append(b.private, at(name, "**"))
-	}
+	b.private = trees(private, userHome)
 	for _, name := range []string{
 		".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
 		".gemini/settings.json", ".cursor/hooks.json",
@@ -56,23 +73,37 @@ func newBuiltins(private []string, userHome string) builtins {
 	} {
 		b.settings = append(b.settings, at("/", name))
 	}
+	for _, name := range []string{".config" + unitFile, ".config" + unitFile + ".d/**", "library" + plistFile} {
+		b.service = append(b.service, at(userHome, name))
+	}
 	return b
 }
 
-// check lists the built-in rules that a part breaks. They go by what is written: were a variable
+// expands reports whether the part's text holds one of these variables.
+func (p *part) expands(variables ...string) bool {
+	return slices.ContainsFunc(variables, func(name string) bool {
+		return strings.Contains(p.Text, "$"+name) || strings.Contains(p.Text, "${"+name)
+	})
+}
+
+// check lists the built-in rules that a part breaks. They go by what is written: were any variable
 // enough to break them, no command could use one.
-func (b *builtins) check(p *part, cwd string) (broken []*rule) {
-	var home, settings bool
+func (b *builtins) check(p *part, hookFiles []pathGlob) (broken []*rule) {
+	namesHome, namesSettings := p.expands("ASSENT_HOME"), p.expands("CLAUDE_CONFIG_DIR", "CODEX_HOME")
+	home, settings := namesHome && len(p.Words) == 0, false
 	for i := range p.files {
 		f := &p.files[i]
 		reaches := func(globs []pathGlob) bool {
-			return slices.ContainsFunc(globs, func(g pathGlob) bool { return g.reaches(f, cwd) == yes })
+			return slices.ContainsFunc(globs, func(g pathGlob) bool { return g.reaches(f, "/") == yes })
 		}
-		base := path.Base(f.folded)
-		home = home || reaches(b.private) || (f.unknown && (base == "assent.db" || base == "agent.token" || base == "assent.toml"))
-		if f.Access != toolcall.AccessRead {
-			settings = settings || reaches(b.settings) || (f.Tree && (reaches(b.folders) || reaches(b.userLevel)))
+		couldBe := func(names ...string) bool { return f.unknown && slices.Contains(names, path.Base(f.folded)) }
+		home = home || reaches(b.private) || (f.unknown && namesHome) || couldBe("assent.db", "agent.token", "assent.toml")
+		if f.Access == toolcall.AccessRead {
+			continue
 		}
+		home = home || reaches(b.service) || strings.Contains(f.folded, unitFile) || strings.HasSuffix(f.folded, plistFile)
+		settings = settings || reaches(b.settings) || reaches(hookFiles) || (f.Tree && (reaches(b.folders) || reaches(b.userLevel))) ||
+			(namesSettings && (couldBe("settings.json", "hooks.json", "config.toml") || (f.unknown && shell.HasWildcard(path.Base(f.Path)))))
 	}
 	if home {
 		broken = append(broken, b.home)

@@ -82,9 +82,10 @@ func Compile(rules []Rule, o Options) (*Policy, error) {
 }
 
 func (p *Policy) protect(o Options) error {
+	// Only what every shell has: a variable that may be unset could hide a word, as in r${X}m.
 	p.vars = map[string]string{"HOME": p.userHome, "PWD": "."}
 	var private []string
-	for i, name := range append([]string{o.Home}, o.Protected...) {
+	for _, name := range append([]string{o.Home}, o.Protected...) {
 		if name == "" {
 			continue
 		}
@@ -93,9 +94,6 @@ func (p *Policy) protect(o Options) error {
 			return fmt.Errorf("find %s: %w", name, err)
 		}
 		private = append(private, filepath.ToSlash(absolute))
-		if i == 0 {
-			p.vars["ASSENT_HOME"] = private[0]
-		}
 	}
 	p.builtins = newBuiltins(private, p.userHome)
 	return nil
@@ -135,7 +133,7 @@ func (c *compiler) rule(source Rule) *rule {
 	r.paths, r.notPaths = withExceptions(c, "path", r.Path, func(text string) (pathGlob, error) {
 		g, err := newPathGlob(text, c.userHome)
 		if err == nil && g.up > 0 && !r.guards() {
-			err = errors.New("leaves the working directory, which this effect does not permit; write an absolute path")
+			err = errors.New("leaves the project, which this effect does not permit; write an absolute path")
 		}
 		return g, err
 	})

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,11 +11,12 @@ import (
 
 // Judge gives a call the strictest result among its parts. The order of the rules does not matter.
 func (p *Policy) Judge(c Call) Verdict {
-	j := judgement{policy: p, call: c, cwd: workingDirectory(c.Cwd)}
-	j.parts = p.split(c, j.cwd)
+	j := judgement{policy: p, call: c, root: workingDirectory(cmp.Or(c.Root, c.Cwd))}
+	j.parts = p.split(c, workingDirectory(c.Cwd), j.root)
 	j.facts.call = &j.call
+	hookFiles := trees(c.Protected, p.userHome)
 	for i := range j.parts {
-		for _, r := range p.builtins.check(&j.parts[i], j.cwd) {
+		for _, r := range p.builtins.check(&j.parts[i], hookFiles) {
 			j.parts[i].matched = append(j.parts[i].matched, finding{r, Deny})
 			j.note(Deny, builtinNote(r.Name))
 		}
@@ -30,7 +32,7 @@ func (p *Policy) Judge(c Call) Verdict {
 type judgement struct {
 	policy *Policy
 	call   Call
-	cwd    string
+	root   string
 	parts  []part
 	facts  facts
 	notes  []note
@@ -55,8 +57,8 @@ func (j *judgement) apply(r *rule) {
 		p := &j.parts[i]
 		m := no
 		if r.guards() {
-			m = r.catches(p, j.cwd)
-		} else if r.covers(p, j.cwd) {
+			m = r.catches(p, j.root)
+		} else if r.covers(p, j.root) {
 			m = yes
 		}
 		// What cannot be read must not be a way round a quorum.

@@ -13,7 +13,7 @@ func (r *rule) lists(access toolcall.Access) bool {
 }
 
 // covers reports whether the part is, literally, something that an allow or pass rule describes.
-func (r *rule) covers(p *part, cwd string) bool {
+func (r *rule) covers(p *part, root string) bool {
 	if len(r.commands) == 0 && !r.looksAtFiles() {
 		return true
 	}
@@ -31,11 +31,11 @@ func (r *rule) covers(p *part, cwd string) bool {
 		f := &p.files[i]
 		access := r.lists(f.Access) || (f.Access == "" && r.lists(toolcall.AccessRead) && r.lists(toolcall.AccessWrite))
 		// Every command names its directory, which is no reason to refuse one that is told its files.
-		if len(p.Words) > 0 && f.Path == cwd && f.Implied && len(p.files) > 1 {
+		if _, inside := under(root, f.Path); inside && len(p.Words) > 0 && f.Implied && len(p.files) > 1 {
 			continue
 		}
-		if !access || (len(r.paths) > 0 && !slices.ContainsFunc(r.paths, func(g pathGlob) bool { return g.holds(f, cwd) })) ||
-			slices.ContainsFunc(r.notPaths, func(g pathGlob) bool { return g.reaches(f, cwd) != no }) {
+		if !access || (len(r.paths) > 0 && !slices.ContainsFunc(r.paths, func(g pathGlob) bool { return g.holds(f, root) })) ||
+			slices.ContainsFunc(r.notPaths, func(g pathGlob) bool { return g.reaches(f, root) != no }) {
 			return false
 		}
 	}
@@ -47,7 +47,7 @@ func (r *rule) spells(p *part) bool {
 }
 
 // catches tells whether the part could be something that a deny or ask rule describes.
-func (r *rule) catches(p *part, cwd string) match {
+func (r *rule) catches(p *part, root string) match {
 	if len(r.commands) > 0 {
 		if !slices.ContainsFunc(r.commands, func(g commandGlob) bool { return g.mayMatch(p) }) ||
 			(p.Literal && slices.ContainsFunc(r.notCommands, func(g commandGlob) bool { return g.spells(p) })) {
@@ -63,14 +63,14 @@ func (r *rule) catches(p *part, cwd string) match {
 		if !r.lists(f.Access) && (f.Access != "" || (!r.lists(toolcall.AccessRead) && !r.lists(toolcall.AccessWrite))) {
 			continue
 		}
-		if slices.ContainsFunc(r.notPaths, func(g pathGlob) bool { return g.holds(f, cwd) }) {
+		if slices.ContainsFunc(r.notPaths, func(g pathGlob) bool { return g.holds(f, root) }) {
 			continue
 		}
 		if len(r.paths) == 0 {
 			return yes
 		}
 		for _, g := range r.paths {
-			if best = max(best, g.reaches(f, cwd)); best == yes {
+			if best = max(best, g.reaches(f, root)); best == yes {
 				return yes
 			}
 		}

@@ -61,12 +61,12 @@ func workingDirectory(cwd string) string {
 }
 
 // split takes a call apart. There is always at least one part.
-func (p *Policy) split(c Call, cwd string) []part {
+func (p *Policy) split(c Call, cwd, root string) []part {
 	var pieces []shell.Part
 	if len(c.Args) > 0 && !jsontext.Value(c.Args).IsValid() {
 		pieces = append(pieces, shell.Part{Text: c.Tool, Unreadable: "the arguments are not valid JSON"})
 	}
-	pieces = append(append(pieces, p.commands(c, cwd)...), p.files(c, cwd)...)
+	pieces = append(append(pieces, p.commands(c, cwd, root)...), p.files(c, cwd, root)...)
 	if len(pieces) == 0 {
 		pieces = []shell.Part{{Text: c.Tool}}
 	}
@@ -83,12 +83,16 @@ func (p *Policy) split(c Call, cwd string) []part {
 	return parts
 }
 
-func (p *Policy) commands(c Call, cwd string) []shell.Part {
+func (p *Policy) commands(c Call, cwd, root string) []shell.Part {
 	call, ok := toolcall.Shell(c.Tool, c.Args)
 	if !ok {
 		return nil
 	}
 	env := shell.Env{Cwd: cwd, Dir: call.Dir, Vars: p.vars}
+	dir := toolcall.Resolve(cwd, call.Dir)
+	if _, inside := under(root, dir); inside && c.Root != "" && !strings.ContainsAny(call.Dir, "$~") {
+		env.Cwd, env.Dir = dir, "" // as for the agents that report a call's own directory
+	}
 	var parts []shell.Part
 	if len(call.Argv) > 0 {
 		parts = shell.ParseArgv(call.Argv, env)
@@ -98,15 +102,20 @@ func (p *Policy) commands(c Call, cwd string) []shell.Part {
 	if call.Malformed {
 		parts = append(parts, shell.Part{Text: c.Tool, Unreadable: "the command or its directory is not given in a known form"})
 	}
-	if strings.EqualFold(c.Tool, "PowerShell") { // another language, in which the same text can mean more
-		for i := range parts {
+	for i := range parts {
+		// The same text can mean more in another language, and another program in another directory.
+		if strings.EqualFold(c.Tool, "PowerShell") || (env.Cwd != root && runsRelativePath(parts[i])) {
 			parts[i].Literal = false
 		}
 	}
 	return parts
 }
 
-func (p *Policy) files(c Call, cwd string) (parts []shell.Part) {
+func runsRelativePath(p shell.Part) bool {
+	return len(p.Words) > 0 && strings.Index(p.Words[0].Text, "/") > 0
+}
+
+func (p *Policy) files(c Call, cwd, root string) (parts []shell.Part) {
 	files, _ := toolcall.Files(c.Tool, c.Args, cwd)
 	size := 0
 	for _, f := range files {
@@ -127,7 +136,7 @@ func (p *Policy) files(c Call, cwd string) (parts []shell.Part) {
 		piece := shell.Part{Text: string(f.Access) + " " + f.Path, Literal: true}
 		paths := []string{f.Path}
 		if f.Glob {
-			if paths = searchPaths(f.Path, cwd); paths == nil {
+			if paths = searchPaths(f.Path, root); paths == nil {
 				piece.Unreadable = "the search pattern has too many choices to check"
 			}
 		}
@@ -140,9 +149,9 @@ func (p *Policy) files(c Call, cwd string) (parts []shell.Part) {
 }
 
 // searchPaths reads a search tool's pattern. One that picks hidden files, or starts outside the
-// working directory, stands for all that it could match. Any other is a filter on a search of
+// project, stands for all that it could match. Any other is a filter on a search of
 // its folder, which would see more without it, so it stands only for what it spells.
-func searchPaths(pattern, cwd string) []string {
+func searchPaths(pattern, root string) []string {
 	const mostBraces = 8
 	if strings.Count(pattern, "{") > mostBraces {
 		return nil
@@ -152,10 +161,10 @@ func searchPaths(pattern, cwd string) []string {
 		return nil
 	}
 	for _, choice := range slices.Clone(choices) {
-		if relative, inside := under(cwd, choice); !inside {
+		if relative, inside := under(root, choice); !inside {
 			choices = append(choices, wildcards(choice))
 		} else if strings.Contains("/"+relative, "/.") {
-			choices = append(choices, path.Join(cwd, wildcards(relative)))
+			choices = append(choices, path.Join(root, wildcards(relative)))
 		}
 	}
 	return choices

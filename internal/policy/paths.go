@@ -23,8 +23,8 @@ const maxChoices = 256
 
 // pathGlob is a doublestar pattern under a base directory.
 type pathGlob struct {
-	base     string // absolute, or empty for the working directory
-	up       int    // how far above the working directory it starts
+	base     string // absolute, or empty for the project's root
+	up       int    // how far above the project's root it starts
 	pattern  string
 	folded   string     // in lower case
 	anywhere bool       // it starts with "**/"
@@ -117,14 +117,14 @@ func names(name string) []string {
 	return slices.DeleteFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." })
 }
 
-func (g pathGlob) root(cwd string) string {
+func (g pathGlob) start(root string) string {
 	if g.base != "" {
-		cwd = g.base
+		root = g.base
 	}
 	for range g.up {
-		cwd = path.Dir(cwd)
+		root = path.Dir(root)
 	}
-	return cwd
+	return root
 }
 
 // under returns a path relative to a directory that holds it.
@@ -148,8 +148,8 @@ func matchUnder(dir, pattern, name string) bool {
 }
 
 // holds reports whether the file is certain to match, in the same case and under the glob's base.
-func (g pathGlob) holds(f *file, cwd string) bool {
-	return !f.unknown && matchUnder(g.root(cwd), g.pattern, f.Path)
+func (g pathGlob) holds(f *file, root string) bool {
+	return !f.unknown && matchUnder(g.start(root), g.pattern, f.Path)
 }
 
 // match is how well something meets a condition.
@@ -162,12 +162,12 @@ const (
 )
 
 // reaches tells whether the file is, or could be, one that the glob matches.
-func (g pathGlob) reaches(f *file, cwd string) match {
-	root := "/"
+func (g pathGlob) reaches(f *file, root string) match {
+	start := "/"
 	if !g.anywhere {
-		root = strings.ToLower(g.root(cwd))
+		start = strings.ToLower(g.start(root))
 	}
-	if matchUnder(root, g.folded, f.folded) {
+	if matchUnder(start, g.folded, f.folded) {
 		return yes
 	}
 	if f.unknown {
@@ -175,7 +175,7 @@ func (g pathGlob) reaches(f *file, cwd string) match {
 	}
 	if f.names != nil {
 		for _, shape := range g.shapes {
-			if namesOverlap(append(names(root), shape...), f.names, f.Access == toolcall.AccessDelete && f.Tree) {
+			if namesOverlap(append(names(start), shape...), f.names, f.Access == toolcall.AccessDelete && f.Tree) {
 				return yes
 			}
 		}

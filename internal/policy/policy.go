@@ -74,10 +74,12 @@ type Call struct {
 	Tool                           string
 	Args                           []byte // JSON
 	Agent, Project, Initiator, Cwd string
-	Annotations                    []byte // an MCP tool's: a JSON object, or nil
-	Hook                           bool   // the default is Options.HookEffect
-	CanPass                        bool   // if not, Pass becomes Options.Effect
-	Ask                            bool   // turns Pass, and a default of Allow, into Ask
+	Root                           string   // where relative globs start; Cwd if empty
+	Protected                      []string // what the agent's hook depends on, which the call may not change
+	Annotations                    []byte   // an MCP tool's: a JSON object, or nil
+	Hook                           bool     // the default is Options.HookEffect
+	CanPass                        bool     // if not, Pass becomes Options.Effect
+	Ask                            bool     // turns Pass, and a default of Allow, into Ask
 }
 
 // Verdict is the strictest result among the parts of a call.

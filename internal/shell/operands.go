@@ -81,11 +81,13 @@ func (r *reader) operands(name string, args []Word) []operand {
 
 // embedded finds the paths inside an argument: --file=X, of=X, -oX, @X and HEAD:X.
 func (r *reader) embedded(text string) (names []string) {
-	if strings.Contains(text, "://") && !strings.Contains(text, "file://") {
+	if strings.Contains(text, "://") && !strings.Contains(text, "file://") && !strings.Contains(text, "/../") {
 		return nil
 	}
 	for _, separator := range []string{"=", "@", ":"} {
-		if _, value, _ := strings.Cut(text, separator); value != "" && !strings.ContainsAny(value, " \n") {
+		// Words with spaces are prose or code, except as an option's value.
+		before, value, _ := strings.Cut(text, separator)
+		if value != "" && (!strings.ContainsAny(value, " \n") || (separator == "=" && strings.HasPrefix(before, "--"))) {
 			names = append(names, r.expandHome(value))
 		}
 	}

@@ -42,6 +42,7 @@ var requestCall = []field[request]{
 	rawJSON("annotations", func(r *request) *[]byte { return &r.Annotations }),
 	text("hook_id", func(r *request) *string { return &r.Hook.ID }),
 	text("hook_args", func(r *request) *string { return &r.Hook.Args }),
+	text("hook_root", func(r *request) *string { return &r.Hook.Root }),
 	list("deciding_rules", func(r *request) *[]string { return &r.DecidingRules }),
 	list("notes", func(r *request) *[]string { return &r.Notes }),
 	list("requirements", func(r *request) *[]approval.Requirement { return &r.Requirements }),

@@ -48,6 +48,21 @@ func ForUser(agent hook.Agent) (File, error) {
 	return ForProject(agent, dir)
 }
 
+// Moved lists the files that can hold a user's hooks, for the agents whose folder a variable moves.
+func Moved() (paths []string) {
+	for _, agent := range hook.Agents() {
+		if l := layoutOf(agent); os.Getenv(l.folderEnv) == "" && os.Getenv(l.homeEnv) == "" {
+			continue
+		}
+		if file, err := ForUser(agent); err == nil {
+			if paths = append(paths, file.Path); agent.Name == "codex" {
+				paths = append(paths, filepath.Join(filepath.Dir(file.Path), "config.toml"))
+			}
+		}
+	}
+	return paths
+}
+
 // ForProject is the settings file of the project in dir.
 func ForProject(agent hook.Agent, dir string) (File, error) {
 	l := layoutOf(agent)

@@ -96,6 +96,7 @@ CREATE TABLE requests (
     hook_stage         TEXT NOT NULL,
     hook_id            TEXT NOT NULL,
     hook_args          TEXT NOT NULL,
+    hook_root          TEXT NOT NULL,
     requirements       TEXT NOT NULL,
     deciding_rules     TEXT NOT NULL,
     notes              TEXT NOT NULL,
