@@ -1,0 +1,168 @@
+package store
+
+import (
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+)
+
+// Conversation is what one person says to the agent in one chat and topic.
+type Conversation struct {
+	Chat    approval.ChatRef
+	Speaker int64 // their account, as the chat service reported it
+}
+
+const inConversation = `WHERE chat_id = ? AND topic = ? AND speaker = ?`
+
+func (c Conversation) key(more ...any) []any {
+	return append([]any{c.Chat.ID, c.Chat.Topic, c.Speaker}, more...)
+}
+
+func conversationFields[T any](at func(*T) *Conversation) []field[T] {
+	return []field[T]{
+		number("chat_id", func(t *T) *int64 { return &at(t).Chat.ID }),
+		number("topic", func(t *T) *int64 { return &at(t).Chat.Topic }),
+		number("speaker", func(t *T) *int64 { return &at(t).Speaker }),
+	}
+}
+
+// SessionState says what the agent may know of a session's name.
+type SessionState string
+
+// The states of a session.
+const (
+	SessionFresh       SessionState = "fresh"       // no turn has been given the name
+	SessionTried       SessionState = "tried"       // one has, but has not ended well
+	SessionEstablished SessionState = "established" // one has ended well, so the agent can resume it
+)
+
+// ChatSession is a run of turns that the agent remembers as one.
+type ChatSession struct {
+	ID int64
+	Conversation
+	Name   string // a UUID
+	State  SessionState
+	Title  string // the start of its first message, masked
+	Chosen int64
+}
+
+var chatSessions = newTable("chat_sessions", append(conversationFields(func(s *ChatSession) *Conversation { return &s.Conversation }),
+	number("id", func(s *ChatSession) *int64 { return &s.ID }),
+	text("name", func(s *ChatSession) *string { return &s.Name }),
+	text("state", func(s *ChatSession) *SessionState { return &s.State }),
+	freeText("title", func(s *ChatSession) *string { return &s.Title }),
+	number("chosen", func(s *ChatSession) *int64 { return &s.Chosen }),
+)...)
+
+// ChatSession finds a session of a conversation, and none of any other.
+func (r Reader) ChatSession(c Conversation, id int64) (ChatSession, error) {
+	return chatSessions.one(r, inConversation+` AND id = ?`, c.key(id)...)
+}
+
+// ChatSessions lists a conversation's latest sessions, with the current one first.
+func (r Reader) ChatSessions(c Conversation, limit int) ([]ChatSession, error) {
+	return chatSessions.all(r, inConversation+` ORDER BY chosen DESC LIMIT ?`, c.key(limit)...)
+}
+
+// AddChatSession stores a fresh session as its conversation's current one.
+func (tx *Tx) AddChatSession(c Conversation, name string) (ChatSession, error) {
+	s := ChatSession{Conversation: c, Name: name, State: SessionFresh}
+	if err := tx.row(`SELECT coalesce(max(id), 0) + 1 FROM chat_sessions`, nil, &s.ID); err != nil {
+		return s, err
+	}
+	if err := chatSessions.insert(tx, &s); err != nil {
+		return s, err
+	}
+	return s, tx.ChooseChatSession(s)
+}
+
+// ChooseChatSession makes a session its conversation's current one.
+func (tx *Tx) ChooseChatSession(s ChatSession) error {
+	return tx.exec(`UPDATE chat_sessions SET chosen = (SELECT max(chosen) + 1 FROM chat_sessions `+inConversation+`) WHERE id = ?`, s.key(s.ID)...)
+}
+
+// SaveChatSession stores a session's name, state and title.
+func (tx *Tx) SaveChatSession(s ChatSession) error {
+	return tx.exec(`UPDATE chat_sessions SET name = ?, state = ?, title = ? WHERE id = ?`, s.Name, string(s.State), append([]byte{}, s.Title...), s.ID)
+}
+
+// TurnState says how far a turn has come.
+type TurnState string
+
+// The states of a turn.
+const (
+	TurnQueued   TurnState = "queued"
+	TurnRunning  TurnState = "running"
+	TurnAnswered TurnState = "answered" // only its reply is still to be sent
+)
+
+// ChatTurn is one message to the agent, and what has come of it.
+type ChatTurn struct {
+	ID       string
+	Position int64 // rises in the order in which messages were written
+	Conversation
+	SessionID int64
+	// Thread and MessageID are where the reply goes.
+	Thread, MessageID int64
+
+	State         TurnState
+	Node, TokenID string
+	Stopped       bool   // its person has asked for it to end
+	Message       string // as written, and erased when the turn starts
+	Reply         string // the agent's words, masked
+	Remark        string // the gate's own
+}
+
+var chatTurnState = []field[ChatTurn]{
+	text("state", func(t *ChatTurn) *TurnState { return &t.State }),
+	text("node", func(t *ChatTurn) *string { return &t.Node }),
+	text("token_id", func(t *ChatTurn) *string { return &t.TokenID }),
+	flag("stopped", func(t *ChatTurn) *bool { return &t.Stopped }),
+	freeText("message", func(t *ChatTurn) *string { return &t.Message }),
+	freeText("reply", func(t *ChatTurn) *string { return &t.Reply }),
+	freeText("remark", func(t *ChatTurn) *string { return &t.Remark }),
+}
+
+var chatTurns = newTable("chat_turns", append(append(conversationFields(func(t *ChatTurn) *Conversation { return &t.Conversation }),
+	text("id", func(t *ChatTurn) *string { return &t.ID }),
+	number("position", func(t *ChatTurn) *int64 { return &t.Position }),
+	number("session_id", func(t *ChatTurn) *int64 { return &t.SessionID }),
+	number("thread", func(t *ChatTurn) *int64 { return &t.Thread }),
+	number("message_id", func(t *ChatTurn) *int64 { return &t.MessageID }),
+), chatTurnState...)...)
+
+// ChatTurn finds a turn whose reply has not been sent.
+func (r Reader) ChatTurn(id string) (ChatTurn, error) { return chatTurns.one(r, `WHERE id = ?`, id) }
+
+// ChatTurns lists the turns of every conversation, oldest first.
+func (r Reader) ChatTurns() ([]ChatTurn, error) { return chatTurns.all(r, `ORDER BY position`) }
+
+// ChatTurnsOf lists one conversation's turns, oldest first.
+func (r Reader) ChatTurnsOf(c Conversation) ([]ChatTurn, error) {
+	return chatTurns.all(r, inConversation+` ORDER BY position`, c.key()...)
+}
+
+// AddChatTurn stores a new turn.
+func (tx *Tx) AddChatTurn(t ChatTurn) error { return chatTurns.insert(tx, &t) }
+
+// SaveChatTurn stores a turn that was read in this transaction.
+func (tx *Tx) SaveChatTurn(t ChatTurn) error {
+	return tx.exec(`UPDATE chat_turns SET `+assignments(chatTurnState)+` WHERE id = ?`, append(values(chatTurnState, &t), t.ID)...)
+}
+
+// DeleteChatTurn forgets a turn.
+func (tx *Tx) DeleteChatTurn(id string) error {
+	return tx.exec(`DELETE FROM chat_turns WHERE id = ?`, id)
+}
+
+// TicketTold marks a proposal whose ending its agent has been told.
+const TicketTold TicketKind = "told"
+
+// UntoldProposals lists the proposals of a person's turns in a chat that were decided after a time
+// and have ended, oldest first, less those with a TicketTold.
+func (r Reader) UntoldProposals(chat approval.ChatRef, person string, after time.Time) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE kind = 'staged' AND agent = 'chat' AND chat_id = ? AND topic = ?
+		AND decided_at > ? AND initiator = ? AND due_at = 0
+		AND NOT EXISTS (SELECT 1 FROM tickets WHERE tickets.kind = ? AND tickets.name = requests.id) ORDER BY seq`,
+		chat.ID, chat.Topic, micros(after), person, string(TicketTold))
+}
