@@ -5,6 +5,7 @@ import (
 
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/telegram"
 )
 
 // checkTelegram reports whether a bot is set up. The running gate may have a token that this
@@ -20,19 +21,28 @@ func (d *doctor) checkTelegram(ctx context.Context) (hasBot bool) {
 		d.fail("bot token", "%v", err)
 		return true
 	}
+	d.checkChatAgent(token != "" || gateHasBot)
+	subject := "polling"
+	if telegram.Mode(d.config.TelegramMode).Pushed() {
+		subject = d.config.TelegramMode
+		if _, err := server.UpdateSecret(d.config); err != nil {
+			d.fail(subject, "%v", err)
+			return true
+		}
+	}
 	running := gateAnswers(ctx, d.config.URL())
-	if token != "" && !d.probe(ctx, token, !running) {
+	if token != "" && !d.probe(ctx, token, running) {
 		return true
 	}
 	switch {
 	case running && status.Problem != "":
-		d.fail("polling", "as of %s: %s", localTime(status.ProblemAt), status.Problem)
+		d.fail(subject, "as of %s: %s", localTime(status.ProblemAt), status.Problem)
 	case running && gateHasBot && status.Username == "":
-		d.note("polling", "the gate is still connecting to Telegram; run this again in a moment")
+		d.note(subject, "the gate is still connecting to Telegram; run this again in a moment")
 	case running && gateHasBot:
-		d.ok("polling", "the gate is connected as @%s", status.Username)
+		d.ok(subject, "the gate is connected as @%s", status.Username)
 	case running && token != "":
-		d.fail("polling", "the running gate was started without this bot token; stop it, and start it again with `assent serve`")
+		d.fail(subject, "the running gate was started without this bot token; stop it, and start it again with `assent serve`")
 	case token == "" && gateHasBot:
 		d.note("bot token", "none is set here; start the gate with %s or telegram.token_file, or no card is sent", config.EnvBotToken)
 	case token == "":
@@ -42,12 +52,24 @@ func (d *doctor) checkTelegram(ctx context.Context) (hasBot bool) {
 	return token != "" || running && gateHasBot
 }
 
-// probe polls only when told to, since a poll would interrupt a running gate's own.
-func (d *doctor) probe(ctx context.Context, token string, poll bool) (healthy bool) {
-	found, err := probeBot(ctx, d.config, token, poll)
-	switch {
-	case err != nil:
+// probe polls only while no gate runs, since a poll would interrupt a running gate's own.
+func (d *doctor) probe(ctx context.Context, token string, running bool) (healthy bool) {
+	found, err := probeBot(ctx, d.config, token, !running)
+	if err != nil {
 		d.fail("bot", "%v", err)
+		return false
+	}
+	if found.Private && len(d.config.Chat.Command) > 0 {
+		d.note("chat", "@%s is in privacy mode, so in a group it hears replies to itself, but no mentions. To change that, "+
+			"send /setprivacy to @BotFather and add the bot to the group again, or make it an administrator there", found.Username)
+	}
+	switch mode := telegram.Mode(d.config.TelegramMode); {
+	case mode == telegram.Relay:
+		d.ok("bot", "@%s accepts the token; its own application must pass taps on to the gate", found.Username)
+		return true
+	case mode == telegram.Webhook:
+		d.checkWebhook(found, running)
+		return true
 	case found.Webhook:
 		d.fail("webhook", "@%s has a webhook, so the gate gets no taps. Give the gate a bot of its own, "+
 			"or remove the webhook with the Bot API's deleteWebhook", found.Username)
@@ -58,4 +80,33 @@ func (d *doctor) probe(ctx context.Context, token string, poll bool) (healthy bo
 		return true
 	}
 	return false
+}
+
+func (d *doctor) checkWebhook(found telegram.ProbeResult, running bool) {
+	switch {
+	case found.WebhookError != "":
+		d.fail("webhook", "Telegram cannot deliver to %s (%s). See that the gate runs, and that this address leads to it", d.config.PublicURL, found.WebhookError)
+	case found.OwnWebhook:
+		d.ok("bot", "@%s accepts the token, and its webhook is at %s", found.Username, d.config.PublicURL)
+	case running:
+		d.fail("webhook", "the webhook of @%s is not at %s, so the gate gets no taps. Stop whatever else uses this bot, and restart the gate",
+			found.Username, d.config.PublicURL)
+	default:
+		d.note("webhook", "@%s accepts the token; the gate sets its webhook when it starts, in place of any other", found.Username)
+	}
+}
+
+func (d *doctor) checkChatAgent(hasBot bool) {
+	agent := server.ChatConfig(d.config)
+	if len(agent.Command) == 0 {
+		return
+	}
+	switch err := agent.Check(); {
+	case err != nil:
+		d.fail("chat", "%v", err)
+	case !hasBot:
+		d.note("chat", "without a bot token, no message reaches chat.command")
+	default:
+		d.ok("chat", "%s can be run", agent.Command[0])
+	}
 }

@@ -68,5 +68,5 @@ func (a *app) botName(ctx context.Context, db database) (string, error) {
 func probeBot(ctx context.Context, c *config.Config, token string, poll bool) (telegram.ProbeResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	return telegram.Probe(ctx, telegram.Config{Token: token, APIURL: c.TelegramAPIURL}, poll)
+	return telegram.Probe(ctx, server.BotConfig(c, token), poll)
 }

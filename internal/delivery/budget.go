@@ -24,11 +24,15 @@ type window struct {
 }
 
 // opensAt is when the next event is allowed. A clock that was set back cannot put it off.
-func (w *window) opensAt(now time.Time) time.Time {
-	if len(w.recent) < w.limit || w.recent[0].After(now) {
+func (w *window) opensAt(now time.Time) time.Time { return w.sparingOpensAt(now, 0) }
+
+// sparingOpensAt is opensAt for an event that must leave room for some more.
+func (w *window) sparingOpensAt(now time.Time, spare int) time.Time {
+	oldest := len(w.recent) - (w.limit - spare)
+	if oldest < 0 || w.recent[oldest].After(now) {
 		return now
 	}
-	return latest(now, w.recent[0].Add(w.span))
+	return latest(now, w.recent[oldest].Add(w.span))
 }
 
 func (w *window) full(now time.Time) bool { return w.opensAt(now).After(now) }
@@ -53,11 +57,11 @@ func newBudget(private bool) budget {
 	return b
 }
 
-func (b *budget) opensAt(now time.Time) time.Time {
+func (b *budget) opensAt(now time.Time, spare int) time.Time {
 	short := time.Duration((1 - b.pace.TokensAt(now)) * float64(time.Second))
 	at := latest(now.Add(max(short, 0)), b.heldUntil)
 	if b.minute != nil {
-		at = latest(at, b.minute.opensAt(now))
+		at = latest(at, b.minute.sparingOpensAt(now, spare))
 	}
 	return at
 }

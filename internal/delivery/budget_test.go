@@ -33,8 +33,11 @@ func TestAChatGetsAShortBurstAndThenOneCallASecond(t *testing.T) {
 
 func TestAGroupGetsTwentyCallsAMinute(t *testing.T) {
 	play(t, func(t *testing.T, s *scene) {
-		s.askMany(group, 45)
-		s.pass(130)
+		for range 9 { // in fives, which are no backlog
+			s.askMany(group, 5)
+			s.pass(14)
+		}
+		s.pass(30)
 		if calls := s.calls(always); len(calls) != 45 || busiest(calls, time.Minute) != 20 {
 			t.Errorf("%d calls, at most %d in a minute", len(calls), busiest(calls, time.Minute))
 		}

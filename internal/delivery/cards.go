@@ -12,6 +12,7 @@ import (
 type cardState struct {
 	retry
 	id, chatID int64
+	topic      int64
 	stale      bool
 	running    bool
 	seen       time.Time // when it was last stale
@@ -87,7 +88,7 @@ func (r *Reconciler) look(ctx context.Context) error {
 	for _, stored := range stale {
 		c := r.cards[stored.ID]
 		if c == nil {
-			c = &cardState{id: stored.ID, chatID: stored.Chat.ID}
+			c = &cardState{id: stored.ID, chatID: stored.Chat.ID, topic: stored.Chat.Topic}
 			r.cards[stored.ID] = c
 		}
 		c.stale, c.seen = true, now
@@ -116,7 +117,7 @@ func (r *Reconciler) cardCandidates() []candidate {
 		}
 		to := r.chat(c.chatID)
 		candidates = append(candidates, candidate{
-			chat: to, rank: rank, failures: retry.failures, backlog: c.backlog, order: c.id, notBefore: retry.notBefore,
+			chat: to, rank: rank, failures: retry.failures, backlog: c.backlog, order: c.id, notBefore: retry.notBefore, spare: r.backlog.spareFor(c),
 			start: func(ctx context.Context) { r.startCard(ctx, to, c, step) },
 		})
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/store"
 )
 
 const (
@@ -29,7 +30,7 @@ type rank int
 
 const (
 	rankFree    rank = iota // needs no call
-	rankOverdue             // a reply that has let cards go first for long enough
+	rankOverdue             // the notice of a backlog, or a reply that has let cards go first for long enough
 	rankUrgent              // a new card, its document, or the edit that takes its buttons away
 	rankReply
 	rankRoutine // any other edit
@@ -40,15 +41,17 @@ const (
 // goroutine owns its state and starts the calls, each in a goroutine of its own.
 type Reconciler struct {
 	gate    *gate.Gate
+	store   *store.Store
 	channel Channel
 	clock   clock.Clock
 	log     *slog.Logger
 
-	posted   chan Reply
+	posted   chan *queuedReply
 	finished chan func() // what a call's end changes in the state below
 
 	chats     map[int64]*chat
 	cards     map[int64]*cardState
+	backlog   backlog
 	overall   window
 	strangers window
 	running   int
@@ -75,22 +78,25 @@ type candidate struct {
 	backlog   int64
 	order     int64
 	notBefore time.Time
+	spare     int // how many of a group's calls of the minute it must leave for others
 	start     func(ctx context.Context)
 }
 
 // New returns a Reconciler, which does nothing until Run.
-func New(g *gate.Gate, channel Channel, log *slog.Logger) *Reconciler {
+func New(g *gate.Gate, s *store.Store, channel Channel, log *slog.Logger) *Reconciler {
 	return &Reconciler{
-		gate: g, channel: channel, clock: g.Clock(), log: log,
-		posted: make(chan Reply, maxPosted), finished: make(chan func()),
-		chats: map[int64]*chat{}, cards: map[int64]*cardState{},
+		gate: g, store: s, channel: channel, clock: g.Clock(), log: log,
+		posted: make(chan *queuedReply, maxPosted), finished: make(chan func()),
+		chats:     map[int64]*chat{},
 		overall:   window{limit: overallPerSecond, span: time.Second},
 		strangers: window{limit: strangerRepliesOverall, span: time.Minute},
 	}
 }
 
 // Run works until ctx ends, and then gives calls under way and closing edits a brief chance.
+// It may be called again, and then trusts nothing that it knew of cards: another node may have led.
 func (r *Reconciler) Run(ctx context.Context) {
+	r.cards, r.backlog, r.leaving = map[int64]*cardState{}, backlog{}, false
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	for ctx.Err() == nil {
@@ -108,6 +114,7 @@ func (r *Reconciler) Run(ctx context.Context) {
 	}
 	defer time.AfterFunc(farewell, abandon).Stop()
 	r.leave(work)
+	r.dropReplies()
 }
 
 // leave tries each closing edit once more, for as long as ctx and the budgets allow.
@@ -138,6 +145,9 @@ func (r *Reconciler) leave(ctx context.Context) {
 func (r *Reconciler) pass(ctx context.Context) time.Time {
 	r.collect()
 	err := r.look(ctx)
+	if err == nil {
+		err = r.countBacklog(ctx)
+	}
 	if err != nil && !r.blind && ctx.Err() == nil {
 		r.log.ErrorContext(ctx, "cannot read which cards are out of date; trying again each second", "error", err)
 	}
@@ -146,7 +156,7 @@ func (r *Reconciler) pass(ctx context.Context) time.Time {
 	if r.blind = err != nil; r.blind {
 		next = now.Add(time.Second)
 	}
-	candidates := slices.Concat(r.cardCandidates(), r.replyCandidates(now))
+	candidates := slices.Concat(r.cardCandidates(), r.replyCandidates(now), r.noticeCandidates())
 	slices.SortFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.failures, b.failures),
 			cmp.Compare(a.backlog, b.backlog), cmp.Compare(a.order, b.order))
@@ -154,7 +164,7 @@ func (r *Reconciler) pass(ctx context.Context) time.Time {
 	for _, c := range candidates {
 		at := c.notBefore
 		if c.rank != rankFree {
-			at = latest(latest(at, c.chat.busyUntil), latest(c.chat.opensAt(now), r.overall.opensAt(now)))
+			at = latest(latest(at, c.chat.busyUntil), latest(c.chat.opensAt(now, c.spare), r.overall.opensAt(now)))
 		}
 		if !at.After(now) {
 			c.start(ctx)

@@ -35,6 +35,7 @@ type queuedReply struct {
 	retry
 	queued  time.Time
 	running bool
+	done    chan struct{} // closed once it is sent or given up; nil if nobody waits for that
 }
 
 // Post queues a reply, and never waits. Cards that were committed before it go before it.
@@ -43,9 +44,32 @@ func (r *Reconciler) Post(reply Reply) {
 		return
 	}
 	select {
-	case r.posted <- reply:
+	case r.posted <- &queuedReply{Reply: reply}:
 	default:
 		r.log.Warn("dropped a reply, because too many wait", "chat", reply.ChatID)
+	}
+}
+
+// Deliver is Post for a reply that must not be lost. It is tried for as long as that could help, and
+// Deliver waits for that. It fails only if ctx ends first, which it must when Run's does.
+func (r *Reconciler) Deliver(ctx context.Context, reply Reply) error {
+	queued := &queuedReply{Reply: reply, done: make(chan struct{})}
+	for post := r.posted; ; post = nil {
+		select {
+		case post <- queued:
+		case <-queued.done:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// dropReplies keeps a later Run from sending what is stale by then, or has been sent by another node.
+func (r *Reconciler) dropReplies() {
+	r.collect()
+	for _, to := range r.chats {
+		to.replies = nil
 	}
 }
 
@@ -56,20 +80,21 @@ func newStrangerWindow(private bool) window {
 	return window{limit: strangerRepliesInGroup, span: time.Minute}
 }
 
-func (r *Reconciler) admit(reply Reply) {
+func (r *Reconciler) admit(reply *queuedReply) {
 	now := r.clock.Now()
 	if reply.Stranger && r.strangers.full(now) {
 		return
 	}
 	to := r.chat(reply.ChatID)
-	if len(to.replies) == maxRepliesPerChat || (reply.Stranger && to.strangers.full(now)) {
+	if (len(to.replies) >= maxRepliesPerChat && reply.done == nil) || (reply.Stranger && to.strangers.full(now)) {
 		return
 	}
 	if reply.Stranger {
 		to.strangers.record(now)
 		r.strangers.record(now)
 	}
-	to.replies = append(to.replies, &queuedReply{Reply: reply, queued: now})
+	reply.queued = now
+	to.replies = append(to.replies, reply)
 }
 
 func (r *Reconciler) replyCandidates(now time.Time) []candidate {
@@ -107,8 +132,12 @@ func (r *Reconciler) startReply(ctx context.Context, to *chat, reply *queuedRepl
 		}
 		return failure, func() {
 			reply.running = false
-			if !r.tryAgain(reply, failure) {
-				to.replies = slices.DeleteFunc(to.replies, func(q *queuedReply) bool { return q == reply })
+			if r.tryAgain(reply, failure) {
+				return
+			}
+			to.replies = slices.DeleteFunc(to.replies, func(q *queuedReply) bool { return q == reply })
+			if reply.done != nil {
+				close(reply.done)
 			}
 		}
 	})
@@ -120,7 +149,7 @@ func (r *Reconciler) tryAgain(reply *queuedReply, failure *Error) bool {
 		return false
 	case failure.Kind == RetryAfter:
 		return true
-	case failure.Kind == Transient && reply.failures+1 < replyAttempts:
+	case failure.Kind == Transient && (reply.done != nil || reply.failures+1 < replyAttempts):
 		reply.fail(r.clock.Now())
 		return true
 	}

@@ -67,8 +67,12 @@ func play(t *testing.T, test func(*testing.T, *scene)) {
 }
 
 func (s *scene) start() {
+	s.reconciler = delivery.New(s.Gate, s.Store, s, s.Log)
+	s.run()
+}
+
+func (s *scene) run() {
 	ctx, cancel := context.WithCancel(context.Background())
-	s.reconciler = delivery.New(s.Gate, s, s.Log)
 	var running sync.WaitGroup
 	running.Go(func() { s.reconciler.Run(ctx) })
 	s.stop = func() {
@@ -169,11 +173,15 @@ func (s *scene) deny(r *approval.Request) {
 }
 
 func (s *scene) reply(chat int64, stranger bool) {
-	s.reconciler.Post(delivery.Reply{ChatID: chat, Stranger: stranger, Call: func(ctx context.Context) error {
+	s.reconciler.Post(s.replyTo(chat, stranger))
+	synctest.Wait()
+}
+
+func (s *scene) replyTo(chat int64, stranger bool) delivery.Reply {
+	return delivery.Reply{ChatID: chat, Stranger: stranger, Call: func(ctx context.Context) error {
 		_, err := s.take(ctx, call{verb: "reply", chat: chat})
 		return err
-	}})
-	synctest.Wait()
+	}}
 }
 
 // pass lets time go by a second at a time.

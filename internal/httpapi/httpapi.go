@@ -25,6 +25,8 @@ const (
 	// decider is personOnly, but left to the gate, which records whom it refuses.
 	decider
 	public
+	// updateSecret takes no token, but the secret of Telegram's updates, which its handler checks.
+	updateSecret
 )
 
 // route is the one description of an operation. Both the mux and the OpenAPI are made from it.
@@ -47,14 +49,19 @@ type server struct {
 	gate    *gate.Gate
 	log     *slog.Logger
 	mux     *http.ServeMux
+	updates *updates // nil while the gate polls
 	openAPI func() ([]byte, error)
 }
 
 // New returns the handler of the whole API.
-func New(g *gate.Gate, version string, log *slog.Logger) http.Handler {
+func New(g *gate.Gate, version string, log *slog.Logger, options ...Option) http.Handler {
 	s := &server{gate: g, log: log, mux: http.NewServeMux()}
+	for _, option := range options {
+		option(s)
+	}
 	routes := append(s.routes(), s.stagedRoutes()...)
 	routes = append(routes, s.rpcRoute())
+	routes = append(routes, s.updatesRoute())
 	s.openAPI = sync.OnceValues(func() ([]byte, error) { return describe(routes, version).MarshalJSON() })
 	for _, rt := range routes {
 		s.mux.Handle(rt.method+" "+rt.path, s.handler(rt))
@@ -82,7 +89,7 @@ func (s *server) serve(c *call, rt route) (err error) {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	if rt.access == public {
+	if rt.access == public || rt.access == updateSecret {
 		return rt.handle(c)
 	}
 	if c.token, err = s.authenticate(c.r, rt.rechecked); err != nil {

@@ -35,6 +35,7 @@ func describe(routes []route, version string) *huma.OpenAPI {
 		Info: &huma.Info{Title: "Assent", Version: version,
 			Description: "An approval gate for AI agents. Replies may gain fields and values: take a value that you do not know as not approved."},
 		Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
+			secretScheme: {Type: "apiKey", In: "header", Name: secretHeader, Description: "The secret in `telegram.secret_file`."},
 			bearerScheme: {Type: "http", Scheme: "bearer", Description: "An agent's or a person's token, from `assent tokens create`."},
 		}},
 	}
@@ -63,7 +64,9 @@ func (rt route) operation(schemas huma.Registry) *huma.Operation {
 		Method: rt.method, Path: rt.path, OperationID: rt.name, Summary: rt.summary,
 		Description: rt.access.String(), Responses: map[string]*huma.Response{},
 	}
-	if rt.access != public {
+	if rt.access == updateSecret {
+		op.Security = []map[string][]string{{secretScheme: {}}}
+	} else if rt.access != public {
 		op.Security = []map[string][]string{{bearerScheme: {}}}
 	}
 	for _, p := range rt.params {
@@ -100,7 +103,7 @@ func (rt route) codes() []api.Code {
 		return nil
 	}
 	codes := []api.Code{api.CodeUnauthorized, api.CodeInvalid, api.CodeUnavailable}
-	if rt.access != anyToken {
+	if rt.access != anyToken && rt.access != updateSecret {
 		codes = append(codes, api.CodeForbidden)
 	}
 	if rt.method == http.MethodPost {
@@ -115,6 +118,8 @@ func (a access) String() string {
 		return "Takes an agent's or a person's token."
 	case agentOnly:
 		return "Takes an agent's token."
+	case updateSecret:
+		return "Takes the updates' secret. It answers 404 unless `telegram.mode` is `webhook` or `relay`."
 	case public:
 		return "Takes no token."
 	default:

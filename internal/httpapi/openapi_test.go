@@ -87,6 +87,8 @@ func TestOpenAPIListsTheRoutesThatAnswer(t *testing.T) {
 					contains(t, r.header.Get("Allow"), strings.ToUpper(allowed))
 				}
 				continue
+			case path == "/telegram/updates":
+				r.problem(http.StatusNotFound, api.CodeNotFound)
 			case len(op.Security) > 0:
 				r.problem(http.StatusUnauthorized, api.CodeUnauthorized)
 			default:

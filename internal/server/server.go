@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/history"
@@ -88,19 +87,19 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	bot, botRoutes, err := newBot(c, botToken, g, s, log)
+	if err != nil {
+		return err
+	}
 	parts := []func(context.Context) error{
 		func(ctx context.Context) error { g.Run(ctx); return nil },
 		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g, log) },
 		func(ctx context.Context) error { history.New(s).Run(ctx, log); return nil },
 		func(ctx context.Context) error {
-			return httpapi.Serve(ctx, listener, web.Before(httpapi.New(g, options.Version, log)), log)
+			return httpapi.Serve(ctx, listener, web.Before(httpapi.New(g, options.Version, log, botRoutes...)), log)
 		},
 	}
-	if settings.Chats {
-		bot, err := telegram.New(telegram.Config{Token: botToken, APIURL: c.TelegramAPIURL}, g, admin.New(s), s, log)
-		if err != nil {
-			return err
-		}
+	if bot != nil {
 		parts = append(parts, func(ctx context.Context) error {
 			g.Lead(ctx, func(ctx context.Context) { _ = bot.Run(ctx) })
 			return nil

@@ -20,6 +20,7 @@ import (
 
 // Bot connects one gate to one Telegram bot.
 type Bot struct {
+	config Config
 	client *client
 	gate   *gate.Gate
 	admin  *admin.Admin
@@ -39,24 +40,33 @@ func New(config Config, g *gate.Gate, a *admin.Admin, s *store.Store, log *slog.
 		return nil, err
 	}
 	return &Bot{
-		client: c, gate: g, admin: a, store: s, clock: g.Clock(), log: log,
-		delivery: delivery.New(g, c, log), toasts: make(chan toast, maxToasts),
+		config: config, client: c, gate: g, admin: a, store: s, clock: g.Clock(), log: log,
+		delivery: delivery.New(g, s, c, log), toasts: make(chan toast, maxToasts),
 	}, nil
 }
 
-// Run delivers cards and polls for updates until ctx ends, and then returns nil. It rides out
-// every fault, and leaves the cause in the log and in Status. Call it once, and close the store
-// only after it has returned.
+// Run delivers cards and handles updates until ctx ends, and then returns nil. It rides out
+// every fault, and leaves the cause in the log and in Status. Call it whenever the node leads, and
+// close the store only after it has returned.
 func (b *Bot) Run(ctx context.Context) error {
 	var background sync.WaitGroup
 	background.Go(func() { b.delivery.Run(ctx) })
 	for range toastWorkers {
 		background.Go(func() { b.showToasts(ctx) })
 	}
+	if agent := b.config.Agent; agent != nil {
+		background.Go(func() { agent.Run(ctx, voice{b}) })
+	}
 	p := &poller{Bot: b, health: &health{store: b.store, clock: b.clock, log: b.log, started: b.clock.Now()}}
 	if p.introduce(ctx) {
-		background.Go(func() { b.setMenu(ctx) })
-		p.run(ctx)
+		if b.config.Mode != Relay { // the menu is then the application's
+			background.Go(func() { b.setMenu(ctx) })
+		}
+		if !b.config.Mode.Pushed() {
+			p.run(ctx)
+		} else if b.config.Mode == Relay || p.register(ctx) {
+			p.drain(ctx)
+		}
 	}
 	p.health.flush(ctx)
 	background.Wait()
@@ -67,7 +77,7 @@ func (b *Bot) Run(ctx context.Context) error {
 // setMenu gives up if Telegram refuses, since commands work without a menu.
 func (b *Bot) setMenu(ctx context.Context) {
 	for failures := 1; ; failures++ {
-		_, err := b.client.api.SetMyCommandsWithContext(ctx, menu(), nil)
+		_, err := b.client.api.SetMyCommandsWithContext(ctx, b.menu(), nil)
 		if err == nil || ctx.Err() != nil {
 			return
 		}

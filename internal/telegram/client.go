@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/PaulSonOfLars/gotgbot/v2"
+
+	"github.com/assent/assent/internal/chat"
 )
 
 const (
@@ -20,8 +22,28 @@ const (
 	maxTokenBytes = 80
 )
 
+// Mode is how updates reach the gate. The zero value is Poll.
+type Mode string
+
+// The modes.
+const (
+	Poll    Mode = "poll"    // the gate fetches them
+	Webhook Mode = "webhook" // Telegram posts them
+	Relay   Mode = "relay"   // the application that owns the bot passes them on
+)
+
+// Pushed reports whether updates come through Bot.Receive.
+func (m Mode) Pushed() bool { return m == Webhook || m == Relay }
+
 // Config says which bot to be, and where. An empty APIURL is Telegram's own.
-type Config struct{ Token, APIURL string }
+type Config struct {
+	Token, APIURL string
+	Mode          Mode
+	// WebhookURL and Secret are what Webhook mode registers.
+	WebhookURL, Secret string
+	// Agent answers people's messages, if it is set.
+	Agent *chat.Agent
+}
 
 // client is a Bot API client whose errors never hold the token.
 type client struct {

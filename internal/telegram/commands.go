@@ -3,6 +3,7 @@ package telegram
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
@@ -17,13 +18,32 @@ type command struct {
 	run           func(message, context.Context) error
 }
 
-func commands() []command {
+func commands() []command { return slices.Concat(gateCommands(), agentCommands()) }
+
+// offered leaves out the commands that need an agent, if there is none.
+func (b *Bot) offered() []command {
+	if b.config.Agent == nil {
+		return gateCommands()
+	}
+	return commands()
+}
+
+func agentCommands() []command {
+	return []command{
+		{"new", "Start a new session with the agent", message.newSession},
+		{"sessions", "List your sessions here, and switch", message.sessions},
+	}
+}
+
+func gateCommands() []command {
 	return []command{
 		{"pending", "Show the requests that wait here", message.pending},
 		{"deny", "As a reply to a card: deny it, with your reason", message.deny},
+		{"stop", "End your turn; as a reply to a card, deny it and stop that session", message.stop},
+		{"tasks", "List the newest tasks of this chat's projects", message.tasks},
 		{"grants", "List and revoke standing approvals", message.grants},
 		{"pause", "Refuse everything until someone resumes", message.pause},
-		{"resume", "End a pause", message.resume},
+		{"resume", "End a pause; with a session's name, end its stop", message.resume},
 		{"status", "Show this chat's id and scope, and the gate's state", message.status},
 		{"bind", "Ask for approvals in this chat or topic", message.bind},
 		{"unbind", "Stop asking here", message.unbind},
@@ -41,9 +61,9 @@ func commandNamed(name string) *command {
 	return nil
 }
 
-func menu() []gotgbot.BotCommand {
+func (b *Bot) menu() []gotgbot.BotCommand {
 	var list []gotgbot.BotCommand
-	for _, c := range commands() {
+	for _, c := range b.offered() {
 		list = append(list, gotgbot.BotCommand{Command: c.name, Description: c.purpose})
 	}
 	return list
@@ -53,7 +73,7 @@ const notBound = "This chat is not bound, so no request is shown here. Send /bin
 
 func (m message) help(context.Context) error {
 	text := new(card.Text).Plain("When an agent wants to do something, I send a card. Tap a button to decide it.\n")
-	for _, c := range commands() {
+	for _, c := range m.offered() {
 		text.Plain("\n/" + c.name + " – " + c.purpose)
 	}
 	m.answer(text)
@@ -82,8 +102,13 @@ func (m message) pair(ctx context.Context) error {
 	return nil
 }
 
+// rebinding lets a later order about the whole group overrule one about a topic.
+func (m message) rebinding(ctx context.Context) context.Context {
+	return m.inOrder(ctx, "binding:"+m.chat.String(), "binding:"+approval.ChatRef{ID: m.chat.ID}.String())
+}
+
 func (m message) bind(ctx context.Context) error {
-	chat, err := m.admin.Bind(m.once(ctx), m.sender())
+	chat, err := m.admin.Bind(m.rebinding(ctx), m.sender())
 	if err == nil {
 		m.answer(describeBinding(new(card.Text), chat).Plain(" /pending shows what waits already."))
 	}
@@ -91,7 +116,7 @@ func (m message) bind(ctx context.Context) error {
 }
 
 func (m message) unbind(ctx context.Context) error {
-	err := m.admin.Unbind(m.once(ctx), m.sender())
+	err := m.admin.Unbind(m.rebinding(ctx), m.sender())
 	switch {
 	case approval.CodeOf(err) == api.CodeNotFound:
 		m.say(notBound)
@@ -126,11 +151,17 @@ func describeBinding(text *card.Text, chat approval.Chat) *card.Text {
 	return text.Plain(".")
 }
 
-func (m message) pause(ctx context.Context) error  { return m.setPaused(ctx, true) }
-func (m message) resume(ctx context.Context) error { return m.setPaused(ctx, false) }
+func (m message) pause(ctx context.Context) error { return m.setPaused(ctx, true) }
+
+func (m message) resume(ctx context.Context) error {
+	if m.args != "" {
+		return m.resumeSession(ctx)
+	}
+	return m.setPaused(ctx, false)
+}
 
 func (m message) setPaused(ctx context.Context, paused bool) error {
-	state, err := m.gate.SetPaused(m.once(ctx), m.who, paused)
+	state, err := m.gate.SetPaused(m.inOrder(ctx, "pause", ""), m.who, paused)
 	if err == nil {
 		m.answer(describePause(new(card.Text), state))
 	}
@@ -157,6 +188,12 @@ func (m message) status(ctx context.Context) error {
 			return err
 		}
 		text.Plain(fmt.Sprintf("\nPending here: %d", count))
+	}
+	if binding.Bound && !binding.Brief {
+		describeStops(text, m.dir.Stops)
+		if err := m.describeConversation(ctx, text); err != nil {
+			return err
+		}
 	}
 	m.answer(text)
 	return nil

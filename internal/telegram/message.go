@@ -24,8 +24,8 @@ type message struct {
 	who      gate.Who
 	stranger bool
 	dir      *approval.Directory // as of before the message's own effect
-	chat     approval.ChatRef    // what the message is about; topics of a private chat count as the chat
-	args     string
+	chat     approval.ChatRef    // what the message is about
+	args     string              // what follows a command, or else what is said to the agent
 }
 
 func (e event) said(ctx context.Context, raw *gotgbot.Message) error {
@@ -35,18 +35,20 @@ func (e event) said(ctx context.Context, raw *gotgbot.Message) error {
 	case raw.MigrateFromChatId != 0:
 		return e.gate.MigrateChat(ctx, raw.MigrateFromChatId, raw.Chat.Id)
 	}
-	m := message{event: e, raw: raw, chat: placeOf(raw), stranger: true}
-	if m.chat.Private() {
-		m.chat.Topic = 0
-	}
+	m := message{event: e, raw: raw, chat: subjectOf(placeOf(raw)), stranger: true}
 	name, args, addressed := parseCommand(raw, e.username)
+	if name == "" {
+		args, addressed = e.spokenTo(raw)
+	}
 	switch {
 	case !m.chat.Private() && !addressed && commandNamed(name) == nil:
 		return nil // not meant for this bot
 	case raw.SenderChat != nil:
 		m.say("I cannot tell who wrote that, because it was sent in the name of a group or channel. Send it as yourself.")
 		return nil
-	case raw.From == nil || raw.From.IsBot || raw.From.Id == serviceAccount || raw.Text == "":
+	case raw.From == nil || raw.From.IsBot || raw.From.Id == serviceAccount:
+		return nil
+	case raw.Text == "" && (e.config.Agent == nil || !hasMedia(raw)):
 		return nil
 	}
 	m.who, m.args = whoIs(*raw.From), args
@@ -74,6 +76,8 @@ func (m message) obey(ctx context.Context, name string) error {
 		return command.run(m, ctx)
 	case name != "":
 		m.say("I have no such command. /help lists those that I have.")
+	case m.config.Agent != nil:
+		return m.converse(ctx)
 	default:
 		m.say("I only ask for approvals, and pass no messages on. Tap a card's button to decide it, " +
 			"or reply to the card with `/deny REASON`. /help has the rest.")
@@ -84,7 +88,7 @@ func (m message) obey(ctx context.Context, name string) error {
 // parseCommand reads a command at the very start of a message, and says whether it named this bot.
 // The name is empty for another bot's command, and for text that is not the sender's own.
 func parseCommand(m *gotgbot.Message, username string) (name, args string, addressed bool) {
-	if m.ForwardOrigin != nil || m.ViaBot != nil || m.IsAutomaticForward {
+	if quoted(m) {
 		return "", "", false
 	}
 	for _, entity := range m.Entities {

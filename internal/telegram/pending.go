@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/gate"
 )
@@ -69,40 +67,4 @@ func (m message) countPending(ctx context.Context) (int, error) {
 		}
 	}
 	return count, nil
-}
-
-// deny goes by the exact message that was answered: in a topic, one that answers nothing still
-// names the topic's first message.
-func (m message) deny(ctx context.Context) error {
-	const usage = "To deny a request with a reason, reply to its card with `/deny REASON`."
-	answered := m.raw.ReplyToMessage
-	if answered == nil {
-		m.say(usage)
-		return nil
-	}
-	recorded, found, err := m.gate.CardAt(ctx, m.chat.ID, answered.MessageId)
-	if err != nil {
-		return err
-	}
-	requestID := m.requestNamedBy(answered)
-	tap := gate.Tap{Chat: m.chat, MessageID: answered.MessageId, IsCard: requestID != ""}
-	if found {
-		requestID = recorded.RequestID
-	} else if !tap.IsCard {
-		m.say(usage)
-		return nil
-	}
-	_, err = m.gate.Decide(m.once(ctx), gate.Ballot{RequestID: requestID, Decision: api.Deny, Comment: m.args, Who: m.who, Tap: &tap})
-	answer := "Denied."
-	switch code := approval.CodeOf(err); {
-	case err == nil && m.args != "":
-		answer = "Denied. The agent gets your reason."
-	case err == nil:
-	case code == "" || code == approval.CodeRepeated || code == api.CodeInvalid:
-		return err
-	default:
-		answer = verdict(code) + "."
-	}
-	m.send(messageOf(new(card.Text).Plain(answer)), m.raw.MessageId)
-	return nil
 }

@@ -50,13 +50,19 @@ func (p *poller) run(ctx context.Context) {
 			e := asCallError(err)
 			p.backOff(ctx, e.problem(), e.wait)
 		} else if err := p.take(ctx, updates); err != nil {
-			p.backOff(ctx, fmt.Sprintf("Cannot store what arrives from Telegram (%v). Check the database and its disk.", err), 0)
+			p.backOff(ctx, storeProblem(err), 0)
 		} else {
 			wait = pollWait
 			p.health.polled(ctx)
 		}
 	}
 }
+
+func storeProblem(err error) string {
+	return fmt.Sprintf("Cannot store what arrives from Telegram (%v). Check the database and its disk.", err)
+}
+
+func wantedUpdates() []string { return []string{"message", "callback_query", "my_chat_member"} }
 
 func (p *poller) backOff(ctx context.Context, problem string, atLeast time.Duration) bool {
 	if ctx.Err() != nil {
@@ -71,7 +77,7 @@ func (p *poller) backOff(ctx context.Context, problem string, atLeast time.Durat
 // It names the kinds it wants every time, since anyone with the token can change them.
 func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessage, error) {
 	result, err := p.client.api.RequestWithContext(ctx, "getUpdates", map[string]any{
-		"offset": p.offset, "timeout": int(wait.Seconds()), "allowed_updates": []string{"message", "callback_query", "my_chat_member"},
+		"offset": p.offset, "timeout": int(wait.Seconds()), "allowed_updates": wantedUpdates(),
 	}, &gotgbot.RequestOpts{Timeout: wait + callTimeout})
 	if err != nil {
 		return nil, err
@@ -94,7 +100,7 @@ func (p *poller) take(ctx context.Context, updates []json.RawMessage) error {
 		var update gotgbot.Update
 		if json.Unmarshal(raw, &header) != nil || json.Unmarshal(raw, &update) != nil {
 			p.log.WarnContext(ctx, "skipped a Telegram update of an unknown shape", "update", header.ID)
-		} else if err := p.handle(ctx, update); err != nil {
+		} else if err := p.handle(ctx, update, false); err != nil {
 			return err
 		}
 		p.offset = header.ID + 1 // Not the highest so far: after a quiet week, ids can start lower.

@@ -13,12 +13,17 @@ const probeWait = 4 * time.Second
 
 // ProbeResult is what Telegram says of a bot.
 type ProbeResult struct {
-	Username        string
-	Webhook         bool
+	Username string
+	Webhook  bool
+	// OwnWebhook says that the webhook is Config.WebhookURL, and WebhookError why updates wait for it.
+	OwnWebhook   bool
+	WebhookError string
+	// Private says that the bot is in privacy mode, and so hears no mentions in groups.
+	Private         bool
 	CompetingPoller bool
 }
 
-// Probe asks Telegram about the bot, and changes nothing there. With poll it also looks for a
+// Probe asks Telegram about the bot, and changes nothing there. With poll, in Poll mode, it also looks for a
 // competing poller, which takes a few seconds; a running gate would count as one. An error names
 // its cause and its fix.
 func Probe(ctx context.Context, config Config, poll bool) (ProbeResult, error) {
@@ -27,22 +32,25 @@ func Probe(ctx context.Context, config Config, poll bool) (ProbeResult, error) {
 		return ProbeResult{}, err
 	}
 	defer c.close()
-	result, err := c.probe(ctx, poll)
+	result, err := c.probe(ctx, config.WebhookURL, poll && !config.Mode.Pushed())
 	if err != nil {
 		return result, errors.New(asCallError(err).problem())
 	}
 	return result, nil
 }
 
-func (c *client) probe(ctx context.Context, poll bool) (result ProbeResult, err error) {
+func (c *client) probe(ctx context.Context, ownWebhook string, poll bool) (result ProbeResult, err error) {
 	me, err := c.api.GetMeWithContext(ctx, nil)
 	if err != nil {
 		return result, err
 	}
-	result.Username = me.Username
+	result.Username, result.Private = me.Username, !me.CanReadAllGroupMessages
 	webhook, err := c.api.GetWebhookInfoWithContext(ctx, nil)
 	if err != nil {
 		return result, err
+	}
+	if result.OwnWebhook = webhook.Url != "" && webhook.Url == ownWebhook; result.OwnWebhook && webhook.PendingUpdateCount > 0 {
+		result.WebhookError = webhook.LastErrorMessage
 	}
 	if result.Webhook = webhook.Url != ""; result.Webhook || !poll {
 		return result, nil

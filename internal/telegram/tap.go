@@ -37,6 +37,9 @@ func (e event) tapped(ctx context.Context, query *gotgbot.CallbackQuery) error {
 	if grantID, ok := strings.CutPrefix(p.data, revokePrefix); ok {
 		return p.revoke(ctx, grantID)
 	}
+	if sessionID, ok := parseSessionButton(p.data); ok && p.config.Agent != nil {
+		return p.switchSession(ctx, sessionID)
+	}
 	if err := e.gate.RefuseButton(e.once(ctx), p.who, p.chat); err != nil {
 		return err
 	}
@@ -45,6 +48,11 @@ func (e event) tapped(ctx context.Context, query *gotgbot.CallbackQuery) error {
 }
 
 func (p press) decide(ctx context.Context, requestID string, decision api.Decision) error {
+	if p.late && decision != api.Deny {
+		// The person has long seen that nothing happened, and may have thought better of it.
+		p.toast(p.id, toastLate)
+		return p.gate.AskToTapAgain(p.once(ctx))
+	}
 	tap := gate.Tap{Chat: p.chat, MessageID: p.messageID, IsCard: p.requestNamedBy(p.message) == requestID, Kind: card.ButtonKind(p.data)}
 	r, err := p.gate.Request(ctx, requestID)
 	if err != nil && approval.CodeOf(err) == "" {

@@ -25,6 +25,8 @@ const (
 	toastCallerAway  = "Agent disconnected; tap again shortly"
 	toastWrongChat   = "Expired or not allowed"
 	toastPaused      = "The gate is paused; send /resume, then tap again"
+	toastLate        = "That tap arrived too late; tap again"
+	toastSwitched    = "Session switched"
 	toastRevoked     = "Grant revoked"
 	toastGrantIsGone = "Already revoked or expired"
 )

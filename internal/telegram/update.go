@@ -14,16 +14,30 @@ import (
 // event is one update.
 type event struct {
 	*Bot
+	id   int64 // rises in the order in which things happened
 	name string
+	late bool // it happened longer ago than Telegram keeps a tap
 }
 
 // once is the context for the one call that has the update's effect.
 func (e event) once(ctx context.Context) context.Context { return store.Once(ctx, e.name) }
 
+// inOrder is once for an order that a later one can undo. It changes nothing if a later one that
+// sets the same subject, or the one that it yields to, has come first. Either may be empty.
+func (e event) inOrder(ctx context.Context, sets, yields string) context.Context {
+	own := func(subject string) string {
+		if subject == "" {
+			return ""
+		}
+		return fmt.Sprintf("telegram:%d:%s", e.client.id, subject)
+	}
+	return store.InOrder(e.once(ctx), store.Order{Position: e.id, Sets: own(sets), Yields: own(yields)})
+}
+
 // handle acts on one update, however it arrived, and waits on nothing but the store. After nil,
 // its effect is on disk. After an error it must be handled again, and a repeat changes nothing.
-func (b *Bot) handle(ctx context.Context, update gotgbot.Update) error {
-	e := event{Bot: b, name: fmt.Sprintf("telegram:%d:%d", b.client.id, update.UpdateId)}
+func (b *Bot) handle(ctx context.Context, update gotgbot.Update, late bool) error {
+	e := event{Bot: b, id: update.UpdateId, late: late, name: fmt.Sprintf("telegram:%d:%d", b.client.id, update.UpdateId)}
 	var err error
 	switch {
 	case update.CallbackQuery != nil:
@@ -49,7 +63,7 @@ func (e event) membershipChanged(ctx context.Context, change *gotgbot.ChatMember
 	if chat := (approval.ChatRef{ID: change.Chat.Id}); muted || member.Status == "kicked" || member.Status == "left" {
 		problem = fmt.Sprintf("The bot was blocked, removed or muted in chat %s. %s", chat, reopen(chat))
 	}
-	return e.gate.SetChatProblem(e.once(ctx), change.Chat.Id, problem)
+	return e.gate.SetChatProblem(e.inOrder(ctx, fmt.Sprint("member:", change.Chat.Id), ""), change.Chat.Id, problem)
 }
 
 // whoIs never uses a first name, which is free text. With no label, the gate uses the enrolled name.
@@ -67,6 +81,14 @@ func placeOf(m *gotgbot.Message) approval.ChatRef {
 		return approval.ChatRef{ID: m.Chat.Id}
 	}
 	return approval.NewChatRef(m.Chat.Id, m.MessageThreadId)
+}
+
+// subjectOf counts the topics of a private chat as the chat.
+func subjectOf(place approval.ChatRef) approval.ChatRef {
+	if place.Private() {
+		place.Topic = 0
+	}
+	return place
 }
 
 // ownButtons lists the data of the buttons that this bot put on a message. Unlike a tap's data,

@@ -23,8 +23,9 @@ var (
 )
 
 type webhook struct {
-	url     string
-	lastSet time.Time
+	url, path, secret string
+	lastError         string
+	lastSet           time.Time
 }
 
 func (s *Server) getMe(context.Context, params) reply {
@@ -41,7 +42,8 @@ func (s *Server) getWebhookInfo(context.Context, params) reply {
 		CustomCertificate bool     `json:"has_custom_certificate"`
 		Pending           int      `json:"pending_update_count"`
 		Allowed           []string `json:"allowed_updates,omitempty"`
-	}{s.webhook.url, false, len(s.queue.live(s.now())), s.queue.allowed})
+		LastError         string   `json:"last_error_message,omitempty"`
+	}{s.webhook.url, false, len(s.queue.live(s.now())), s.queue.allowed, s.webhook.lastError})
 }
 
 func (s *Server) setWebhook(ctx context.Context, p params) reply {
@@ -63,7 +65,7 @@ func (s *Server) setWebhook(ctx context.Context, p params) reply {
 	case !slices.Contains([]string{"", "443", "80", "88", "8443"}, address.Port()):
 		return fail(badRequest("bad webhook: Webhook can be set up only on ports 80, 88, 443 or 8443"))
 	}
-	s.webhook.url = p.text("url")
+	s.webhook = webhook{url: p.text("url"), path: address.RequestURI(), secret: p.text("secret_token"), lastSet: s.now()}
 	s.queue.setAllowed(p.text("allowed_updates"))
 	s.dropPendingIfAsked(p)
 	s.displacePoll("terminated by setWebhook request")

@@ -27,8 +27,9 @@
 //
 // # Where it differs from Telegram
 //
-// It refuses parse_mode, and documents that are not uploads. It keeps a webhook's state but delivers
-// nothing to it. Where Telegram's rule is unpublished it takes the stricter reading: sends and edits
+// It refuses parse_mode, and documents that are not uploads. It delivers to a webhook only through
+// [Options].WebhookTo, one update at a time, and lets later ones pass one that waits for a retry.
+// Where Telegram's rule is unpublished it takes the stricter reading: sends and edits
 // share one budget, a chat that refuses sends refuses edits too, and any dotted name that ends in
 // two or more letters is a link.
 package telegramtest

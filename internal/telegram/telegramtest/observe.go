@@ -84,7 +84,7 @@ func (s *Server) WaitPoll(ctx context.Context) error {
 	}))
 }
 
-// WaitConfirmed blocks until the bot has polled with an offset past the update.
+// WaitConfirmed blocks until the bot has polled with an offset past the update, or its webhook has taken it.
 func (s *Server) WaitConfirmed(ctx context.Context, id UpdateID) error {
 	s.mu.Lock()
 	u := s.queue.history[id]

@@ -45,6 +45,8 @@ type update struct {
 	lifetime time.Duration
 	queuedAt time.Time
 	state    updateState
+	failures int // of deliveries to the webhook
+	retryAt  time.Time
 }
 
 // queue holds the updates that the bot has not confirmed.

@@ -29,6 +29,9 @@ type Options struct {
 	NoRateLimits bool
 	// NoPrivacy lets the bot hear everything in every group.
 	NoPrivacy bool
+	// WebhookTo stands for the proxy in front of a webhook: a loopback base URL such as
+	// http://127.0.0.1:7420, to which updates go, under the webhook's path. Without it, none is delivered.
+	WebhookTo string
 }
 
 // Server is one bot's view of Telegram.
@@ -77,6 +80,9 @@ func Start(opts Options) (*Server, error) {
 	}
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
 	s.handlers.Go(func() { _ = s.http.Serve(listener) })
+	if opts.WebhookTo != "" {
+		s.handlers.Go(s.deliverToWebhook)
+	}
 	return s, nil
 }
 

@@ -1,0 +1,61 @@
+package server
+
+import (
+	"fmt"
+	"log/slog"
+
+	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/httpapi"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/telegram"
+)
+
+// BotConfig is the home's bot, without its secret and its agent.
+func BotConfig(c *config.Config, token string) telegram.Config {
+	bot := telegram.Config{Token: token, APIURL: c.TelegramAPIURL, Mode: telegram.Mode(c.TelegramMode)}
+	if bot.Mode == telegram.Webhook {
+		bot.WebhookURL = c.PublicURL + httpapi.UpdatesPath
+	}
+	return bot
+}
+
+// UpdateSecret reads the secret that each posted update must carry.
+func UpdateSecret(c *config.Config) (string, error) {
+	secret, err := config.ReadTokenFile(c.TelegramSecretFile)
+	if err != nil {
+		return "", fmt.Errorf("%w; correct that file, or telegram.secret_file in %s", err, c.Home.ConfigFile())
+	}
+	return secret, telegram.CheckSecret(secret)
+}
+
+// ChatConfig is the home's [chat] agent, which has no Command if there is none.
+func ChatConfig(c *config.Config) chat.Config {
+	return chat.Config{
+		Command: c.Chat.Command, Dir: c.Chat.Dir, Env: c.Chat.Env, Timeout: c.Chat.Timeout, MaxTurns: c.Chat.MaxTurns, URL: c.URL(),
+	}
+}
+
+// newBot returns the bot with what it adds to the API, or no bot if there is no token.
+func newBot(c *config.Config, token string, g *gate.Gate, s *store.Store, log *slog.Logger) (bot *telegram.Bot, routes []httpapi.Option, err error) {
+	if token == "" {
+		return nil, nil, nil
+	}
+	settings := BotConfig(c, token)
+	if settings.Mode.Pushed() {
+		if settings.Secret, err = UpdateSecret(c); err != nil {
+			return nil, nil, err
+		}
+	}
+	if agent := ChatConfig(c); len(agent.Command) > 0 {
+		if settings.Agent, err = chat.New(agent, g, s, log); err != nil {
+			return nil, nil, err
+		}
+	}
+	if bot, err = telegram.New(settings, g, admin.New(s), s, log); err == nil && settings.Mode.Pushed() {
+		routes = append(routes, httpapi.WithUpdates(settings.Secret, bot.Receive))
+	}
+	return bot, routes, err
+}

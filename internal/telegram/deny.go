@@ -1,0 +1,137 @@
+package telegram
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/gate"
+)
+
+const listedStops = 10
+
+// denialOfAnswered is the denial of the card that a message answers. It has no RequestID if there is none.
+//
+// It goes by the exact message: in a topic, one that answers nothing still names the topic's first.
+func (m message) denialOfAnswered(ctx context.Context) (gate.Ballot, error) {
+	answered := m.raw.ReplyToMessage
+	if answered == nil {
+		return gate.Ballot{}, nil
+	}
+	ballot := gate.Ballot{RequestID: m.requestNamedBy(answered), Decision: api.Deny, Comment: m.args, Who: m.who}
+	ballot.Tap = &gate.Tap{Chat: m.chat, MessageID: answered.MessageId, IsCard: ballot.RequestID != ""}
+	recorded, found, err := m.gate.CardAt(ctx, m.chat.ID, answered.MessageId)
+	if found {
+		ballot.RequestID = recorded.RequestID
+	}
+	return ballot, err
+}
+
+func (m message) deny(ctx context.Context) error {
+	ballot, err := m.denialOfAnswered(ctx)
+	if err != nil {
+		return err
+	}
+	if ballot.RequestID == "" {
+		m.say("To deny a request with a reason, reply to its card with `/deny REASON`.")
+		return nil
+	}
+	return m.cast(ctx, ballot)
+}
+
+func (m message) cast(ctx context.Context, denial gate.Ballot) error {
+	if _, err := m.gate.Decide(m.once(ctx), denial); err != nil {
+		return m.turnAway(err)
+	}
+	text := new(card.Text).Plain("Denied.")
+	if m.args != "" {
+		text.Plain(" The agent gets your reason.")
+	}
+	m.send(messageOf(text), m.raw.MessageId)
+	return nil
+}
+
+// turnAway answers a refused denial as a tap's toast would.
+func (m message) turnAway(err error) error {
+	code := approval.CodeOf(err)
+	if code == "" || code == approval.CodeRepeated || code == api.CodeInvalid {
+		return err
+	}
+	m.send(messageOf(new(card.Text).Plain(verdict(code)+".")), m.raw.MessageId)
+	return nil
+}
+
+// stop is about the card that it answers, if that is pending, and otherwise about the sender's own turn.
+func (m message) stop(ctx context.Context) error {
+	ballot, err := m.denialOfAnswered(ctx)
+	if err != nil {
+		return err
+	}
+	if ballot.RequestID == "" {
+		return m.stopTurn(ctx)
+	}
+	r, err := m.gate.Request(ctx, ballot.RequestID)
+	if err != nil {
+		return m.turnAway(err)
+	}
+	person, _ := m.dir.PersonByTelegram(m.who.TelegramID)
+	if m.config.Agent != nil && r.Agent == gate.TurnAgent && r.Initiator == person.Name && r.Chat == m.chat {
+		if r.Pending() {
+			if err := m.stopSession(ctx, ballot, r); err != nil && approval.CodeOf(err) != approval.CodeRepeated {
+				return err
+			}
+		}
+		m.name += ":turn" // a second effect of the one update
+		return m.stopTurn(ctx)
+	}
+	return m.stopSession(ctx, ballot, r)
+}
+
+func (m message) stopSession(ctx context.Context, denial gate.Ballot, r *approval.Request) error {
+	stop := denial
+	stop.Stop = true
+	_, err := m.gate.Decide(m.inOrder(ctx, "session:"+r.Session, ""), stop)
+	switch code := approval.CodeOf(err); {
+	case code == approval.CodeRepeated: // If a later /resume has come first, the denial still stands.
+		return m.cast(ctx, denial)
+	case code == api.CodeNotOffered:
+		return err
+	case err != nil:
+		return m.turnAway(err)
+	}
+	text := new(card.Text).Plain("Denied, and its session is stopped: every call in it is denied")
+	if !m.dir.Binding(m.chat).Brief {
+		text.Plain(", until someone sends ").Code("/resume " + r.Session)
+	}
+	m.send(messageOf(text.Plain(".")), m.raw.MessageId)
+	return nil
+}
+
+func (m message) resumeSession(ctx context.Context) error {
+	if err := approval.CheckLabel("a session's name", m.args, approval.MaxLabel); err != nil {
+		return err
+	}
+	err := m.gate.ResumeSession(m.inOrder(ctx, "session:"+m.args, ""), m.who, m.args)
+	switch {
+	case approval.CodeOf(err) == api.CodeNotFound:
+		m.say("No session of that name is stopped. /status lists those that are, and /resume alone ends a pause.")
+		return nil
+	case err == nil:
+		m.say("That session may ask again.")
+	}
+	return err
+}
+
+// describeStops gives each name whole if it can, since /resume needs it.
+func describeStops(text *card.Text, stops []api.StoppedSession) {
+	for i, stop := range stops {
+		if i == listedStops {
+			prose(text, fmt.Sprintf("\n… and %d more. `assent pending` lists them all.", len(stops)-i))
+			break
+		}
+		text.Plain("\nStopped by ").Name(stop.By).Plain(": a session of ").Name(stop.Agent).
+			Plain(". To let it go on: ").Code("/resume " + clipped(stop.Session, listedCommand))
+	}
+}
