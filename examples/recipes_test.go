@@ -175,8 +175,10 @@ func (g *gate) asked() (pending api.Request) {
 			}
 		}
 	}
-	for range g.people["ana"].Events(ctx, client.EventQuery{OnState: look}) {
-		look(true)
+	for _, err := range g.people["ana"].Events(ctx, client.EventQuery{OnState: look}) {
+		if err == nil {
+			look(true)
+		}
 	}
 	if pending.ID == "" {
 		g.t.Fatal("nothing was asked")
