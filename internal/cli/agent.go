@@ -21,7 +21,7 @@ type agentFlags struct {
 
 func (f *agentFlags) add(cmd *cobra.Command) {
 	addURLFlag(cmd, &f.url)
-	cmd.Flags().StringVar(&f.tokenFile, "token-file", "", "the `FILE` with the agent's token (default: $ASSENT_TOKEN, or agent.token in the home)")
+	cmd.Flags().StringVar(&f.tokenFile, "token-file", "", "the `FILE` with the agent's token (default: $ASSENT_TOKEN, $ASSENT_TOKEN_FILE, or agent.token in the home)")
 	cmd.Flags().StringVar(&f.project, "project", "", "the `PROJECT` that the request belongs to")
 }
 
@@ -54,6 +54,13 @@ func (a *app) agentToken(file string) (string, error) {
 	}
 	if token := os.Getenv(config.EnvToken); token != "" {
 		return config.CleanToken(token, config.EnvToken)
+	}
+	if file := os.Getenv(config.EnvTokenFile); file != "" {
+		token, err := config.ReadTokenFile(file)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", config.EnvTokenFile, err)
+		}
+		return token, err
 	}
 	home, err := config.FindHome(a.homeFlag)
 	if err != nil {

@@ -97,7 +97,7 @@ func (a *app) root() *cobra.Command {
 		{"For an agent", []*cobra.Command{a.runCommand(), a.hookCommand(), a.mcpCommand(), a.connectCommand()}},
 		{"For a person", []*cobra.Command{
 			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),
-			a.auditCommand(), a.grantsCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),
+			a.auditCommand(), a.grantsCommand(), a.tasksCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),
 		}},
 		{"For the administrator, on the gate's machine", []*cobra.Command{
 			a.peopleCommand(), a.pairCommand(), a.loginCommand(), a.chatsCommand(), a.tokensCommand(),

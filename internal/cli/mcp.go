@@ -27,7 +27,7 @@ const proxyExample = "  assent mcp proxy --name files -- npx -y @modelcontextpro
 	"  assent mcp proxy --name crm --upstream https://crm.example.com/mcp --header-file crm.headers"
 
 func (a *app) mcpCommand() *cobra.Command {
-	return parent("mcp", "Put the gate in front of an MCP server", proxyExample, a.mcpProxyCommand())
+	return parent("mcp", "Gate an MCP server, or offer staged actions as MCP tools", proxyExample, a.mcpProxyCommand(), a.mcpServeCommand())
 }
 
 func (a *app) mcpProxyCommand() *cobra.Command {
@@ -98,23 +98,14 @@ func mcpChild(argv []string) (proxy.Upstream, error) {
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return strings.EqualFold(name, config.EnvToken) || strings.EqualFold(name, config.EnvBotToken)
+		return strings.EqualFold(name, config.EnvToken) || strings.EqualFold(name, config.EnvTokenFile) || strings.EqualFold(name, config.EnvBotToken)
 	})
 	return proxy.Command(&exec.Cmd{Path: found.path, Args: argv, Env: env, Stderr: os.Stderr}), nil
 }
 
 func (a *app) runProxy(ctx context.Context, flags agentFlags, settings proxy.Config) (err error) {
 	settings.Project, settings.Clock, settings.Log = flags.project, clock.System(), slog.New(slog.NewTextHandler(os.Stderr, nil))
-	if settings.Gate, err = a.proxyClient(flags); err != nil {
-		return exitError{exitUnavailable, err}
-	}
-	// The proxy starts while the gate is down, so that each call can say so. The gate itself
-	// refuses a request made with a person's token.
-	if _, err := agentName(ctx, settings.Gate); errors.Is(err, client.ErrUnreachable) {
-		settings.Log.Warn("tool calls fail until the gate is up", "error", err)
-	} else if problem, ok := errors.AsType[*api.Problem](err); ok {
-		return exitError{exitUnavailable, fmt.Errorf("the gate refuses this token: %w", problem)}
-	} else if err != nil {
+	if settings.Gate, err = a.mcpClient(ctx, flags, settings.Log); err != nil {
 		return exitError{exitUnavailable, err}
 	}
 	// A client that vanishes must not end the process before its requests are withdrawn.
@@ -122,9 +113,12 @@ func (a *app) runProxy(ctx context.Context, flags agentFlags, settings proxy.Con
 	return proxy.Run(ctx, settings, os.Stdin, os.Stdout)
 }
 
-// proxyClient gives up on a gate that is down well within any client's timeout. A pending request
+// mcpClient gives up on a gate that is down well within any client's timeout. A pending request
 // is still waited for through a restart.
-func (a *app) proxyClient(flags agentFlags) (*client.Client, error) {
+func (a *app) mcpClient(ctx context.Context, flags agentFlags, log *slog.Logger) (*client.Client, error) {
+	if err := a.refuseHomeToken(flags); err != nil {
+		return nil, err
+	}
 	url, err := a.gateURL(flags.url)
 	if err != nil {
 		return nil, err
@@ -133,5 +127,18 @@ func (a *app) proxyClient(flags agentFlags) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.New(url, token, client.WithPatience(2*time.Second))
+	gate, err := client.New(url, token, client.WithPatience(2*time.Second))
+	if err != nil {
+		return nil, err
+	}
+	// An MCP command starts while the gate is down, so that each call can say so. The gate itself
+	// refuses a request made with a person's token.
+	if _, err := agentName(ctx, gate); errors.Is(err, client.ErrUnreachable) {
+		log.Warn("tool calls fail until the gate is up", "error", err)
+	} else if problem, ok := errors.AsType[*api.Problem](err); ok {
+		return nil, fmt.Errorf("the gate refuses this token: %w", problem)
+	} else if err != nil {
+		return nil, err
+	}
+	return gate, nil
 }

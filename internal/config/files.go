@@ -43,6 +43,9 @@ func readFile(path string) (text []byte, err error) {
 	return text, nil
 }
 
+// ReadFile reads a small text file that the configuration names.
+func ReadFile(path string) ([]byte, error) { return readFile(path) }
+
 // ReadToken reads a token that is alone in its input. No error repeats the input.
 func ReadToken(r io.Reader, source string) (string, error) {
 	text, err := readText(r)

@@ -12,10 +12,11 @@ import (
 
 // The environment variables.
 const (
-	EnvHome     = "ASSENT_HOME"
-	EnvURL      = "ASSENT_URL"
-	EnvToken    = "ASSENT_TOKEN"
-	EnvBotToken = "ASSENT_TELEGRAM_TOKEN"
+	EnvHome      = "ASSENT_HOME"
+	EnvURL       = "ASSENT_URL"
+	EnvToken     = "ASSENT_TOKEN"
+	EnvTokenFile = "ASSENT_TOKEN_FILE"
+	EnvBotToken  = "ASSENT_TELEGRAM_TOKEN"
 )
 
 // Home is the absolute path of the directory that holds Assent's files. It need not exist.

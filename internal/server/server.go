@@ -57,6 +57,10 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	actions, err := loadActions(c)
+	if err != nil {
+		return err
+	}
 	// The port comes first, so that a second gate stops before it touches the database or the bot.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
@@ -79,6 +83,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if host, err := os.Hostname(); err == nil {
 		settings.Place = host + " " + listener.Addr().String()
 	}
+	settings.Actions = actions
 	g, err := gate.New(ctx, s, settings, log)
 	if err != nil {
 		return err

@@ -1,0 +1,58 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/assent/assent/internal/board"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/mcp/serve"
+)
+
+func (a *app) mcpServeCommand() *cobra.Command {
+	var flags agentFlags
+	cmd := &cobra.Command{
+		Use: "serve", Short: "Offer the gate's actions as MCP tools that only propose", Args: takes(),
+		Long: "Speak MCP on standard input and output. Each staged action is a tool that only proposes it,\n" +
+			"and list_tasks, task_detail and proposal_status read the board and the proposals.",
+		Example: "  claude mcp add assent -- assent mcp serve --project shop",
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serveMCP(cmd.Context(), flags) },
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+func (a *app) serveMCP(ctx context.Context, flags agentFlags) (err error) {
+	settings := serve.Config{Project: flags.project, Version: a.version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	if settings.Gate, err = a.mcpClient(ctx, flags, settings.Log); err != nil {
+		return exitError{exitUnavailable, err}
+	}
+	for _, action := range board.Actions() {
+		settings.Builtin = append(settings.Builtin, action.Describe())
+	}
+	if err := serve.New(settings).Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// refuseHomeToken stops an MCP command from falling back to agent.token where chat turns run. Some
+// agents strip a server's environment, and the request would then be anyone's to confirm.
+func (a *app) refuseHomeToken(flags agentFlags) error {
+	if flags.tokenFile != "" || os.Getenv(config.EnvToken) != "" || os.Getenv(config.EnvTokenFile) != "" {
+		return nil
+	}
+	c, err := a.config()
+	if err != nil || len(c.Chat.Command) == 0 {
+		return err
+	}
+	return fmt.Errorf("no token was given, and with [chat] set in %s, agent.token is not used, since it would lose who asked.\n"+
+		"For a chat turn, have the agent forward %s (or %s) and %s to this MCP server; in Codex, list them in its env_vars.\n"+
+		"Elsewhere, pass --token-file %s",
+		c.Home.ConfigFile(), config.EnvToken, config.EnvTokenFile, config.EnvURL, quotePath(c.Home.AgentTokenFile()))
+}
