@@ -19,6 +19,7 @@ import (
 	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/history"
 	"github.com/assent/assent/internal/httpapi"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/telegram"
@@ -86,6 +87,12 @@ func (in *Inbox) routes() {
 	in.Handle("GET /requests/{id}/document", in.document)
 	in.Handle("POST /requests/{id}/decision", in.decide)
 
+	in.Handle("GET /history", in.history)
+	in.Handle("GET /history.csv", in.export("assent-history.csv", "text/csv; charset=utf-8", (*history.History).ExportCSV))
+	in.Handle("GET /history.jsonl", in.export("assent-history.jsonl", "application/jsonl", (*history.History).ExportJSONL))
+	in.Handle("GET /overview", in.overview)
+	in.Handle("GET /tasks", in.tasks)
+	in.Handle("POST /tasks/{id}/verify", in.verifyTask)
 	in.Handle("GET /grants", in.grants)
 	in.Handle("POST /grants/{id}/revoke", in.revokeGrant)
 	in.Handle("GET /status", in.status)

@@ -2,6 +2,7 @@ package inbox_test
 
 import (
 	"context"
+	"encoding/json"
 	"net"
 	"os"
 	"sync"
@@ -16,6 +17,7 @@ import (
 	"github.com/assent/assent/internal/inbox/browsertest"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/telegram"
+	"github.com/assent/assent/internal/telegram/telegramtest"
 )
 
 var browser browsertest.Browser
@@ -114,4 +116,48 @@ func shown(id string) string { return `#detail article[data-id="` + id + `"]` }
 func open(page *browsertest.Page, id string) {
 	page.Click(row(id) + " a")
 	page.WaitFor(shown(id))
+}
+
+// propose makes a proposal of the agent's.
+func (s *scene) propose(action, args string) string {
+	s.t.Helper()
+	r, err := s.Gate.Propose(s.t.Context(), s.Agent.Token, api.Proposal{Action: action, Args: []byte(args), Project: "shop"}, "")
+	s.Must(err)
+	return r.ID
+}
+
+// startBot runs the real bot against the emulator, until the test ends.
+func (s *scene) startBot() *telegramtest.Server {
+	s.t.Helper()
+	tg, err := telegramtest.Start(telegramtest.Options{Clock: s.Clock})
+	s.Must(err)
+	tg.Private(tg.NewUser(gatetest.BenID, "Ben", "ben"))
+	bot, err := telegram.New(telegram.Config{Token: tg.Token(), APIURL: tg.URL()}, s.Gate, s.Admin, s.Store, s.Log)
+	s.Must(err)
+	var running sync.WaitGroup
+	running.Go(func() { _ = bot.Run(s.t.Context()) })
+	s.t.Cleanup(func() {
+		running.Wait()
+		tg.Close()
+	})
+	s.Must(tg.WaitPoll(s.patiently()))
+	return tg
+}
+
+func (s *scene) patiently() context.Context {
+	ctx, cancel := context.WithTimeout(s.t.Context(), 90*time.Second)
+	s.t.Cleanup(cancel)
+	return ctx
+}
+
+func marshal[T any](value T) []byte {
+	data, _ := json.Marshal(value)
+	return data
+}
+
+// withBot makes the inbox believe in a bot that stands so.
+func withBot(status telegram.Status) func(*scene) {
+	return func(s *scene) {
+		s.config.Bot = func(context.Context) (telegram.Status, bool, error) { return status, true, nil }
+	}
 }

@@ -12,13 +12,13 @@ function source(path) {
   const [name, query] = path.split("?");
   const fields = new URLSearchParams(query);
   fields.set("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
-  fields.set("offset", -60 * new Date().getTimezoneOffset());
   return `${name}?${fields}`;
 }
 
 function fill(html) {
   served = html;
   page.replaceChildren(localise(parse(html)));
+  if (page.offsetWidth >= 720) page.querySelector(".filters")?.setAttribute("open", "");
   showSwitch();
 }
 
@@ -40,12 +40,14 @@ export async function show(path) {
 // refresh leaves the history and the overview as they are being read.
 export const refresh = oneAtATime(async () => {
   const path = address;
-  if (!["status", "grants", "tasks"].includes(path)) return;
+  if (!["status", "grants", "tasks"].includes(path?.split("?")[0])) return;
   const html = await get(source(path));
   if (path === address && html !== served) {
     const kept = page.querySelector("[data-keep]");
     const focused = page.contains(document.activeElement) && document.activeElement.id;
+    const unfolded = [...page.querySelectorAll("details[id][open]")];
     fill(html);
+    for (const { id } of unfolded) byId(id)?.setAttribute("open", "");
     if (kept && byId(kept.id)?.dataset.keep === kept.dataset.keep) byId(kept.id).replaceWith(kept);
     if (focused) byId(focused)?.focus();
   }
