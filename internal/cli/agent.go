@@ -41,11 +41,7 @@ func (a *app) gateURL(named string) (string, error) {
 	if saved, err := home.SavedURL(); err != nil || saved != "" {
 		return saved, err
 	}
-	c, err := config.Load(home)
-	if err != nil {
-		return "", err
-	}
-	return c.URL(), nil
+	return home.ListenURL()
 }
 
 func (a *app) agentToken(file string) (string, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/hook"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -53,7 +54,7 @@ func Main(version string) int {
 	a := &app{version: buildVersion(version)}
 	ctx, stop := signal.NotifyContext(context.Background(), heeded(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)...)
 	defer stop()
-	err := a.root().ExecuteContext(ctx)
+	err := a.root(os.Args[1:]).ExecuteContext(ctx)
 	if err == nil {
 		return 0
 	}
@@ -78,7 +79,7 @@ func heeded(signals ...os.Signal) (kept []os.Signal) {
 	return kept
 }
 
-func (a *app) root() *cobra.Command {
+func (a *app) root(args []string) *cobra.Command {
 	root := parent("assent", "An approval gate for AI agents", `  assent serve
   assent run -- git push --force`)
 	root.Long = "Assent stands between an agent and whatever it can break. The agent asks, the right\n" +
@@ -88,6 +89,14 @@ func (a *app) root() *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 	root.PersistentFlags().StringVar(&a.homeFlag, "home", "",
 		"the `DIR` with the gate's files (default: $ASSENT_HOME, or assent in your configuration directory)")
+	// A hook starts on every tool call, and has no use for the other commands.
+	if len(args) > 1 && args[0] == "hook" {
+		if agent, known := hook.Named(args[1]); known {
+			root.AddCommand(parent("hook", "", "", a.agentHookCommand(agent)))
+			root.CompletionOptions.DisableDefaultCmd = true
+			return root
+		}
+	}
 
 	for _, group := range []struct {
 		title    string

@@ -95,7 +95,7 @@ func TestEveryCommandHasAnExampleAndIsInTheDocs(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for commands := new(app).root().Commands(); len(commands) > 0; commands = commands[1:] {
+	for commands := new(app).root(nil).Commands(); len(commands) > 0; commands = commands[1:] {
 		cmd := commands[0]
 		commands = append(commands, cmd.Commands()...)
 		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {

@@ -52,7 +52,7 @@ func rulePath(index int, key string) string {
 }
 
 // Policy compiles the rules. Its error gives the line of every mistake. Load leaves this out, since
-// a hook loads the file on every tool call.
+// most commands have no use for it.
 func (c *Config) Policy() (*policy.Policy, error) { return c.compile(c.privateFiles()) }
 
 func (c *Config) compile(private []string) (*policy.Policy, error) {

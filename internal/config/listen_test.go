@@ -1,0 +1,23 @@
+package config
+
+import (
+	"os"
+	"testing"
+)
+
+func TestAMistakeInTheRulesDoesNotHideTheGate(t *testing.T) {
+	for document, want := range map[string]string{
+		"": "http://127.0.0.1:7420", "[[rules]]\neffect = 'alow'": "http://127.0.0.1:7420",
+		"listen = ':1'\r\n  [[rules]]\r\nname = \"open": "http://127.0.0.1:1",
+		"chat.command = [\n'a',\n]\nlisten = ':2'\n[x]": "http://127.0.0.1:2",
+		"lisen = ':3'\n[[rules]]":                       "", "listen = :4\n[[rules]]": "",
+	} {
+		home := Home(t.TempDir())
+		if err := os.WriteFile(home.ConfigFile(), []byte(document), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := home.ListenURL(); got != want || (err != nil) != (want == "") {
+			t.Errorf("%q: got %q and %v, want %q", document, got, err, want)
+		}
+	}
+}
