@@ -8,12 +8,15 @@ const (
 	HookCall   HookStage = "call"   // before the tool runs
 	HookPrompt HookStage = "prompt" // the agent is about to ask at its own prompt
 	HookResult HookStage = "result" // after the tool ran
+	// HookRelay is HookCall for a proxy, which runs the call itself and reports on the request. The
+	// call is judged like any other request, and never passes.
+	HookRelay HookStage = "relay"
 )
 
 // HookEvent is the body of POST /v1/hooks. A hook is a new process at each stage, so the gate
 // links the stages of one call.
 type HookEvent struct {
-	Stage HookStage  `json:"stage" enum:"call,prompt,result"`
+	Stage HookStage  `json:"stage" enum:"call,prompt,result,relay"`
 	Call  Submission `json:"call" doc:"At the result stage, only tool and session matter if call_id is set."`
 	// CallID links a result to its call. Without one, they are linked by session, tool and arguments.
 	CallID string `json:"call_id,omitempty"`

@@ -49,8 +49,10 @@ func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEve
 		if g.judge(d, policy.Call{Hook: true, CanPass: event.Prompts, Protected: event.Protected}); d.effect == policy.Pass {
 			answered, err = g.pass(ctx, token, d.request)
 		}
+	case api.HookRelay:
+		g.judge(d, policy.Call{Protected: event.Protected})
 	default:
-		err = approval.Refuse(api.CodeInvalid, `stage must be "call", "prompt" or "result"`)
+		err = approval.Refuse(api.CodeInvalid, `stage must be "call", "prompt", "result" or "relay"`)
 	}
 	if answered || err != nil {
 		return r, err

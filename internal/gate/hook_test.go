@@ -69,6 +69,13 @@ func TestAHookCallIsJudgedFromItsRootToTheEnd(t *testing.T) {
 	})
 }
 
+func TestARelayedCallIsClaimedAtOnceAndNeverPasses(t *testing.T) {
+	eachHookWorld(t, func(_ *testing.T, _ *world, expect func(api.HookEvent, string) *approval.Request) {
+		expect(hookEvent(api.HookRelay, "ls", ""), "approved running rule")
+		expect(hookEvent(api.HookRelay, "make", ""), "pending")
+	})
+}
+
 func TestAResultFindsItsOwnCall(t *testing.T) {
 	eachHookWorld(t, func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request) {
 		first := expect(hookEvent(api.HookCall, "ls", "1"), "approved running rule")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	qr "github.com/piglig/go-qr"
+	"github.com/skip2/go-qrcode"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/admin"
@@ -84,20 +84,20 @@ func (in *Inbox) pair(w http.ResponseWriter, r *http.Request, session approval.T
 		return err
 	}
 	p.Link = "https://t.me/" + url.PathEscape(p.Bot) + "?start=" + p.Code
-	code, err := qr.EncodeText(p.Link, qr.Medium)
+	code, err := qrcode.New(p.Link, qrcode.Medium)
 	if err != nil {
 		return err
 	}
-	const margin = 4
+	modules := code.Bitmap() // with the quiet margin
 	var path strings.Builder
-	for y := range code.Size() {
-		for x := range code.Size() {
-			if code.Module(x, y) {
-				fmt.Fprintf(&path, "M%d %dh1v1h-1z", x+margin, y+margin)
+	for y, row := range modules {
+		for x, dark := range row {
+			if dark {
+				fmt.Fprintf(&path, "M%d %dh1v1h-1z", x, y)
 			}
 		}
 	}
-	p.Size, p.Path = code.Size()+2*margin, path.String()
+	p.Size, p.Path = len(modules), path.String()
 	return in.render(w, "pairing", p)
 }
 

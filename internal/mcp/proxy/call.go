@@ -54,10 +54,16 @@ func (s *session) gate(ctx context.Context, e *exchange) {
 		submission := api.Submission{
 			Tool: "mcp__" + s.Name + "__" + name, Args: args, Project: s.Project, Session: s.id, Annotations: []byte(known.Annotations),
 		}
-		if t, err = s.ask(key, submission); err != nil {
+		r, err := s.ask(submission)
+		if err != nil {
 			s.refuse(e, explain(err))
 			return
 		}
+		if r.Status == api.StatusApproved && r.Outcome == api.OutcomeRunning {
+			s.forwardInTime(e, key, r.ID, deadline)
+			return
+		}
+		t = s.keep(key, r)
 	}
 	switch s.hold(ctx, e, t, deadline); {
 	case ctx.Err() != nil:
@@ -104,18 +110,23 @@ func (s *session) hold(ctx context.Context, e *exchange, t *ticket, deadline tim
 func (s *session) claim(e *exchange, t *ticket, deadline time.Time) {
 	t.stop()
 	_, err := s.Gate.Claim(context.WithoutCancel(s.life), t.asked.ID, e.arguments())
-	switch {
-	case err != nil:
-		s.refuse(e, explain(err))
-		if last := s.withdraw(t); last.Outcome == api.OutcomeRunning && errors.Is(err, client.ErrUnreachable) {
-			s.report(last.ID, notForwarded()) // the claim arrived, and its answer was lost
-		}
-	case s.overdue(deadline):
-		s.report(t.asked.ID, notForwarded())
-		s.refuse(e, fmt.Sprintf("The call did not run: the gate's answer came after the hold of %s. Call again.", s.Hold))
-	default:
-		s.forward(e, t.key, t.asked.ID)
+	if err == nil {
+		s.forwardInTime(e, t.key, t.asked.ID, deadline)
+		return
 	}
+	s.refuse(e, explain(err))
+	if last := s.withdraw(t); last.Outcome == api.OutcomeRunning && errors.Is(err, client.ErrUnreachable) {
+		s.report(last.ID, notForwarded()) // the claim arrived, and its answer was lost
+	}
+}
+
+func (s *session) forwardInTime(e *exchange, key callKey, run string, deadline time.Time) {
+	if !s.overdue(deadline) {
+		s.forward(e, key, run)
+		return
+	}
+	s.report(run, notForwarded())
+	s.refuse(e, fmt.Sprintf("The call did not run: the gate's answer came after the hold of %s. Call again.", s.Hold))
 }
 
 // forward hands a claimed call to the outbox.

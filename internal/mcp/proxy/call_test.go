@@ -114,7 +114,7 @@ func TestAClaimThatNobodyWaitsForIsNotForwarded(t *testing.T) {
 		"reply lost": func(*scene) bool { return false },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newScene(t, allow("*"))
+			s := newScene(t)
 			claimed, answer := make(chan struct{}), make(chan bool)
 			s.around.Store(new(func(w http.ResponseWriter, r *http.Request, gate http.Handler) {
 				if strings.HasSuffix(r.URL.Path, "/claim") {
@@ -127,8 +127,36 @@ func TestAClaimThatNobodyWaitsForIsNotForwarded(t *testing.T) {
 				gate.ServeHTTP(w, r)
 			}))
 			s.say(callLine(1, write))
+			s.Decide(s.Ana, s.until("pending").ID, api.ApproveOnce)
 			receive(t, claimed)
 			answer <- meanwhile(s)
+			if r := s.until("approved/failed"); !strings.Contains(r.Result, "not sent") {
+				t.Errorf("the card says %q", r.Result)
+			}
+			s.nothingArrived()
+		})
+	}
+}
+
+func TestAnAllowedCallThatNobodyWaitsForIsNotForwarded(t *testing.T) {
+	for name, meanwhile := range map[string]func(*scene){
+		"cancelled": func(s *scene) { s.say(cancelLine(1)); s.quiet() },
+		"slept":     func(s *scene) { s.clock.Suspend(time.Hour) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, allow("*"))
+			asked, answer := make(chan struct{}), make(chan struct{})
+			s.around.Store(new(func(w http.ResponseWriter, r *http.Request, gate http.Handler) {
+				if r.URL.Path == "/v1/hooks" {
+					close(asked)
+					<-answer
+				}
+				gate.ServeHTTP(w, r)
+			}))
+			s.say(callLine(1, write))
+			receive(t, asked)
+			meanwhile(s)
+			close(answer)
 			if r := s.until("approved/failed"); !strings.Contains(r.Result, "not sent") {
 				t.Errorf("the card says %q", r.Result)
 			}

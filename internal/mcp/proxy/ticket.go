@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -63,11 +64,17 @@ func (t *ticket) decide(r api.Request, err error) {
 }
 
 // ask is not cut short when the client leaves: without the reply there is no id to withdraw.
-func (s *session) ask(key callKey, submission api.Submission) (*ticket, error) {
-	r, err := s.Gate.Submit(context.WithoutCancel(s.life), submission)
-	if err != nil {
-		return nil, err
+// A request that needs no person comes back claimed.
+func (s *session) ask(submission api.Submission) (api.Request, error) {
+	reply, err := s.Gate.Hook(context.WithoutCancel(s.life), api.HookEvent{Stage: api.HookRelay, Call: submission})
+	if err != nil || reply.Request == nil {
+		return api.Request{}, cmp.Or(err, errors.New("the gate's answer makes no sense; check that the gate and the proxy are the same version"))
 	}
+	return *reply.Request, nil
+}
+
+// keep makes the ticket of an unclaimed request.
+func (s *session) keep(key callKey, r api.Request) *ticket {
 	t := &ticket{key: key, asked: r, decided: make(chan struct{})}
 	t.asked.Args = nil
 	if r.Status != api.StatusPending {
@@ -76,7 +83,7 @@ func (s *session) ask(key callKey, submission api.Submission) (*ticket, error) {
 	ctx, stop := context.WithCancel(s.life)
 	t.stop = stop
 	s.work.Go(func() { s.upkeep(ctx, t) })
-	return t, nil
+	return t
 }
 
 // upkeep waits for the decision, and keeps the request alive without ever claiming it. It clears
