@@ -13,6 +13,10 @@ import (
 // shortestSleep is how far the wall clock must run ahead for the machine to count as having slept.
 const shortestSleep = 2 * time.Second
 
+// longestSilence is how long a client with one URL waits on a node that has stopped without closing
+// its connections: a long wait, and the allowance for its reply.
+const longestSilence = 45 * time.Second
+
 // callers knows whose callers are still in contact with this node. Its times are readings of clock.Awake.
 type callers struct {
 	clock clock.Clock
@@ -21,7 +25,7 @@ type callers struct {
 	mu       sync.Mutex
 	contacts map[string]*contact // only requests whose caller was heard from since the start
 	woke     time.Duration       // the start, or the last wake from sleep or failure of the store
-	orphaned time.Duration       // when a node was last seen to have gone, and its callers with it
+	orphaned time.Duration       // when the grace starts for the callers of the last node that went
 	nodes    *approval.Directory // as last seen
 	lastWall time.Time
 	lastLook time.Duration
@@ -116,7 +120,7 @@ func (c *callers) lookAt(dir *approval.Directory) time.Duration {
 		return now
 	}
 	if c.nodes != nil && slices.ContainsFunc(c.nodes.Nodes, func(n approval.Node) bool { return !dir.HasNode(n.ID) }) {
-		c.orphaned = now
+		c.orphaned = now + max(longestSilence-c.grace, 0)
 	}
 	c.nodes = dir
 	return now

@@ -36,6 +36,8 @@ type Subject struct {
 }
 
 // Subject reads the card before its request, so the request is at least as new as Card.Wanted.
+// It fails under a lead that has been lost, so a former leader starts no edit that its successor
+// does not know to be under way.
 func (g *Gate) Subject(ctx context.Context, cardID int64) (s Subject, err error) {
 	g.sending.Store(cardID, true)
 	if s.Card, err = g.store.Read(ctx).Card(cardID); err != nil {
@@ -52,7 +54,7 @@ func (g *Gate) Subject(ctx context.Context, cardID int64) (s Subject, err error)
 	if !binding.Covers(s.Request.Project) { // its card must still close, but it is told nothing new
 		s.Request.Comment, s.Request.Result = "", ""
 	}
-	return s, nil
+	return s, store.CheckLead(ctx, s.Directory)
 }
 
 func (g *Gate) updateCard(ctx context.Context, id int64, change func(*store.Tx, *approval.Request, approval.Card) error) error {

@@ -4,12 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 )
-
-// settleAfterTakeover is when a former leader's calls to the chat service have surely timed out.
-const settleAfterTakeover = time.Minute
 
 // Lead runs work whenever this node is the one that talks to the chat service, until ctx ends.
 // Work's context ends when the lead is lost, and the store refuses its writes from then on.
@@ -19,12 +15,12 @@ const settleAfterTakeover = time.Minute
 func (g *Gate) Lead(ctx context.Context, work func(context.Context)) {
 	for ctx.Err() == nil {
 		renewed := g.node.renewed.next()
-		id, underWay, err := g.takeLead(ctx)
+		id, err := g.takeLead(ctx)
 		var retry <-chan time.Time
 		if err != nil {
 			retry = g.clock.At(g.clock.Now().Add(RenewInterval))
 		} else if id != "" {
-			g.leadAs(ctx, id, underWay, work)
+			g.leadAs(ctx, id, work)
 			continue
 		}
 		select {
@@ -35,26 +31,36 @@ func (g *Gate) Lead(ctx context.Context, work func(context.Context)) {
 	}
 }
 
-// takeLead returns this node's id if it leads now, with the cards that were out of date.
-func (g *Gate) takeLead(ctx context.Context) (id string, underWay []approval.Card, err error) {
+// takeLead returns this node's id if it leads now.
+func (g *Gate) takeLead(ctx context.Context) (id string, err error) {
 	if dir := g.store.LastDirectory(); dir.Leader != "" && dir.Leader != g.node.id() {
-		return "", nil, nil
+		return "", nil
 	}
-	err = g.store.Write(ctx, func(tx *store.Tx) (err error) {
+	err = g.store.Write(ctx, func(tx *store.Tx) error {
 		dir := tx.Directory()
 		if id = g.node.id(); !dir.HasNode(id) || (dir.Leader != "" && dir.Leader != id) {
 			id = ""
 			return nil
 		}
-		if underWay, err = tx.StaleCards(); err != nil {
+		stale, err := tx.StaleCards()
+		if err != nil {
+			return err
+		}
+		var underWay []int64
+		for _, card := range stale {
+			if card.MessageID != 0 {
+				underWay = append(underWay, card.ID)
+			}
+		}
+		if err := distrust(tx, underWay); err != nil {
 			return err
 		}
 		return tx.SetLeader(id)
 	})
-	return id, underWay, err
+	return id, err
 }
 
-func (g *Gate) leadAs(ctx context.Context, id string, underWay []approval.Card, work func(context.Context)) {
+func (g *Gate) leadAs(ctx context.Context, id string, work func(context.Context)) {
 	leading, stop := context.WithCancel(store.AsLeader(ctx, id))
 	defer stop()
 	if g.store.Shared() {
@@ -65,34 +71,41 @@ func (g *Gate) leadAs(ctx context.Context, id string, underWay []approval.Card, 
 		defer close(stopped)
 		work(leading)
 	}()
-	settled := g.clock.At(g.clock.Now().Add(settleAfterTakeover))
-	for renewed := g.node.renewed.next(); ctx.Err() == nil && g.node.id() == id; {
+	for renewed := g.node.renewed.next(); ctx.Err() == nil && g.node.id() == id; renewed = g.node.renewed.next() {
+		var due <-chan time.Time
+		if next := g.recheckCards(ctx); !next.IsZero() {
+			due = g.clock.At(next)
+		}
 		select {
 		case <-renewed:
-			renewed = g.node.renewed.next()
-		case <-settled:
-			for _, card := range underWay {
-				g.editAgain(ctx, card.ID)
-			}
+		case <-due:
 		case <-ctx.Done():
 		}
 	}
 	stop()
 	<-stopped
-	if ctx.Err() != nil {
-		return
-	}
-	for cardID := range g.sending.Range {
-		g.editAgain(ctx, cardID.(int64))
+	for ctx.Err() == nil && g.confessEdits(ctx) != nil {
+		select {
+		case <-g.clock.At(g.clock.Now().Add(RenewInterval)):
+		case <-ctx.Done():
+		}
 	}
 }
 
-func (g *Gate) editAgain(ctx context.Context, cardID int64) {
-	err := g.updateCard(ctx, cardID, func(tx *store.Tx, _ *approval.Request, card approval.Card) error {
-		card.Wanted++
-		return tx.SaveCard(card)
-	})
-	if err != nil && ctx.Err() == nil {
-		g.log.WarnContext(ctx, "cannot have a card edited again after a takeover", "error", err)
+// confessEdits has the cards edited again that this node may have touched after it lost the lead.
+func (g *Gate) confessEdits(ctx context.Context) error {
+	var touched []int64
+	for cardID := range g.sending.Range {
+		touched = append(touched, cardID.(int64))
 	}
+	err := g.store.Write(ctx, func(tx *store.Tx) error {
+		if err := editAgain(tx, touched); err != nil {
+			return err
+		}
+		return distrust(tx, touched)
+	})
+	if err == nil {
+		g.sending.Clear()
+	}
+	return err
 }

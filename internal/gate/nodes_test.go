@@ -60,7 +60,8 @@ func TestACallerWhoseNodeDiesHasTheGraceToReachAnother(t *testing.T) {
 	a.Hold(a.Agent, moved.ID)
 	a.Hold(a.Agent, lost.ID)
 	pass(2*grace, a, b)
-	pass(gate.LeaseLife+grace-time.Second, b)
+	const silence = 45 * time.Second // until a client gives up on a frozen node
+	pass(gate.LeaseLife+silence-time.Second, b)
 	same(t, decide(b, b.Ana.Who(), moved.ID, api.ApproveOnce), api.CodeCallerAway)
 	b.Hold(b.Agent, moved.ID)
 	pass(time.Second, b)
@@ -95,6 +96,8 @@ func TestAFrozenLeaderIsReplacedFencedAndCorrected(t *testing.T) {
 	current := <-bLeads
 	b.Must(b.Gate.CardShown(current, sending.Card, 50))
 	same(t, a.Gate.CardShown(old, sending.Card, 51), store.ErrNotLeader)
+	_, err = a.Gate.Subject(old, sending.Card.ID)
+	same(t, err, store.ErrNotLeader)
 	same(t, staleCount(b), 0)
 
 	corrected := a.Gate.CardsChanged()

@@ -33,6 +33,11 @@ func (c *chaos) faults() []func() {
 }
 
 func (c *chaos) killAndRestart(n *node) {
+	c.killBusy(n)
+	n.start()
+}
+
+func (c *chaos) killBusy(n *node) {
 	// Callers are soon back after the last fault, but only if they have work left.
 	for range 50 {
 		if n.calls.Load() == 0 {
@@ -44,13 +49,14 @@ func (c *chaos) killAndRestart(n *node) {
 	}
 	n.signal(syscall.SIGKILL)
 	<-n.exited
-	n.start()
 }
 
+// killLeader leaves it dead until it has been replaced, since a restart would end its lease early.
 func (c *chaos) killLeader() {
-	leader, killed := c.leader(), time.Now()
-	c.killAndRestart(leader)
-	_, after := c.leaderSince(killed)
+	leader := c.leader()
+	c.killBusy(leader)
+	_, after := c.leaderSince(time.Now())
+	leader.start()
 	c.afterKill = append(c.afterKill, after)
 }
 

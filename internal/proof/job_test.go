@@ -3,7 +3,6 @@
 package proof
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -70,8 +69,6 @@ const (
 
 var labelPattern = regexp.MustCompile(`job-\d{6}`)
 
-func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
-
 func (c *cast) plan(telegram *telegramtest.Server, number int, telegramShare float64) *job {
 	random := rand.New(rand.NewPCG(*seed, uint64(number)))
 	j := &job{label: fmt.Sprintf("job-%06d", number), random: random, quorum: 1, claimants: pick(random, []int{1, 1, 2, 3})}
@@ -107,8 +104,6 @@ func (c *cast) plan(telegram *telegramtest.Server, number int, telegramShare flo
 	}
 	return j
 }
-
-func arguments(label string) json.RawMessage { return fmt.Appendf(nil, `{"label":%q}`, label) }
 
 func (j *job) note(change func()) {
 	j.mu.Lock()

@@ -1,8 +1,11 @@
 package proof
 
 import (
+	"encoding/json"
 	"flag"
+	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"testing"
 	"time"
@@ -63,3 +66,7 @@ func byForm[T any](short, longForm T) T {
 	}
 	return short
 }
+
+func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+
+func arguments(label string) json.RawMessage { return fmt.Appendf(nil, `{"label":%q}`, label) }

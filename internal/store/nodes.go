@@ -62,14 +62,18 @@ func AsLeader(ctx context.Context, nodeID string) context.Context {
 	return context.WithValue(ctx, leaderKey{}, nodeID)
 }
 
-func fenced(ctx context.Context, change func(*Tx) error) func(*Tx) error {
-	leader, ok := ctx.Value(leaderKey{}).(string)
-	if !ok {
-		return change
+// CheckLead returns ErrNotLeader if ctx comes from AsLeader, and the directory has another leader.
+func CheckLead(ctx context.Context, dir *approval.Directory) error {
+	if leader, ok := ctx.Value(leaderKey{}).(string); ok && dir.Leader != leader {
+		return ErrNotLeader
 	}
+	return nil
+}
+
+func fenced(ctx context.Context, change func(*Tx) error) func(*Tx) error {
 	return func(tx *Tx) error {
-		if tx.directory.Leader != leader {
-			return ErrNotLeader
+		if err := CheckLead(ctx, tx.directory); err != nil {
+			return err
 		}
 		return change(tx)
 	}
