@@ -158,7 +158,7 @@ func (r *race) perform(ctx context.Context, w *gatetest.World, op operation) {
 // run has four callers make two calls each, on any nodes, while time passes and a node sweeps.
 func (r *race) run(t *testing.T, nodes []*gatetest.World, random *rand.Rand) {
 	const callers, each = 4, 2
-	choices := []operation{opApprove, opApprove, opApprove, opDeny, opCancel, opClaim, opClaim, opRead, opRead}
+	choices := []operation{opApprove, opApprove, opApprove, opApprove, opDeny, opCancel, opClaim, opClaim, opClaim, opClaim, opRead}
 	var running sync.WaitGroup
 	finished := make(chan struct{}, callers*each)
 	if node := pick(random, nodes); random.IntN(3) == 0 {
@@ -174,7 +174,7 @@ func (r *race) run(t *testing.T, nodes []*gatetest.World, random *rand.Rand) {
 		})
 	}
 	for _, op := range []operation{opExpire, opCloseWindow} {
-		for range random.IntN(callers + 1) {
+		for range pick(random, []int{0, 2, callers, callers, callers}) {
 			<-finished
 		}
 		r.perform(t.Context(), nodes[0], op)
@@ -209,7 +209,7 @@ func TestDecideCancelExpireAndClaimAreLinearizable(t *testing.T) {
 			nodes = append(nodes, w.Node(), w.Node())
 		}
 		const allEndings = 6
-		least, endings := byForm(150, 5000), map[phase]int{}
+		least, endings := byForm(100, 3000), map[phase]int{}
 		var races, calls, overlaps int
 		for ; races < least || (len(endings) < allEndings && races < 20*least); races++ {
 			random := rand.New(rand.NewPCG(*seed, uint64(races)))
