@@ -79,6 +79,7 @@ func inBackground(t *testing.T, work func(context.Context)) {
 }
 
 func TestStoreFaultsUnderAGrant(t *testing.T) {
+	t.Parallel()
 	gatetest.Each(t, timeless(), func(t *testing.T, w *gatetest.World) {
 		sweep(t, w, func(s *telling) {
 			call := gatetest.Shell("echo " + s.label)
@@ -96,6 +97,7 @@ func TestStoreFaultsUnderAGrant(t *testing.T) {
 }
 
 func TestStoreFaultsUnderATap(t *testing.T) {
+	t.Parallel()
 	config := timeless()
 	config.Chats = true
 	gatetest.Each(t, config, func(t *testing.T, w *gatetest.World) {
@@ -137,6 +139,7 @@ func TestStoreFaultsUnderATap(t *testing.T) {
 }
 
 func TestStoreFaultsUnderABoardProposal(t *testing.T) {
+	t.Parallel()
 	gatetest.Each(t, timeless(board.Actions()...), func(t *testing.T, w *gatetest.World) {
 		sweep(t, w, func(s *telling) {
 			tasks := func() int {
@@ -178,6 +181,7 @@ func (a *countedAction) count(args []byte) int {
 }
 
 func TestStoreFaultsUnderAnExternalAction(t *testing.T) {
+	t.Parallel()
 	action := &countedAction{}
 	gatetest.Each(t, timeless(action), func(t *testing.T, w *gatetest.World) {
 		action.runs = map[string]int{}
