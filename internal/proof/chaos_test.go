@@ -128,6 +128,9 @@ func (c *chaos) storm() {
 			<-halfway
 			fault()
 		}
+		if *long {
+			c.t.Logf("%d requests and %d kills so far", len(c.jobs), c.kills)
+		}
 	}
 	players.Wait()
 	calm()

@@ -4,6 +4,7 @@ package proof
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"net/http"
 	"os"
@@ -163,19 +164,20 @@ func (n *node) kill() {
 	}
 }
 
-// leaderSince waits for a process that took the lead after a time, and returns the latest.
-func (c *cluster) leaderSince(since time.Time) (leader *node, after time.Duration) {
+// leaderAfter waits for a process that took the lead later than led, and returns the latest.
+func (c *cluster) leaderAfter(led int64) (leader *node) {
 	await(c.t, "a leader", func() bool {
-		leader = slices.MaxFunc(c.nodes, func(a, b *node) int { return int(a.ledAt.Load() - b.ledAt.Load()) })
-		after = time.Unix(0, leader.ledAt.Load()).Sub(since)
-		return after > 0
+		leader = slices.MaxFunc(c.nodes, func(a, b *node) int { return cmp.Compare(a.ledAt.Load(), b.ledAt.Load()) })
+		return leader.ledAt.Load() > led
 	})
-	return leader, after
+	return leader
 }
 
-func (c *cluster) leader() *node {
-	leader, _ := c.leaderSince(time.Unix(0, 0))
-	return leader
+func (c *cluster) leader() *node { return c.leaderAfter(0) }
+
+// takeover is how long after it was struck the leader since led was replaced.
+func (c *cluster) takeover(led int64, struck time.Time) time.Duration {
+	return time.Unix(0, c.leaderAfter(led).ledAt.Load()).Sub(struck)
 }
 
 // next is another node, if there is one.

@@ -54,17 +54,19 @@ func (c *chaos) killBusy(n *node) {
 // killLeader leaves it dead until it has been replaced, since a restart would end its lease early.
 func (c *chaos) killLeader() {
 	leader := c.leader()
+	led := leader.ledAt.Load()
 	c.killBusy(leader)
-	_, after := c.leaderSince(time.Now())
+	after := c.takeover(led, time.Now())
 	leader.start()
 	c.afterKill = append(c.afterKill, after)
 }
 
 // freezeLeader wakes it once it has been replaced, with whatever it was about to do.
 func (c *chaos) freezeLeader() {
-	leader, frozen := c.leader(), time.Now()
+	leader := c.leader()
+	led := leader.ledAt.Load()
 	leader.signal(syscall.SIGSTOP)
-	_, after := c.leaderSince(frozen)
+	after := c.takeover(led, time.Now())
 	time.Sleep(time.Duration(c.random.IntN(1000)) * time.Millisecond)
 	leader.signal(syscall.SIGCONT)
 	c.freezes, c.afterFreeze = c.freezes+1, append(c.afterFreeze, after)

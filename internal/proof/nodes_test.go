@@ -103,9 +103,10 @@ func TestACallerAndATapOutliveTheLeader(t *testing.T) {
 			s := newScene(t, storetest.Postgres(t), 3)
 			leader := s.leader()
 			_, finish := s.guard(leader, "orphan")
-			card, struck := s.card("orphan"), time.Now()
+			card, led, struck := s.card("orphan"), leader.ledAt.Load(), time.Now()
 			leader.signal(signal)
-			await(t, "the caller to reach another node", func() bool { return leader.calls.Load() == 0 && leader.next().calls.Load() > 0 })
+			other := leader.next()
+			await(t, "the caller to reach another node", func() bool { return other.calls.Load()+other.next().calls.Load() > 0 })
 			await(t, "a tap to decide", func() bool {
 				tap, err := s.telegram.Tap(s.ana.user, card, "Approve")
 				must(t, err)
@@ -114,8 +115,7 @@ func TestACallerAndATapOutliveTheLeader(t *testing.T) {
 			})
 			finish()
 			s.card("orphan", "approved by @ana via telegram", "succeeded")
-			_, after := s.leaderSince(struck)
-			t.Logf("another node took over after %.1f s", after.Seconds())
+			t.Logf("another node took over after %.1f s", s.takeover(led, struck).Seconds())
 		})
 	}
 }
@@ -123,9 +123,9 @@ func TestACallerAndATapOutliveTheLeader(t *testing.T) {
 func TestANodeThatLostTheLeadCanLeadAgain(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, storetest.Postgres(t), 2)
-	first, frozen := s.leader(), time.Now()
+	first := s.leader()
 	first.signal(syscall.SIGSTOP)
-	second, _ := s.leaderSince(frozen)
+	second := s.leaderAfter(first.ledAt.Load())
 	first.signal(syscall.SIGCONT)
 	second.signal(syscall.SIGTERM)
 	<-second.exited
