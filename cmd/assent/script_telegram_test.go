@@ -25,6 +25,11 @@ func telegramCommands() commands {
 			usage(ts, !neg && len(args) == 1, "blocks USER")
 			ts.Check(worldOf(ts).telegram.WaitConfirmed(waiting(ts), chatOf(ts, args[0]).RemoveBot(userOf(ts, args[0]))))
 		},
+		// promotes CHAT makes the bot an administrator, who hears everything there.
+		"promotes": func(ts *testscript.TestScript, neg bool, args []string) {
+			usage(ts, !neg && len(args) == 1, "promotes CHAT")
+			chatOf(ts, args[0]).SetAdmin(userOf(ts, "ana"))
+		},
 		// says USER CHAT TEXT posts a message, and waits until the bot has handled it.
 		"says": func(ts *testscript.TestScript, neg bool, args []string) {
 			usage(ts, !neg && len(args) == 3, "says USER CHAT TEXT")

@@ -32,7 +32,7 @@ type suite struct{ *testing.M }
 func (s suite) Run() int { return storetest.Main(s.M) }
 
 func TestMain(m *testing.M) {
-	testscript.Main(suite{m}, map[string]func(){"assent": main})
+	testscript.Main(suite{m}, map[string]func(){"task-agent": taskAgent, "assent": main})
 }
 
 // TestScripts runs testdata/*.txtar against the real main. Each script has a Telegram emulator,
@@ -44,11 +44,15 @@ func TestMain(m *testing.M) {
 //
 // The script_*_test.go files describe the commands that scripts have beside testscript's own.
 func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: allCommands(), RequireExplicitExec: true})
+}
+
+func allCommands() commands {
 	all := commands{}
 	for _, some := range []commands{homeCommands(), processCommands(), telegramCommands(), networkCommands(), diskCommands()} {
 		maps.Copy(all, some)
 	}
-	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: all, RequireExplicitExec: true})
+	return all
 }
 
 // world is what one script's commands share.
@@ -62,17 +66,17 @@ type world struct {
 func worldOf(ts *testscript.TestScript) *world { return ts.Value("world").(*world) }
 
 func setUp(env *testscript.Env) error {
-	telegram, err := telegramtest.Start(telegramtest.Options{NoRateLimits: true})
+	address, err := testenv.FreeAddress()
+	if err != nil {
+		return err
+	}
+	telegram, err := telegramtest.Start(telegramtest.Options{NoRateLimits: true, WebhookTo: "http://" + address})
 	if err != nil {
 		return err
 	}
 	env.Defer(telegram.Close)
 	env.Values["world"] = &world{env.T().(testing.TB), map[string]*process{}, telegram, map[string]telegramtest.Message{}}
 
-	address, err := testenv.FreeAddress()
-	if err != nil {
-		return err
-	}
 	home := filepath.Join(env.WorkDir, "home")
 	env.Setenv("ASSENT_HOME", home)
 	env.Setenv("URL", "http://"+address)
