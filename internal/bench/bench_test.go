@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/assent/assent/internal/store/storetest"
 )
 
 func TestMain(m *testing.M) {
@@ -13,14 +15,14 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	m.Run()
+	os.Exit(storetest.Main(m))
 }
 
 func TestOneShortRoundGivesBothFiguresAndAProfile(t *testing.T) {
 	var out strings.Builder
 	dir := t.TempDir()
 	profile := filepath.Join(dir, "gate.prof")
-	if err := run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-dir", dir, "-cpuprofile", profile}, &out); err != nil {
+	if err := run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-stored", "1000", "-dir", dir, "-cpuprofile", profile}, &out); err != nil {
 		t.Fatal(err)
 	}
 	if !regexp.MustCompile(`alone, median( +[\d.]+ ms){2} +\d.*\n64 at a time( +[1-9]\d*/s){2} +\d`).MatchString(out.String()) {

@@ -22,6 +22,11 @@ import (
 )
 
 func startGate(ctx context.Context, s settings) (*side, error) {
+	if s.stored > 0 {
+		if _, err := seedHistory(ctx, filepath.Join(s.dir, "assent.db"), s.stored); err != nil {
+			return nil, err
+		}
+	}
 	agentToken, personToken, err := prepareHome(ctx, config.Home(s.dir))
 	if err != nil {
 		return nil, err

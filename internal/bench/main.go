@@ -1,7 +1,7 @@
 // Command bench measures the gate's round trip, from ask through decision to a held claim, beside
 // a floor: a bare server that takes two HTTP calls and makes two synced SQLite commits.
 //
-//	go run ./internal/bench [-rounds 5] [-time 2s] [-dir DIR] [-cpuprofile FILE]
+//	go run ./internal/bench [-rounds 5] [-time 2s] [-dir DIR] [-stored N] [-cpuprofile FILE]
 //
 // The gate, the floor and the client are three processes. Rounds alternate between the servers, so
 // that both meet the same machine.
@@ -29,6 +29,7 @@ type settings struct {
 	spell   time.Duration
 	dir     string
 	profile string
+	stored  int
 }
 
 func main() {
@@ -48,6 +49,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.DurationVar(&s.spell, "time", 2*time.Second, "how long to take each figure for")
 	flags.StringVar(&s.dir, "dir", os.TempDir(), "where to put the databases; a sync is free on a RAM disk")
 	flags.StringVar(&s.profile, "cpuprofile", "", "write a CPU profile of the gate to this `file`")
+	flags.IntVar(&s.stored, "stored", 0, "how many ended requests the gate's database starts with")
 	_ = flags.Parse(args) // exits on an error
 	if role := os.Getenv(roleVariable); role != "" {
 		return serve(ctx, role, s)
