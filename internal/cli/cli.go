@@ -102,7 +102,7 @@ func (a *app) root(args []string) *cobra.Command {
 		title    string
 		commands []*cobra.Command
 	}{
-		{"The gate", []*cobra.Command{a.serveCommand(), a.policyCommand(), a.serviceCommand(), a.doctorCommand()}},
+		{"The gate", []*cobra.Command{a.demoCommand(), a.serveCommand(), a.policyCommand(), a.serviceCommand(), a.doctorCommand()}},
 		{"For an agent", []*cobra.Command{a.runCommand(), a.hookCommand(), a.mcpCommand(), a.connectCommand()}},
 		{"For a person", []*cobra.Command{
 			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),

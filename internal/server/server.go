@@ -32,6 +32,8 @@ type Options struct {
 	Reload <-chan os.Signal
 	// Ready is called once, when the port is bound and the database is open.
 	Ready func(Started)
+	// BotToken, if set, is used in place of any in the environment or the configuration.
+	BotToken string
 	// Inbox, if set, may add to the web inbox before it is served.
 	Inbox func(*inbox.Inbox)
 }
@@ -49,9 +51,11 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	// collector. This block is never touched, so it takes no memory, but it spaces collections out.
 	defer runtime.KeepAlive(make([]byte, heapFloor))
 
-	botToken, err := c.BotToken()
-	if err != nil {
-		return err
+	botToken := options.BotToken
+	if botToken == "" {
+		if botToken, err = c.BotToken(); err != nil {
+			return err
+		}
 	}
 	rules, err := c.Policy()
 	if err != nil {

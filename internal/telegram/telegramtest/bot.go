@@ -17,9 +17,10 @@ const (
 	maxSecretBytes      = 256
 )
 
-var (
-	commandName  = regexp.MustCompile(`^[a-z0-9_]+$`)
-	secretFormat = regexp.MustCompile(`^[\w-]*$`)
+// Patterns are compiled where they are used, because the demo links this package into the binary.
+const (
+	commandName  = `^[a-z0-9_]+$`
+	secretFormat = `^[\w-]*$`
 )
 
 type webhook struct {
@@ -58,7 +59,7 @@ func (s *Server) setWebhook(ctx context.Context, p params) reply {
 	switch secret := p.text("secret_token"); {
 	case len(secret) > maxSecretBytes:
 		return fail(badRequest("secret token is too long"))
-	case !secretFormat.MatchString(secret):
+	case !regexp.MustCompile(secretFormat).MatchString(secret):
 		return fail(badRequest("secret token contains unallowed characters"))
 	case err != nil || address.Scheme != "https" || address.Host == "":
 		return fail(badRequest("bad webhook: An HTTPS URL must be provided for webhook"))
@@ -100,7 +101,7 @@ func (s *Server) setMyCommands(_ context.Context, p params) reply {
 		return fail(badRequest("BOT_COMMANDS_TOO_MUCH"))
 	}
 	for _, c := range commands {
-		if len(c.Command) > 32 || !commandName.MatchString(c.Command) {
+		if len(c.Command) > 32 || !regexp.MustCompile(commandName).MatchString(c.Command) {
 			return fail(badRequest("BOT_COMMAND_INVALID"))
 		}
 		if blank(c.Description) || utf8.RuneCountInString(c.Description) > maxDescriptionRunes {

@@ -18,7 +18,7 @@ const (
 	automatic
 )
 
-var dateTimeFormat = regexp.MustCompile(`^(r|w?[dD]?[tT]?)$`)
+const dateTimeFormat = `^(r|w?[dD]?[tT]?)$`
 
 func kindOf(e Entity) entityKind {
 	switch e.Type {
@@ -48,7 +48,7 @@ func checkEntityTypes(entities []Entity) *apiError {
 			problem = `Can't find field "user"`
 		case e.Type == "date_time" && e.UnixTime <= 0:
 			problem = `Can't find field "unix_time"`
-		case e.Type == "date_time" && !dateTimeFormat.MatchString(e.DateTimeFormat):
+		case e.Type == "date_time" && !regexp.MustCompile(dateTimeFormat).MatchString(e.DateTimeFormat):
 			problem = "Invalid date-time format specified"
 		default:
 			continue
