@@ -101,7 +101,7 @@ func configure(home config.Home, botURL string) (*config.Config, error) {
 	return config.Load(home)
 }
 
-// enrol does what an administrator would with `people`, `chats`, `tokens` and `login`.
+// enrol does what an administrator would with `people`, `tokens` and `login`, and Ana with /bind.
 func enrol(ctx context.Context, c *config.Config, g *group) (agentToken, loginCode string, err error) {
 	s, err := server.CreateStore(ctx, c)
 	if err != nil {
@@ -110,7 +110,7 @@ func enrol(ctx context.Context, c *config.Config, g *group) (agentToken, loginCo
 	a := admin.New(s)
 	_, anaErr := a.AddPerson(ctx, ana, g.members[ana].ID, nil)
 	_, benErr := a.AddPerson(ctx, ben, g.members[ben].ID, nil)
-	_, chatErr := a.AddChat(ctx, g.ref(), nil, false)
+	_, chatErr := a.Bind(ctx, admin.Sender{TelegramID: g.members[ana].ID, Chat: g.ref(), ChatTitle: groupTitle})
 	_, agentToken, tokenErr := a.CreateToken(ctx, approval.Token{Agent: "shop-bot", Host: true, Projects: []string{"shop"}})
 	loginCode, err = a.StartLogin(ctx, ana)
 	return agentToken, loginCode, errors.Join(anaErr, benErr, chatErr, tokenErr, err, s.Close())

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 const (
 	lastCard = "#demo-messages li.bot:last-child"
 	yes      = lastCard + " .keyboard button"
-	no       = lastCard + " .keyboard:last-child button:last-child"
+	no       = lastCard + " .keyboard button:nth-child(2)"
 )
 
 // visit is a demo, with a browser signed in to it.
@@ -151,6 +151,7 @@ func TestEveryStepSurvivesAnExpiry(t *testing.T) {
 	v := start(t, 300*time.Millisecond)
 	for _, step := range []string{"1 OF 3", "2 OF 3", "3 OF 3", "1 OF 3"} {
 		v.WaitText(`#demo-story[data-stage="failed"]`, step)
+		v.WaitText("#demo-guide", "The agent was told")
 		v.Click("#demo-next")
 	}
 	v.onDisk("NOTES.md", "")

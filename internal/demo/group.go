@@ -18,6 +18,8 @@ const (
 	stranger = "Stranger"
 )
 
+const groupTitle = "Shop team"
+
 // toastPatience is how long Telegram lets a bot take to answer a tap.
 const toastPatience = 15 * time.Second
 
@@ -29,7 +31,7 @@ type group struct {
 }
 
 func newGroup(emulator *telegramtest.Server) *group {
-	g := &group{emulator: emulator, chat: emulator.NewGroup(-4001, "Shop team"), members: map[string]telegramtest.User{
+	g := &group{emulator: emulator, chat: emulator.NewGroup(-4001, groupTitle), members: map[string]telegramtest.User{
 		ana: emulator.NewUser(111, ana, "ana"), ben: emulator.NewUser(222, ben, "ben"), stranger: emulator.NewUser(999, stranger, ""),
 	}}
 	emulator.Private(g.members[ana])

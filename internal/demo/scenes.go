@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // scene is one thing that Ana wants, and the one call that the agent makes for it.
@@ -25,9 +24,9 @@ type scene struct {
 
 func scenes() []scene {
 	const (
-		notes    = "# Release 2.4\nShipping is free from 50 EUR.\n"
-		shipping = "[shipping]\nfee = 4.90\nfree_from = 80\n"
-		old, now = "free_from = 80", "free_from = 50"
+		notes = "# Release 2.4\nShipping is free from 50 EUR.\n"
+		old   = "[shipping]\nfee = 4.90\nfree_from = 80\n"
+		now   = "[shipping]\nfee = 4.90\nfree_from = 50\n"
 	)
 	return []scene{{
 		wish: "Write the release notes for 2.4, please.",
@@ -39,9 +38,9 @@ func scenes() []scene {
 	}, {
 		wish: "Now make shipping free from 50.",
 		tool: "Edit", args: map[string]string{"file_path": "shop.toml", "old_string": old, "new_string": now},
-		file: "shop.toml", before: shipping, after: strings.Replace(shipping, old, now, 1),
+		file: "shop.toml", before: old, after: now,
 		title:   "Decide at your desk",
-		guide:   "You are signed in to the inbox as Ana. Read the diff there, press Approve once, and watch the card in the chat.",
+		guide:   "In the inbox you are Ana. Read the diff, press Approve once, and watch the chat's card close.",
 		success: "shop.toml has changed. The card closes by itself, and says who decided and where.",
 	}, {
 		wish: "Remind us to tell the customers.",

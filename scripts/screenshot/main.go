@@ -4,13 +4,20 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/png"
 	"log/slog"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"time"
 
 	"github.com/chromedp/chromedp"
@@ -69,7 +76,7 @@ func shoot(ctx context.Context, link, file string) error {
 	defer release()
 	ctx, cancel := chromedp.NewContext(ctx)
 	defer cancel()
-	if err := chromedp.Do(ctx, chromedp.EmulateViewport(1360, 820), chromedp.Navigate(link)); err != nil {
+	if err := chromedp.Do(ctx, chromedp.EmulateViewport(1360, 860), chromedp.Navigate(link)); err != nil {
 		return err
 	}
 	if _, err := chromedp.Run(ctx, chromedp.Evaluate[bool](story, chromedp.EvalAwaitPromise)); err != nil {
@@ -79,5 +86,34 @@ func shoot(ctx context.Context, link, file string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(file, picture, 0o644)
+	full, err := png.Decode(bytes.NewReader(picture))
+	if err != nil {
+		return err
+	}
+	var small bytes.Buffer
+	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&small, paletted(full)); err != nil {
+		return err
+	}
+	return os.WriteFile(file, small.Bytes(), 0o644)
+}
+
+// paletted keeps the commonest colours that differ enough, which more than halves the file.
+func paletted(full image.Image) image.Image {
+	counts, bounds := map[color.Color]int{}, full.Bounds()
+	for y := range bounds.Dy() {
+		for x := range bounds.Dx() {
+			counts[full.At(x, y)]++
+		}
+	}
+	var palette color.Palette
+	taken := map[[3]uint32]bool{}
+	for i, c := range slices.SortedFunc(maps.Keys(counts), func(a, b color.Color) int { return counts[b] - counts[a] }) {
+		r, g, b, _ := c.RGBA()
+		if like := [3]uint32{r >> 12, g >> 12, b >> 12}; len(palette) < 256 && (i < 32 || !taken[like]) {
+			palette, taken[like] = append(palette, c), true
+		}
+	}
+	small := image.NewPaletted(bounds, palette)
+	draw.Draw(small, bounds, full, bounds.Min, draw.Src)
+	return small
 }
