@@ -24,7 +24,8 @@ var longHistory = flag.Int("long", 1_000_000, "how many requests the longer hist
 // archive is a database with a seeded history.
 type archive struct {
 	seeded
-	location string
+	oldestID string
+	visitor  *visitor
 	store    *store.Store
 	history  *history.History
 }
@@ -36,7 +37,13 @@ func newArchive(tb testing.TB, location string, requests int) *archive {
 		tb.Fatal(err)
 	}
 	s := storetest.Open(tb, location, store.Options{})
-	return &archive{seeded: filled, location: location, store: s, history: history.New(s)}
+	oldest, err := s.Read(tb.Context()).RequestAt(1)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	a := &archive{seeded: filled, oldestID: oldest.ID, store: s, history: history.New(s)}
+	a.visitor = newVisitor(tb, a)
+	return a
 }
 
 // probe is something to time on both histories. Probes of one group share a row, which shows the worst.
@@ -46,7 +53,8 @@ type probe struct {
 }
 
 // BenchmarkHistory times every filter, with a common, a rare and an absent value, alone and in every
-// combination, on a short history and a long one. It also follows the heap through each export.
+// combination, and the inbox's pages, on a short history and a long one.
+// It also follows the heap through each export.
 //
 //	go test ./internal/bench -run '^$' -bench History/sqlite -benchtime 1x -timeout 1h
 func BenchmarkHistory(b *testing.B) {
@@ -62,7 +70,7 @@ func compareHistories(b *testing.B, first, second string) {
 		ratio float64
 	}
 	var worst []result
-	for _, p := range historyProbes(b.Context()) {
+	for _, p := range append(historyProbes(b.Context()), inboxProbes()...) {
 		var taken [2][]time.Duration
 		for turn := range 2 * 9 {
 			start := time.Now()
