@@ -68,6 +68,7 @@ func start(t *testing.T, expires time.Duration) *visit {
 
 func (v *visit) tap(member, button, toast string) {
 	v.t.Helper()
+	v.WaitFor(button)
 	v.Click("#demo-" + member)
 	v.Click(button)
 	v.WaitText("#demo-toast", toast)
