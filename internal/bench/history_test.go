@@ -91,14 +91,14 @@ func compareHistories(b *testing.B, first, second string) {
 	for _, r := range worst {
 		text += fmt.Sprintf("%s\t%.2f ms\t%.2f ms\t%.2f\t%s\n", r.group, r.times[0].Seconds()*1000, r.times[1].Seconds()*1000, r.ratio, r.name)
 	}
-	for _, format := range []string{"JSON Lines", "CSV"} {
-		small, large := exportHeap(b, sizes[0], format), exportHeap(b, sizes[1], format)
-		text += fmt.Sprintf("%s, peak live heap\t%.1f MB\t%.1f MB\t%.2f\t\n", format, small/1e6, large/1e6, large/small)
-	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	_, _ = io.WriteString(table, text)
 	if err := table.Flush(); err != nil {
 		b.Fatal(err)
+	}
+	for _, format := range []string{"JSON Lines", "CSV"} {
+		small, large := exportHeap(b, sizes[0], format), exportHeap(b, sizes[1], format)
+		fmt.Printf("Peak live heap of an export as %s: %.1f MB, and %.1f MB\n", format, small/1e6, large/1e6)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(slices.MaxFunc(worst, func(x, y result) int { return cmp.Compare(x.ratio, y.ratio) }).ratio, "worst-ratio")
