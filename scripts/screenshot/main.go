@@ -39,7 +39,7 @@ func main() {
 }
 
 func run(ctx context.Context, file string) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	defer cancel()
 	var shooting errgroup.Group
 	err := demo.Run(ctx, demo.Options{Log: slog.New(slog.DiscardHandler), Ready: func(link, _ string) {
