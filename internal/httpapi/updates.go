@@ -39,7 +39,7 @@ func (s *server) updatesRoute() route {
 	return route{
 		method: http.MethodPost, path: UpdatesPath, name: "postTelegramUpdate", summary: "Hand over one Update of the Telegram Bot API",
 		access: updateSecret, body: reflect.TypeFor[json.RawMessage](),
-		reply: reflect.TypeFor[struct{}](), success: map[int]string{http.StatusOK: "It is stored, now or before, and will be handled once."},
+		reply: reflect.TypeFor[receipt](), success: map[int]string{http.StatusOK: "It is stored, now or before, and will be handled once."},
 		refuses: []api.Code{api.CodeNotFound},
 		handle:  s.postUpdate,
 	}
@@ -59,5 +59,8 @@ func (s *server) postUpdate(c *call) error {
 	if err := s.updates.receive(c.r.Context(), c.body); err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, struct{}{})
+	return c.reply(http.StatusOK, receipt{})
 }
+
+// receipt is an empty reply, named because every schema in the OpenAPI document must be.
+type receipt struct{}
