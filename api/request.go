@@ -74,6 +74,7 @@ const (
 	ReasonNoReport         Reason = "no_report"         // the caller never said how the run ended
 	ReasonCutOff           Reason = "cut_off"           // the gate stopped while it ran the action
 	ReasonActionRemoved    Reason = "action_removed"    // the action is no longer configured
+	ReasonRestored         Reason = "restored"          // it was open in the backup that the gate was restored from
 	ReasonUnknownInitiator Reason = "unknown_initiator" // the initiator is missing or not enrolled
 	ReasonNoApprover       Reason = "no_approver"       // too few enrolled people may decide it
 	ReasonChatNotAllowed   Reason = "chat_not_allowed"  // the named chat is unbound or out of scope

@@ -49,7 +49,7 @@ func TestScripts(t *testing.T) {
 
 func allCommands() commands {
 	all := commands{}
-	for _, some := range []commands{homeCommands(), processCommands(), telegramCommands(), networkCommands(), diskCommands()} {
+	for _, some := range []commands{homeCommands(), processCommands(), telegramCommands(), networkCommands(), diskCommands(), operationsCommands()} {
 		maps.Copy(all, some)
 	}
 	return all

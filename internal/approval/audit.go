@@ -38,6 +38,9 @@ const (
 	EventTokenRevoked    = "token_revoked"
 	EventTaskCreated     = "task_created"
 	EventTaskChanged     = "task_changed"
+	EventBackupMade      = "backup_made"
+	EventRestored        = "restored"
+	EventPruned          = "pruned"
 )
 
 // ChangesState reports whether an event of a request is a step in its life, and not an aside.

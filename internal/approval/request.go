@@ -189,7 +189,7 @@ func (r *Request) Withdraw(status api.Status, reason api.Reason, now time.Time) 
 // Finish records the outcome that the caller reported.
 func (r *Request) Finish(outcome api.Outcome, result string) {
 	r.Outcome, r.Result = outcome, result
-	if r.Reason == api.ReasonNoReport || r.Reason == api.ReasonCutOff {
+	if r.Reason == api.ReasonNoReport || r.Reason == api.ReasonCutOff || r.Reason == api.ReasonRestored {
 		r.Reason = r.approvalReason()
 	}
 }

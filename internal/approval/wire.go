@@ -62,6 +62,9 @@ func (t Token) Identity() api.Identity {
 
 // Message tells the model how the request stands.
 func (r *Request) Message(dir *Directory) string {
+	if r.Reason == api.ReasonRestored {
+		return "Ended: " + Explain(r.Reason) + ". Check before you run it again."
+	}
 	switch r.Status {
 	case api.StatusPending:
 		if r.Staged() {
@@ -170,6 +173,8 @@ func Explain(reason api.Reason) string {
 		return "the gate stopped while it ran"
 	case api.ReasonActionRemoved:
 		return "the action is no longer configured"
+	case api.ReasonRestored:
+		return "the gate was restored from a backup, and it may have run after that was made"
 	case api.ReasonNotClaimed:
 		return "the approval was not used in time"
 	case api.ReasonNoReport:

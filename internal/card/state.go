@@ -160,8 +160,12 @@ func outcome(t *Text, r api.Request) {
 	case api.OutcomeNotRun:
 		t.line("⚪ ").Bold("not run").Plain(": " + explain(r.Reason))
 	case api.OutcomeUnknown:
-		t.line("❓ ").Bold("outcome unknown").Plain(": it started, and ")
-		switch {
+		t.line("❓ ").Bold("outcome unknown")
+		if r.Reason == api.ReasonRestored {
+			t.Plain(": " + explain(r.Reason))
+			return
+		}
+		switch t.Plain(": it started, and "); {
 		case r.Reason == api.ReasonNoReport, r.Reason == api.ReasonCutOff:
 			t.Plain(explain(r.Reason))
 		case r.Kind == api.KindStaged:

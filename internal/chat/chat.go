@@ -44,6 +44,7 @@ type Config struct {
 	Timeout  time.Duration
 	MaxTurns int    // running at once
 	URL      string // where the agent reaches this gate
+	Home     string // if set, where its assent commands find the gate's certificate
 }
 
 // Agent takes messages, and answers them while Run runs. Its methods return an *approval.Refusal

@@ -97,6 +97,9 @@ func (c Config) environment(run started, tokenFile string) (env []string) {
 			env = append(env, name+"="+value)
 		}
 	}
+	if c.Home != "" {
+		env = append(env, "ASSENT_HOME="+c.Home)
+	}
 	isNew := "1"
 	if run.session.State == store.SessionEstablished {
 		isNew = "0"

@@ -79,7 +79,7 @@ func (a *app) agentClient(flags agentFlags) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.New(url, token)
+	return a.newClient(url, token)
 }
 
 // agentName checks that a client's token is an agent's, and returns that agent's name.

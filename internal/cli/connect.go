@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
 )
@@ -38,7 +37,7 @@ func (a *app) connect(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	gate, err := client.New(url, token)
+	gate, err := a.newClient(url, token)
 	if err != nil {
 		return err
 	}

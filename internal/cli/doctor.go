@@ -84,6 +84,7 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 		d.fail("database", "%v", err)
 	}
 	d.checkRules()
+	d.checkTLS()
 	d.checkActions()
 	d.checkGate(ctx, url)
 	if d.store != nil {
@@ -107,7 +108,7 @@ func (d *doctor) checkGate(ctx context.Context, url string) {
 		probe = "none" // a gate shows itself by how it refuses
 	}
 	var agent string
-	gate, err := client.New(url, probe, client.WithPatience(0))
+	gate, err := d.newClient(url, probe, client.WithPatience(0))
 	if err == nil {
 		agent, err = agentName(ctx, gate)
 	}
@@ -200,6 +201,7 @@ func (d *doctor) checkModes() {
 	for _, path := range []string{c.Home.AgentTokenFile(), c.TelegramTokenFile, c.Database} {
 		check(path, othersAny, "600")
 	}
+	check(c.TLS.KeyFile, 0o007, "o-rwx") // a group often shares a key between services
 	if d.failures == before {
 		d.ok("file modes", "no other user can read a secret or change the home")
 	}

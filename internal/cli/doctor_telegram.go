@@ -30,7 +30,7 @@ func (d *doctor) checkTelegram(ctx context.Context) (hasBot bool) {
 			return true
 		}
 	}
-	running := gateAnswers(ctx, d.config.URL())
+	running := d.gateAnswers(ctx, d.config.URL())
 	if token != "" && !d.probe(ctx, token, running) {
 		return true
 	}

@@ -140,5 +140,5 @@ func (a *app) hookClient(flags agentFlags) (*client.Client, error) {
 	if err := errors.Join(urlErr, tokenErr); err != nil {
 		return nil, err
 	}
-	return client.New(url, token, client.WithPatience(hookPatience))
+	return a.newClient(url, token, client.WithPatience(hookPatience))
 }

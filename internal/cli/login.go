@@ -24,7 +24,7 @@ func (a *app) loginCommand() *cobra.Command {
 			}
 			say("%s", inbox.LoginLink(cmp.Or(db.config.PublicURL, db.config.URL()), code))
 			warn("open this link and press Sign in; it works once, for %d minutes", int(admin.LoginLife.Minutes()))
-			if !gateAnswers(ctx, db.config.URL()) {
+			if !a.gateAnswers(ctx, db.config.URL()) {
 				a.advise("no gate answers on this machine; start it with `assent serve`")
 			}
 			return nil

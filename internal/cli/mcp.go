@@ -127,7 +127,7 @@ func (a *app) mcpClient(ctx context.Context, flags agentFlags, log *slog.Logger)
 	if err != nil {
 		return nil, err
 	}
-	gate, err := client.New(url, token, client.WithPatience(2*time.Second))
+	gate, err := a.newClient(url, token, client.WithPatience(2*time.Second))
 	if err != nil {
 		return nil, err
 	}

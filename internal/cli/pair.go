@@ -37,7 +37,7 @@ func (a *app) pairCommand() *cobra.Command {
 				"Or send this to @%[2]s:\n\n    /bind %[3]s\n\nIt works once, for %d minutes, for whoever uses it first.",
 				redact.Line(args[0]), redact.Line(bot), code, int(admin.PairingLife.Minutes()))
 			_, hasBot, err := server.BotStatus(ctx, db.store)
-			if !hasBot || !gateAnswers(ctx, db.config.URL()) {
+			if !hasBot || !a.gateAnswers(ctx, db.config.URL()) {
 				a.advise("the bot will not answer until the gate runs with its token; start it with `assent serve`")
 			}
 			return err

@@ -31,6 +31,7 @@ type personal struct {
 	loan      time.Duration
 	do        func(context.Context, session, []string) error
 
+	app                  *app
 	url, tokenFile, name string
 }
 
@@ -41,6 +42,7 @@ type session struct {
 }
 
 func (a *app) asPerson(cmd *cobra.Command, p personal) *cobra.Command {
+	p.app = a
 	cmd.Flags().StringVar(&p.name, "as", "", "act as the enrolled person `NAME`, on the gate's machine")
 	cmd.Flags().StringVar(&p.tokenFile, "person-token-file", "", "act as the person whose token is in `FILE`")
 	addURLFlag(cmd, &p.url)
@@ -74,7 +76,7 @@ func (p *personal) borrowing(ctx context.Context, db database, args []string) (e
 	}
 	defer func() { err = errors.Join(err, db.ReturnToken(context.WithoutCancel(ctx), token.ID)) }()
 
-	if !gateAnswers(ctx, url) {
+	if !p.app.gateAnswers(ctx, url) {
 		if p.needsGate {
 			return fmt.Errorf("no gate answers at %s; start it with `assent serve`", url)
 		}
@@ -98,7 +100,7 @@ func (p *personal) borrowing(ctx context.Context, db database, args []string) (e
 }
 
 func (p *personal) call(ctx context.Context, url, token string, args []string, options ...client.Option) error {
-	gate, err := client.New(url, token, append(options, client.WithSurface(approval.SurfaceCLI), client.WithPatience(2*time.Second))...)
+	gate, err := p.app.newClient(url, token, append(options, client.WithSurface(approval.SurfaceCLI), client.WithPatience(2*time.Second))...)
 	if err != nil {
 		return err
 	}
@@ -113,7 +115,7 @@ func (p *personal) call(ctx context.Context, url, token string, args []string, o
 }
 
 // gateAnswers is false only when no connection can be made: a slow gate is still the one writer.
-func gateAnswers(ctx context.Context, url string) bool {
+func (a *app) gateAnswers(ctx context.Context, url string) bool {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/healthz", nil)
@@ -121,7 +123,7 @@ func gateAnswers(ctx context.Context, url string) bool {
 		return true // the client explains what is wrong with the URL
 	}
 	request.Close = true
-	response, err := http.DefaultClient.Do(request)
+	response, err := cmp.Or(a.pinnedClient(url), http.DefaultClient).Do(request)
 	if err == nil {
 		_ = response.Body.Close()
 	}

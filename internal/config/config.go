@@ -19,6 +19,8 @@ type Config struct {
 	Database string // a file's path, or a PostgreSQL URL
 	// PublicURL is where others reach the gate, with no slash at its end; or empty.
 	PublicURL string
+	TLS       TLS
+	Retention time.Duration // zero keeps everything
 
 	Effect, HookEffect policy.Effect // empty unless set
 	Expires            time.Duration
@@ -47,6 +49,7 @@ func (c *Config) keys() []key {
 		text("listen", &c.Listen, address, `a host and port in quotes, such as "127.0.0.1:7420"`),
 		text("database", &c.Database, c.Home.database, "a file's path or a postgres:// URL, in quotes"),
 		text("public_url", &c.PublicURL, BaseURL, `the address at which others reach the gate, such as "https://gate.example.com"`),
+		text("retention", &c.Retention, retention, `a duration of at least a day, in quotes, such as "90d"; leave it out to keep everything`),
 		duration("defaults.expires", &c.Expires),
 		duration("defaults.caller_grace", &c.CallerGrace),
 		duration("defaults.grant_expires", &c.GrantExpires),
@@ -56,6 +59,8 @@ func (c *Config) keys() []key {
 		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Ask, policy.Deny, policy.Pass),
 		count("limits.pending_per_agent", &c.PendingPerAgent),
 		boolean("inbox.queue", &c.Queue),
+		text("tls.cert_file", &c.TLS.CertFile, c.Home.pemPath, "the path of a PEM certificate, in quotes"),
+		text("tls.key_file", &c.TLS.KeyFile, c.Home.pemPath, "the path of a file that holds the private key, and not the key itself"),
 		text("telegram.api_url", &c.TelegramAPIURL, BaseURL, `an address with no token in it, such as "https://api.telegram.org"`),
 		text("telegram.token_file", &c.TelegramTokenFile, c.Home.path, "the path of a file that holds the bot token, and not the token itself"),
 		oneOf("telegram.mode", &c.TelegramMode, "poll", "webhook", "relay"),
@@ -82,7 +87,7 @@ func (c *Config) missing(root map[string]any) (mistakes []mistake) {
 	if chat, _ := root["chat"].(map[string]any); len(chat) > 0 && chat["command"] == nil {
 		mistakes = append(mistakes, mistake{"chat", `needs a command, such as command = ["my-agent"]`})
 	}
-	return mistakes
+	return append(mistakes, missingTLS(root)...)
 }
 
 // Load reads the home's assent.toml, which need not exist. Its error lists every mistake.
@@ -111,7 +116,11 @@ func (c *Config) URL() string {
 	if net.ParseIP(host).IsUnspecified() {
 		host = ""
 	}
-	return "http://" + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
+	scheme := "http://"
+	if c.TLS.On() {
+		scheme = "https://"
+	}
+	return scheme + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
 }
 
 // BotToken returns the token in ASSENT_TELEGRAM_TOKEN, or else in telegram.token_file, or else "".

@@ -79,7 +79,7 @@ mode = "poll"
 
 func TestMistakesNameTheLineAndTheFixAndNoSecret(t *testing.T) {
 	for text, want := range map[string]string{
-		"\nlistn = 1":                                       "line 2: listn is not a known key; the file takes listen, database, public_url, [defaults]",
+		"\nlistn = 1":                                       "line 2: listn is not a known key; the file takes listen, database, public_url, retention, [defaults]",
 		"[defaults]\nexpire = 1\nx = 2":                     "line 3: defaults.x is not a known key; [defaults] takes expires, caller_grace",
 		"[inbox]\nlisten = ':1'":                            "line 2: inbox.listen is not a known key; move listen to the top",
 		"queue = true":                                      "line 1: queue is not a known key; move queue under [inbox]",

@@ -79,7 +79,7 @@ func (c *Config) RuleLine(index int, key string) int { return locate(c.document)
 
 // privateFiles are the gate's own files, which may lie outside the home.
 func (c *Config) privateFiles() []string {
-	files := []string{c.TelegramTokenFile, c.TelegramSecretFile}
+	files := []string{c.TelegramTokenFile, c.TelegramSecretFile, c.TLS.KeyFile, c.TLS.CertFile}
 	if !isPostgres(c.Database) {
 		for suffix := range strings.SplitSeq(",-wal,-shm,-journal,.lock", ",") {
 			files = append(files, c.Database+suffix)

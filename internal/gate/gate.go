@@ -55,6 +55,8 @@ type Config struct {
 	Queue bool
 	// Chats says that something delivers cards. Without it, a bound chat is no surface.
 	Chats bool
+	// Observe, if set, is told the steps of each commit through this node. It must not block.
+	Observe func([]store.Step)
 }
 
 // Gate is safe for concurrent use. One that serves agents must Join, and then Run.
@@ -106,6 +108,9 @@ func (g *Gate) committed(commit store.Commit) {
 		if !r.NeedsCaller() {
 			g.callers.forget(r.ID)
 		}
+	}
+	if g.config.Observe != nil {
+		g.config.Observe(commit.Steps)
 	}
 	g.hub.publish(commit)
 	for _, entry := range commit.Entries {

@@ -20,8 +20,7 @@ func (g *Gate) Requests(ctx context.Context, token approval.Token, filter store.
 
 // CountPending counts the pending requests of all agents.
 func (g *Gate) CountPending(ctx context.Context) (int, error) {
-	ids, err := g.store.Read(ctx).PendingIDs()
-	return len(ids), err
+	return g.store.Read(ctx).CountAllPending()
 }
 
 // Audit returns a page of the audit to a person, newest first, and the Before of the next page, or 0.

@@ -60,7 +60,7 @@ func New(g *gate.Gate, version string, log *slog.Logger, options ...Option) http
 		option(s)
 	}
 	routes := append(s.routes(), s.stagedRoutes()...)
-	routes = append(routes, s.rpcRoute())
+	routes = append(routes, s.rpcRoute(), s.readyRoute())
 	routes = append(routes, s.updatesRoute())
 	s.openAPI = sync.OnceValues(func() ([]byte, error) { return describe(routes, version).MarshalJSON() })
 	for _, rt := range routes {

@@ -100,7 +100,7 @@ func (rt route) operation(schemas huma.Registry) *huma.Operation {
 // codes lists the errors of a well-formed call, and of a bad query or body.
 func (rt route) codes() []api.Code {
 	if rt.access == public {
-		return nil
+		return rt.refuses
 	}
 	codes := []api.Code{api.CodeUnauthorized, api.CodeInvalid, api.CodeUnavailable}
 	if rt.access != anyToken && rt.access != updateSecret {

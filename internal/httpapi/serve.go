@@ -50,7 +50,7 @@ func (t timeouts) serve(ctx context.Context, listener net.Listener, handler http
 			_ = srv.Close() // those that remain have stalled
 		}
 	})
-	err := srv.Serve(boundedListener{listener, t.write})
+	err := srv.Serve(t.layered(listener))
 	stop()
 	unused.close()
 	<-stopped

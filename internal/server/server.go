@@ -11,13 +11,12 @@ import (
 	"runtime"
 	"strconv"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/history"
 	"github.com/assent/assent/internal/httpapi"
 	"github.com/assent/assent/internal/inbox"
+	"github.com/assent/assent/internal/metrics"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/telegram"
 )
@@ -65,6 +64,10 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	secured, err := serverTLS(c.TLS, options.Log)
+	if err != nil {
+		return err
+	}
 	// The port comes first, so that a second gate stops before it touches the database or the bot.
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
 	if err != nil {
@@ -84,6 +87,8 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 
 	log, settings := options.Log, gateConfig(c)
 	settings.Policy, settings.Chats = rules, botToken != ""
+	measured := metrics.New()
+	settings.Observe = measured.Observe
 	if host, err := os.Hostname(); err == nil {
 		settings.Place = host + " " + listener.Addr().String()
 	}
@@ -96,7 +101,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	bot, botRoutes, err := newBot(c, botToken, g, s, log)
+	bot, botRoutes, err := newBot(c, botToken, g, s, measured, log)
 	if err != nil {
 		return err
 	}
@@ -104,9 +109,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		func(ctx context.Context) error { g.Run(ctx); return nil },
 		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g, log) },
 		func(ctx context.Context) error { history.New(s).Run(ctx, log); return nil },
-		func(ctx context.Context) error {
-			return httpapi.Serve(ctx, listener, web.Before(httpapi.New(g, options.Version, log, botRoutes...)), log)
-		},
+		func(ctx context.Context) error { return keepPruning(ctx, s, c.Retention, log) },
 	}
 	if bot != nil {
 		parts = append(parts, func(ctx context.Context) error {
@@ -130,12 +133,11 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		"telegram", settings.Chats, "version", options.Version)
 	defer log.InfoContext(ctx, "stopped")
 	options.Ready(started)
-	running, ctx := errgroup.WithContext(ctx)
-	for _, part := range parts {
-		running.Go(func() error { return part(ctx) })
-	}
 	defer g.Leave(ctx)
-	return running.Wait()
+	return runParts(ctx, parts, func(ctx context.Context) error {
+		handler := measured.Before(g, web.Before(httpapi.New(g, options.Version, log, botRoutes...)))
+		return httpapi.Serve(ctx, httpapi.WithTLS(listener, secured), handler, log)
+	})
 }
 
 const botNote = "started_with_bot"

@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/httpapi"
+	"github.com/assent/assent/internal/metrics"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/telegram"
 )
@@ -33,17 +34,24 @@ func UpdateSecret(c *config.Config) (string, error) {
 
 // ChatConfig is the home's [chat] agent, which has no Command if there is none.
 func ChatConfig(c *config.Config) chat.Config {
-	return chat.Config{
+	agent := chat.Config{
 		Command: c.Chat.Command, Dir: c.Chat.Dir, Env: c.Chat.Env, Timeout: c.Chat.Timeout, MaxTurns: c.Chat.MaxTurns, URL: c.URL(),
 	}
+	if c.TLS.On() {
+		agent.Home = string(c.Home)
+	}
+	return agent
 }
 
 // newBot returns the bot with what it adds to the API, or no bot if there is no token.
-func newBot(c *config.Config, token string, g *gate.Gate, s *store.Store, log *slog.Logger) (bot *telegram.Bot, routes []httpapi.Option, err error) {
+func newBot(
+	c *config.Config, token string, g *gate.Gate, s *store.Store, measured *metrics.Metrics, log *slog.Logger,
+) (bot *telegram.Bot, routes []httpapi.Option, err error) {
 	if token == "" {
 		return nil, nil, nil
 	}
 	settings := BotConfig(c, token)
+	settings.Failed = measured.TelegramFailed
 	if settings.Mode.Pushed() {
 		if settings.Secret, err = UpdateSecret(c); err != nil {
 			return nil, nil, err

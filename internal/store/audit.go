@@ -42,6 +42,7 @@ func (tx *Tx) Audit(e api.AuditEntry) error {
 
 // AuditRequest records something about a request that leaves its state as it is.
 func (tx *Tx) AuditRequest(r *approval.Request, e api.AuditEntry) error {
+	tx.step(r, e)
 	_, err := tx.audit(e, r.Seq)
 	return err
 }

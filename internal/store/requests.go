@@ -102,6 +102,12 @@ func (r Reader) CountPending(agent string) (count int, err error) {
 	return count, err
 }
 
+// CountAllPending counts the pending requests of all agents.
+func (r Reader) CountAllPending() (count int, err error) {
+	err = r.row(`SELECT count(*) FROM requests WHERE status = 'pending'`, nil, &count)
+	return count, err
+}
+
 // PendingBytes sums the arguments of an agent's pending requests.
 func (r Reader) PendingBytes(agent string) (size int, err error) {
 	err = r.row(`SELECT coalesce(sum(octet_length(args)), 0) FROM requests WHERE agent = ? AND status = 'pending'`, []any{agent}, &size)
@@ -156,6 +162,7 @@ func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) (err error) 
 	if r.Seq, err = tx.audit(entry, firstOfRequest); err != nil {
 		return err
 	}
+	tx.step(r, entry)
 	tx.wrote(r)
 	return requests.insert(tx, r)
 }

@@ -42,6 +42,7 @@ type Options struct {
 type Commit struct {
 	Entries  []api.AuditEntry
 	Requests []*approval.Request
+	Steps    []Step
 	Cards    bool // some card became out of date
 }
 

@@ -43,6 +43,8 @@ type Config struct {
 	WebhookURL, Secret string
 	// Agent answers people's messages, if it is set.
 	Agent *chat.Agent
+	// Failed, if set, is told of each failed call, with Telegram's error code or 0.
+	Failed func(method string, code int)
 }
 
 // client is a Bot API client whose errors never hold the token.
@@ -73,7 +75,7 @@ func newClient(config Config) (*client, error) {
 	}
 	_, secret, _ := strings.Cut(token, ":")
 	api, err := gotgbot.NewBot(token, &gotgbot.BotOpts{DisableTokenCheck: true, BotClient: scrubber{
-		secret: secret,
+		secret: secret, failed: config.Failed,
 		BotClient: &gotgbot.BaseBotClient{
 			DefaultRequestOpts: &gotgbot.RequestOpts{APIURL: address, Timeout: callTimeout},
 			Client: http.Client{
@@ -95,6 +97,7 @@ func (c *client) close() { c.transport.CloseIdleConnections() }
 type scrubber struct {
 	gotgbot.BotClient
 	secret string
+	failed func(method string, code int)
 }
 
 func (s scrubber) RequestWithContext(
@@ -105,7 +108,11 @@ func (s scrubber) RequestWithContext(
 		err = errors.New("it holds no result") // which the library would pass on as a nil pointer
 	}
 	if err != nil {
-		return nil, newCallError(err, s.secret)
+		e := newCallError(err, s.secret)
+		if s.failed != nil && !errors.Is(ctx.Err(), context.Canceled) && !e.says("message is not modified") {
+			s.failed(method, e.code)
+		}
+		return nil, e
 	}
 	return result, nil
 }

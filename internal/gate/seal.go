@@ -1,0 +1,48 @@
+package gate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// Seal ends all that is under way in a copy of a database, and records the event. The original goes
+// on, and may run any of it, so a gate that is started from the copy must run none.
+func Seal(ctx context.Context, copied *store.Store, event string) error {
+	open, err := copied.Read(ctx).OpenIDs()
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(open, sweepBatch) {
+		if err := copied.Write(ctx, func(tx *store.Tx) error { return sealRequests(tx, batch) }); err != nil {
+			return err
+		}
+	}
+	return copied.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.DropWorkUnderWay(); err != nil {
+			return err
+		}
+		return tx.Audit(approval.Actor{Surface: approval.SurfaceCLI}.Entry(event, tx.Now))
+	})
+}
+
+func sealRequests(tx *store.Tx, ids []string) error {
+	for _, id := range ids {
+		r, err := tx.Request(id)
+		if err != nil {
+			return err
+		}
+		if r.Pending() {
+			r.End(api.StatusCancelled, api.ReasonRestored, "", tx.Now)
+		} else {
+			r.Outcome, r.Reason, r.Payload = api.OutcomeUnknown, api.ReasonRestored, nil
+		}
+		if err := tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

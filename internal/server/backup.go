@@ -1,0 +1,105 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/store"
+)
+
+// Backup writes the home's database, of either kind, to a new SQLite file in which nothing is under way.
+func Backup(ctx context.Context, c *config.Config, file string) error {
+	s, err := OpenStore(ctx, c)
+	if err != nil {
+		return err
+	}
+	// It stays open so that SQLite's log is there for a reader that cannot make one.
+	defer func() { _ = s.Close() }()
+	if exists(file) {
+		return fmt.Errorf("%s exists, and a backup replaces nothing; name a new file", file)
+	}
+	err = withSealedCopy(ctx, c.Database, filepath.Dir(file), approval.EventBackupMade, func(sealed string) error { return publish(sealed, file) })
+	if err != nil {
+		return fmt.Errorf("no backup was made: %w; check that this user can write in %s, and that it has room", err, filepath.Dir(file))
+	}
+	return nil
+}
+
+// Restore fills the home's database, which must be absent or unused, from a backup. It seals its
+// own copy, so a plain copy of a gate's file is as safe to restore.
+func Restore(ctx context.Context, c *config.Config, file string) error {
+	if _, err := os.Stat(file); err != nil {
+		return fmt.Errorf("%w; name a file from `assent backup`", err)
+	}
+	if err := c.Home.Create(); err != nil {
+		return err
+	}
+	dir, finish := string(c.Home), func(sealed string) error { return store.Copy(ctx, sealed, c.Database) }
+	if !store.IsPostgres(c.Database) {
+		// SQLite would replay a log that was left behind over the restored file.
+		for _, old := range []string{c.Database, c.Database + "-wal", c.Database + "-journal"} {
+			if exists(old) {
+				return fmt.Errorf("%s exists, and a restore replaces nothing; stop the gate, move %s* elsewhere, and run this again", old, c.Database)
+			}
+		}
+		dir, finish = filepath.Dir(c.Database), func(sealed string) error { return publish(sealed, c.Database) }
+	}
+	switch err := withSealedCopy(ctx, file, dir, approval.EventRestored, finish); {
+	case errors.Is(err, store.ErrNotEmpty):
+		return fmt.Errorf("nothing was restored to %s: %w; stop every node, and set `database` in %s to an empty one",
+			store.Describe(c.Database), err, c.Home.ConfigFile())
+	case errors.Is(err, store.ErrMissing):
+		return fmt.Errorf("%s holds no gate's database; name a file from `assent backup`", file)
+	case errors.Is(err, store.ErrNewer):
+		return fmt.Errorf("cannot restore %s: %w", file, store.ErrNewer)
+	case err != nil:
+		return fmt.Errorf("nothing was restored: %w; check that %s is a whole file from `assent backup`, and that the database can be written", err, file)
+	}
+	return nil
+}
+
+// withSealedCopy makes the copy in a private directory inside dir, which it removes afterwards.
+func withSealedCopy(ctx context.Context, from, dir, event string, use func(sealed string) error) (err error) {
+	scratch, err := os.MkdirTemp(dir, ".assent-copy-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	sealed, err := filepath.Abs(filepath.Join(scratch, "assent.db"))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.WriteFile(sealed, nil, 0o600), store.Copy(ctx, from, sealed)); err != nil {
+		return err
+	}
+	copied, err := store.Open(ctx, sealed, store.Options{Existing: true})
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(gate.Seal(ctx, copied, event), copied.Close(), store.Standalone(ctx, sealed)); err != nil {
+		return err
+	}
+	return use(sealed)
+}
+
+// publish gives a finished file its name in one step. Unlike a rename, a link fails if the name is taken.
+func publish(finished, name string) error {
+	if err := os.Link(finished, name); err != nil {
+		return err
+	}
+	if dir, err := os.Open(filepath.Dir(name)); err == nil {
+		_, _ = dir.Sync(), dir.Close() // not every system can sync a directory
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

@@ -1,0 +1,124 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+)
+
+// pruneBatch keeps each transaction short, since every other writer waits for it.
+const pruneBatch = 128
+
+// prunable selects, from a range of seqs, the ended requests that nothing has touched since a time
+// and nothing still needs. The newest card stays because the next one's id follows from it, and
+// the reconciler remembers cards by id.
+const prunable = `WHERE seq > ? AND seq <= ? AND due_at = 0
+	AND NOT EXISTS (SELECT 1 FROM audit WHERE audit.request_seq = requests.seq AND audit.at >= ?)
+	AND NOT EXISTS (SELECT 1 FROM cards WHERE cards.request_id = requests.id
+		AND (cards.shown < cards.wanted AND cards.failure = '' OR cards.id = (SELECT max(id) FROM cards)))
+	AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.request_id = requests.id)
+	AND id NOT IN (SELECT request_id FROM grants WHERE expires_at > ?)
+	AND id NOT IN (SELECT value FROM tickets WHERE kind = 'denied' AND expires_at > ?)`
+
+// Prune deletes the requests that ended before a time, with their cards and entries, and the other
+// entries from before it. Several nodes may call it at once.
+//
+// Each batch adds its own audit entry before it deletes any. So the newest entry always stays, and
+// no id or seq is given out twice.
+func (s *Store) Prune(ctx context.Context, before time.Time) error {
+	for after := int64(0); ; {
+		batch, err := digests.all(s.Read(ctx), `WHERE seq > ? ORDER BY seq LIMIT ?`, after, pruneBatch)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(batch, func(d Digest) bool { return d.CreatedAt.Before(before) }) {
+			break
+		}
+		last := batch[len(batch)-1].Seq
+		if err := s.Write(ctx, func(tx *Tx) error { return tx.pruneRequests(after, last, before) }); err != nil {
+			return err
+		}
+		after = last
+	}
+	for more := true; more; {
+		if err := s.Write(ctx, func(tx *Tx) (err error) { more, err = tx.pruneEntries(before); return err }); err != nil {
+			return err
+		}
+	}
+	return s.Write(ctx, func(tx *Tx) error {
+		return errors.Join(
+			tx.execute(`DELETE FROM grants WHERE expires_at < ?`, micros(before)),
+			tx.execute(`DELETE FROM history_tallies WHERE quarter <= ?`, micros(before.Add(-TallySpan))))
+	})
+}
+
+func (tx *Tx) pruneRequests(after, last int64, before time.Time) error {
+	old, err := digests.all(tx.Reader, prunable, after, last, micros(before), micros(tx.Now), micros(tx.Now))
+	if err != nil || len(old) == 0 {
+		return err
+	}
+	if err := tx.auditPruning("requests", len(old), before); err != nil {
+		return err
+	}
+	for _, d := range old {
+		for _, statement := range [...]string{
+			`DELETE FROM cards WHERE request_id = (SELECT id FROM requests WHERE seq = ?)`,
+			`DELETE FROM audit WHERE request_seq = ?`,
+			`DELETE FROM history_stragglers WHERE seq = ?`,
+			`DELETE FROM requests WHERE seq = ?`,
+		} {
+			if err := tx.exec(statement, d.Seq); err != nil {
+				return err
+			}
+		}
+	}
+	return tx.unfile(old)
+}
+
+// unfile takes requests out of the history's lists. The blocks stay: they say how far filing has come.
+func (tx *Tx) unfile(members []Digest) error {
+	for row := range slices.Chunk(filingOf(members).lists, 3) {
+		const where = ` WHERE facet = ? AND block = ?`
+		var listed string
+		err := tx.row(`SELECT offsets FROM history_lists`+where, row[:2], &listed)
+		if errors.Is(err, ErrNotFound) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		gone := strings.Fields(row[2].(string))
+		if left := slices.DeleteFunc(strings.Fields(listed), func(o string) bool { return slices.Contains(gone, o) }); len(left) > 0 {
+			err = tx.exec(`UPDATE history_lists SET offsets = ?`+where, strings.Join(left, " ")+" ", row[0], row[1])
+		} else {
+			err = tx.exec(`DELETE FROM history_lists`+where, row[:2]...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pruneEntries deletes some of the old entries that concern no one request.
+func (tx *Tx) pruneEntries(before time.Time) (more bool, err error) {
+	const old = `FROM audit WHERE request_seq = 0 AND at < ?`
+	ids, err := column[int64](tx.Reader, `SELECT id `+old+` ORDER BY id LIMIT ?`, micros(before), pruneBatch)
+	if err != nil || len(ids) == 0 {
+		return false, err
+	}
+	if err := tx.auditPruning("other entries", len(ids), before); err != nil {
+		return false, err
+	}
+	return len(ids) == pruneBatch, tx.exec(`DELETE `+old+` AND id <= ?`, micros(before), ids[len(ids)-1])
+}
+
+func (tx *Tx) auditPruning(what string, count int, before time.Time) error {
+	e := approval.Actor{}.Entry(approval.EventPruned, tx.Now)
+	e.Detail = fmt.Sprintf("%s from before %s: %d", what, before.UTC().Format(time.RFC3339), count)
+	return tx.Audit(e)
+}
