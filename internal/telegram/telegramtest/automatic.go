@@ -19,7 +19,18 @@ type detector struct {
 }
 
 // detectors are in order of precedence, and compiled on first use to keep the program's start quick.
-var detectors = sync.OnceValue(func() []detector {
+func detectors() []detector {
+	compiled.once.Do(func() { compiled.detectors = compileDetectors() })
+	return compiled.detectors
+}
+
+// compiled is a zero value, where sync.OnceValue would allocate at every start of the binary.
+var compiled struct {
+	once      sync.Once
+	detectors []detector
+}
+
+func compileDetectors() []detector {
 	const (
 		host = `(?:(?:[\pL\pN_-]+\.)+\pL{2,}|\d{1,3}(?:\.\d{1,3}){3})`
 		tail = `[^\s<>"]*[^\s<>".,:;!?')]`
@@ -34,7 +45,7 @@ var detectors = sync.OnceValue(func() []detector {
 		{entityType: "cashtag", pattern: regexp.MustCompile(`\$[A-Z]{1,8}`), notBeside: "$"},
 		{entityType: "bank_card_number", pattern: regexp.MustCompile(`\d(?:[ -]?\d){12,18}`), valid: passesLuhn},
 	}
-})
+}
 
 // findAutomatic searches the whole text, then drops the matches that touch code or a link.
 func findAutomatic(text string, entities []Entity) []Entity {
