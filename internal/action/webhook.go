@@ -25,6 +25,8 @@ import (
 // minSecret, in bytes, is the least that Standard Webhooks allows.
 const minSecret = 24
 
+const mayHaveActed = "It may have taken effect: check before proposing it again."
+
 // event is the body of a call, in the form that Standard Webhooks recommends.
 type event struct {
 	Type      string          `json:"type"`
@@ -84,12 +86,16 @@ func (w webhook) run(ctx context.Context, r *approval.Request, args []byte) api.
 	switch status := response.StatusCode; {
 	case status/100 == 2:
 		return succeeded(body.String())
-	case status/100 == 3:
+	case status == http.StatusTemporaryRedirect || status == http.StatusPermanentRedirect:
 		return failed(fmt.Sprintf("The server answered HTTP %d, a redirect, which is never followed. Correct the action's url.", status))
-	case status/100 == 4 || status == http.StatusInternalServerError || status == http.StatusNotImplemented || status == http.StatusServiceUnavailable:
+	case status/100 == 3: // which is also how many servers answer a POST that they have acted on
+		return failed(fmt.Sprintf("The server answered HTTP %d, a redirect, which is never followed. %s", status, mayHaveActed))
+	case status == http.StatusInternalServerError:
+		return failed(fmt.Sprintf("The server answered HTTP %d. %s", status, mayHaveActed), body.String())
+	case status/100 == 4 || status == http.StatusNotImplemented || status == http.StatusServiceUnavailable:
 		return failed(fmt.Sprintf("The server answered HTTP %d.", status), body.String())
 	default: // such as 502, 504 and 524: a proxy lost the real reply
-		return unknown(fmt.Sprintf("The answer was HTTP %d, which does not say whether it took effect.", status), body.String())
+		return unknown(fmt.Sprintf("The answer was HTTP %d. %s", status, mayHaveActed), body.String())
 	}
 }
 

@@ -103,3 +103,15 @@ func TestACallThatNeverLeftFailed(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerThatMayFollowAnEffectSaysSo(t *testing.T) {
+	for status, may := range map[int]bool{
+		301: true, 302: true, 303: true, 500: true, 502: true, 507: true, 307: false, 308: false, 404: false, 501: false, 503: false,
+	} {
+		url, _ := receiver(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+		a, _ := load(t, hook(t, url))
+		if got := a.Run(t.Context(), confirmed(), []byte("{}")); strings.Contains(got.Result, "may have taken effect: check before") != may {
+			t.Errorf("HTTP %d gave %q", status, got.Result)
+		}
+	}
+}
