@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/procgroup"
 )
 
 // pipeGrace is how long a program's children may keep its output open once it has ended.
@@ -34,22 +35,17 @@ func (c command) run(ctx context.Context, r *approval.Request, args []byte) api.
 	cmd := exec.CommandContext(ctx, c.Command[0], c.Command[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.environment(r), pipeGrace
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(bytes.Clone(args), '\n')), &stdout, &stderr
-	cut := false // Wait returns only after Cancel has
-	cmd.Cancel = func() error {
-		cut = true
-		return killGroup(cmd.Process)
-	}
-	leadGroup(cmd)
-	if err := cmd.Start(); err != nil {
+	cut, err := procgroup.Run(cmd, procgroup.Options{KeepChildren: true})
+	if cmd.Process == nil {
 		return failed(fmt.Sprintf("It could not be started: %v.", err))
 	}
-	_ = cmd.Wait() // ProcessState says how it ended, whatever became of its pipes
+	// ProcessState says how it ended, whatever became of its pipes.
 	said := cmp.Or(stderr.String(), stdout.String())
 	switch state := cmd.ProcessState; {
 	case state != nil && state.Success():
 		return succeeded(stdout.String())
 	case cut:
-		return unknown(fmt.Sprintf("It was ended because %v, and may have done some or all of its work.", context.Cause(ctx)), said)
+		return unknown(fmt.Sprintf("It was ended because %v, and may have done some or all of its work.", cmp.Or(context.Cause(ctx), err)), said)
 	case state == nil || !state.Exited():
 		return unknown(fmt.Sprintf("It was cut off (%v), and may have done some or all of its work.", state), said)
 	default:

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -108,5 +109,33 @@ func TestAChildThatHoldsThePipesDoesNotHoldTheRun(t *testing.T) {
 	ends(t, a.Run(t.Context(), confirmed(), nil), api.OutcomeSucceeded, "sent")
 	if err := os.WriteFile(path, nil, 0o600); err != nil { // lets the child end
 		t.Fatal(err)
+	}
+}
+
+func TestACommandEndsWhenTheGateIsKilled(t *testing.T) {
+	const asGate = "ACTION_TEST_DIR"
+	c := script(t, "trap '' TERM; sleep 600 > pipe & wait")
+	if dir := os.Getenv(asGate); dir != "" {
+		c.Dir = dir
+		a, _ := load(t, c)
+		a.Run(t.Context(), confirmed(), nil)
+		return
+	}
+	path := pipe(t, c)
+	gate := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	gate.Env = append(os.Environ(), asGate+"="+c.Dir, "TMPDIR="+t.TempDir())
+	if err := gate.Start(); err != nil {
+		t.Fatal(err)
+	}
+	child, err := os.Open(path) // returns once the child is running
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = child.Close() }()
+	_ = gate.Process.Kill()
+	_ = gate.Wait()
+	_ = child.SetReadDeadline(time.Now().Add(time.Minute))
+	if _, err := io.ReadAll(child); err != nil { // returns once the child is dead
+		t.Error(err)
 	}
 }

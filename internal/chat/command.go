@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent/assent/internal/procgroup"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -84,7 +85,7 @@ func (c Config) execute(ctx context.Context, run started) (out output, err error
 	cmd := exec.CommandContext(ctx, c.Command[0], c.Command[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.environment(run, file.Name()), grace
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(run.input), &out.reply, &out.errors
-	if err = runAsGroup(cmd, file.Name()); errors.Is(err, exec.ErrWaitDelay) {
+	if _, err = procgroup.Run(cmd, procgroup.Options{Gentle: true, Scratch: file.Name()}); errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // It ended well, and only left a child behind.
 	}
 	return out, err
