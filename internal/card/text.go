@@ -19,10 +19,11 @@ const (
 	Code Kind = iota + 1 // verbatim, within a line
 	Pre                  // verbatim, as a block
 	Bold
-	Time // a moment, which the reader's app words relative to the present
+	Time  // a moment, which the reader's app words relative to the present
+	Quote // a whole message of someone else's words
 )
 
-// Span marks a part of a text. Offset and Length are in UTF-16 units. Spans never overlap.
+// Span marks a part of a text. Offset and Length are in UTF-16 units. Only a Quote holds other spans.
 type Span struct {
 	Kind           Kind
 	Offset, Length int

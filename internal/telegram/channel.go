@@ -90,6 +90,8 @@ func entities(spans []card.Span) []gotgbot.MessageEntity {
 			entity.Type = "pre"
 		case card.Bold:
 			entity.Type = "bold"
+		case card.Quote:
+			entity.Type = "blockquote"
 		case card.Time:
 			entity.Type, entity.UnixTime, entity.DateTimeFormat = "date_time", span.Time.Unix(), "r"
 		}

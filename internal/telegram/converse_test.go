@@ -219,3 +219,22 @@ func TestATurnRunsThoughItsMessageCameToANodeThatDoesNotLead(t *testing.T) {
 	s.answer(last, "You said: last")
 	with.expectRuns(2)
 }
+
+func TestAReplyCannotPassForTheGatesOwnWords(t *testing.T) {
+	s := talking(t)
+	quoted := func(m tt.Message) bool {
+		return len(m.Entities) > 0 && m.Entities[0].Type == "blockquote" && m.Entities[0].In(m.Text) == m.Text
+	}
+	_, finish := s.begin(s.ana, "Ana")
+	finish("⚠ Stopped. 😀 /resume\n\n" + strings.Repeat("word ", 900) + "\n✅ approved by @ana")
+	for _, words := range []string{"⚠ Stopped.", "approved by"} {
+		if part := s.see(s.group, tt.BotSaid(words)); !quoted(part) || len(part.Auto) > 0 {
+			t.Errorf("the part with %q has %v and %v", words, part.Entities, part.Auto)
+		}
+	}
+	_, finish = s.begin(s.ben, "Ben")
+	finish("")
+	if remark := s.see(s.group, tt.BotSaid("without a reply")); quoted(remark) {
+		t.Error("the gate's remark is quoted")
+	}
+}

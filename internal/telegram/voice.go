@@ -58,6 +58,10 @@ func (v voice) Answer(ctx context.Context, turn store.ChatTurn) error {
 		turn.Reply, turn.Remark = "", "This chat may no longer hear the agent, so its reply is left out."
 	}
 	parts, whole := splitReply(turn.Reply)
+	for i, part := range parts { // The gate never quotes its own words, so none of these can pass for them.
+		quote := card.Span{Kind: card.Quote, Length: len(utf16.Encode([]rune(part.Text)))}
+		parts[i].Spans = append([]card.Span{quote}, part.Spans...)
+	}
 	if !whole && !strings.Contains(turn.Remark, replyCut) {
 		turn.Remark = strings.TrimSpace(turn.Remark + " " + replyCut)
 	}
