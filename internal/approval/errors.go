@@ -14,6 +14,7 @@ const (
 	CodeBadButton   api.Code = "bad_button"
 	CodeBadPairing  api.Code = "bad_pairing_code"
 	CodeGuessLimit  api.Code = "too_many_guesses"
+	CodeLate        api.Code = "late"     // a tap or a command was held up, and may no longer be meant
 	CodeRepeated    api.Code = "repeated" // this delivery of a chat update was handled before
 )
 

@@ -96,6 +96,8 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 		return refusal(r, api.CodeNotOffered, "Only an enrolled person can stop a session.")
 	case b.Stop && r.Session == "":
 		return refusal(r, api.CodeNotOffered, "This request names no session to stop. Deny it, and pause the gate if the agent goes on.")
+	case approving && b.Tap != nil && b.Tap.Late:
+		return cmp.Or(askToTapAgain(tx, r), error(refusal(r, approval.CodeLate, "That tap arrived too late. Tap again.")))
 	case approving && dir.Pause.On():
 		return errPaused(r, dir.Pause)
 	case approving && !r.Staged() && !g.callerHeard(r, dir):

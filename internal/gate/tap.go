@@ -20,6 +20,8 @@ type Tap struct {
 	Kind api.Kind
 	// NeedsDocument says that the arguments do not fit on a card.
 	NeedsDocument bool
+	// Late says that the person has long seen that nothing happened, and may have thought better of it.
+	Late bool
 }
 
 // showsAll reports whether the chat has been shown everything that an approval would let run.

@@ -45,12 +45,34 @@ func (m message) cast(ctx context.Context, denial gate.Ballot) error {
 	if _, err := m.gate.Decide(m.once(ctx), denial); err != nil {
 		return m.turnAway(err)
 	}
+	m.confirmDenial()
+	return nil
+}
+
+func (m message) confirmDenial() {
 	text := new(card.Text).Plain("Denied.")
 	if m.args != "" {
 		text.Plain(" The agent gets your reason.")
 	}
 	m.send(messageOf(text), m.raw.MessageId)
-	return nil
+}
+
+// denyUnenrolled puts a /deny or /stop on a card to the gate, which records its refusal, or else
+// knows the sender as that request's guest. It reports whether the request was denied.
+func (m message) denyUnenrolled(ctx context.Context, command string) (bool, error) {
+	if command != "deny" && command != "stop" {
+		return false, nil
+	}
+	ballot, err := m.denialOfAnswered(ctx)
+	if err != nil || ballot.RequestID == "" {
+		return false, err
+	}
+	ballot.Stop = command == "stop"
+	if _, err := m.gate.Decide(m.once(ctx), ballot); err != nil {
+		return false, err
+	}
+	m.confirmDenial()
+	return true, nil
 }
 
 // turnAway answers a refused denial as a tap's toast would.
@@ -73,8 +95,10 @@ func (m message) stop(ctx context.Context) error {
 		return m.stopTurn(ctx)
 	}
 	r, err := m.gate.Request(ctx, ballot.RequestID)
-	if err != nil {
-		return m.turnAway(err)
+	if approval.CodeOf(err) != "" {
+		return m.cast(ctx, ballot) // which records the refusal
+	} else if err != nil {
+		return err
 	}
 	person, _ := m.dir.PersonByTelegram(m.who.TelegramID)
 	if m.config.Agent != nil && r.Agent == gate.TurnAgent && r.Initiator == person.Name && r.Chat == m.chat {

@@ -45,7 +45,9 @@ func (e event) said(ctx context.Context, raw *gotgbot.Message) error {
 		return nil // not meant for this bot
 	case raw.SenderChat != nil:
 		m.say("I cannot tell who wrote that, because it was sent in the name of a group or channel. Send it as yourself.")
-		return nil
+		m.who = gate.Who{TelegramID: raw.SenderChat.Id, Surface: approval.SurfaceTelegram} // a chat's id is nobody's
+		_, err := m.denyUnenrolled(ctx, name)
+		return err
 	case raw.From == nil || raw.From.IsBot || raw.From.Id == serviceAccount:
 		return nil
 	case raw.Text == "" && (e.config.Agent == nil || !hasMedia(raw)):
@@ -70,6 +72,9 @@ func (m message) obey(ctx context.Context, name string) error {
 	case (name == "start" || name == "bind") && m.args != "":
 		return m.pair(ctx)
 	case m.stranger:
+		if denied, err := m.denyUnenrolled(ctx, name); denied || (err != nil && approval.CodeOf(err) != approval.CodeNotEnrolled) {
+			return err
+		}
 		m.say(fmt.Sprintf("You are not enrolled. Your Telegram id is `%d`. Ask the gate's administrator to run "+
 			"`assent pair NAME`, then open the link that it prints.", m.who.TelegramID))
 	case command != nil:

@@ -48,12 +48,7 @@ func (e event) tapped(ctx context.Context, query *gotgbot.CallbackQuery) error {
 }
 
 func (p press) decide(ctx context.Context, requestID string, decision api.Decision) error {
-	if p.late && decision != api.Deny {
-		// The person has long seen that nothing happened, and may have thought better of it.
-		p.toast(p.id, toastLate)
-		return p.gate.AskToTapAgain(p.once(ctx))
-	}
-	tap := gate.Tap{Chat: p.chat, MessageID: p.messageID, IsCard: p.requestNamedBy(p.message) == requestID, Kind: card.ButtonKind(p.data)}
+	tap := gate.Tap{Chat: p.chat, MessageID: p.messageID, IsCard: p.requestNamedBy(p.message) == requestID, Kind: card.ButtonKind(p.data), Late: p.late}
 	r, err := p.gate.Request(ctx, requestID)
 	if err != nil && approval.CodeOf(err) == "" {
 		return err

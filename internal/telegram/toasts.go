@@ -44,6 +44,8 @@ func verdict(code api.Code) string {
 		return toastCallerAway
 	case approval.CodeWrongChat:
 		return toastWrongChat
+	case approval.CodeLate:
+		return toastLate
 	case api.CodePaused:
 		return toastPaused
 	}
