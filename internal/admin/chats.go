@@ -133,6 +133,9 @@ func unbind(tx *store.Tx, by approval.Actor, ref approval.ChatRef) error {
 		if err := tx.PutChat(chat); err != nil {
 			return err
 		}
+		if err := tx.NoteUnbound(chat.ChatRef); err != nil {
+			return err
+		}
 		entry := by.Entry(approval.EventChatUnbound, tx.Now)
 		entry.Chat = chat.String()
 		if err := tx.Audit(entry); err != nil {

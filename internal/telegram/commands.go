@@ -89,7 +89,7 @@ func (m message) start(context.Context) error {
 
 // pair is open to strangers: the code is what authorises it.
 func (m message) pair(ctx context.Context) error {
-	person, err := m.admin.Pair(m.once(ctx), m.sender(), m.args)
+	person, err := m.admin.Pair(m.pairing(ctx), m.sender(), m.args)
 	if err != nil {
 		return err
 	}
@@ -102,13 +102,8 @@ func (m message) pair(ctx context.Context) error {
 	return nil
 }
 
-// rebinding lets a later order about the whole group overrule one about a topic.
-func (m message) rebinding(ctx context.Context) context.Context {
-	return m.inOrder(ctx, "binding:"+m.chat.String(), "binding:"+approval.ChatRef{ID: m.chat.ID}.String())
-}
-
 func (m message) bind(ctx context.Context) error {
-	chat, err := m.admin.Bind(m.rebinding(ctx), m.sender())
+	chat, err := m.admin.Bind(m.binding(ctx), m.sender())
 	if err == nil {
 		m.answer(describeBinding(new(card.Text), chat).Plain(" /pending shows what waits already."))
 	}
@@ -116,7 +111,7 @@ func (m message) bind(ctx context.Context) error {
 }
 
 func (m message) unbind(ctx context.Context) error {
-	err := m.admin.Unbind(m.rebinding(ctx), m.sender())
+	err := m.admin.Unbind(m.unbinding(ctx), m.sender())
 	switch {
 	case approval.CodeOf(err) == api.CodeNotFound:
 		m.say(notBound)
@@ -161,7 +156,7 @@ func (m message) resume(ctx context.Context) error {
 }
 
 func (m message) setPaused(ctx context.Context, paused bool) error {
-	state, err := m.gate.SetPaused(m.inOrder(ctx, "pause", ""), m.who, paused)
+	state, err := m.gate.SetPaused(m.pausing(ctx, paused), m.who, paused)
 	if err == nil {
 		m.answer(describePause(new(card.Text), state))
 	}

@@ -137,7 +137,7 @@ func (m message) resumeSession(ctx context.Context) error {
 	if err := approval.CheckLabel("a session's name", m.args, approval.MaxLabel); err != nil {
 		return err
 	}
-	err := m.gate.ResumeSession(m.inOrder(ctx, "session:"+m.args, ""), m.who, m.args)
+	err := m.gate.ResumeSession(m.resuming(ctx, m.args), m.who, m.args)
 	switch {
 	case approval.CodeOf(err) == api.CodeNotFound:
 		m.say("No session of that name is stopped. /status lists those that are, and /resume alone ends a pause.")

@@ -25,13 +25,19 @@ func (e event) once(ctx context.Context) context.Context { return store.Once(ctx
 // inOrder is once for an order that a later one can undo. It changes nothing if a later one that
 // sets the same subject, or the one that it yields to, has come first. Either may be empty.
 func (e event) inOrder(ctx context.Context, sets, yields string) context.Context {
-	own := func(subject string) string {
-		if subject == "" {
-			return ""
-		}
-		return fmt.Sprintf("telegram:%d:%s", e.client.id, subject)
+	return store.InOrder(e.once(ctx), e.order(sets, yields))
+}
+
+func (e event) order(sets, yields string) store.Order {
+	return store.Order{Position: e.id, Sets: e.subject(sets), Yields: e.subject(yields)}
+}
+
+// subject keeps one bot's orders apart from another's, whose ids do not compare.
+func (e event) subject(name string) string {
+	if name == "" {
+		return ""
 	}
-	return store.InOrder(e.once(ctx), store.Order{Position: e.id, Sets: own(sets), Yields: own(yields)})
+	return fmt.Sprintf("telegram:%d:%s", e.client.id, name)
 }
 
 // handle acts on one update, however it arrived, and waits on nothing but the store. After nil,

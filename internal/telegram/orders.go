@@ -1,0 +1,121 @@
+package telegram
+
+import (
+	"context"
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// orderLife is how long a command that lifts a restriction stays meant.
+const orderLife = 5 * time.Minute
+
+// restrictions lists when each thing that a command would undo was put in place.
+type restrictions func(*store.Tx) ([]time.Time, error)
+
+func errOvertaken() error {
+	return approval.Refuse(approval.CodeLate, "That command is older than what it would undo, so it changed nothing. Send it again if you still mean it.")
+}
+
+// sentBy is the end of the message's date, which is a whole second on Telegram's clock.
+func (m message) sentBy() time.Time { return time.Unix(m.raw.Date+1, 0) }
+
+// lifting is the order of a command that lifts a restriction. Ids place it only among this bot's
+// other commands, so against every other surface it goes by its date.
+func (m message) lifting(order store.Order, undone restrictions) store.Order {
+	order.Check = func(tx *store.Tx) error {
+		if tx.Now.Sub(m.sentBy()) > orderLife {
+			return approval.Refuse(approval.CodeLate, "That command is over %.0f minutes old, so it changed nothing. "+
+				"Send it again if you still mean it. If you have only just sent it, the gate's clock is wrong.", orderLife.Minutes())
+		}
+		return m.checkNewer(tx, order, undone)
+	}
+	return order
+}
+
+// checkNewer passes over what an earlier command of this bot did, which may have been handled late too.
+func (m message) checkNewer(tx *store.Tx, order store.Order, undone restrictions) error {
+	moments, err := undone(tx)
+	if err != nil {
+		return err
+	}
+	for _, since := range moments {
+		newer := !since.Before(m.sentBy())
+		for _, subject := range []string{order.Sets, order.Yields} {
+			position, at, err := tx.LastOrder(subject)
+			if err != nil {
+				return err
+			}
+			newer = newer && (position > m.id || at.UnixMicro() != since.UnixMicro())
+		}
+		if newer {
+			return errOvertaken()
+		}
+	}
+	return nil
+}
+
+func (m message) pausing(ctx context.Context, paused bool) context.Context {
+	order := m.order("pause", "")
+	if !paused {
+		order = m.lifting(order, func(tx *store.Tx) ([]time.Time, error) { return []time.Time{tx.Directory().Pause.Since}, nil })
+	}
+	return store.InOrder(m.once(ctx), order)
+}
+
+func (m message) resuming(ctx context.Context, session string) context.Context {
+	return store.InOrder(m.once(ctx), m.lifting(m.order("session:"+session, ""), func(tx *store.Tx) (moments []time.Time, _ error) {
+		for _, stop := range tx.Directory().Stops {
+			if stop.Session == session {
+				moments = append(moments, stop.Since)
+			}
+		}
+		return moments, nil
+	}))
+}
+
+func (m message) group() approval.ChatRef { return approval.ChatRef{ID: m.chat.ID} }
+
+// bindingOrder lets a later order about the whole group overrule one about a topic.
+func (m message) bindingOrder() store.Order {
+	return m.order("binding:"+m.chat.String(), "binding:"+m.group().String())
+}
+
+// topicsSubject is marked by an /unbind in any topic of the group.
+func (m message) topicsSubject() string { return m.subject("topics:" + m.group().String()) }
+
+func (m message) unbinding(ctx context.Context) context.Context {
+	order := m.bindingOrder()
+	if m.chat.Topic != 0 {
+		order.Marks = m.topicsSubject()
+	}
+	return store.InOrder(m.once(ctx), order)
+}
+
+func (m message) binding(ctx context.Context) context.Context {
+	return store.InOrder(m.once(ctx), m.lifting(m.bindingOrder(), m.unbindings))
+}
+
+// pairing binds the chat too. Its code has a life of its own.
+func (m message) pairing(ctx context.Context) context.Context {
+	return store.InOrder(m.once(ctx), store.Order{Check: func(tx *store.Tx) error { return m.checkNewer(tx, m.bindingOrder(), m.unbindings) }})
+}
+
+// unbindings also refuses to bind a whole group after a later /unbind in one of its topics, which
+// may have found nothing to undo.
+func (m message) unbindings(tx *store.Tx) (moments []time.Time, _ error) {
+	if last, _, err := tx.LastOrder(m.topicsSubject()); err != nil {
+		return nil, err
+	} else if m.chat.Topic == 0 && last > m.id {
+		return nil, errOvertaken()
+	}
+	for _, chat := range []approval.ChatRef{m.chat, m.group()} {
+		at, err := tx.UnboundAt(chat)
+		if err != nil {
+			return nil, err
+		}
+		moments = append(moments, at)
+	}
+	return moments, nil
+}
