@@ -238,8 +238,12 @@ func TestATurnIsCheckedAgainWhenItStarts(t *testing.T) {
 			turn := s.hold(ana)
 			s.say(ana, "echo ran")
 			s.Must(change(s))
-			turn.finish("")
-			s.answer()
+			turn.expectOver()
+			if name == "not bound" {
+				s.expect(s.answer(), "", "")
+			} else {
+				s.expect(s.answer(), "", "was stopped")
+			}
 			s.expect(s.answer(), "", name)
 			if _, err := s.take(ana, "echo ran"); err == nil || !strings.Contains(err.Error(), name) {
 				t.Errorf("a new message gave %v", err)
@@ -262,4 +266,15 @@ func TestAReplyWaitsOutAFaultOfTheStore(t *testing.T) {
 	s.Must(s.Clock.AwaitTimer(s.ctx, s.Clock.Now().Add(time.Second)))
 	s.Clock.Advance(time.Second)
 	s.expect(s.answer(), "kept", "")
+}
+
+func TestATurnWhoseTokenIsGoneIsStopped(t *testing.T) {
+	s := onSQLite(t).start()
+	gone, other := s.hold(ana), s.hold(ben)
+	s.Must(s.Store.Write(s.ctx, func(tx *store.Tx) error { return tx.DeleteToken(gone.token.ID) }))
+	s.Enrol("Cai", 333) // anything on record has the scheduler look
+	gone.expectOver()
+	s.expect(s.answer(), "", "was stopped")
+	other.finish("untouched")
+	s.expect(s.answer(), "untouched", "")
 }

@@ -41,15 +41,18 @@ type scheduler struct {
 func (a *Agent) Run(ctx context.Context, voice Voice) {
 	s := scheduler{Agent: a, voice: voice, jobs: map[string]job{}, finished: make(chan string)}
 	for failing := false; ctx.Err() == nil; {
-		next := a.clock.Now().Add(lookInterval)
+		next, audited := a.clock.Now().Add(lookInterval), a.gate.Audited()
 		err := s.look(ctx)
 		if err != nil && ctx.Err() == nil {
 			if next = a.clock.Now().Add(retryAfter); !failing {
 				a.log.ErrorContext(ctx, "cannot read the chat's turns; trying again", "error", err)
 			}
 		}
-		failing = err != nil
+		if failing = err != nil; failing || len(s.jobs) == 0 {
+			audited = nil
+		}
 		select {
+		case <-audited:
 		case <-a.news:
 		case id := <-s.finished:
 			delete(s.jobs, id)
@@ -84,6 +87,8 @@ func (s *scheduler) look(ctx context.Context) error {
 		switch j, underWay := s.jobs[turn.ID]; {
 		case underWay && j.runs && turn.Stopped:
 			j.stop(errStopped)
+		case underWay && j.runs && turn.State == store.TurnRunning && dir.HasNode(turn.Node) && revoked(dir, turn.Conversation, turn.TokenID):
+			j.stop(errRevoked)
 		case underWay:
 		case turn.State == store.TurnAnswered:
 			s.start(ctx, turn, false, s.answer)

@@ -21,6 +21,7 @@ const (
 	remarkCutOff = "The gate stopped while the agent was working on this. It was not run again; " +
 		"check what it had done, and write again if you need to."
 	remarkStopped = "Stopped. The calls that waited for approval are cancelled."
+	remarkRevoked = "The agent was stopped, and its reply left out, because this chat's binding or your enrolment changed."
 	remarkSilent  = "The agent ended without a reply."
 	remarkCut     = "The reply was too long, and the rest is left out."
 
@@ -31,6 +32,7 @@ const (
 
 var (
 	errStopped  = errors.New("stopped")
+	errRevoked  = errors.New("lost its access")
 	errTimedOut = errors.New("timed out")
 )
 
@@ -51,6 +53,13 @@ func (s *scheduler) runTurn(ctx context.Context, turn store.ChatTurn) error {
 	reply, remark := s.describe(out, failure, run.credential)
 	return s.persist(ctx, func(ctx context.Context) error {
 		return s.store.Write(ctx, func(tx *store.Tx) error {
+			// It may also have ended by itself before the scheduler looked.
+			if dir := tx.Directory(); errors.Is(failure, errRevoked) || revoked(dir, turn.Conversation, run.token.ID) {
+				if !dir.Binding(dir.Current(turn.Chat)).Bound {
+					return conclude(tx, turn.ID, "", "")
+				}
+				return conclude(tx, turn.ID, "", remarkRevoked)
+			}
 			if failure == nil {
 				if err := run.establish(tx); err != nil {
 					return err
@@ -59,6 +68,13 @@ func (s *scheduler) runTurn(ctx context.Context, turn store.ChatTurn) error {
 			return conclude(tx, turn.ID, reply, remark)
 		})
 	})
+}
+
+// revoked reports whether a turn that has started has since lost its token, or its right to one.
+func revoked(dir *approval.Directory, c store.Conversation, tokenID string) bool {
+	_, held := dir.Token(tokenID)
+	c.Chat = dir.Current(c.Chat)
+	return !held || admit(dir, c) != nil
 }
 
 // started is a turn that is on record as running.

@@ -14,6 +14,9 @@ import (
 // reading StaleCards.
 func (g *Gate) CardsChanged() <-chan struct{} { return g.hub.cards.next() }
 
+// Audited returns a channel that closes when the audit next grows, as it does when someone loses access.
+func (g *Gate) Audited() <-chan struct{} { return g.hub.entries.next() }
+
 // StaleCards lists the cards that are out of date, oldest first.
 func (g *Gate) StaleCards(ctx context.Context) ([]approval.Card, error) {
 	return g.store.Read(ctx).StaleCards()

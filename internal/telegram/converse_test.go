@@ -180,11 +180,12 @@ func TestAStagedCardFollowsTheReply(t *testing.T) {
 
 func TestAChatThatIsUnboundDuringATurnDoesNotHearItsReply(t *testing.T) {
 	s := talking(t)
-	_, finish := s.begin(s.ana, "Ana")
+	s.begin(s.ana, "Ana")
+	s.command(s.group, s.ana, mention+"next", "Queued")
 	s.command(s.group, s.ben, "/unbind", "Unbound")
-	finish("private")
-	s.see(s.group, tt.BotSaid("reply is left out"))
-	s.expectSaid(s.group, 2)
+	s.Clock.Advance(thinking)
+	s.see(s.group, tt.BotSaid("did not get your message")) // which follows the first turn's end
+	s.expectSaid(s.group, 3)
 }
 
 func TestSessionsAreListedAndSwitchedByTheirOwnerAlone(t *testing.T) {
