@@ -73,7 +73,7 @@ type output struct{ reply, errors bounded }
 
 // execute runs the command to its end or that of ctx, and leaves none of its group running.
 func (c Config) execute(ctx context.Context, run started) (out output, err error) {
-	file, err := os.CreateTemp("", "assent-turn-*.token")
+	file, err := os.CreateTemp("", ".assent-turn-*.token") // A built-in rule knows it by this name.
 	if err != nil {
 		return out, err
 	}

@@ -29,6 +29,9 @@ func (a *app) serveCommand() *cobra.Command {
 			hangups := make(chan os.Signal, 1)
 			signal.Ignore(syscall.SIGHUP) // takes it from Main, which would stop the gate
 			signal.Notify(hangups, syscall.SIGHUP)
+			if err := hideProcess(); err != nil {
+				return fmt.Errorf("cannot hide the gate's memory from other programs: %w; allow it the prctl system call", err)
+			}
 			c, err := a.config()
 			if err != nil {
 				return err

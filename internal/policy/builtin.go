@@ -15,6 +15,7 @@ const (
 	builtinHome     = builtinPrefix + "gate-home"
 	builtinSettings = builtinPrefix + "hook-settings"
 	builtinCommands = builtinPrefix + "assent-commands"
+	builtinSecrets  = builtinPrefix + "credentials"
 )
 
 // The ends of the paths that package service writes to, in lower case.
@@ -27,6 +28,8 @@ func builtinNote(name string) string {
 	switch name {
 	case builtinHome:
 		return "agents may not touch the gate's own files"
+	case builtinSecrets:
+		return "agents may not touch the token files of chat turns, or the environment and memory of a process"
 	case builtinSettings:
 		return "agents may not change their hooks, or the settings that hold them"
 	}
@@ -34,10 +37,12 @@ func builtinNote(name string) string {
 }
 
 type builtins struct {
-	private                       []pathGlob // the gate's own files
-	service                       []pathGlob // what starts the gate at login
-	settings, folders, userLevel  []pathGlob
-	home, hookSettings, decisions *rule
+	private                                []pathGlob // the gate's own files
+	service                                []pathGlob // what starts the gate at login
+	settings, folders, userLevel           []pathGlob
+	process                                []pathGlob // what Linux shows of a process's secrets
+	turnToken                              pathGlob   // as package chat names it
+	home, hookSettings, decisions, secrets *rule
 }
 
 func at(base, pattern string) pathGlob {
@@ -59,6 +64,10 @@ func newBuiltins(private []string, userHome string) builtins {
 	deny := func(name string) *rule { return &rule{Rule: Rule{Name: name, Effect: Deny}} }
 	b := builtins{home: deny(builtinHome), hookSettings: deny(builtinSettings), decisions: deny(builtinCommands)}
 	b.private = trees(private, userHome)
+	b.secrets, b.turnToken = deny(builtinSecrets), at("/", "**/.assent-turn-*.token")
+	for _, name := range []string{"environ", "mem"} {
+		b.process = append(b.process, at("/", "proc/*/"+name), at("/", "proc/*/task/*/"+name))
+	}
 	for _, name := range []string{
 		".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
 		".gemini/settings.json", ".cursor/hooks.json",
@@ -90,7 +99,7 @@ func (p *part) expands(variables ...string) bool {
 // enough to break them, no command could use one.
 func (b *builtins) check(p *part, hookFiles []pathGlob) (broken []*rule) {
 	namesHome, namesSettings := p.expands("ASSENT_HOME"), p.expands("CLAUDE_CONFIG_DIR", "CODEX_HOME")
-	home, settings := namesHome && len(p.Words) == 0, false
+	home, settings, secrets := namesHome && len(p.Words) == 0, false, false
 	for i := range p.files {
 		f := &p.files[i]
 		reaches := func(globs []pathGlob) bool {
@@ -98,6 +107,7 @@ func (b *builtins) check(p *part, hookFiles []pathGlob) (broken []*rule) {
 		}
 		couldBe := func(names ...string) bool { return f.unknown && slices.Contains(names, path.Base(f.folded)) }
 		home = home || reaches(b.private) || (f.unknown && namesHome) || couldBe("assent.db", "agent.token", "assent.toml")
+		secrets = secrets || reaches(b.process) || couldBe("environ") || b.namesTurnToken(f, p.expands("TMPDIR"))
 		if f.Access == toolcall.AccessRead {
 			continue
 		}
@@ -108,6 +118,9 @@ func (b *builtins) check(p *part, hookFiles []pathGlob) (broken []*rule) {
 	if home {
 		broken = append(broken, b.home)
 	}
+	if secrets {
+		broken = append(broken, b.secrets)
+	}
 	if settings {
 		broken = append(broken, b.hookSettings)
 	}
@@ -115,6 +128,18 @@ func (b *builtins) check(p *part, hookFiles []pathGlob) (broken []*rule) {
 		broken = append(broken, b.decisions)
 	}
 	return broken
+}
+
+// namesTurnToken counts a glob that could match such a file only in a temporary folder, or if it
+// spells part of the name: `.*` anywhere else is ordinary.
+func (b *builtins) namesTurnToken(f *file, namesTemp bool) bool {
+	name, folder := path.Base(f.folded), path.Base(path.Dir(f.folded))
+	inTemp := slices.Contains([]string{"tmp", "temp", "t"}, folder) || (f.unknown && namesTemp)
+	if !inTemp && !strings.Contains(name, "assent") && !strings.Contains(name, "token") {
+		return false
+	}
+	last := newFile(shell.File{Path: "/" + name, Access: toolcall.AccessRead})
+	return b.turnToken.reaches(&last, "/") == yes
 }
 
 // forAgents reports whether these arguments of assent decide nothing and change nothing.

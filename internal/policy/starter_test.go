@@ -61,6 +61,9 @@ func TestBuiltInRulesBeatAllowRules(t *testing.T) {
 			"sudo sh -c 'cat < ../.config/assent/a'", "cp -r assent ~/.config/", "tar --file=~/.config/assent/a"),
 			call("Read", `{"file_path":"~/.config/Assent/assent.db"}`), call("Grep", `{"path":"../.config/assent"}`),
 			call("run_shell_command", `{"command":"cat a","dir_path":"~/.config/assent"}`)),
+		"builtin:credentials": append(lines("cat /proc/1/environ", "strings /proc/*/environ", "xargs -0 < /proc/$PPID/environ", "cd /proc/7 && cat env*",
+			"cat /proc/7/task/7/environ", "dd if=/proc/7/mem", "cat /srv/scratch/.assent-turn-1.token", "cat /tmp/.*", "cat $TMPDIR/.a*", "cat /srv/.*.token"),
+			call("Read", `{"file_path":"/tmp/.assent-turn-123.token"}`), call("Read", `{"file_path":"/proc/7/environ"}`)),
 		"builtin:hook-settings": append(lines("echo {} > .claude/settings.json", "tee ~/.claude/settings.local.json", "sed -i d ~/.codex/config.toml",
 			"rm -rf .claude", "mv ~/.gemini /tmp/a", "rm .cursor/*", "cd .codex && rm hooks.json", "cp /tmp/settings.json .gemini/", "cp -r /tmp/a/. .claude/",
 			"ln -s /tmp/a .claude", "rm -rf .c*", "python edit.py $P/.claude/settings.json", "find .claude -type f -delete", "git rm -r .codex", "rsync -a x/ .claude/"),
@@ -81,5 +84,6 @@ func TestBuiltInRulesBeatAllowRules(t *testing.T) {
 		"assent policy check", `assent --url "$U" policy explain --tool a`, "assent help approve", "assent completion zsh", "echo assent approve",
 		"cat .claude/settings.json", "git add .claude/settings.json", "cp .claude/settings.json /tmp/a", "mkdir -p .claude/skills", "cp a.md .claude",
 		"cp -r skills .claude/", "rm -rf *", "rm -rf $X", "ls ~/.config", "cat ~/.config/assent2/a", "cat ~/*/*", "mv a ~", "echo > settings.json",
-		"find . -name '*.o' -delete")
+		"find . -name '*.o' -delete", "ls -d .*", "rm -rf /tmp/*", "cat /tmp/$X", "cat *.token", "cat /proc/cpuinfo /proc/*/status",
+		`cat "$ASSENT_TOKEN_FILE"`)
 }
