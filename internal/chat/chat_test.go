@@ -238,12 +238,12 @@ func TestATurnIsCheckedAgainWhenItStarts(t *testing.T) {
 			turn := s.hold(ana)
 			s.say(ana, "echo ran")
 			s.Must(change(s))
-			turn.expectOver()
 			if name == "not bound" {
 				s.expect(s.answer(), "", "")
 			} else {
 				s.expect(s.answer(), "", "was stopped")
 			}
+			turn.expectOver()
 			s.expect(s.answer(), "", name)
 			if _, err := s.take(ana, "echo ran"); err == nil || !strings.Contains(err.Error(), name) {
 				t.Errorf("a new message gave %v", err)
