@@ -184,7 +184,7 @@ func TestAChatThatIsUnboundDuringATurnDoesNotHearItsReply(t *testing.T) {
 	s.command(s.group, s.ana, mention+"next", "Queued")
 	s.command(s.group, s.ben, "/unbind", "Unbound")
 	s.Clock.Advance(thinking)
-	s.see(s.group, tt.BotSaid("did not get your message")) // which follows the first turn's end
+	s.see(s.group, tt.BotSaid("is not bound")) // which follows the first turn's end
 	s.expectSaid(s.group, 3)
 }
 
