@@ -22,10 +22,10 @@ func TestOneShortRoundGivesBothFiguresAndAProfile(t *testing.T) {
 	var out strings.Builder
 	dir := t.TempDir()
 	profile := filepath.Join(dir, "gate.prof")
-	if err := run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-stored", "1000", "-dir", dir, "-cpuprofile", profile}, &out); err != nil {
+	if err := run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-dir", dir, "-only", "trip,history", "-history", "1000", "-cpuprofile", profile}, &out); err != nil {
 		t.Fatal(err)
 	}
-	if !regexp.MustCompile(`alone, median( +[\d.]+ ms){2} +\d.*\n64 at a time( +[1-9]\d*/s){2} +\d`).MatchString(out.String()) {
+	if !regexp.MustCompile(`alone, median( +[\d.]+ ms){2} +\d.*\n.*64 at a time( +[1-9]\d*/s){2} +\d.*\nwith 1000 stored`).MatchString(out.String()) {
 		t.Errorf("a figure is missing:\n%s", &out)
 	}
 	left, _ := filepath.Glob(filepath.Join(dir, "*"))

@@ -21,12 +21,20 @@ import (
 // audit, index, log or claim.
 
 func startFloor(_ context.Context, s settings) (*side, error) {
-	url, stop, err := spawn(floorRole, s)
+	p, err := startProcess(floorRole, s)
 	if err != nil {
 		return nil, err
 	}
 	caller := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: crowd}}
-	return &side{stop: stop, trip: func(ctx context.Context) (time.Duration, error) {
+	url := p.url
+	wait := func(ctx context.Context, waiting func()) error {
+		_, err := post(ctx, caller, url+"/ask", sampleArgs)
+		for waiting(); err == nil; {
+			_, err = post(ctx, caller, url+"/wait", "")
+		}
+		return err
+	}
+	return &side{stop: p.stop, pids: []int{p.pid}, wait: wait, trip: func(ctx context.Context) (time.Duration, error) {
 		start := time.Now()
 		id, err := post(ctx, caller, url+"/ask", sampleArgs)
 		if err == nil {
@@ -78,6 +86,12 @@ func serveFloor(ctx context.Context, s settings, ready func(url string)) error {
 	writes, mux := make(chan *floorWrite, crowd), http.NewServeMux()
 	mux.Handle("POST /ask", floorHandler(writes, prepare(`INSERT INTO requests (args, status) VALUES (?, 'pending')`)))
 	mux.Handle("POST /decide", floorHandler(writes, prepare(`UPDATE requests SET status = 'approved' WHERE id = ? AND status = 'pending'`)))
+	mux.HandleFunc("POST /wait", func(_ http.ResponseWriter, r *http.Request) {
+		select {
+		case <-time.After(pollPeriod):
+		case <-r.Context().Done():
+		}
+	})
 	begin, commit := prepare(`BEGIN IMMEDIATE`), prepare(`COMMIT`)
 	listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
 	if err := errors.Join(err, listenErr); err != nil {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"path/filepath"
 	"runtime/pprof"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,37 +19,87 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/testenv"
 )
 
-func startGate(ctx context.Context, s settings) (*side, error) {
-	if s.stored > 0 {
-		if _, err := seedHistory(ctx, filepath.Join(s.dir, "assent.db"), s.stored); err != nil {
+// layout says what a gate runs on. The zero value is one node on an empty SQLite file.
+type layout struct {
+	postgres string // a URL
+	nodes    int
+	history  int // ended requests, stored beforehand
+}
+
+// start spreads agents over the nodes. Each one's person decides on the next node.
+func (l layout) start(ctx context.Context, s settings) (_ *side, err error) {
+	var (
+		agents, people          []*client.Client
+		agentToken, personToken string
+		stops                   []func() error
+		gate                    side
+	)
+	gate.stop = func() (err error) {
+		for _, stop := range stops {
+			err = errors.Join(err, stop())
+		}
+		return err
+	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, gate.stop())
+		}
+	}()
+	for node := range max(l.nodes, 1) {
+		own := s
+		if own.dir, err = os.MkdirTemp(s.dir, "gate"); err != nil {
 			return nil, err
 		}
+		home := config.Home(own.dir)
+		if node == 0 {
+			agentToken, personToken, err = l.prepare(ctx, home)
+		} else {
+			own.profile, err = "", l.configure(home)
+		}
+		if err != nil {
+			return nil, err
+		}
+		p, err := startProcess(gateRole, own)
+		if err != nil {
+			return nil, err
+		}
+		stops, gate.pids = append(stops, p.stop), append(gate.pids, p.pid)
+		agent, agentErr := client.New(p.url, agentToken)
+		person, personErr := client.New(p.url, personToken)
+		if err := errors.Join(agentErr, personErr); err != nil {
+			return nil, err
+		}
+		agents, people = append(agents, agent), append(people, person)
 	}
-	agentToken, personToken, err := prepareHome(ctx, config.Home(s.dir))
-	if err != nil {
-		return nil, err
+	var turn atomic.Int64
+	gate.trip = func(ctx context.Context) (time.Duration, error) {
+		i := int(turn.Add(1))
+		return gateTrip(agents[i%len(agents)], people[(i+1)%len(people)])(ctx)
 	}
-	url, stop, err := spawn(gateRole, s)
-	if err != nil {
-		return nil, err
+	gate.wait = func(ctx context.Context, waiting func()) error {
+		agent := agents[int(turn.Add(1))%len(agents)]
+		r, err := agent.Submit(ctx, sample())
+		if waiting(); err == nil {
+			_, err = agent.Claim(ctx, r.ID, sample().Args)
+		}
+		return err
 	}
-	agent, agentErr := client.New(url, agentToken)
-	person, personErr := client.New(url, personToken)
-	if err := errors.Join(agentErr, personErr); err != nil {
-		return nil, errors.Join(err, stop())
-	}
-	return &side{trip: gateTrip(agent, person), stop: stop}, nil
+	return &gate, nil
+}
+
+func sample() api.Submission {
+	return api.Submission{Tool: sampleTool, Args: []byte(sampleArgs), Cwd: "/srv/shop"}
 }
 
 // gateTrip has the person approve the moment that the agent is told its request is pending.
 func gateTrip(agent, person *client.Client) trip {
-	submission := api.Submission{Tool: sampleTool, Args: []byte(sampleArgs), Cwd: "/srv/shop"}
 	return func(ctx context.Context) (time.Duration, error) {
 		deciding, ctx := errgroup.WithContext(ctx)
 		start := time.Now()
-		_, err := agent.Acquire(ctx, submission, client.OnPending(func(r api.Request) {
+		_, err := agent.Acquire(ctx, sample(), client.OnPending(func(r api.Request) {
 			deciding.Go(func() error {
 				_, err := person.Decide(ctx, r.ID, api.Verdict{Decision: api.ApproveOnce})
 				return err
@@ -61,17 +111,33 @@ func gateTrip(agent, person *client.Client) trip {
 }
 
 func prepareHome(ctx context.Context, home config.Home) (agentToken, personToken string, err error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	return layout{}.prepare(ctx, home)
+}
+
+func (l layout) configure(home config.Home) error {
+	address, err := testenv.FreeAddress()
 	if err != nil {
-		return "", "", err
+		return err
 	}
-	text := fmt.Appendf(nil, "listen = %q\n[inbox]\nqueue = true\n", free.Addr())
-	if err := errors.Join(free.Close(), os.WriteFile(home.ConfigFile(), text, 0o600)); err != nil {
+	text := fmt.Appendf(nil, "listen = %q\n", address)
+	if l.postgres != "" {
+		text = fmt.Appendf(text, "database = %q\n", l.postgres)
+	}
+	return os.WriteFile(home.ConfigFile(), append(text, "[inbox]\nqueue = true\n[limits]\npending_per_agent = 100000\n"...), 0o600)
+}
+
+func (l layout) prepare(ctx context.Context, home config.Home) (agentToken, personToken string, err error) {
+	if err := l.configure(home); err != nil {
 		return "", "", err
 	}
 	c, err := config.Load(home)
 	if err != nil {
 		return "", "", err
+	}
+	if l.history > 0 {
+		if _, err := seedHistory(ctx, c.Database, l.history); err != nil {
+			return "", "", err
+		}
 	}
 	db, err := server.CreateStore(ctx, c)
 	if err != nil {

@@ -1,10 +1,11 @@
-// Command bench measures the gate's round trip, from ask through decision to a held claim, beside
-// a floor: a bare server that takes two HTTP calls and makes two synced SQLite commits.
+// Command bench prints each of the gate's figures beside its floor, measured in the same run. The
+// round trip goes from ask through decision to a held claim, and its floor is a bare server that
+// takes two HTTP calls and makes two synced SQLite commits.
 //
-//	go run ./internal/bench [-rounds 5] [-time 2s] [-dir DIR] [-stored N] [-cpuprofile FILE]
+//	go run ./internal/bench [-only trip,history,waiting] [-on sqlite,postgres,postgres3]
 //
-// The gate, the floor and the client are three processes. Rounds alternate between the servers, so
-// that both meet the same machine.
+// Gates, the floor and the client are separate processes. Rounds alternate between the servers, so
+// that all meet the same machine.
 package main
 
 import (
@@ -16,9 +17,11 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
+
+	"github.com/assent/assent/internal/store/storetest"
 )
 
 // crowd is how many round trips run at a time under load.
@@ -29,7 +32,8 @@ type settings struct {
 	spell   time.Duration
 	dir     string
 	profile string
-	stored  int
+	history int
+	callers int
 }
 
 func main() {
@@ -49,7 +53,10 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	flags.DurationVar(&s.spell, "time", 2*time.Second, "how long to take each figure for")
 	flags.StringVar(&s.dir, "dir", os.TempDir(), "where to put the databases; a sync is free on a RAM disk")
 	flags.StringVar(&s.profile, "cpuprofile", "", "write a CPU profile of the gate to this `file`")
-	flags.IntVar(&s.stored, "stored", 0, "how many ended requests the gate's database starts with")
+	flags.IntVar(&s.history, "history", 1_000_000, "how many ended requests to store")
+	flags.IntVar(&s.callers, "callers", 10_000, "how many callers wait")
+	only := flags.String("only", "trip,history,waiting", "the measures to take")
+	on := flags.String("on", "sqlite", "the databases: sqlite, postgres, and postgres3 for three nodes")
 	_ = flags.Parse(args) // exits on an error
 	if role := os.Getenv(roleVariable); role != "" {
 		return serve(ctx, role, s)
@@ -57,51 +64,59 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	if s.rounds < 1 {
 		return errors.New("-rounds must be at least 1")
 	}
-	return compare(ctx, s, out)
+	return measureAll(ctx, s, strings.Split(*only, ","), strings.Split(*on, ","), out)
 }
 
-func compare(ctx context.Context, s settings, out io.Writer) (err error) {
+// start starts a server to measure.
+type start func(context.Context, settings) (*side, error)
+
+func measureAll(ctx context.Context, s settings, only, on []string, out io.Writer) (err error) {
 	if s.dir, err = os.MkdirTemp(s.dir, "assent-bench"); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(s.dir)) }()
-	var sides [2]*side
-	for i, start := range []func(context.Context, settings) (*side, error){startGate, startFloor} {
-		if sides[i], err = start(ctx, s); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, sides[i].stop()) }()
-		if _, _, err := measure(ctx, sides[i].trip, crowd, s.spell/4); err != nil { // warms connections and caches
-			return err
-		}
+	measures := map[string]func(context.Context, settings, layout) (string, error){
+		"trip": tripRows, "history": historyRows, "waiting": waitingRows,
 	}
-	for round := range s.rounds {
-		for _, take := range []func(*side, context.Context, time.Duration) error{(*side).alone, (*side).crowded} {
-			for turn := range sides {
-				if err := take(sides[(round+turn)%len(sides)], ctx, s.spell); err != nil {
-					return err
-				}
+	_, err = fmt.Fprintf(out, "%s/%s, %d CPUs, %s; medians of %d rounds of %s\n",
+		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), s.rounds, s.spell)
+	for _, database := range on {
+		text := "\n" + database + "\tgate\tfloor\tratio\tby round\ttarget\n"
+		for _, name := range only {
+			if measures[name] == nil {
+				return fmt.Errorf("-only takes trip, history and waiting, not %q", name)
 			}
+			rows, err := onFresh(ctx, s, database, measures[name])
+			if err != nil {
+				return fmt.Errorf("%s on %s: %w", name, database, err)
+			}
+			text += rows
 		}
+		table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+		_, writeErr := io.WriteString(table, text)
+		err = errors.Join(err, writeErr, table.Flush())
 	}
-	return report(out, s, sides[0], sides[1])
+	return err
 }
 
-func report(out io.Writer, s settings, gate, floor *side) error {
-	text := fmt.Sprintf("%s/%s, %d CPUs, %s; medians of %d rounds of %s\n\n\tgate\tfloor\tratio\tby round\ttarget\n",
-		runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), s.rounds, s.spell) +
-		row("alone, median", "%.3f ms", gate.medians, floor.medians, "at most 3") +
-		row(fmt.Sprint(crowd, " at a time"), "%.0f/s", gate.rates, floor.rates, "at least 1/3")
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	_, err := io.WriteString(table, text)
-	return errors.Join(err, table.Flush())
-}
-
-func row(name, unit string, gate, floor []float64, target string) string {
-	ratios := make([]float64, len(gate))
-	for i := range ratios {
-		ratios[i] = gate[i] / floor[i]
+// onFresh gives a measure a folder of its own, and a PostgreSQL server of its own if it needs one.
+func onFresh(
+	ctx context.Context, s settings, database string, take func(context.Context, settings, layout) (string, error),
+) (rows string, err error) {
+	if s.dir, err = os.MkdirTemp(s.dir, ""); err != nil {
+		return "", err
 	}
-	return fmt.Sprintf("%s\t"+unit+"\t"+unit+"\t%.2f\t%.2f to %.2f\t%s\n",
-		name, median(gate), median(floor), median(gate)/median(floor), slices.Min(ratios), slices.Max(ratios), target)
+	nodes, known := map[string]int{"sqlite": 0, "postgres": 1, "postgres3": 3}[database]
+	if !known {
+		return "", errors.New("-on takes sqlite, postgres and postgres3")
+	}
+	if nodes == 0 {
+		return take(ctx, s, layout{})
+	}
+	server, err := storetest.StartServer()
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, server.Close()) }()
+	return take(ctx, s, layout{postgres: server.URL(), nodes: nodes})
 }

@@ -19,8 +19,11 @@ type trip func(context.Context) (time.Duration, error)
 
 // side is a running server, with its figure from each round.
 type side struct {
-	trip    trip
-	stop    func() error
+	trip trip
+	stop func() error
+	pids []int
+	// wait is a caller that nobody answers. It says when it is waiting, and returns when ctx ends.
+	wait    func(ctx context.Context, waiting func()) error
 	medians []float64 // in milliseconds
 	rates   []float64 // a second
 }

@@ -21,9 +21,20 @@ const (
 
 // spawn starts a server, which prints its URL when it is ready, and stops when its input closes.
 func spawn(role string, s settings) (url string, stop func() error, err error) {
+	p, err := startProcess(role, s)
+	return p.url, p.stop, err
+}
+
+type process struct {
+	url  string
+	pid  int
+	stop func() error
+}
+
+func startProcess(role string, s settings) (p process, err error) {
 	self, err := os.Executable()
 	if err != nil {
-		return "", nil, err
+		return p, err
 	}
 	child := exec.Command(self, "-dir", s.dir, "-cpuprofile", s.profile)
 	child.Env, child.Stderr = []string{roleVariable + "=" + role}, os.Stderr
@@ -35,13 +46,15 @@ func spawn(role string, s settings) (url string, stop func() error, err error) {
 	input, inputErr := child.StdinPipe()
 	output, outputErr := child.StdoutPipe()
 	if err := errors.Join(inputErr, outputErr, child.Start()); err != nil {
-		return "", nil, err
+		return p, err
 	}
-	stop = func() error { return errors.Join(input.Close(), child.Wait()) }
-	if url, err = bufio.NewReader(output).ReadString('\n'); err != nil {
-		return "", nil, fmt.Errorf("the %s did not start: %w", role, errors.Join(err, stop()))
+	p.pid, p.stop = child.Process.Pid, func() error { return errors.Join(input.Close(), child.Wait()) }
+	line, err := bufio.NewReader(output).ReadString('\n')
+	if err != nil {
+		return p, fmt.Errorf("the %s did not start: %w", role, errors.Join(err, p.stop()))
 	}
-	return strings.TrimSpace(url), stop, nil
+	p.url = strings.TrimSpace(line)
+	return p, nil
 }
 
 // serve is the other end of spawn.

@@ -39,11 +39,7 @@ func (g *Gate) Claim(
 		g.claimants.Store(id, waiting)
 		defer g.claimants.CompareAndDelete(id, waiting)
 	}
-	read := g.Request
-	if wait > 0 {
-		read = g.recall
-	}
-	r, err := g.await(ctx, token, id, wait, answerable, read)
+	r, err := g.await(ctx, token, id, wait, answerable)
 	served := waiting.leave()
 	switch {
 	case err != nil:

@@ -26,17 +26,20 @@ func (w Wait) satisfied(r *approval.Request) bool {
 // Get returns a request once it is as the wait wants it, or as it stands when the wait is over.
 // For the request's own agent, the call is a sign of life.
 func (g *Gate) Get(ctx context.Context, token approval.Token, id string, wait Wait) (*approval.Request, error) {
-	return g.await(ctx, token, id, wait.For, wait.satisfied, g.Request)
+	return g.await(ctx, token, id, wait.For, wait.satisfied)
 }
 
 // await subscribes before it reads, so that no commit can fall between the two.
 func (g *Gate) await(
 	ctx context.Context, token approval.Token, id string, limit time.Duration, satisfied func(*approval.Request) bool,
-	read func(context.Context, string) (*approval.Request, error),
 ) (*approval.Request, error) {
 	changed, stop := g.hub.await(id, satisfied)
 	defer stop()
 	deadline := g.clock.Now().Add(limit)
+	read := g.Request
+	if limit > 0 {
+		read = g.recall
+	}
 	r, err := read(ctx, id)
 	if err != nil {
 		return nil, err
@@ -58,7 +61,7 @@ func (g *Gate) await(
 		select {
 		case r = <-changed:
 		case <-g.clock.At(wake):
-			if r, err = g.Request(ctx, id); err != nil {
+			if r, err = read(ctx, id); err != nil {
 				return nil, err
 			}
 		case <-ctx.Done():
@@ -68,7 +71,8 @@ func (g *Gate) await(
 	return r, nil
 }
 
-// recall is Request, from memory if it can be. Use it only ahead of a transaction.
+// recall is Request, from memory if it can be. Until the next sweep it can miss what another
+// process has written, so it is for waiting, and never for authority.
 func (g *Gate) recall(ctx context.Context, id string) (*approval.Request, error) {
 	dir := g.store.LastDirectory()
 	if r := g.store.Recall(id); r != nil && !r.Lapse(g.clock.Now(), g.callerGone(r, dir), dir) {

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"runtime"
 	"strconv"
 
 	"github.com/assent/assent/internal/config"
@@ -20,8 +19,6 @@ import (
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/telegram"
 )
-
-const heapFloor = 12 << 20
 
 // Options are what a gate needs beside its configuration.
 type Options struct {
@@ -46,10 +43,6 @@ type Started struct {
 
 // Run serves until ctx ends or a part fails.
 func Run(ctx context.Context, c *config.Config, options Options) (err error) {
-	// An idle gate's heap is so small that a burst of calls would spend a sixth of its time in the
-	// collector. This block is never touched, so it takes no memory, but it spaces collections out.
-	defer runtime.KeepAlive(make([]byte, heapFloor))
-
 	botToken := options.BotToken
 	if botToken == "" {
 		if botToken, err = c.BotToken(); err != nil {
@@ -107,6 +100,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	}
 	parts := []func(context.Context) error{
 		func(ctx context.Context) error { g.Run(ctx); return nil },
+		tuneCollector,
 		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g, log) },
 		func(ctx context.Context) error { history.New(s).Run(ctx, log); return nil },
 		func(ctx context.Context) error { return keepPruning(ctx, s, c.Retention, log) },

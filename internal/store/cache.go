@@ -55,6 +55,13 @@ func (s *Store) Recall(id string) *approval.Request {
 	return nil
 }
 
+// Forget makes Recall drop a request that another process may have changed.
+func (s *Store) Forget(id string) {
+	s.open.mu.Lock()
+	defer s.open.mu.Unlock()
+	delete(s.open.byID, id)
+}
+
 // Request finds a request by its id, as this transaction has left it so far.
 func (tx *Tx) Request(id string) (*approval.Request, error) {
 	if r := tx.known(id); r != nil {
