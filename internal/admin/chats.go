@@ -103,6 +103,9 @@ func bind(tx *store.Tx, by approval.Actor, chat approval.Chat) error {
 	if err := tx.PutChat(chat); err != nil {
 		return err
 	}
+	if err := endOutdatedTurns(tx); err != nil {
+		return err
+	}
 	entry := by.Entry(approval.EventChatBound, tx.Now)
 	entry.Chat, entry.Detail = chat.String(), "projects: "+cmp.Or(strings.Join(chat.Projects, ", "), "all")
 	if chat.Brief {
@@ -142,5 +145,5 @@ func unbind(tx *store.Tx, by approval.Actor, ref approval.ChatRef) error {
 			return err
 		}
 	}
-	return nil
+	return endOutdatedTurns(tx)
 }

@@ -105,6 +105,9 @@ func (a *Admin) RemovePerson(ctx context.Context, name string) error {
 		if err := tx.DeletePerson(person.Name); err != nil {
 			return err
 		}
+		if err := endOutdatedTurns(tx); err != nil {
+			return err
+		}
 		return audit(tx, administrator(), approval.EventPersonRemoved, person.Name)
 	})
 }

@@ -3,6 +3,7 @@ package admin
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,8 @@ func checkSpec(spec approval.Token) error {
 	switch {
 	case (spec.Agent == "") == (spec.Person == ""):
 		return approval.Refuse(api.CodeInvalid, "a token is for an agent or for a person; give one of --agent and --person")
+	case strings.EqualFold(spec.Agent, approval.TurnAgent):
+		return approval.Refuse(api.CodeInvalid, "the agent %q is every chat turn's; choose another name", approval.TurnAgent)
 	case spec.Guests && (!spec.Host || spec.Owner != ""):
 		return approval.Refuse(api.CodeInvalid, "--guests is for a host's token with no owner; add --host, and leave --owner out")
 	case spec.Agent != "":
@@ -92,6 +95,22 @@ func revokeToken(tx *store.Tx, token approval.Token) error {
 		return err
 	}
 	return audit(tx, administrator(), approval.EventTokenRevoked, describeToken(token))
+}
+
+// endOutdatedTurns ends each chat turn whose person or chat no longer has the standing that its
+// token was made with.
+func endOutdatedTurns(tx *store.Tx) error {
+	dir := tx.Directory()
+	for _, token := range dir.Tokens {
+		_, enrolled := dir.Person(token.Owner)
+		binding := dir.Binding(token.Chat)
+		if token.IsTurn() && (!enrolled || !binding.Bound || !slices.Equal(binding.Projects, token.Projects)) {
+			if err := tx.DeleteToken(token.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // BorrowToken makes a short-lived token with which one command acts as a person. It is not in the

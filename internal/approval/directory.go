@@ -20,6 +20,9 @@ type Person struct {
 	CreatedAt  time.Time
 }
 
+// TurnAgent is the agent of every chat turn's token, and of no other.
+const TurnAgent = "chat"
+
 // Token is a credential. Exactly one of Agent and Person is set.
 type Token struct {
 	ID       string

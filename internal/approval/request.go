@@ -213,16 +213,17 @@ func (r *Request) Lapse(now time.Time, callerGone bool, dir *Directory) bool {
 		return false
 	}
 	due := !now.Before(r.DueAt())
+	token, known := dir.Token(r.TokenID)
+	revoked := r.TokenID != "" && (!known || !token.Valid(now))
 	if r.Outcome == api.OutcomeRunning {
 		switch {
 		case r.Staged() && (due || !dir.HasNode(r.Runner)):
 			r.Outcome, r.Reason = api.OutcomeUnknown, api.ReasonCutOff
-		case due:
+		case due, revoked && !r.Staged(): // its caller can no longer report
 			r.Outcome, r.Reason = api.OutcomeUnknown, api.ReasonNoReport
 		}
 		return r.Ended()
 	}
-	token, known := dir.Token(r.TokenID)
 	switch {
 	case due && r.Claimable():
 		r.Withdraw(api.StatusExpired, api.ReasonNotClaimed, now)
@@ -231,7 +232,7 @@ func (r *Request) Lapse(now time.Time, callerGone bool, dir *Directory) bool {
 			"Time ran out before a card could be shown. Run `assent doctor` on the gate's machine.", now)
 	case due:
 		r.Withdraw(api.StatusExpired, api.ReasonTimeout, now)
-	case r.TokenID != "" && (!known || !token.Valid(now)):
+	case revoked:
 		r.Withdraw(api.StatusCancelled, api.ReasonTokenRevoked, now)
 	case callerGone && r.NeedsCaller():
 		r.Withdraw(api.StatusExpired, api.ReasonCallerGone, now)

@@ -58,6 +58,10 @@ func (a *app) agentToken(file string) (string, error) {
 		}
 		return token, err
 	}
+	if os.Getenv("ASSENT_SESSION_NEW") != "" {
+		return "", fmt.Errorf("this is a chat turn, but its token did not reach this command, and agent.token would lose who asked; "+
+			"have the agent pass on %s or %s", config.EnvToken, config.EnvTokenFile)
+	}
 	home, err := config.FindHome(a.homeFlag)
 	if err != nil {
 		return "", err

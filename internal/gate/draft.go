@@ -34,7 +34,7 @@ func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submissio
 	}
 	r := &approval.Request{
 		ID: secret.NewID(), Kind: api.KindParked, Status: api.StatusPending,
-		Agent: token.Agent, TokenID: token.ID, Tool: in.Tool, Session: cmp.Or(in.Session, token.Session), Cwd: in.Cwd,
+		Agent: token.Agent, TokenID: token.ID, Tool: in.Tool, Session: cmp.Or(token.Session, in.Session), Cwd: in.Cwd,
 	}
 	d := &draft{request: r, in: in}
 	if token.IsTurn() {

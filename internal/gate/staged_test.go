@@ -252,3 +252,35 @@ func TestAGuestDecidesOnlyTheirOwn(t *testing.T) {
 		same(t, w.Submit(w.Host, from("telegram:999", "telegram:999", shell("ls"))).Reason, api.ReasonUnknownInitiator)
 	})
 }
+
+func TestATurnCannotChooseItsSessionOrBeImitated(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
+		in := shell("ls")
+		in.Session = "someone else's"
+		same(t, w.Submit(beginTurn(w, ana, approval.ChatRef{ID: ana}), in).Session, "s")
+		_, _, err := w.Admin.CreateToken(t.Context(), approval.Token{Agent: "chat"})
+		same(t, approval.CodeOf(err), api.CodeInvalid)
+	})
+}
+
+func TestATurnEndsWithItsPersonsOrItsChatsStanding(t *testing.T) {
+	for name, change := range map[string]func(*world){
+		"removed":  func(w *world) { w.Must(w.Admin.RemovePerson(w.TB.Context(), "Ana")) },
+		"unbound":  func(w *world) { w.Must(w.Admin.RemoveChat(w.TB.Context(), approval.ChatRef{ID: group})) },
+		"narrowed": func(w *world) { w.Bind(group, "shop") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
+				turn, other := beginTurn(w, ana, w.Bind(group)), beginTurn(w, ben, approval.ChatRef{ID: ben})
+				r := w.Submit(turn, shell("ls"))
+				w.Decide(w.Ana, r.ID, api.ApproveOnce)
+				same(t, claim(w, turn, r, ""), "")
+				change(w)
+				w.Advance(0)
+				same(t, code(w.Gate.Authenticate(t.Context(), turn.Secret)), api.CodeUnauthorized)
+				same(t, code(w.Gate.Authenticate(t.Context(), other.Secret)), "")
+				same(t, state(w, r.ID), "approved unknown no_report")
+			})
+		})
+	}
+}

@@ -12,9 +12,6 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// TurnAgent is the agent of every chat turn's token.
-const TurnAgent = "chat"
-
 // replyWindow is how long after a turn's end its proposals' cards wait for its reply.
 const replyWindow = time.Minute
 
@@ -42,7 +39,7 @@ func (g *Gate) BeginTurn(ctx context.Context, turn Turn) (token approval.Token, 
 			return errors.New("this node holds no lease")
 		}
 		token = approval.Token{
-			ID: secret.NewID(), Hash: secret.Hash(credential), Agent: TurnAgent, Owner: person.Name, Projects: binding.Projects,
+			ID: secret.NewID(), Hash: secret.Hash(credential), Agent: approval.TurnAgent, Owner: person.Name, Projects: binding.Projects,
 			Chat: turn.Chat, Session: turn.Session, Node: g.node.id(), CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(turn.Life),
 		}
 		return tx.AddToken(token)

@@ -101,7 +101,7 @@ func (m message) stop(ctx context.Context) error {
 		return err
 	}
 	person, _ := m.dir.PersonByTelegram(m.who.TelegramID)
-	if m.config.Agent != nil && r.Agent == gate.TurnAgent && r.Initiator == person.Name && r.Chat == m.chat {
+	if m.config.Agent != nil && r.Agent == approval.TurnAgent && r.Initiator == person.Name && r.Chat == m.chat {
 		if r.Pending() {
 			if err := m.stopSession(ctx, ballot, r); err != nil && approval.CodeOf(err) != approval.CodeRepeated {
 				return err
