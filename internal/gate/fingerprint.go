@@ -53,6 +53,9 @@ func (g *Gate) scopeOf(tool string, canonical, essence []byte, cwd string) appro
 	if toolcall.Read(canonical).Shell && !toolcall.IsPatch(tool) {
 		return approval.Scope{Kind: approval.ScopeCommand, Key: exact}
 	}
+	if toolcall.RunsCode(canonical) {
+		return approval.Scope{Kind: approval.ScopeCall, Key: exact}
+	}
 	files, named := toolcall.Files(tool, canonical, cwd)
 	elsewhere := func(f toolcall.File) bool { return f.Glob || f.Unreadable || !inside(cwd, f.Path) }
 	switch {

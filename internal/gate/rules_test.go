@@ -174,6 +174,7 @@ func TestWhatAlwaysWouldCover(t *testing.T) {
 			{"apply_patch", `{"command":"garbage"}`, "/srv", ""},
 			{"write_file", `{"path":"a"}`, "", "this exact call"},
 			{"move_file", `{"source":"a","destination":"/etc/a"}`, "/srv", ""},
+			{"exec_command", `{"cmd":"ls","path":"a"}`, "/srv", "this exact call"},
 			{"search", `{"q":"a"}`, "/srv", "this tool"},
 		} {
 			in := api.Submission{Tool: c.tool, Args: []byte(c.args), Cwd: c.cwd}

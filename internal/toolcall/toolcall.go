@@ -2,6 +2,8 @@
 package toolcall
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -26,6 +28,14 @@ func Read(args []byte) Call {
 	call := Call{Shell: true}
 	_ = json.Unmarshal(fields.Command, &call.Command) // an argument list stays in the arguments
 	return call
+}
+
+// RunsCode reports whether a call has an argument under one of the other names that tools give
+// to a command line or a program.
+func RunsCode(args []byte) bool {
+	fields := readObject(args)
+	return slices.ContainsFunc([]string{"cmd", "commands", "command_line", "argv", "script", "code"},
+		func(key string) bool { return fields[key] != nil })
 }
 
 // Essence returns a shell call's arguments without the one in which agents describe the command
