@@ -21,7 +21,7 @@ import (
 type timing struct {
 	firstContact time.Duration // the patience until a gate has answered
 	patience     time.Duration
-	poll         time.Duration // each wait that is asked of the gate: under the minute that proxies allow
+	poll         time.Duration // each wait that is asked of the gate
 	stall        time.Duration // how late a reply may be
 	silence      time.Duration // how long a stream may be quiet: three of the gate's heartbeats
 	parting      time.Duration // for tidying up after a context has ended
@@ -83,7 +83,7 @@ func New(gateURL, token string, options ...Option) (*Client, error) {
 		return nil, errors.New("the token is empty, or is more than one word of ASCII; use one exactly as `assent tokens create` printed it")
 	}
 	c := &Client{urls: urls, token: token, timing: timing{
-		firstContact: 3 * time.Second, patience: 30 * time.Second, poll: 50 * time.Second,
+		firstContact: 3 * time.Second, patience: 30 * time.Second, poll: 30 * time.Second,
 		stall: 15 * time.Second, silence: 45 * time.Second, parting: 3 * time.Second,
 	}}
 	if len(urls) > 1 { // notice a frozen node, and reach another, within the gate's grace

@@ -13,7 +13,7 @@ import (
 
 // pollPeriod is how often a waiting client calls again. Idle cost is taken over one whole period,
 // so that it includes every caller doing so.
-const pollPeriod = 50 * time.Second
+const pollPeriod = 30 * time.Second
 
 // waitingCost is of all of a side's processes together, except that idleMiB is of each.
 type waitingCost struct{ idleMiB, callerKiB, corePercent float64 }
