@@ -1,7 +1,12 @@
 package inbox_test
 
 import (
+	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -64,4 +69,61 @@ func TestPanel(t *testing.T) {
 		}
 	})
 	s.page(s.Ana).WaitText("#panel", "HELLO ANA")
+}
+
+// A browser gives its cookies to every port of a host, and an agent can listen on one.
+func TestTheCookieThatAnotherPortGetsIsOfNoUse(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	page := s.page(s.Ana)
+	id := s.ask("ls")
+	cookies := make(chan []*http.Cookie, 1)
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/inbox/private/page" {
+			cookies <- r.Cookies()
+		}
+		_, _ = w.Write([]byte("<p>Another port</p>"))
+	}))
+	defer other.Close()
+	page.Open(other.URL + "/inbox/private/page")
+	got := <-cookies
+	if len(got) != 1 {
+		t.Fatalf("the other port got %d cookies, so this test shows nothing", len(got))
+	}
+	if stored := browsertest.Eval[int](page, "localStorage.length"); stored != 0 {
+		t.Errorf("the other port can read %d stored values", stored)
+	}
+	thief := visitor{s: s, cookie: got[0]}
+	thief.get("requests/"+id).want(http.StatusUnauthorized, "")
+	thief.post("requests/"+id+"/decision", "decision=approve_once").want(http.StatusUnauthorized, "")
+	s.wantStatus(id, api.StatusPending)
+}
+
+func TestBehindATLSProxyUnderAPath(t *testing.T) {
+	proxy := httptest.NewUnstartedServer(nil)
+	public := "https://" + proxy.Listener.Addr().String() + "/gate"
+	s := newScene(t, gate.Config{}, func(s *scene) { s.config.PublicURL = public })
+	proxy.Config.Handler = http.StripPrefix("/gate", httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.address}))
+	proxy.Config.ErrorLog = log.New(io.Discard, "", 0)
+	proxy.StartTLS()
+	t.Cleanup(proxy.Close)
+	page := browser.NewPage(t)
+	page.TrustTestCertificates()
+	page.SignIn(inbox.LoginLink(public, s.code("ana")))
+	page.Open(public + "/")
+	page.WaitFor("#nothing")
+	id := s.ask("ls")
+	page.Click(approve)
+	page.WaitText(row(id), "Approved")
+}
+
+func TestRemovingAPersonClosesTheirPage(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	page := s.page(s.Ana)
+	page.ExpectError("status of 401")
+	page.WaitFor(shown(s.ask("cat plans.txt")))
+	s.Must(s.Admin.RemovePerson(t.Context(), "ana"))
+	page.WaitFor("#door")
+	if html := browsertest.Eval[string](page, "document.body.innerHTML"); strings.Contains(html, "plans.txt") {
+		t.Error("the request is still in the page")
+	}
 }

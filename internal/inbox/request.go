@@ -40,6 +40,7 @@ type detail struct {
 
 	MayDecide, MayApprove, MayStop, Stopped bool
 	AlwaysScope                             string // what "Always" covers, if it is on offer to this person
+	AlwaysMeans                             string
 	Obstacle                                string // why they cannot approve
 }
 
@@ -90,9 +91,21 @@ func (d *detail) offer(r *approval.Request, dir *approval.Directory, session app
 	default:
 		d.MayApprove = true
 		if r.Grantable() && r.MayApproveAlone(person) {
-			d.AlwaysScope = r.Scope.Label()
+			d.AlwaysScope, d.AlwaysMeans = r.Scope.Label(), scopeWords(r.Scope.Kind)
 		}
 	}
+}
+
+func scopeWords(kind approval.ScopeKind) string {
+	switch kind {
+	case approval.ScopeCommand:
+		return "this exact command in this folder"
+	case approval.ScopeCall:
+		return "this tool with these exact arguments"
+	case approval.ScopeFiles:
+		return "this tool on any file inside this folder"
+	}
+	return "this tool with any arguments"
 }
 
 func whyNot(r *approval.Request, person approval.Person) string {
@@ -131,7 +144,7 @@ func chatName(ref approval.ChatRef, dir *approval.Directory) string {
 	if person, known := dir.PersonByTelegram(ref.ID); known {
 		return person.Name + "'s private chat"
 	}
-	name := cmp.Or(dir.Binding(ref).Title, "chat "+strconv.FormatInt(ref.ID, 10))
+	name := cmp.Or(dir.Binding(ref).Title, "Chat "+strconv.FormatInt(ref.ID, 10))
 	if ref.Topic != 0 {
 		name += fmt.Sprintf(", topic %d", ref.Topic)
 	}

@@ -66,7 +66,7 @@ func TestEmptyPages(t *testing.T) {
 	}
 }
 
-// fortnight gives a gate a past: 3 to 7 requests a day, 68 in all, of which every sixth is denied.
+// fortnight gives a gate a past: 3 to 7 requests a day, 70 in all, of which every sixth is denied.
 func (s *scene) fortnight(agent gatetest.Credential) {
 	commands := []string{"npm test", "kubectl rollout restart deploy/web", "npm test", "terraform apply -auto-approve", "git push origin main"}
 	n := 0

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/security"
 	"github.com/chromedp/chromedp"
 )
 
@@ -179,6 +180,14 @@ func (p *Page) SetTheme(theme string) {
 	p.tb.Helper()
 	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}
 	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
+		p.tb.Fatal(err)
+	}
+}
+
+// TrustTestCertificates lets the tab reach a TLS server that the test has started.
+func (p *Page) TrustTestCertificates() {
+	p.tb.Helper()
+	if _, err := chromedp.Call(p.ctx, security.SetIgnoreCertificateErrors, security.SetIgnoreCertificateErrorsParams{Ignore: true}); err != nil {
 		p.tb.Fatal(err)
 	}
 }

@@ -1,9 +1,8 @@
 // The open request. Its buttons work only once it has been in view, undisturbed, for a moment.
 
 import { get, post } from "./gate.js";
-import { byId, localise, notice, onClick, oneAtATime, parse, toast } from "./view.js";
+import { byId, localise, notice, onClick, oneAtATime, parse, timeToSee, toast } from "./view.js";
 
-const timeToSee = 700;
 const pane = byId("detail");
 const article = () => pane.querySelector("article");
 const served = new WeakMap(); // a part → its HTML as the gate sent it
@@ -18,7 +17,7 @@ export const openId = () => wanted;
 
 function setArmed(value) {
   armed = value;
-  for (const button of pane.querySelectorAll("[data-decision]")) button.setAttribute("aria-disabled", String(!value));
+  for (const button of pane.querySelectorAll(".choices button")) button.setAttribute("aria-disabled", String(!value));
 }
 
 // holdOff starts the moment again.
@@ -28,6 +27,15 @@ export function holdOff() {
   if (document.hidden || document.body.dataset.link !== "live") return;
   timer = setTimeout(() => setArmed(pane.offsetParent !== null), timeToSee);
 }
+
+// Blank lines must not be able to push the rest of a command out of sight unnoticed.
+function flagUnread() {
+  const bottom = (selector) => pane.querySelector(selector)?.getBoundingClientRect().bottom;
+  pane.classList.toggle("unread", bottom("#arguments") > bottom(".reading") + 1);
+}
+
+const layout = new ResizeObserver(flagUnread);
+pane.addEventListener("scroll", flagUnread, true);
 
 function partsOf(fragment) {
   const parts = [...fragment.querySelectorAll("[data-part]")];
@@ -50,6 +58,8 @@ export async function open(id) {
   }
   if (id !== wanted) return;
   pane.replaceChildren(content);
+  layout.disconnect();
+  if (article()) layout.observe(pane.querySelector(".reading"));
   holdOff();
   refresh(); // it may have changed on the way here
 }
@@ -113,6 +123,7 @@ onClick("[data-arguments]", async (button) => {
   byId("arguments").replaceWith(part);
   byId("arguments").focus({ preventScroll: true });
   shown.querySelector(".reading").scrollTop = 0;
+  flagUnread();
 });
 
 // Another window can close under a double click, and leave the second press to this one.

@@ -2,7 +2,7 @@
 
 import { download, get, post, signOut } from "./gate.js";
 import { showSwitch } from "./notify.js";
-import { byId, localise, notice, onClick, oneAtATime, parse } from "./view.js";
+import { byId, localise, notice, onClick, oneAtATime, parse, timeToSee } from "./view.js";
 
 const page = byId("page");
 let address = null;
@@ -35,6 +35,7 @@ export async function show(path) {
     if (path === address) page.replaceChildren(notice("This page cannot be shown", error.message));
   }
   page.scrollTop = 0;
+  refresh(); // it may have changed on the way here
 }
 
 // refresh leaves the history and the overview as they are being read.
@@ -50,12 +51,16 @@ export const refresh = oneAtATime(async () => {
     for (const { id } of unfolded) byId(id)?.setAttribute("open", "");
     if (kept && byId(kept.id)?.dataset.keep === kept.dataset.keep) byId(kept.id).replaceWith(kept);
     if (focused) byId(focused)?.focus();
+    for (const button of page.querySelectorAll("[data-post]")) {
+      button.ariaDisabled = "true";
+      setTimeout(() => (button.ariaDisabled = null), timeToSee);
+    }
   }
   await new Promise((resolve) => setTimeout(resolve, 250)); // a busy gate must not keep the page reloading
 });
 
-onClick("[data-post]", async (button, event) => {
-  if (event.detail > 1) return; // by a double click's second press, another button may stand here
+onClick("[data-post]", async (button) => {
+  if (button.ariaDisabled === "true") return; // another button stood here a moment ago
   const html = await post(button.dataset.post, button.name ? { [button.name]: button.value } : {});
   if (button.dataset.into) byId(button.dataset.into)?.replaceChildren(parse(html));
 });

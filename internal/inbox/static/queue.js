@@ -5,6 +5,7 @@ import { get } from "./gate.js";
 import { announce } from "./notify.js";
 import { byId, localise, onClick, parse } from "./view.js";
 
+const mostRows = 500; // past which a tab that is out of sight drops those that have ended
 const rows = byId("rows");
 const rowOf = (id) => byId(`row-${id}`);
 const sent = new Set(); // since the stream last opened
@@ -22,6 +23,7 @@ export function put(id, html) {
     row.toggleAttribute("data-mine", fresh.hasAttribute("data-mine"));
     row.firstElementChild.replaceChildren(...fresh.firstElementChild.childNodes);
   } else {
+    if (document.hidden && rows.children.length >= mostRows) clearEnded();
     rows.append(fresh);
     if (id === selected) select(id);
     if (ready && fresh.hasAttribute("data-mine")) announce(id, fresh.querySelector(".who").textContent);
@@ -55,7 +57,7 @@ function tallySoon() {
     const count = rows.querySelectorAll("[data-mine]").length;
     document.title = count ? `(${count}) Assent` : "Assent";
     byId("count").textContent = count;
-    byId("count").hidden = count === 0;
+    byId("count").classList.toggle("some", count > 0);
     byId("nothing").hidden = !ready || rows.children.length > 0;
     byId("clear").hidden = !rows.querySelector('li:not([data-status="pending"])');
   });

@@ -1,5 +1,8 @@
 // What every page needs: fragments, times and messages.
 
+// timeToSee is how long a button that has just appeared, or moved, ignores a press.
+export const timeToSee = 700;
+
 export const byId = (id) => document.getElementById(id);
 
 // parse takes only HTML that the gate's templates made.
@@ -20,7 +23,7 @@ function remaining(milliseconds) {
   const s = Math.max(0, Math.ceil(milliseconds / 1000));
   if (s >= 86400) return `${Math.floor(s / 86400)}d ${Math.floor((s % 86400) / 3600)}h`;
   if (s >= 3600) return `${Math.floor(s / 3600)}h ${Math.floor((s % 3600) / 60)}m`;
-  return `${Math.floor(s / 60)}:${String(s % 60).padStart(2, "0")}`;
+  return s >= 60 ? `${Math.floor(s / 60)}m ${String(s % 60).padStart(2, "0")}s` : `${s}s`;
 }
 
 export function countDown(root = document) {
