@@ -25,6 +25,14 @@ func networkCommands() commands {
 			ts.Check(err)
 			_, _ = fmt.Fprint(ts.Stdout(), reply)
 		},
+		// signin CODE presses the inbox's Sign in button, and makes the status stdout.
+		"signin": func(ts *testscript.TestScript, neg bool, args []string) {
+			usage(ts, !neg && len(args) == 1, "signin CODE")
+			response, err := http.Post(ts.Getenv("URL")+"/inbox/private/sign-in", "application/x-www-form-urlencoded", strings.NewReader("code="+args[0]))
+			ts.Check(err)
+			ts.Check(response.Body.Close())
+			_, _ = fmt.Fprintln(ts.Stdout(), response.StatusCode)
+		},
 		// botapi METHOD BODY calls the emulator as another program with the bot's token would.
 		"botapi": func(ts *testscript.TestScript, neg bool, args []string) {
 			usage(ts, !neg && len(args) == 2, "botapi METHOD BODY")

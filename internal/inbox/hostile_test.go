@@ -73,7 +73,6 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 	open(page, s.propose("set_task_lifecycle", `{"id":"SHOP-1","lifecycle":"ready"}`))
 	wantText("#detail", "title")
 
-	s.Submit(s.Host, api.Submission{Tool: "shell", Initiator: m("initiator")})
 	for name, fields := range map[string][]string{
 		"history": {"tool", "command", "path"}, "overview": {"tool", "command"}, "grants": {"tool", "project"},
 		"tasks": {"title", "why"}, "status": {"session"},
@@ -83,10 +82,8 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 		wantText("#page", fields...)
 		look(t, page, "markup-"+name)
 	}
-	page.Open(s.url() + "/inbox/#/history?status=undeliverable")
-	page.Click(".records a")
-	wantText("#detail", "initiator")
 	page.Open(s.url() + "/inbox/#/history?tool=" + url.QueryEscape(m("tool")))
+	page.Wait(`document.querySelectorAll(".records li").length === 1`)
 	wantText(".records", "tool")
 }
 

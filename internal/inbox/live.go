@@ -68,15 +68,17 @@ func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.T
 	return nil // the page learns of a lasting cause when it reconnects
 }
 
-// beat returns when the page has gone, or its session has run out.
+// beat returns when the page has gone, or its session has run out. It beats by the machine's clock
+// and not the gate's, as the page's watchdog does.
 func (f *feed) beat(ctx context.Context) {
-	for clock := f.in.gate.Clock(); f.session.Valid(clock.Now()); {
-		next := clock.At(clock.Now().Add(heartbeat))
-		if f.send(update{Type: "beat"}) != nil {
-			return
-		}
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	expired := f.in.gate.Clock().At(f.session.ExpiresAt)
+	for f.send(update{Type: "beat"}) == nil {
 		select {
-		case <-next:
+		case <-ticker.C:
+		case <-expired:
+			return
 		case <-ctx.Done():
 			return
 		}

@@ -160,7 +160,7 @@ func TestHostsHeadersAndCookies(t *testing.T) {
 
 func TestADecisionIsAuthorisedByTheGate(t *testing.T) {
 	s := newScene(t, gate.Config{Queue: true})
-	id := s.Submit(s.Token(approval.Token{Agent: "bens", Owner: "Ben"}), api.Submission{Tool: "ping"}).ID
+	id := s.Submit(s.Token(approval.Token{Agent: "bens", Owner: "Ben"}), api.Submission{Tool: "ping", Args: []byte("{}")}).ID
 	ana, ben, path := s.signIn("ana"), s.signIn("ben"), "requests/"+id+"/decision"
 	if page := ana.get("requests/"+id).want(http.StatusOK, "Only Ben"); strings.Contains(page.body, "data-decision") {
 		t.Error("Ana is offered a decision")
