@@ -53,7 +53,7 @@ func TestABacklogLeavesRoomToCloseACardAtOnce(t *testing.T) {
 }
 
 func TestANoticeThatIsRefusedHoldsUpNoCard(t *testing.T) {
-	play(t, func(t *testing.T, s *scene) {
+	play(t, func(_ *testing.T, s *scene) {
 		s.fail(&delivery.Error{Kind: delivery.Permanent}, notices)
 		s.askMany(group, 20)
 		s.pass(70)

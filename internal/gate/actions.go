@@ -49,12 +49,12 @@ func (g *Gate) applyIfLocal(tx *store.Tx, r *approval.Request) error {
 	}
 	r.Outcome, r.ClaimedAt = api.OutcomeRunning, tx.Now
 	claimed := r.StateEntry(approval.Actor{}, tx.Now)
-	result, err := local.Apply(tx, r)
-	if approval.CodeOf(err) != "" {
+	switch result, err := local.Apply(tx, r); {
+	case approval.CodeOf(err) != "":
 		r.Finish(api.OutcomeFailed, err.Error())
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else {
+	default:
 		r.Finish(api.OutcomeSucceeded, result)
 	}
 	return tx.SaveRequest(r, claimed, r.StateEntry(approval.Actor{}, tx.Now))

@@ -140,7 +140,7 @@ func (s *server) answerAll(c *call, calls []json.RawMessage, w *rpcWriter) {
 		err := s.runMethod(c, in, result)
 		switch {
 		case err != nil && result.begun:
-			s.rpcErrorOf(c, err)
+			_ = s.rpcErrorOf(c, err) // for its log entry
 			return // the reply stays unfinished, so that no client takes part of a list for all of it
 		case err != nil:
 			if problem := s.rpcErrorOf(c, err); in.ID != nil {
