@@ -141,7 +141,7 @@ func (s *server) answerAll(c *call, calls []json.RawMessage, w *rpcWriter) {
 		switch {
 		case err != nil && result.begun:
 			_ = s.rpcErrorOf(c, err) // for its log entry
-			return // the reply stays unfinished, so that no client takes part of a list for all of it
+			return                   // the reply stays unfinished, so that no client takes part of a list for all of it
 		case err != nil:
 			if problem := s.rpcErrorOf(c, err); in.ID != nil {
 				w.fail(in.ID, problem)
