@@ -7,10 +7,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -44,6 +46,13 @@ func TestMain(m *testing.M) {
 //
 // The script_*_test.go files describe the commands that scripts have beside testscript's own.
 func TestScripts(t *testing.T) {
+	// Under nohup, or in a shell's background, the scripts' processes would inherit an ignored signal.
+	// One that this process catches reaches them as usual.
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
 	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: setUp, Cmds: allCommands(), RequireExplicitExec: true})
 }
 
