@@ -109,12 +109,12 @@ func mainJob(t *testing.T, assent string) {
 	defer telegram.Close()
 	address, err := testenv.FreeAddress()
 	check(t, err)
-	home := t.TempDir()
+	home, project := t.TempDir(), t.TempDir()
 	check(t, os.WriteFile(filepath.Join(home, "assent.toml"), fmt.Appendf(nil, "listen = %q\ntelegram.api_url = %q\n", address, telegram.URL()), 0o600))
 	start := func(args ...string) (wait func()) {
 		var output bytes.Buffer
 		cmd := exec.CommandContext(ctx, assent, args...)
-		cmd.Dir, cmd.Stdout, cmd.Stderr = home, &output, &output
+		cmd.Dir, cmd.Stdout, cmd.Stderr = project, &output, &output
 		cmd.Env = []string{"PATH=/usr/bin:/bin", "ASSENT_HOME=" + home, "ASSENT_TELEGRAM_TOKEN=" + telegram.Token()}
 		check(t, cmd.Start())
 		return func() {
@@ -132,7 +132,7 @@ func mainJob(t *testing.T, assent string) {
 	defer start("serve")()
 	check(t, telegram.WaitPoll(ctx))
 
-	runs := filepath.Join(t.TempDir(), "runs")
+	runs := filepath.Join(project, "runs")
 	finish := start("run", "--", "sh", "-c", "echo ran >>"+runs)
 	card, err := chat.WaitMessage(ctx, func(m telegramtest.Message) bool { return len(m.Buttons) > 0 })
 	check(t, err)
