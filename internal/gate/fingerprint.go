@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
+	"hash"
 	"path"
 	"slices"
 	"strings"
@@ -19,7 +20,12 @@ import (
 // fingerprint stands for real values that are not stored. Each part goes in after its length, so
 // that no two lists of parts share a fingerprint. Stored grants depend on this form.
 func (g *Gate) fingerprint(parts ...[]byte) string {
-	mac := hmac.New(sha256.New, g.store.FingerprintKey())
+	mac, reused := g.macs.Get().(hash.Hash)
+	if !reused {
+		mac = hmac.New(sha256.New, g.store.FingerprintKey())
+	}
+	defer g.macs.Put(mac)
+	mac.Reset()
 	for _, part := range parts {
 		mac.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
 		mac.Write(part)

@@ -70,8 +70,9 @@ type Gate struct {
 	watchers  *watchers
 	sweeper   sweeper
 	node      node
-	claimants sync.Map // a request's id → its *claimant
-	sending   sync.Map // the ids of cards that were read for delivery, and not yet recorded
+	claimants sync.Map  // a request's id → its *claimant
+	sending   sync.Map  // the ids of cards that were read for delivery, and not yet recorded
+	macs      sync.Pool // keyed hashes, for fingerprints
 	policy    atomic.Pointer[policy.Policy]
 }
 

@@ -10,7 +10,7 @@ import (
 
 // garbageAllowed is how much garbage may gather between collections, as far as the bounds in
 // collectorPercent allow.
-const garbageAllowed = 12 << 20
+const garbageAllowed = 24 << 20
 
 // tuneCollector suits the collector to a gate until ctx ends, unless GOGC is set. By default it
 // lets garbage grow as large as what is live. That doubles the memory of thousands of waiting
@@ -35,4 +35,4 @@ func tuneCollector(ctx context.Context) error {
 	}
 }
 
-func collectorPercent(live uint64) int { return int(min(max(100*garbageAllowed/(live+1), 15), 300)) }
+func collectorPercent(live uint64) int { return int(min(max(100*garbageAllowed/(live+1), 15), 600)) }

@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"time"
@@ -86,8 +87,10 @@ func (s *Store) writeLoop() {
 	}
 }
 
-// gather takes the writes that queued during the last commit. It waits for no others.
+// gather takes the writes that queued during the last commit, and those of callers that are ready
+// to run. It waits for no others.
 func (s *Store) gather(first *write) []*write {
+	runtime.Gosched()
 	batch := []*write{first}
 	for len(batch) < maxBatch {
 		select {
