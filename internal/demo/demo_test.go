@@ -153,8 +153,8 @@ func TestEveryStepSurvivesAnExpiry(t *testing.T) {
 	for _, step := range []string{"1 OF 3", "2 OF 3", "3 OF 3", "1 OF 3"} {
 		v.WaitText(`#demo-story[data-stage="failed"]`, step)
 		v.WaitText("#demo-guide", "The agent was told")
+		v.onDisk("NOTES.md", "") // before the next step, which puts its file back
+		v.onDisk("shop.toml", "free_from = 80")
 		v.Click("#demo-next")
 	}
-	v.onDisk("NOTES.md", "")
-	v.onDisk("shop.toml", "free_from = 80")
 }
