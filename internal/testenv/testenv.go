@@ -2,8 +2,6 @@
 package testenv
 
 import (
-	"context"
-	"net"
 	"os"
 	"testing"
 )
@@ -15,13 +13,4 @@ func Missing(tb testing.TB, what string) {
 		tb.Fatalf("%s is missing, and under CI nothing may be skipped", what)
 	}
 	tb.Skipf("needs %s", what)
-}
-
-// FreeAddress returns a loopback address on which nothing listened a moment ago.
-func FreeAddress() (string, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return listener.Addr().String(), listener.Close()
 }
