@@ -30,6 +30,11 @@ func telegramCommands() commands {
 			usage(ts, !neg && len(args) == 1, "promotes CHAT")
 			chatOf(ts, args[0]).SetAdmin(userOf(ts, "ana"))
 		},
+		// stalls METHOD lets the bot's next such call take effect, and never answers it.
+		"stalls": func(ts *testscript.TestScript, neg bool, args []string) {
+			usage(ts, !neg && len(args) == 1, "stalls METHOD")
+			worldOf(ts).telegram.Inject(telegramtest.Fault{Method: args[0], Times: 1, AfterEffect: true, Hold: true})
+		},
 		// says USER CHAT TEXT posts a message, and waits until the bot has handled it.
 		"says": func(ts *testscript.TestScript, neg bool, args []string) {
 			usage(ts, !neg && len(args) == 3, "says USER CHAT TEXT")
@@ -38,6 +43,7 @@ func telegramCommands() commands {
 		},
 		// message CHAT PATTERN [NAME] waits until a message of the bot's matches, and makes it stdout.
 		// Its buttons follow its text, as [label]. A name keeps it, as it is now, for taps.
+		// The gate stores a card only after it shows: to kill a gate that knows of it, await msg=delivered.
 		"message": func(ts *testscript.TestScript, neg bool, args []string) {
 			usage(ts, !neg && (len(args) == 2 || len(args) == 3), "message CHAT PATTERN [NAME]")
 			wanted := pattern(ts, "(?s)"+args[1])
