@@ -188,3 +188,29 @@ func TestAFaultAtAnyStatementLeavesBothOrNeither(t *testing.T) {
 		same(t, w.tasks(board.Filter{}), "[SHOP-1:backlog]")
 	})
 }
+
+func TestARepeatedProposalGetsItsFirstAnswerAfterTheTaskHasMoved(t *testing.T) {
+	each(t, func(t *testing.T, w world) {
+		w.create("shop")
+		propose := func(project, args, key string) (*approval.Request, error) {
+			return w.Gate.Propose(t.Context(), w.Agent.Token, api.Proposal{Action: "set_task_lifecycle", Project: project, Args: []byte(args)}, key)
+		}
+		const ready = `{"id": "SHOP-1", "lifecycle": "ready"}`
+		first, err := propose("", ready, "key")
+		w.Must(err)
+		same(t, w.confirm(first), "succeeded: Moved SHOP-1: backlog → ready")
+
+		again, err := propose("", ready, "key")
+		w.Must(err)
+		same(t, []string{again.ID, string(again.Outcome)}, "["+first.ID+" succeeded]")
+		for _, row := range []struct{ project, args, key, want string }{
+			{"", ready, "another key", "invalid"},
+			{"", ready, "", "invalid"},
+			{"blog", ready, "key", "idempotency_reused"},
+			{"", `{"id": "SHOP-9", "lifecycle": "ready"}`, "key", "idempotency_reused"},
+		} {
+			_, err := propose(row.project, row.args, row.key)
+			same(t, approval.CodeOf(err), row.want)
+		}
+	})
+}

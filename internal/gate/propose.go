@@ -3,11 +3,13 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/secret"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -80,9 +82,53 @@ func (g *Gate) Propose(ctx context.Context, token approval.Token, in api.Proposa
 			approval.Shorten(in.Action, approval.MaxName), strings.Join(names, ", "))
 	}
 	plan, err := g.prepare(ctx, token, action, in)
+	if approval.CodeOf(err) != "" && key != "" {
+		if first, err := g.replayProposal(ctx, token, action, in, key); first != nil || err != nil {
+			return first, err
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
+	d, err := g.draftProposal(ctx, token, action, in, plan, key)
+	if err != nil {
+		return nil, err
+	}
+	g.judgeProposal(d)
+	return g.submit(ctx, token, d, nil)
+}
+
+// replayProposal returns the request that a key already made, if any. It is for a proposal that
+// Prepare now refuses, as it does once the first has been carried out.
+func (g *Gate) replayProposal(
+	ctx context.Context, token approval.Token, action Action, in api.Proposal, key string,
+) (*approval.Request, error) {
+	id, err := g.store.Read(ctx).RequestIDByKey(token.Agent, secret.Hash(key))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	first, err := g.Request(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if !token.Sees(first) {
+		return nil, errKeyReused()
+	}
+	d, err := g.draftProposal(ctx, token, action, in, Plan{Project: cmp.Or(in.Project, first.Project)}, key)
+	if err != nil {
+		return nil, err
+	}
+	if d.request.BodyFingerprint != first.BodyFingerprint {
+		return nil, errKeyReused()
+	}
+	return first, nil
+}
+
+func (g *Gate) draftProposal(
+	ctx context.Context, token approval.Token, action Action, in api.Proposal, plan Plan, key string,
+) (*draft, error) {
 	d, err := g.draft(ctx, token, api.Submission{
 		Tool: in.Action, Args: in.Args, Summary: in.Summary, Project: cmp.Or(plan.Project, in.Project), Session: in.Session,
 		Cwd: in.Cwd, ExpiresIn: in.ExpiresIn, Initiator: in.Initiator, Chat: in.Chat, Ask: true,
@@ -101,8 +147,7 @@ func (g *Gate) Propose(ctx context.Context, token approval.Token, in api.Proposa
 	if token.IsTurn() {
 		r.TokenID, r.HeldBy = "", token.ID
 	}
-	g.judgeProposal(d)
-	return g.submit(ctx, token, d, nil)
+	return d, nil
 }
 
 func (g *Gate) prepare(ctx context.Context, token approval.Token, action Action, in api.Proposal) (Plan, error) {
