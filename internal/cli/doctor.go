@@ -198,8 +198,11 @@ func (d *doctor) checkModes() {
 	} else {
 		check(c.Home.ConfigFile(), othersWrite, "go-w")
 	}
-	for _, path := range []string{c.Home.AgentTokenFile(), c.TelegramTokenFile, c.Database} {
+	for _, path := range []string{c.Home.AgentTokenFile(), c.TelegramTokenFile, c.TelegramSecretFile, c.Database} {
 		check(path, othersAny, "600")
+	}
+	for _, action := range c.Actions {
+		check(action.SecretFile, othersAny, "600")
 	}
 	check(c.TLS.KeyFile, 0o007, "o-rwx") // a group often shares a key between services
 	if d.failures == before {
