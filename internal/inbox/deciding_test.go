@@ -43,6 +43,18 @@ func TestArrivalsAndEndingsMoveNothing(t *testing.T) {
 	page.WaitText(".choices", "Expired")
 }
 
+func TestARowThatChangesUnderAClickStillOpens(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	page := s.page(s.Ana)
+	page.WaitFor(shown(s.ask("one")))
+	second := s.ask("two")
+	release := page.Hold(row(second) + " a")
+	s.Decide(s.Ben, second, api.Deny)
+	page.WaitText(row(second), "by Ben via api")
+	release()
+	page.WaitFor(shown(second))
+}
+
 func TestDenyWithACommentStopAndUndo(t *testing.T) {
 	s := newScene(t, gate.Config{})
 	page := s.page(s.Ana)

@@ -146,6 +146,12 @@ func (p *Page) Count(selector string) int {
 // Click waits until the first element that matches is shown and enabled, and clicks it with the mouse.
 func (p *Page) Click(selector string) {
 	p.tb.Helper()
+	p.Hold(selector)()
+}
+
+// Hold is the first half of Click: the mouse button stays down until release is called.
+func (p *Page) Hold(selector string) (release func()) {
+	p.tb.Helper()
 	p.Wait(fmt.Sprintf(`((e) => {
 		if (!e?.checkVisibility() || e.disabled || e.ariaDisabled === "true") return false;
 		e.scrollIntoView({block: "nearest"});
@@ -153,7 +159,11 @@ func (p *Page) Click(selector string) {
 		return window.clickAt = [box.x + box.width / 2, box.y + box.height / 2];
 	})(%s)`, find(selector)))
 	at := Eval[[2]float64](p, "window.clickAt")
-	p.Do(chromedp.MouseClickXY(at[0], at[1]))
+	p.Do(chromedp.MouseEvent(chromedp.MousePressed, at[0], at[1], chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	return func() {
+		p.tb.Helper()
+		p.Do(chromedp.MouseEvent(chromedp.MouseReleased, at[0], at[1], chromedp.ButtonLeft, chromedp.ClickCount(1)))
+	}
 }
 
 // Press sends keys to whatever has the focus.
