@@ -3,7 +3,6 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -103,18 +102,9 @@ func (g *Gate) Propose(ctx context.Context, token approval.Token, in api.Proposa
 func (g *Gate) replayProposal(
 	ctx context.Context, token approval.Token, action Action, in api.Proposal, key string,
 ) (*approval.Request, error) {
-	id, err := g.store.Read(ctx).RequestIDByKey(token.Agent, secret.Hash(key))
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
+	first, err := firstWithKey(g.store.Read(ctx), token, secret.Hash(key), func(id string) (*approval.Request, error) { return g.Request(ctx, id) })
+	if first == nil {
 		return nil, err
-	}
-	first, err := g.Request(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if !token.Sees(first) {
-		return nil, errKeyReused()
 	}
 	d, err := g.draftProposal(ctx, token, action, in, Plan{Project: cmp.Or(in.Project, first.Project)}, key)
 	if err != nil {

@@ -59,17 +59,31 @@ func (g *Gate) replay(tx *store.Tx, token approval.Token, draft *approval.Reques
 	if draft.IdempotencyKey == "" {
 		return nil, nil
 	}
-	id, err := tx.RequestIDByKey(draft.Agent, draft.IdempotencyKey)
+	first, err := firstWithKey(tx.Reader, token, draft.IdempotencyKey, func(id string) (*approval.Request, error) { return g.current(tx, id) })
+	if first != nil && first.BodyFingerprint != draft.BodyFingerprint {
+		return nil, errKeyReused()
+	}
+	return first, err
+}
+
+// firstWithKey loads the request that a hashed key already made, if any. It refuses a token that may not see it.
+func firstWithKey(
+	read store.Reader, token approval.Token, hash string, load func(id string) (*approval.Request, error),
+) (*approval.Request, error) {
+	id, err := read.RequestIDByKey(token.Agent, hash)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	first, err := g.current(tx, id)
-	if err == nil && (first.BodyFingerprint != draft.BodyFingerprint || !token.Sees(first)) {
+	first, err := load(id)
+	if err != nil {
+		return nil, err
+	}
+	if !token.Sees(first) {
 		return nil, errKeyReused()
 	}
-	return first, err
+	return first, nil
 }
 
 func errKeyReused() *approval.Refusal {
