@@ -109,6 +109,7 @@ type Request struct {
 	Votes     []Vote   `json:"votes"`
 	Quorum    int      `json:"quorum,omitempty" doc:"The largest number of approvals that a rule needs, if above 1."`
 	Approvers []string `json:"approvers,omitempty" doc:"While pending: the people who may decide."`
+	Needed    string   `json:"needed,omitempty" doc:"While pending, if one approval was not enough: whose approvals are still needed, in words."`
 	Always    string   `json:"always,omitempty" doc:"While pending: what approve_always would cover. Absent when it is not on offer."`
 
 	CreatedAt time.Time `json:"created_at"`

@@ -26,6 +26,7 @@ func (r *Request) Wire(dir *Directory) api.Request {
 	}
 	if r.Pending() {
 		wire.Approvers = r.DeciderNames(dir)
+		wire.Needed = r.StillNeeded(dir)
 		if r.OffersAlways(dir) {
 			wire.Always = r.Scope.Label()
 		}

@@ -57,13 +57,7 @@ func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEve
 	if answered || err != nil {
 		return r, err
 	}
-	own := claim{fingerprint: d.request.Fingerprint, key: d.request.IdempotencyKey}
-	return g.submit(ctx, token, d, func(tx *store.Tx, r *approval.Request) error {
-		if r.Status != api.StatusApproved {
-			return nil
-		}
-		return own.take(tx, r)
-	})
+	return g.submitAndClaim(ctx, token, d)
 }
 
 func checkPlaces(event api.HookEvent) error {

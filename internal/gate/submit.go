@@ -22,6 +22,17 @@ func (g *Gate) Submit(ctx context.Context, token approval.Token, in api.Submissi
 	return g.submit(ctx, token, d, nil)
 }
 
+// submitAndClaim stores a judged draft, and claims it in the same transaction if it is approved.
+func (g *Gate) submitAndClaim(ctx context.Context, token approval.Token, d *draft) (*approval.Request, error) {
+	own := claim{fingerprint: d.request.Fingerprint, key: d.request.IdempotencyKey}
+	return g.submit(ctx, token, d, func(tx *store.Tx, r *approval.Request) error {
+		if r.Status != api.StatusApproved {
+			return nil
+		}
+		return own.take(tx, r)
+	})
+}
+
 // submit stores a judged draft. If then is set, it runs on the request in the same transaction.
 func (g *Gate) submit(
 	ctx context.Context, token approval.Token, d *draft, then func(*store.Tx, *approval.Request) error,

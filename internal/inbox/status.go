@@ -55,15 +55,6 @@ func (in *Inbox) setPaused(paused bool) Handler {
 	}
 }
 
-// resumeSession takes the name escaped, as the page holds it, since HTML would alter a raw one.
-func (in *Inbox) resumeSession(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-	name, err := url.QueryUnescape(r.PostForm.Get("session"))
-	if err != nil {
-		return approval.Refuse(api.CodeInvalid, "That names no session. Reload the page.")
-	}
-	return in.gate.ResumeSession(r.Context(), who(session), name)
-}
-
 type pairing struct {
 	Link, Bot, Code string
 	Minutes         int
@@ -99,17 +90,4 @@ func (in *Inbox) pair(w http.ResponseWriter, r *http.Request, session approval.T
 	}
 	p.Size, p.Path = len(modules), path.String()
 	return in.render(w, "pairing", p)
-}
-
-func (in *Inbox) grants(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
-	grants, err := in.gate.Grants(r.Context())
-	if err != nil {
-		return err
-	}
-	return in.render(w, "grants", grants)
-}
-
-func (in *Inbox) revokeGrant(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-	_, err := in.gate.RevokeGrant(r.Context(), who(session), r.PathValue("id"))
-	return err
 }

@@ -1,0 +1,20 @@
+package inbox
+
+import (
+	"net/http"
+
+	"github.com/assent/assent/internal/approval"
+)
+
+func (in *Inbox) grants(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
+	grants, err := in.gate.Grants(r.Context())
+	if err != nil {
+		return err
+	}
+	return in.render(w, "grants", grants)
+}
+
+func (in *Inbox) revokeGrant(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
+	_, err := in.gate.RevokeGrant(r.Context(), who(session), r.PathValue("id"))
+	return err
+}
