@@ -45,8 +45,3 @@ type HookReply struct {
 type Presence struct {
 	Here bool `json:"here" doc:"True keeps the prompts of the person's coding agents at the keyboard."`
 }
-
-// Session is the body of POST /v1/sessions/resume.
-type Session struct {
-	Session string `json:"session"`
-}
