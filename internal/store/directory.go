@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 )
 
@@ -12,7 +11,6 @@ type (
 	person = approval.Person
 	chat   = approval.Chat
 	token  = approval.Token
-	stop   = api.StoppedSession
 )
 
 var people = newTable("people",
@@ -50,13 +48,6 @@ var tokens = newTable("tokens",
 	list("projects", func(t *token) *[]string { return &t.Projects }),
 	moment("created_at", func(t *token) *time.Time { return &t.CreatedAt }),
 	moment("expires_at", func(t *token) *time.Time { return &t.ExpiresAt }),
-)
-
-var stops = newTable("stopped_sessions",
-	text("agent", func(s *stop) *string { return &s.Agent }),
-	text("session", func(s *stop) *string { return &s.Session }),
-	text("stopped_by", func(s *stop) *string { return &s.By }),
-	moment("since", func(s *stop) *time.Time { return &s.Since }),
 )
 
 // Directory returns the directory as it is now. Every call asks the database for its version, so
@@ -168,14 +159,4 @@ func (tx *Tx) DeleteToken(id string) error {
 // SetPause sets the stop switch.
 func (tx *Tx) SetPause(p approval.Pause) error {
 	return tx.changeDirectory(`UPDATE gate SET paused_by = ?, paused_at = ?`, p.By, micros(p.Since))
-}
-
-// AddStop stops a session that is not stopped yet.
-func (tx *Tx) AddStop(s api.StoppedSession) error {
-	return tx.changeDirectory(stops.insertTo, values(stops.fields, &s)...)
-}
-
-// DeleteStop lets a session go on.
-func (tx *Tx) DeleteStop(s api.StoppedSession) error {
-	return tx.changeDirectory(`DELETE FROM stopped_sessions WHERE agent = ? AND session = ?`, s.Agent, s.Session)
 }
