@@ -15,6 +15,16 @@ const (
 	overallPerSecond = 25
 )
 
+// reserve is how much of each limit a call must leave for others.
+type reserve struct {
+	burst   int // of its chat's burst
+	minute  int // of its group's minute
+	overall int // of the bot's second
+}
+
+// recheckReserve leaves a chat's whole burst but for the one call, and half of the other limits.
+var recheckReserve = reserve{burst: chatBurst - 1, minute: groupLimit / 2, overall: overallPerSecond / 2}
+
 // window allows limit events in any span of time. Unlike a token bucket, it can spend the whole
 // limit at once and still never pass it.
 type window struct {
@@ -57,11 +67,11 @@ func newBudget(private bool) budget {
 	return b
 }
 
-func (b *budget) opensAt(now time.Time, spare int) time.Time {
-	short := time.Duration((1 - b.pace.TokensAt(now)) * float64(time.Second))
+func (b *budget) opensAt(now time.Time, leave reserve) time.Time {
+	short := time.Duration((float64(1+leave.burst) - b.pace.TokensAt(now)) * float64(time.Second))
 	at := latest(now.Add(max(short, 0)), b.heldUntil)
 	if b.minute != nil {
-		at = latest(at, b.minute.sparingOpensAt(now, spare))
+		at = latest(at, b.minute.sparingOpensAt(now, leave.minute))
 	}
 	return at
 }

@@ -24,11 +24,14 @@ type cardState struct {
 	pending      bool
 	sent         bool
 	lacksDetails bool // it is open, and its chat still lacks the document
+	recheck      bool // nothing about it has changed
 
-	shown    int64 // the last revision that reached the chat
-	closed   bool  // its buttons have been taken away
-	document retry
-	hopeless bool // the document was refused for good
+	shown  int64 // the last revision that reached the chat
+	closed bool  // its buttons have been taken away
+	// unanswered says that an edit has failed in a way that may let it land later.
+	unanswered bool
+	document   retry
+	hopeless   bool // the document was refused for good
 
 	// unrecorded stores the result of a call. Until it has, no other call is made for this card.
 	unrecorded func(context.Context) error
@@ -46,6 +49,7 @@ func (c *cardState) update(s gate.Subject) {
 	c.stale = s.Card.Shown < s.Card.Wanted && s.Card.Failure == ""
 	open := c.pending && !s.Card.Moved && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
 	c.needed = c.sent || open
+	c.recheck = c.sent && s.Recheck
 	if c.backlog = s.Card.Backlog; c.sent {
 		c.backlog = 0
 	}
@@ -72,6 +76,8 @@ func (c *cardState) plan() (step, rank, retry) {
 		return stepDrop, rankFree, c.retry
 	case c.owesDocument() && (c.document.failures == 0 || c.shown == c.wanted):
 		return stepDocument, rankUrgent, retry{c.document.failures, latest(c.document.notBefore, c.notBefore)}
+	case c.recheck:
+		return stepShow, rankRecheck, c.retry
 	case !c.sent || (!c.pending && !c.closed):
 		return stepShow, rankUrgent, c.retry
 	}
@@ -111,15 +117,23 @@ func (r *Reconciler) cardCandidates() []candidate {
 			continue
 		}
 		step, rank, retry := c.plan()
-		closing := step == stepShow && !c.pending
+		closing := step == stepShow && !c.pending && !c.recheck
 		if r.leaving && (retry.failures > 0 || (!closing && step != stepRecord)) {
 			continue
 		}
 		to := r.chat(c.chatID)
-		candidates = append(candidates, candidate{
-			chat: to, rank: rank, failures: retry.failures, backlog: c.backlog, order: c.id, notBefore: retry.notBefore, spare: r.backlog.spareFor(c),
+		next := candidate{
+			chat: to, rank: rank, failures: retry.failures, backlog: c.backlog, order: c.id, notBefore: retry.notBefore,
+			leave: reserve{minute: r.backlog.spareFor(c)},
 			start: func(ctx context.Context) { r.startCard(ctx, to, c, step) },
-		})
+		}
+		if rank == rankRecheck {
+			next.leave = recheckReserve
+		}
+		if closing && to.closedLast {
+			next.turn = 1
+		}
+		candidates = append(candidates, next)
 	}
 	return candidates
 }

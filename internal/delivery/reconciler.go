@@ -35,6 +35,7 @@ const (
 	rankReply
 	rankRoutine // any other edit
 	rankStranger
+	rankRecheck // an edit that most likely changes nothing
 )
 
 // Reconciler makes every call that writes to a chat, so that all of them share its budget. One
@@ -68,6 +69,8 @@ type chat struct {
 	calls     int       // started so far, which tells the newest from older ones
 	busyUntil time.Time // when patience with the newest call runs out; zero once it has ended
 	used      time.Time
+	// closedLast says that a card was closed here since the last was sent, so a new card has the next turn.
+	closedLast bool
 }
 
 // candidate is something that could be started.
@@ -75,10 +78,11 @@ type candidate struct {
 	chat      *chat
 	rank      rank
 	failures  int
+	turn      int // 1 for a call that lets the others of its rank go first
 	backlog   int64
 	order     int64
 	notBefore time.Time
-	spare     int // how many of a group's calls of the minute it must leave for others
+	leave     reserve
 	start     func(ctx context.Context)
 }
 
@@ -159,12 +163,14 @@ func (r *Reconciler) pass(ctx context.Context) time.Time {
 	candidates := slices.Concat(r.cardCandidates(), r.replyCandidates(now), r.noticeCandidates())
 	slices.SortFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.failures, b.failures),
-			cmp.Compare(a.backlog, b.backlog), cmp.Compare(a.order, b.order))
+			cmp.Compare(a.turn, b.turn), cmp.Compare(a.backlog, b.backlog), cmp.Compare(a.order, b.order))
 	})
 	for _, c := range candidates {
 		at := c.notBefore
 		if c.rank != rankFree {
-			at = latest(latest(at, c.chat.busyUntil), latest(c.chat.opensAt(now, c.spare), r.overall.opensAt(now)))
+			at = latest(at, c.chat.busyUntil)
+			at = latest(at, c.chat.opensAt(now, c.leave))
+			at = latest(at, r.overall.sparingOpensAt(now, c.leave.overall))
 		}
 		if !at.After(now) {
 			c.start(ctx)
@@ -226,20 +232,30 @@ func (r *Reconciler) spawn(work func() (settle func())) {
 	}()
 }
 
-// call spends a chat's budget on one call to it. Work returns how the call failed, if it did.
+// call is callAside for a call that the chat's next one waits for, which keeps messages in order.
 func (r *Reconciler) call(to *chat, work func() (failure *Error, settle func())) {
-	now := r.clock.Now()
-	to.spend(now)
-	r.overall.record(now)
 	to.calls++
-	to.busyUntil = now.Add(patience)
+	to.busyUntil = r.clock.Now().Add(patience)
 	turn := to.calls
-	r.spawn(func() func() {
+	r.callAside(to, func() (*Error, func()) {
 		failure, settle := work()
-		return func() {
+		return failure, func() {
 			if to.calls == turn {
 				to.busyUntil = time.Time{}
 			}
+			settle()
+		}
+	})
+}
+
+// callAside spends a chat's budget on one call to it. Work returns how the call failed, if it did.
+func (r *Reconciler) callAside(to *chat, work func() (failure *Error, settle func())) {
+	now := r.clock.Now()
+	to.spend(now)
+	r.overall.record(now)
+	r.spawn(func() func() {
+		failure, settle := work()
+		return func() {
 			if failure != nil && failure.Kind == RetryAfter {
 				to.heldUntil = latest(to.heldUntil, r.clock.Now().Add(max(failure.Wait, time.Second)))
 				r.log.Warn("told to slow down", "chat", to.id, "wait", failure.Wait)

@@ -49,19 +49,46 @@ func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s ga
 	if c.owesDocument() {
 		shown.Wanted-- // The card stays out of date, so that even a restart tries the document again.
 	}
-	r.call(to, func() (*Error, func()) {
+	call := r.call
+	switch {
+	case c.recheck:
+		call = r.callAside
+	case !c.sent:
+		to.closedLast = false
+	case !c.pending:
+		to.closedLast = true
+	}
+	unanswered := c.unanswered
+	call(to, func() (*Error, func()) {
 		messageID, err := r.show(ctx, s)
 		failure := classify(err)
-		settle := r.record(ctx, c, r.afterShow(shown, messageID, failure))
+		write := r.afterShow(shown, messageID, failure)
+		if failure == nil && unanswered {
+			write = r.withRecheck(c.id, write)
+		}
+		settle := r.record(ctx, c, write)
 		return failure, func() {
 			settle()
 			if failure == nil {
 				c.shown, c.closed = s.Card.Wanted, !s.Request.Pending()
+				c.unanswered = false
 			} else if failure.Kind == Transient {
+				c.unanswered = s.Card.MessageID != 0
 				r.setBack(c, "cannot show a card", failure)
 			}
 		}
 	})
+}
+
+// withRecheck schedules a card's rechecks before the write that records it as true. Until then it
+// is out of date, so a crash leaves the rechecks to the next leader.
+func (r *Reconciler) withRecheck(cardID int64, write func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		if err := r.gate.RecheckCard(ctx, cardID); err != nil {
+			return err
+		}
+		return write(ctx)
+	}
 }
 
 func (r *Reconciler) show(ctx context.Context, s gate.Subject) (messageID int64, err error) {

@@ -36,6 +36,8 @@ type Subject struct {
 	Card      approval.Card
 	Request   *approval.Request
 	Directory *approval.Directory
+	// Recheck says that the card is edited only in case a late edit has overwritten it.
+	Recheck bool
 }
 
 // Subject reads the card before its request, so the request is at least as new as Card.Wanted.
@@ -44,6 +46,10 @@ type Subject struct {
 func (g *Gate) Subject(ctx context.Context, cardID int64) (s Subject, err error) {
 	g.sending.Store(cardID, true)
 	if s.Card, err = g.store.Read(ctx).Card(cardID); err != nil {
+		return s, err
+	}
+	s.Recheck, err = g.store.Read(ctx).IsRecheck(s.Card)
+	if err != nil {
 		return s, err
 	}
 	if s.Request, err = g.Request(ctx, s.Card.RequestID); err != nil {

@@ -69,3 +69,19 @@ func (tx *Tx) RetryCards(chatID int64) error {
 	tx.commit.Cards = true
 	return tx.exec(`UPDATE cards SET failure = '' WHERE chat_id = ? AND message_id <> 0 AND failure <> ''`, chatID)
 }
+
+// RecheckCard puts a card out of date although its request has not changed. A card that is owed a
+// real change stays owed one. An id that names no card changes nothing.
+func (tx *Tx) RecheckCard(id int64) error {
+	tx.commit.Cards = true
+	return tx.exec(`UPDATE cards SET wanted = wanted + 1,
+		recheck_revision = CASE WHEN shown >= wanted OR recheck_revision = wanted THEN wanted + 1 ELSE 0 END
+		WHERE id = ?`, id)
+}
+
+// IsRecheck reports whether only RecheckCard has put the card out of date, as of its revision Wanted.
+func (r Reader) IsRecheck(c approval.Card) (bool, error) {
+	var revision int64
+	err := r.row(`SELECT recheck_revision FROM cards WHERE id = ?`, []any{c.ID}, &revision)
+	return revision == c.Wanted, err
+}
