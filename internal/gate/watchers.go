@@ -2,31 +2,45 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 )
 
-// watchers holds the token of each open terminal or inbox.
+// ErrStopping is the cause with which a server ends the context of a Watch when the gate stops.
+var ErrStopping = errors.New("the gate is stopping")
+
+const unwatchTimeout = 3 * time.Second
+
+// watchers knows this node's terminals and inboxes by their tokens.
 type watchers struct {
 	mu       sync.Mutex
-	tokenIDs []string
+	tokenIDs []string             // one for each that is open
+	expected map[string]time.Time // those that were cut off → when their grace ends
+
+	sweptNodes []string // the nodes at the last sweepWatchers, which alone uses it
 }
 
-func (w *watchers) add(tokenID string) (remove func()) {
+func (w *watchers) add(tokenID string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tokenIDs = append(w.tokenIDs, tokenID)
-	return sync.OnceFunc(func() {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		i := slices.Index(w.tokenIDs, tokenID)
-		w.tokenIDs = slices.Delete(w.tokenIDs, i, i+1)
-	})
 }
 
+// remove is for a terminal or an inbox that its person has closed, so it is not expected back.
+func (w *watchers) remove(tokenID string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	i := slices.Index(w.tokenIDs, tokenID)
+	w.tokenIDs = slices.Delete(w.tokenIDs, i, i+1)
+	delete(w.expected, tokenID)
+}
+
+// list returns the tokens of those that are open, sorted.
 func (w *watchers) list() []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -44,21 +58,28 @@ func (g *Gate) watched(r *approval.Request, dir *approval.Directory) bool {
 			tokenIDs = append(tokenIDs, other.Watching...)
 		}
 	}
+	return g.anyMayDecide(tokenIDs, r, dir)
+}
+
+// anyMayDecide reports whether one of the tokens is valid, and of a person who may decide the request.
+func (g *Gate) anyMayDecide(tokenIDs []string, r *approval.Request, dir *approval.Directory) bool {
 	return slices.ContainsFunc(tokenIDs, func(id string) bool {
 		token, _ := dir.Token(id)
 		person, enrolled := dir.Person(token.Person)
-		return enrolled && r.MayDecide(person)
+		return enrolled && token.Valid(g.clock.Now()) && r.MayDecide(person)
 	})
 }
 
-// Watch makes a person's open terminal or inbox a surface, until stop is called.
+// Watch makes a person's open terminal or inbox a surface, until stop is called. If ctx has by
+// then ended with ErrStopping, the gate that runs next expects it back.
 func (g *Gate) Watch(ctx context.Context, token approval.Token) (stop func(), err error) {
 	if err := requirePerson(token); err != nil {
 		return nil, err
 	}
-	stop = g.watchers.add(token.ID)
+	g.watchers.add(token.ID)
+	stop = sync.OnceFunc(func() { g.unwatch(ctx, token.ID) })
 	err = g.store.Write(ctx, func(tx *store.Tx) error {
-		if err := g.shareWatchers(tx); err != nil {
+		if err := g.storeWatchers(tx); err != nil {
 			return err
 		}
 		return eachPending(tx.Reader, func(r *approval.Request) error {
@@ -74,6 +95,19 @@ func (g *Gate) Watch(ctx context.Context, token approval.Token) (stop func(), er
 		return nil, err
 	}
 	return stop, nil
+}
+
+// unwatch works after ctx has ended.
+func (g *Gate) unwatch(ctx context.Context, tokenID string) {
+	if errors.Is(context.Cause(ctx), ErrStopping) {
+		return
+	}
+	g.watchers.remove(tokenID)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), unwatchTimeout)
+	defer cancel()
+	if err := g.store.Write(ctx, g.storeWatchers); err != nil {
+		g.watchers.expect([]string{tokenID}, g.clock.Now()) // a grace that is over makes the next sweep store the list
+	}
 }
 
 // eachPending visits the pending requests, oldest first, with one in memory at a time.

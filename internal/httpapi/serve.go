@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/assent/assent/internal/gate"
 )
 
 // timeouts bound what a client can make the server wait for. None runs while the server itself
@@ -63,14 +65,16 @@ func (t timeouts) serve(ctx context.Context, listener net.Listener, handler http
 // shutdownKey finds, in a request's context, the context that Serve was given.
 type shutdownKey struct{}
 
-// untilShutdown is the context for a wait or a stream: it also ends when the server starts to stop.
+// untilShutdown is the context for a wait or a stream: it also ends when the server starts to stop,
+// and then its cause is gate.ErrStopping.
 func untilShutdown(request context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(request)
+	ctx, cancelWith := context.WithCancelCause(request)
+	cancel := func() { cancelWith(nil) }
 	serving, ok := request.Value(shutdownKey{}).(context.Context)
 	if !ok {
 		return ctx, cancel
 	}
-	forget := context.AfterFunc(serving, cancel)
+	forget := context.AfterFunc(serving, func() { cancelWith(gate.ErrStopping) })
 	return ctx, func() {
 		forget()
 		cancel()
