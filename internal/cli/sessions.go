@@ -70,3 +70,22 @@ func (a *app) presenceCommand(name, short string, here bool, done string) *cobra
 		return err
 	}})
 }
+
+func (a *app) resumeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "resume", Short: "End a pause, or the stop of a session", Args: takes(),
+		Example: "  assent resume --as ana\n  assent resume --session 5f1c9a --as ana",
+	}
+	name := cmd.Flags().String("session", "", "let the stopped `SESSION` go on, and leave a pause as it is")
+	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
+		if cmd.Flags().Changed("session") { // an empty name must not end the pause instead
+			return s.resumeSession(ctx, *name)
+		}
+		state, err := s.Resume(ctx)
+		if err == nil {
+			say("The gate is not paused. Requests are asked about again.")
+			a.sayStopped(cmd, state.Sessions)
+		}
+		return err
+	}})
+}
