@@ -13,6 +13,10 @@ const (
 	HookRelay HookStage = "relay"
 )
 
+// ReasonPrompted ends a call that had been let through, when the agent then prompted for it all
+// the same. The prompt is a request of its own.
+const ReasonPrompted Reason = "prompted"
+
 // HookEvent is the body of POST /v1/hooks. A hook is a new process at each stage, so the gate
 // links the stages of one call.
 type HookEvent struct {
@@ -28,8 +32,14 @@ type HookEvent struct {
 	// Folder is the project when the call names none and the token has no sole one.
 	Folder string `json:"folder,omitempty"`
 	// Prompts says that the agent has prompts in force that a hook can answer, so a call may pass.
-	Prompts bool    `json:"prompts,omitempty"`
-	Report  *Report `json:"report,omitempty" doc:"At the result stage."`
+	Prompts bool `json:"prompts,omitempty"`
+	// Routine, at the prompt stage, says that the agent has no way to skip this prompt for a call
+	// that its hook allowed. A rule that allows the call then answers the prompt too.
+	Routine bool `json:"routine,omitempty"`
+	// Host, at the prompt stage, is a network host that the call wants to reach. That is a request
+	// of its own, which neither the call's approval nor a rule that allows the call answers.
+	Host   string  `json:"host,omitempty"`
+	Report *Report `json:"report,omitempty" doc:"At the result stage."`
 }
 
 // HookReply is the answer to a HookEvent.
@@ -39,6 +49,9 @@ type HookReply struct {
 	Pass bool `json:"pass,omitempty"`
 	// Request is set unless Pass is. If it needed no person, it has been claimed and is running.
 	Request *Request `json:"request,omitempty"`
+	// Comments, at the result and relay stages, are what approvers said that no earlier stage could
+	// pass on to the model. A call stage with a call_id is taken to have passed its own on.
+	Comments []string `json:"comments,omitempty"`
 }
 
 // Presence is the body of POST /v1/presence.

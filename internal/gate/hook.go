@@ -151,3 +151,15 @@ func (g *Gate) findRunning(
 	}
 	return nil, nil
 }
+
+// AnswerHook handles any stage of a coding agent's tool call.
+func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.HookEvent, key string) (api.HookReply, error) {
+	r, err := g.Hook(ctx, token, event, key)
+	if err != nil {
+		return api.HookReply{}, err
+	}
+	if r == nil {
+		return api.HookReply{Pass: true}, nil
+	}
+	return api.HookReply{Request: new(g.Wire(r))}, nil
+}
