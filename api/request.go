@@ -70,6 +70,8 @@ const (
 	ReasonCallerCancelled  Reason = "caller_cancelled"  // the caller withdrew it
 	ReasonTokenRevoked     Reason = "token_revoked"     // the token that asked is no longer valid
 	ReasonGrantRevoked     Reason = "grant_revoked"     // the grant ended before the claim
+	ReasonApproverGone     Reason = "approver_gone"     // an approver was removed, or lost the right, before the start
+	ReasonRulesChanged     Reason = "rules_changed"     // the rules came to need another approval before the start
 	ReasonNotClaimed       Reason = "not_claimed"       // the approval was not claimed in time
 	ReasonNoReport         Reason = "no_report"         // the caller never said how the run ended
 	ReasonCutOff           Reason = "cut_off"           // the gate stopped while it ran the action
@@ -129,6 +131,7 @@ type Vote struct {
 	Actor   string    `json:"actor,omitempty"`
 	Surface string    `json:"surface"`
 	At      time.Time `json:"at"`
+	Comment string    `json:"comment,omitempty"`
 }
 
 // Submission is the body of POST /v1/requests.

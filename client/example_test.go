@@ -36,7 +36,7 @@ func ExampleClient_Guard() {
 	// Output:
 	// refunding 40
 	// Approved by Ana. It succeeded.
-	// tell the model: Denied by Ana. They said: “too much”. It did not run. Do not retry it.
+	// tell the model: Denied by Ana. They said: “too much”. It did not run. Do not repeat the same call; follow what they said.
 }
 
 // Acquire is for an action that does not fit in one function.

@@ -47,7 +47,7 @@ const (
 func ChangesState(event string) bool {
 	switch event {
 	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated, EventSessionStopped,
-		EventTaskCreated, EventTaskChanged:
+		EventSessionResumed, EventTaskCreated, EventTaskChanged:
 		return false
 	}
 	return true

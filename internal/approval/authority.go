@@ -96,11 +96,14 @@ func (r *Request) DeciderNames(dir *Directory) []string {
 	return names
 }
 
-// HasVoted reports whether the person's vote is on the request. A vote from before their present
-// enrolment was someone else's, under the same name.
+// HasVoted reports whether the person's vote is on the request.
 func (r *Request) HasVoted(p Person) bool {
-	return slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == p.Name && !v.At.Before(p.CreatedAt) })
+	return slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return castBy(v, p) })
 }
+
+// castBy reports whether a vote is the person's. One from before their present enrolment was
+// someone else's, under the same name.
+func castBy(v api.Vote, p Person) bool { return v.Person == p.Name && !v.At.Before(p.CreatedAt) }
 
 // Tally counts the votes that count toward a requirement now.
 func (r *Request) Tally(q Requirement, dir *Directory) int {
@@ -119,10 +122,36 @@ func (r *Request) Carried(dir *Directory) bool {
 		!slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return r.Tally(q, dir) < q.Needs() })
 }
 
+// CloseVotes leaves on an approved request the votes that carried it. If an earlier voter commented,
+// the request's comment becomes what each of them said, so that the agent hears it all.
+func (r *Request) CloseVotes(dir *Directory) {
+	deciders := r.Deciders(dir)
+	r.Votes = slices.DeleteFunc(r.Votes, func(v api.Vote) bool {
+		return !slices.ContainsFunc(deciders, func(p Person) bool { return castBy(v, p) })
+	})
+	var said []string
+	othersCommented := false
+	for _, v := range r.Votes {
+		if v.Comment != "" {
+			said = append(said, v.Person+": "+v.Comment)
+			othersCommented = othersCommented || v.Person != r.DecidedBy.Person
+		}
+	}
+	if othersCommented {
+		r.Comment = strings.Join(said, "\n")
+	}
+}
+
+// InitiatorUnknown reports whether the request is for someone who is neither enrolled nor a guest.
+func (r *Request) InitiatorUnknown(dir *Directory) bool {
+	_, enrolled := dir.Person(r.Initiator)
+	return r.Initiator != "" && !enrolled && r.Guest == 0
+}
+
 // Obstacle says why the enrolled people could never approve the request, and what would fix that.
 // The reason is empty if they could.
 func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
-	if _, enrolled := dir.Person(r.Initiator); r.Initiator != "" && !enrolled && r.Guest == 0 {
+	if r.InitiatorUnknown(dir) {
 		return api.ReasonUnknownInitiator, fmt.Sprintf(
 			"The initiator, %s, is not enrolled. Enrol them with `assent pair NAME` on the gate's machine.", r.Initiator)
 	}

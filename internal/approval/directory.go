@@ -56,7 +56,20 @@ func (t Token) Sees(r *Request) bool {
 	return t.Agent == r.Agent &&
 		(len(t.Projects) == 0 || slices.Contains(t.Projects, r.Project)) &&
 		(!t.IsTurn() || t.Chat == r.Chat) &&
-		(t.Owner == "" || strings.EqualFold(t.Owner, r.Initiator))
+		t.speaksFor(r.Initiator)
+}
+
+// speaksFor reports whether the token could itself make a request with this initiator.
+func (t Token) speaksFor(initiator string) bool {
+	anyone := t.Host && t.Owner == ""
+	return anyone || strings.EqualFold(t.Owner, initiator)
+}
+
+// ActsOn reports whether an agent's token may claim, cancel or report on the request. What an
+// owner's token asked for is left to that owner's tokens, even by a host of the same name.
+func (t Token) ActsOn(r *Request, dir *Directory) bool {
+	asker, _ := dir.Token(r.TokenID)
+	return t.Sees(r) && (asker.Owner == "" || strings.EqualFold(asker.Owner, t.Owner))
 }
 
 // Pause is the stop switch. The zero value is not paused.

@@ -71,7 +71,7 @@ func (r *Request) OffersAlways(dir *Directory) bool {
 func (g Grant) Covers(r *Request, dir *Directory, now time.Time) bool {
 	giver, enrolled := dir.Person(g.Person)
 	sameCall := g.Agent == r.Agent && g.Project == r.Project && g.Tool == r.Tool && g.Scope == r.Scope
-	sameInitiator := r.Initiator == "" || strings.EqualFold(r.Initiator, g.Initiator) || strings.EqualFold(r.Initiator, g.Person)
+	sameInitiator := strings.EqualFold(r.Initiator, g.Initiator) || strings.EqualFold(r.Initiator, g.Person)
 	newRule := slices.ContainsFunc(r.Rules(), func(rule string) bool { return !slices.Contains(g.Rules, rule) })
 	return enrolled && now.Before(g.ExpiresAt) && sameCall && sameInitiator && !newRule &&
 		r.Grantable() && r.MayApproveAlone(giver)

@@ -72,6 +72,7 @@ type Request struct {
 	Annotations     []byte // JSON; what an MCP server said of the tool
 	Hook            HookLink
 
+	JudgedAs      JudgedAs
 	Requirements  []Requirement // of the ask rules that it matched
 	DecidingRules []string      // the allow or deny rules that settled it
 	Notes         []string
@@ -96,6 +97,15 @@ type Request struct {
 	Seen     bool // some surface showed it
 	TapAgain bool // the chat service may have dropped taps on its cards
 }
+
+// JudgedAs says which of the rules' defaults apply to a request. The zero value is any call but a hook's.
+type JudgedAs string
+
+// The calls of a hook, whose agent may or may not have prompts of its own in force.
+const (
+	JudgedAsHook            JudgedAs = "hook"
+	JudgedAsHookWithPrompts JudgedAs = "hook_with_prompts"
+)
 
 // HookLink lets the later stages of a coding agent's call find its request. The zero value is a
 // request that no hook made.
@@ -176,7 +186,7 @@ func (r *Request) Settle(decision api.Decision, reason api.Reason, by Actor, now
 	r.Decision, r.DecidedBy = decision, by
 }
 
-// Withdraw ends a request that has not been claimed: a pending one with the given status, and an
+// Withdraw ends a request that has not started: a pending one with the given status, and an
 // approved one as not run.
 func (r *Request) Withdraw(status api.Status, reason api.Reason, now time.Time) {
 	if r.Pending() {
@@ -186,12 +196,25 @@ func (r *Request) Withdraw(status api.Status, reason api.Reason, now time.Time) 
 	r.Outcome, r.Reason, r.Payload = api.OutcomeNotRun, reason, nil
 }
 
-// Finish records the outcome that the caller reported.
+// Reportable reports whether the caller may say how the run ended. That includes a claimed request
+// that was ended when its claim was repeated, in case the caller had the first reply after all.
+func (r *Request) Reportable() bool {
+	claimedAndEnded := r.Outcome == api.OutcomeNotRun && !r.ClaimedAt.IsZero()
+	return r.Outcome == api.OutcomeRunning || r.Outcome == api.OutcomeUnknown || claimedAndEnded
+}
+
+// Finish records the outcome that the caller reported, in place of any that the gate had assumed.
 func (r *Request) Finish(outcome api.Outcome, result string) {
-	r.Outcome, r.Result = outcome, result
-	if r.Reason == api.ReasonNoReport || r.Reason == api.ReasonCutOff || r.Reason == api.ReasonRestored {
-		r.Reason = r.approvalReason()
-	}
+	r.Outcome, r.Result, r.Reason = outcome, result, r.approvalReason()
+}
+
+// ApprovedByPeople reports whether an approval rests on votes or a grant, and not on the rules alone.
+func (r *Request) ApprovedByPeople() bool { return r.GrantID != "" || r.DecidedBy.Person != "" }
+
+// TokenRevoked reports whether the token that asked is no longer valid.
+func (r *Request) TokenRevoked(dir *Directory, now time.Time) bool {
+	token, known := dir.Token(r.TokenID)
+	return r.TokenID != "" && (!known || !token.Valid(now))
 }
 
 func (r *Request) approvalReason() api.Reason {
@@ -213,8 +236,7 @@ func (r *Request) Lapse(now time.Time, callerGone bool, dir *Directory) bool {
 		return false
 	}
 	due := !now.Before(r.DueAt())
-	token, known := dir.Token(r.TokenID)
-	revoked := r.TokenID != "" && (!known || !token.Valid(now))
+	revoked := r.TokenRevoked(dir, now)
 	if r.Outcome == api.OutcomeRunning {
 		switch {
 		case r.Staged() && (due || !dir.HasNode(r.Runner)):

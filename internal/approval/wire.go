@@ -68,10 +68,7 @@ func (r *Request) Message(dir *Directory) string {
 	}
 	switch r.Status {
 	case api.StatusPending:
-		if r.Staged() {
-			return fmt.Sprintf("Proposed, not done. It happens only if %s confirms it.", OneOf(r.DeciderNames(dir)))
-		}
-		return fmt.Sprintf("Waiting for a decision from %s. Nothing has run.", OneOf(r.DeciderNames(dir)))
+		return r.pendingMessage(dir)
 	case api.StatusApproved:
 		return sentences(r.approvalMessage(), r.quotedComment(), r.outcomeMessage())
 	case api.StatusDenied:
@@ -88,8 +85,24 @@ func (r *Request) Message(dir *Directory) string {
 	}
 }
 
+func (r *Request) pendingMessage(dir *Directory) string {
+	needed := r.StillNeeded(dir)
+	switch {
+	case r.Staged() && needed != "":
+		return "Proposed, not done. It happens only with confirmation from " + needed + "."
+	case r.Staged():
+		return "Proposed, not done. It happens only if " + OneOf(r.DeciderNames(dir)) + " confirms it."
+	case needed != "":
+		return "Waiting for approval from " + needed + ". Nothing has run."
+	}
+	return "Waiting for a decision from " + OneOf(r.DeciderNames(dir)) + ". Nothing has run."
+}
+
 func (r *Request) denialMessage() string {
-	const final = "It did not run. Do not retry it."
+	final := "It did not run. Do not retry it."
+	if r.Comment != "" { // it may ask for the call again, with a change
+		final = "It did not run. Do not repeat the same call; follow what they said."
+	}
 	switch r.Reason {
 	case api.ReasonPerson:
 		return sentences("Denied by "+r.DecidedBy.Person+r.underRules()+".", r.quotedComment(), final)
@@ -127,7 +140,21 @@ func (r *Request) approvalMessage() string {
 	case api.ReasonDefault:
 		return "Allowed by default."
 	}
-	return "Approved by " + r.DecidedBy.Person + "."
+	return "Approved by " + r.approvers() + "."
+}
+
+// approvers lists everyone whose vote carried the request: "Ana, Ben and Cy".
+func (r *Request) approvers() string {
+	var earlier []string
+	for _, v := range r.Votes {
+		if v.Person != r.DecidedBy.Person {
+			earlier = append(earlier, v.Person)
+		}
+	}
+	if len(earlier) == 0 {
+		return r.DecidedBy.Person
+	}
+	return strings.Join(earlier, ", ") + " and " + r.DecidedBy.Person
 }
 
 func (r *Request) quotedComment() string {
@@ -148,9 +175,17 @@ func (r *Request) outcomeMessage() string {
 	case api.OutcomeUnknown:
 		return "It started, and how it ended is unknown. Check before you run it again."
 	case api.OutcomeNotRun:
-		return "It did not run: " + Explain(r.Reason) + "."
+		return sentences("It did not run: "+Explain(r.Reason)+".", adviceAfter(r.Reason))
 	}
 	return "It has not run yet."
+}
+
+// adviceAfter tells the model what to do about an approval that no longer held, if a new request can help.
+func adviceAfter(reason api.Reason) string {
+	if reason == api.ReasonApproverGone || reason == api.ReasonRulesChanged || reason == api.ReasonGrantRevoked {
+		return "Ask again if it is still needed."
+	}
+	return ""
 }
 
 // Explain puts a reason that nobody chose into words that can follow a colon.
@@ -168,6 +203,12 @@ func Explain(reason api.Reason) string {
 		return "the grant no longer covered it"
 	case api.ReasonRule:
 		return "the rules deny it now"
+	case api.ReasonRulesChanged:
+		return "the rules have changed, and now need another approval"
+	case api.ReasonApproverGone:
+		return "someone who approved it may no longer do so"
+	case api.ReasonPaused:
+		return "the gate was paused"
 	case api.ReasonSessionStopped:
 		return "a person stopped the agent's session"
 	case api.ReasonCutOff:

@@ -13,29 +13,40 @@ import (
 )
 
 const (
-	maxRunningActions = 8
+	// actionsPerAgent is how many of one agent's proposals a node runs at once.
+	actionsPerAgent = 8
 	// actionGrace is how long running actions have to finish when the gate stops.
 	actionGrace = 10 * time.Second
 )
 
 // startable reports whether a confirmed proposal may start now, and ends one that never may.
 func (g *Gate) startable(tx *store.Tx, r *approval.Request) (bool, error) {
-	if !r.Staged() || !r.Claimable() || tx.Directory().Pause.On() {
+	if !r.Staged() || !r.Claimable() {
 		return false, nil
 	}
 	args := r.Payload
-	if len(args) == 0 {
+	if len(args) == 0 { // a local action works from the masked ones
 		args = r.Args
 	}
-	switch _, external := g.action(r.Tool).(ExternalAction); {
-	case g.action(r.Tool) == nil || external != (len(r.Payload) > 0):
-		r.Withdraw(api.StatusCancelled, api.ReasonActionRemoved, tx.Now)
-	case g.deniedNow(r, args):
-		r.Withdraw(api.StatusCancelled, api.ReasonRule, tx.Now)
-	default:
-		return true, nil
+	reason, err := g.checkStart(tx, r, args)
+	switch {
+	case err != nil:
+		return false, err
+	case reason == api.ReasonPaused:
+		return false, nil
+	case reason != "":
+		return false, endUnstarted(tx, r, reason)
+	case !g.hasActionFor(r):
+		return false, endUnstarted(tx, r, api.ReasonActionRemoved)
 	}
-	return false, tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+	return true, nil
+}
+
+// hasActionFor reports whether the proposal's action is still configured, and still of the same sort.
+func (g *Gate) hasActionFor(r *approval.Request) bool {
+	action := g.action(r.Tool)
+	_, external := action.(ExternalAction)
+	return action != nil && external == (len(r.Payload) > 0)
 }
 
 // applyIfLocal runs a just-confirmed LocalAction, in the transaction of its confirmation.
@@ -65,24 +76,27 @@ func (g *Gate) runActions(ctx context.Context) {
 	runCtx, cutOff := context.WithCancel(context.WithoutCancel(ctx))
 	defer cutOff()
 	var running sync.WaitGroup
-	slots := make(chan struct{}, maxRunningActions)
+	slots := newActionSlots()
 	for ctx.Err() == nil {
 		confirmed, again := g.hub.confirmed.next(), g.clock.Now().Add(sweepInterval)
-		ids, _ := g.store.Read(ctx).ConfirmedIDs() // the sweep reports a store that fails
-		for _, id := range ids {
-			select {
-			case slots <- struct{}{}:
-			case <-ctx.Done():
+		proposals, _ := g.store.Read(ctx).Confirmed() // the sweep reports a store that fails
+		for _, proposal := range proposals {
+			if ctx.Err() != nil || slots.full(proposal.Agent) {
 				continue
 			}
-			run := g.start(ctx, id)
+			run := g.start(ctx, proposal.ID)
+			if run == nil {
+				continue
+			}
+			release := slots.take(proposal.Agent)
 			running.Go(func() {
-				defer func() { <-slots }()
+				defer release()
 				run(runCtx)
 			})
 		}
 		select {
 		case <-confirmed:
+		case <-slots.reopened:
 		case <-g.clock.At(again):
 		case <-ctx.Done():
 		}
@@ -91,8 +105,8 @@ func (g *Gate) runActions(ctx context.Context) {
 	running.Wait()
 }
 
-// start claims a proposal durably, and returns what is left to do. The real arguments leave the
-// database in the same commit, so nothing is left there to run it from a second time.
+// start claims a proposal durably, and returns what is left to do, or nil. The real arguments leave
+// the database in the same commit, so nothing is left there to run it from a second time.
 func (g *Gate) start(ctx context.Context, id string) (run func(context.Context)) {
 	var args []byte
 	attempt := secret.NewID()
@@ -111,7 +125,7 @@ func (g *Gate) start(ctx context.Context, id string) (run func(context.Context))
 	})
 	switch {
 	case args == nil:
-		return func(context.Context) {}
+		return nil
 	case err != nil: // the claim may have been stored, but an action never runs on a maybe
 		return func(ctx context.Context) {
 			g.finish(ctx, id, attempt, api.Report{Outcome: api.OutcomeFailed, Result: "It was not started, because the database failed."})

@@ -10,7 +10,7 @@ import (
 
 // claimant is a claim that waits on this node. The transaction that approves its request makes the
 // claim too, which saves the caller a synced commit. That is the same claim, with the same checks,
-// as the caller would make a moment later; if any check is in doubt, it is left to do so.
+// as the caller would make a moment later.
 type claimant struct {
 	ctx   context.Context
 	token approval.Token
@@ -27,19 +27,25 @@ const (
 // leave reports whether a transaction took up the claim, which may not have committed yet.
 func (c *claimant) leave() (served bool) { return !c.state.CompareAndSwap(claimantWaits, claimantLeft) }
 
+// claimForWaiter makes the claim that waits for a just-approved request, if there is one.
 func (g *Gate) claimForWaiter(tx *store.Tx, r *approval.Request) error {
-	waiting, ok := g.claimants.Load(r.ID)
-	if !ok || !r.Claimable() || !g.judgedByCurrentRules(r.ID) {
+	waiting, found := g.claimants.Load(r.ID)
+	if !found || !r.Claimable() {
 		return nil
 	}
 	c := waiting.(*claimant)
 	_, invalid := stillValid(tx, c.token.ID)
-	if invalid != nil || !c.token.Sees(r) || c.claim.fingerprint != r.Fingerprint || c.ctx.Err() != nil ||
-		!c.state.CompareAndSwap(claimantWaits, claimantServed) {
+	entitled := invalid == nil && c.token.ActsOn(r, tx.Directory()) && c.claim.fingerprint == r.Fingerprint
+	if !entitled || c.ctx.Err() != nil {
 		return nil
 	}
-	if err := c.claim.take(tx, r); approval.CodeOf(err) == "" {
-		return err
+	served := c.state.CompareAndSwap(claimantWaits, claimantServed)
+	if !served {
+		return nil
 	}
-	return nil // the refusal is the claimant's, who meets it again by itself
+	err := g.take(tx, r, c.claim)
+	if approval.CodeOf(err) != "" {
+		return nil // the refusal is the claimant's, who meets it again by itself
+	}
+	return err
 }

@@ -111,18 +111,24 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 }
 
 func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person, actor approval.Actor, b Ballot) error {
-	if b.Decision != api.Deny && !r.HasVoted(person) {
-		r.Votes = append(r.Votes, api.Vote{Person: person.Name, Actor: actor.Label, Surface: actor.Surface, At: tx.Now})
-	} else if b.Decision != api.Deny && !r.Carried(tx.Directory()) {
+	dir := tx.Directory()
+	approving := b.Decision != api.Deny
+	if approving && r.HasVoted(person) && !r.Carried(dir) {
 		return nil // one person is one vote
+	}
+	if approving && !r.HasVoted(person) {
+		r.Votes = append(r.Votes, api.Vote{Person: person.Name, Actor: actor.Label, Surface: actor.Surface, At: tx.Now, Comment: b.Comment})
 	}
 	r.Seen = true
 	entry := r.Entry(approval.EventVoted, actor, tx.Now)
 	entry.Decision, entry.Detail = b.Decision, b.Comment
-	if b.Decision == api.Deny || r.Carried(tx.Directory()) {
+	if !approving || r.Carried(dir) {
 		r.Settle(b.Decision, api.ReasonPerson, actor, tx.Now)
 		r.Comment = b.Comment
-		entry = r.StateEntry(actor, tx.Now)
+		entry = r.StateEntry(actor, tx.Now) // with this ballot's words alone: earlier ones have their own entries
+	}
+	if r.Status == api.StatusApproved {
+		r.CloseVotes(dir)
 	}
 	entry.Chat = b.chat()
 	if err := tx.SaveRequest(r, entry); err != nil {

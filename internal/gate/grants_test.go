@@ -26,7 +26,7 @@ func TestAGrantOnACommandCoversThatCommandAlone(t *testing.T) {
 			covered bool
 		}{
 			"the same":          {func(*api.Submission) {}, true},
-			"no initiator":      {func(in *api.Submission) { in.Initiator = "" }, true},
+			"no initiator":      {func(in *api.Submission) { in.Initiator = "" }, false},
 			"described afresh":  {func(in *api.Submission) { in.Args = []byte(`{"description":"x","command":"ls /tmp"}`) }, true},
 			"another argument":  {func(in *api.Submission) { in.Args = []byte(`{"command":"ls /tmp","sandbox":false}`) }, false},
 			"another spelling":  {func(in *api.Submission) { in.Args = []byte(`{"Command":"ls /tmp"}`) }, false},

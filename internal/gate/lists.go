@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -15,7 +16,9 @@ func (g *Gate) Requests(ctx context.Context, token approval.Token, filter store.
 		filter.Agent, filter.Projects, filter.Initiator = token.Agent, token.Projects, token.Owner
 		filter.Chat = token.Chat
 	}
-	return g.store.Read(ctx).Requests(filter)
+	page, next, err := g.store.Read(ctx).Requests(filter)
+	// The filter only narrows the search. What the token sees is decided in one place.
+	return slices.DeleteFunc(page, func(r *approval.Request) bool { return !token.Sees(r) }), next, err
 }
 
 // CountPending counts the pending requests of all agents.

@@ -8,8 +8,8 @@ import (
 	"github.com/assent/assent/internal/policy"
 )
 
-// SetPolicy replaces the rules. Pending requests keep their requirements, but the deny rules are
-// applied to them again before they run.
+// SetPolicy replaces the rules. Open requests keep their requirements, and must also meet the new
+// rules before they start.
 func (g *Gate) SetPolicy(p *policy.Policy) { g.policy.Store(p) }
 
 // callOf completes a call from a request and its real arguments.
@@ -22,6 +22,12 @@ func callOf(r *approval.Request, args []byte, c policy.Call) policy.Call {
 // judge applies the rules to a draft. How says whether it comes from a hook.
 func (g *Gate) judge(d *draft, how policy.Call) {
 	how.Ask = d.in.Ask
+	switch {
+	case how.Hook && how.CanPass:
+		d.request.JudgedAs = approval.JudgedAsHookWithPrompts
+	case how.Hook:
+		d.request.JudgedAs = approval.JudgedAsHook
+	}
 	d.rules = g.policy.Load()
 	d.accept(d.rules.Judge(callOf(d.request, d.args, how)), g.config.Expires)
 }
@@ -55,15 +61,14 @@ func settleByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
 	}
 }
 
-func (g *Gate) judgedByCurrentRules(id string) bool { return g.callers.rules(id) == g.policy.Load() }
-
-// deniedNow reports whether a deny rule matches an approved request, as the rules are now.
-func (g *Gate) deniedNow(r *approval.Request, args []byte) bool {
-	if g.judgedByCurrentRules(r.ID) {
-		return false
+// judgeAgain applies rules to a stored request, as if it had just been made.
+func judgeAgain(rules *policy.Policy, r *approval.Request, args []byte) policy.Verdict {
+	how := policy.Call{
+		Hook:    r.JudgedAs == approval.JudgedAsHook || r.JudgedAs == approval.JudgedAsHookWithPrompts,
+		CanPass: r.JudgedAs == approval.JudgedAsHookWithPrompts,
+		Ask:     r.Staged(),
 	}
-	verdict := g.policy.Load().Judge(callOf(r, args, policy.Call{}))
-	return verdict.Effect == policy.Deny && !verdict.ByDefault
+	return rules.Judge(callOf(r, args, how))
 }
 
 // judgeProposal is judge for a request that always needs a person.

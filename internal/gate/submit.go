@@ -24,12 +24,12 @@ func (g *Gate) Submit(ctx context.Context, token approval.Token, in api.Submissi
 
 // submitAndClaim stores a judged draft, and claims it in the same transaction if it is approved.
 func (g *Gate) submitAndClaim(ctx context.Context, token approval.Token, d *draft) (*approval.Request, error) {
-	own := claim{fingerprint: d.request.Fingerprint, key: d.request.IdempotencyKey}
+	own := claim{args: d.args, fingerprint: d.request.Fingerprint, key: d.request.IdempotencyKey}
 	return g.submit(ctx, token, d, func(tx *store.Tx, r *approval.Request) error {
 		if r.Status != api.StatusApproved {
 			return nil
 		}
-		return own.take(tx, r)
+		return g.take(tx, r, own)
 	})
 }
 
@@ -44,14 +44,20 @@ func (g *Gate) submit(
 		if _, err := stillValid(tx, token.ID); err != nil {
 			return err
 		}
-		if r, err = g.replay(tx, token, d.request); r == nil && err == nil {
+		r, err = g.replay(tx, token, d.request)
+		if err != nil {
+			return err
+		}
+		if r == nil {
 			r = d.request.Clone()
 			r.CallerNodes = g.ownNodes(r)
 			r.CreatedAt, r.ExpiresAt = tx.Now, tx.Now.Add(d.life).Truncate(time.Microsecond)
-			err = g.admit(tx, r, d.effect)
+			if err := g.admit(tx, r, d.effect); err != nil {
+				return err
+			}
 		}
-		if err != nil || then == nil {
-			return err
+		if then == nil {
+			return nil
 		}
 		return then(tx, r)
 	})
@@ -71,7 +77,7 @@ func (g *Gate) replay(tx *store.Tx, token approval.Token, draft *approval.Reques
 		return nil, nil
 	}
 	first, err := firstWithKey(tx.Reader, token, draft.IdempotencyKey, func(id string) (*approval.Request, error) { return g.current(tx, id) })
-	if first != nil && first.BodyFingerprint != draft.BodyFingerprint {
+	if first != nil && (first.BodyFingerprint != draft.BodyFingerprint || !token.ActsOn(first, tx.Directory())) {
 		return nil, errKeyReused()
 	}
 	return first, err

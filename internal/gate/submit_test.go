@@ -60,7 +60,7 @@ func TestATokenSetsInitiatorAndProjectAndSeesOnlyItsOwn(t *testing.T) {
 		same(t, w.Submit(w.Host, from("telegram:222", "", shell("c"))).Initiator, "Ben")
 		same(t, decide(w, w.Ben.Who(), own.ID, api.Deny), api.CodeNotYours)
 		same(t, claim(w, anas, foreign, ""), api.CodeNotFound)
-		for credential, want := range map[*gatetest.Credential]int{&anas: 1, &w.Agent: 2, &w.Ben: 3} {
+		for credential, want := range map[*gatetest.Credential]int{&anas: 1, &w.Agent: 1, &w.Ben: 3} {
 			page, _, err := w.Gate.Requests(t.Context(), credential.Token, store.RequestFilter{})
 			w.Must(err)
 			same(t, len(page), want)

@@ -12,7 +12,7 @@ import (
 
 // lifeStory is every order in which a request's steps may stand in the audit.
 var lifeStory = regexp.MustCompile(
-	`^requested( voted)*( denied| expired| cancelled| undeliverable| approved( not_run| claimed( unknown)?( succeeded| failed)?)?)?$`)
+	`^requested( voted)*( denied| expired| cancelled| undeliverable| approved( not_run| claimed( unknown| not_run)?( succeeded| failed)?)?)?$`)
 
 // auditFault says how a request's entries, oldest first, disagree with it, or is empty.
 func auditFault(r api.Request, entries []api.AuditEntry) string {

@@ -43,6 +43,7 @@ var requestCall = []field[request]{
 	text("hook_id", func(r *request) *string { return &r.Hook.ID }),
 	text("hook_args", func(r *request) *string { return &r.Hook.Args }),
 	text("hook_root", func(r *request) *string { return &r.Hook.Root }),
+	text("judged_as", func(r *request) *approval.JudgedAs { return &r.JudgedAs }),
 	list("deciding_rules", func(r *request) *[]string { return &r.DecidingRules }),
 	list("notes", func(r *request) *[]string { return &r.Notes }),
 	list("requirements", func(r *request) *[]approval.Requirement { return &r.Requirements }),
@@ -138,9 +139,17 @@ func (r Reader) RunningLike(call *approval.Request) ([]string, error) {
 		call.Agent, call.Session, call.Tool, call.Hook.ID, call.Hook.Args)
 }
 
-// ConfirmedIDs lists the proposals that wait to be started, oldest first.
-func (r Reader) ConfirmedIDs() ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE kind = 'staged' AND status = 'approved' AND outcome = '' ORDER BY seq`)
+// Confirmed is a proposal that waits to be started.
+type Confirmed struct{ ID, Agent string }
+
+var confirmed = newTable("requests",
+	text("id", func(c *Confirmed) *string { return &c.ID }),
+	text("agent", func(c *Confirmed) *string { return &c.Agent }),
+)
+
+// Confirmed lists the proposals that wait to be started, oldest first.
+func (r Reader) Confirmed() ([]Confirmed, error) {
+	return confirmed.all(r, `WHERE kind = 'staged' AND status = 'approved' AND outcome = '' ORDER BY seq`)
 }
 
 // OpenOfTurn lists the requests that a chat turn's token made or holds, and that have not ended.

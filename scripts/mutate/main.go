@@ -31,7 +31,7 @@ const chaos = "^TestChaos$/^sqlite$"
 func mutations() []mutation {
 	return []mutation{
 		{
-			name: "a running request can be claimed again", file: "internal/gate/run.go",
+			name: "a running request can be claimed again", file: "internal/gate/claim.go",
 			guard: "case repeated && r.Outcome == api.OutcomeRunning:", broken: "case sameArgs && r.Outcome == api.OutcomeRunning:",
 			caughtBy: []check{{chaos, "no run twice"}, {"AreLinearizable$/^sqlite$", "linearizability"}},
 		},

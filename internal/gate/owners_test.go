@@ -1,0 +1,64 @@
+package gate_test
+
+import (
+	"testing"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/store"
+)
+
+func TestAnAgentsNameAloneReachesNothingOfAnOwners(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		anas := w.Token(approval.Token{Agent: "bot", Owner: "Ana"})
+		namesakeHost := w.Token(approval.Token{Agent: "bot", Host: true})
+		r := w.Submit(anas, shell("deploy"))
+		w.Decide(w.Ana, r.ID, api.ApproveAlways)
+
+		for _, namesake := range []gatetest.Credential{w.Agent, namesakeHost} {
+			same(t, claim(w, namesake, r, ""), api.CodeNotFound)
+			same(t, code(w.Gate.Cancel(t.Context(), namesake.Token, r.ID)), api.CodeNotFound)
+			same(t, w.Submit(namesake, shell("deploy")).Status, api.StatusPending)
+		}
+		listed, _, err := w.Gate.Requests(t.Context(), w.Agent.Token, store.RequestFilter{})
+		w.Must(err)
+		same(t, len(listed), 2)
+
+		same(t, claim(w, anas, r, ""), "")
+		same(t, w.Submit(anas, shell("deploy")).Reason, api.ReasonGrant)
+	})
+}
+
+func TestAGrantNeverCoversAnotherInitiator(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		w.SetRules(policy.Options{}, onlyAna) // so that Ana could approve each of these calls alone
+		w.Enrol("Cy", 0)
+		always(w, w.Ana, w.Host, from("Ben", "", shell("deploy")))
+		for initiator, want := range map[string]api.Status{
+			"Ben": api.StatusApproved, "Ana": api.StatusApproved, "Cy": api.StatusPending, "": api.StatusPending,
+		} {
+			if got := w.Submit(w.Host, from(initiator, "", shell("deploy"))).Status; got != want {
+				t.Errorf("a call of %q is %s, want %s", initiator, got, want)
+			}
+		}
+	})
+}
+
+func TestAGrantCoversOnlyWhatItsGiverCouldApproveAlone(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		rule := onlyAna
+		w.SetRules(policy.Options{}, rule)
+		always(w, w.Ana, w.Agent, shell("deploy"))
+		same(t, w.Submit(w.Agent, shell("deploy")).Reason, api.ReasonGrant)
+
+		rule.Approvers = []string{"Ben"} // under the same name, so it is no new rule
+		w.SetRules(policy.Options{}, rule)
+		same(t, w.Submit(w.Agent, shell("deploy")).Status, api.StatusPending)
+
+		rule.Approvers, rule.Quorum = []string{"Ana", "Ben"}, 2
+		w.SetRules(policy.Options{}, rule)
+		same(t, w.Submit(w.Agent, shell("deploy")).Status, api.StatusPending)
+	})
+}

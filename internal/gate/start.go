@@ -1,0 +1,99 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/store"
+)
+
+// checkStart is the one check before an approved request runs, whoever runs it. It returns why the
+// request may not start as things stand now, or no reason if it may. Args are its real arguments.
+//
+// It changes nothing. An approval can outlast a pause, but no other reason.
+func (g *Gate) checkStart(tx *store.Tx, r *approval.Request, args []byte) (api.Reason, error) {
+	dir := tx.Directory()
+	haltedFor, _ := halted(r, dir)
+	if haltedFor != "" {
+		return haltedFor, nil
+	}
+	if r.TokenRevoked(dir, tx.Now) {
+		return api.ReasonTokenRevoked, nil
+	}
+	reason, err := checkApproval(tx, r)
+	if err != nil {
+		return "", err
+	}
+	if reason != "" {
+		return reason, nil
+	}
+	return g.checkRules(tx, r, args)
+}
+
+// checkApproval says why the grant or the votes that approved a request no longer meet its requirements.
+func checkApproval(tx *store.Tx, r *approval.Request) (api.Reason, error) {
+	dir := tx.Directory()
+	switch {
+	case !r.ApprovedByPeople():
+		return "", nil
+	case r.GrantID != "":
+		return checkGrant(tx, r)
+	case !r.Carried(dir):
+		return api.ReasonApproverGone, nil
+	case r.InitiatorUnknown(dir):
+		return api.ReasonUnknownInitiator, nil
+	}
+	return "", nil
+}
+
+func checkGrant(tx *store.Tx, r *approval.Request) (api.Reason, error) {
+	grant, err := tx.Grant(r.GrantID)
+	if errors.Is(err, store.ErrNotFound) {
+		return api.ReasonGrantRevoked, nil
+	}
+	if err != nil {
+		return "", fmt.Errorf("read the grant behind an approval: %w", err)
+	}
+	if !grant.Covers(r, tx.Directory(), tx.Now) {
+		return api.ReasonGrantRevoked, nil
+	}
+	if r.InitiatorUnknown(tx.Directory()) {
+		return api.ReasonUnknownInitiator, nil
+	}
+	return "", nil
+}
+
+// checkRules says why the rules in force would not be content with a request's approval.
+func (g *Gate) checkRules(tx *store.Tx, r *approval.Request, args []byte) (api.Reason, error) {
+	rules := g.policy.Load()
+	if g.callers.rules(r.ID) == rules { // these are the rules that judged it
+		return "", nil
+	}
+	verdict := judgeAgain(rules, r, args)
+	switch {
+	case verdict.Effect == policy.Deny:
+		return api.ReasonRule, nil
+	case verdict.Effect == policy.Allow:
+		return "", nil
+	case !r.ApprovedByPeople(): // it was allowed, and no longer is
+		return api.ReasonRulesChanged, nil
+	case verdict.Effect == policy.Pass:
+		return "", nil
+	}
+	askedAnew := r.Clone()
+	askedAnew.Requirements = verdict.Requirements
+	reason, err := checkApproval(tx, askedAnew)
+	if reason != "" {
+		return api.ReasonRulesChanged, nil
+	}
+	return "", err
+}
+
+// endUnstarted records that an approved request will not run.
+func endUnstarted(tx *store.Tx, r *approval.Request, reason api.Reason) error {
+	r.Withdraw(api.StatusCancelled, reason, tx.Now)
+	return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+}

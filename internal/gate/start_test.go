@@ -1,0 +1,284 @@
+package gate_test
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/policy"
+)
+
+var (
+	denyAll   = policy.Rule{Name: "never", Effect: policy.Deny, Tool: []string{"*"}}
+	allowAll  = policy.Rule{Name: "fine", Effect: policy.Allow, Tool: []string{"*"}}
+	twoPeople = policy.Rule{Name: "two", Effect: policy.Ask, Tool: []string{"*"}, Approvers: []string{"anyone"}, Quorum: 2}
+	onlyAna   = policy.Rule{Name: "ana", Effect: policy.Ask, Tool: []string{"*"}, Approvers: []string{"Ana"}}
+)
+
+// laterChanges can each come between Ben's approval and the start. Want is how the request then ends.
+var laterChanges = []struct {
+	name   string
+	change func(*world)
+	want   string
+}{
+	{"Ben is removed", removeBen, "approved not_run approver_gone"},
+	{"another Ben is enrolled", func(w *world) {
+		removeBen(w)
+		w.Clock.Advance(time.Millisecond)
+		w.Enrol("Ben", 0)
+	}, "approved not_run approver_gone"},
+	{"a rule denies it", func(w *world) { w.SetRules(policy.Options{}, denyAll) }, "approved not_run rule"},
+	{"the default denies it", func(w *world) { w.SetRules(policy.Options{Effect: policy.Deny}) }, "approved not_run rule"},
+	{"it needs two people", func(w *world) { w.SetRules(policy.Options{}, twoPeople) }, "approved not_run rules_changed"},
+	{"it needs someone else", func(w *world) { w.SetRules(policy.Options{}, onlyAna) }, "approved not_run rules_changed"},
+}
+
+func removeBen(w *world) { w.Must(w.Admin.RemovePerson(w.TB.Context(), "Ben")) }
+
+func callHook(w *world, key string) (*approval.Request, error) {
+	return w.Gate.Hook(w.TB.Context(), w.Agent.Token, hookEvent(api.HookCall, "deploy", "1"), key)
+}
+
+// waysToStart each get Ben's approval, call meanwhile, and then try to start. They return the request's id.
+var waysToStart = map[string]func(t *testing.T, w *world, meanwhile func()) string{
+	"a claim": func(t *testing.T, w *world, meanwhile func()) string {
+		r := w.Submit(w.Agent, shell("deploy"))
+		w.Decide(w.Ben, r.ID, api.ApproveOnce)
+		meanwhile()
+		same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		return r.ID
+	},
+	"a claim repeated after a lost reply": func(t *testing.T, w *world, meanwhile func()) string {
+		r := w.Submit(w.Agent, shell("deploy"))
+		w.Decide(w.Ben, r.ID, api.ApproveOnce)
+		same(t, claim(w, w.Agent, r, "key"), "")
+		meanwhile()
+		same(t, claim(w, w.Agent, r, "key"), api.CodeNotApproved)
+		same(t, claim(w, w.Agent, r, "key"), api.CodeNotApproved)
+		return r.ID
+	},
+	"a hook that repeats its call": func(t *testing.T, w *world, meanwhile func()) string {
+		r, err := callHook(w, "key")
+		w.Must(err)
+		w.Decide(w.Ben, r.ID, api.ApproveOnce)
+		meanwhile()
+		same(t, code(callHook(w, "key")), api.CodeNotApproved)
+		return r.ID
+	},
+	"a confirmed proposal": func(t *testing.T, w *world, meanwhile func()) string {
+		r := propose(w, w.Agent, "send")
+		w.Decide(w.Ben, r.ID, api.ApproveOnce)
+		setPaused(w, w.Ana.Who(), true)
+		meanwhile()
+		setPaused(w, w.Ana.Who(), false)
+		background(t, w.Gate.Run)
+		outcome(w, r.ID)
+		return r.ID
+	},
+}
+
+func TestEveryStartChecksTheApprovalAsThingsStand(t *testing.T) {
+	for way, tryToStart := range waysToStart {
+		t.Run(way, func(t *testing.T) {
+			for _, later := range laterChanges {
+				t.Run(later.name, func(t *testing.T) {
+					eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
+						close(send.finish)
+						id := tryToStart(t, w, func() { later.change(w) })
+						same(t, state(w, id), later.want)
+						same(t, len(send.started), 0)
+					})
+				})
+			}
+		})
+	}
+}
+
+// waitingClaim opens a claim with a key that waits for a minute, and returns where its result arrives.
+func waitingClaim(t *testing.T, w *world, r *approval.Request) <-chan claimResult {
+	results := make(chan claimResult, 1)
+	deadline := w.Clock.Now().Add(time.Minute)
+	background(t, func(ctx context.Context) {
+		after, err := w.Gate.Claim(ctx, w.Agent.Token, r.ID, r.Args, "key", time.Minute)
+		results <- claimResult{after, err}
+	})
+	w.Must(w.Clock.AwaitTimer(t.Context(), deadline))
+	return results
+}
+
+type claimResult struct {
+	request *approval.Request
+	err     error
+}
+
+func TestOneTapDoesNotRunWhatAReloadGaveToTwoPeople(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
+		parked, proposal := w.Submit(w.Agent, shell("deploy")), propose(w, w.Agent, "tally")
+		results := waitingClaim(t, w, parked)
+		w.SetRules(policy.Options{}, twoPeople)
+		for _, r := range []*approval.Request{parked, proposal} {
+			w.Decide(w.Ben, r.ID, api.ApproveOnce)
+			same(t, state(w, r.ID), "approved not_run rules_changed")
+			contains(t, w.Gate.Wire(w.Request(r.ID)).Message, "Ask again")
+		}
+		same(t, approval.CodeOf((<-results).err), api.CodeNotApproved)
+		same(t, marks(w), "")
+	})
+}
+
+func TestAnApprovalThatMeetsTheNewRulesStillStarts(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		for _, rule := range []policy.Rule{onlyAna, allowAll, commandRule("other", policy.Deny, "rm *")} {
+			w.SetRules(policy.Options{})
+			r := w.Submit(w.Agent, shell("deploy"))
+			w.Decide(w.Ana, r.ID, api.ApproveOnce)
+			w.SetRules(policy.Options{}, rule)
+			same(t, claim(w, w.Agent, r, ""), "")
+		}
+	})
+}
+
+func TestAHookCallIsJudgedAgainWithTheDefaultThatItFirstHad(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		w.SetRules(policy.Options{Effect: policy.Deny, HookEffect: policy.Pass}, commandRule("push", policy.Ask, "push"))
+		_, r := hook(w, w.Agent, hookEvent(api.HookCall, "make && push", "1"))
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		w.Restart()
+		same(t, claim(w, w.Agent, r, ""), "")
+	})
+}
+
+func TestAnApproverWhoLeftTheRulesGroupNoLongerCounts(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		w.SetRules(policy.Options{}, policy.Rule{Name: "ops", Effect: policy.Ask, Tool: []string{"*"}, Approvers: []string{"group:ops"}})
+		cy := w.Enrol("Cy", 0, "ops")
+		r := w.Submit(w.Agent, shell("deploy"))
+		w.Decide(cy, r.ID, api.ApproveOnce)
+		w.Enrol("Cy", 0, "sales")
+		same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		same(t, state(w, r.ID), "approved not_run approver_gone")
+	})
+}
+
+func TestAnApprovalDoesNotOutliveThePersonItWasAskedFor(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		w.SetRules(policy.Options{}, onlyAna)
+		r := w.Submit(w.Host, from("Ben", "", shell("deploy")))
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		removeBen(w)
+		same(t, claim(w, w.Host, r, ""), api.CodeNotApproved)
+		same(t, state(w, r.ID), "approved not_run unknown_initiator")
+	})
+}
+
+func TestWhatARuleOrAGrantApprovedIsCheckedAgainToo(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		w.SetRules(policy.Options{}, allowAll)
+		allowed := w.Submit(w.Agent, shell("ls"))
+		hooked, err := callHook(w, "key")
+		w.Must(err)
+		w.SetRules(policy.Options{})
+		always(w, w.Ben, w.Agent, shell("make"))
+		granted := w.Submit(w.Agent, shell("make"))
+
+		w.SetRules(policy.Options{}, onlyAna)
+		same(t, claim(w, w.Agent, allowed, ""), api.CodeNotApproved)
+		same(t, claim(w, w.Agent, granted, ""), api.CodeNotApproved)
+		same(t, code(callHook(w, "key")), api.CodeNotApproved)
+		for _, r := range []*approval.Request{allowed, granted, hooked} {
+			same(t, state(w, r.ID), "approved not_run rules_changed")
+		}
+	})
+}
+
+func TestARepeatedClaimDoesNotStartDuringAPauseOrAStop(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		inSession := shell("deploy")
+		inSession.Session = "night"
+		claimed := func() *approval.Request {
+			r := w.Submit(w.Agent, inSession)
+			w.Decide(w.Ana, r.ID, api.ApproveOnce)
+			same(t, claim(w, w.Agent, r, "key"), "")
+			return r
+		}
+		first, second := claimed(), claimed()
+
+		setPaused(w, w.Ana.Who(), true)
+		same(t, claim(w, w.Agent, first, "key"), api.CodeNotApproved)
+		same(t, state(w, first.ID), "approved not_run paused")
+		setPaused(w, w.Ana.Who(), false)
+
+		stop := gate.Ballot{RequestID: w.Submit(w.Agent, inSession).ID, Decision: api.Deny, Stop: true, Who: w.Ana.Who()}
+		same(t, code(w.Gate.Decide(t.Context(), stop)), "")
+		same(t, claim(w, w.Agent, second, "key"), api.CodeNotApproved)
+		same(t, state(w, second.ID), "approved not_run session_stopped")
+
+		// A caller that did get the first reply can still say what happened.
+		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, first.ID, api.Report{Outcome: api.OutcomeSucceeded})), "")
+		same(t, state(w, first.ID), "approved succeeded person")
+	})
+}
+
+func TestACallerThatGivesUpAtAPauseIsNotBlamedForIt(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("deploy"))
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		setPaused(w, w.Ana.Who(), true)
+		same(t, claim(w, w.Agent, r, ""), api.CodePaused)
+		for range 2 {
+			same(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), "")
+			same(t, state(w, r.ID), "approved not_run paused")
+		}
+		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), api.CodeNotRunning)
+	})
+}
+
+func TestAClaimKeepsWaitingWhenTheDecisionsCommitFails(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("deploy"))
+		results := waitingClaim(t, w, r)
+		var failed atomic.Bool
+		w.SetFault(func(statement string, done bool) error {
+			if statement == "COMMIT" && !done && failed.CompareAndSwap(false, true) {
+				return errors.New("the connection was cut")
+			}
+			return nil
+		})
+		contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "the connection was cut")
+		w.Clock.Advance(time.Minute)
+		result := <-results
+		w.Must(result.err)
+		same(t, result.request.Status, api.StatusPending)
+
+		w.Decide(w.Ana, r.ID, api.ApproveOnce)
+		same(t, claim(w, w.Agent, r, "key"), "")
+		same(t, state(w, r.ID), "approved running person")
+	})
+}
+
+func TestOneAgentsRunningActionsDoNotHoldUpAnothers(t *testing.T) {
+	eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
+		const atOnce = 8
+		var ninth *approval.Request
+		for range atOnce + 1 {
+			ninth = propose(w, w.Agent, "send")
+			w.Decide(w.Ana, ninth.ID, api.ApproveOnce)
+		}
+		other := propose(w, w.Host, "send")
+		w.Decide(w.Ana, other.ID, api.ApproveOnce)
+		background(t, w.Gate.Run)
+		for range atOnce + 1 {
+			<-send.started
+		}
+		same(t, state(w, other.ID), "approved running person")
+		same(t, state(w, ninth.ID), "approved person")
+		close(send.finish)
+		same(t, outcome(w, ninth.ID), "approved succeeded person")
+	})
+}
