@@ -39,7 +39,7 @@ func (a *Admin) StartPairing(ctx context.Context, name string) (code string, err
 func newPairingCode() string { return strings.ToUpper(secret.NewID()) }
 
 func startPairing(tx *store.Tx, by approval.Actor, name, code string) error {
-	if err := tx.DeleteTickets(store.TicketPairing, name); err != nil {
+	if err := tx.DeletePairingCodes(name); err != nil {
 		return err
 	}
 	if err := tx.PutTicket(store.TicketPairing, secret.Hash(code), name, PairingLife); err != nil {
@@ -57,10 +57,11 @@ func (a *Admin) Pair(ctx context.Context, from Sender, code string) (approval.Pe
 			return err
 		}
 		// Spent even if the enrolment is refused, since others in a group may have read it by now.
-		if err := tx.DeleteTickets(store.TicketPairing, name); err != nil {
+		if err := tx.DeletePairingCodes(name); err != nil {
 			return err
 		}
-		if person, err = enrol(tx, from.actor(approval.Person{Name: name}), name, from.TelegramID, nil); err != nil {
+		person, err = enrol(tx, from.actor(approval.Person{Name: name}), name, PersonChange{TelegramID: from.TelegramID})
+		if err != nil {
 			return err
 		}
 		if err := audit(tx, from.actor(person), approval.EventPaired, describePerson(person)); err != nil {

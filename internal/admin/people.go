@@ -11,26 +11,60 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// AddPerson enrols someone. If they are enrolled already, it sets the Telegram account and the
-// groups that are given, and keeps the rest. A Telegram account also binds its private chat.
-func (a *Admin) AddPerson(ctx context.Context, name string, telegramID int64, groups []string) (approval.Person, error) {
-	var person approval.Person
-	if err := checkPersonName(name); err != nil {
-		return person, err
+// PersonChange says what to set on a person. Whatever it leaves at zero stays as it is.
+type PersonChange struct {
+	TelegramID int64    // their account, in place of any other
+	Groups     []string // their groups, in place of any others
+	NoTelegram bool     // leaves them with no account
+	NoGroups   bool     // leaves them in no group
+}
+
+func (c PersonChange) applyTo(person approval.Person) approval.Person {
+	if c.TelegramID != 0 || c.NoTelegram {
+		person.TelegramID = c.TelegramID
 	}
-	for _, group := range groups {
+	if len(c.Groups) > 0 || c.NoGroups {
+		person.Groups = slices.Compact(slices.Sorted(slices.Values(c.Groups)))
+	}
+	return person
+}
+
+// AddPerson is SetPerson with an account and groups, either of which may be left out.
+func (a *Admin) AddPerson(ctx context.Context, name string, telegramID int64, groups []string) (approval.Person, error) {
+	_, person, err := a.SetPerson(ctx, name, PersonChange{TelegramID: telegramID, Groups: groups})
+	return person, err
+}
+
+// SetPerson enrols someone, or changes them if they are enrolled already. A Telegram account also
+// binds its private chat. It returns the person as they were, which is zero if they are new, and as they are.
+func (a *Admin) SetPerson(ctx context.Context, name string, change PersonChange) (before, after approval.Person, err error) {
+	if err := checkPersonName(name); err != nil {
+		return before, after, err
+	}
+	for _, group := range change.Groups {
 		if err := approval.CheckName("group", group); err != nil {
-			return person, err
+			return before, after, err
 		}
 	}
-	err := a.store.Write(ctx, func(tx *store.Tx) (err error) {
-		if person, err = enrol(tx, administrator(), name, telegramID, groups); err != nil || telegramID == 0 {
+	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
+		before, _ = tx.Directory().Person(name)
+		if change.NoTelegram || change.NoGroups {
+			// A mistyped name must not enrol someone, when the aim was to take something away.
+			if _, err := enrolled(tx.Directory(), name); err != nil {
+				return err
+			}
+		}
+		after, err = enrol(tx, administrator(), name, change)
+		if err != nil {
 			return err
 		}
-		_, err = rebind(tx, administrator(), approval.ChatRef{ID: telegramID}, "")
+		if change.TelegramID == 0 {
+			return nil
+		}
+		_, err = rebind(tx, administrator(), approval.ChatRef{ID: change.TelegramID}, "")
 		return err
 	})
-	return person, err
+	return before, after, err
 }
 
 func checkPersonName(name string) error {
@@ -40,41 +74,32 @@ func checkPersonName(name string) error {
 	return approval.CheckName("the name", name)
 }
 
-// checkAccount refuses an id that is not one person's own.
-func checkAccount(dir *approval.Directory, name string, id int64) error {
-	if id != 0 && !approval.OwnAccount(id) {
-		return approval.Refuse(api.CodeInvalid, "%d is not one Telegram user's own id, but a group's, or one shared by all who post "+
-			"as a group; bind a group with `assent chats add`, and enrol a person with `assent pair NAME`", id)
-	}
-	if holder, taken := dir.PersonByTelegram(id); taken && !strings.EqualFold(holder.Name, name) {
-		return approval.Refuse(api.CodeInvalid, "that Telegram account is enrolled as %s, and one account is one person; "+
-			"first run `assent people remove %[1]s`", holder.Name)
-	}
-	return nil
-}
-
-func enrol(tx *store.Tx, by approval.Actor, name string, telegramID int64, groups []string) (approval.Person, error) {
-	person, known := tx.Directory().Person(name)
-	if err := checkAccount(tx.Directory(), name, telegramID); err != nil {
-		return person, err
+func enrol(tx *store.Tx, by approval.Actor, name string, change PersonChange) (approval.Person, error) {
+	before, known := tx.Directory().Person(name)
+	if err := checkAccount(tx.Directory(), name, change.TelegramID); err != nil {
+		return before, err
 	}
 	event := approval.EventPersonChanged
 	if !known {
-		person, event = approval.Person{Name: name, CreatedAt: tx.Now}, approval.EventPersonAdded
-	}
-	if telegramID != 0 && telegramID != person.TelegramID {
-		if err := unbindPrivate(tx, by, person); err != nil {
-			return person, err
+		if err := endLeftovers(tx); err != nil {
+			return before, err
 		}
-		person.TelegramID = telegramID
+		before = approval.Person{Name: name, CreatedAt: tx.Now}
+		event = approval.EventPersonAdded
 	}
-	if len(groups) > 0 {
-		person.Groups = slices.Compact(slices.Sorted(slices.Values(groups)))
+	after := change.applyTo(before)
+	if after.TelegramID != before.TelegramID {
+		if err := releaseAccount(tx, by, before); err != nil {
+			return before, err
+		}
+		if err := adoptAccount(tx, after); err != nil {
+			return before, err
+		}
 	}
-	if err := tx.PutPerson(person); err != nil {
-		return person, err
+	if err := tx.PutPerson(after); err != nil {
+		return before, err
 	}
-	return person, audit(tx, by, event, describePerson(person))
+	return after, audit(tx, by, event, describePerson(after))
 }
 
 func describePerson(p approval.Person) string {
@@ -88,58 +113,32 @@ func describePerson(p approval.Person) string {
 	return text
 }
 
-// RemovePerson ends an enrolment, and with it the person's tokens, grants, pairing codes and
-// private chat, so that nothing passes to whoever is given the name next.
+// RemovePerson ends an enrolment, and with it all that is stored under the name, so that nothing
+// passes to whoever is given the name next.
 func (a *Admin) RemovePerson(ctx context.Context, name string) error {
 	return a.store.Write(ctx, func(tx *store.Tx) error {
 		person, err := enrolled(tx.Directory(), name)
 		if err != nil {
 			return err
 		}
-		if err := revokeAllOf(tx, person); err != nil {
+		if err := releaseAccount(tx, administrator(), person); err != nil {
 			return err
 		}
-		if err := unbindPrivate(tx, administrator(), person); err != nil {
+		if err := tx.SetNote(limitsNote(person), ""); err != nil {
+			return err
+		}
+		if err := tx.DeleteTickets(ticketLogin, person.Name); err != nil {
+			return err
+		}
+		if err := tx.DeletePairingCodes(person.Name); err != nil {
 			return err
 		}
 		if err := tx.DeletePerson(person.Name); err != nil {
 			return err
 		}
-		if err := endOutdatedTurns(tx); err != nil {
+		if err := endLeftovers(tx); err != nil {
 			return err
 		}
 		return audit(tx, administrator(), approval.EventPersonRemoved, person.Name)
 	})
-}
-
-func revokeAllOf(tx *store.Tx, person approval.Person) error {
-	for _, token := range tx.Directory().Tokens {
-		if token.Person == person.Name {
-			if err := revokeToken(tx, token); err != nil {
-				return err
-			}
-		}
-	}
-	grants, err := tx.Grants(tx.Now)
-	if err != nil {
-		return err
-	}
-	for _, grant := range grants {
-		if grant.Person == person.Name {
-			if err := tx.RevokeGrant(grant, administrator()); err != nil {
-				return err
-			}
-		}
-	}
-	if err := tx.DeleteTickets(ticketLogin, person.Name); err != nil {
-		return err
-	}
-	return tx.DeleteTickets(store.TicketPairing, person.Name)
-}
-
-func unbindPrivate(tx *store.Tx, by approval.Actor, person approval.Person) error {
-	if chat, _ := tx.Directory().Chat(approval.ChatRef{ID: person.TelegramID}); chat.Bound {
-		return unbind(tx, by, chat.ChatRef)
-	}
-	return nil
 }

@@ -49,6 +49,7 @@ func checkSpec(spec approval.Token) error {
 }
 
 func addToken(tx *store.Tx, token approval.Token, credential string) (approval.Token, error) {
+	token.ID, token.Hash, token.CreatedAt = secret.NewID(), secret.Hash(credential), tx.Now
 	for _, name := range []*string{&token.Person, &token.Owner} {
 		if *name != "" {
 			person, err := enrolled(tx.Directory(), *name)
@@ -56,9 +57,12 @@ func addToken(tx *store.Tx, token approval.Token, credential string) (approval.T
 				return token, err
 			}
 			*name = person.Name
+			// Even if the clock was set back, it must not look like the token of an earlier person of that name.
+			if token.CreatedAt.Before(person.CreatedAt) {
+				token.CreatedAt = person.CreatedAt
+			}
 		}
 	}
-	token.ID, token.Hash, token.CreatedAt = secret.NewID(), secret.Hash(credential), tx.Now
 	return token, tx.AddToken(token)
 }
 

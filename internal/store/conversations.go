@@ -159,10 +159,11 @@ func (tx *Tx) DeleteChatTurn(id string) error {
 const TicketTold TicketKind = "told"
 
 // UntoldProposals lists the proposals of a person's turns in a chat that were decided after a time
-// and have ended, oldest first, less those with a TicketTold.
+// and have ended, oldest first, less those with a TicketTold and those of an earlier person of that name.
 func (r Reader) UntoldProposals(chat approval.ChatRef, person string, after time.Time) ([]string, error) {
 	return column[string](r, `SELECT id FROM requests WHERE kind = 'staged' AND agent = 'chat' AND chat_id = ? AND topic = ?
 		AND decided_at > ? AND initiator = ? AND due_at = 0
+		AND created_at >= (SELECT people.created_at FROM people WHERE people.name = requests.initiator)
 		AND NOT EXISTS (SELECT 1 FROM tickets WHERE tickets.kind = ? AND tickets.name = requests.id) ORDER BY seq`,
 		chat.ID, chat.Topic, micros(after), person, string(TicketTold))
 }

@@ -1,0 +1,42 @@
+package store
+
+import "strings"
+
+// DeletePairingCodes drops the codes that would enrol a name, in any letter case.
+func (tx *Tx) DeletePairingCodes(name string) error {
+	spellings, err := column[string](tx.Reader, `SELECT DISTINCT value FROM tickets WHERE kind = ?`, string(TicketPairing))
+	if err != nil {
+		return err
+	}
+	for _, spelling := range spellings {
+		if !strings.EqualFold(spelling, name) {
+			continue
+		}
+		if err := tx.DeleteTickets(TicketPairing, spelling); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// OpenWithInitiator lists the requests that have not ended, and whose initiator was an enrolled person.
+func (r Reader) OpenWithInitiator() ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND initiator <> '' AND guest = 0 ORDER BY due_at`)
+}
+
+// RefreshOpenCardsIn puts a chat's cards out of date, if their requests have not ended.
+func (tx *Tx) RefreshOpenCardsIn(chatID int64) error {
+	tx.commit.Cards = true
+	return tx.exec(`UPDATE cards SET wanted = wanted + 1
+		WHERE request_id IN (SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0) AND chat_id = ?`, chatID)
+}
+
+// ForgetChatSessions makes sure that no later turn resumes a session of this account's. A session
+// that a stored turn still refers to stays, but its next turn gives it a new name.
+func (tx *Tx) ForgetChatSessions(speaker int64) error {
+	err := tx.exec(`DELETE FROM chat_sessions WHERE speaker = ? AND id NOT IN (SELECT session_id FROM chat_turns)`, speaker)
+	if err != nil {
+		return err
+	}
+	return tx.exec(`UPDATE chat_sessions SET state = ?, title = ? WHERE speaker = ?`, string(SessionTried), []byte{}, speaker)
+}
