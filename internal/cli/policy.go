@@ -49,7 +49,7 @@ func (a *app) policyInitCommand() *cobra.Command {
 				return err
 			}
 			say("Wrote the starter rules to %s: %s.", redact.Line(c.Home.ConfigFile()), ruleSummary(c))
-			say("If the gate is running, send it SIGHUP or restart it.")
+			say("A gate that is running takes them up within a few seconds.")
 			return nil
 		},
 	}
@@ -129,17 +129,4 @@ func approverGaps(c *config.Config, dir *approval.Directory) (gaps []string) {
 		}
 	}
 	return gaps
-}
-
-func (d *doctor) checkRules() {
-	if _, err := d.config.Policy(); err != nil {
-		d.fail("rules", "%v", err)
-		return
-	}
-	d.ok("rules", "%s", ruleSummary(d.config))
-	if d.store != nil {
-		for _, gap := range approverGaps(d.config, d.store.LastDirectory()) {
-			d.note("rules", "%s", gap)
-		}
-	}
 }

@@ -1,6 +1,9 @@
 package config
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"reflect"
 	"strings"
 
@@ -9,20 +12,15 @@ import (
 	"github.com/assent/assent/internal/policy"
 )
 
-// Reloaded is what a running gate can take from assent.toml as it is now.
+// Reloaded is what a running gate can take from a later version of assent.toml.
 type Reloaded struct {
 	Policy      *policy.Policy
 	Rules       int
 	NeedRestart []string // the other keys that differ from the running ones
 }
 
-// Reload reads the file again, for a gate that was started with c. A file that has gone is an
-// error, and not a file without rules.
-func (c *Config) Reload() (Reloaded, error) {
-	document, err := readFile(c.Home.ConfigFile())
-	if err != nil {
-		return Reloaded{}, err
-	}
+// Reload reads a later version of the file, for a gate that was started with c.
+func (c *Config) Reload(document []byte) (Reloaded, error) {
 	next, err := parse(c.Home, document)
 	if err != nil {
 		return Reloaded{}, err
@@ -41,6 +39,35 @@ func (c *Config) Reload() (Reloaded, error) {
 		}
 	}
 	return reloaded, nil
+}
+
+// DocumentDigest tells one version of the file from another.
+func (c *Config) DocumentDigest() string { return DigestOf(c.document) }
+
+// DigestOf is DocumentDigest for a file that need not be valid.
+func DigestOf(document []byte) string {
+	sum := sha256.Sum256(document)
+	return hex.EncodeToString(sum[:4])
+}
+
+// CutShort reports whether a document looks like a save of an earlier one that stopped midway: it
+// is empty, or it is the earlier one up to some point inside a section. Such a document can be
+// valid, and allow much more, as when a rule has lost the condition on its last line.
+func CutShort(document, earlier []byte) bool {
+	if len(bytes.TrimSpace(document)) == 0 {
+		return true
+	}
+	lost, isStart := bytes.CutPrefix(earlier, document)
+	if !isStart {
+		return false
+	}
+	for line := range bytes.Lines(lost) {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && line[0] != '#' {
+			return line[0] != '['
+		}
+	}
+	return false
 }
 
 // table is the document as plain TOML values.

@@ -58,10 +58,7 @@ func TestReload(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := load(t, home, "[defaults]\nexpires = '1h'\neffect = 'allow'\n[actions.a]\ncommand = 'a'\n[[rules]]\ntool = 'x'\neffect = 'deny'"); err != nil {
-		t.Fatal(err)
-	}
-	next, err := running.Reload()
+	next, err := running.Reload([]byte("[defaults]\nexpires = '1h'\neffect = 'allow'\n[actions.a]\ncommand = 'a'\n[[rules]]\ntool = 'x'\neffect = 'deny'"))
 	if err != nil || next.Rules != 1 || !slices.Equal(next.NeedRestart, []string{"database", "actions"}) {
 		t.Fatalf("got %+v, %v", next, err)
 	}
@@ -69,11 +66,5 @@ func TestReload(t *testing.T) {
 		if got := next.Policy.Judge(policy.Call{Tool: "Read", Args: []byte(`{"file_path":"` + file + `"}`)}); got.Effect != want {
 			t.Errorf("reading %s gives %s", file, got.Effect)
 		}
-	}
-	if err := os.Remove(home.ConfigFile()); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := running.Reload(); err == nil {
-		t.Error("a missing file dropped the rules")
 	}
 }

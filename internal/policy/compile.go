@@ -225,7 +225,12 @@ func (c *compiler) checkAuthority(r Rule) {
 
 // nameFor names a rule after what it says, because grants remember rules by name.
 func nameFor(r Rule) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %d %t %t %d", r.Tool, r.Agent, r.Project, r.Command, r.Path,
-		r.Access, r.When, r.Approvers, r.Quorum, r.ExcludeInitiator, r.Always != nil && !*r.Always, r.Expires))
+	sum := hashOf(r)
 	return fmt.Sprintf("%s-%x", r.Effect, sum[:5])
+}
+
+// hashOf covers every key of a rule but its name and effect. Stored grants depend on this form.
+func hashOf(r Rule) [sha256.Size]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %d %t %t %d", r.Tool, r.Agent, r.Project, r.Command, r.Path,
+		r.Access, r.When, r.Approvers, r.Quorum, r.ExcludeInitiator, r.Always != nil && !*r.Always, r.Expires))
 }
