@@ -29,6 +29,8 @@ const (
 	// Kept free for the longest footer, so that a request that fits once fits in every state.
 	footerUnits = 1200
 	footerSpans = 24
+	// The most of that which a pending card's last lines take: who can decide, and to tap again.
+	waitingUnits = 560
 
 	nameRoom   = approval.MaxName
 	remarkRoom = 700 // the most for a comment or a result
@@ -67,6 +69,7 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		}
 		if t.paragraph(); r.Pending() {
 			tallies(t, r, dir)
+			stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits))
 			waiting(t, wire, now, nameRoom)
 		} else {
 			ending(t, wire, r.Detail)
@@ -185,8 +188,11 @@ func tooLong(t *Text, c approval.Card, r *approval.Request) {
 	}
 }
 
-// mostVoters is how many of those who approved a card names.
-const mostVoters = 3
+// How many of those who approved a card names, while it is pending and in its verdict.
+const (
+	mostVoters    = 3
+	mostApprovers = 6
+)
 
 // tallies shows how far each requirement is met, once it is clear that one tap is not enough.
 func tallies(t *Text, r *approval.Request, dir *approval.Directory) {
@@ -218,10 +224,7 @@ func tallies(t *Text, r *approval.Request, dir *approval.Directory) {
 
 // ending writes a closed card's footer. Its remarks share the room that the request has left.
 func ending(t *Text, r api.Request, detail string) {
-	verdict(t, r, nameRoom)
-	if r.Status == api.StatusApproved && len(r.Votes) > 1 {
-		voters(t.line("Votes: "), r.Votes, mostVoters, nameRoom)
-	}
+	verdict(t, r, mostApprovers, nameRoom)
 	const ownWords = 200 // the outcome, the captions, and the marks of cuts
 	room := min(remarkRoom, (maxUnits-t.units-ownWords)/2)
 	if r.Comment != "" {

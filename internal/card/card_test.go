@@ -87,11 +87,11 @@ func TestWhoCanDecide(t *testing.T) {
 	}{
 		"anyone":      {[]approval.Requirement{{Approvers: []string{"anyone"}}}, "", "Ana, Ben or `cy.dev`"},
 		"nobody":      {[]approval.Requirement{{Approvers: []string{"gone"}}}, "", "Nobody"},
-		"no vote yet": {[]approval.Requirement{quorum}, "", "🗳 *0 of 2* approvals\nAna or Ben"},
-		"one vote":    {[]approval.Requirement{quorum}, "Ana", "🗳 *1 of 2* approvals\nVotes so far: Ana\nAna or Ben"},
-		"a lost vote": {[]approval.Requirement{quorum}, "gone", "🗳 *0 of 2* approvals\nAna or Ben"},
+		"no vote yet": {[]approval.Requirement{quorum}, "", "🗳 *0 of 2* approvals\nStill needs Ana and Ben\nAna or Ben"},
+		"one vote":    {[]approval.Requirement{quorum}, "Ana", "🗳 *1 of 2* approvals\nVotes so far: Ana\nStill needs Ben\nAna or Ben"},
+		"a lost vote": {[]approval.Requirement{quorum}, "gone", "🗳 *0 of 2* approvals\nStill needs Ana and Ben\nAna or Ben"},
 		"two requirements": {[]approval.Requirement{quorum, {}}, "Ben",
-			"🗳 *1 of 2* approvals for `prod`\n🗳 *0 of 1* approval\nVotes so far: Ben\nAna or Ben"},
+			"🗳 *1 of 2* approvals for `prod`\n🗳 *0 of 1* approval\nVotes so far: Ben\nStill needs Ana\nAna or Ben"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := request(`{}`)
@@ -132,7 +132,7 @@ func TestEndings(t *testing.T) {
 		"by a grant": {func(r *approval.Request) { r.SettleByGrant(approval.Grant{ID: "g", Person: "Ana"}, now) },
 			"✅ *approved* by a standing grant from Ana" + waits},
 		"by a quorum": {func(r *approval.Request) { approve(r); r.Votes = []api.Vote{{Person: "Ben"}, {Person: "Ana"}} },
-			approved + "\nVotes: Ben, Ana" + waits},
+			approved + ", with Ben" + waits},
 		"running":   {ran(api.OutcomeRunning, ""), approved + "\n▶️ *running*"},
 		"succeeded": {ran(api.OutcomeSucceeded, ""), approved + "\n🟢 *succeeded*"},
 		"failed":    {ran(api.OutcomeFailed, "exit status 1"), approved + "\n🔴 *failed*\nThe agent reported: `exit status 1`"},

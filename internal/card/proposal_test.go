@@ -1,7 +1,6 @@
 package card_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/assent/assent/api"
@@ -53,15 +52,5 @@ func TestWhoOrWhatDecided(t *testing.T) {
 		r.DecidingRules, r.Notes = []string{"no-rm"}, []string{"its name is a variable"}
 		r.Settle(c.decision, c.reason, c.by, now)
 		wantText(t, drawn(card.Render(approval.Card{}, r, people, now)), closedTop+"«$X»\nrule `no-rm`\nWhy: `its name is a variable`\n\n"+c.want)
-	}
-}
-
-func TestATerminalShowsHowFarAQuorumIsMet(t *testing.T) {
-	wire := api.Request{Status: api.StatusPending, Args: []byte("{}"), Quorum: 2}
-	for _, want := range []string{"0 of 2 approvals", "1 of 2 approvals", "2 votes, and a rule needs more"} {
-		if text := card.Describe(wire, now); !strings.Contains(text, "\n🗳 "+want+"\n") {
-			t.Errorf("%q is missing from:\n%s", want, text)
-		}
-		wire.Votes = append(wire.Votes, api.Vote{Person: "Ana"})
 	}
 }

@@ -70,15 +70,47 @@ func voters(t *Text, votes []api.Vote, most, nameRoom int) {
 	}
 }
 
-// Tally says how far a pending request's quorum is met, such as "1 of 2", or is empty if it has none.
+// Tally says whose approvals a pending request lacks, such as "still needs Cara", as a safe line.
+// It is empty if any one decider's approval will do.
 func Tally(r api.Request) string {
-	switch {
-	case r.Status != api.StatusPending || r.Quorum < 2:
+	if r.Needed == "" {
 		return ""
-	case len(r.Votes) >= r.Quorum: // some votes are for another rule, or no longer count
-		return count(len(r.Votes), "vote") + ", and a rule needs more"
 	}
-	return fmt.Sprintf("%d of %d approvals", len(r.Votes), r.Quorum)
+	return "still needs " + redact.Line(r.Needed)
+}
+
+// stillNeeded writes whose approvals a pending request lacks, in at most room units.
+func stillNeeded(t *Text, r api.Request, room int) {
+	if r.Needed == "" {
+		return
+	}
+	t.line("Still needs ")
+	words := strings.Fields(strings.ReplaceAll(r.Needed, ",", ""))
+	couldLink := slices.ContainsFunc(words, func(word string) bool { return !inert(word) })
+	if couldLink || units(r.Needed) > room {
+		t.codeWithin(r.Needed, room)
+		return
+	}
+	t.Plain(r.Needed)
+}
+
+// coApprovers adds up to most of a quorum's earlier approvers to a verdict, and counts the rest.
+func coApprovers(t *Text, r api.Request, most, nameRoom int) {
+	names := approval.CoApprovers(r)
+	for i, name := range names[:min(len(names), most)] {
+		switch i {
+		case 0:
+			t.Plain(", with ")
+		case len(names) - 1:
+			t.Plain(" and ")
+		default:
+			t.Plain(", ")
+		}
+		t.nameWithin(name, nameRoom)
+	}
+	if len(names) > most {
+		t.Plain(fmt.Sprintf(" and %d more", len(names)-most))
+	}
 }
 
 // status starts the line that says how a request ended.
@@ -98,7 +130,7 @@ func status(t *Text, s api.Status) *Text {
 }
 
 // verdict says how a request ended, and who or what ended it.
-func verdict(t *Text, r api.Request, nameRoom int) {
+func verdict(t *Text, r api.Request, mostNames, nameRoom int) {
 	status(t, r.Status)
 	switch {
 	case r.Reason == api.ReasonPaused && r.Status == api.StatusDenied:
@@ -119,6 +151,7 @@ func verdict(t *Text, r api.Request, nameRoom int) {
 		t.Plain(" by a standing grant from ").nameWithin(r.DecidedBy, nameRoom)
 	default:
 		decider(t, r, nameRoom)
+		coApprovers(t, r, mostNames, nameRoom)
 	}
 	if r.Decision == api.ApproveAlways {
 		t.Plain(" · always")

@@ -42,23 +42,21 @@ func DescribeFolded(r api.Request, now time.Time, columns int) string {
 		if t.line("⏳ pending"); r.Kind == api.KindStaged {
 			t.aside("a proposal, which the gate carries out if it is confirmed")
 		}
-		if tally := Tally(r); tally != "" {
-			t.line("🗳 " + tally)
-		}
 		if len(r.Votes) > 0 {
 			voters(t.line("Votes so far: "), r.Votes, uncut, uncut)
 		}
+		stillNeeded(t, r, uncut)
 		waiting(t, r, now, uncut)
 		if r.Always != "" {
 			t.line("Also on offer: Always ").Code(r.Always)
 		}
 		return t.withMargins(columns)
 	}
-	verdict(t, r, uncut)
+	verdict(t, r, uncut, uncut)
 	if !r.DecidedAt.IsZero() {
 		t.aside(r.DecidedAt.In(now.Location()).Format(time.DateTime + " MST"))
 	}
-	if len(r.Votes) > 1 {
+	if r.Status != api.StatusApproved && len(r.Votes) > 0 {
 		voters(t.line("Votes: "), r.Votes, uncut, uncut)
 	}
 	if needsDetail(r) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"sync"
@@ -24,7 +25,8 @@ func (c *countdown) start(r api.Request) {
 	// Both times are the gate's, whose clock need not agree with this machine's.
 	life := r.ExpiresAt.Sub(r.CreatedAt)
 	deadline := time.Now().Add(life)
-	asking := redact.Line(fmt.Sprintf("asking %s (request %s)", approval.OneOf(r.Approvers), r.ID))
+	whom := cmp.Or(r.Needed, approval.OneOf(r.Approvers))
+	asking := redact.Line(fmt.Sprintf("asking %s (request %s)", whom, r.ID))
 	if !isTerminal(os.Stderr) {
 		warn("%s; expires in %s", asking, card.Remaining(life))
 		return
