@@ -68,7 +68,7 @@ func (a *app) grantsCommand() *cobra.Command {
 		case approval.ScopeFiles:
 			covers = "any files"
 		case approval.ScopeCall:
-			covers = "the exact call of request " + g.RequestID
+			covers = joined(" ", g.Command, "(the exact call of request "+g.RequestID+")")
 		}
 		covers = cmp.Or(joined(" ", covers, labelled("in ", g.Cwd)), "any arguments")
 		return safe(g.ID, g.Person, g.Agent, cmp.Or(g.Project, "-"), g.Tool, localTime(g.ExpiresAt), covers)
