@@ -44,6 +44,7 @@ linters:
           allow:
             - github.com/assent/assent/internal/approval$
             - github.com/assent/assent/internal/clock$
+            - github.com/assent/assent/internal/health$
             - github.com/assent/assent/internal/policy$
             - github.com/assent/assent/internal/redact$
             - github.com/assent/assent/internal/secret$

@@ -6,21 +6,42 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/health"
 )
 
 const readyTimeout = 2 * time.Second
 
-// Ready is nil when the database answers and this node holds a lease. Its refusal names the
-// cause, in words that anyone may read.
-func (g *Gate) Ready(ctx context.Context) error {
+var noLease = health.Problem{
+	Cause: health.NoLease, Message: "this node holds no lease; it takes one as soon as it can write to the database",
+}
+
+// Health checks the database and the lease, within 2 seconds, and returns the node's whole account.
+func (g *Gate) Health(ctx context.Context) health.Report {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
+	account := g.store.Health()
+	before := account.State(health.Database)
 	id := g.node.id()
-	switch dir, err := g.store.Directory(ctx); {
-	case err != nil:
-		return approval.Refuse(api.CodeUnavailable, "the database does not answer; the gate's log says why")
-	case !dir.HasNode(id):
-		return approval.Refuse(api.CodeUnavailable, "this node holds no lease; it takes one as soon as it can write to the database")
+	if err := g.store.Check(ctx); err != nil {
+		after := account.State(health.Database)
+		if after.Cause != before.Cause {
+			g.log.ErrorContext(ctx, "the database failed its check", "cause", after.Cause, "error", err)
+		}
+		return account.Report()
 	}
-	return nil
+	if g.store.LastDirectory().HasNode(id) {
+		account.Worked(health.Lease)
+	} else {
+		account.Failed(health.Lease, noLease)
+	}
+	return account.Report()
+}
+
+// Ready is nil when the database can be read and written, and this node holds a lease. Its refusal
+// names the cause, in words that anyone may read.
+func (g *Gate) Ready(ctx context.Context) error {
+	if obstacle := g.Health(ctx).Obstacle(); obstacle.Failing() {
+		return approval.Refuse(api.CodeUnavailable, "%s", obstacle.Message)
+	}
+	return ctx.Err() // a check that was called off shows nothing
 }

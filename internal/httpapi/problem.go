@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
 )
 
 const (
@@ -51,7 +52,7 @@ func (s *server) fail(c *call, err error) {
 		no = approval.Refuse(api.CodeUnavailable, "the gate is stopping; try again shortly")
 	default:
 		s.logFault(c, err)
-		no = approval.Refuse(api.CodeUnavailable, "the gate could not read or save its state; try again, and see its log if this lasts")
+		no = approval.Refuse(api.CodeUnavailable, "the gate could not read or save its state; %s", faultAdvice(err))
 	}
 	status := statusOf(no.Code)
 	problem := api.Problem{Status: status, Title: http.StatusText(status), Code: no.Code, Detail: no.Message}
@@ -67,6 +68,14 @@ func (s *server) fail(c *call, err error) {
 	if err := c.send(status, problemMedia, problem); err != nil {
 		s.fail(c, err) // only a request can fail to encode, and a fault's problem has none
 	}
+}
+
+// faultAdvice names the cause of a fault if it is one of the database's own, in words that quote nothing.
+func faultAdvice(err error) string {
+	if problem, known := store.ProblemOf(err); known {
+		return problem.Message
+	}
+	return "try again, and see its log if this lasts"
 }
 
 // logFault names the route's pattern, since the URL is the caller's own text.

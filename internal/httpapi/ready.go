@@ -21,7 +21,7 @@ func (s *server) readyRoute() route {
 	return route{
 		method: http.MethodGet, path: "/readyz", name: "getReadiness", summary: "Say whether this node should be sent calls",
 		access: public, reply: reflect.TypeFor[health](), refuses: []api.Code{api.CodeUnavailable},
-		success: map[int]string{http.StatusOK: "The database answers, and this node holds a lease."},
+		success: map[int]string{http.StatusOK: "The database can be read and written, and this node holds a lease."},
 		handle: func(c *call) error {
 			if running, ok := c.r.Context().Value(stoppingKey{}).(context.Context); ok && running.Err() != nil {
 				return approval.Refuse(api.CodeUnavailable, "the gate is stopping")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/health"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -28,9 +29,22 @@ func openStore(ctx context.Context, c *config.Config, options store.Options) (*s
 	case errors.Is(err, store.ErrMissing):
 		return nil, fmt.Errorf("looked for %s, for the home %s, and %w; name the gate's home with --home or %s, "+
 			"or start a new gate with `assent serve`", store.Describe(c.Database), c.Home, err, config.EnvHome)
-	case err != nil && !errors.Is(err, store.ErrNewer):
-		return nil, fmt.Errorf("%w; check that this user can reach and write it, that its disk has room, and `database` in %s",
-			err, c.Home.ConfigFile())
+	case errors.Is(err, store.ErrNewer), errors.Is(err, store.ErrPoolMode):
+		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("%w; %s", err, openingAdvice(err, c))
 	}
-	return s, err
+	return s, nil
+}
+
+// openingAdvice is the next step for a database that cannot be opened.
+func openingAdvice(err error, c *config.Config) string {
+	problem, known := store.ProblemOf(err)
+	switch {
+	case known && problem.Cause != health.NoAnswer:
+		return problem.Message
+	case store.IsPostgres(c.Database):
+		return fmt.Sprintf("check that the server is running and can be reached, and `database` in %s", c.Home.ConfigFile())
+	}
+	return fmt.Sprintf("check that this user can reach and write it, that its disk has room, and `database` in %s", c.Home.ConfigFile())
 }

@@ -13,8 +13,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
@@ -24,7 +22,6 @@ const lockTimeout = 10 * time.Second
 
 // dialect is all that differs between the two databases.
 type dialect struct {
-	open func(location string) (*sql.DB, error)
 	// tune runs once the database is known not to be from a newer version.
 	tune             func(context.Context, *sql.DB) error
 	statementContext func(context.Context) context.Context
@@ -57,12 +54,12 @@ func Describe(location string) string {
 func dialectOf(location string) dialect {
 	if IsPostgres(location) {
 		return dialect{
-			open:             openPostgres,
 			tune:             func(context.Context, *sql.DB) error { return nil },
 			statementContext: func(ctx context.Context) context.Context { return ctx },
 			placeholders:     numberPlaceholders,
 			begin:            `BEGIN ISOLATION LEVEL READ COMMITTED`,
-			beginMigration:   `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(7420)`,
+			// It waits for as long as another's upgrade takes, but not for ever on a lock of any other kind.
+			beginMigration: `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(7420); SET LOCAL lock_timeout = '30s'`,
 			lockHead: `SELECT directory_version, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint
 				FROM (SELECT directory_version FROM gate FOR UPDATE) AS locked`,
 			hasSchema: `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assent_schema'`,
@@ -70,7 +67,6 @@ func dialectOf(location string) dialect {
 		}
 	}
 	return dialect{
-		open: openSQLite,
 		tune: useWriteAheadLog,
 		// The driver starts a goroutine for each statement that can be cancelled, and these are short.
 		statementContext: context.WithoutCancel,
@@ -124,24 +120,6 @@ func useWriteAheadLog(ctx context.Context, db *sql.DB) error {
 		return result, backoff.Permanent(err)
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(10*time.Millisecond)), backoff.WithMaxElapsedTime(lockTimeout))
 	return err
-}
-
-func openPostgres(location string) (*sql.DB, error) {
-	config, err := pgx.ParseConfig(location)
-	if err != nil {
-		// The parser's own error can quote the URL, password and all.
-		return nil, errors.New("the URL is not valid; write it as postgres://USER:PASSWORD@HOST:PORT/NAME")
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 5 * time.Second
-	}
-	config.RuntimeParams["synchronous_commit"] = "on"
-	// A frozen process must not keep the writers' lock.
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "3000"
-	db := stdlib.OpenDB(*config)
-	db.SetMaxOpenConns(8)
-	db.SetMaxIdleConns(8)
-	return db, nil
 }
 
 // numberPlaceholders turns each ? into $1, $2 and so on. No query here has a ? of another kind.

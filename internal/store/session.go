@@ -5,7 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"sync"
+	"time"
 )
+
+// statementTimeout ends a statement that PostgreSQL is still working on, such as one behind a lock.
+// Exports are read a page at a time, and upgrades and copies do not come through a session.
+const statementTimeout = time.Minute
 
 // preparer is the pool, or the writer's own connection.
 type preparer interface {
@@ -22,7 +27,13 @@ type session struct {
 
 func (s *Store) newSession(target preparer) *session { return &session{store: s, target: target} }
 
-func (s *session) run(ctx context.Context, query string, use func(*sql.Stmt) error) error {
+// run gives use the prepared statement, and the context to run it in.
+func (s *session) run(ctx context.Context, query string, use func(context.Context, *sql.Stmt) error) error {
+	if s.store.Shared() {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, statementTimeout)
+		defer cancel()
+	}
 	fault := s.store.fault
 	if fault != nil {
 		if err := fault(query, false); err != nil {
@@ -31,7 +42,7 @@ func (s *session) run(ctx context.Context, query string, use func(*sql.Stmt) err
 	}
 	statement, err := s.statement(ctx, query)
 	if err == nil {
-		err = use(statement)
+		err = use(ctx, statement)
 	}
 	if err == nil && fault != nil {
 		err = fault(query, true)
@@ -69,8 +80,8 @@ type Reader struct {
 var errEnough = errors.New("enough rows")
 
 func (r Reader) rows(query string, args []any, each func(*sql.Rows) error) error {
-	return r.session.run(r.ctx, query, func(statement *sql.Stmt) error {
-		rows, err := statement.QueryContext(r.ctx, args...)
+	return r.session.run(r.ctx, query, func(ctx context.Context, statement *sql.Stmt) error {
+		rows, err := statement.QueryContext(ctx, args...)
 		if err != nil {
 			return err
 		}
@@ -87,8 +98,8 @@ func (r Reader) rows(query string, args []any, each func(*sql.Rows) error) error
 }
 
 func (r Reader) row(query string, args []any, into ...any) error {
-	err := r.session.run(r.ctx, query, func(statement *sql.Stmt) error {
-		return statement.QueryRowContext(r.ctx, args...).Scan(into...)
+	err := r.session.run(r.ctx, query, func(ctx context.Context, statement *sql.Stmt) error {
+		return statement.QueryRowContext(ctx, args...).Scan(into...)
 	})
 	if errors.Is(err, sql.ErrNoRows) {
 		return ErrNotFound
@@ -97,8 +108,8 @@ func (r Reader) row(query string, args []any, into ...any) error {
 }
 
 func (r Reader) execute(query string, args ...any) error {
-	return r.session.run(r.ctx, query, func(statement *sql.Stmt) error {
-		_, err := statement.ExecContext(r.ctx, args...)
+	return r.session.run(r.ctx, query, func(ctx context.Context, statement *sql.Stmt) error {
+		_, err := statement.ExecContext(ctx, args...)
 		return err
 	})
 }

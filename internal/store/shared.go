@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/assent/assent/internal/clock"
 )
@@ -48,7 +49,7 @@ func (s *Store) Listen(ctx context.Context, heard func()) {
 }
 
 func (s *Store) listenOnce(ctx context.Context, news chan<- struct{}) error {
-	conn, err := pgx.Connect(ctx, s.location)
+	conn, err := pgx.ConnectConfig(ctx, s.postgres.watched)
 	if err != nil {
 		return err
 	}
@@ -63,11 +64,27 @@ func (s *Store) listenOnce(ctx context.Context, news chan<- struct{}) error {
 			default:
 			}
 		}
-		notification, err := conn.WaitForNotification(ctx)
+		notification, err := s.nextNotification(ctx, conn)
 		if err != nil {
 			return err
 		}
 		sender = notification.Payload
+	}
+}
+
+// nextNotification pings the server while there is no news, since a quiet connection and a silent
+// one look alike.
+func (s *Store) nextNotification(ctx context.Context, conn *pgx.Conn) (*pgconn.Notification, error) {
+	for {
+		waiting, cancel := context.WithTimeout(ctx, s.postgres.watch.limit/2)
+		notification, err := conn.WaitForNotification(waiting)
+		cancel()
+		if !pgconn.Timeout(err) {
+			return notification, err
+		}
+		if err := conn.Ping(ctx); err != nil {
+			return nil, err
+		}
 	}
 }
 

@@ -6,6 +6,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -15,10 +16,14 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/singleflight"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/health"
 )
 
 // ErrNotFound is returned by every look-up of one row that finds none.
@@ -36,6 +41,8 @@ type Options struct {
 	// Fault, for tests, is asked before and after each statement. An error from it stands for a
 	// failure of the database at that point.
 	Fault func(statement string, done bool) error
+	// SilenceLimit, for tests, replaces the 5 seconds for which a PostgreSQL connection may carry nothing.
+	SilenceLimit time.Duration
 }
 
 // Commit is what one transaction changed. Listeners must not modify it.
@@ -50,12 +57,16 @@ type Commit struct {
 type Store struct {
 	db       *sql.DB
 	dialect  dialect
+	postgres *postgres // nil on SQLite
 	location string
 	id       string // tells this Store's notifications from others'
 	clock    clock.Clock
 	fault    func(statement string, done bool) error
 	pool     *session
 	key      []byte
+
+	health *health.Account
+	probes singleflight.Group
 
 	directory atomic.Pointer[approval.Directory]
 	open      openRequests
@@ -76,30 +87,61 @@ func Open(ctx context.Context, location string, options Options) (*Store, error)
 			return nil, ErrMissing
 		}
 	}
-	db, err := d.open(location)
-	if err != nil {
-		return nil, fmt.Errorf("open the database: %w", err)
-	}
 	s := &Store{
-		db: db, dialect: d, location: location, id: rand.Text(), clock: options.Clock, fault: options.Fault,
+		dialect: d, location: location, id: rand.Text(), clock: options.Clock, fault: options.Fault,
 		writes: make(chan *write), closing: make(chan struct{}), stopped: make(chan struct{}),
 	}
+	if err := s.connect(ctx, cmp.Or(options.SilenceLimit, defaultSilenceLimit)); err != nil {
+		return nil, fmt.Errorf("open the database %s: %w", Describe(location), err)
+	}
 	if s.clock == nil {
-		if s.clock = clock.System(); s.Shared() {
+		s.clock = clock.System()
+		if s.Shared() {
 			s.clock = &serverClock{Clock: s.clock}
 		}
 	}
-	s.pool = s.newSession(db)
+	s.health = health.NewAccount(s.clock)
+	s.pool = s.newSession(s.db)
 	if err := s.prepare(ctx, options.Existing); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database %s: %w", Describe(location), err), db.Close())
+		return nil, errors.Join(fmt.Errorf("open the database %s: %w", Describe(location), err), s.closePool())
 	}
 	s.close = sync.OnceValue(func() error {
 		close(s.closing)
 		<-s.stopped
-		return db.Close()
+		return s.closePool()
 	})
 	go s.writeLoop()
 	return s, nil
+}
+
+// connect makes the pool of connections.
+func (s *Store) connect(ctx context.Context, silenceLimit time.Duration) (err error) {
+	if !s.Shared() {
+		s.db, err = openSQLite(s.location)
+		return err
+	}
+	s.postgres, err = newPostgres(s.location, silenceLimit)
+	if err != nil {
+		return err
+	}
+	if err := s.postgres.checkPoolMode(ctx); err != nil {
+		return err
+	}
+	s.db = s.postgres.pool()
+	return nil
+}
+
+// closePool gives all of PostgreSQL's connections together one silence limit to end in good order.
+func (s *Store) closePool() error {
+	if !s.Shared() {
+		return s.db.Close()
+	}
+	watch := s.postgres.watch
+	defer watch.closeAll()
+	overdue := time.AfterFunc(watch.limit, watch.closeAll)
+	defer overdue.Stop()
+	_ = s.db.Close() // a connection that cannot say goodbye loses nothing
+	return nil
 }
 
 func (s *Store) prepare(ctx context.Context, existing bool) error {

@@ -121,6 +121,7 @@ func (w *writer) commitAll(batch []*write) {
 		if err == nil {
 			return
 		}
+		w.store.recordFailure(err)
 		w.rollBack()
 		if culprit < 0 {
 			for _, lost := range batch {
@@ -158,6 +159,9 @@ func (w *writer) transact(batch []*write) (int, error) {
 	}
 	if err := tx.execute(`COMMIT`); err != nil {
 		return -1, fmt.Errorf("commit: %w", err)
+	}
+	if tx.statements > 0 {
+		w.store.recordCommit()
 	}
 	if !w.store.Shared() {
 		w.store.open.keep(tx.commit.Requests)
