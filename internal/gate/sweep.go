@@ -90,6 +90,9 @@ func (g *Gate) sweep(ctx context.Context) error {
 	if err := g.finishAbandonedTurns(ctx, dir); err != nil {
 		return err
 	}
+	if err := g.sweepWatchers(ctx, dir); err != nil {
+		return err
+	}
 	before := g.sweeper.directory
 	if before == nil || before.Version != dir.Version || (unheardToo && !g.sweeper.unheard) {
 		if err := g.review(ctx, before, dir); err != nil {
