@@ -38,8 +38,8 @@ type Grant struct {
 	Agent     string    `json:"agent"`
 	Project   string    `json:"project,omitempty"`
 	Tool      string    `json:"tool"`
-	Scope     string    `json:"scope" doc:"What it covers: tool, command or files."`
-	Command   string    `json:"command,omitempty" doc:"The start of the command, masked."`
+	Scope     string    `json:"scope" doc:"What it covers: tool, command, call or files."`
+	Command   string    `json:"command,omitempty" doc:"The start of the command, or of an exact call's arguments, masked. A list may skip to where two grants differ."`
 	Cwd       string    `json:"cwd,omitempty"`
 	RequestID string    `json:"request_id" doc:"The request on which it was given."`
 	CreatedAt time.Time `json:"created_at"`
@@ -61,6 +61,9 @@ type StoppedSession struct {
 	Session string    `json:"session"`
 	By      string    `json:"by"`
 	Since   time.Time `json:"since"`
+	// Project and RequestID are of the request on which it was stopped.
+	Project   string `json:"project,omitempty" doc:"The project of the request on which it was stopped."`
+	RequestID string `json:"request_id,omitempty" doc:"The request on which it was stopped."`
 }
 
 // Identity says whom a token stands for. Exactly one of Agent and Person is set.

@@ -36,9 +36,15 @@ func (c *Client) SetHere(ctx context.Context, here bool) error {
 	return err
 }
 
-// ResumeSession lets an agent's session that was stopped go on.
+// ResumeSession lets the stopped session of that name go on. If several agents have one, it is
+// refused with api.CodeInvalid, and ResumeAgentSession says which.
 func (c *Client) ResumeSession(ctx context.Context, session string) (api.Pause, error) {
-	in, err := post("/v1/sessions/resume", api.Session{Session: session})
+	return c.ResumeAgentSession(ctx, "", session)
+}
+
+// ResumeAgentSession lets one agent's stopped session go on. An empty agent stands for any.
+func (c *Client) ResumeAgentSession(ctx context.Context, agent, session string) (api.Pause, error) {
+	in, err := post("/v1/sessions/resume", api.Session{Session: session, Agent: agent})
 	if err != nil {
 		return api.Pause{}, err
 	}

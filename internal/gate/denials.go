@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"context"
 	"errors"
 
 	"github.com/assent/assent/api"
@@ -11,10 +10,13 @@ import (
 
 // followDenial remembers a person's denial for repeats of the call, and stops its session if asked.
 func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor, stop bool) error {
-	if err := tx.PutTicket(store.TicketDenied, r.Identity, r.ID, g.config.RepeatWindow); err != nil || !stop {
+	if err := tx.PutTicket(store.TicketDenied, r.Identity, r.ID, g.config.RepeatWindow); err != nil {
 		return err
 	}
-	order := api.StoppedSession{Agent: r.Agent, Session: r.Session, By: by.Person, Since: tx.Now}
+	if !stop {
+		return nil
+	}
+	order := api.StoppedSession{Agent: r.Agent, Session: r.Session, By: by.Person, Since: tx.Now, Project: r.Project, RequestID: r.ID}
 	if err := tx.AddStop(order); err != nil {
 		return err
 	}
@@ -68,29 +70,4 @@ func settleRepeat(tx *store.Tx, r *approval.Request) (bool, error) {
 	r.Settle(api.Deny, api.ReasonRepeat, by, tx.Now)
 	r.Comment, r.Detail = first.Comment, "A repeat of "+first.ID+"."
 	return true, nil
-}
-
-// ResumeSession undoes the stop of a session, for every agent that has one of that name.
-func (g *Gate) ResumeSession(ctx context.Context, who Who, session string) error {
-	return g.store.Write(ctx, func(tx *store.Tx) error {
-		_, actor, err := who.identify(tx)
-		if err != nil {
-			return err
-		}
-		result := error(approval.Refuse(api.CodeNotFound, "no session of that name is stopped; `assent pending` and /status list those that are"))
-		for _, stop := range tx.Directory().Stops {
-			if stop.Session != session {
-				continue
-			}
-			entry := actor.Entry(approval.EventSessionResumed, tx.Now)
-			entry.Agent, entry.Detail = stop.Agent, session
-			if err := tx.DeleteStop(stop); err != nil {
-				return err
-			}
-			if result = tx.Audit(entry); result != nil {
-				break
-			}
-		}
-		return result
-	})
 }

@@ -1,18 +1,26 @@
 package inbox
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 )
 
-// resumeSession takes the name escaped, as the page holds it, since HTML would alter a raw one.
+// resumeSession takes AGENT/SESSION with each part escaped, as the page holds it, since HTML would
+// alter a raw name. With no slash it is the session's name alone.
 func (in *Inbox) resumeSession(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-	name, err := url.QueryUnescape(r.PostForm.Get("session"))
-	if err != nil {
+	escapedAgent, escapedName, hasAgent := strings.Cut(r.PostForm.Get("session"), "/")
+	if !hasAgent {
+		escapedAgent, escapedName = "", escapedAgent
+	}
+	agent, agentErr := url.QueryUnescape(escapedAgent)
+	name, nameErr := url.QueryUnescape(escapedName)
+	if errors.Join(agentErr, nameErr) != nil {
 		return approval.Refuse(api.CodeInvalid, "That names no session. Reload the page.")
 	}
-	return in.gate.ResumeSession(r.Context(), who(session), name)
+	return in.gate.ResumeAgentSession(r.Context(), who(session), agent, name)
 }

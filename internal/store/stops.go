@@ -13,6 +13,8 @@ var stops = newTable("stopped_sessions",
 	text("session", func(s *stop) *string { return &s.Session }),
 	text("stopped_by", func(s *stop) *string { return &s.By }),
 	moment("since", func(s *stop) *time.Time { return &s.Since }),
+	text("request_id", func(s *stop) *string { return &s.RequestID }),
+	text("project", func(s *stop) *string { return &s.Project }),
 )
 
 // AddStop stops a session that is not stopped yet.

@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/gate"
 )
 
 // command is something that an enrolled person can ask for. A refusal from run is said to them.
@@ -185,7 +186,7 @@ func (m message) status(ctx context.Context) error {
 		text.Plain(fmt.Sprintf("\nPending here: %d", count))
 	}
 	if binding.Bound && !binding.Brief {
-		describeStops(text, m.dir.Stops)
+		describeStops(text, gate.StopsShownIn(m.chat, m.dir))
 		if err := m.describeConversation(ctx, text); err != nil {
 			return err
 		}

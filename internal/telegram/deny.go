@@ -2,15 +2,12 @@ package telegram
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/gate"
 )
-
-const listedStops = 10
 
 // denialOfAnswered is the denial of the card that a message answers. It has no RequestID if there is none.
 //
@@ -116,7 +113,7 @@ func (m message) stop(ctx context.Context) error {
 func (m message) stopSession(ctx context.Context, denial gate.Ballot, r *approval.Request) error {
 	stop := denial
 	stop.Stop = true
-	_, err := m.gate.Decide(m.inOrder(ctx, "session:"+r.Session, ""), stop)
+	_, err := m.gate.Decide(m.stopping(ctx, r), stop)
 	switch code := approval.CodeOf(err); {
 	case code == approval.CodeRepeated: // If a later /resume has come first, the denial still stands.
 		return m.cast(ctx, denial)
@@ -127,35 +124,8 @@ func (m message) stopSession(ctx context.Context, denial gate.Ballot, r *approva
 	}
 	text := new(card.Text).Plain("Denied, and its session is stopped: every call in it is denied")
 	if !m.dir.Binding(m.chat).Brief {
-		text.Plain(", until someone sends ").Code("/resume " + r.Session)
+		text.Plain(", until someone sends ").Code(resumeCommand(r.Agent, r.Session))
 	}
 	m.send(messageOf(text.Plain(".")), m.raw.MessageId)
 	return nil
-}
-
-func (m message) resumeSession(ctx context.Context) error {
-	if err := approval.CheckLabel("a session's name", m.args, approval.MaxLabel); err != nil {
-		return err
-	}
-	err := m.gate.ResumeSession(m.resuming(ctx, m.args), m.who, m.args)
-	switch {
-	case approval.CodeOf(err) == api.CodeNotFound:
-		m.say("No session of that name is stopped. /status lists those that are, and /resume alone ends a pause.")
-		return nil
-	case err == nil:
-		m.say("That session may ask again.")
-	}
-	return err
-}
-
-// describeStops gives each name whole if it can, since /resume needs it.
-func describeStops(text *card.Text, stops []api.StoppedSession) {
-	for i, stop := range stops {
-		if i == listedStops {
-			prose(text, fmt.Sprintf("\n… and %d more. `assent pending` lists them all.", len(stops)-i))
-			break
-		}
-		text.Plain("\nStopped by ").Name(stop.By).Plain(": a session of ").Name(stop.Agent).
-			Plain(". To let it go on: ").Code("/resume " + clipped(stop.Session, listedCommand))
-	}
 }

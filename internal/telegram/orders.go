@@ -59,17 +59,35 @@ func (m message) checkNewer(tx *store.Tx, order store.Order, undone restrictions
 func (m message) pausing(ctx context.Context, paused bool) context.Context {
 	order := m.order("pause", "")
 	if !paused {
-		order = m.lifting(order, func(tx *store.Tx) ([]time.Time, error) { return []time.Time{tx.Directory().Pause.Since}, nil })
+		order = m.lifting(order, func(tx *store.Tx) ([]time.Time, error) {
+			return []time.Time{tx.Directory().Pause.Since}, m.checkMayEndPause(tx.Directory())
+		})
 	}
 	return store.InOrder(m.once(ctx), order)
 }
 
-func (m message) resuming(ctx context.Context, session string) context.Context {
-	return store.InOrder(m.once(ctx), m.lifting(m.order("session:"+session, ""), func(tx *store.Tx) (moments []time.Time, _ error) {
-		for _, stop := range tx.Directory().Stops {
-			if stop.Session == session {
-				moments = append(moments, stop.Since)
-			}
+// checkMayEndPause keeps a limited or brief chat from lifting a pause that holds other projects
+// back too. Whoever paused the gate may undo that anywhere.
+func (m message) checkMayEndPause(dir *approval.Directory) error {
+	limits := dir.Rebound(m.chat) // which an unbound chat has too
+	sender, _ := dir.PersonByTelegram(m.who.TelegramID)
+	limited := limits.Brief || len(limits.Projects) > 0
+	if !limited || !dir.Pause.On() || dir.Pause.By == sender.Name {
+		return nil
+	}
+	return approval.Refuse(approval.CodeWrongChat, "A pause holds every project, so in a limited or brief chat only the person who paused "+
+		"the gate can end it. Send /resume in a chat with no limits, or use the inbox or `assent resume`.")
+}
+
+// stopping yields to a later /resume that named the request's session, with its agent or without.
+func (m message) stopping(ctx context.Context, r *approval.Request) context.Context {
+	return m.inOrder(ctx, "session:"+fullName(r.Agent, r.Session), "session:"+r.Session)
+}
+
+func (m message) resuming(ctx context.Context, name string) context.Context {
+	return store.InOrder(m.once(ctx), m.lifting(m.order("session:"+name, ""), func(tx *store.Tx) (moments []time.Time, _ error) {
+		for _, stop := range m.stopsNamed(tx.Directory()) {
+			moments = append(moments, stop.Since)
 		}
 		return moments, nil
 	}))

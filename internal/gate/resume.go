@@ -1,0 +1,99 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// ResumeSession undoes the stop of the session of that name. It refuses if several agents have one.
+func (g *Gate) ResumeSession(ctx context.Context, who Who, session string) error {
+	return g.ResumeAgentSession(ctx, who, "", session)
+}
+
+// ResumeAgentSession undoes the stop of one agent's session. An empty agent stands for any.
+func (g *Gate) ResumeAgentSession(ctx context.Context, who Who, agent, session string) error {
+	return g.resume(ctx, who, approval.ChatRef{}, agent, session)
+}
+
+// ResumeInChat is ResumeAgentSession for a command in a chat, which reaches only StopsShownIn it.
+func (g *Gate) ResumeInChat(ctx context.Context, who Who, chat approval.ChatRef, agent, session string) error {
+	return g.resume(ctx, who, chat, agent, session)
+}
+
+// StopsShownIn lists the stopped sessions that a chat may know of: those stopped on a request
+// that it could be shown whole. A stop with no project is hidden from every limited chat.
+func StopsShownIn(chat approval.ChatRef, dir *approval.Directory) []api.StoppedSession {
+	binding := dir.Binding(chat)
+	return slices.DeleteFunc(slices.Clone(dir.Stops), func(stop api.StoppedSession) bool {
+		return binding.Brief || !binding.Covers(stop.Project)
+	})
+}
+
+func (g *Gate) resume(ctx context.Context, who Who, chat approval.ChatRef, agent, session string) error {
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		_, actor, err := who.identify(tx)
+		if err != nil {
+			return err
+		}
+		stops := tx.Directory().Stops
+		if chat.ID != 0 {
+			stops = StopsShownIn(chat, tx.Directory())
+		}
+		stop, err := onlyStop(stops, agent, session)
+		if err != nil {
+			return err
+		}
+		entry := actor.Entry(approval.EventSessionResumed, tx.Now)
+		entry.Agent, entry.Chat, entry.Detail = stop.Agent, chat.String(), stop.Session
+		return endStop(tx, stop, entry)
+	})
+}
+
+// onlyStop refuses unless exactly one of the stops matches.
+func onlyStop(stops []api.StoppedSession, agent, session string) (api.StoppedSession, error) {
+	var found api.StoppedSession
+	var agents []string
+	for _, stop := range stops {
+		if stop.Session == session && (agent == "" || agent == stop.Agent) {
+			found = stop
+			agents = append(agents, stop.Agent)
+		}
+	}
+	switch {
+	case len(agents) == 1:
+		return found, nil
+	case len(agents) > 1:
+		return api.StoppedSession{}, approval.Refuse(api.CodeInvalid, "several agents have a stopped session of that name (%s), so none was resumed; "+
+			"name one, with `--agent` on the command line or \"agent\" in the API", strings.Join(agents, ", "))
+	case agent != "":
+		return found, approval.Refuse(api.CodeNotFound, "that agent has no stopped session of that name; `assent pending` and /status list those that are stopped")
+	}
+	return found, approval.Refuse(api.CodeNotFound, "no session of that name is stopped; `assent pending` and /status list those that are")
+}
+
+// endStop also forgets the denial that came with the stop, so that the call can be asked about
+// again. The entry is filed with that call's request, unless it has been pruned.
+func endStop(tx *store.Tx, stop api.StoppedSession, entry api.AuditEntry) error {
+	if err := tx.DeleteStop(stop); err != nil {
+		return fmt.Errorf("end the stop: %w", err)
+	}
+	r, err := tx.Request(stop.RequestID)
+	if errors.Is(err, store.ErrNotFound) {
+		return tx.Audit(entry)
+	}
+	if err != nil {
+		return fmt.Errorf("read the request on which the session was stopped: %w", err)
+	}
+	if err := tx.DeleteTickets(store.TicketDenied, r.ID); err != nil {
+		return fmt.Errorf("forget the denial: %w", err)
+	}
+	entry.RequestID, entry.Tool = r.ID, r.Tool
+	return tx.AuditRequest(r, entry)
+}
