@@ -175,7 +175,7 @@ func (a *app) denyCommand() *cobra.Command {
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, args []string) error {
 		r, err := s.decideAndSay(ctx, args[0], verdict)
 		if err == nil && verdict.Stop {
-			say("Its session is stopped. To let it go on:\n  %s", a.resumeLine(cmd, r.Session))
+			say("Its session is stopped. To let it go on:\n  %s", a.resumeLine(cmd, r.Agent, r.Session))
 		}
 		return err
 	}})
@@ -221,5 +221,5 @@ func decided(r api.Request) string {
 
 // stopped is one safe line on the stop of a request's session.
 func stopped(r api.Request) string {
-	return "Denied, and the session is stopped. To undo that: assent resume " + sessionFlag(r.Session)
+	return "Denied, and the session is stopped. To undo that: assent resume " + sessionFlags(r.Agent, r.Session)
 }

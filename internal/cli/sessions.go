@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"slices"
+	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -10,40 +10,47 @@ import (
 	"github.com/assent/assent/internal/redact"
 )
 
-// sessionFlag names a session in a form that is safe both to print and to paste.
-func sessionFlag(name string) string { return "--session " + quotePath(redact.Line(name)) }
+// sessionFlags names an agent's session in a form that is safe both to print and to paste.
+func sessionFlags(agent, name string) string {
+	return "--session " + quotePath(redact.Line(name)) + " --agent " + quotePath(redact.Line(agent))
+}
 
 // resumeLine is the safe command with which the person behind cmd undoes the stop of a session.
-func (a *app) resumeLine(cmd *cobra.Command, name string) string {
+func (a *app) resumeLine(cmd *cobra.Command, agent, name string) string {
 	var who string
 	for _, flag := range []string{"url", "as", "person-token-file"} {
 		if given := cmd.Flag(flag); given.Changed {
 			who += " --" + flag + " " + quotePath(given.Value.String())
 		}
 	}
-	return redact.Line(a.invocation()) + " resume " + sessionFlag(name) + redact.Line(who)
+	return redact.Line(a.invocation()) + " resume " + sessionFlags(agent, name) + redact.Line(who)
 }
 
 func (a *app) sayStopped(cmd *cobra.Command, stops []api.StoppedSession) {
 	for _, stop := range stops {
 		say("\n%s stopped a session of %s at %s. To let it go on:\n  %s",
-			redact.Line(stop.By), redact.Line(stop.Agent), localTime(stop.Since), a.resumeLine(cmd, stop.Session))
+			redact.Line(stop.By), redact.Line(stop.Agent), localTime(stop.Since), a.resumeLine(cmd, stop.Agent, stop.Session))
 	}
 }
 
-// resumeSession takes a session's name as it is, or as sessionFlag spelt it out.
-func (s session) resumeSession(ctx context.Context, typed string) error {
+// resumeSession takes a session's name as it is, or as sessionFlags spelt it out. An empty agent stands for any.
+func (s session) resumeSession(ctx context.Context, agent, typed string) error {
 	state, err := s.Paused(ctx)
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(state.Sessions, func(stop api.StoppedSession) bool { return redact.Line(stop.Session) == typed }); i >= 0 {
-		typed = state.Sessions[i].Session
+	name := typed
+	for _, stop := range state.Sessions {
+		if redact.Line(stop.Session) == typed && (agent == "" || agent == stop.Agent) {
+			name = stop.Session
+		}
 	}
-	if state, err = s.ResumeSession(ctx, typed); err != nil {
+	state, err = s.ResumeAgentSession(ctx, agent, name)
+	if err != nil {
 		return err
 	}
-	if say("The session may go on."); state.Paused {
+	say("The session may go on.")
+	if state.Paused {
 		say("The whole gate is still paused, by %s.", redact.Line(state.By))
 	}
 	return nil
@@ -74,12 +81,16 @@ func (a *app) presenceCommand(name, short string, here bool, done string) *cobra
 func (a *app) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "resume", Short: "End a pause, or the stop of a session", Args: takes(),
-		Example: "  assent resume --as ana\n  assent resume --session 5f1c9a --as ana",
+		Example: "  assent resume --as ana\n  assent resume --session 5f1c9a --as ana\n  assent resume --session main --agent builder --as ana",
 	}
 	name := cmd.Flags().String("session", "", "let the stopped `SESSION` go on, and leave a pause as it is")
+	agent := cmd.Flags().String("agent", "", "the `AGENT` whose session it is, if several have one of that name")
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
 		if cmd.Flags().Changed("session") { // an empty name must not end the pause instead
-			return s.resumeSession(ctx, *name)
+			return s.resumeSession(ctx, *agent, *name)
+		}
+		if cmd.Flags().Changed("agent") {
+			return errors.New("--agent only says whose session is meant; add --session NAME, or leave it out to end a pause")
 		}
 		state, err := s.Resume(ctx)
 		if err == nil {

@@ -13,14 +13,11 @@ func (s *server) hook(c *call) error {
 		return err
 	}
 	event.Call.Args = argsOrNone(event.Call.Args)
-	r, err := s.gate.Hook(c.r.Context(), c.token, event, c.value(keyParam))
+	reply, err := s.gate.AnswerHook(c.r.Context(), c.token, event, c.value(keyParam))
 	if err != nil {
 		return err
 	}
-	if r == nil {
-		return c.reply(http.StatusOK, api.HookReply{Pass: true})
-	}
-	return c.reply(http.StatusOK, api.HookReply{Request: new(s.gate.Wire(r))})
+	return c.reply(http.StatusOK, reply)
 }
 
 func (s *server) setPresence(c *call) error {

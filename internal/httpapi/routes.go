@@ -94,7 +94,7 @@ func (s *server) routes() []route {
 		method: http.MethodPost, path: "/v1/sessions/resume", name: "resumeSession", summary: "Let a stopped session go on",
 		access: personOnly, params: []param{surfaceParam}, body: reflect.TypeFor[api.Session](),
 		reply: pause, success: ok("The stop switch, with the sessions that are still stopped."),
-		refuses: []api.Code{api.CodeNotFound},
+		refuses: []api.Code{api.CodeNotFound, api.CodeInvalid},
 		handle:  s.resumeSession,
 	}, {
 		method: http.MethodPost, path: "/v1/presence", name: "setPresence", summary: "Say whether you are at the keyboard",

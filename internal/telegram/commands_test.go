@@ -123,13 +123,18 @@ func TestPendingWithNoneAndWithTen(t *testing.T) {
 	s.tap(s.ben, said[0], "Approve", "Decision recorded")
 }
 
-// pendingInFull sends /pending, and lets a second pass after each of six answers.
+// pendingInFull sends /pending, and lets a second pass after each of six answers. The count of the rest
+// is put last: on a busy machine those seconds can outrun a call, which the next then overtakes.
 func (s *scene) pendingInFull(chat *tt.Chat) (answers []tt.Message) {
 	s.t.Helper()
 	asked := s.tell(chat, s.ana, "/pending")
 	for i := range int64(6) {
 		answers = append(answers, s.see(chat, func(m tt.Message) bool { return m.ID == asked.ID+1+i }))
 		s.Clock.Advance(time.Second)
+	}
+	isCount := func(m tt.Message) bool { return strings.HasPrefix(m.Text, "… and") }
+	if i := slices.IndexFunc(answers, isCount); i >= 0 {
+		answers[i], answers[5] = answers[5], answers[i]
 	}
 	return answers
 }
