@@ -65,12 +65,21 @@ func (j *job) submit(ctx context.Context, agent *client.Client) (api.Request, er
 }
 
 func (c *chaos) claim(ctx context.Context, j *job, agent *client.Client, id string) {
-	_, err := agent.Claim(ctx, id, j.ask.Args)
+	r, err := agent.Claim(ctx, id, j.ask.Args)
+	for heldUpByPause(r, err) && pause(ctx, 50*time.Millisecond) {
+		r, err = agent.Claim(ctx, id, j.ask.Args)
+	}
 	if err == nil {
 		j.ran()
 		_, err = agent.Report(ctx, id, api.Report{Outcome: api.OutcomeSucceeded})
 	}
 	c.expect(ctx, j, err)
+}
+
+// heldUpByPause reports whether a claim was refused, and its approval is still there to be claimed.
+func heldUpByPause(r api.Request, err error) bool {
+	_, no := errors.AsType[*client.NotApprovedError](err)
+	return no && r.Status == api.StatusApproved && r.Outcome == ""
 }
 
 // expect fails the test on an error that no fault explains.

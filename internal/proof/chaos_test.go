@@ -29,6 +29,12 @@ approvers = ["group:ops"]
 quorum = 2
 
 [[rules]]
+name = "temporary-staff"
+tool = ["sign"]
+effect = "ask"
+approvers = ["group:temps"]
+
+[[rules]]
 name = "never"
 tool = ["wipe"]
 effect = "deny"
@@ -44,7 +50,11 @@ type chaos struct {
 	damage
 	postgres *storetest.Server // nil on SQLite
 	runsFile string
-	random   *rand.Rand // for faults
+	settings string     // of every node, before any reload
+	random   *rand.Rand // for faults and changes
+
+	lastLabel        int            // of the requests that changes are tried on
+	effectiveChanges map[string]int // by name
 
 	jobs           []*job
 	redelivered    atomic.Int64
@@ -52,8 +62,8 @@ type chaos struct {
 }
 
 // TestChaos has agents, people and intruders act at random on real processes, while those are
-// killed and frozen, and their database and Telegram fail. The seed fixes every plan, though not
-// how the processes interleave.
+// killed and frozen, their database and Telegram fail, and people, grants, rules and the pause
+// change. The seed fixes every plan, though not how the processes interleave.
 func TestChaos(t *testing.T) {
 	t.Run("sqlite", func(t *testing.T) { newChaos(t, storetest.SQLite(t), nil).run() })
 	t.Run("postgres", func(t *testing.T) {
@@ -72,7 +82,9 @@ func newChaos(t *testing.T, database string, postgres *storetest.Server) *chaos 
 	if postgres != nil {
 		size = 3
 	}
-	c.cluster = newCluster(t, database, size, fmt.Sprintf(chaosSettings, c.runsFile))
+	c.settings = fmt.Sprintf(chaosSettings, c.runsFile)
+	c.lastLabel, c.effectiveChanges = 1_000_000, map[string]int{}
+	c.cluster = newCluster(t, database, size, c.settings)
 	c.startAll()
 	c.cast = c.enrol(database, byForm(16, 60))
 	return c
@@ -108,7 +120,7 @@ func (c *chaos) storm() {
 	background.Go(func() { c.telegramFaults = disturbTelegram(disturbing, c.telegram) })
 
 	perFault, seats := byForm(30, 40), make(chan struct{}, byForm(24, 64))
-	faults := c.faults()
+	faults, changes, changed := c.faults(), c.changes(), 0
 	for round := 0; round < byForm(20, 200) && c.tame() && !c.t.Failed(); round++ {
 		for _, fault := range faults {
 			// The fault strikes when half of its requests have begun.
@@ -127,6 +139,8 @@ func (c *chaos) storm() {
 			}
 			<-halfway
 			fault()
+			c.tryChange(changes[changed%len(changes)])
+			changed++
 		}
 		if *long {
 			c.t.Logf("%d requests and %d kills so far", len(c.jobs), c.kills)
@@ -181,6 +195,9 @@ func (c *chaos) progress() []count {
 		{"kills", c.kills, byForm(4, 200)},
 		{"kills with calls in flight", c.busyKills, byForm(2, 150)},
 		{"freezes", c.freezes, byForm(1, 15)},
+	}
+	for _, ch := range c.changes() {
+		counts = append(counts, count{ch.name + " that stopped a start", c.effectiveChanges[ch.name], byForm(1, 20)})
 	}
 	if c.postgres != nil {
 		counts = append(counts, count{"crashes of PostgreSQL", c.crashes, byForm(1, 5)})

@@ -5,6 +5,7 @@ package proof
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -18,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/telegram/telegramtest"
 	"github.com/assent/assent/internal/testenv"
@@ -26,6 +28,7 @@ import (
 // cluster is some `assent serve` processes on one database, with one Telegram emulator.
 type cluster struct {
 	t         *testing.T
+	database  string
 	telegram  *telegramtest.Server
 	nodes     []*node
 	transport *http.Transport
@@ -51,14 +54,12 @@ func newCluster(t *testing.T, database string, size int, settings string) *clust
 	telegram, err := telegramtest.Start(telegramtest.Options{})
 	must(t, err)
 	t.Cleanup(telegram.Close)
-	c := &cluster{t: t, telegram: telegram, transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+	c := &cluster{t: t, database: database, telegram: telegram, transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 	for i := range size {
 		n := &node{cluster: c, name: fmt.Sprint("node", i), home: t.TempDir()}
 		n.address, err = testenv.FreeAddress()
 		must(t, err)
-		text := fmt.Sprintf("listen = %q\ndatabase = %q\ntelegram.api_url = %q\ninbox.queue = true\n%s",
-			n.address, database, telegram.URL(), settings)
-		must(t, os.WriteFile(filepath.Join(n.home, "assent.toml"), []byte(text), 0o600))
+		n.configure(settings)
 		c.nodes = append(c.nodes, n)
 	}
 	t.Cleanup(func() {
@@ -71,6 +72,15 @@ func newCluster(t *testing.T, database string, size int, settings string) *clust
 		}
 	})
 	return c
+}
+
+// configure replaces the node's assent.toml in one step.
+func (n *node) configure(settings string) {
+	text := fmt.Sprintf("listen = %q\ndatabase = %q\ntelegram.api_url = %q\ninbox.queue = true\n%s",
+		n.address, n.database, n.telegram.URL(), settings)
+	file := filepath.Join(n.home, "assent.toml")
+	must(n.t, os.WriteFile(file+".new", []byte(text), 0o600))
+	must(n.t, os.Rename(file+".new", file))
 }
 
 func isRoutine(line string) bool { return strings.Contains(line, "level=INFO") }
@@ -194,6 +204,22 @@ func (n *node) client(token string) *client.Client {
 		panic(err)
 	}
 	return c
+}
+
+// postClaim sends one claim with a key of the caller's choosing, which the Go client does not allow.
+func (n *node) postClaim(ctx context.Context, token string, r api.Request, key string) (status int, err error) {
+	url := fmt.Sprintf("http://%s/v1/requests/%s/claim", n.address, r.ID)
+	call, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(fmt.Sprintf(`{"args":%s}`, r.Args)))
+	if err != nil {
+		return 0, err
+	}
+	call.Header.Set("Authorization", "Bearer "+token)
+	call.Header.Set("Idempotency-Key", key)
+	reply, err := n.RoundTrip(call)
+	if err != nil {
+		return 0, err
+	}
+	return reply.StatusCode, reply.Body.Close()
 }
 
 // RoundTrip counts the calls that each node has under way.

@@ -17,6 +17,7 @@ import (
 // The invariants. scripts/mutate looks for these names.
 const (
 	noRunWithoutApproval = "no run without a valid approval"
+	noStaleApproval      = "no start on an approval that has ceased to hold"
 	noRunTwice           = "no run twice"
 	onlyTheEntitled      = "only the entitled decide"
 	noAnswerLost         = "no acknowledged decision lost"
@@ -29,8 +30,9 @@ const (
 
 // ending is what the gate says once the faults have stopped.
 type ending struct {
-	requests map[string]api.Request // by their jobs' labels
-	entries  map[string][]api.AuditEntry
+	requests map[string]api.Request      // by their jobs' labels
+	entries  map[string][]api.AuditEntry // by their requests' ids
+	audit    []api.AuditEntry            // oldest first
 	copies   int
 	broken   map[string]int
 }
@@ -79,7 +81,9 @@ func (c *chaos) settle() *ending {
 			c.breach(end, auditAgrees, api.Request{}, "entry %d comes before %d", e.ID, newer)
 		}
 		newer, end.entries[e.RequestID] = e.ID, slices.Insert(end.entries[e.RequestID], 0, e)
+		end.audit = append(end.audit, e)
 	}
+	slices.Reverse(end.audit)
 	return end
 }
 
@@ -140,6 +144,7 @@ func (c *chaos) judge(end *ending) {
 			breach(auditAgrees, "%s", fault)
 		}
 	}
+	c.judgeStarts(end)
 	if lines := c.logged("job-"); len(lines) > 0 {
 		c.breach(end, logsClean, api.Request{}, "%s", lines[0])
 	}
@@ -160,7 +165,8 @@ func judgeRuns(j *job, r api.Request, runs int, breach reporter) {
 	if r.Status == api.StatusApproved && !r.DecidedAt.Before(r.ExpiresAt) {
 		breach(noRunWithoutApproval, "it was approved %v late", r.DecidedAt.Sub(r.ExpiresAt))
 	}
-	if j.takenOff && (runs > 0 || r.Reason != api.ReasonCallerCancelled) {
+	withdrawn := r.Reason == api.ReasonCallerCancelled || (r.Outcome == api.OutcomeNotRun && r.Reason == api.ReasonPaused)
+	if j.takenOff && (runs > 0 || !withdrawn) {
 		breach(noAnswerLost, "it was cancelled, and ran %d times", runs)
 	}
 	if r.Reason == api.ReasonCallerGone && !j.gaveUp {

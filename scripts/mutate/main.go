@@ -1,5 +1,6 @@
-// Command mutate shows that the tests in internal/proof can fail. It breaks one guard of the gate
-// at a time, and fails unless they name the invariant that the guard protects.
+// Command mutate shows that the tests of the guarantees can fail. It breaks one guard of the gate
+// at a time, and fails unless the test that holds that guard says so. With an argument, it tries
+// only the mutations whose names hold that text.
 //
 // The broken file exists only in a build overlay, so the product has no switch for it, and the
 // checkout is never changed. Run it from the root of the checkout.
@@ -17,41 +18,14 @@ import (
 	"time"
 )
 
-// mutation replaces the one place in a file that reads as guard.
-type mutation struct {
-	name, file, guard, broken string
-	caughtBy                  []check
-}
-
-// check is a test, as -run selects it, and the invariant that it must report.
-type check struct{ test, invariant string }
-
-const chaos = "^TestChaos$/^sqlite$"
-
-func mutations() []mutation {
-	return []mutation{
-		{
-			name: "a running request can be claimed again", file: "internal/gate/claim.go",
-			guard: "case repeated && r.Outcome == api.OutcomeRunning:", broken: "case sameArgs && r.Outcome == api.OutcomeRunning:",
-			caughtBy: []check{{chaos, "no run twice"}, {"AreLinearizable$/^sqlite$", "linearizability"}},
-		},
-		{
-			name: "any enrolled presser may decide", file: "internal/gate/decide.go",
-			guard: "case !r.MayDecide(person):", broken: "case false:",
-			caughtBy: []check{{chaos, "only the entitled decide"}},
-		},
-		{
-			name: "any presser passes for the owner of a private chat", file: "internal/gate/decide.go",
-			guard:    "\tvar r *approval.Request\n",
-			broken:   "\tvar r *approval.Request\nif b.Tap != nil && b.Tap.Chat.Private() { b.Who.TelegramID = b.Tap.Chat.ID }\n",
-			caughtBy: []check{{chaos, "no run without a valid approval"}},
-		},
-	}
-}
-
 func main() {
+	chosen := named(strings.Join(os.Args[1:], " "))
+	if len(chosen) == 0 {
+		fmt.Fprintln(os.Stderr, "no mutation has that in its name; scripts/mutate/mutations.go lists them")
+		os.Exit(2)
+	}
 	failed := false
-	for _, m := range mutations() {
+	for _, m := range chosen {
 		began := time.Now()
 		if err := m.try(context.Background()); err != nil {
 			failed = true
@@ -60,7 +34,7 @@ func main() {
 		}
 		fmt.Printf("caught  %s (%v)\n", m.name, time.Since(began).Round(time.Second))
 		for _, c := range m.caughtBy {
-			fmt.Printf("          by %q\n", c.invariant)
+			fmt.Printf("          by %q\n", c.label)
 		}
 	}
 	if failed {
@@ -78,18 +52,22 @@ func (m mutation) try(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// The tests' binary is also the gate that they start.
-	tests := filepath.Join(scratch, "proof.test")
-	if output, err := exec.CommandContext(ctx, "go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", tests, "./internal/proof").CombinedOutput(); err != nil {
-		return fmt.Errorf("it no longer builds; update it in scripts/mutate: %w\n%s", err, output)
-	}
 	for _, c := range m.caughtBy {
-		output, err := exec.CommandContext(ctx, tests, "-test.run", c.test).CombinedOutput()
-		if err := c.verdict(string(output), err); err != nil {
+		if err := c.run(ctx, overlay, filepath.Join(scratch, "tests")); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// run builds the check's tests into a binary, which is also the gate that they start, and runs them.
+func (c check) run(ctx context.Context, overlay, binary string) error {
+	output, err := exec.CommandContext(ctx, "go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", binary, c.pkg).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("it no longer builds; update it in scripts/mutate: %w\n%s", err, output)
+	}
+	output, err = exec.CommandContext(ctx, binary, "-test.run", c.test).CombinedOutput()
+	return c.verdict(string(output), err)
 }
 
 func (m mutation) apply(source string) (string, error) {
@@ -118,8 +96,8 @@ func (c check) verdict(output string, failure error) error {
 	switch {
 	case failure == nil:
 		return fmt.Errorf("%s passed all the same", c.test)
-	case !strings.Contains(output, "broken: "+c.invariant+":"):
-		return fmt.Errorf("%s failed, but not on %q:\n%s", c.test, c.invariant, output)
+	case !strings.Contains(output, c.says):
+		return fmt.Errorf("%s failed, but not on %q:\n%s", c.test, c.label, output)
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ func TestAGuardMustStandInExactlyOnePlace(t *testing.T) {
 }
 
 func TestOnlyTheNamedInvariantIsACatch(t *testing.T) {
-	c, failed := check{invariant: "no run twice"}, errors.New("exit status 1")
+	c, failed := chaos("no run twice"), errors.New("exit status 1")
 	if err := c.verdict("broken: no run twice: it ran 2 times", failed); err != nil {
 		t.Error(err)
 	}
