@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/store/storetest"
 )
 
 var (
@@ -260,6 +261,36 @@ func TestAClaimKeepsWaitingWhenTheDecisionsCommitFails(t *testing.T) {
 		same(t, claim(w, w.Agent, r, "key"), "")
 		same(t, state(w, r.ID), "approved running person")
 	})
+}
+
+func TestAWaitingClaimSurvivesAConnectionCutAtTheDecisionsCommit(t *testing.T) {
+	for name, c := range map[string]struct {
+		cut  storetest.Cut
+		want api.Status
+	}{
+		"the commit is lost": {storetest.BeforeCommit, api.StatusPending},
+		"its reply is lost":  {storetest.AfterCommit, api.StatusApproved},
+	} {
+		t.Run(name, func(t *testing.T) {
+			proxy := storetest.NewProxy(t, storetest.Postgres(t))
+			w := gatetest.New(t, proxy.URL(), queued)
+			r := w.Submit(w.Agent, shell("deploy"))
+			results := waitingClaim(t, w, r)
+			cut := proxy.CutCommit(c.cut, string(api.ApproveOnce))
+			contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "fault")
+			<-cut
+			w.Clock.Advance(time.Minute)
+			result := <-results
+			w.Must(result.err)
+			same(t, result.request.Status, c.want)
+
+			if result.request.Pending() {
+				w.Decide(w.Ana, r.ID, api.ApproveOnce)
+			}
+			same(t, claim(w, w.Agent, r, "key"), "")
+			same(t, w.Events(r.ID), []string{"requested", "approved", "claimed"})
+		})
+	}
 }
 
 func TestOneAgentsRunningActionsDoNotHoldUpAnothers(t *testing.T) {
