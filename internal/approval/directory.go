@@ -39,6 +39,10 @@ type Token struct {
 	Node      string
 	CreatedAt time.Time
 	ExpiresAt time.Time // zero for a token that lasts until it is revoked
+
+	// ownerSince is when Owner was enrolled: earlier requests under that name were someone else's.
+	// The directory sets it on a token that it looks up by its secret.
+	ownerSince time.Time
 }
 
 // IsTurn reports whether the token is a chat turn's.
@@ -54,9 +58,25 @@ func (t Token) Sees(r *Request) bool {
 		return true
 	}
 	return t.Agent == r.Agent &&
-		(len(t.Projects) == 0 || slices.Contains(t.Projects, r.Project)) &&
+		t.covers(r.Project) &&
+		!r.CreatedAt.Before(t.ownerSince) &&
 		(!t.IsTurn() || t.Chat == r.Chat) &&
 		t.speaksFor(r.Initiator)
+}
+
+// seesStop reports whether the token may know of a stopped session.
+func (t Token) seesStop(stop api.StoppedSession) bool {
+	switch {
+	case t.Person != "":
+		return true
+	case t.IsTurn():
+		return t.Agent == stop.Agent && t.Session == stop.Session
+	}
+	return t.Agent == stop.Agent && t.covers(stop.Project)
+}
+
+func (t Token) covers(project string) bool {
+	return len(t.Projects) == 0 || slices.Contains(t.Projects, project)
 }
 
 // speaksFor reports whether the token could itself make a request with this initiator.
@@ -154,7 +174,12 @@ func (d *Directory) Token(id string) (Token, bool) {
 
 // TokenByHash finds a token by the hash of its secret.
 func (d *Directory) TokenByHash(hash string) (Token, bool) {
-	return find(d.Tokens, func(t *Token) bool { return t.Hash == hash })
+	token, known := find(d.Tokens, func(t *Token) bool { return t.Hash == hash })
+	if token.Owner != "" {
+		owner, _ := d.Person(token.Owner)
+		token.ownerSince = owner.CreatedAt
+	}
+	return token, known
 }
 
 // Chat finds the stored binding of exactly this chat and topic.

@@ -49,7 +49,7 @@ func (p Pause) Wire() api.Pause { return api.Pause{Paused: p.On(), By: p.By, Sin
 func (d *Directory) Switches(t Token) api.Pause {
 	wire := d.Pause.Wire()
 	for _, stop := range d.Stops {
-		if t.Person != "" || t.Agent == stop.Agent {
+		if t.seesStop(stop) {
 			wire.Sessions = append(wire.Sessions, stop)
 		}
 	}
@@ -207,6 +207,8 @@ func Explain(reason api.Reason) string {
 		return "the rules have changed, and now need another approval"
 	case api.ReasonApproverGone:
 		return "someone who approved it may no longer do so"
+	case api.ReasonPrompted:
+		return "the agent then asked at its own prompt, which is a separate request"
 	case api.ReasonPaused:
 		return "the gate was paused"
 	case api.ReasonSessionStopped:

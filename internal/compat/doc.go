@@ -1,7 +1,7 @@
 // Package compat holds no code. Its tests hold every version to what the releases before it promised:
-// programs written against a release keep working, and what it stored opens whole.
+// a program that follows a release's manual keeps working, and what it stored opens whole.
 //
-// Each directory in testdata is one release's baseline, and is never edited once that is released.
+// Each directory in testdata is one release's baseline; docs/releases.md says what may change in it.
 // To write one:
 //
 //	go test ./internal/compat -write v1.2.0

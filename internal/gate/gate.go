@@ -1,4 +1,4 @@
-// Package gate is the only writer of request state. It knows no surface: every one of them
+// Package gate keeps the life of a request. It knows no surface: every one of them
 // calls the same Decide.
 //
 // Methods return an *approval.Refusal for a deliberate no. Any other error is a fault of the

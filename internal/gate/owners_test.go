@@ -2,9 +2,11 @@ package gate_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
@@ -28,6 +30,35 @@ func TestAnAgentsNameAloneReachesNothingOfAnOwners(t *testing.T) {
 
 		same(t, claim(w, anas, r, ""), "")
 		same(t, w.Submit(anas, shell("deploy")).Reason, api.ReasonGrant)
+	})
+}
+
+func TestTheNextOwnerOfANameReadsNothingOfTheLast(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		readWithANewToken := func(id string) api.Code {
+			token, err := w.Gate.Authenticate(t.Context(), w.Token(approval.Token{Agent: "bot", Owner: "Ben"}).Secret)
+			w.Must(err)
+			return code(w.Gate.Get(t.Context(), token, id, gate.Wait{}))
+		}
+		r := w.Submit(w.Token(approval.Token{Agent: "bot", Owner: "Ben"}), shell("deploy"))
+		w.Advance(time.Second)
+		same(t, readWithANewToken(r.ID), "")
+		removeBen(w)
+		w.Enrol("Ben", 0)
+		same(t, readWithANewToken(r.ID), api.CodeNotFound)
+	})
+}
+
+func TestATokenLimitedToProjectsSeesOnlyTheirStops(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		in := shell("deploy")
+		in.Project, in.Session = "payroll", "night"
+		stop := gate.Ballot{RequestID: w.Submit(w.Agent, in).ID, Decision: api.Deny, Stop: true, Who: w.Ana.Who()}
+		same(t, code(w.Gate.Decide(t.Context(), stop)), "")
+		for project, want := range map[string]int{"payroll": 1, "shop": 0} {
+			limited := w.Token(approval.Token{Agent: "bot", Projects: []string{project}})
+			same(t, len(w.Store.LastDirectory().Switches(limited.Token).Sessions), want)
+		}
 	})
 }
 

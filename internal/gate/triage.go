@@ -40,10 +40,7 @@ func (g *Gate) triage(tx *store.Tx, r *approval.Request, effect policy.Effect) (
 		routes = r.Routes(dir)
 	}
 	r.Routed, r.Seen = len(routes) > 0, g.watched(r, dir)
-	if !r.Routed && !r.Seen {
-		r.End(api.StatusUndeliverable, api.ReasonNoSurface, g.surfaceDetail(r, dir), tx.Now)
-	}
-	return routes, nil
+	return routes, g.endIfNoSurface(tx, r)
 }
 
 // halted says whether a person has stopped the gate or the request's session, which beats every rule.

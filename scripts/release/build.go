@@ -37,7 +37,7 @@ func newRelease(checkout, version string) (r release, err error) {
 		return r, fmt.Errorf("SOURCE_DATE_EPOCH must be seconds since 1970: %w", err)
 	}
 	r.date = time.Unix(seconds, 0).UTC()
-	r.manual, err = readFiles(checkout, "README.md", "LICENSE*", "docs/*.md")
+	r.manual, err = readFiles(checkout, "README.md", "CHANGELOG.md", "LICENSE*", "docs/*.md")
 	return r, err
 }
 
