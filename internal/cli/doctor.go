@@ -84,6 +84,7 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 		d.fail("database", "%v", err)
 	}
 	d.checkRules()
+	d.checkRunningRules(ctx)
 	d.checkTLS()
 	d.checkActions()
 	d.checkGate(ctx, url)

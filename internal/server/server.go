@@ -10,6 +10,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/history"
@@ -119,6 +120,12 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		return err
 	}
 
+	if err := admin.New(s).EndLeftovers(ctx); err != nil {
+		return err
+	}
+	if err := g.RecordStartingRules(ctx); err != nil {
+		return err
+	}
 	if err := g.Join(ctx); err != nil {
 		return err
 	}
