@@ -83,6 +83,22 @@ func doubtMasked(diff string) string {
 	return unchanged.ReplaceAllString(diff, "-${1}+${1}")
 }
 
+// tabMark stands for a tab that indents a line of a diff. Spaces alone would hide a change from
+// tabs to spaces, and a real tab has no fixed width.
+const tabMark = "⇥"
+
+// indented is the block's text for a card or a terminal, where a diff's leading tabs are drawn as
+// indentation. They stay spelt out in a diff that holds the mark itself.
+func (b block) indented() string {
+	if b.kind != diffBlock || strings.Contains(b.text, tabMark) {
+		return b.text
+	}
+	leadingTabs := regexp.MustCompile(`(?m)^[-+ ]\t+`)
+	return leadingTabs.ReplaceAllStringFunc(b.text, func(start string) string {
+		return strings.ReplaceAll(start, "\t", tabMark+"   ")
+	})
+}
+
 // label names a block.
 func (c call) label(t *Text, b block, room int) {
 	switch {

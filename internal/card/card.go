@@ -47,6 +47,10 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 	t := &Text{}
 	bare, approvable := call{agent: r.Agent, tool: r.Tool, staged: r.Staged()}, false
 	switch {
+	case r.LostItsPerson(c.Chat, dir):
+		bare.title(t, false, previewLabel)
+		t.line("🚫 This account is no longer enrolled, so this card is closed.")
+		return Message{Text: t.String(), Spans: t.Spans()}
 	case c.Moved && r.Pending():
 		bare.title(t, true, previewLabel)
 		t.line("⬇️ Still pending. Use the newer copy of this card, below.")
@@ -141,7 +145,7 @@ func (c call) body(t *Text, pending bool, labelRoom, blockRoom, mostBlocks int) 
 		if b.kind != commandBlock {
 			c.caption(t, b, labelRoom)
 		}
-		t.preWithin(b.text, blockRoom)
+		t.preWithin(b.indented(), blockRoom)
 	}
 	switch {
 	case len(c.blocks) == 0:

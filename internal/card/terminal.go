@@ -91,7 +91,7 @@ func (c call) sheet(t *Text) {
 	}
 	for _, b := range c.blocks {
 		c.caption(t, b, uncut)
-		t.Pre(b.text)
+		t.Pre(b.indented())
 	}
 	c.findings(t)
 	c.reasons(t, uncut, uncut)
