@@ -12,11 +12,17 @@ import (
 // RequestQuery selects requests. The zero value selects all that the token may see.
 type RequestQuery struct {
 	Status api.Status
+	// Search has words that must all occur in the tool's name, the masked arguments, the directory or the summary.
+	// It ignores letter case, as Tool and Project do.
+	Search        string
+	Tool, Project string
 }
 
 // AuditQuery selects entries of the audit. The zero value selects all.
 type AuditQuery struct {
 	RequestID string
+	// Related adds pauses and resumes while that request was open, the revocation of its grant, and the resuming of its session.
+	Related bool
 }
 
 // Identity says whom the client's token stands for.
@@ -30,12 +36,18 @@ func (c *Client) Identity(ctx context.Context) (api.Identity, error) {
 
 // Requests yields requests, newest first, fetching pages as needed. An error is the last item.
 func (c *Client) Requests(ctx context.Context, query RequestQuery) iter.Seq2[api.Request, error] {
-	return list[api.Request](ctx, c, "/v1/requests", map[string]string{"status": string(query.Status)})
+	return list[api.Request](ctx, c, "/v1/requests", map[string]string{
+		"status": string(query.Status), "search": query.Search, "tool": query.Tool, "project": query.Project,
+	})
 }
 
 // Audit yields entries to a person, newest first, fetching pages as needed. An error is the last item.
 func (c *Client) Audit(ctx context.Context, query AuditQuery) iter.Seq2[api.AuditEntry, error] {
-	return list[api.AuditEntry](ctx, c, "/v1/audit", map[string]string{"request": query.RequestID})
+	filters := map[string]string{"request": query.RequestID}
+	if query.Related {
+		filters["related"] = "true"
+	}
+	return list[api.AuditEntry](ctx, c, "/v1/audit", filters)
 }
 
 // Grants returns all standing approvals to a person, newest first.

@@ -33,6 +33,11 @@ func (b *Board) List(ctx context.Context, filter Filter) (page []api.Task, next 
 	return b.store.Read(ctx).Tasks(filter)
 }
 
+// Count says how many tasks each lifecycle holds, on the whole board.
+func (b *Board) Count(ctx context.Context) (map[api.Lifecycle]int, error) {
+	return b.store.Read(ctx).CountTasks()
+}
+
 // Get finds a task within some projects, or within all if none is given.
 func (b *Board) Get(ctx context.Context, id string, projects []string) (api.Task, error) {
 	task, err := find(b.store.Read(ctx), id, projects, api.CodeNotFound)

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -57,6 +58,7 @@ func (h *History) ExportCSV(ctx context.Context, f Filter, w io.Writer) error {
 	err := rows.Write([]string{
 		"created_at", "id", "kind", "status", "outcome", "reason", "agent", "tool", "project", "session", "cwd", "initiator", "chat",
 		"rules", "decision", "decided_at", "decided_by", "decided_by_actor", "decided_by_surface", "comment", "summary", "args", "result",
+		"approved_by",
 	})
 	if err != nil {
 		return err
@@ -66,6 +68,7 @@ func (h *History) ExportCSV(ctx context.Context, f Filter, w io.Writer) error {
 			stamp(r.CreatedAt), r.ID, string(r.Kind), string(r.Status), string(r.Outcome), string(r.Reason), r.Agent, r.Tool,
 			r.Project, r.Session, r.Cwd, r.Initiator, r.Chat, strings.Join(r.Rules, " "), string(r.Decision), stamp(r.DecidedAt),
 			r.DecidedBy, r.DecidedByActor, r.DecidedBySurface, r.Comment, r.Summary, string(r.Args), r.Result,
+			strings.Join(approvers(r), " "),
 		}
 		for i, text := range row {
 			row[i] = cell(text)
@@ -77,6 +80,14 @@ func (h *History) ExportCSV(ctx context.Context, f Filter, w io.Writer) error {
 	}
 	rows.Flush()
 	return rows.Error()
+}
+
+// approvers names everyone whose approval let a request run, the deciding one last.
+func approvers(r api.Request) []string {
+	if r.Status != api.StatusApproved || r.DecidedBy == "" {
+		return nil
+	}
+	return append(approval.CoApprovers(r), r.DecidedBy)
 }
 
 func stamp(t time.Time) string {

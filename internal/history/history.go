@@ -21,23 +21,22 @@ type History struct{ store *store.Store }
 // New returns the history of a store.
 func New(s *store.Store) *History { return &History{store: s} }
 
-// Filter selects requests. Empty fields select everything, and the others must match exactly.
+// Filter selects requests. Empty fields select everything. A name must match whole, in any letter case.
 type Filter struct {
-	Status, Agent, Tool string
-	Person              string    // who decided, in any letter case if they are still enrolled
-	From, To            time.Time // of creation; To is excluded
-	Before              int64     // the next of the previous page
-	Limit               int       // of a page; an export ignores it
+	Words                        string // each must occur in the call; see store.RequestFilter
+	Status, Agent, Tool, Project string
+	Person                       string    // who decided, or one of a quorum that approved
+	From, To                     time.Time // of creation; To is excluded
+	Before                       int64     // the next of the previous page
+	Limit                        int       // of a page; an export ignores it
 }
 
-// Page returns requests, newest first, and the Before of the next page, or 0.
+// Page returns requests, newest first, and the Before of the next page, or 0. The work for one page
+// is bounded, so a search can return a short or empty page with more to come.
 func (h *History) Page(ctx context.Context, f Filter) (page []*approval.Request, next int64, err error) {
-	if person, enrolled := h.store.LastDirectory().Person(f.Person); enrolled {
-		f.Person = person.Name
-	}
 	return h.store.Read(ctx).Requests(store.RequestFilter{
-		Status: api.Status(f.Status), Agent: f.Agent, Tool: f.Tool, Decider: f.Person, From: f.From, To: f.To,
-		Page: store.Page{Before: f.Before, Limit: f.Limit},
+		Words: f.Words, Status: api.Status(f.Status), AgentName: f.Agent, Tool: f.Tool, Project: f.Project, Decider: f.Person,
+		From: f.From, To: f.To, Page: store.Page{Before: f.Before, Limit: f.Limit},
 	})
 }
 

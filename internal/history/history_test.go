@@ -72,8 +72,10 @@ func end(random *rand.Rand, r *approval.Request) {
 }
 
 func selects(f history.Filter, r *approval.Request) bool {
-	is := func(wanted, value string) bool { return wanted == "" || wanted == value }
-	return is(f.Status, string(r.Status)) && is(f.Agent, r.Agent) && is(f.Tool, r.Tool) && is(f.Person, r.DecidedBy.Person) &&
+	is := func(wanted, value string) bool { return wanted == "" || strings.EqualFold(wanted, value) }
+	voted := r.Status == api.StatusApproved && slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return is(f.Person, v.Person) })
+	return is(f.Status, string(r.Status)) && is(f.Agent, r.Agent) && is(f.Tool, r.Tool) && is(f.Project, r.Project) &&
+		(is(f.Person, r.DecidedBy.Person) || voted) && strings.Contains(r.Summary, f.Words) &&
 		!r.CreatedAt.Before(f.From) && (f.To.IsZero() || r.CreatedAt.Before(f.To))
 }
 
@@ -88,8 +90,9 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 					return pick(random, time.Time{}, noon.Add(time.Duration(random.IntN(700)-20)*time.Minute))
 				}
 				f := history.Filter{
-					Status: pick(random, "", "", "", "approved", "denied", "pending"), Agent: pick(random, "", "", "a", "b"),
-					Tool: pick(random, "", "", "", "x", "y", "\x00"), Person: pick(random, "", "", "Ana"),
+					Status: pick(random, "", "", "", "approved", "denied", "pending"), Agent: pick(random, "", "", "A", "b"),
+					Tool: pick(random, "", "", "", "X", "y", "\x00"), Person: pick(random, "", "", "", "ana", "Cy"),
+					Project: pick(random, "", "", "", "BÜRO"), Words: pick(random, "", "", "push"),
 					From: moment(), To: moment(), Limit: pick(random, 7, 100),
 				}
 				var got, want []int64
@@ -133,6 +136,8 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 				minutes := round*200 + i + pick(random, append(make([]int, 60), -300, 300)...)
 				r := &approval.Request{
 					Status: api.StatusPending, Agent: pick(random, "a", "b"), Tool: pick(random, "x", "x", "x", "y"),
+					Project: pick(random, "", "büro", "Büro"), Summary: pick(random, "push", "pull"),
+					Votes:     pick(random, nil, []api.Vote{{Person: "Cy"}}),
 					CreatedAt: noon.Add(time.Duration(minutes) * time.Minute),
 				}
 				if random.IntN(3) > 0 {
@@ -187,7 +192,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 	same(t, "today", o.Days[13].Tally, store.Tally{Start: midnight, Approved: 2, Automatic: 3, Unanswered: 1})
 	same(t, "yesterday", o.Days[12].Tally, store.Tally{Start: midnight.AddDate(0, 0, -1), Denied: 1})
 	same(t, "sample", fmt.Sprint(o.Days[0].Total(), o.Sample, o.Partial, o.Answered, o.Median, o.P90), "0 4 false 3 20s 1m30s")
-	same(t, "calls", fmt.Sprintln(len(o.Frequent), o.Frequent[0].Tool, o.Frequent[0].Count, o.Frequent[0].Latest.Status), "2 push 3 expired\n")
+	same(t, "calls", fmt.Sprintln(len(o.Frequent), o.Frequent[0].Latest.Tool, o.Frequent[0].Count, o.Frequent[0].Latest.Status), "2 push 3 expired\n")
 
 	var many []*approval.Request
 	for range 1000 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 )
@@ -13,7 +14,7 @@ import (
 const (
 	overviewDays = 14
 	sampleSize   = store.MaxPageSize
-	topCalls     = 8
+	topGroups    = 8
 )
 
 // Overview sums up the last two weeks.
@@ -30,8 +31,8 @@ type Overview struct {
 	// nine in ten no longer than P90.
 	Answered    int
 	Median, P90 time.Duration
-	// Frequent has the calls that asked most often, the most frequent first.
-	Frequent []Call
+	// Frequent has the groups that asked most often, the most frequent first.
+	Frequent []Group
 }
 
 // Day counts endings from the midnight at Start: Approved and Denied by people, Automatic, and Unanswered.
@@ -40,11 +41,12 @@ type Day struct{ store.Tally }
 // Total is how many requests ended in the day.
 func (d Day) Total() int { return d.Approved + d.Denied + d.Automatic + d.Unanswered }
 
-// Call counts the requests that one grant would cover: for a shell, one command in one directory.
-type Call struct {
-	Agent, Tool string
-	Count       int
-	Latest      *approval.Request
+// Group counts requests that asked for the same reason, and that one grant would cover if any could:
+// for a shell, one command in one directory, and for many other tools, every call.
+type Group struct {
+	Count, Approved int
+	Different       int // how many different calls it holds
+	Latest          *approval.Request
 }
 
 // Overview counts days in the time zone of now. Its work does not grow with the history.
@@ -70,7 +72,7 @@ func (h *History) Overview(ctx context.Context, now time.Time) (o Overview, err 
 		slices.Sort(waits)
 		o.Median, o.P90 = waits[(o.Answered-1)/2], waits[(o.Answered*9-1)/10]
 	}
-	o.Frequent, err = frequentCalls(read, sample)
+	o.Frequent, err = frequentGroups(read, sample)
 	return o, err
 }
 
@@ -88,24 +90,53 @@ func countDays(read store.Reader, now time.Time) ([]Day, error) {
 	return days[:overviewDays], err
 }
 
-func frequentCalls(read store.Reader, sample []store.Digest) ([]Call, error) {
-	type kind struct{ agent, tool, scope string }
-	kindOf := func(d store.Digest) kind { return kind{d.Agent, d.Tool, d.ScopeKey} }
-	counts := map[kind]int{}
-	var latest []store.Digest
+// groupKey is what the requests of a Group share, so that advice on one holds for all.
+type groupKey struct {
+	kind                        api.Kind
+	agent, tool, project, scope string
+	requirements, notes         string
+	atPrompt                    bool
+}
+
+func groupKeyOf(d store.Digest) groupKey {
+	return groupKey{d.Kind, d.Agent, d.Tool, d.Project, d.ScopeKey, d.Requirements, d.Notes, d.HookStage == api.HookPrompt}
+}
+
+// frequentGroups takes a sample with the newest first.
+func frequentGroups(read store.Reader, sample []store.Digest) ([]Group, error) {
+	members := map[groupKey][]store.Digest{}
+	var keys []groupKey
 	for _, d := range sample {
-		if counts[kindOf(d)]++; counts[kindOf(d)] == 1 {
-			latest = append(latest, d)
+		key := groupKeyOf(d)
+		if members[key] == nil {
+			keys = append(keys, key)
 		}
+		members[key] = append(members[key], d)
 	}
-	slices.SortStableFunc(latest, func(a, b store.Digest) int { return cmp.Compare(counts[kindOf(b)], counts[kindOf(a)]) })
-	var calls []Call
-	for _, d := range latest[:min(len(latest), topCalls)] {
-		r, err := read.RequestAt(d.Seq)
+	slices.SortStableFunc(keys, func(a, b groupKey) int { return cmp.Compare(len(members[b]), len(members[a])) })
+	var groups []Group
+	for _, key := range keys[:min(len(keys), topGroups)] {
+		latest, err := read.RequestAt(members[key][0].Seq)
 		if err != nil {
 			return nil, err
 		}
-		calls = append(calls, Call{Agent: d.Agent, Tool: d.Tool, Count: counts[kindOf(d)], Latest: r})
+		groups = append(groups, groupOf(members[key], latest))
 	}
-	return calls, nil
+	return groups, nil
+}
+
+func groupOf(members []store.Digest, latest *approval.Request) Group {
+	group := Group{Count: len(members), Latest: latest}
+	calls := map[string]bool{}
+	for _, d := range members {
+		calls[d.Fingerprint] = true
+		if d.Status == api.StatusApproved {
+			group.Approved++
+		}
+	}
+	group.Different = len(calls)
+	if latest.Scope.Kind == approval.ScopeCommand { // its calls differ only in the agent's description
+		group.Different = 1
+	}
+	return group
 }

@@ -16,10 +16,17 @@ import (
 func (s *server) listRequests(c *call) error {
 	page, pageErr := c.page()
 	status, statusErr := c.choice(statusParam)
-	if err := cmp.Or(pageErr, statusErr); err != nil {
+	filter := store.RequestFilter{
+		Status: api.Status(status), Words: c.value(searchParam), Tool: c.value(toolParam), Project: c.value(inProjectParam), Page: page,
+	}
+	err := cmp.Or(pageErr, statusErr,
+		approval.CheckText(searchParam.name, filter.Words, approval.MaxLabel),
+		approval.CheckLabel(toolParam.name, filter.Tool, approval.MaxLabel),
+		approval.CheckLabel(inProjectParam.name, filter.Project, approval.MaxLabel))
+	if err != nil {
 		return err
 	}
-	found, next, err := s.gate.Requests(c.r.Context(), c.token, store.RequestFilter{Status: api.Status(status), Page: page})
+	found, next, err := s.gate.Requests(c.r.Context(), c.token, filter)
 	if err != nil {
 		return err
 	}
@@ -31,7 +38,12 @@ func (s *server) listAudit(c *call) error {
 	if err != nil {
 		return err
 	}
-	found, next, err := s.gate.Audit(c.r.Context(), c.token, store.AuditFilter{RequestID: c.value(requestParam), Page: page})
+	related, err := strconv.ParseBool(cmp.Or(c.value(relatedParam), "false"))
+	if err != nil {
+		return approval.Refuse(api.CodeInvalid, "related must be true or false")
+	}
+	filter := store.AuditFilter{RequestID: c.value(requestParam), Related: related, Page: page}
+	found, next, err := s.gate.Audit(c.r.Context(), c.token, filter)
 	if err != nil {
 		return err
 	}

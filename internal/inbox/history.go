@@ -1,7 +1,9 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,15 +16,19 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/history"
+	"github.com/assent/assent/internal/store"
 )
 
 const historyPageSize = 50
 
 type historyPage struct {
-	Form           url.Values
-	Query          string // the filter, without its place in the pages
-	Rows           []summary
-	Next           int64
+	Form  url.Values
+	Query string // the filter, without its place in the pages
+	Rows  []summary
+	Top   int64 // the Before that gives these rows again, whatever is asked meanwhile
+	Next  int64
+	// Reached is how far back a search got, if it stopped before it had filled the page.
+	Reached        time.Time
 	Statuses       []api.Status
 	Agents, People []string
 }
@@ -37,13 +43,16 @@ func zone(form url.Values) *time.Location {
 
 func readFilter(form url.Values) (history.Filter, error) {
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
-	f := history.Filter{Status: field("status"), Agent: field("agent"), Tool: field("tool"), Person: field("person"), Limit: historyPageSize}
-	for _, text := range []string{f.Status, f.Agent, f.Tool, f.Person} {
+	f := history.Filter{
+		Words: strings.Join(strings.Fields(form.Get("search")), " "), Status: field("status"), Agent: field("agent"), Tool: field("tool"),
+		Project: field("project"), Person: field("person"), Limit: historyPageSize,
+	}
+	for _, text := range []string{f.Words, f.Status, f.Agent, f.Tool, f.Project, f.Person} {
 		if err := approval.CheckLabel("a filter", text, approval.MaxLabel); err != nil {
 			return f, err
 		}
 	}
-	f.Before, _ = strconv.ParseInt(field("before"), 10, 64) // the newest page, if it is no number
+	f.Before, _ = strconv.ParseInt(cmp.Or(field("top"), field("before")), 10, 64) // the newest page, if it is no number
 	for name, day := range map[string]*time.Time{"from": &f.From, "to": &f.To} {
 		var err error
 		if *day, err = time.ParseInLocation(time.DateOnly, field(name), zone(form)); err != nil && field(name) != "" {
@@ -67,10 +76,20 @@ func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approva
 	}
 	query := r.URL.Query()
 	query.Del("before")
+	query.Del("top")
 	query.Del("zone")
 	page := historyPage{Form: r.Form, Query: query.Encode(), Next: next, Statuses: []api.Status{
 		api.StatusPending, api.StatusApproved, api.StatusDenied, api.StatusExpired, api.StatusCancelled, api.StatusUndeliverable,
 	}}
+	if len(requests) > 0 {
+		page.Top = requests[0].Seq + 1
+	}
+	if next != 0 && len(requests) < historyPageSize && page.Query != "" {
+		page.Reached, err = in.timeOf(r.Context(), next)
+		if err != nil {
+			return err
+		}
+	}
 	dir := in.store.LastDirectory()
 	for _, request := range requests {
 		page.Rows = append(page.Rows, summarise(request.Wire(dir), session))
@@ -84,6 +103,15 @@ func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approva
 		}
 	}
 	return in.render(w, "history", page)
+}
+
+// timeOf is when the request with a seq was made.
+func (in *Inbox) timeOf(ctx context.Context, seq int64) (time.Time, error) {
+	request, err := in.store.Read(ctx).RequestAt(seq)
+	if errors.Is(err, store.ErrNotFound) {
+		return time.Time{}, approval.Refuse(api.CodeNotFound, "Old requests were pruned during the search. Search again.")
+	}
+	return request.CreatedAt, err
 }
 
 // Link is this filter's address, from a place in its pages; 0 is the newest.

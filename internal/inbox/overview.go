@@ -1,8 +1,10 @@
 package inbox
 
 import (
+	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -14,12 +16,13 @@ type overviewPage struct {
 	history.Overview
 	Sum     history.Day
 	Tallest int
-	Calls   []frequentCall
+	Groups  []frequentGroup
 }
 
-type frequentCall struct {
-	summary
-	Count int
+type frequentGroup struct {
+	summary          // of its latest request
+	Count, Different int
+	Advice           string // not yet visible
 }
 
 func (in *Inbox) overview(w http.ResponseWriter, r *http.Request, session approval.Token) error {
@@ -32,10 +35,47 @@ func (in *Inbox) overview(w http.ResponseWriter, r *http.Request, session approv
 		page.Sum.Add(day.Tally)
 		page.Tallest = max(page.Tallest, asked(day))
 	}
-	for _, call := range overview.Frequent {
-		page.Calls = append(page.Calls, frequentCall{summarise(in.gate.Wire(call.Latest), session), call.Count})
+	dir := in.store.LastDirectory()
+	for _, group := range overview.Frequent {
+		page.Groups = append(page.Groups, frequentGroup{
+			summary: summarise(group.Latest.Wire(dir), session), Count: group.Count, Different: group.Different, Advice: advice(group, dir),
+		})
 	}
 	return in.render(w, "overview", page)
+}
+
+// advice says why a group asked, and names a rule or a grant only if that could have answered it.
+func advice(group history.Group, dir *approval.Directory) string {
+	r := group.Latest
+	if r.Staged() {
+		return "A proposal always needs a person."
+	}
+	var why string
+	allowable := false
+	switch {
+	case len(r.Rules()) > 0:
+		why = "Asked by " + approval.NameRules(r.Rules()) + ", which no allow rule overrides."
+	case len(r.Notes) > 0: // such as code that the rules cannot read, which asks whatever they allow
+		why = "Why it asked: " + strings.TrimSuffix(r.Notes[0], ".") + "."
+	case r.Hook.Stage == api.HookPrompt:
+		why = "The agent's own permissions asked."
+	default:
+		why = "No rule covered it."
+		allowable = true
+	}
+	if group.Approved < group.Count {
+		return fmt.Sprintf("%s %d of %d approved.", why, group.Approved, group.Count)
+	}
+	always := "“Always " + r.Scope.Label() + "”"
+	switch {
+	case allowable && r.OffersAlways(dir):
+		return why + " An allow rule or " + always + " could answer it."
+	case allowable:
+		return why + " An allow rule could answer it."
+	case r.OffersAlways(dir):
+		return why + " " + always + " could answer it."
+	}
+	return why
 }
 
 // asked leaves out what rules and grants decided, which would dwarf the rest in a chart.
@@ -51,7 +91,8 @@ type tasksPage struct {
 
 type lane struct {
 	Name  string
-	Tasks []api.Task
+	Total int        // on the whole board
+	Tasks []api.Task // on this page
 }
 
 func (in *Inbox) tasks(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
@@ -59,6 +100,10 @@ func (in *Inbox) tasks(w http.ResponseWriter, r *http.Request, _ approval.Token)
 	filter.Limit = tasksPageSize
 	filter.Before, _ = strconv.ParseInt(r.Form.Get("before"), 10, 64) // the newest page, if it is no number
 	tasks, next, err := board.New(in.store).List(r.Context(), filter)
+	if err != nil {
+		return err
+	}
+	totals, err := board.New(in.store).Count(r.Context())
 	if err != nil {
 		return err
 	}
@@ -71,7 +116,7 @@ func (in *Inbox) tasks(w http.ResponseWriter, r *http.Request, _ approval.Token)
 		for _, lifecycle := range []api.Lifecycle{
 			api.LifecycleBacklog, api.LifecycleReady, api.LifecycleInProgress, api.LifecycleBlocked, api.LifecycleVerified, api.LifecycleCancelled,
 		} {
-			page.Lanes = append(page.Lanes, lane{words(string(lifecycle)), by[lifecycle]})
+			page.Lanes = append(page.Lanes, lane{Name: words(string(lifecycle)), Total: totals[lifecycle], Tasks: by[lifecycle]})
 		}
 	}
 	return in.render(w, "tasks", page)

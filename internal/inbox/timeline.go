@@ -3,6 +3,7 @@ package inbox
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -23,16 +24,28 @@ type step struct {
 func timeline(entries []api.AuditEntry, dir *approval.Directory) []step {
 	var steps []step
 	for _, e := range slices.Backward(entries) {
-		s := step{At: e.At, Event: e.Event, Title: eventTitle(e.Event), How: actorWords(e), Detail: e.Detail}
+		s := step{At: e.At, Event: e.Event, Title: eventTitle(e.Event), How: actorWords(e), Detail: stepDetail(e)}
 		if chat, err := approval.ParseChat(e.Chat); err == nil {
 			s.How += " in " + chatName(chat, dir)
-		}
-		if e.Event == approval.EventDecisionRefused || e.Event == approval.EventClaimRefused {
-			s.Detail = refusalWords(api.Code(e.Reason))
 		}
 		steps = append(steps, s)
 	}
 	return steps
+}
+
+// stepDetail says why something happened, where its title and its actor do not.
+func stepDetail(e api.AuditEntry) string {
+	reason := api.Reason(e.Reason)
+	switch e.Event {
+	case approval.EventDecisionRefused, approval.EventClaimRefused:
+		return refusalWords(api.Code(e.Reason))
+	case string(api.StatusApproved), string(api.StatusDenied):
+		return e.Detail
+	}
+	if reason == "" {
+		return e.Detail
+	}
+	return strings.TrimSpace(words(approval.Explain(reason)) + ". " + e.Detail)
 }
 
 func eventTitle(event string) string {
@@ -43,6 +56,10 @@ func eventTitle(event string) string {
 		return "Approval counted"
 	case approval.EventDecisionRefused:
 		return "Refused an attempt"
+	case approval.EventPaused:
+		return "Gate paused"
+	case approval.EventResumed:
+		return "Gate resumed"
 	case string(api.OutcomeUnknown):
 		return "Outcome unknown"
 	}

@@ -74,6 +74,8 @@ func ending(r api.Request) string {
 		return "by default"
 	case r.Reason == api.ReasonPaused && r.Status == api.StatusDenied:
 		return "the gate was paused"
+	case len(approval.CoApprovers(r)) > 0:
+		return redact.Line("by " + r.DecidedBy + " via " + r.DecidedBySurface + ", with " + approval.AllOf(approval.CoApprovers(r)))
 	case r.DecidedBy != "":
 		return redact.Line("by " + r.DecidedBy + " via " + r.DecidedBySurface)
 	case r.Reason == api.ReasonNoSurface:

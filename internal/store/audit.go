@@ -77,6 +77,9 @@ func (r Reader) EntriesAfter(id int64) ([]api.AuditEntry, error) {
 // AuditFilter selects a page of the audit. An empty RequestID selects every entry.
 type AuditFilter struct {
 	RequestID string
+	// Related adds what happened elsewhere and bears on that request: pauses and resumes while it
+	// was open, the revocation of its grant, and the resuming of its session.
+	Related bool
 	Page
 }
 
@@ -90,7 +93,14 @@ func (r Reader) Entries(filter AuditFilter) (page []api.AuditEntry, next int64, 
 		where.add(`request_seq = (SELECT seq FROM requests WHERE id = ?)`, filter.RequestID)
 	}
 	clauses, args := where.page("id", filter.Page)
-	if page, err = entries.all(r, clauses, args...); len(page) > filter.size() {
+	page, err = entries.all(r, clauses, args...)
+	if err != nil {
+		return nil, 0, err
+	}
+	if filter.Related && filter.RequestID != "" {
+		page, err = r.withRelated(page, filter)
+	}
+	if len(page) > filter.size() {
 		page = page[:filter.size()]
 		next = page[len(page)-1].ID
 	}

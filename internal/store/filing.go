@@ -32,8 +32,15 @@ type Digest struct {
 	CreatedAt, DecidedAt time.Time
 	Status               api.Status
 	Reason               api.Reason
-	Agent, Tool, Person  string
-	ScopeKey, GrantID    string
+	Agent, Tool, Project string
+	Person, GrantID      string
+	Votes                []api.Vote
+
+	// These say which requests asked for the same kind of thing, and why.
+	Kind                  api.Kind
+	ScopeKey, Fingerprint string
+	HookStage             api.HookStage
+	Requirements, Notes   string // as stored, to be compared only
 }
 
 var digests = newTable("requests",
@@ -47,7 +54,25 @@ var digests = newTable("requests",
 	text("decided_by", func(d *Digest) *string { return &d.Person }),
 	text("scope_key", func(d *Digest) *string { return &d.ScopeKey }),
 	text("grant_id", func(d *Digest) *string { return &d.GrantID }),
+	text("project", func(d *Digest) *string { return &d.Project }),
+	list("votes", func(d *Digest) *[]api.Vote { return &d.Votes }),
+	text("kind", func(d *Digest) *api.Kind { return &d.Kind }),
+	text("fingerprint", func(d *Digest) *string { return &d.Fingerprint }),
+	text("hook_stage", func(d *Digest) *api.HookStage { return &d.HookStage }),
+	text("requirements", func(d *Digest) *string { return &d.Requirements }),
+	text("notes", func(d *Digest) *string { return &d.Notes }),
 )
+
+// deciders names, folded, whoever decided the request, with the rest of a quorum that approved it.
+func (d Digest) deciders() []string {
+	names := []string{fold(d.Person)}
+	if d.Status == api.StatusApproved && d.GrantID == "" {
+		for _, vote := range d.Votes {
+			names = append(names, fold(vote.Person))
+		}
+	}
+	return names
+}
 
 // Answered reports whether a person decided this very request. An approval's reason can change later.
 func (d Digest) Answered() bool {
@@ -90,9 +115,10 @@ func (t *Tally) Add(other Tally) {
 }
 
 // facet names a list. Whoever reads one checks each request, so two that collide only cost time.
-func facet(status, agent, tool, person string) int64 {
+// It takes folded names.
+func facet(status, agent, tool, project, person string) int64 {
 	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(status + "\n" + agent + "\n" + tool + "\n" + person)) // never fails
+	_, _ = hash.Write([]byte(status + "\n" + agent + "\n" + tool + "\n" + project + "\n" + person)) // never fails
 	return int64(binary.BigEndian.Uint64(hash.Sum(nil)))
 }
 
@@ -104,10 +130,16 @@ const (
 
 func (d Digest) facets() []int64 {
 	var all []int64
-	for _, status := range [...]string{"", string(d.Status)} {
-		for _, agent := range [...]string{"", d.Agent} {
-			for _, tool := range [...]string{"", d.Tool} {
-				all = append(all, facet(status, agent, tool, ""), facet(status, agent, tool, d.Person))
+	agents, tools, projects := []string{"", fold(d.Agent)}, []string{"", fold(d.Tool)}, []string{"", fold(d.Project)}
+	people := append(d.deciders(), "")
+	for _, status := range []string{"", string(d.Status)} {
+		for _, agent := range agents {
+			for _, tool := range tools {
+				for _, project := range projects {
+					for _, person := range people {
+						all = append(all, facet(status, agent, tool, project, person))
+					}
+				}
 			}
 		}
 	}

@@ -17,17 +17,22 @@ import (
 // RequestFilter selects a page of requests. Empty fields select everything.
 type RequestFilter struct {
 	Status   api.Status
-	Agent    string
-	Tool     string
-	Decider  string
+	Agent    string    // exactly, since it limits what a token sees
 	From, To time.Time // of creation; To is excluded
 	// Answered selects what a person decided, and Asked also what expired or was cancelled.
 	Answered, Asked bool
+
+	// These match a whole name, in any letter case. They and Words are for Requests only.
+	AgentName, Tool, Project string
+	Decider                  string // who decided, or one of a quorum that approved
 
 	// These have no lists of their own: they only narrow what the others find.
 	Initiator string
 	Projects  []string
 	Chat      approval.ChatRef
+	// Words must each occur, in any letter case, in the tool's name, the masked arguments, the
+	// directory or the summary. White space separates them, and no other character is special.
+	Words string
 	Page
 }
 
@@ -38,15 +43,13 @@ func (f RequestFilter) facet() int64 {
 	case f.Asked:
 		return askedFacet
 	}
-	return facet(string(f.Status), f.Agent, f.Tool, f.Decider)
+	return facet(string(f.Status), fold(cmp.Or(f.Agent, f.AgentName)), fold(f.Tool), fold(f.Project), fold(f.Decider))
 }
 
-// conditions leaves out the page.
+// conditions leaves out the page, and what a sieve checks.
 func (f RequestFilter) conditions() (where conditions) {
 	where.equal("status", string(f.Status))
 	where.equal("agent", f.Agent)
-	where.equal("tool", f.Tool)
-	where.equal("decided_by", f.Decider)
 	where.equal("initiator", f.Initiator)
 	where.oneOf("project", f.Projects)
 	if f.Chat.ID != 0 {
@@ -76,24 +79,36 @@ func (f RequestFilter) among(term string, args ...any) (string, []any) {
 // pageBytes ends a page early, so that a list of very large requests stays within memory.
 const pageBytes = 8 << 20
 
-// Requests returns one page, newest first, and the Before of the next page, or 0.
+// Requests returns one page, newest first, and the Before of the next page, or 0. A search for
+// names or words stops once it has passed over sieveBytes, so its page may be short, or even empty,
+// although older requests match. Only a next of 0 says that there are no more.
 func (r Reader) Requests(filter RequestFilter) (page []*approval.Request, next int64, err error) {
-	size := 0
-	err = search(r, requests, filter, func(found *request) error {
-		if len(page) == filter.size() || size > pageBytes {
-			next = page[len(page)-1].Seq
+	size, full := 0, false
+	keep := func(found *request) error {
+		full = len(page) == filter.size() || size > pageBytes
+		if full {
 			return errEnough
 		}
-		page, size = append(page, found), size+len(found.Args)
+		page = append(page, found)
+		size += len(found.Args)
 		return nil
-	})
+	}
+	if sieve := sieveOf(filter); sieve.passesAll() {
+		err = search(r, requests, filter, keep)
+	} else {
+		next, err = r.sift(filter, sieve, keep)
+	}
+	if full {
+		next = page[len(page)-1].Seq
+	}
 	return page, next, err
 }
 
 // Digests is Requests for those who only count. It also says whether more would follow.
 func (r Reader) Digests(filter RequestFilter) (page []Digest, more bool, err error) {
 	err = search(r, digests, filter, func(found *Digest) error {
-		if more = len(page) == filter.size(); more {
+		more = len(page) == filter.size()
+		if more {
 			return errEnough
 		}
 		page = append(page, *found)
@@ -102,37 +117,91 @@ func (r Reader) Digests(filter RequestFilter) (page []Digest, more bool, err err
 	return page, more, err
 }
 
-// search passes on what the filter selects, newest first, until use returns errEnough.
-func search[T any](r Reader, t table[T], f RequestFilter, use func(*T) error) error {
-	enough := false
-	read := func(term string, args ...any) error {
+// batchReader reads the few requests that a term of SQL selects. It returns errEnough to be given no more.
+type batchReader func(term string, args ...any) error
+
+// readBatch returns a batchReader that passes on what meets the filter's conditions, newest first.
+func readBatch[T any](r Reader, t table[T], f RequestFilter, use func(*T) error) batchReader {
+	return func(term string, args ...any) error {
+		var lastAnswer error // each keeps errEnough to itself
 		clauses, args := f.among(term, args...)
-		return t.each(r, clauses, args, func(item *T) error {
-			err := use(item)
-			enough = errors.Is(err, errEnough)
-			return err
+		err := t.each(r, clauses, args, func(item *T) error {
+			lastAnswer = use(item)
+			return lastAnswer
 		})
+		return cmp.Or(err, lastAnswer)
 	}
+}
+
+// search passes on what meets the filter's conditions, newest first, until use returns errEnough.
+func search[T any](r Reader, t table[T], f RequestFilter, use func(*T) error) error {
+	err := r.eachBatch(f, readBatch(r, t, f, use))
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+// eachBatch goes through the requests that the filter may select, newest first. No statement
+// covers more than a block, or the pending requests.
+func (r Reader) eachBatch(f RequestFilter, read batchReader) error {
 	before := cmp.Or(max(f.Before, 0), math.MaxInt64)
 	if f.Status == api.StatusPending {
 		return read(`seq IN (SELECT seq FROM requests WHERE status = 'pending') AND seq < ?`, before)
 	}
 	unfiled, err := r.unfiledFrom()
-	if err == nil && before > unfiled {
-		err = read(`seq >= ? AND seq < ?`, unfiled, before)
+	if err != nil {
+		return err
 	}
-	if err != nil || enough {
+	if err := r.eachBlock(unfiled, before, read); err != nil {
 		return err
 	}
 	filed, err := r.openList(f, min(before, unfiled))
-	for err == nil && !enough {
-		var seqs []any
-		if seqs, err = filed.take(); len(seqs) == 0 {
-			break
-		}
-		err = read("seq IN ("+marks(len(seqs))+")", seqs...)
+	if err != nil {
+		return err
 	}
-	return err
+	for {
+		seqs, err := filed.take()
+		if err != nil {
+			return err
+		}
+		if len(seqs) == 0 {
+			return nil
+		}
+		if err := readSeqs(seqs, read); err != nil {
+			return err
+		}
+	}
+}
+
+// eachBlock goes down through the requests from one seq up to another, without the index.
+func (r Reader) eachBlock(from, before int64, read batchReader) error {
+	for before > from {
+		var newest int64
+		if err := r.row(`SELECT coalesce(max(seq), 0) FROM requests WHERE seq < ?`, []any{before}, &newest); err != nil {
+			return err
+		}
+		if newest == 0 || newest < from {
+			return nil
+		}
+		before = max(newest+1-blockSeqs, from)
+		if err := read(`seq >= ? AND seq <= ?`, before, newest); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// batchSeqs is how many seqs a statement names.
+const batchSeqs = 64
+
+// readSeqs reads up to batchSeqs requests. It pads the list, so that one statement serves.
+func readSeqs(seqs []int64, read batchReader) error {
+	padded := slices.Repeat([]any{int64(-1)}, batchSeqs)
+	for i, seq := range seqs {
+		padded[i] = seq
+	}
+	return read("seq IN ("+marks(batchSeqs)+")", padded...)
 }
 
 // seqList walks down the seqs of the filed blocks that a filter may select.
@@ -165,22 +234,15 @@ func (r Reader) openList(f RequestFilter, before int64) (l *seqList, err error) 
 	return l, err
 }
 
-// take returns the next seqs, padded to one length so that one statement serves; none at the end.
-func (l *seqList) take() ([]any, error) {
-	const length = 64
-	for len(l.seqs) < length && (l.lowest <= l.highest || len(l.stragglers) > 0) {
+// take returns the next batch of seqs; none at the end.
+func (l *seqList) take() ([]int64, error) {
+	for len(l.seqs) < batchSeqs && (l.lowest <= l.highest || len(l.stragglers) > 0) {
 		if err := l.readBlocks(); err != nil {
 			return nil, err
 		}
 	}
-	if len(l.seqs) == 0 {
-		return nil, nil
-	}
-	rest := max(len(l.seqs)-length, 0)
-	taken := slices.Repeat([]any{int64(-1)}, length)
-	for i, seq := range l.seqs[rest:] {
-		taken[i] = seq
-	}
+	rest := max(len(l.seqs)-batchSeqs, 0)
+	taken := l.seqs[rest:]
 	l.seqs = l.seqs[:rest]
 	return taken, nil
 }
@@ -222,56 +284,4 @@ func (l *seqList) readBlocks() error {
 func (r Reader) RequestAt(seq int64) (*approval.Request, error) {
 	found, err := requests.one(r, `WHERE seq = ?`, seq)
 	return &found, err
-}
-
-// Tallies counts how requests ended from a time on. Several tallies may share a Start.
-func (r Reader) Tallies(from time.Time) ([]Tally, error) {
-	for {
-		before, err := r.filingMark()
-		if err != nil {
-			return nil, err
-		}
-		tallies, err := r.readTallies(from, before.unfiled)
-		if err != nil {
-			return nil, err
-		}
-		// What was filed between the reads would be counted twice.
-		if after, err := r.filingMark(); err != nil || after == before {
-			return tallies, err
-		}
-	}
-}
-
-type filingMark struct{ unfiled, stragglers int64 }
-
-func (r Reader) filingMark() (mark filingMark, err error) {
-	if mark.unfiled, err = r.unfiledFrom(); err != nil {
-		return mark, err
-	}
-	err = r.row(`SELECT count(*) FROM history_stragglers`, nil, &mark.stragglers)
-	return mark, err
-}
-
-func (r Reader) readTallies(from time.Time, unfiled int64) (tallies []Tally, err error) {
-	count := func(d *Digest) error {
-		if d.Status != api.StatusPending && !d.DecidedAt.Before(from) {
-			if one, last := d.tally(), len(tallies)-1; last >= 0 && tallies[last].Start.Equal(one.Start) {
-				tallies[last].Add(one)
-			} else {
-				tallies = append(tallies, one)
-			}
-		}
-		return nil
-	}
-	if err := errors.Join(digests.each(r, `WHERE seq >= ?`, []any{unfiled}, count), digests.each(r, `WHERE `+straggling, nil, count)); err != nil {
-		return nil, err
-	}
-	err = r.rows(`SELECT quarter, approved, denied, automatic, unanswered FROM history_tallies WHERE quarter >= ?`,
-		[]any{micros(from)}, func(rows *sql.Rows) error {
-			var t Tally
-			err := rows.Scan((*storedTime)(&t.Start), &t.Approved, &t.Denied, &t.Automatic, &t.Unanswered)
-			tallies = append(tallies, t)
-			return err
-		})
-	return tallies, err
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
 	"strconv"
 	"time"
@@ -68,6 +69,19 @@ func (r Reader) Tasks(filter TaskFilter) (page []api.Task, next int64, err error
 		page[i] = task.Task
 	}
 	return page, next, err
+}
+
+// CountTasks counts all the tasks in each lifecycle.
+func (r Reader) CountTasks() (map[api.Lifecycle]int, error) {
+	counts := map[api.Lifecycle]int{}
+	err := r.rows(`SELECT lifecycle, count(*) FROM tasks GROUP BY lifecycle`, nil, func(rows *sql.Rows) error {
+		var lifecycle api.Lifecycle
+		var count int
+		err := rows.Scan(&lifecycle, &count)
+		counts[lifecycle] = count
+		return err
+	})
+	return counts, err
 }
 
 // AddTask stores a new task, and returns its key. A project's first task fixes the prefix of its

@@ -7,16 +7,49 @@ import { byId, localise, notice, onClick, oneAtATime, parse, timeToSee } from ".
 const page = byId("page");
 let address = null;
 let served = null;
+let failed = false; // the page at this address could not be loaded
 
-function source(path) {
+// places holds where the reader was on each page that they left, by its entry in the browser's history.
+const places = new Map();
+let entry = null; // of the page on show; null while one loads
+
+function currentEntry() {
+  if (!history.state?.entry) history.replaceState({ ...history.state, entry: Math.random() }, "");
+  return history.state.entry;
+}
+
+function rememberPlace(event) {
+  if (entry === null || page.hidden) return;
+  places.set(entry, {
+    scrollTop: page.scrollTop,
+    top: page.querySelector("[data-top]")?.dataset.top,
+    unfolded: [...page.querySelectorAll("details[id][open]")].map(({ id }) => id),
+    link: event.target.closest("a")?.getAttribute("href") ?? places.get(entry)?.link,
+  });
+}
+
+function returnTo(place) {
+  for (const id of place.unfolded) byId(id)?.setAttribute("open", "");
+  const link = [...page.querySelectorAll("a")].find((a) => a.getAttribute("href") === place.link);
+  link?.focus({ preventScroll: true });
+  page.scrollTop = place.scrollTop;
+}
+
+page.addEventListener("scroll", rememberPlace);
+page.addEventListener("click", rememberPlace);
+
+// source takes the top of a list that must come back with the same rows, if there is one.
+function source(path, top) {
   const [name, query] = path.split("?");
   const fields = new URLSearchParams(query);
   fields.set("zone", Intl.DateTimeFormat().resolvedOptions().timeZone);
+  if (top) fields.set("top", top);
   return `${name}?${fields}`;
 }
 
 function fill(html) {
   served = html;
+  failed = false;
   page.replaceChildren(localise(parse(html)));
   if (page.offsetWidth >= 720) page.querySelector(".filters")?.setAttribute("open", "");
   showSwitch();
@@ -26,22 +59,32 @@ function fill(html) {
 export async function show(path) {
   if (path?.split("?")[0] !== address?.split("?")[0]) page.replaceChildren();
   address = path;
+  entry = null;
+  failed = false;
   if (!path) return;
+  const opened = currentEntry();
+  const place = places.get(opened);
   try {
-    const html = await get(source(path));
-    if (path === address) fill(html);
+    const html = await get(source(path, place?.top));
+    if (path !== address) return;
+    fill(html);
+    page.scrollTop = 0;
+    if (place) returnTo(place);
   } catch (error) {
+    if (path !== address) return;
     served = null;
-    if (path === address) page.replaceChildren(notice("This page cannot be shown", error.message));
+    failed = true;
+    page.replaceChildren(notice("This page cannot be shown", error.message));
   }
-  page.scrollTop = 0;
+  entry = opened;
   refresh(); // it may have changed on the way here
 }
 
-// refresh leaves the history and the overview as they are being read.
+// refresh leaves the history and the overview as they are being read, unless they failed to load.
 export const refresh = oneAtATime(async () => {
   const path = address;
-  if (!["status", "grants", "tasks"].includes(path?.split("?")[0])) return;
+  const isLive = ["status", "grants", "tasks"].includes(path?.split("?")[0]);
+  if (!isLive && !failed) return;
   const html = await get(source(path));
   if (path === address && html !== served) {
     const kept = page.querySelector("[data-keep]");
@@ -76,8 +119,12 @@ page.addEventListener("submit", (event) => {
   event.preventDefault();
   const fields = [...new FormData(event.target)].filter(([, value]) => value !== "");
   const next = `history?${new URLSearchParams(fields)}`;
-  if (next === address) show(next);
-  else location.hash = `#/${next}`;
+  if (next === address) {
+    places.delete(entry);
+    show(next);
+  } else {
+    location.hash = `#/${next}`;
+  }
 });
 
 // Telegram's state changes with no event.
