@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -21,10 +22,14 @@ func Backup(ctx context.Context, c *config.Config, file string) error {
 	}
 	// It stays open so that SQLite's log is there for a reader that cannot make one.
 	defer func() { _ = s.Close() }()
+	taken := fmt.Errorf("%s exists, and a backup replaces nothing; name a new file", file)
 	if exists(file) {
-		return fmt.Errorf("%s exists, and a backup replaces nothing; name a new file", file)
+		return taken
 	}
 	err = withSealedCopy(ctx, c.Database, filepath.Dir(file), approval.EventBackupMade, func(sealed string) error { return publish(sealed, file) })
+	if errors.Is(err, fs.ErrExist) {
+		return taken
+	}
 	if err != nil {
 		return fmt.Errorf("no backup was made: %w; check that this user can write in %s, and that it has room", err, filepath.Dir(file))
 	}
@@ -54,6 +59,8 @@ func Restore(ctx context.Context, c *config.Config, file string) error {
 	case errors.Is(err, store.ErrNotEmpty):
 		return fmt.Errorf("nothing was restored to %s: %w; stop every node, and set `database` in %s to an empty one",
 			store.Describe(c.Database), err, c.Home.ConfigFile())
+	case errors.Is(err, fs.ErrExist):
+		return fmt.Errorf("%s appeared meanwhile, and a restore replaces nothing; stop the gate, move %[1]s* elsewhere, and run this again", c.Database)
 	case errors.Is(err, store.ErrMissing):
 		return fmt.Errorf("%s holds no gate's database; name a file from `assent backup`", file)
 	case errors.Is(err, store.ErrNewer):
@@ -86,17 +93,6 @@ func withSealedCopy(ctx context.Context, from, dir, event string, use func(seale
 		return err
 	}
 	return use(sealed)
-}
-
-// publish gives a finished file its name in one step. Unlike a rename, a link fails if the name is taken.
-func publish(finished, name string) error {
-	if err := os.Link(finished, name); err != nil {
-		return err
-	}
-	if dir, err := os.Open(filepath.Dir(name)); err == nil {
-		_, _ = dir.Sync(), dir.Close() // not every system can sync a directory
-	}
-	return nil
 }
 
 func exists(path string) bool {
