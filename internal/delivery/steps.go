@@ -3,11 +3,17 @@ package delivery
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/gate"
 )
+
+// furthestTime is how far ahead a card may mark a time for the reader's app to word. Telegram refuses
+// one beyond 1,098 days, by its own clock. A later time stays as plain text.
+const furthestTime = 1090 * 24 * time.Hour
 
 // startRecord makes one write to the store, which is kept for another try if it fails.
 func (r *Reconciler) startRecord(ctx context.Context, c *cardState, record func(context.Context) error) {
@@ -92,7 +98,11 @@ func (r *Reconciler) withRecheck(cardID int64, write func(context.Context) error
 }
 
 func (r *Reconciler) show(ctx context.Context, s gate.Subject) (messageID int64, err error) {
-	message := card.Render(s.Card, s.Request, s.Directory, r.clock.Now())
+	now := r.clock.Now()
+	message := card.Render(s.Card, s.Request, s.Directory, now)
+	message.Spans = slices.DeleteFunc(message.Spans, func(span card.Span) bool {
+		return span.Kind == card.Time && span.Time.Sub(now) > furthestTime
+	})
 	if s.Card.MessageID == 0 {
 		return r.channel.Send(ctx, s.Card.Chat, message, s.Card.DocumentID)
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 func (s *Server) editMessageText(_ context.Context, p params) reply {
-	d, err := readDraft(p)
+	d, err := s.readDraft(p)
 	if err != nil {
 		return fail(err)
 	}

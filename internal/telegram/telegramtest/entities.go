@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"time"
 )
 
 // entityKind groups entity types by how they nest, the outermost first.
@@ -54,6 +55,17 @@ func checkEntityTypes(entities []Entity) *apiError {
 			continue
 		}
 		return badRequest("can't parse MessageEntity: %s", problem)
+	}
+	return nil
+}
+
+// checkDates holds date_time to the range that Telegram documents. The error's wording is a guess.
+func checkDates(entities []Entity, now time.Time) *apiError {
+	latest := now.Add(1098 * 24 * time.Hour).Unix()
+	for _, e := range entities {
+		if e.Type == "date_time" && e.UnixTime > latest {
+			return badRequest("ENTITY_DATE_INVALID")
+		}
 	}
 	return nil
 }

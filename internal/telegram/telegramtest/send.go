@@ -37,12 +37,12 @@ func (o previewOptions) address(r Rendered) string {
 	return cmp.Or(o.URL, r.firstLink())
 }
 
-func readDraft(p params) (d draft, err *apiError) {
+func (s *Server) readDraft(p params) (d draft, err *apiError) {
 	d.text = p.text("text")
 	if err = checkRaw(d.text); err != nil {
 		return d, err
 	}
-	if d.entities, err = readEntities(p, "entities"); err != nil {
+	if d.entities, err = s.readEntities(p, "entities"); err != nil {
 		return d, err
 	}
 	if p.text("link_preview_options") == "" {
@@ -53,7 +53,7 @@ func readDraft(p params) (d draft, err *apiError) {
 	return d, err
 }
 
-func readEntities(p params, name string) ([]Entity, *apiError) {
+func (s *Server) readEntities(p params, name string) ([]Entity, *apiError) {
 	if p.text("parse_mode") != "" {
 		return nil, notEmulated("parse_mode", "send plain text with entities")
 	}
@@ -65,11 +65,11 @@ func readEntities(p params, name string) ([]Entity, *apiError) {
 	if err := json.Unmarshal(text, &entities); err != nil {
 		return nil, badRequest("can't parse MessageEntity: %v", err)
 	}
-	return entities, checkEntityTypes(entities)
+	return entities, cmp.Or(checkEntityTypes(entities), checkDates(entities, s.now()))
 }
 
 func (s *Server) sendMessage(_ context.Context, p params) reply {
-	d, err := readDraft(p)
+	d, err := s.readDraft(p)
 	if err != nil {
 		return fail(err)
 	}
@@ -98,7 +98,7 @@ func (s *Server) sendDocument(_ context.Context, p params) reply {
 	case len(p.text("caption")) > maxRawBytes:
 		return fail(badRequest("text is too long"))
 	}
-	entities, err := readEntities(p, "caption_entities")
+	entities, err := s.readEntities(p, "caption_entities")
 	if err != nil {
 		return fail(err)
 	}
