@@ -3,12 +3,18 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/assent/assent/internal/action"
+	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/service"
+	"github.com/assent/assent/internal/store"
 )
 
 func (a *app) serviceCommand() *cobra.Command {
@@ -16,7 +22,8 @@ func (a *app) serviceCommand() *cobra.Command {
 		&cobra.Command{
 			Use: "install", Short: "Start the gate now, and at each login", Args: takes(),
 			Long: "Have systemd or launchd run this home's gate for you, now and at each login. A bot token in\n" +
-				config.EnvBotToken + " is saved in a file that only you can read, which assent.toml then names.",
+				config.EnvBotToken + " is saved in a file that only you can read, which assent.toml then names.\n" +
+				"PATH, proxy settings and the variables that assent.toml passes on are kept as they are in this shell.",
 			Example: "  assent service install\n  ASSENT_TELEGRAM_TOKEN=123456789:AAH… assent service install",
 			RunE:    func(cmd *cobra.Command, _ []string) error { return a.installService(cmd.Context()) },
 		},
@@ -35,8 +42,12 @@ func (a *app) installService(ctx context.Context) error {
 		return err
 	}
 	home := string(c.Home)
-	if err := s.Check(program, home); err != nil {
+	env, unset := service.Environment(c, store.IsPostgres(c.Database))
+	if err := s.Check(program, home, env...); err != nil {
 		return err
+	}
+	if err := checkCommands(c); err != nil {
+		return fmt.Errorf("nothing was installed, since the gate could not start: %w", err)
 	}
 	if err := c.Home.Create(); err != nil {
 		return err
@@ -45,7 +56,7 @@ func (a *app) installService(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.Install(ctx, program, home); err != nil {
+	if err := s.Install(ctx, program, home, env...); err != nil {
 		return err
 	}
 	a.tell("Installed %s. The gate starts now, and at each login.", s.Path)
@@ -54,8 +65,32 @@ func (a *app) installService(ctx context.Context) error {
 	} else {
 		a.tell("It reads the bot token from %s.", tokenFile)
 	}
+	a.tellEnvironment(env, unset)
 	a.tell("If a gate is running in a terminal, stop it, and the service takes over. Check with `assent doctor`; the log is in %s.", s.Logs(home))
 	return nil
+}
+
+// checkCommands fails as `serve` would in this shell. A service would only fail again and again, in its log.
+func checkCommands(c *config.Config) error {
+	if _, err := action.Load(c.Actions, clock.System()); err != nil {
+		return err
+	}
+	if len(c.Chat.Command) == 0 {
+		return nil
+	}
+	return server.ChatConfig(c).Check()
+}
+
+// tellEnvironment gives only names, since a value may be a secret.
+func (a *app) tellEnvironment(kept []service.Variable, unset []string) {
+	var names []string
+	for _, variable := range kept {
+		names = append(names, variable.Name)
+	}
+	a.tell("It keeps these variables as they are in this shell: %s. After you change one, run this again.", strings.Join(names, ", "))
+	if len(unset) > 0 {
+		a.tell("These are named in assent.toml but not set in this shell, so it runs without them: %s.", strings.Join(unset, ", "))
+	}
 }
 
 func (a *app) uninstallService(ctx context.Context) error {

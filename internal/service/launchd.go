@@ -6,7 +6,10 @@ import (
 	"html"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
+
+	"github.com/assent/assent/internal/config"
 )
 
 const label = "assent.gate"
@@ -24,13 +27,16 @@ const plist = `<?xml version="1.0" encoding="UTF-8"?>
 		<string>--home</string>
 		<string>%s</string>
 	</array>
+	<key>EnvironmentVariables</key>
+	<dict>
+%s	</dict>
+	<key>ExitTimeOut</key><integer>%d</integer>
 	<key>RunAtLoad</key><true/>
 	<key>KeepAlive</key><true/>
 	<key>Umask</key><integer>63</integer>
 	<key>StandardErrorPath</key><string>%s</string>
 </dict>
-</plist>
-`
+</plist>`
 
 type launchd struct{ domain string }
 
@@ -41,8 +47,21 @@ func newLaunchd() (Service, error) {
 
 func (launchd) tool() string { return "launchctl" }
 
-func (l launchd) describe(program, home string) (string, error) {
-	return fmt.Sprintf(plist, marker, label, html.EscapeString(program), html.EscapeString(home), html.EscapeString(l.logs(home))), nil
+func (l launchd) describe(program, home string, env []Variable) (string, error) {
+	var variables strings.Builder
+	for _, variable := range env {
+		fmt.Fprintf(&variables, "\t\t<key>%s</key><string>%s</string>\n", variable.Name, html.EscapeString(variable.Value))
+	}
+	return fmt.Sprintf(plist, marker, label, html.EscapeString(program), html.EscapeString(home),
+		variables.String(), stopSeconds, html.EscapeString(l.logs(home))), nil
+}
+
+// write makes the property list itself private, since launchd reads variables from no other file.
+func (launchd) write(path, description, _ string, _ []Variable) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return config.WritePrivate(path, description)
 }
 
 func (l launchd) start(ctx context.Context, path string) error {
@@ -61,7 +80,7 @@ func (l launchd) stop(ctx context.Context) error {
 		return nil
 	}
 	err := run(ctx, l.tool(), "bootout", l.target())
-	for range 300 {
+	for range (stopSeconds + 5) * 10 {
 		if !l.loaded(ctx) {
 			return ctx.Err()
 		} else if err != nil {

@@ -18,6 +18,9 @@ import (
 // marker tells a file of ours from one that a person wrote under the same name.
 const marker = "Written by assent service install, which replaces it."
 
+// stopSeconds is how long the manager lets the gate stop by itself, which lets running actions finish.
+const stopSeconds = 45
+
 // Service is the gate's entry in one service manager.
 type Service struct {
 	// Path is the file that describes it.
@@ -27,7 +30,9 @@ type Service struct {
 
 type manager interface {
 	tool() string
-	describe(program, home string) (string, error)
+	describe(program, home string, env []Variable) (string, error)
+	// write stores the description and the variables, where only this user can read the latter.
+	write(path, description, home string, env []Variable) error
 	start(ctx context.Context, path string) error
 	stop(ctx context.Context) error
 	forget(ctx context.Context) error // once the file is gone
@@ -55,15 +60,20 @@ func (s Service) Installed() (bool, error) {
 }
 
 // Check returns the error that Install would give before it changed anything.
-func (s Service) Check(program, home string) error {
-	_, err := s.prepare(program, home)
+func (s Service) Check(program, home string, env ...Variable) error {
+	_, err := s.prepare(program, home, env)
 	return err
 }
 
-func (s Service) prepare(program, home string) (description string, err error) {
+func (s Service) prepare(program, home string, env []Variable) (description string, err error) {
 	for _, path := range []string{program, home} {
 		if !utf8.ValidString(path) || strings.ContainsFunc(path, unicode.IsControl) {
 			return "", fmt.Errorf("a service cannot use the path %q; choose one with no control characters, in UTF-8", path)
+		}
+	}
+	for _, variable := range env {
+		if err := variable.check(); err != nil {
+			return "", err
 		}
 	}
 	if _, err := exec.LookPath(s.manager.tool()); err != nil {
@@ -72,16 +82,17 @@ func (s Service) prepare(program, home string) (description string, err error) {
 	if _, err := s.Installed(); err != nil {
 		return "", err
 	}
-	return s.manager.describe(program, home)
+	return s.manager.describe(program, home, env)
 }
 
-// Install has program serve a home now and at each login, in place of any earlier service.
-func (s Service) Install(ctx context.Context, program, home string) error {
-	description, err := s.prepare(program, home)
+// Install has program serve a home with these variables, now and at each login, in place of any
+// earlier service.
+func (s Service) Install(ctx context.Context, program, home string, env ...Variable) error {
+	description, err := s.prepare(program, home, env)
 	if err != nil {
 		return err
 	}
-	if err := userfile.Replace(s.Path, []byte(description)); err != nil {
+	if err := s.manager.write(s.Path, description, home, env); err != nil {
 		return err
 	}
 	if err := s.manager.start(ctx, s.Path); err != nil {

@@ -6,22 +6,30 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/hook/userfile"
 )
 
-const unitName = "assent.service"
+const (
+	unitName        = "assent.service"
+	environmentFile = "service.env" // in the home
+)
 
 // The gate is restarted without limit, because its port may be busy for a while, and no agent can
-// work until it is up.
+// work until it is up. With KillMode=mixed only the gate is told to stop, and not its running actions.
 const unit = `# %s
 [Unit]
 Description=Assent approval gate
 StartLimitIntervalSec=0
 
 [Service]
-ExecStart=%s serve --home %s
+%sExecStart=%s serve --home %s
 ExecReload=kill -HUP $MAINPID
 Restart=on-failure
 RestartSec=3
+KillMode=mixed
+TimeoutStopSec=%d
 UMask=0077
 
 [Install]
@@ -37,14 +45,35 @@ func newSystemd() (Service, error) {
 
 func (systemd) tool() string { return "systemctl" }
 
-func (systemd) describe(program, home string) (string, error) {
+func (systemd) describe(program, home string, env []Variable) (string, error) {
 	if strings.ContainsAny(program, `"'\`) {
 		return "", fmt.Errorf("systemd cannot run %s, whose path has a quote or a backslash; move the program, and try again", program)
+	}
+	environment := ""
+	if len(env) > 0 {
+		// This path takes no quotes, and is read as a glob.
+		escape := strings.NewReplacer("%", "%%", `\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`)
+		environment = "EnvironmentFile=" + escape.Replace(filepath.Join(home, environmentFile)) + "\n"
 	}
 	// Specifiers (%) are expanded in every word, and variables ($) only in arguments.
 	program = strings.ReplaceAll(program, "%", "%%")
 	home = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "$", "$$").Replace(home)
-	return fmt.Sprintf(unit, marker, `"`+program+`"`, `"`+home+`"`), nil
+	return fmt.Sprintf(unit, marker, environment, `"`+program+`"`, `"`+home+`"`, stopSeconds), nil
+}
+
+// write keeps the variables out of the unit, whose settings `systemctl show` prints.
+func (systemd) write(path, description, home string, env []Variable) error {
+	if len(env) > 0 {
+		escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`")
+		lines := []string{"# " + marker}
+		for _, variable := range env {
+			lines = append(lines, variable.Name+`="`+escape.Replace(variable.Value)+`"`)
+		}
+		if err := config.WritePrivate(filepath.Join(home, environmentFile), strings.Join(lines, "\n")); err != nil {
+			return err
+		}
+	}
+	return userfile.Replace(path, []byte(description))
 }
 
 func (s systemd) start(ctx context.Context, _ string) error {
