@@ -146,13 +146,15 @@ func (a *app) showCommand() *cobra.Command {
 
 func (a *app) approveCommand() *cobra.Command {
 	var always bool
+	var comment string
 	cmd := &cobra.Command{
 		Use: "approve ID", Short: "Approve a pending request, or confirm a proposal", Args: takes("ID"),
 		Example: "  assent approve k3v7 --as ana\n  assent approve k3v7 --always --as ana",
 	}
 	cmd.Flags().BoolVar(&always, "always", false, "also approve calls like it from now on, until the grant ends or is revoked")
+	cmd.Flags().StringVar(&comment, "comment", "", "a `NOTE`, which reaches the agent")
 	return a.asPerson(cmd, personal{needsGate: true, do: func(ctx context.Context, s session, args []string) error {
-		verdict := api.Verdict{Decision: api.ApproveOnce}
+		verdict := api.Verdict{Decision: api.ApproveOnce, Comment: comment}
 		if always {
 			verdict.Decision = api.ApproveAlways
 		}

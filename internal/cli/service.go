@@ -75,7 +75,11 @@ func checkCommands(c *config.Config) error {
 	if _, err := action.Load(c.Actions, clock.System()); err != nil {
 		return err
 	}
-	if len(c.Chat.Command) == 0 {
+	botToken, err := c.BotToken()
+	if err != nil {
+		return err
+	}
+	if botToken == "" || len(c.Chat.Command) == 0 {
 		return nil
 	}
 	return server.ChatConfig(c).Check()

@@ -12,17 +12,13 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// ResumeSession undoes the stop of the session of that name. It refuses if several agents have one.
-func (g *Gate) ResumeSession(ctx context.Context, who Who, session string) error {
-	return g.ResumeAgentSession(ctx, who, "", session)
-}
-
-// ResumeAgentSession undoes the stop of one agent's session. An empty agent stands for any.
-func (g *Gate) ResumeAgentSession(ctx context.Context, who Who, agent, session string) error {
+// ResumeSession undoes the stop of one agent's session. The agent may be empty, if only one has a
+// stopped session of that name.
+func (g *Gate) ResumeSession(ctx context.Context, who Who, agent, session string) error {
 	return g.resume(ctx, who, approval.ChatRef{}, agent, session)
 }
 
-// ResumeInChat is ResumeAgentSession for a command in a chat, which reaches only StopsShownIn it.
+// ResumeInChat is ResumeSession for a command in a chat, which reaches only StopsShownIn it.
 func (g *Gate) ResumeInChat(ctx context.Context, who Who, chat approval.ChatRef, agent, session string) error {
 	return g.resume(ctx, who, chat, agent, session)
 }

@@ -38,7 +38,7 @@ func (s *server) resumeSession(c *call) error {
 	if err := cmp.Or(err, c.decode(&in)); err != nil {
 		return err
 	}
-	if err := s.gate.ResumeAgentSession(c.r.Context(), who, in.Agent, in.Session); err != nil {
+	if err := s.gate.ResumeSession(c.r.Context(), who, in.Agent, in.Session); err != nil {
 		return err
 	}
 	return s.getPause(c)

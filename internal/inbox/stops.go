@@ -22,5 +22,5 @@ func (in *Inbox) resumeSession(_ http.ResponseWriter, r *http.Request, session a
 	if errors.Join(agentErr, nameErr) != nil {
 		return approval.Refuse(api.CodeInvalid, "That names no session. Reload the page.")
 	}
-	return in.gate.ResumeAgentSession(r.Context(), who(session), agent, name)
+	return in.gate.ResumeSession(r.Context(), who(session), agent, name)
 }
