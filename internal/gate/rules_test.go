@@ -159,9 +159,9 @@ func TestStoppingASession(t *testing.T) {
 		w.Restart()
 		same(t, []string{state(w, waiting.ID), state(w, unclaimed.ID), state(w, in("s", "ls").ID), state(w, elsewhere.ID)},
 			[]string{"denied session_stopped", "approved not_run session_stopped", "denied session_stopped", "pending"})
-		same(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Agent.Who(), "s")), api.CodeForbidden)
-		w.Must(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "s"))
-		same(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "s")), api.CodeNotFound)
+		same(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Agent.Who(), "", "s")), api.CodeForbidden)
+		w.Must(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "", "s"))
+		same(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "", "s")), api.CodeNotFound)
 		same(t, in("s", "ls").Status, api.StatusApproved)
 	})
 }
