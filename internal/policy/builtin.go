@@ -76,12 +76,7 @@ func newBuiltins(private []string, userHome string) builtins {
 		b.folders = append(b.folders, at("/", "**/"+path.Dir(name)))
 		b.userLevel = append(b.userLevel, at(userHome, name))
 	}
-	for _, name := range []string{
-		"etc/claude-code/managed-settings.json", "etc/codex/requirements.toml", "etc/codex/config.toml",
-		"etc/gemini-cli/settings.json", "etc/cursor/hooks.json",
-	} {
-		b.settings = append(b.settings, at("/", name))
-	}
+	b.settings = append(b.settings, managedSettings()...)
 	for _, name := range []string{".config" + unitFile, ".config" + unitFile + ".d/**", "library" + plistFile} {
 		b.service = append(b.service, at(userHome, name))
 	}
@@ -112,6 +107,7 @@ func (b *builtins) check(p *part, hookFiles []pathGlob) (broken []*rule) {
 			continue
 		}
 		home = home || reaches(b.service) || strings.Contains(f.folded, unitFile) || strings.HasSuffix(f.folded, plistFile)
+		settings = settings || isManagedOnWindows(f.folded)
 		settings = settings || reaches(b.settings) || reaches(hookFiles) || (f.Tree && (reaches(b.folders) || reaches(b.userLevel))) ||
 			(namesSettings && (couldBe("settings.json", "hooks.json", "config.toml") || (f.unknown && shell.HasWildcard(path.Base(f.Path)))))
 	}

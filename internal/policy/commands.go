@@ -14,6 +14,7 @@ const innerSpace = "\x1f"
 type commandGlob struct {
 	written []glob // as written, and without a final " *"
 	loose   []glob // those, and other ways to write them
+	lowered []glob // those, by lowerWords
 }
 
 func newCommandGlob(text, userHome string) (commandGlob, error) {
@@ -35,6 +36,9 @@ func newCommandGlob(text, userHome string) (commandGlob, error) {
 		c.loose = append(c.loose, g, glob(program+home.Replace(string(g[len(name):]))))
 	}
 	c.loose = slices.Compact(c.loose)
+	for _, g := range c.loose {
+		c.lowered = append(c.lowered, glob(lowerWords(string(g))))
+	}
 	return c, nil
 }
 
@@ -45,9 +49,16 @@ func (c commandGlob) spells(p *part) bool {
 
 // mayMatch reports whether the glob matches anything that the command could turn out to be.
 func (c commandGlob) mayMatch(p *part) bool {
-	for _, reading := range p.readings {
-		for _, g := range c.loose {
-			if g.matches(reading) || (p.dynamic && p.Unreadable == "" && overlap(string(g), reading, ' ')) {
+	mayBe := func(g glob, reading string) bool {
+		return g.matches(reading) || (p.dynamic && p.Unreadable == "" && overlap(string(g), reading, ' '))
+	}
+	for i, reading := range p.readings {
+		for j, g := range c.loose {
+			if mayBe(g, reading) {
+				return true
+			}
+			hasCapitals := c.lowered[j] != g || p.lowered[i] != reading
+			if hasCapitals && mayBe(c.lowered[j], p.lowered[i]) {
 				return true
 			}
 		}
@@ -82,6 +93,7 @@ func (p *part) spell() {
 	read := func(name string, args []string) {
 		if reading := strings.Join(append([]string{name}, args...), " "); !slices.Contains(p.readings, reading) {
 			p.readings = append(p.readings, reading)
+			p.lowered = append(p.lowered, lowerWords(reading))
 		}
 	}
 	program := shell.Program(p.Words[0].Text)

@@ -28,7 +28,7 @@ func (e *RuleError) Error() string {
 // rule is a Rule made ready to match.
 type rule struct {
 	Rule
-	tools, agents, projects []glob
+	tools, agents, projects []nameGlob
 	commands, notCommands   []commandGlob
 	paths, notPaths         []pathGlob
 	when                    *condition
@@ -124,13 +124,13 @@ func (c *compiler) rule(source Rule) *rule {
 	} else if r.Effect.strictness() == 0 {
 		c.fail("effect", "%q is not an effect; use allow, ask, deny or pass", r.Effect)
 	}
-	r.tools = each(c, "tool", r.Tool, newGlob)
-	r.agents = each(c, "agent", r.Agent, newGlob)
-	r.projects = each(c, "project", r.Project, newGlob)
-	r.commands, r.notCommands = withExceptions(c, "command", r.Command, func(text string) (commandGlob, error) {
+	r.tools = each(c, "tool", r.Tool, newNameGlob)
+	r.agents = each(c, "agent", r.Agent, newNameGlob)
+	r.projects = each(c, "project", r.Project, newNameGlob)
+	r.commands, r.notCommands = withExceptions(c, "command", r.withoutStraySpaces(r.Command), func(text string) (commandGlob, error) {
 		return newCommandGlob(text, c.userHome)
 	})
-	r.paths, r.notPaths = withExceptions(c, "path", r.Path, func(text string) (pathGlob, error) {
+	r.paths, r.notPaths = withExceptions(c, "path", r.withoutStraySpaces(r.Path), func(text string) (pathGlob, error) {
 		g, err := newPathGlob(text, c.userHome)
 		if err == nil && g.up > 0 && !r.guards() {
 			err = errors.New("leaves the project, which this effect does not permit; write an absolute path")

@@ -12,6 +12,9 @@ import (
 // glob is a pattern over a name or a command, written with the wildcards of package shell.
 type glob string
 
+// wildcardMarks are the characters that stand for wildcards in a glob.
+const wildcardMarks = string(shell.Any) + string(shell.Star) + string(shell.One)
+
 // newGlob reads "*", "?" and backslash escapes.
 func newGlob(text string) (glob, error) {
 	if shell.HasWildcard(text) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/toolcall"
 )
 
 // Judge gives a call the strictest result among its parts. The order of the rules does not matter.
@@ -21,8 +22,9 @@ func (p *Policy) Judge(c Call) Verdict {
 			j.note(Deny, builtinNote(r.Name))
 		}
 	}
+	tool, agent, project := spellingOf(c.Tool), spellingOf(c.Agent), spellingOf(c.Project)
 	for _, r := range p.rules {
-		if anyMatches(r.tools, c.Tool) && anyMatches(r.agents, c.Agent) && anyMatches(r.projects, c.Project) {
+		if r.matchesName(r.tools, tool) && r.matchesName(r.agents, agent) && r.matchesName(r.projects, project) {
 			j.apply(r)
 		}
 	}
@@ -153,6 +155,7 @@ func (j *judgement) verdict() Verdict {
 	slices.Sort(v.Notes)
 	if v.Effect == Ask {
 		v.require(asking, defaultAuthority)
+		v.withholdGrantsFromUnseenInput(j.call)
 	}
 	return v
 }
@@ -185,6 +188,17 @@ func (j *judgement) conclude(p *part, fallback Effect) Part {
 	}
 	slices.Sort(result.Rules)
 	return result
+}
+
+// withholdGrantsFromUnseenInput keeps "Always" from a command whose next input could be anything.
+func (v *Verdict) withholdGrantsFromUnseenInput(c Call) {
+	call, _ := toolcall.Shell(c.Tool, c.Args)
+	if !call.UnseenInput {
+		return
+	}
+	for i := range v.Requirements {
+		v.Requirements[i].NoAlways = true
+	}
 }
 
 func (v *Verdict) require(rules []*rule, defaultAuthority bool) {

@@ -24,6 +24,7 @@ type part struct {
 	files    []file
 	line     string   // the command, word for word
 	readings []string // the ways in which deny and ask rules read it
+	lowered  []string // those, by lowerWords
 	dynamic  bool     // it holds wildcards
 
 	matched []finding
@@ -88,7 +89,7 @@ func (p *Policy) commands(c Call, cwd, root string) []shell.Part {
 	if !ok {
 		return nil
 	}
-	env := shell.Env{Cwd: cwd, Dir: call.Dir, Vars: p.vars}
+	env := shell.Env{Cwd: cwd, Dir: call.Dir, Vars: p.vars, Input: call.Input}
 	dir := toolcall.Resolve(cwd, call.Dir)
 	if _, inside := under(root, dir); inside && c.Root != "" && !strings.ContainsAny(call.Dir, "$~") {
 		env.Cwd, env.Dir = dir, "" // as for the agents that report a call's own directory

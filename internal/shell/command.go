@@ -35,6 +35,9 @@ func (r *reader) command(words []Word, text string, literal bool, stmt *syntax.S
 	if strings.Contains(words[0].Text, "/") {
 		part.operands = []operand{{name: words[0].Text, access: toolcall.AccessRead}}
 	}
+	if r.findsInputRunners && !r.hasOwnInput(stmt) && obeysInput(name, args) {
+		r.runsInput = true
+	}
 	at := len(r.parts)
 	r.add(part)
 	own := r.unwrap(name, args, stmt)

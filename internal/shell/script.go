@@ -37,9 +37,10 @@ const (
 
 // Env is what is known about where a script starts.
 type Env struct {
-	Cwd  string            // absolute
-	Dir  string            // where the call asks to start instead, if anywhere
-	Vars map[string]string // variables with known values; HOME also gives "~"
+	Cwd   string            // absolute
+	Dir   string            // where the call asks to start instead, if anywhere
+	Vars  map[string]string // variables with known values; HOME also gives "~"
+	Input string            // the standard input of the whole line, if it is known
 }
 
 // Part is one thing to judge: a simple command, a file redirection, or what could not be read.
@@ -88,6 +89,9 @@ type reader struct {
 	trusted      bool // a value from Env.Vars was used
 	rebound      bool // one of them may be given another
 	repeats      bool // loops and functions run commands out of the written order
+
+	findsInputRunners bool // programs other than shells count toward runsInput too
+	runsInput         bool // some command takes instructions from the standard input of the whole line
 }
 
 func newReader(env Env) *reader {

@@ -203,8 +203,8 @@ func isStream(name string) bool {
 
 // input is what a statement reads on standard input, as far as the script shows it.
 func (r *reader) input(s *syntax.Stmt) string {
-	if s == nil {
-		return string(Any)
+	if !r.hasOwnInput(s) {
+		return r.outerInput()
 	}
 	for _, redirect := range slices.Backward(s.Redirs) {
 		if redirect.N != nil && strings.Trim(redirect.N.Value, "0") != "" {

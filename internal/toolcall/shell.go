@@ -12,6 +12,9 @@ type ShellCall struct {
 	Argv      []string // or one program and its arguments
 	Dir       string   // where it starts, if the call says so; may be relative
 	Malformed bool
+
+	Input       string // its standard input, if the call gives it
+	UnseenInput bool   // it has some that the call does not give
 }
 
 // IsPatch reports whether the tool's "command" is a patch, and not something to run.
@@ -35,6 +38,8 @@ func Shell(tool string, args []byte) (call ShellCall, ok bool) {
 			call.Dir = dir
 		}
 	}
+	call.Input, _ = fields.text(ArgInput)
+	call.UnseenInput = fields[ArgUnseenInput] != nil
 	return call, true
 }
 

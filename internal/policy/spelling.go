@@ -1,0 +1,89 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// loosely spells a name, or a glob over names, in lower case, with single spaces between its words
+// and none around them, and without invisible characters.
+func loosely(name string) string {
+	visible := strings.Map(func(c rune) rune {
+		if unicode.Is(unicode.Cf, c) {
+			return -1
+		}
+		return c
+	}, name)
+	return strings.ToLower(strings.Join(strings.Fields(visible), " "))
+}
+
+// lowerWords puts the words of a command in lower case, but for its options, whose case is their meaning.
+func lowerWords(command string) string {
+	if strings.ToLower(command) == command {
+		return command
+	}
+	words := strings.Split(command, " ")
+	for i, word := range words {
+		if !strings.HasPrefix(strings.TrimLeft(word, wildcardMarks), "-") {
+			words[i] = strings.ToLower(word)
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// spelling is a name, as it was given and as loosely spells it.
+type spelling struct{ exact, loose string }
+
+func spellingOf(name string) spelling { return spelling{exact: name, loose: loosely(name)} }
+
+// nameGlob is a pattern over the name of a tool, an agent or a project.
+type nameGlob struct{ exact, loose glob }
+
+func newNameGlob(text string) (nameGlob, error) {
+	g, err := newGlob(text)
+	return nameGlob{exact: g, loose: glob(loosely(string(g)))}, err
+}
+
+// matchesName reports whether one of a rule's lists takes in a name. A rule that guards forgives case
+// and stray spaces on both sides. Any other takes the name as it is, so that it never allows more.
+func (r *rule) matchesName(globs []nameGlob, name spelling) bool {
+	if len(globs) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(globs, func(g nameGlob) bool {
+		return g.exact.matches(name.exact) || (r.guards() && g.loose.matches(name.loose))
+	})
+}
+
+// MatchesName reports whether one entry of a rule's tool, agent or project matches a name, in a rule
+// with this effect.
+func MatchesName(effect Effect, entry, name string) bool {
+	g, err := newNameGlob(entry)
+	if err != nil {
+		return false
+	}
+	r := rule{Rule: Rule{Effect: effect}}
+	return r.matchesName([]nameGlob{g}, spellingOf(name))
+}
+
+// withoutStraySpaces adds to a rule's paths or commands the spellings that stray spaces may have
+// hidden, wherever that makes the rule stricter.
+func (r *rule) withoutStraySpaces(entries []string) []string {
+	all := slices.Clone(entries)
+	for _, entry := range entries {
+		body, isException := strings.CutPrefix(strings.TrimSpace(entry), "!")
+		trimmed := strings.TrimSpace(body)
+		stricter := isException != r.guards()
+		if !stricter || trimmed == "" || strings.HasSuffix(trimmed, `\`) { // the last space may be escaped
+			continue
+		}
+		if isException {
+			trimmed = "!" + trimmed
+		}
+		if trimmed != entry {
+			all = append(all, trimmed)
+		}
+	}
+	return all
+}
