@@ -109,7 +109,8 @@ func (a *app) root(args []string) *cobra.Command {
 			a.auditCommand(), a.grantsCommand(), a.tasksCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),
 		}},
 		{"For the administrator, on the gate's machine", []*cobra.Command{
-			a.peopleCommand(), a.pairCommand(), a.loginCommand(), a.chatsCommand(), a.tokensCommand(), a.backupCommand(), a.restoreCommand(),
+			a.peopleCommand(), a.pairCommand(), a.loginCommand(), a.chatsCommand(), a.tokensCommand(),
+			a.inOwnHome(a.backupCommand()), a.inOwnHome(a.restoreCommand()),
 		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

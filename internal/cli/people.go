@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,37 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/admin"
-	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
-	"github.com/assent/assent/internal/store"
 )
-
-type runner = func(*cobra.Command, []string) error
-
-// database is a home's open database.
-type database struct {
-	*admin.Admin
-	config *config.Config
-	store  *store.Store
-}
-
-// administer runs a command on the database that open gives it.
-func (a *app) administer(
-	open func(context.Context, *config.Config) (*store.Store, error), do func(context.Context, database, []string) error,
-) runner {
-	return func(cmd *cobra.Command, args []string) error {
-		c, err := a.config()
-		if err != nil {
-			return err
-		}
-		s, err := open(cmd.Context(), c)
-		if err != nil {
-			return err
-		}
-		return errors.Join(do(cmd.Context(), database{admin.New(s), c, s}, args), s.Close())
-	}
-}
 
 func (a *app) peopleCommand() *cobra.Command {
 	return parent("people", "Enrol the people who may decide", "  assent people add ana",
@@ -50,38 +24,87 @@ func (a *app) peopleCommand() *cobra.Command {
 
 func (a *app) peopleAddCommand() *cobra.Command {
 	var account string
-	var telegramID int64
-	var groups []string
+	var change admin.PersonChange
 	cmd := &cobra.Command{
 		Use: "add NAME", Short: "Enrol someone, or change their Telegram account or groups", Args: takes("NAME"),
-		Long: "Enrol someone, or change their Telegram account or groups.\n" +
-			"For Telegram, `assent pair NAME` is easier: it needs no id.",
-		Example: "  assent people add ana\n  assent people add ben --telegram 222 --group ops",
+		Long: "Enrol someone, or change their Telegram account or groups, and print the result. The groups\n" +
+			"that you name replace those that they had. For Telegram, `assent pair NAME` is easier: it needs no id.",
+		Example: "  assent people add ana\n  assent people add ben --telegram 222 --group ops\n  assent people add ben --no-groups",
 		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
-			if !cmd.Flags().Changed("telegram") {
-				return nil
+			hasAccount := cmd.Flags().Changed("telegram")
+			if hasAccount && change.NoTelegram {
+				return usageError(cmd, errors.New("give either --telegram or --no-telegram"))
 			}
-			if telegramID, err = strconv.ParseInt(strings.TrimSpace(account), 10, 64); err != nil || telegramID == 0 {
-				return exitError{exitUsage, errors.New("--telegram takes an account's numeric id, because a @username can be " +
-					"given up and taken by someone else. Run `assent pair " + quoteWord(args[0]) + "` for a link that finds the id")}
+			if len(change.Groups) > 0 && change.NoGroups {
+				return usageError(cmd, errors.New("give either --group or --no-groups"))
 			}
-			return nil
+			if hasAccount {
+				change.TelegramID, err = parseAccount(account, args[0])
+			}
+			return err
 		},
 		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, args []string) error {
-			person, err := db.AddPerson(ctx, args[0], telegramID, groups)
+			before, after, err := db.SetPerson(ctx, args[0], change)
 			if err != nil {
 				return err
 			}
-			say("%s is enrolled.", redact.Line(person.Name))
-			if telegramID != 0 {
+			printPerson(before, after, db.store.LastDirectory())
+			if change.TelegramID != 0 {
 				say("The bot can write to them once they have opened its chat and pressed Start.")
 			}
 			return nil
 		}),
 	}
-	cmd.Flags().StringVar(&account, "telegram", "", "their numeric Telegram `ID`; also binds their private chat")
-	cmd.Flags().StringArrayVar(&groups, "group", nil, "a `GROUP` that they are in; repeat for more")
+	flags := cmd.Flags()
+	flags.StringVar(&account, "telegram", "", "their numeric Telegram `ID`; also binds their private chat")
+	flags.BoolVar(&change.NoTelegram, "no-telegram", false, "unpair their Telegram account, and unbind its private chat")
+	flags.StringArrayVar(&change.Groups, "group", nil, "a `GROUP` that they are in, in place of their earlier ones; repeat for more")
+	flags.BoolVar(&change.NoGroups, "no-groups", false, "take them out of every group")
 	return cmd
+}
+
+func parseAccount(account, name string) (int64, error) {
+	id, err := strconv.ParseInt(strings.TrimSpace(account), 10, 64)
+	if err == nil && id != 0 {
+		return id, nil
+	}
+	return 0, exitError{exitUsage, errors.New("--telegram takes an account's numeric id, because a @username can be " +
+		"given up and taken by someone else. Run `assent pair " + quoteWord(name) + "` for a link that finds the id")}
+}
+
+// printPerson shows what a person has now, and what they have lost.
+func printPerson(before, after approval.Person, dir *approval.Directory) {
+	say("%s is enrolled.", redact.Line(after.Name))
+	say("Groups:       %s", nowAndLost(before.Groups, after.Groups))
+	say("Telegram:     %s", nowAndLost(accountsOf(before), accountsOf(after)))
+
+	chat := dir.Binding(approval.ChatRef{ID: after.TelegramID})
+	var limits []string
+	if len(chat.Projects) > 0 {
+		limits = append(limits, "limited to "+projectList(chat.Projects))
+	}
+	if chat.Brief {
+		limits = append(limits, "brief")
+	}
+	if len(limits) > 0 {
+		say("Private chat: %s", redact.Line(strings.Join(limits, "; ")))
+	}
+}
+
+func accountsOf(p approval.Person) []string {
+	if p.TelegramID == 0 {
+		return nil
+	}
+	return []string{strconv.FormatInt(p.TelegramID, 10)}
+}
+
+func nowAndLost(before, after []string) string {
+	text := cmp.Or(strings.Join(after, ", "), "none")
+	lost := slices.DeleteFunc(slices.Clone(before), func(item string) bool { return slices.Contains(after, item) })
+	if len(lost) > 0 {
+		text += " (no longer: " + strings.Join(lost, ", ") + ")"
+	}
+	return redact.Line(text)
 }
 
 type personItem struct {
@@ -115,7 +138,8 @@ func (a *app) peopleRemoveCommand() *cobra.Command {
 			if err := db.RemovePerson(ctx, args[0]); err != nil {
 				return err
 			}
-			say("%s is no longer enrolled. Their tokens and grants have ended.", redact.Line(args[0]))
+			say("%s is no longer enrolled. Their tokens and grants have ended, as have the tokens of the agents\n"+
+				"that they owned, their sign-ins, and their requests that had not started.", redact.Line(args[0]))
 			return nil
 		}),
 	}

@@ -61,7 +61,8 @@ func (a *app) policyCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Short: "Check the rules in assent.toml", Example: "  assent policy check", Args: takes(),
 		Long: "Name the line of every mistake in assent.toml; the exit status is then 1. If the home has a\n" +
-			"database, also warn of approvers who are not enrolled. The gate need not be running.",
+			"database, also warn of approvers who are not enrolled, and of agents and projects that no\n" +
+			"token or request has. The gate need not be running.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := a.config()
 			if err != nil {
@@ -71,24 +72,30 @@ func (a *app) policyCheckCommand() *cobra.Command {
 				return err
 			}
 			say("The rules are valid: %s.", ruleSummary(c))
-			return a.warnOfApprovers(cmd.Context(), c)
+			return a.warnOfNames(cmd.Context(), c)
 		},
 	}
 }
 
-func (a *app) warnOfApprovers(ctx context.Context, c *config.Config) error {
-	if !slices.ContainsFunc(c.Rules, func(r policy.Rule) bool { return len(r.Approvers) > 0 }) {
+// warnOfNames compares the people, agents and projects in the rules with the database, if there is one.
+func (a *app) warnOfNames(ctx context.Context, c *config.Config) error {
+	hasNames := func(r policy.Rule) bool { return len(r.Approvers)+len(r.Agent)+len(r.Project) > 0 }
+	if !slices.ContainsFunc(c.Rules, hasNames) {
 		return nil
 	}
 	s, err := server.OpenStore(ctx, c)
 	if err != nil {
 		if !errors.Is(err, store.ErrMissing) {
-			a.advise("the approvers were not checked: " + err.Error())
+			a.advise("the approvers, agents and projects were not checked: " + err.Error())
 		}
 		return nil
 	}
-	for _, gap := range approverGaps(c, s.LastDirectory()) {
-		a.advise(gap)
+	unused, err := unusedNames(ctx, c, s)
+	if err != nil {
+		a.advise("the agents and projects were not all checked: " + err.Error())
+	}
+	for _, warning := range slices.Concat(approverGaps(c, s.LastDirectory()), unused) {
+		a.advise(warning)
 	}
 	return s.Close()
 }

@@ -23,7 +23,8 @@ func (a *app) serveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "serve", Short: "Run the gate", Args: takes(),
 		Long: "Run the gate until it is interrupted. It needs no configuration, and until someone is\n" +
-			"enrolled it prints what to do next. Logs go to standard error. SIGHUP reloads the rules.",
+			"enrolled it prints what to do next. Logs go to standard error. It takes up changed rules\n" +
+			"within a few seconds, or at once on SIGHUP.",
 		Example: "  assent serve\n  ASSENT_TELEGRAM_TOKEN=123456789:AAH… assent serve",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			hangups := make(chan os.Signal, 1)
