@@ -16,8 +16,9 @@ import (
 
 // child is a command whose executable has been found.
 type child struct {
-	path string
-	argv []string
+	path  string
+	argv  []string
+	input input
 }
 
 // ending is how a child ended: as a shell's exit status, and in words.
@@ -32,7 +33,7 @@ func findChild(argv []string) (child, error) {
 	name, _ := redact.Text(argv[0])
 	switch {
 	case err == nil:
-		return child{path, argv}, nil
+		return child{path: path, argv: argv}, nil
 	case !errors.Is(err, exec.ErrNotFound) && !errors.Is(err, fs.ErrNotExist):
 		return child{}, exitError{exitNotExecutable,
 			fmt.Errorf("%s: %w; give the path of a file that you may execute. Nobody was asked", name, errors.Unwrap(err))}
@@ -43,9 +44,19 @@ func findChild(argv []string) (child, error) {
 	return child{}, exitError{exitNotFound, fmt.Errorf("%s: command not found; check its name and PATH. Nobody was asked", name)}
 }
 
-// run gives the child this process's own streams, and passes signals on until it ends.
-func (c child) run(signals <-chan os.Signal) ending {
-	cmd := exec.Cmd{Path: c.path, Args: c.argv, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+// run gives the child the input that its approval covers and this process's own output streams,
+// and passes signals on until it ends.
+func (c child) run(signals <-chan os.Signal, byGrant bool) ending {
+	feed, err := c.input.feed(byGrant)
+	if err != nil {
+		result := "could not start: " + err.Error()
+		warn("%s", redact.Line(result))
+		return ending{exitUnavailable, result}
+	}
+	cmd := exec.Cmd{Path: c.path, Args: c.argv, Stdout: os.Stdout, Stderr: os.Stderr}
+	if feed.file != nil {
+		cmd.Stdin = feed.file
+	}
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.EqualFold(name, config.EnvBotToken)
@@ -66,6 +77,12 @@ func (c child) run(signals <-chan os.Signal) ending {
 			if !sentByTerminal(s) {
 				_ = cmd.Process.Signal(s) // fails only if it has just ended
 			}
+		case <-feed.uncovered:
+			_ = cmd.Process.Kill() // fails only if it has just ended
+			<-exited
+			const result = "stopped, because input arrived that its grant does not cover"
+			warn("%s; save the input to a file and redirect that, so that it can be shown", result)
+			return ending{exitRefused, result}
 		case err := <-exited:
 			if cmd.ProcessState == nil {
 				return ending{exitFailure, err.Error()}

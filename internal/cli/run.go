@@ -24,6 +24,8 @@ func (a *app) runCommand() *cobra.Command {
 		Use: "run [flags] -- CMD [ARG…]", Short: "Run a command once a person approves it", DisableFlagsInUseLine: true,
 		Long: "Ask for approval, wait, run the command once, and report how it ended. No shell is involved:\n" +
 			"for a pipeline, run sh -c '…'.\n\n" +
+			"Piped or redirected input is read first, shown with the command, and approved with it. In a loop\n" +
+			"that reads a pipe, give run another input, such as </dev/null.\n\n" +
 			"The exit status is the command's own. If it did not run, the status is 77 (denied, expired\n" +
 			"or cancelled), 69 (nobody could be asked), 127 (no such command) or 126 (not executable).",
 		Example: "  assent run -- git push --force origin main\n" +
@@ -37,6 +39,13 @@ func (a *app) runCommand() *cobra.Command {
 				return err
 			}
 			gate, err := a.agentClient(flags)
+			if err != nil {
+				return exitError{exitUnavailable, err}
+			}
+			child.input, err = readInput(cmd.Context(), os.Stdin, commandLine(argv))
+			if cmd.Context().Err() != nil {
+				return exitError{exitRefused, errors.New("interrupted before anyone was asked. The command did not run")}
+			}
 			if err != nil {
 				return exitError{exitUnavailable, err}
 			}
@@ -63,7 +72,8 @@ func guard(ctx context.Context, gate *client.Client, submission api.Submission, 
 	if submission.Cwd, err = os.Getwd(); err != nil {
 		return exitError{exitUnavailable, fmt.Errorf("cannot tell the working directory (%w); change to one that exists", err)}
 	}
-	if submission.Args, err = json.Marshal(map[string]string{"command": commandLine(child.argv)}); err != nil {
+	submission.Args, err = json.Marshal(child.input.arguments(commandLine(child.argv)))
+	if err != nil {
 		return err
 	}
 	// One subscription covers the wait and the run, so that no signal can fall between them.
@@ -86,7 +96,10 @@ func guard(ctx context.Context, gate *client.Client, submission api.Submission, 
 		warn("%s", ending.result)
 	} else {
 		warn("%s", redact.Line(approvedBy(r)))
-		ending = child.run(signals)
+		for _, comment := range commentsOn(r) {
+			warn("%s", redact.Line(comment))
+		}
+		ending = child.run(signals, r.Reason == api.ReasonGrant)
 	}
 	report := api.Report{Outcome: api.OutcomeFailed, Result: ending.result}
 	if ending.status == 0 {
@@ -149,4 +162,19 @@ func approvedBy(r api.Request) string {
 		return "approved by a standing grant from " + r.DecidedBy
 	}
 	return "approved" + labelled(" by ", r.DecidedBy) + labelled(" via ", r.DecidedBySurface)
+}
+
+// commentsOn words what each of a request's approvers had to say.
+func commentsOn(r api.Request) []string {
+	var comments []string
+	for _, vote := range r.Votes {
+		isFinal := vote.Person == r.DecidedBy && vote.Comment == r.Comment
+		if vote.Comment != "" && !isFinal {
+			comments = append(comments, vote.Person+" commented: "+vote.Comment)
+		}
+	}
+	if r.Comment != "" {
+		comments = append(comments, r.DecidedBy+" commented: "+r.Comment)
+	}
+	return comments
 }
