@@ -105,7 +105,13 @@ func (a *app) pendingCommand() *cobra.Command {
 			}{api.List[api.Request]{Items: append([]api.Request{}, requests...)}, state.Sessions})
 		}
 		err = list.print(requests)
-		if a.sayStopped(cmd, state.Sessions); cut {
+		for _, r := range requests {
+			if r.Needed != "" {
+				say("%s %s.", redact.Line(r.ID), card.Tally(r))
+			}
+		}
+		a.sayStopped(cmd, state.Sessions)
+		if cut {
 			a.advise("a call that ends in … is not shown whole; read it with `assent show ID` before you approve it")
 		}
 		return err
@@ -131,7 +137,7 @@ func (a *app) showCommand() *cobra.Command {
 		if asJSON {
 			return printJSON(r)
 		}
-		entries, err := collect(s.Audit(ctx, client.AuditQuery{RequestID: id}), 0)
+		entries, err := collect(s.Audit(ctx, client.AuditQuery{RequestID: id, Related: true}), 0)
 		if err != nil {
 			return err
 		}

@@ -19,7 +19,7 @@ func (s *server) routes() []route {
 		handle:  s.submit, rechecked: true,
 	}, {
 		method: http.MethodGet, path: "/v1/requests", name: "listRequests", summary: "List requests; an agent sees its own",
-		params: []param{statusParam, limitParam, cursorParam},
+		params: []param{statusParam, searchParam, toolParam, inProjectParam, limitParam, cursorParam},
 		reply:  reflect.TypeFor[api.List[api.Request]](), success: ok("One page, newest first."),
 		handle: s.listRequests,
 	}, {
@@ -57,7 +57,7 @@ func (s *server) routes() []route {
 		handle:  s.decide, rechecked: true,
 	}, {
 		method: http.MethodGet, path: "/v1/audit", name: "listAudit", summary: "List the audit",
-		access: personOnly, params: []param{requestParam, limitParam, cursorParam},
+		access: personOnly, params: []param{requestParam, relatedParam, limitParam, cursorParam},
 		reply: reflect.TypeFor[api.List[api.AuditEntry]](), success: ok("One page, newest first."),
 		handle: s.listAudit,
 	}, {
