@@ -66,11 +66,15 @@ func Run(ctx context.Context, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	agentToken, loginCode, err := enrol(ctx, c, group)
+	secrets, err := enrol(ctx, c, group)
 	if err != nil {
 		return err
 	}
-	agent, err := client.New(c.URL(), agentToken)
+	asAna, err := client.New(c.URL(), secrets.anaToken)
+	if err != nil {
+		return err
+	}
+	agent, err := client.New(c.URL(), secrets.agentToken)
 	if err := errors.Join(err, os.Mkdir(folder, 0o700), restore(folder, scenes()...)); err != nil {
 		return err
 	}
@@ -78,12 +82,12 @@ func Run(ctx context.Context, options Options) (err error) {
 	// The gate outlasts the agent, which can then withdraw what it was asking.
 	gateCtx, stopGate := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopGate()
-	tale := newStory(ctx, agent, group, folder, options.Expires)
+	tale := newStory(ctx, agent, asAna, group, folder, options.Expires)
 	defer tale.end()
 	defer context.AfterFunc(ctx, func() { tale.end(); stopGate() })()
 	return server.Run(gateCtx, c, server.Options{
 		Version: options.Version, Log: options.Log, BotToken: emulator.Token(), Inbox: tale.addPanel,
-		Ready: func(server.Started) { options.Ready(inbox.LoginLink(c.URL(), loginCode), folder) },
+		Ready: func(server.Started) { options.Ready(inbox.LoginLink(c.URL(), secrets.loginCode), folder) },
 	})
 }
 
@@ -101,17 +105,21 @@ func configure(home config.Home, botURL string) (*config.Config, error) {
 	return config.Load(home)
 }
 
+type credentials struct{ agentToken, anaToken, loginCode string }
+
 // enrol does what an administrator would with `people`, `tokens` and `login`, and Ana with /bind.
-func enrol(ctx context.Context, c *config.Config, g *group) (agentToken, loginCode string, err error) {
+func enrol(ctx context.Context, c *config.Config, g *group) (credentials, error) {
 	s, err := server.CreateStore(ctx, c)
 	if err != nil {
-		return "", "", err
+		return credentials{}, err
 	}
 	a := admin.New(s)
 	_, anaErr := a.AddPerson(ctx, ana, g.members[ana].ID, nil)
 	_, benErr := a.AddPerson(ctx, ben, g.members[ben].ID, nil)
 	_, chatErr := a.Bind(ctx, admin.Sender{TelegramID: g.members[ana].ID, Chat: g.ref(), ChatTitle: groupTitle})
 	_, agentToken, tokenErr := a.CreateToken(ctx, approval.Token{Agent: "shop-bot", Host: true, Projects: []string{"shop"}})
-	loginCode, err = a.StartLogin(ctx, ana)
-	return agentToken, loginCode, errors.Join(anaErr, benErr, chatErr, tokenErr, err, s.Close())
+	_, anaToken, anaTokenErr := a.CreateToken(ctx, approval.Token{Person: ana})
+	loginCode, loginErr := a.StartLogin(ctx, ana)
+	secrets := credentials{agentToken: agentToken, anaToken: anaToken, loginCode: loginCode}
+	return secrets, errors.Join(anaErr, benErr, chatErr, tokenErr, anaTokenErr, loginErr, s.Close())
 }

@@ -158,3 +158,25 @@ func TestEveryStepSurvivesAnExpiry(t *testing.T) {
 		v.Click("#demo-next")
 	}
 }
+
+func TestStartingOverAsksAgainAfterAlways(t *testing.T) {
+	v := start(t, 0)
+	for _, tool := range []string{"Write", "Edit"} {
+		v.WaitText("#detail h2", tool)
+		v.Click(`[data-decision="approve_always"]`)
+		v.Click("#demo-next")
+		v.Wait(`document.querySelector("#demo-next").hidden`)
+	}
+	v.WaitText("#detail h2", "create_task")
+	v.Click(`[data-decision="approve_once"]`)
+	v.WaitText("#demo-next", "Start over")
+
+	for _, tool := range []string{"Write", "Edit"} {
+		v.Click("#demo-next")
+		v.WaitText("#detail h2", tool)
+		if v.Count(`#detail article[data-status="pending"]`) != 1 {
+			t.Fatalf("%s was not asked about: %s", tool, v.Text(".choices"))
+		}
+		v.Click(`[data-decision="approve_once"]`)
+	}
+}

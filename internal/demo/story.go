@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -19,6 +20,7 @@ type story struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	agent   *client.Client
+	ana     *client.Client // only to revoke grants
 	group   *group
 	folder  string
 	expires time.Duration
@@ -39,9 +41,9 @@ type take struct {
 	failure   error
 }
 
-func newStory(ctx context.Context, agent *client.Client, g *group, folder string, expires time.Duration) *story {
+func newStory(ctx context.Context, agent, ana *client.Client, g *group, folder string, expires time.Duration) *story {
 	ctx, cancel := context.WithCancel(ctx)
-	return &story{ctx: ctx, cancel: cancel, agent: agent, group: g, folder: folder, expires: expires, scenes: scenes()}
+	return &story{ctx: ctx, cancel: cancel, agent: agent, ana: ana, group: g, folder: folder, expires: expires, scenes: scenes()}
 }
 
 // end stops the agent, and waits until it has gone.
@@ -80,6 +82,9 @@ func (s *story) perform(sc scene, session string) error {
 	if err := errors.Join(err, restore(s.folder, sc)); err != nil {
 		return err
 	}
+	if err := s.revokeGrants(sc.tool); err != nil {
+		return err
+	}
 	s.group.chat.Say(s.group.members[ana], sc.wish)
 	asked := func(r api.Request) { s.update(func(t *take) { t.requestID = r.ID }) }
 	chat, expires := s.group.ref().String(), api.Duration(s.expires)
@@ -92,6 +97,23 @@ func (s *story) perform(sc scene, session string) error {
 	}, client.OnPending(asked))
 	asked(r)
 	return err
+}
+
+// revokeGrants undoes an "Always" from an earlier take, which would answer this one unasked.
+func (s *story) revokeGrants(tool string) error {
+	grants, err := s.ana.Grants(s.ctx)
+	if err != nil {
+		return fmt.Errorf("list the grants of earlier steps: %w", err)
+	}
+	for _, grant := range grants {
+		if grant.Tool != tool {
+			continue
+		}
+		if _, err := s.ana.RevokeGrant(s.ctx, grant.ID); err != nil {
+			return fmt.Errorf("revoke the grant of an earlier step: %w", err)
+		}
+	}
+	return nil
 }
 
 func (s *story) propose(p api.Proposal, asked func(api.Request)) error {
