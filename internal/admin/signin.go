@@ -51,14 +51,31 @@ func (a *Admin) StartLogin(ctx context.Context, name string) (code string, err e
 	})
 }
 
+// LoginName returns the person whom a code would sign in, and does not spend it.
+func (a *Admin) LoginName(ctx context.Context, code string) (string, error) {
+	var name string
+	err := a.store.Write(ctx, func(tx *store.Tx) error {
+		var err error
+		name, err = loginName(tx, code)
+		return err
+	})
+	return name, err
+}
+
+func loginName(tx *store.Tx, code string) (string, error) {
+	name, err := tx.Ticket(ticketLogin, secret.Hash(code))
+	if errors.Is(err, store.ErrNotFound) {
+		return "", approval.Refuse(api.CodeForbidden, "This link has been used, has expired or was replaced by a newer one.")
+	}
+	return name, err
+}
+
 // SignIn spends a code on a session, which is a token of that person's with an expiry.
 func (a *Admin) SignIn(ctx context.Context, code string) (SessionSecrets, error) {
 	secrets := SessionSecrets{Cookie: rand.Text(), Key: rand.Text()}
 	return secrets, a.store.Write(ctx, func(tx *store.Tx) error {
-		name, err := tx.Ticket(ticketLogin, secret.Hash(code))
-		if errors.Is(err, store.ErrNotFound) {
-			return approval.Refuse(api.CodeForbidden, "This link has been used, has expired or was replaced by a newer one.")
-		} else if err != nil {
+		name, err := loginName(tx, code)
+		if err != nil {
 			return err
 		}
 		if err := tx.DeleteTickets(ticketLogin, name); err != nil {

@@ -8,6 +8,9 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
+// NodeID names the lease that this gate holds now. A gate that restarts has another.
+func (g *Gate) NodeID() string { return g.node.id() }
+
 // EachPending shows a person the pending requests, oldest first. It holds one in memory at a time,
 // and no connection while visit runs.
 func (g *Gate) EachPending(ctx context.Context, token approval.Token, visit func(*approval.Request) error) error {

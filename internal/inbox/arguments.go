@@ -19,6 +19,9 @@ const (
 	maxLabel  = 8 << 10
 )
 
+// spelledTab is a tab as redact.Visible shows it. No typed text is shown so.
+const spelledTab = "⟨TAB⟩"
+
 // part is a stretch of a request's arguments. Together the parts hold all of them.
 type part struct {
 	ID            string
@@ -36,6 +39,28 @@ type frame struct {
 }
 
 type line struct{ Class, Text string }
+
+// splitLine is a line in the pieces that are drawn differently.
+type splitLine struct {
+	Marker string // a diff's first character
+	Indent string // real tabs
+	Rest   string
+}
+
+// Split finds the tabs that start a line, which are drawn as indentation. Any other tab stays spelt out.
+func (f frame) Split(l line) splitLine {
+	split := splitLine{Rest: l.Text}
+	if f.Kind == card.BlockDiff && strings.ContainsAny(l.Text[:1], "+- ") {
+		split.Marker, split.Rest = l.Text[:1], l.Text[1:]
+	}
+	tabs := 0
+	for strings.HasPrefix(split.Rest, spelledTab) {
+		split.Rest = split.Rest[len(spelledTab):]
+		tabs++
+	}
+	split.Indent = strings.Repeat("\t", tabs)
+	return split
+}
 
 // partOf returns the part with that number, counted from 1. Past the last, it has no frames.
 func partOf(r api.Request, number int) *part {

@@ -50,7 +50,6 @@ func TestSignInApproveAndSignOut(t *testing.T) {
 
 	page.ExpectError("status of 403")
 	page.Open(inbox.LoginLink(s.url(), code))
-	page.Click("#sign-in")
 	page.WaitText("#door-problem", "has been used")
 }
 

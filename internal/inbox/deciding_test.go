@@ -95,7 +95,9 @@ func TestNothingLandsOnARequestBeforeItIsSeen(t *testing.T) {
 
 	// It opened by itself, so a key does nothing until the person has chosen it.
 	page.WaitFor(armed)
-	page.Press("aj")
+	page.Press("a")
+	page.WaitText("#toast", "open the request first")
+	page.Press("j")
 	page.Wait(`location.hash === "#/open/` + first + `"`)
 	page.WaitFor(armed)
 	page.Press("d")
@@ -126,7 +128,7 @@ func TestQuorumPauseAlwaysAndProposals(t *testing.T) {
 	deploy := s.ask("deploy")
 	page.Click(approve)
 	page.WaitText(".choices", "Your approval is counted")
-	page.WaitText(row(deploy), "1 of 2 approvals")
+	page.WaitText(row(deploy), "Needs Ben")
 	s.wantStatus(deploy, api.StatusPending)
 
 	id := s.ask("make")
@@ -220,7 +222,7 @@ func TestRestart(t *testing.T) {
 	page.WaitText(row(missed), "missed")
 	page.ExpectError("status of 409")
 	page.Click(approve)
-	page.WaitText("#toast", "has not reconnected")
+	page.WaitText(".choices", "has not reconnected")
 	defer s.Hold(s.Agent, kept)()
 	page.Click(approve)
 	page.WaitText(row(kept), "Approved")

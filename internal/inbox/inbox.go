@@ -54,6 +54,8 @@ type Inbox struct {
 	mux       *http.ServeMux
 	templates *template.Template
 	panel     *Panel
+	// pageSecret derives the key of each page that the inbox serves.
+	pageSecret string
 }
 
 // New returns the inbox of a gate.
@@ -66,6 +68,10 @@ func New(config Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*Inbox,
 	if in.templates, err = template.New("").Funcs(wording()).ParseFS(files, "templates/*.html"); err != nil {
 		return nil, err
 	}
+	in.pageSecret, err = in.admin.PageSecret(context.Background())
+	if err != nil {
+		return nil, err
+	}
 	in.routes()
 	return in, nil
 }
@@ -73,10 +79,11 @@ func New(config Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*Inbox,
 func (in *Inbox) routes() {
 	in.mux.HandleFunc("GET /{$}", toInbox)
 	in.mux.HandleFunc("GET "+root, toInbox)
-	in.mux.Handle("GET "+root+"/{$}", in.answer(func(w http.ResponseWriter, _ *http.Request) error {
-		return in.render(w, "shell", in.panel)
-	}))
+	in.mux.Handle("GET "+root+"/{$}", in.answer(in.shell))
 	in.mux.HandleFunc("GET "+root+"/static/{name}", serveStatic)
+	in.mux.HandleFunc("POST "+private+"/sealed", in.serveSealed)
+	in.mux.HandleFunc("GET "+private+"/stamp", in.stamp)
+	in.mux.Handle("POST "+private+"/link", in.answer(in.describeLink))
 	in.mux.Handle("POST "+private+"/sign-in", in.answer(in.signIn))
 	in.Handle("POST /sign-out", in.signOut)
 
@@ -129,6 +136,9 @@ func (in *Inbox) Handle(pattern string, handle Handler) {
 			return err
 		}
 		if err := readForm(r); err != nil {
+			return err
+		}
+		if err := in.spendStamp(r); err != nil {
 			return err
 		}
 		return handle(w, r, session)
@@ -193,9 +203,17 @@ func (in *Inbox) answer(handle func(http.ResponseWriter, *http.Request) error) h
 			http.Error(w, visible(no.Message), httpapi.StatusOf(no.Code))
 		} else if err != nil {
 			in.logFault(r, err)
-			http.Error(w, "The gate could not read or save its state. Try again, and see its log if this lasts.", http.StatusServiceUnavailable)
+			http.Error(w, faultMessage(err), http.StatusServiceUnavailable)
 		}
 	}
+}
+
+// faultMessage names the cause of a fault of the store, if it is a known one.
+func faultMessage(err error) string {
+	if problem, known := store.ProblemOf(err); known {
+		return "The gate could not read or save its state: " + problem.Message + "."
+	}
+	return "The gate could not read or save its state. Try again, and see its log if this lasts."
 }
 
 func (in *Inbox) logFault(r *http.Request, err error) {

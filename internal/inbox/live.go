@@ -17,6 +17,10 @@ import (
 // heartbeat keeps proxies from closing a quiet stream. The page takes a longer silence for a drop.
 const heartbeat = 10 * time.Second
 
+// handover is how long a page that has gone still counts as a surface: it may be reloading, or
+// passing the stream to another tab.
+const handover = 2 * time.Second
+
 // update is one event of the page's stream.
 type update struct {
 	// Type is "state"; "request"; "ready", once every pending request has been sent; or "beat".
@@ -65,7 +69,19 @@ func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.T
 	}
 	end()
 	beating.Wait()
+	if r.Context().Err() != nil {
+		awaitHandover(r.Context())
+	}
 	return nil // the page learns of a lasting cause when it reconnects
+}
+
+func awaitHandover(request context.Context) {
+	serving, end := httpapi.UntilShutdown(context.WithoutCancel(request))
+	defer end()
+	select {
+	case <-time.After(handover):
+	case <-serving.Done():
+	}
 }
 
 // beat returns when the page has gone, or its session has run out. It beats by the machine's clock

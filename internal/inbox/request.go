@@ -44,6 +44,9 @@ type detail struct {
 	Obstacle                                string // why they cannot approve
 }
 
+// CommentLimit is the most characters that a comment may have.
+func (detail) CommentLimit() int { return approval.MaxComment }
+
 type chatCard struct{ Chat, State string }
 
 func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approval.Token) error {
@@ -64,7 +67,7 @@ func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approva
 	if d.Cards, err = in.cards(ctx, request.ID, dir); err != nil {
 		return err
 	}
-	entries, earlier, err := in.gate.Audit(ctx, session, store.AuditFilter{RequestID: request.ID, Page: store.Page{Limit: maxSteps}})
+	entries, earlier, err := in.gate.Audit(ctx, session, store.AuditFilter{RequestID: request.ID, Related: true, Page: store.Page{Limit: maxSteps}})
 	if err != nil {
 		return err
 	}
@@ -85,7 +88,7 @@ func (d *detail) offer(r *approval.Request, dir *approval.Directory, session app
 	case !d.MayDecide:
 		d.Obstacle = "Only " + approval.OneOf(d.Approvers) + " can decide this request: " + whyNot(r, person) + "."
 	case r.HasVoted(person) && !r.Carried(dir):
-		d.Obstacle = "Your approval is counted. It still needs someone else's."
+		d.Obstacle = "Your approval is counted."
 	case dir.Pause.On():
 		d.Obstacle = dir.Pause.By + " paused the gate, so nothing can be approved. Resume it on the Status page."
 	default:

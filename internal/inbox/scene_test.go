@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"net"
+	"net/http"
 	"os"
 	"sync"
 	"testing"
@@ -35,6 +36,7 @@ type scene struct {
 	address string
 	config  inbox.Config
 	extend  func(*inbox.Inbox)
+	wrap    func(http.Handler) http.Handler // if set, stands in front of the gate
 	stop    func()
 }
 
@@ -63,6 +65,9 @@ func (s *scene) start() {
 	s.Must(err)
 	s.extend(web)
 	handler := web.Before(httpapi.New(s.Gate, "test", s.Log))
+	if s.wrap != nil {
+		handler = s.wrap(handler)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
 	go func() { done <- httpapi.Serve(ctx, listener, handler, s.Log) }()

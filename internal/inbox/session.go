@@ -16,6 +16,9 @@ import (
 // sends the cookie to every port of the host, and an agent can listen on one.
 const keyHeader = "Assent-Key"
 
+// stampHeader carries the stamp that a page puts on each write. See admin.NewStamp.
+const stampHeader = "Assent-Stamp"
+
 // LoginLink is the address that offers to spend a code from admin.StartLogin. The code is in the
 // fragment, which a browser sends to no server and puts in no Referer.
 func LoginLink(baseURL, code string) string { return baseURL + root + "/#/login/" + code }
@@ -33,17 +36,56 @@ func (in *Inbox) setCookie(w http.ResponseWriter, r *http.Request, value string,
 	})
 }
 
+func writeText(w http.ResponseWriter, text string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, text)
+}
+
+func (in *Inbox) stamp(w http.ResponseWriter, _ *http.Request) {
+	writeText(w, in.admin.NewStamp(in.gate.NodeID()))
+}
+
+// spendStamp lets a request with no stamp pass. A stamp protects the page that sent it, and nobody
+// else can take it out of a sealed call.
+func (in *Inbox) spendStamp(r *http.Request) error {
+	stamp := r.Header.Get(stampHeader)
+	if stamp == "" || r.Method != http.MethodPost {
+		return nil
+	}
+	return in.admin.SpendStamp(r.Context(), stamp)
+}
+
+// describeLink answers with the name that a link would sign in, and spends nothing.
+func (in *Inbox) describeLink(w http.ResponseWriter, r *http.Request) error {
+	if err := readForm(r); err != nil {
+		return err
+	}
+	name, err := in.admin.LoginName(r.Context(), r.PostForm.Get("code"))
+	if err != nil {
+		return err
+	}
+	writeText(w, name)
+	return nil
+}
+
 func (in *Inbox) signIn(w http.ResponseWriter, r *http.Request) error {
 	if err := readForm(r); err != nil {
 		return err
 	}
-	secrets, err := in.admin.SignIn(r.Context(), r.PostForm.Get("code"))
+	code := r.PostForm.Get("code")
+	// The code is checked first, so that a stranger cannot fill the database with stamps.
+	if _, err := in.admin.LoginName(r.Context(), code); err != nil {
+		return err
+	}
+	if err := in.spendStamp(r); err != nil {
+		return err
+	}
+	secrets, err := in.admin.SignIn(r.Context(), code)
 	if err != nil {
 		return err
 	}
 	in.setCookie(w, r, secrets.Cookie, int(admin.SessionLife.Seconds()))
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	_, _ = io.WriteString(w, secrets.Key)
+	writeText(w, secrets.Key)
 	return nil
 }
 

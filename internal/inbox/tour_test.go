@@ -43,6 +43,13 @@ func look(t *testing.T, page *browsertest.Page, name string) {
 	}
 }
 
+// picture saves the page as it stands, if screenshots are wanted.
+func picture(page *browsertest.Page, name string) {
+	if *screenshots != "" {
+		page.Screenshot(filepath.Join(*screenshots, name+".png"))
+	}
+}
+
 func visit(page *browsertest.Page, name, text string) {
 	page.Click(`[data-page="` + name + `"]`)
 	page.WaitText("#page", text)
@@ -52,7 +59,7 @@ func TestEmptyPages(t *testing.T) {
 	s := newScene(t, gate.Config{})
 	page := browser.NewPage(t)
 	page.Open(inbox.LoginLink(s.url(), s.code("ana")))
-	page.WaitFor("#sign-in")
+	page.WaitText("#sign-in", "Sign in as Ana")
 	look(t, page, "sign-in")
 	page.Click("#sign-in")
 	page.WaitText("#nothing", "assent run")
@@ -127,7 +134,7 @@ func TestEveryPageWithData(t *testing.T) {
 	page.WaitFor(shown(push))
 	look(t, page, "inbox")
 	for name, want := range map[string][2]string{
-		"command": {push, "Always this command"}, "diff": {edit, "+    var sum Cents"}, "quorum": {refund, "1 of 2"},
+		"command": {push, "Always this command"}, "diff": {edit, "+    var sum Cents"}, "quorum": {refund, "Needs Ana"},
 		"proposal": {task, "Confirm"}, "not-mine": {bens, "Only Ben can decide this request: it belongs to the person who asked."},
 	} {
 		open(page, want[0])

@@ -81,13 +81,14 @@ func openToRead(location string) (*sql.DB, error) {
 	return sql.Open("sqlite", file.String())
 }
 
-// beginLong starts a transaction that may wait on the other database for any length of time.
+// beginLong starts a transaction that may wait on the other database between its statements. The
+// server still ends it after a minute of that, so that one whose client is lost gives up its locks.
 func beginLong(ctx context.Context, db *sql.DB, location string, options *sql.TxOptions) (*sql.Tx, error) {
 	tx, err := db.BeginTx(ctx, options)
 	if err != nil || !IsPostgres(location) {
 		return tx, err
 	}
-	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
+	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '1min'`); err != nil {
 		return nil, errors.Join(err, tx.Rollback())
 	}
 	return tx, nil
@@ -174,6 +175,9 @@ func Standalone(ctx context.Context, path string) error {
 	return errors.Join(err, db.Close())
 }
 
+// PageSecretNote names the note that holds the secret of the web inbox's pages. No copy keeps it.
+const PageSecretNote = "page_secret"
+
 // DropWorkUnderWay forgets, in a copy, all but requests that the original may have acted on since:
 // leases, chat messages that wait, single-use codes, and tokens that are only lent.
 func (tx *Tx) DropWorkUnderWay() error {
@@ -183,6 +187,7 @@ func (tx *Tx) DropWorkUnderWay() error {
 		`DELETE FROM chat_turns`,
 		`UPDATE chat_updates SET body = '' WHERE body <> ''`,
 		`DELETE FROM tickets WHERE kind IN ('pairing', 'login')`,
+		`DELETE FROM notes WHERE name = '` + PageSecretNote + `'`,
 	} {
 		if err := tx.exec(statement); err != nil {
 			return err

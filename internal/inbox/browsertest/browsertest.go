@@ -17,6 +17,9 @@ import (
 // patience bounds every wait. It is long, for a loaded machine.
 const patience = 90 * time.Second
 
+// RemoteHost leads to loopback, though the browser takes it for another machine.
+const RemoteHost = "gate.test"
+
 // Browser is one Chromium, started when a page is first wanted. A package's tests share one, and
 // its TestMain closes it. The zero value is ready.
 type Browser struct {
@@ -37,7 +40,7 @@ func (b *Browser) start(tb testing.TB) context.Context {
 			chromedp.WSURLReadTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 			chromedp.Flag("disable-background-networking", true), chromedp.Flag("disable-component-update", true),
 			chromedp.Flag("no-proxy-server", true),
-			chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+			chromedp.Flag("host-resolver-rules", "MAP "+RemoteHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 		allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 		ctx, cancel := chromedp.NewContext(allocator)
 		b.ctx, b.stop = ctx, func() { cancel(); release() }

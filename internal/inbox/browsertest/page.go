@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/security"
 	"github.com/chromedp/chromedp"
 )
@@ -27,7 +28,18 @@ type Page struct {
 // NewPage opens a blank tab of a desktop's size, which closes with the test.
 func (b *Browser) NewPage(tb testing.TB) *Page {
 	tb.Helper()
-	ctx, cancel := chromedp.NewContext(b.start(tb), chromedp.WithNewBrowserContext())
+	return openTab(b.start(tb), tb, chromedp.WithNewBrowserContext())
+}
+
+// NewTab opens another tab, which shares this one's cookies, storage and connections.
+func (p *Page) NewTab() *Page {
+	p.tb.Helper()
+	return openTab(p.ctx, p.tb)
+}
+
+func openTab(parent context.Context, tb testing.TB, options ...chromedp.ContextOption) *Page {
+	tb.Helper()
+	ctx, cancel := chromedp.NewContext(parent, options...)
 	p := &Page{tb: tb, ctx: ctx}
 	var listening sync.WaitGroup
 	tb.Cleanup(func() {
@@ -166,10 +178,15 @@ func (p *Page) Hold(selector string) (release func()) {
 	}
 }
 
-// Press sends keys to whatever has the focus.
+// Press sends keys to whatever has the focus. As on a real keyboard, a key whose keydown event is
+// cancelled types nothing.
 func (p *Page) Press(keys string) {
 	p.tb.Helper()
-	p.Do(chromedp.KeyEvent(keys))
+	p.Do(chromedp.KeyEvent(keys, func(event *input.DispatchKeyEventParams) {
+		if event.Type == input.DispatchKeyEventTypeKeyDown {
+			event.Type = input.DispatchKeyEventTypeRawKeyDown
+		}
+	}))
 }
 
 // Type clicks a field, and types into it.

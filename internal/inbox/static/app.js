@@ -1,44 +1,27 @@
-// Signing in, routing, the live stream and the keyboard.
+// Routing, and what the page does with the gate's updates.
 
+import * as comment from "./comment.js";
 import * as detail from "./detail.js";
-import { follow, hasKey, signIn } from "./gate.js";
+import * as door from "./door.js";
+import { hasKey, onSessionChange } from "./gate.js";
+import * as keys from "./keys.js";
 import * as pages from "./pages.js";
 import * as queue from "./queue.js";
-import { byId, countDown, onClick, setGateTime } from "./view.js";
+import { follow, unfollow } from "./stream.js";
+import { byId, countDown, onClick, setGateTime, toast } from "./view.js";
 
 const pageNames = ["history", "overview", "grants", "tasks", "status"];
 const desk = byId("desk");
 let started = false;
-let chosen = false; // the person opened the request themselves
-
-function showDoor(code) {
-  history.replaceState(null, "", "#/"); // the code leaves the address bar at once
-  byId("door").hidden = false;
-  byId("signed-in").hidden = true;
-  byId("door-problem").hidden = true;
-  byId("door-link").hidden = !code;
-  byId("door-help").hidden = Boolean(code);
-  byId("sign-in").onclick = async () => {
-    byId("sign-in").disabled = true;
-    try {
-      await signIn(code);
-      if (started) location.reload();
-      else route();
-    } catch (error) {
-      byId("door-problem").textContent = error.message;
-      byId("door-problem").hidden = byId("door-help").hidden = false;
-      byId("door-link").hidden = true;
-    }
-    byId("sign-in").disabled = false;
-  };
-}
+let cameFromHere = false; // the entry before this one in the tab's history is this page too
 
 function route() {
   const [, name, id] = /^(?:#\/?)?([a-z]*)(?:\/(\w+))?/.exec(location.hash);
-  if (name === "login" || !hasKey()) return showDoor(name === "login" ? id : null);
+  if (name === "login" || !hasKey()) return door.show(name === "login" ? id : null);
   byId("door").hidden = true;
   byId("signed-in").hidden = false;
   if (!started) start();
+  toast(""); // it was about what was shown before
 
   const isPage = pageNames.includes(name);
   const current = isPage ? name : name === "request" ? "history" : "inbox";
@@ -48,7 +31,7 @@ function route() {
   pages.show(isPage ? location.hash.slice(location.hash.indexOf(name)) : null);
   if (current !== "inbox") queue.clearEnded();
 
-  chosen = !isPage && Boolean(id);
+  const chosen = !isPage && Boolean(id); // the person opened the request themselves
   desk.dataset.mode = !chosen ? "list" : name === "request" ? "alone" : "open";
   open(chosen ? id : null);
   if (chosen && byId("queue").offsetParent === null) byId("detail").focus();
@@ -70,21 +53,24 @@ function fillEmptyPane() {
 function setLink(state) {
   if (document.body.dataset.link === state) return;
   document.body.dataset.link = state;
-  byId("offline").hidden = state === "live";
+  byId("offline").hidden = state !== "lost";
   detail.holdOff();
 }
 
 function apply(update) {
   if (update.now) setGateTime(update.now);
   switch (update.type) {
+    case "opened":
+      return queue.streamOpened();
     case "lost":
-      queue.lost();
+      byId("stranger").hidden = !update.stranger;
+      byId("reconnecting").hidden = Boolean(update.stranger);
       return setLink("lost");
     case "ready":
       setLink("live");
       queue.caughtUp();
+      detail.reconnected();
       fillEmptyPane();
-      detail.refresh();
       return pages.refresh();
     case "state":
       byId("me").textContent = update.person;
@@ -101,38 +87,38 @@ function apply(update) {
   }
 }
 
-function onKey(event) {
-  // A held Enter must not press a button as it becomes ready.
-  if (event.repeat && event.target.closest("[data-decision]")) event.preventDefault();
-  if (desk.offsetParent === null || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.target.closest("input, select, textarea, #panel")) {
-    if (event.key === "Escape" && event.target.id === "comment") byId("detail").focus();
-    return;
-  }
-  const key = event.key.toLowerCase();
-  if ((key === "j" || key === "k") && desk.dataset.mode !== "alone") {
-    const id = queue.step(key === "j", !chosen);
-    if (id) location.replace(`#/open/${id}`);
-    detail.holdOff();
-  } else if ((key === "a" || key === "d") && !event.repeat && chosen) {
-    detail.press(key === "a" ? "approve_once" : "deny");
-  } else if (key === "c") {
-    event.preventDefault();
-    byId("comment")?.focus();
-  } else if (key.length === 1 && key !== " ") {
-    detail.holdOff(); // words that were meant for somewhere else decide nothing
-  }
-}
-
 function start() {
   started = true;
   follow(apply);
-  setInterval(() => document.hidden || countDown(), 1000);
-  document.addEventListener("keydown", onKey);
-  if (byId("panel")) import("./panel.js");
+  if (byId("panel")) import("./panel.js"); // the page has preloaded it
 }
 
-onClick("[data-back]", () => (desk.dataset.mode === "alone" && history.length > 1 ? history.back() : (location.hash = "#/")));
-addEventListener("hashchange", route);
-addEventListener("storage", (event) => event.key?.startsWith("assent.key") && location.reload());
+// restart drops everything that the last session showed. It must not reload: see gate.js.
+function restart() {
+  started = false;
+  unfollow();
+  setLink("none");
+  open(null);
+  pages.show(null);
+  queue.clearAll();
+  comment.forgetAll();
+  byId("me").textContent = "";
+  byId("paused").hidden = true;
+  route();
+}
+
+function goBack() {
+  if (desk.dataset.mode === "alone" && cameFromHere) history.back();
+  else location.hash = "#/";
+}
+
+onClick("[data-back]", goBack);
+onClick("#door-stay", route);
+onSessionChange(restart);
+addEventListener("hashchange", () => {
+  cameFromHere = true;
+  route();
+});
+keys.listen();
+setInterval(() => document.hidden || countDown(), 1000);
 route();

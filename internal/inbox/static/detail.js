@@ -1,5 +1,6 @@
 // The open request. Its buttons work only once it has been in view, undisturbed, for a moment.
 
+import * as comment from "./comment.js";
 import { get, post } from "./gate.js";
 import { byId, localise, notice, onClick, oneAtATime, parse, timeToSee, toast } from "./view.js";
 
@@ -7,17 +8,20 @@ const pane = byId("detail");
 const article = () => pane.querySelector("article");
 const served = new WeakMap(); // a part → its HTML as the gate sent it
 
+const sending = new Map(); // a request's id → the label of the button whose press is on its way
+
 let wanted = null;
+let loading = null; // stands for the latest load, until it ends
 let timer;
 let armed = false;
 let pressedEarly = false;
-let deciding = false;
 
 export const openId = () => wanted;
 
 function setArmed(value) {
   armed = value;
-  for (const button of pane.querySelectorAll(".choices button")) button.setAttribute("aria-disabled", String(!value));
+  const asleep = !value || sending.has(wanted);
+  for (const button of pane.querySelectorAll(".choices button")) button.setAttribute("aria-disabled", String(asleep));
 }
 
 // holdOff starts the moment again.
@@ -44,77 +48,153 @@ function partsOf(fragment) {
   return parts;
 }
 
-export async function open(id) {
+// showNotice stands in for a request, and has the way back that a request has.
+function showNotice(title, text, ...more) {
+  const box = notice(title, text);
+  box.append(...more);
+  pane.replaceChildren(byId("back-template").content.cloneNode(true), box);
+}
+
+export function open(id) {
   if (id && id === wanted && article()) return holdOff();
   wanted = id;
-  pane.replaceChildren();
-  if (!id) return pane.append(notice("No request is open", "Choose one to see exactly what would run."));
-  let content;
+  loading = null;
+  if (!id) return pane.replaceChildren(notice("No request is open", "Choose one to see exactly what would run."));
+  showNotice("Loading…", "");
+  pane.lastElementChild.classList.add("slow");
+  load();
+}
+
+async function load() {
+  const attempt = {};
+  loading = attempt;
+  let html;
+  let problem;
   try {
-    content = parse(await get(`requests/${encodeURIComponent(id)}`));
-    partsOf(content);
+    html = await get(`requests/${encodeURIComponent(wanted)}`);
   } catch (error) {
-    content = notice("This request cannot be shown", error.message);
+    problem = error.message;
   }
-  if (id !== wanted) return;
+  if (attempt !== loading) return;
+  loading = null;
+  if (html === undefined) return showNotice("This request cannot be shown", problem, byId("retry-template").content.cloneNode(true));
+
+  const content = parse(html);
+  partsOf(content);
   pane.replaceChildren(content);
+  comment.restore();
+  showProgress("");
   layout.disconnect();
-  if (article()) layout.observe(pane.querySelector(".reading"));
+  layout.observe(pane.querySelector(".reading"));
   holdOff();
   refresh(); // it may have changed on the way here
 }
 
-// refresh replaces only what has changed, and keeps a comment that is being typed.
+// reconnected loads a request that the gate's absence kept from loading.
+export function reconnected() {
+  if (wanted && !article()) load();
+  else refresh();
+}
+
+// refresh replaces only the parts that have changed. The comment box is in none of them.
 export const refresh = oneAtATime(async () => {
   const shown = article();
   if (!shown) return;
   const fresh = parse(await get(`requests/${shown.dataset.id}?state`)).firstElementChild;
   if (shown !== article()) return;
+  if (shown.dataset.status !== fresh.dataset.status) showProgress("");
   shown.dataset.status = fresh.dataset.status;
   for (const part of partsOf(fresh)) {
     const old = shown.querySelector(`[data-part="${part.dataset.part}"]`);
     if (served.get(old) === served.get(part)) continue;
     const hadFocus = old.contains(document.activeElement);
-    const comment = old.querySelector("#comment");
-    const typing = comment === document.activeElement;
-    if (comment) part.querySelector("#comment")?.replaceWith(comment);
     old.replaceWith(part);
-    if (hadFocus) (typing && comment.isConnected ? comment : pane).focus({ preventScroll: true });
-    if (part.dataset.part === "choices") holdOff();
+    if (hadFocus) pane.focus({ preventScroll: true });
+    if (part.closest(".choices")) holdOff();
   }
+  comment.draw();
 });
 
+export const focusReading = () => pane.querySelector(".reading")?.focus({ preventScroll: true });
+
+// showProgress says which press is on its way, or else why the last one failed.
+function showProgress(problem) {
+  const label = sending.get(wanted);
+  byId("progress").textContent = label ? `Sending “${label}”…` : problem;
+  byId("progress").classList.toggle("bad", !label);
+}
+
+// objection says why a press of the button cannot count now, or is empty.
+function objection(button) {
+  if (sending.has(wanted)) return `“${button.textContent}” was not sent: “${sending.get(wanted)}” is still on its way.`;
+  if (document.body.dataset.link !== "live") return "Nothing was decided: the gate is out of reach.";
+  if (!armed) return "Nothing was decided: that came too soon. Take a look, then press again.";
+  if (comment.excess() > 0) return "Nothing was decided: the comment is too long. Shorten it, then press again.";
+  return "";
+}
+
+function refuse(reason) {
+  holdOff();
+  toast(reason);
+}
+
 async function decide(button) {
-  if (!button || deciding) return;
-  if (!armed) {
-    holdOff();
-    return toast(document.body.dataset.link === "live"
-      ? "Nothing was decided: that came too soon. Take a look, then press again."
-      : "Nothing was decided: the gate is out of reach.");
-  }
+  const id = wanted;
+  const label = button.textContent;
   const fields = { decision: button.dataset.decision, comment: byId("comment").value };
   if ("stop" in button.dataset) fields.stop = "yes";
-  deciding = true;
+  sending.set(id, label);
+  showProgress("");
+  holdOff();
+
+  let problem = "";
   try {
-    await post(`requests/${button.closest("article").dataset.id}/decision`, fields);
-    toast("Decision recorded");
+    await post(`requests/${id}/decision`, fields);
+    comment.sent(id, fields.comment);
   } catch (error) {
-    toast(error.message);
+    problem = error.message;
   }
-  deciding = false;
+  sending.delete(id);
+
+  if (id !== wanted || !article()) {
+    if (problem) toast(`“${label}” on the earlier request: ${problem}`);
+    return;
+  }
+  showProgress(problem);
+  if (!problem) toast("Decision recorded");
   holdOff();
   refresh();
 }
 
-export const press = (decision) => decide(pane.querySelector(`[data-decision="${decision}"]:not([data-stop])`));
+// beginPress is a key going down for a decision. It counts at finish, if it could have counted at
+// the start and the button is still the same. chosen says that the person opened the request.
+export function beginPress(decision, chosen) {
+  const button = pane.querySelector(`[data-decision="${decision}"]:not([data-stop])`);
+  if (!button) return { cancel() {}, finish() {} };
+  const reason = chosen ? objection(button) : "Nothing was decided: open the request first, with J or a click.";
+  const cancel = () => button.classList.remove("pressed");
+  button.classList.toggle("pressed", !reason);
+  const finish = () => {
+    cancel();
+    if (reason) refuse(reason);
+    else if (!button.isConnected) refuse("Nothing was decided: the request changed. Take a look, then press again.");
+    else decide(button);
+  };
+  return { cancel, finish };
+}
 
 // A press that began too soon does not count, however long it is held.
 pane.addEventListener("pointerdown", () => (pressedEarly = !armed));
 
 onClick("[data-decision]", (button, event) => {
-  if (pressedEarly && event.detail > 0) holdOff();
-  return decide(button);
+  const byPointer = event.detail > 0;
+  if (byPointer && pressedEarly) holdOff();
+  if (byPointer) pane.focus({ preventScroll: true }); // or else a space that is typed next would press it
+  const reason = objection(button);
+  return reason ? refuse(reason) : decide(button);
 });
+
+onClick("[data-retry]", () => open(wanted));
 
 onClick("[data-arguments]", async (button) => {
   const shown = article();

@@ -31,7 +31,7 @@ export function put(id, html) {
   tallySoon();
 }
 
-export const lost = () => sent.clear();
+export const streamOpened = () => sent.clear();
 
 // caughtUp corrects the rows that changed while the page was cut off.
 export async function caughtUp() {
@@ -82,6 +82,12 @@ export function step(forward, fromStart) {
 
 export function clearEnded() {
   for (const row of rows.querySelectorAll('li:not([data-status="pending"])')) row.remove();
+  tallySoon();
+}
+
+export function clearAll() {
+  ready = false;
+  rows.replaceChildren();
   tallySoon();
 }
 
