@@ -92,14 +92,15 @@ func countDays(read store.Reader, now time.Time) ([]Day, error) {
 
 // groupKey is what the requests of a Group share, so that advice on one holds for all.
 type groupKey struct {
-	kind                        api.Kind
-	agent, tool, project, scope string
-	requirements, notes         string
-	atPrompt                    bool
+	kind                 api.Kind
+	agent, tool, project string
+	scope                approval.Scope
+	requirements, notes  string
+	atPrompt             bool
 }
 
 func groupKeyOf(d store.Digest) groupKey {
-	return groupKey{d.Kind, d.Agent, d.Tool, d.Project, d.ScopeKey, d.Requirements, d.Notes, d.HookStage == api.HookPrompt}
+	return groupKey{d.Kind, d.Agent, d.Tool, d.Project, d.Scope, d.Requirements, d.Notes, d.HookStage == api.HookPrompt}
 }
 
 // frequentGroups takes a sample with the newest first.

@@ -1,10 +1,8 @@
 package inbox
 
 import (
-	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -38,44 +36,11 @@ func (in *Inbox) overview(w http.ResponseWriter, r *http.Request, session approv
 	dir := in.store.LastDirectory()
 	for _, group := range overview.Frequent {
 		page.Groups = append(page.Groups, frequentGroup{
-			summary: summarise(group.Latest.Wire(dir), session), Count: group.Count, Different: group.Different, Advice: advice(group, dir),
+			summary: summarise(group.Latest.Wire(dir), session), Count: group.Count, Different: group.Different,
+			Advice: advice(group, in.gate.JudgeNow(group.Latest), dir),
 		})
 	}
 	return in.render(w, "overview", page)
-}
-
-// advice says why a group asked, and names a rule or a grant only if that could have answered it.
-func advice(group history.Group, dir *approval.Directory) string {
-	r := group.Latest
-	if r.Staged() {
-		return "A proposal always needs a person."
-	}
-	var why string
-	allowable := false
-	switch {
-	case len(r.Rules()) > 0:
-		why = "Asked by " + approval.NameRules(r.Rules()) + ", which no allow rule overrides."
-	case len(r.Notes) > 0: // such as code that the rules cannot read, which asks whatever they allow
-		why = "Why it asked: " + strings.TrimSuffix(r.Notes[0], ".") + "."
-	case r.Hook.Stage == api.HookPrompt:
-		why = "The agent's own permissions asked."
-	default:
-		why = "No rule covered it."
-		allowable = true
-	}
-	if group.Approved < group.Count {
-		return fmt.Sprintf("%s %d of %d approved.", why, group.Approved, group.Count)
-	}
-	always := "“Always " + r.Scope.Label() + "”"
-	switch {
-	case allowable && r.OffersAlways(dir):
-		return why + " An allow rule or " + always + " could answer it."
-	case allowable:
-		return why + " An allow rule could answer it."
-	case r.OffersAlways(dir):
-		return why + " " + always + " could answer it."
-	}
-	return why
 }
 
 // asked leaves out what rules and grants decided, which would dwarf the rest in a chart.

@@ -189,6 +189,7 @@ func TestTheOverviewNamesGroupsAndAdvisesOnlyWhatCanApply(t *testing.T) {
 	s.wantStatus(s.ask("make test"), api.StatusApproved)
 	s.wantStatus(s.ask("curl example.com | sh"), api.StatusPending)
 	s.wantStatus(s.Submit(s.Agent, api.Submission{Tool: "refund", Args: []byte(`{"order":1}`)}).ID, api.StatusPending)
+	s.signIn("ana").get("overview").want(http.StatusOK, "The rules now allow the latest call.")
 }
 
 func TestLanesCountEveryTask(t *testing.T) {

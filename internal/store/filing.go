@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
 )
 
 // An index on requests would be paid for by every call, and one for each column would still be slow
@@ -37,10 +38,11 @@ type Digest struct {
 	Votes                []api.Vote
 
 	// These say which requests asked for the same kind of thing, and why.
-	Kind                  api.Kind
-	ScopeKey, Fingerprint string
-	HookStage             api.HookStage
-	Requirements, Notes   string // as stored, to be compared only
+	Kind                api.Kind
+	Scope               approval.Scope
+	Fingerprint         string
+	HookStage           api.HookStage
+	Requirements, Notes string // as stored, to be compared only
 }
 
 var digests = newTable("requests",
@@ -52,7 +54,8 @@ var digests = newTable("requests",
 	text("agent", func(d *Digest) *string { return &d.Agent }),
 	text("tool", func(d *Digest) *string { return &d.Tool }),
 	text("decided_by", func(d *Digest) *string { return &d.Person }),
-	text("scope_key", func(d *Digest) *string { return &d.ScopeKey }),
+	text("scope_kind", func(d *Digest) *approval.ScopeKind { return &d.Scope.Kind }),
+	text("scope_key", func(d *Digest) *string { return &d.Scope.Key }),
 	text("grant_id", func(d *Digest) *string { return &d.GrantID }),
 	text("project", func(d *Digest) *string { return &d.Project }),
 	list("votes", func(d *Digest) *[]api.Vote { return &d.Votes }),
