@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"runtime"
@@ -11,13 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/api"
-	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/secret"
-	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -25,8 +20,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	var url string
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the set-up, and say how to fix what is wrong", Example: "  assent doctor", Args: takes(),
-		Long: "Check the configuration, the database, the gate, the agent's token, the Telegram bot,\n" +
-			"enrolment, chats, file modes, hooks and the service. The exit status is 1 if any check fails.",
+		Long: "Check the configuration, the database, each node of the gate, the agent's token,\n" +
+			"the Telegram bot, enrolment, chats, file modes, hooks and the service.\n" +
+			"The exit status is 1 if any check fails.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			d := doctor{app: a}
 			if d.examine(cmd.Context(), url); d.failures > 0 {
@@ -46,6 +42,8 @@ type doctor struct {
 
 	config *config.Config
 	store  *store.Store // nil when the database is elsewhere, or cannot be opened
+	// nodeAnswered says that some node at the checked URLs is running.
+	nodeAnswered bool
 }
 
 func (d *doctor) report(mark, subject, format string, args ...any) {
@@ -75,13 +73,9 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 		d.fail("gate", "%v", err)
 		return
 	}
-	if d.store, err = server.OpenStore(ctx, d.config); err == nil {
-		defer func() { _ = d.store.Close() }() // it was only read
-		d.ok("database", "%s", store.Describe(d.config.Database))
-	} else if errors.Is(err, store.ErrMissing) && url != d.config.URL() {
-		d.note("database", "none here; to check the bot and the people, run doctor on the gate's machine")
-	} else {
-		d.fail("database", "%v", err)
+	d.checkDatabase(ctx, url)
+	if d.store != nil {
+		defer func() { _ = d.store.Close() }() // nothing that was written need last
 	}
 	d.checkRules()
 	d.checkRunningRules(ctx)
@@ -95,58 +89,6 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 	d.checkModes()
 	d.checkHooks()
 	d.checkService()
-}
-
-func (d *doctor) checkGate(ctx context.Context, url string) {
-	url, valid := config.BaseURL(url)
-	if !valid {
-		d.fail("gate", "the gate's URL is not valid; write --url or %s as http://HOST:PORT or https://HOST", config.EnvURL)
-		return
-	}
-	token, tokenErr := d.agentToken("")
-	probe := token
-	if tokenErr != nil {
-		probe = "none" // a gate shows itself by how it refuses
-	}
-	var agent string
-	gate, err := d.newClient(url, probe, client.WithPatience(0))
-	if err == nil {
-		agent, err = agentName(ctx, gate)
-	}
-	down := errors.Is(err, client.ErrUnreachable)
-	if down {
-		d.fail("gate", "%v", err)
-	} else {
-		d.ok("gate", "answers at %s", url)
-	}
-
-	fix := "Make another on the gate's machine, and save it with `assent connect URL`"
-	local := d.store != nil && url == d.config.URL()
-	if local {
-		fix = "Replace it:\n" + d.newAgentToken(url)
-	}
-	_, refused := errors.AsType[*api.Problem](err)
-	switch {
-	case tokenErr != nil && local:
-		d.fail("agent token", "there is no usable token in %s or %s. %s", config.EnvToken, d.config.Home.AgentTokenFile(), fix)
-	case tokenErr != nil:
-		d.fail("agent token", "%v", tokenErr)
-	case down && local && d.knowsAgent(token):
-		d.ok("agent token", "valid in the database")
-	case down && !local:
-		d.note("agent token", "cannot be checked until the gate answers")
-	case down || refused:
-		d.fail("agent token", "the gate does not know it, or it was revoked. %s", fix)
-	case err != nil:
-		d.fail("agent token", "%v", err)
-	default:
-		d.ok("agent token", "valid, for the agent %s", agent)
-	}
-}
-
-func (d *doctor) knowsAgent(credential string) bool {
-	token, _ := d.store.LastDirectory().TokenByHash(secret.Hash(credential))
-	return token.Agent != ""
 }
 
 func (d *doctor) checkPeople(hasBot bool) {

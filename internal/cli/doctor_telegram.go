@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"time"
 
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
@@ -30,8 +31,9 @@ func (d *doctor) checkTelegram(ctx context.Context) (hasBot bool) {
 			return true
 		}
 	}
-	running := d.gateAnswers(ctx, d.config.URL())
-	if token != "" && !d.probe(ctx, token, running) {
+	// On PostgreSQL, the node that talks to Telegram may be any of them.
+	running := d.gateAnswers(ctx, d.config.URL()) || (d.store.Shared() && d.nodeAnswered)
+	if token != "" && !d.probe(ctx, token, running, status) {
 		return true
 	}
 	switch {
@@ -53,7 +55,7 @@ func (d *doctor) checkTelegram(ctx context.Context) (hasBot bool) {
 }
 
 // probe polls only while no gate runs, since a poll would interrupt a running gate's own.
-func (d *doctor) probe(ctx context.Context, token string, running bool) (healthy bool) {
+func (d *doctor) probe(ctx context.Context, token string, running bool, status telegram.Status) (healthy bool) {
 	found, err := probeBot(ctx, d.config, token, !running)
 	if err != nil {
 		d.fail("bot", "%v", err)
@@ -66,10 +68,10 @@ func (d *doctor) probe(ctx context.Context, token string, running bool) (healthy
 	switch mode := telegram.Mode(d.config.TelegramMode); {
 	case mode == telegram.Relay:
 		d.ok("bot", "@%s accepts the token; its own application must pass taps on to the gate", found.Username)
+		d.noteDeliveryError("relay", "that application's webhook", found.WebhookError)
 		return true
 	case mode == telegram.Webhook:
-		d.checkWebhook(found, running)
-		return true
+		return d.checkWebhook(found, running, status)
 	case found.Webhook:
 		d.fail("webhook", "@%s has a webhook, so the gate gets no taps. Give the gate a bot of its own, "+
 			"or remove the webhook with the Bot API's deleteWebhook", found.Username)
@@ -82,17 +84,31 @@ func (d *doctor) probe(ctx context.Context, token string, running bool) (healthy
 	return false
 }
 
-func (d *doctor) checkWebhook(found telegram.ProbeResult, running bool) {
+func (d *doctor) checkWebhook(found telegram.ProbeResult, running bool, status telegram.Status) (healthy bool) {
+	failure := found.WebhookError
 	switch {
-	case found.WebhookError != "":
-		d.fail("webhook", "Telegram cannot deliver to %s (%s). See that the gate runs, and that this address leads to it", d.config.PublicURL, found.WebhookError)
+	case found.OwnWebhook && failure.Outstanding(status):
+		d.fail("webhook", "Telegram could not deliver to %s at %s (%s), and nothing has arrived since.\n"+
+			"See that the gate runs and that this address leads to it, and then send /status to the bot",
+			d.config.PublicURL, localTime(failure.At), failure.Message)
+		return false
 	case found.OwnWebhook:
 		d.ok("bot", "@%s accepts the token, and its webhook is at %s", found.Username, d.config.PublicURL)
+		d.noteDeliveryError("webhook", d.config.PublicURL, failure)
 	case running:
 		d.fail("webhook", "the webhook of @%s is not at %s, so the gate gets no taps. Stop whatever else uses this bot, and restart the gate",
 			found.Username, d.config.PublicURL)
+		return false
 	default:
 		d.note("webhook", "@%s accepts the token; the gate sets its webhook when it starts, in place of any other", found.Username)
+	}
+	return true
+}
+
+// noteDeliveryError mentions a failure of the last day, which may be over.
+func (d *doctor) noteDeliveryError(subject, target string, failure telegram.DeliveryError) {
+	if time.Since(failure.At) < 24*time.Hour {
+		d.note(subject, "Telegram last failed to deliver to %s at %s (%s)", target, localTime(failure.At), failure.Message)
 	}
 }
 

@@ -12,11 +12,13 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/health"
 	"github.com/assent/assent/internal/telegram"
 )
 
 type statusPage struct {
 	*approval.Directory
+	Obstacle   health.State // what keeps this node from working, if anything does
 	Bound      []boundChat
 	Bot        telegram.Status
 	HasBot     bool
@@ -36,6 +38,7 @@ func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval
 		return err
 	}
 	page := statusPage{Directory: dir, SessionEnd: session.ExpiresAt, Release: in.config.Version}
+	page.Obstacle = in.gate.Health(r.Context()).Obstacle()
 	page.Me, _ = dir.Person(session.Person)
 	if page.Bot, page.HasBot, err = in.config.Bot(r.Context()); err != nil {
 		return err

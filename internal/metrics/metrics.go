@@ -14,6 +14,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/health"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -22,7 +23,7 @@ const scrapeTimeout = 2 * time.Second
 
 // Gate is what a scrape asks of the gate.
 type Gate interface {
-	Ready(context.Context) error
+	Health(context.Context) health.Report
 	CountPending(context.Context) (int, error)
 }
 
@@ -100,11 +101,7 @@ func (m *Metrics) Before(g Gate, next http.Handler) http.Handler {
 func (m *Metrics) scrape(ctx context.Context, g Gate) (p page) {
 	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
 	defer cancel()
-	ready := 0
-	if g.Ready(ctx) == nil {
-		ready = 1
-	}
-	p.gauge("assent_ready", "Whether the database answers and this node holds a lease.", ready)
+	p.health(g.Health(ctx))
 	if pending, err := g.CountPending(ctx); err == nil {
 		p.gauge("assent_pending_requests", "Requests that wait for a decision, on all nodes.", pending)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/delivery"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/health"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -29,26 +30,45 @@ type Bot struct {
 	log    *slog.Logger
 
 	delivery *delivery.Reconciler
+	status   *statusKeeper
 	toasts   chan toast
 	username string // set before the first update is handled
 }
 
 // New checks the settings, and does not use the network.
 func New(config Config, g *gate.Gate, a *admin.Admin, s *store.Store, log *slog.Logger) (*Bot, error) {
-	c, err := newClient(config)
+	status := &statusKeeper{store: s, account: s.Health(), clock: g.Clock(), log: log}
+	c, err := newClient(config, func(ctx context.Context, method string, failure *callError) {
+		if failure != nil && config.Failed != nil {
+			config.Failed(method, failure.code)
+		}
+		if method == "sendMessage" {
+			recordSend(ctx, status, failure)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
 	return &Bot{
 		config: config, client: c, gate: g, admin: a, store: s, clock: g.Clock(), log: log,
-		delivery: delivery.New(g, s, c, log), toasts: make(chan toast, maxToasts),
+		delivery: delivery.New(g, s, c, log), status: status, toasts: make(chan toast, maxToasts),
 	}, nil
+}
+
+// recordSend puts the end of a send in the health account, unless it says nothing of other chats' sends.
+func recordSend(ctx context.Context, status *statusKeeper, failure *callError) {
+	if failure == nil {
+		status.worked(ctx, health.TelegramSends)
+	} else if failure.stopsAllSends() {
+		status.failed(ctx, health.TelegramSends, failure.sendProblem())
+	}
 }
 
 // Run delivers cards and handles updates until ctx ends, and then returns nil. It rides out
 // every fault, and leaves the cause in the log and in Status. Call it whenever the node leads, and
 // close the store only after it has returned.
 func (b *Bot) Run(ctx context.Context) error {
+	b.status.begin()
 	var background sync.WaitGroup
 	background.Go(func() { b.delivery.Run(ctx) })
 	for range toastWorkers {
@@ -57,7 +77,7 @@ func (b *Bot) Run(ctx context.Context) error {
 	if agent := b.config.Agent; agent != nil {
 		background.Go(func() { agent.Run(ctx, voice{b}) })
 	}
-	p := &poller{Bot: b, health: &health{store: b.store, clock: b.clock, log: b.log, started: b.clock.Now()}}
+	p := &poller{Bot: b}
 	if p.introduce(ctx) {
 		if b.config.Mode != Relay { // the menu is then the application's
 			background.Go(func() { b.setMenu(ctx) })
@@ -65,11 +85,13 @@ func (b *Bot) Run(ctx context.Context) error {
 		if !b.config.Mode.Pushed() {
 			p.run(ctx)
 		} else if b.config.Mode == Relay || p.register(ctx) {
+			b.status.update(ctx, func(s *Status) { s.ReceivedAt = b.clock.Now() })
+			background.Go(func() { b.watchDeliveries(ctx) })
 			p.drain(ctx)
 		}
 	}
-	p.health.flush(ctx)
 	background.Wait()
+	b.status.end(ctx)
 	b.client.close()
 	return nil
 }

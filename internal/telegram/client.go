@@ -54,8 +54,12 @@ type client struct {
 	transport *http.Transport
 }
 
+// observer is told how each call ended, with nil for a success. A call that was cancelled, and an edit
+// that changed nothing, are neither a success nor a failure.
+type observer func(ctx context.Context, method string, failure *callError)
+
 // newClient echoes neither setting in an error, since a mistake can put the token in either.
-func newClient(config Config) (*client, error) {
+func newClient(config Config, observe observer) (*client, error) {
 	token := strings.TrimSpace(config.Token)
 	if len(token) > maxTokenBytes || !regexp.MustCompile(`^[1-9][0-9]{0,17}:[A-Za-z0-9_-]+$`).MatchString(token) {
 		return nil, errors.New("the Telegram bot token is not of the form 123456789:ABC-def…; " +
@@ -75,7 +79,7 @@ func newClient(config Config) (*client, error) {
 	}
 	_, secret, _ := strings.Cut(token, ":")
 	api, err := gotgbot.NewBot(token, &gotgbot.BotOpts{DisableTokenCheck: true, BotClient: scrubber{
-		secret: secret, failed: config.Failed,
+		secret: secret, observe: observe,
 		BotClient: &gotgbot.BaseBotClient{
 			DefaultRequestOpts: &gotgbot.RequestOpts{APIURL: address, Timeout: callTimeout},
 			Client: http.Client{
@@ -96,8 +100,8 @@ func (c *client) close() { c.transport.CloseIdleConnections() }
 // scrubber replaces every error with a callError, which keeps nothing of the request.
 type scrubber struct {
 	gotgbot.BotClient
-	secret string
-	failed func(method string, code int)
+	secret  string
+	observe observer
 }
 
 func (s scrubber) RequestWithContext(
@@ -109,10 +113,11 @@ func (s scrubber) RequestWithContext(
 	}
 	if err != nil {
 		e := newCallError(err, s.secret)
-		if s.failed != nil && !errors.Is(ctx.Err(), context.Canceled) && !e.says("message is not modified") {
-			s.failed(method, e.code)
+		if !errors.Is(ctx.Err(), context.Canceled) && !e.says("message is not modified") {
+			s.observe(ctx, method, e)
 		}
 		return nil, e
 	}
+	s.observe(ctx, method, nil)
 	return result, nil
 }

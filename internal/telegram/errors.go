@@ -12,6 +12,7 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/delivery"
+	"github.com/assent/assent/internal/health"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -81,6 +82,52 @@ func (e *callError) problem() string {
 	return fmt.Sprintf("Cannot reach Telegram (%s). If that lasts, check this machine's network and telegram.api_url.", e)
 }
 
+// healthProblem is problem, with its cause.
+func (e *callError) healthProblem() health.Problem {
+	cause := health.NoAnswer
+	switch {
+	case e.rejectsBot():
+		cause = health.TokenRejected
+	case e.code == http.StatusConflict:
+		cause = health.Conflict
+	case e.code == http.StatusTooManyRequests:
+		cause = health.RateLimited
+	case e.code != 0:
+		cause = health.Refused
+	}
+	return health.Problem{Cause: cause, Message: e.problem()}
+}
+
+// sendProblem is healthProblem for a send. It lasts until another send works, so it says how to cause one.
+func (e *callError) sendProblem() health.Problem {
+	problem := e.healthProblem()
+	if !e.rejectsBot() {
+		problem.Message = fmt.Sprintf("The last message could not be sent to Telegram (%s). "+
+			"Send /status to the bot to try another; if that fails too, check this machine's network and telegram.api_url.", e)
+	}
+	return problem
+}
+
+// stopsAllSends reports whether a send's failure may be met in any chat. A brief rate limit is routine.
+func (e *callError) stopsAllSends() bool {
+	if e.code == http.StatusTooManyRequests {
+		return e.wait > time.Minute
+	}
+	return e.movedTo == 0 && !e.topicClosed() && !e.chatClosed()
+}
+
+func (e *callError) topicClosed() bool { return e.says("thread not found") || e.says("topic_") }
+
+func (e *callError) chatClosed() bool {
+	return e.code == http.StatusForbidden || e.says("chat not found") || e.says("rights") || e.says("chat_write_forbidden")
+}
+
+// gist leaves out a problem's particulars, such as a port number, which differ each time.
+func gist(problem string) string {
+	general, _, _ := strings.Cut(problem, " (")
+	return general
+}
+
 func (e *callError) rejectsBot() bool {
 	return e.code == http.StatusUnauthorized || e.code == http.StatusNotFound
 }
@@ -105,9 +152,9 @@ func forChat(err error, chat approval.ChatRef) error {
 		return &delivery.Error{Kind: delivery.Transient, Why: e.problem()}
 	case e.says("message to edit not found"):
 		return refusal(delivery.Gone, "The card was deleted; send /pending there for a new one.")
-	case e.says("thread not found") || e.says("topic_"):
+	case e.topicClosed():
 		return refusal(delivery.Permanent, "Open that topic again, or send /bind in another.")
-	case e.code == http.StatusForbidden || e.says("chat not found") || e.says("rights") || e.says("chat_write_forbidden"):
+	case e.chatClosed():
 		return refusal(delivery.ChatClosed, reopen(chat))
 	}
 	return refusal(delivery.Permanent, "Decide the request with `assent watch`, and run `assent doctor` on the gate's machine.")

@@ -9,10 +9,14 @@ import (
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
 	"github.com/assent/assent/internal/delivery"
+	"github.com/assent/assent/internal/health"
 )
 
 const (
 	pollWait = 25 * time.Second
+	// emptyPollPause is the least time from a poll that brings nothing to the next. A proxy or another
+	// Bot API server may answer at once, whatever it was asked to wait.
+	emptyPollPause = time.Second
 	// tapLife is how long Telegram keeps a tap that nobody has fetched.
 	tapLife = 150 * time.Second
 )
@@ -21,8 +25,8 @@ const (
 // passes an update only once that update's effect is on disk.
 type poller struct {
 	*Bot
-	health *health
-	offset int64
+	offset   int64
+	failures int // since all was last well
 }
 
 // introduce learns the bot's name, without which /command@name cannot be read. It reports false
@@ -32,10 +36,12 @@ func (p *poller) introduce(ctx context.Context) bool {
 		me, err := p.client.api.GetMeWithContext(ctx, nil)
 		if err == nil {
 			p.username = me.Username
-			p.health.introduced(ctx, me.Username)
+			p.failures = 0
+			p.status.introduced(ctx, me.Username)
 			return true
 		}
-		if e := asCallError(err); !p.backOff(ctx, e.problem(), e.wait) {
+		e := asCallError(err)
+		if !p.backOff(ctx, e.healthProblem(), e.wait) {
 			return false
 		}
 	}
@@ -43,34 +49,53 @@ func (p *poller) introduce(ctx context.Context) bool {
 
 // run does not wait in its first poll, or in the first after a failure, so that a recovery shows at once.
 func (p *poller) run(ctx context.Context) {
-	for wait := time.Duration(0); ctx.Err() == nil; {
+	var wait time.Duration
+	for ctx.Err() == nil {
+		started := p.clock.Now()
 		updates, err := p.fetch(ctx, wait)
-		wait = 0
 		if err != nil {
 			e := asCallError(err)
-			p.backOff(ctx, e.problem(), e.wait)
-		} else if err := p.take(ctx, updates); err != nil {
-			p.backOff(ctx, storeProblem(err), 0)
-		} else {
-			wait = pollWait
-			p.health.polled(ctx)
+			p.backOff(ctx, e.healthProblem(), e.wait)
+			wait = 0
+			continue
 		}
+		if err := p.take(ctx, updates); err != nil {
+			p.backOff(ctx, storeProblem(err), 0)
+			wait = 0
+			continue
+		}
+		p.caughtUp(ctx)
+		if len(updates) == 0 && wait > 0 {
+			p.sleepUntil(ctx, started.Add(emptyPollPause))
+		}
+		wait = pollWait
 	}
 }
 
-func storeProblem(err error) string {
-	return fmt.Sprintf("Cannot store what arrives from Telegram (%v). Check the database and its disk.", err)
+// caughtUp records that every update so far has been handled.
+func (p *poller) caughtUp(ctx context.Context) {
+	if p.status.polled(ctx) {
+		p.failures = 0
+	}
+}
+
+func storeProblem(err error) health.Problem {
+	return health.Problem{
+		Cause:   health.NotStored,
+		Message: fmt.Sprintf("Cannot store what arrives from Telegram (%v). Check the database and its disk.", err),
+	}
 }
 
 func wantedUpdates() []string { return []string{"message", "callback_query", "my_chat_member"} }
 
-func (p *poller) backOff(ctx context.Context, problem string, atLeast time.Duration) bool {
+func (p *poller) backOff(ctx context.Context, problem health.Problem, atLeast time.Duration) bool {
 	if ctx.Err() != nil {
 		return false
 	}
 	now := p.clock.Now()
-	failures := p.health.failed(ctx, problem)
-	return p.sleepUntil(ctx, now.Add(max(atLeast, delivery.Backoff(failures))))
+	p.failures++
+	p.status.failed(ctx, health.TelegramUpdates, problem)
+	return p.sleepUntil(ctx, now.Add(max(atLeast, delivery.Backoff(p.failures))))
 }
 
 // fetch leaves updates undecoded, so that one of an unknown shape cannot block those behind it.
@@ -89,7 +114,7 @@ func (p *poller) fetch(ctx context.Context, wait time.Duration) ([]json.RawMessa
 
 // take stops at the first fault of the store. The next poll brings that update again.
 func (p *poller) take(ctx context.Context, updates []json.RawMessage) error {
-	lastGood, err := p.health.lastGood(ctx)
+	status, err := p.status.times(ctx)
 	if err != nil {
 		return err
 	}
@@ -105,7 +130,7 @@ func (p *poller) take(ctx context.Context, updates []json.RawMessage) error {
 		}
 		p.offset = header.ID + 1 // Not the highest so far: after a quiet week, ids can start lower.
 	}
-	if p.clock.Now().Sub(lastGood) > tapLife {
+	if p.clock.Now().Sub(status.PolledAt) > tapLife {
 		return p.gate.AskToTapAgain(ctx)
 	}
 	return nil

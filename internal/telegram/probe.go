@@ -15,9 +15,9 @@ const probeWait = 4 * time.Second
 type ProbeResult struct {
 	Username string
 	Webhook  bool
-	// OwnWebhook says that the webhook is Config.WebhookURL, and WebhookError why updates wait for it.
+	// OwnWebhook says that the webhook is Config.WebhookURL.
 	OwnWebhook   bool
-	WebhookError string
+	WebhookError DeliveryError
 	// Private says that the bot is in privacy mode, and so hears no mentions in groups.
 	Private         bool
 	CompetingPoller bool
@@ -27,7 +27,7 @@ type ProbeResult struct {
 // competing poller, which takes a few seconds; a running gate would count as one. An error names
 // its cause and its fix.
 func Probe(ctx context.Context, config Config, poll bool) (ProbeResult, error) {
-	c, err := newClient(config)
+	c, err := newClient(config, func(context.Context, string, *callError) {})
 	if err != nil {
 		return ProbeResult{}, err
 	}
@@ -45,14 +45,14 @@ func (c *client) probe(ctx context.Context, ownWebhook string, poll bool) (resul
 		return result, err
 	}
 	result.Username, result.Private = me.Username, !me.CanReadAllGroupMessages
-	webhook, err := c.api.GetWebhookInfoWithContext(ctx, nil)
+	found, err := c.deliveries(ctx)
 	if err != nil {
 		return result, err
 	}
-	if result.OwnWebhook = webhook.Url != "" && webhook.Url == ownWebhook; result.OwnWebhook && webhook.PendingUpdateCount > 0 {
-		result.WebhookError = webhook.LastErrorMessage
-	}
-	if result.Webhook = webhook.Url != ""; result.Webhook || !poll {
+	result.Webhook = found.webhookURL != ""
+	result.OwnWebhook = result.Webhook && found.webhookURL == ownWebhook
+	result.WebhookError = found.lastError
+	if result.Webhook || !poll {
 		return result, nil
 	}
 	// With no offset, it confirms no update.

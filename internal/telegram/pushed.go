@@ -54,9 +54,9 @@ func (p *poller) register(ctx context.Context) bool {
 			return true
 		}
 		e := asCallError(err)
-		problem := e.problem()
+		problem := e.healthProblem()
 		if e.code == http.StatusBadRequest {
-			problem = fmt.Sprintf("Telegram refuses the webhook (%s). Set public_url to an https address that it can reach, "+
+			problem.Message = fmt.Sprintf("Telegram refuses the webhook (%s). Set public_url to an https address that it can reach, "+
 				"on port 443, 80, 88 or 8443, and restart the gate.", e)
 		}
 		if !p.backOff(ctx, problem, e.wait) {
@@ -74,7 +74,8 @@ func (p *poller) drain(ctx context.Context) {
 			p.backOff(ctx, storeProblem(err), 0)
 			continue
 		}
-		if p.health.polled(ctx); more {
+		p.caughtUp(ctx)
+		if more {
 			continue
 		}
 		select {
@@ -87,7 +88,7 @@ func (p *poller) drain(ctx context.Context) {
 
 // takeStored stops at the first fault of the store, and reports whether it found anything.
 func (p *poller) takeStored(ctx context.Context) (found bool, err error) {
-	lastGood, err := p.health.lastGood(ctx)
+	status, err := p.status.times(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -108,7 +109,10 @@ func (p *poller) takeStored(ctx context.Context) (found bool, err error) {
 			return false, err
 		}
 	}
-	if p.clock.Now().Sub(lastGood) > tapLife {
+	if len(waiting) > 0 {
+		p.status.update(ctx, func(s *Status) { s.ReceivedAt = p.clock.Now() })
+	}
+	if p.clock.Now().Sub(status.PolledAt) > tapLife {
 		err = p.gate.AskToTapAgain(ctx)
 	}
 	return len(waiting) > 0, err

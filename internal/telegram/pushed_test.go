@@ -163,6 +163,7 @@ func TestAStopThatArrivesAfterItsResumeOnlyDenies(t *testing.T) {
 
 func TestAVeryLateTapCanOnlyDeny(t *testing.T) {
 	s := relayed(t)
+	s.tg.Inject(tt.Fault{Method: "getWebhookInfo", Hold: true}) // so that only the late tap can mark the card
 	r, card := s.ask(s.group, "ls")
 	approve, deny := s.press(s.ana, card, "Approve"), s.press(s.ana, card, "Deny")
 	for range 50 { // 200 seconds, in which later updates arrive
@@ -207,7 +208,7 @@ func TestAWebhookIsRegisteredAndAFaultOfTheStoreIsRetried(t *testing.T) {
 	s.Clock.Advance(thinking + time.Millisecond)
 	tap := s.tg.TapData(s.ana, card, "appr:o:"+r.ID)
 	s.Must(s.Clock.AwaitTimer(s.ctx, s.Clock.Now().Add(time.Second)))
-	if found, err := telegram.Probe(s.ctx, config, true); err != nil || !found.OwnWebhook || !strings.Contains(found.WebhookError, "503") {
+	if found, err := telegram.Probe(s.ctx, config, true); err != nil || !found.OwnWebhook || !strings.Contains(found.WebhookError.Message, "503") {
 		t.Errorf("the probe found %+v, %v", found, err)
 	}
 	s.SetFault(nil)
