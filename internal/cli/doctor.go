@@ -141,7 +141,7 @@ func (d *doctor) checkModes() {
 	} else {
 		check(c.Home.ConfigFile(), othersWrite, "go-w")
 	}
-	for _, path := range []string{c.Home.AgentTokenFile(), c.TelegramTokenFile, c.TelegramSecretFile, c.Database} {
+	for _, path := range []string{c.Home.AgentTokenFile(), c.Home.Resolve("service.env"), c.TelegramTokenFile, c.TelegramSecretFile, c.Database} {
 		check(path, othersAny, "600")
 	}
 	for _, action := range c.Actions {
