@@ -52,6 +52,8 @@ type rpcApproval struct {
 	Project   string          `json:"project,omitempty"`
 	Cwd       string          `json:"cwd,omitempty"`
 	Approvers []string        `json:"approvers,omitempty"`
+	Needed    string          `json:"needed,omitempty" doc:"While pending, if one approval was not enough: whose approvals are still needed, in words."`
+	Votes     []api.Vote      `json:"votes,omitempty"`
 	Always    string          `json:"always,omitempty"`
 	CreatedAt time.Time       `json:"created_at"`
 	ExpiresAt time.Time       `json:"expires_at"`
@@ -69,7 +71,7 @@ func (s *server) approvalOf(request *approval.Request) *rpcApproval {
 	return &rpcApproval{
 		RequestID: r.ID, Status: r.Status, Agent: r.Agent, Tool: r.Tool, Summary: summary, Args: r.Args, Facts: r.Facts,
 		Project: r.Project, Cwd: r.Cwd, Approvers: r.Approvers, Always: r.Always, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
-		Decision: r.Decision, DecidedAt: r.DecidedAt,
+		Needed: r.Needed, Votes: r.Votes, Decision: r.Decision, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy, DecidedByActor: r.DecidedByActor, DecidedBySurface: r.DecidedBySurface,
 	}
 }
