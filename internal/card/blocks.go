@@ -3,6 +3,7 @@ package card
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/redact"
@@ -87,15 +88,18 @@ func doubtMasked(diff string) string {
 // tabs to spaces, and a real tab has no fixed width.
 const tabMark = "⇥"
 
-// indented is the block's text for a card or a terminal, where a diff's leading tabs are drawn as
-// indentation. They stay spelt out in a diff that holds the mark itself.
-func (b block) indented() string {
-	if b.kind != diffBlock || strings.Contains(b.text, tabMark) {
-		return b.text
+var leadingTabs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[-+ ](⟨TAB⟩)+`) })
+
+// draw escapes some of the block's text for a card or a terminal. A diff's leading tabs become
+// indentation, so the mark itself is spelt out where the diff holds it.
+func (b block) draw(text string) string {
+	shown := visible(text)
+	if b.kind != diffBlock {
+		return shown
 	}
-	leadingTabs := regexp.MustCompile(`(?m)^[-+ ]\t+`)
-	return leadingTabs.ReplaceAllStringFunc(b.text, func(start string) string {
-		return strings.ReplaceAll(start, "\t", tabMark+"   ")
+	shown = strings.ReplaceAll(shown, tabMark, "⟨U+21E5⟩")
+	return leadingTabs().ReplaceAllStringFunc(shown, func(start string) string {
+		return strings.ReplaceAll(start, "⟨TAB⟩", tabMark+"   ")
 	})
 }
 

@@ -145,7 +145,7 @@ func (c call) body(t *Text, pending bool, labelRoom, blockRoom, mostBlocks int) 
 		if b.kind != commandBlock {
 			c.caption(t, b, labelRoom)
 		}
-		t.preWithin(b.indented(), blockRoom)
+		t.drawnWithin(b.text, blockRoom, b.draw)
 	}
 	switch {
 	case len(c.blocks) == 0:

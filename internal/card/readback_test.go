@@ -55,6 +55,7 @@ var (
 )
 
 func unescape(shown string) string {
+	shown = strings.ReplaceAll(shown, "⇥   ", "\t")
 	return escapePattern.ReplaceAllStringFunc(shown, func(escape string) string {
 		name := strings.Trim(escape, "⟨⟩")
 		if code, err := strconv.ParseInt(strings.TrimPrefix(name, "U+"), 16, 32); err == nil {

@@ -31,9 +31,13 @@ func (t *Text) nameWithin(name string, room int) *Text {
 }
 
 // preWithin is Pre in at most room units, and the mark of a cut.
-func (t *Text) preWithin(s string, room int) *Text {
-	start, whole := clip(s, room, unitsAsPre)
-	if t.Pre(start); !whole {
+func (t *Text) preWithin(s string, room int) *Text { return t.drawnWithin(s, room, visible) }
+
+// drawnWithin is preWithin for text that draw escapes.
+func (t *Text) drawnWithin(s string, room int, draw func(string) string) *Text {
+	start, whole := clip(s, room, func(part string) int { return units(draw(part)) })
+	t.add(Span{Kind: Pre}, draw(start))
+	if !whole {
 		t.line(blockCutMark)
 	}
 	return t

@@ -91,7 +91,7 @@ func (c call) sheet(t *Text) {
 	}
 	for _, b := range c.blocks {
 		c.caption(t, b, uncut)
-		t.Pre(b.indented())
+		t.add(Span{Kind: Pre}, b.draw(b.text))
 	}
 	c.findings(t)
 	c.reasons(t, uncut, uncut)

@@ -188,4 +188,3 @@ func clip(s string, room int, size func(string) int) (start string, whole bool) 
 }
 
 func unitsAsCode(s string) int { return units(redact.Line(s)) }
-func unitsAsPre(s string) int  { return units(visible(s)) }
