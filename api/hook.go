@@ -17,6 +17,10 @@ const (
 // the same. The prompt is a request of its own.
 const ReasonPrompted Reason = "prompted"
 
+// NetworkArg is the argument that names the host of a network prompt. As an argument it is on the
+// card, and a grant or a denial covers no other host.
+const NetworkArg = "network_access"
+
 // HookEvent is the body of POST /v1/hooks. A hook is a new process at each stage, so the gate
 // links the stages of one call.
 type HookEvent struct {
@@ -36,10 +40,10 @@ type HookEvent struct {
 	// Routine, at the prompt stage, says that the agent has no way to skip this prompt for a call
 	// that its hook allowed. A rule that allows the call then answers the prompt too.
 	Routine bool `json:"routine,omitempty"`
-	// Host, at the prompt stage, is a network host that the call wants to reach. That is a request
-	// of its own, which neither the call's approval nor a rule that allows the call answers.
-	Host   string  `json:"host,omitempty"`
-	Report *Report `json:"report,omitempty" doc:"At the result stage."`
+	// Network, at the prompt stage, says that a command wants to reach the host that the hook has
+	// added to its arguments as NetworkArg. Neither the command's approval nor a rule answers that.
+	Network bool    `json:"network,omitempty"`
+	Report  *Report `json:"report,omitempty" doc:"At the result stage."`
 }
 
 // HookReply is the answer to a HookEvent.
@@ -49,9 +53,17 @@ type HookReply struct {
 	Pass bool `json:"pass,omitempty"`
 	// Request is set unless Pass is. If it needed no person, it has been claimed and is running.
 	Request *Request `json:"request,omitempty"`
-	// Comments, at the result and relay stages, are what approvers said that no earlier stage could
+	// Comment, at the result and relay stages, is what approvers said that no earlier stage could
 	// pass on to the model. A call stage with a call_id is taken to have passed its own on.
-	Comments []string `json:"comments,omitempty"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// CommentNote words the comment on a call's approval for the model. It is empty if the comment is.
+func CommentNote(comment string) string {
+	if comment == "" {
+		return ""
+	}
+	return "Assent: whoever approved this call said: “" + comment + "”."
 }
 
 // Presence is the body of POST /v1/presence.

@@ -3,6 +3,8 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -12,52 +14,82 @@ import (
 	"github.com/assent/assent/internal/toolcall"
 )
 
-// promptWindow is how long after its claim an approval also answers the agent's own prompt.
-const promptWindow = 5 * time.Minute
+// stageWindow is how long after its claim an approval also serves the later stages of its call:
+// the agent's own prompt, and a proxy.
+const stageWindow = 5 * time.Minute
 
-// Hook handles one stage of a coding agent's tool call. A nil request is a pass: the gate has no
-// opinion. A request that needs no person comes back claimed.
+// planTool is the one whose arguments Claude changes as it runs it. A session has one plan at a
+// time, so its result is found without them.
+const planTool = "ExitPlanMode"
+
+// AnswerHook handles any stage of a coding agent's tool call.
+func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.HookEvent, key string) (api.HookReply, error) {
+	if event.Stage == api.HookResult {
+		return g.hookResult(ctx, token, event)
+	}
+	r, err := g.Hook(ctx, token, event, key)
+	if err != nil {
+		return api.HookReply{}, err
+	}
+	if r == nil {
+		return api.HookReply{Pass: true}, nil
+	}
+	reply := api.HookReply{Request: new(g.Wire(r))}
+	if event.Stage == api.HookRelay {
+		reply.Comment = untoldComments(r)
+	}
+	return reply, nil
+}
+
+// Hook decides a stage that comes before the tool runs. A nil request is a pass: the gate has no
+// opinion. A request that needs no further answer comes back claimed.
 func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEvent, key string) (*approval.Request, error) {
+	d, err := g.hookDraft(ctx, token, event, key)
+	if err != nil {
+		return nil, err
+	}
+	switch event.Stage {
+	case api.HookCall:
+		return g.hookCall(ctx, token, d, event)
+	case api.HookPrompt:
+		return g.hookPrompt(ctx, token, d, event)
+	case api.HookRelay:
+		return g.hookRelay(ctx, token, d, event)
+	}
+	return nil, approval.Refuse(api.CodeInvalid, `stage must be "call", "prompt", "result" or "relay"`)
+}
+
+// hookDraft checks an event, and makes a draft that the other stages of its call can find.
+func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.HookEvent, key string) (*draft, error) {
+	if err := checkPlaces(event); err != nil {
+		return nil, err
+	}
 	in := event.Call
 	if in.Project == "" && len(token.Projects) != 1 {
 		in.Project = event.Folder
 	}
 	in.Ask = in.Ask || event.Stage == api.HookPrompt
-	if err := checkPlaces(event); err != nil {
-		return nil, err
-	}
 	d, err := g.draft(ctx, token, in, key)
 	if err != nil {
 		return nil, err
 	}
-	d.request.Hook = approval.HookLink{Stage: event.Stage, Args: d.essence, Root: event.Root}
-	d.request.Scope = keptInside(d.request, event.Root)
+	link := approval.HookLink{Stage: event.Stage, Args: d.essence, Root: event.Root}
+	if in.Tool == planTool {
+		link.Args = g.fingerprintText(planTool)
+	}
 	if event.CallID != "" {
-		d.request.Hook.ID = g.fingerprintText(event.CallID)
+		link.ID = g.fingerprintText(event.CallID)
 	}
-	var answered bool
-	var r *approval.Request
-	switch event.Stage {
-	case api.HookResult:
-		return g.hookResult(ctx, token, d.request, event.Report)
-	case api.HookPrompt:
-		g.judge(d, policy.Call{Hook: true, CanPass: true, Protected: event.Protected})
-		if d.effect != policy.Deny {
-			r, answered, err = g.answerPrompt(ctx, token, d.request)
+	if event.Stage == api.HookPrompt && event.Network {
+		link.Stage = stageNetwork
+		link.Args, err = g.networkLink(d)
+		if err != nil {
+			return nil, err
 		}
-	case api.HookCall:
-		if g.judge(d, policy.Call{Hook: true, CanPass: event.Prompts, Protected: event.Protected}); d.effect == policy.Pass {
-			answered, err = g.pass(ctx, token, d.request)
-		}
-	case api.HookRelay:
-		g.judge(d, policy.Call{Protected: event.Protected})
-	default:
-		err = approval.Refuse(api.CodeInvalid, `stage must be "call", "prompt", "result" or "relay"`)
 	}
-	if answered || err != nil {
-		return r, err
-	}
-	return g.submitAndClaim(ctx, token, d)
+	d.request.Hook = link
+	d.request.Scope = keptInside(d.request, event.Root)
+	return d, nil
 }
 
 func checkPlaces(event api.HookEvent) error {
@@ -72,94 +104,114 @@ func checkPlaces(event api.HookEvent) error {
 	return err
 }
 
-// pass records a call that is left to the agent's own permissions, unless the gate or the session
-// is stopped. It is no request, since the gate neither allows it nor hears how it ends.
-func (g *Gate) pass(ctx context.Context, token approval.Token, call *approval.Request) (passed bool, err error) {
-	what := approval.Shorten(cmp.Or(toolcall.Read(call.Args).Command, string(call.Args)), listedCommand)
-	err = g.store.Write(ctx, func(tx *store.Tx) error {
-		reason, _ := halted(call, tx.Directory())
-		passed = reason == ""
-		if _, err := stillValid(tx, token.ID); err != nil || !passed {
+func (g *Gate) hookCall(ctx context.Context, token approval.Token, d *draft, event api.HookEvent) (*approval.Request, error) {
+	g.judge(d, policy.Call{Hook: true, CanPass: event.Prompts, Protected: event.Protected})
+	if d.effect != policy.Pass {
+		return g.submitAndClaim(ctx, token, d)
+	}
+	var haltedFor api.Reason
+	err := g.store.Write(ctx, func(tx *store.Tx) error {
+		if _, err := stillValid(tx, token.ID); err != nil {
 			return err
 		}
-		return tx.Audit(api.AuditEntry{
-			At: tx.Now, Event: approval.EventPassed, Agent: call.Agent, Tool: call.Tool, Surface: approval.SurfaceDefault, Detail: what,
-		})
-	})
-	return passed, err
-}
-
-// answerPrompt answers without asking anyone if it can: with the approval that the same call got
-// a moment ago, which answers one prompt only, or with a pass if its owner is at the keyboard.
-func (g *Gate) answerPrompt(ctx context.Context, token approval.Token, call *approval.Request) (r *approval.Request, answered bool, err error) {
-	err = g.store.Write(ctx, func(tx *store.Tx) (err error) {
-		r, answered = nil, false
-		if reason, _ := halted(call, tx.Directory()); reason != "" {
+		haltedFor, _ = halted(d.request, tx.Directory())
+		if haltedFor != "" {
 			return nil
 		}
-		r, err = g.findRunning(tx, token, call, func(earlier *approval.Request) bool {
-			return earlier.Hook.Stage == api.HookCall && earlier.Identity == call.Identity &&
-				earlier.Reason != api.ReasonDefault && tx.Now.Sub(earlier.ClaimedAt) < promptWindow
-		})
-		if answered = r != nil || tx.Directory().Attended(token); r == nil {
-			return err
-		}
-		r.Hook.Stage = api.HookPrompt
-		return tx.SaveRequest(r)
+		return tx.Audit(passEntry(d.request, tx.Now))
 	})
-	return r, answered, err
-}
-
-func (g *Gate) hookResult(ctx context.Context, token approval.Token, call *approval.Request, report *api.Report) (*approval.Request, error) {
-	finish, err := finisher(*cmp.Or(report, &api.Report{}))
 	if err != nil {
 		return nil, err
 	}
-	var r *approval.Request
-	err = g.store.Write(ctx, func(tx *store.Tx) (err error) {
-		r, err = g.findRunning(tx, token, call, func(run *approval.Request) bool { return run.Hook.ID == call.Hook.ID })
-		if r == nil && err == nil { // a request made at a prompt has no id of the agent's
-			r, err = g.findRunning(tx, token, call, func(run *approval.Request) bool { return run.Hook.ID == "" || call.Hook.ID == "" })
-		}
-		if r == nil {
-			return err
-		}
-		return finish(tx, r)
-	})
-	return r, err
-}
-
-// findRunning returns the oldest running request that is like the call and fits, or nil.
-func (g *Gate) findRunning(
-	tx *store.Tx, token approval.Token, call *approval.Request, fits func(*approval.Request) bool,
-) (*approval.Request, error) {
-	if _, err := stillValid(tx, token.ID); err != nil {
-		return nil, err
-	}
-	ids, err := tx.RunningLike(call)
-	if err != nil {
-		return nil, err
-	}
-	for _, id := range ids {
-		r, err := tx.Request(id)
-		if err != nil {
-			return nil, err
-		}
-		if token.Sees(r) && fits(r) {
-			return r, nil
-		}
+	if haltedFor != "" {
+		return g.submitAndClaim(ctx, token, d) // which records the denial
 	}
 	return nil, nil
 }
 
-// AnswerHook handles any stage of a coding agent's tool call.
-func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.HookEvent, key string) (api.HookReply, error) {
-	r, err := g.Hook(ctx, token, event, key)
+// passEntry records a call that is left to the agent's own permissions or its keyboard. That is no
+// request, since the gate neither allows it nor hears how it ends.
+func passEntry(call *approval.Request, now time.Time) api.AuditEntry {
+	what := cmp.Or(toolcall.Read(call.Args).Command, string(call.Args))
+	return api.AuditEntry{
+		At: now, Event: approval.EventPassed, Agent: call.Agent, Tool: call.Tool,
+		Surface: approval.SurfaceDefault, Detail: approval.Shorten(what, listedCommand),
+	}
+}
+
+// ownRequests loads those of the listed requests that the token may act on.
+func ownRequests(tx *store.Tx, token approval.Token, ids []string) ([]*approval.Request, error) {
+	if _, err := stillValid(tx, token.ID); err != nil {
+		return nil, err
+	}
+	var own []*approval.Request
+	for _, id := range ids {
+		r, err := tx.Request(id)
+		if err != nil {
+			return nil, fmt.Errorf("read an earlier stage of a call: %w", err)
+		}
+		if token.ActsOn(r, tx.Directory()) {
+			own = append(own, r)
+		}
+	}
+	return own, nil
+}
+
+// earlierStage finds the running request that a later stage of the same call could use, or nil.
+// That is the one which this very event used already, if its reply was lost. Otherwise it is the
+// oldest that fits and that was claimed a moment ago.
+func earlierStage(
+	tx *store.Tx, token approval.Token, call *approval.Request, fits func(*approval.Request) bool,
+) (*approval.Request, error) {
+	ids, err := tx.RunningWithArgs(call)
 	if err != nil {
-		return api.HookReply{}, err
+		return nil, fmt.Errorf("look for an earlier stage of a call: %w", err)
 	}
-	if r == nil {
-		return api.HookReply{Pass: true}, nil
+	running, err := ownRequests(tx, token, ids)
+	if err != nil {
+		return nil, err
 	}
-	return api.HookReply{Request: new(g.Wire(r))}, nil
+	var oldest *approval.Request
+	for _, r := range running {
+		if !fits(r) || tx.Now.Sub(r.ClaimedAt) >= stageWindow {
+			continue
+		}
+		if call.IdempotencyKey != "" && r.ClaimKey == call.IdempotencyKey && r.Hook.Stage == call.Hook.Stage {
+			return r, nil
+		}
+		if oldest == nil && comesBefore(r.Hook.Stage, call.Hook.Stage) {
+			oldest = r
+		}
+	}
+	return oldest, nil
+}
+
+// comesBefore orders the stages that share an approval. Each may use it once.
+func comesBefore(earlier, later api.HookStage) bool {
+	switch earlier {
+	case api.HookCall:
+		return later == api.HookPrompt || later == api.HookRelay
+	case api.HookPrompt:
+		return later == api.HookRelay
+	}
+	return false
+}
+
+// hasOwnRequest reports whether an event is the repeat of one that became a request.
+func hasOwnRequest(tx *store.Tx, call *approval.Request) (bool, error) {
+	if call.IdempotencyKey == "" {
+		return false, nil
+	}
+	_, err := tx.RequestIDByKey(call.Agent, call.IdempotencyKey)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// advance gives an earlier stage's approval to the stage of call, whose claim it then is.
+func advance(tx *store.Tx, earlier, call *approval.Request) error {
+	earlier.Hook.Stage = call.Hook.Stage
+	earlier.ClaimKey = call.IdempotencyKey
+	return tx.SaveRequest(earlier)
 }

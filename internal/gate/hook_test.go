@@ -15,12 +15,12 @@ func hookEvent(stage api.HookStage, command, callID string) api.HookEvent {
 
 // hook returns "pass" or the request's state, with the request.
 func hook(w *world, agent gatetest.Credential, event api.HookEvent) (string, *approval.Request) {
-	r, err := w.Gate.Hook(w.TB.Context(), agent.Token, event, "")
+	reply, err := w.Gate.AnswerHook(w.TB.Context(), agent.Token, event, "")
 	w.Must(err)
-	if r == nil {
+	if reply.Pass {
 		return "pass", nil
 	}
-	return state(w, r.ID), r
+	return state(w, reply.Request.ID), w.Request(reply.Request.ID)
 }
 
 func eachHookWorld(t *testing.T, test func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request)) {
