@@ -98,6 +98,7 @@ func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags,
 		Agent: agent, Timeout: flags.timeout, Project: flags.project,
 		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags.tokenFile),
 		Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
+		CursorHasHook: func(roots []string) bool { return cursorHasHook(home, roots) },
 		Connect: func() (hook.Gate, error) {
 			if misuse != nil {
 				return nil, misuse
@@ -115,6 +116,27 @@ func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags,
 		return exitError{exitBlock, fmt.Errorf("blocked this call, because the hook could not answer: %w", err)}
 	}
 	return nil
+}
+
+// cursorHasHook reports whether Cursor's own settings run this program, with this home, for every call.
+// Of a workspace with several folders, it is not known whose settings Cursor reads.
+func cursorHasHook(home config.Home, roots []string) bool {
+	self, err := os.Executable()
+	if err != nil {
+		return false
+	}
+	guards := func(file settings.File, err error) bool {
+		if err != nil {
+			return false
+		}
+		status, err := file.Inspect()
+		return err == nil && status.Fault == "" && sameFile(status.Program, self) && sameFile(status.Home, string(home))
+	}
+	cursor, _ := hook.Named("cursor")
+	if guards(settings.ForUser(cursor)) {
+		return true
+	}
+	return len(roots) == 1 && guards(settings.ForProject(cursor, roots[0]))
 }
 
 // hookFiles lists what a call could change to get round the hook. The gate may be another user's, or

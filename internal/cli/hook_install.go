@@ -119,9 +119,9 @@ func (a *app) adviseOnHook(file settings.File, flags hookFlags) {
 // carried is the flags as the hook needs them, in whatever directory it runs.
 func (f hookFlags) carried() (words []string, err error) {
 	if f.url != "" {
-		url, valid := config.BaseURL(f.url)
+		url, valid := config.GateURL(f.url)
 		if !valid {
-			return nil, errors.New("the gate's URL is not valid; write --url as http://HOST:PORT or https://HOST")
+			return nil, errors.New("the gate's URL is not valid; write --url as http://HOST:PORT or https://HOST, with commas between nodes")
 		}
 		words = append(words, "--url", url)
 	}

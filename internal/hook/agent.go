@@ -25,7 +25,9 @@ type Agent struct {
 	// root is where the agent was started, if the model can choose the cwd that an event gives.
 	root   func(Hook, *payload) string
 	report func(*payload) api.Report
-	speak  func(api.HookStage, verdict) string
+	speak  func(Event, verdict) string
+	// commentsAfter says that the agent gives its calls an id, but takes words for the model only after one.
+	commentsAfter bool
 }
 
 // Event is an agent's name for a stage.
@@ -47,14 +49,14 @@ func Named(name string) (Agent, bool) {
 	return Agent{}, false
 }
 
-// stage is empty for an event that the agent does not have.
-func (a Agent) stage(event string) api.HookStage {
+// event finds one of the agent's events. An unknown name gets the one before a call, whose answer blocks.
+func (a Agent) event(name string) (event Event, known bool) {
 	for _, e := range a.Events {
-		if e.Name == event {
-			return e.Stage
+		if e.Name == name {
+			return e, true
 		}
 	}
-	return ""
+	return a.Events[0], false
 }
 
 func (a Agent) firedFile(home string) string { return filepath.Join(home, "hook-"+a.Name+".fired") }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/assent/assent/api"
 )
 
@@ -30,6 +32,10 @@ func claudeCall(p *payload) api.HookEvent {
 func isQuestion(event api.HookEvent) bool {
 	return event.Stage == api.HookPrompt && event.Call.Tool == "AskUserQuestion"
 }
+
+// isPlan recognises the call with which Claude asks to act on its plan. Claude ignores an allow of
+// it that does not give the input back.
+func isPlan(event api.HookEvent) bool { return event.Call.Tool == "ExitPlanMode" }
 
 func claudeReport(p *payload) api.Report {
 	if field[string](p, eventKey) == "PostToolUseFailure" {
@@ -59,20 +65,27 @@ type claudeOutput struct {
 	Event      string         `json:"hookEventName"`
 	Permission effect         `json:"permissionDecision,omitempty"`
 	Reason     string         `json:"permissionDecisionReason,omitempty"`
+	Input      jsontext.Value `json:"updatedInput,omitzero"`
+	Note       string         `json:"additionalContext,omitempty"`
 	Prompt     claudeDecision `json:"decision,omitzero"`
 }
 
 type claudeDecision struct {
-	Behavior effect `json:"behavior"`
-	Message  string `json:"message,omitempty"`
+	Behavior effect         `json:"behavior"`
+	Message  string         `json:"message,omitempty"`
+	Input    jsontext.Value `json:"updatedInput,omitzero"`
 }
 
-func speakClaude(stage api.HookStage, v verdict) string {
-	switch {
-	case v.effect == abstain:
+// speakClaude has no place for a note at a prompt, so the result stage passes that one on.
+func speakClaude(event Event, v verdict) string {
+	if v.effect == abstain && v.note == "" {
 		return ""
-	case stage != api.HookPrompt:
-		return encode(claudeAnswer{claudeOutput{Event: "PreToolUse", Permission: v.effect, Reason: v.reason}})
 	}
-	return encode(claudeAnswer{claudeOutput{Event: "PermissionRequest", Prompt: claudeDecision{v.effect, v.reason}}})
+	output := claudeOutput{Event: event.Name}
+	if event.Stage == api.HookPrompt {
+		output.Prompt = claudeDecision{Behavior: v.effect, Message: v.reason, Input: v.input}
+	} else {
+		output.Permission, output.Reason, output.Input, output.Note = v.effect, v.reason, v.input, v.note
+	}
+	return encode(claudeAnswer{output})
 }

@@ -4,6 +4,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/assent/assent/api"
 )
 
@@ -18,7 +21,31 @@ func codex() Agent {
 func codexCall(p *payload) api.HookEvent {
 	event := p.event()
 	event.Prompts = field[string](p, "permission_mode") == "default" // every approval policy but "never"
+	if field[string](p, eventKey) == "PermissionRequest" {
+		event.Routine = true // an allow before the call cannot skip it
+		if args, isNetwork := networkArgs(event.Call); isNetwork {
+			event.Call.Args, event.Network = args, true
+		}
+	}
 	return event
+}
+
+// networkArgs are the arguments to ask about, if a prompt is about a network host. Codex sends the
+// command that tried to reach it, and names the host only in a description, which binds nothing.
+func networkArgs(call api.Submission) (args []byte, isNetwork bool) {
+	var input map[string]jsontext.Value
+	var description string
+	if call.Tool != "Bash" || json.Unmarshal(call.Args, &input) != nil || json.Unmarshal(input["description"], &description) != nil {
+		return nil, false
+	}
+	host, isNetwork := strings.CutPrefix(description, "network-access ")
+	if !isNetwork {
+		return nil, false
+	}
+	delete(input, "description")
+	input[api.NetworkArg], _ = json.Marshal(host) // it was just read from JSON, as was the rest
+	args, _ = json.Marshal(input, json.Deterministic(true))
+	return args, true
 }
 
 // codexRoot goes by where the hook runs, since a shell call's cwd is the model's choice.
@@ -50,9 +77,9 @@ func codexReport(p *payload) api.Report {
 }
 
 // speakCodex is Claude's dialect, except that an allow before the call counts as a failed hook.
-func speakCodex(stage api.HookStage, v verdict) string {
-	if stage == api.HookCall && v.effect == allow {
-		return ""
+func speakCodex(event Event, v verdict) string {
+	if event.Stage == api.HookCall && v.effect == allow {
+		v.effect = abstain
 	}
-	return speakClaude(stage, v)
+	return speakClaude(event, v)
 }

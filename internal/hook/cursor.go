@@ -13,22 +13,25 @@ func cursor() Agent {
 	return Agent{
 		Name: "cursor", Title: "Cursor", DefaultTimeout: 30 * time.Second,
 		Events: []Event{{"preToolUse", api.HookCall}, {"postToolUse", api.HookResult}, {"postToolUseFailure", api.HookResult}},
-		call:   cursorCall, root: cursorRoot, report: cursorReport, speak: speakCursor,
+		call:   cursorCall, root: cursorRoot, report: cursorReport, speak: speakCursor, commentsAfter: true,
 	}
 }
+
+// isFromCursor recognises Cursor's input, whichever agent's settings the hook was found in.
+func isFromCursor(p *payload) bool { return p.members["cursor_version"] != nil }
+
+func cursorRoots(p *payload) []string { return field[[]string](p, "workspace_roots") }
 
 func cursorCall(p *payload) api.HookEvent {
 	event := p.event()
 	event.Call.Session = field[string](p, "conversation_id")
-	if roots := field[[]string](p, "workspace_roots"); event.Call.Cwd == "" && len(roots) > 0 {
-		event.Call.Cwd = roots[0]
-	}
+	event.Call.Cwd = cmp.Or(event.Call.Cwd, cmp.Or(cursorRoots(p)...))
 	return event
 }
 
 // cursorRoot is the folder of the workspace that the call is in, or else its first.
 func cursorRoot(_ Hook, p *payload) string {
-	roots := field[[]string](p, "workspace_roots")
+	roots := cursorRoots(p)
 	for _, root := range roots {
 		if relative, err := filepath.Rel(root, field[string](p, "cwd")); err == nil && filepath.IsLocal(relative) {
 			return root
@@ -48,7 +51,12 @@ func cursorReport(p *payload) api.Report {
 }
 
 // speakCursor abstains with {}, because under failClosed no output is a failure.
-func speakCursor(_ api.HookStage, v verdict) string {
+func speakCursor(event Event, v verdict) string {
+	if event.Stage == api.HookResult {
+		return encode(struct {
+			Note string `json:"additional_context,omitempty"`
+		}{v.note})
+	}
 	return encode(struct {
 		Permission effect `json:"permission,omitempty"`
 		ToUser     string `json:"user_message,omitempty"`

@@ -49,7 +49,11 @@ func geminiReport(p *payload) api.Report {
 	return succeeded()
 }
 
-func speakGemini(_ api.HookStage, v verdict) string {
+// speakGemini can add a note only after the call, which it does as Claude does.
+func speakGemini(event Event, v verdict) string {
+	if event.Stage == api.HookResult {
+		return speakClaude(event, v)
+	}
 	if v.effect == abstain {
 		return ""
 	}

@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/clock"
@@ -39,6 +41,8 @@ type Hook struct {
 	Clock   clock.Clock
 	// Abandoned, if set, reports that the agent no longer waits for the answer.
 	Abandoned func() bool
+	// CursorHasHook, if set, reports whether Cursor runs a hook of its own in a workspace with these folders.
+	CursorHasHook func(roots []string) bool
 	// Spell, if set, rewrites the commands that the hook's own messages name.
 	Spell func(string) string
 }
@@ -54,7 +58,18 @@ const (
 type verdict struct {
 	effect effect
 	reason string // of a denial, for the model
+	note   string // for the model, about a call that was approved
+	// input, with an allow, is the call's own input, for a tool that the agent lets through only with it.
+	input jsontext.Value
 }
+
+// occasion is what an answer must suit.
+type occasion struct {
+	agent Agent
+	event Event
+}
+
+func (o occasion) say(v verdict) string { return o.agent.speak(o.event, v) }
 
 // Answer reads one event, and returns what to print before exiting with status 0. Whatever goes
 // wrong before a tool runs, the answer is a denial with a reason. After it, nothing is blocked.
@@ -64,16 +79,16 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	defer stop()
 
 	// The work is done aside, so that nothing it waits on, even a file, can hold up the answer.
-	var stage atomic.Pointer[api.HookStage]
-	stage.Store(new(api.HookCall)) // until the input says otherwise
+	var now atomic.Pointer[occasion]
+	now.Store(&occasion{h.Agent, h.Agent.Events[0]}) // until the input says otherwise
 	output := make(chan string, 1)
 	go func() {
 		defer func() {
 			if recover() != nil { // its value could hold the call's arguments
-				output <- h.refuse(*stage.Load(), errors.New("the hook failed with an internal error, which is a bug in Assent"))
+				output <- h.refuse(*now.Load(), errors.New("the hook failed with an internal error, which is a bug in Assent"))
 			}
 		}()
-		output <- h.answer(ctx, in, limit, stage.Store)
+		output <- h.answer(ctx, in, limit, now.Store)
 	}()
 	select {
 	case text := <-output:
@@ -84,38 +99,51 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	case text := <-output:
 		return text
 	case <-h.Clock.At(h.Clock.Now().Add(limit.parting)):
-		return h.refuse(*stage.Load(), limit.stopped(ctx))
+		return h.refuse(*now.Load(), limit.stopped(ctx))
 	}
 }
 
-func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found func(*api.HookStage)) string {
+func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found func(*occasion)) string {
 	p := await(ctx, in, h.Clock)
+	borrowed := h.Agent.Name == "claude" && isFromCursor(p) // Cursor runs Claude's hooks too
+	if borrowed {
+		h.Agent = cursor()
+	}
 	name := field[string](p, eventKey)
-	stage := h.Agent.stage(name)
-	if stage == "" {
-		stage = api.HookCall
+	named, known := h.Agent.event(name)
+	if !known {
 		p.fail(fmt.Errorf("the hook for %s has no event %.40q; set it up again with `assent hook install %s`", h.Agent.Title, name, h.Agent.Name))
 	}
-	found(&stage)
+	now := occasion{h.Agent, named}
+	found(&now)
+	if borrowed && h.CursorHasHook != nil && h.CursorHasHook(cursorRoots(p)) {
+		return now.say(verdict{}) // that hook asks about this call
+	}
+	event := h.event(p, named.Stage)
+	if named.Stage == api.HookResult {
+		comment := h.report(ctx, event, p)
+		return now.say(verdict{note: api.CommentNote(comment)})
+	}
+	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
+		return h.refuse(now, err)
+	}
+	if isQuestion(event) {
+		return now.say(verdict{})
+	}
+	v, err := h.ask(ctx, event, limit)
+	if err != nil {
+		return h.refuse(now, err)
+	}
+	return now.say(v)
+}
+
+// event is what the gate is told of the agent's input.
+func (h Hook) event(p *payload, stage api.HookStage) api.HookEvent {
 	event := h.Agent.call(p)
 	event.Stage, event.Call.Project, event.Protected = stage, h.Project, h.Protected
 	event.Root = spelledAsIn(event.Call.Cwd, cmp.Or(h.Agent.root(h, p), event.Call.Cwd))
 	event.Folder = cmp.Or(repositoryName(event.Root), repositoryName(event.Call.Cwd))
-	if stage == api.HookResult {
-		h.report(ctx, event, p)
-		return h.Agent.speak(stage, verdict{})
-	}
-	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
-		return h.refuse(stage, err)
-	}
-	if isQuestion(event) {
-		return h.Agent.speak(stage, verdict{})
-	}
-	v, err := h.ask(ctx, event, limit)
-	if err != nil {
-		return h.refuse(stage, err)
-	}
-	return h.Agent.speak(stage, v)
+	return event
 }
 
 // inputWait is how long an agent has to finish writing an event.
@@ -176,10 +204,21 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, limit deadline) (ver
 		withdraw(ctx, gate, r, limit)
 		return verdict{}, err
 	}
-	if r.Reason == api.ReasonPerson || r.Reason == api.ReasonGrant || r.Reason == api.ReasonRule {
-		return verdict{effect: allow}, nil
+	return approval(event, r), nil
+}
+
+// approval is the verdict on a request that the hook holds the claim to. What only the default
+// allowed is left to the agent's own permissions.
+func approval(event api.HookEvent, r api.Request) verdict {
+	byPeople := r.Reason == api.ReasonPerson || r.Reason == api.ReasonGrant
+	if !byPeople && r.Reason != api.ReasonRule {
+		return verdict{}
 	}
-	return verdict{}, nil
+	v := verdict{effect: allow, note: api.CommentNote(r.Comment)}
+	if byPeople && isPlan(event) {
+		v.input = jsontext.Value(event.Call.Args)
+	}
+	return v
 }
 
 func unclaimed(r api.Request) bool {
@@ -203,24 +242,25 @@ func withdraw(ctx context.Context, gate Gate, r api.Request, limit deadline) {
 }
 
 func denial(r api.Request) verdict {
-	return verdict{deny, "Assent: " + cmp.Or(r.Message, "This call was not approved.")}
+	return verdict{effect: deny, reason: "Assent: " + cmp.Or(r.Message, "This call was not approved.")}
 }
 
 // reportWait bounds how long a gate in trouble can delay an agent whose tool has run.
 const reportWait = 5 * time.Second
 
-// report is best effort: a run that is never reported on ends as unknown.
-func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) {
+// report is best effort: a run that is never reported on ends as unknown. It returns the
+// approver's comment that the model has yet to be told.
+func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (comment string) {
 	const otherFields = 64 << 10
 	if checkCall(event.Call) != nil || len(event.Call.Args) > api.MaxBody-otherFields {
 		if event.CallID == "" {
-			return
+			return ""
 		}
 		event.Call.Args = nil
 	}
 	gate, err := h.Connect()
 	if err != nil {
-		return
+		return ""
 	}
 	event.Report = new(h.Agent.report(p))
 	if p.err != nil {
@@ -228,13 +268,20 @@ func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, reportWait)
 	defer cancel()
-	_, _ = gate.Hook(ctx, event)
+	reply, err := gate.Hook(ctx, event)
+	if err != nil {
+		return ""
+	}
+	if h.Agent.commentsAfter && reply.Request != nil {
+		return reply.Request.Comment
+	}
+	return reply.Comment
 }
 
 // refuse answers a failure.
-func (h Hook) refuse(stage api.HookStage, cause error) string {
-	if stage == api.HookResult {
-		return h.Agent.speak(stage, verdict{})
+func (h Hook) refuse(now occasion, cause error) string {
+	if now.event.Stage == api.HookResult {
+		return now.say(verdict{})
 	}
 	reason := "Assent blocked this call: " + strings.TrimSuffix(cause.Error(), ".") + "."
 	switch {
@@ -246,5 +293,5 @@ func (h Hook) refuse(stage api.HookStage, cause error) string {
 	if h.Spell != nil {
 		reason = h.Spell(reason)
 	}
-	return h.Agent.speak(stage, verdict{deny, reason})
+	return now.say(verdict{effect: deny, reason: reason})
 }

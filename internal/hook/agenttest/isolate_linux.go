@@ -8,9 +8,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// startIsolated needs no privilege where users may make user namespaces.
+// startIsolated needs no privilege where users may make user namespaces. The command also gets
+// mounts of its own, which os/exec makes private.
 func startIsolated(cmd *exec.Cmd) error {
-	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Unshareflags: syscall.CLONE_NEWNS}
 	if os.Geteuid() != 0 {
 		cmd.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER
 		cmd.SysProcAttr.UidMappings = []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}}
@@ -31,6 +32,11 @@ func raiseLoopback() error {
 	}
 	request.SetUint16(unix.IFF_UP)
 	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
+}
+
+// overlayEtc shows the files in dir as part of /etc, to this namespace only.
+func overlayEtc(dir string) error {
+	return unix.Mount("overlay", "/etc", "overlay", unix.MS_RDONLY, "lowerdir="+dir+":/etc")
 }
 
 // endWithChildren makes the end of a command's context kill all that it started.

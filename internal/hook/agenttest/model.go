@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +16,14 @@ import (
 type Call struct {
 	Tool string
 	Args string // a JSON object
+	// Namespace is the group that Codex lists the tool in, if any.
+	Namespace string
 }
+
+// PlanFile, in a call's arguments, stands for the file that Claude tells the model to write its plan in.
+const PlanFile = "{plan file}"
+
+var planPath = regexp.MustCompile(`/[\w./-]+/\.claude/plans/[\w-]+\.md`)
 
 // Model makes its calls one after another, whatever their results, and then says "done". It speaks
 // the streaming APIs of Anthropic, OpenAI and Google, as far as their agents need.
@@ -25,6 +33,7 @@ type Model struct {
 
 	mu      sync.Mutex
 	results []string
+	latest  string // the last request that held all of results
 }
 
 // NewModel starts a model on loopback, for the length of a test.
@@ -45,6 +54,13 @@ func (m *Model) Results() []string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return slices.Clone(m.results)
+}
+
+// Heard counts how often words occur in the conversation, in a call's result or anywhere else.
+func (m *Model) Heard(words string) int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return strings.Count(m.latest, words)
 }
 
 // conversation holds the parts of a request that matter, in all three APIs.
@@ -90,20 +106,26 @@ type stream func(call *Call, id string) []string
 
 func (m *Model) serve(reply stream) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		var body json.RawMessage
 		var c conversation
-		if err := json.NewDecoder(r.Body).Decode(&c); err != nil {
+		err := json.NewDecoder(r.Body).Decode(&body)
+		if err == nil {
+			err = json.Unmarshal(body, &c)
+		}
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
 		results := c.results()
 		m.mu.Lock()
-		if len(results) > len(m.results) {
-			m.results = results
+		if len(c.Tools) > 0 && len(results) >= len(m.results) {
+			m.results, m.latest = results, string(body)
 		}
 		m.mu.Unlock()
 		var next *Call
 		if len(c.Tools) > 0 && len(results) < len(m.calls) { // a request with no tools is a side question
-			next = &m.calls[len(results)]
+			next = new(m.calls[len(results)])
+			next.Args = strings.ReplaceAll(next.Args, PlanFile, string(planPath.Find(body)))
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		for _, event := range reply(next, fmt.Sprint("call_", len(results)+1)) {
@@ -141,7 +163,11 @@ func anthropic(call *Call, id string) []string {
 func openAI(call *Call, id string) []string {
 	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"done"}]}`
 	if call != nil {
-		item = `{"type":"function_call","call_id":"` + id + `","name":` + quoted(call.Tool) + `,"arguments":` + quoted(call.Args) + `}`
+		item = `{"type":"function_call","call_id":"` + id + `","name":` + quoted(call.Tool) + `,"arguments":` + quoted(call.Args)
+		if call.Namespace != "" {
+			item += `,"namespace":` + quoted(call.Namespace)
+		}
+		item += `}`
 	}
 	return []string{
 		`{"type":"response.created","response":{"id":"resp_` + id + `"}}`,

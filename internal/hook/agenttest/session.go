@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,16 +25,27 @@ type Session struct {
 	Env   []string
 	Model *Model
 
-	tb   testing.TB
-	argv []string
+	tb     testing.TB
+	agent  string
+	argv   []string
+	hosted bool
 }
 
 // Shell is the call with which "claude", "codex" or "gemini" runs a command.
 func Shell(agent, command string) Call {
 	return map[string]Call{
-		"claude": {"Bash", `{"command":` + quoted(command) + `}`},
-		"codex":  {"exec_command", `{"cmd":` + quoted(command) + `,"login":false,"yield_time_ms":30000}`},
-		"gemini": {"run_shell_command", `{"command":` + quoted(command) + `}`},
+		"claude": {Tool: "Bash", Args: `{"command":` + quoted(command) + `}`},
+		"codex":  {Tool: "exec_command", Args: `{"cmd":` + quoted(command) + `,"login":false,"yield_time_ms":30000}`},
+		"gemini": {Tool: "run_shell_command", Args: `{"command":` + quoted(command) + `}`},
+	}[agent]
+}
+
+// MCP is the call with which "claude", "codex" or "gemini" uses a tool of an MCP server.
+func MCP(agent, server, tool, args string) Call {
+	return map[string]Call{
+		"claude": {Tool: "mcp__" + server + "__" + tool, Args: args},
+		"codex":  {Namespace: strings.ReplaceAll("mcp__"+server, "-", "_"), Tool: strings.ReplaceAll(tool, "-", "_"), Args: args},
+		"gemini": {Tool: "mcp_" + server + "_" + tool, Args: args},
 	}[agent]
 }
 
@@ -52,7 +64,7 @@ func New(tb testing.TB, agent string, calls ...Call) *Session {
 	tb.Helper()
 	requireIsolation(tb)
 	modules, scratch := filepath.Join(testenv.NPM(tb, agent), "node_modules"), scratchDir(tb)
-	s := &Session{Home: filepath.Join(scratch, "user"), Dir: filepath.Join(scratch, "shop"), Model: NewModel(tb, calls...), tb: tb}
+	s := &Session{Home: filepath.Join(scratch, "user"), Dir: filepath.Join(scratch, "shop"), Model: NewModel(tb, calls...), tb: tb, agent: agent}
 	temp := filepath.Join(scratch, "tmp")
 	node, err := exec.LookPath("node")
 	s.must(err)
@@ -129,6 +141,45 @@ func (s *Session) write(name, text string) {
 	s.must(os.WriteFile(path, []byte(text), 0o600))
 }
 
+// AddServer gives the agent a stdio MCP server, in the file that docs/mcp.md names.
+func (s *Session) AddServer(name, program string, args ...string) {
+	s.tb.Helper()
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = quoted(arg)
+	}
+	list := "[" + strings.Join(words, ", ") + "]"
+	servers := `"mcpServers": {` + quoted(name) + `: {"command": ` + quoted(program) + `, "args": ` + list + `}}`
+	switch s.agent {
+	case "claude":
+		s.must(os.WriteFile(filepath.Join(s.Dir, ".mcp.json"), []byte("{"+servers+"}"), 0o600))
+	case "codex":
+		const file = ".codex/config.toml"
+		s.write(file, s.read(file)+"[mcp_servers."+name+"]\ncommand = "+quoted(program)+"\nargs = "+list+
+			"\nrequired = true\nstartup_timeout_sec = 120\n")
+	case "gemini":
+		const file = ".gemini/settings.json"
+		s.write(file, strings.Replace(s.read(file), "{", "{"+servers+",", 1))
+	}
+}
+
+// Manage gives the agent one file of an administrator's settings, by its path under /etc. The
+// machine's own /etc is not changed.
+func (s *Session) Manage(name, text string) {
+	s.tb.Helper()
+	s.write(filepath.Join("etc", name), text)
+	if err := overlayEtc(filepath.Join(s.Home, "etc")); err != nil {
+		testenv.Missing(s.tb, "an overlay mount in a namespace ("+err.Error()+")")
+	}
+}
+
+func (s *Session) read(name string) string {
+	s.tb.Helper()
+	text, err := os.ReadFile(filepath.Join(s.Home, name))
+	s.must(err)
+	return string(text)
+}
+
 // Run runs the agent, headless, to its end. An agent exits with 0 after a blocked call too, so
 // judge by what the calls did, and by Model.Results.
 func (s *Session) Run(args ...string) {
@@ -139,6 +190,9 @@ func (s *Session) Run(args ...string) {
 	var output bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.Dir, s.Env, &output, &output, 30*time.Second
 	endWithChildren(cmd)
+	if s.hosted {
+		s.host(cmd, &output)
+	}
 	err := cmd.Run()
 	s.tb.Logf("the agent wrote:\n%s\nthe model was told: %q", &output, s.Model.Results())
 	s.must(err)

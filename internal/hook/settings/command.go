@@ -2,7 +2,6 @@ package settings
 
 import (
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -14,9 +13,11 @@ import (
 // TimeoutFlag tells the hook which timeout the agent's settings give it.
 const TimeoutFlag = "agent-timeout"
 
+const didNotRun = "Assent blocked this call: its hook did not run. Tell the user to run assent doctor."
+
 // blockOnFailure stops the call when the program is gone or is killed, even in an agent with no
 // option for that. It runs sh because the agent may use a shell with another syntax for groups.
-const blockOnFailure = ` || sh -c 'echo "Assent blocked this call: its hook did not run. Tell the user to run assent doctor." >&2; exit 2'`
+const blockOnFailure = ` || sh -c 'echo "` + didNotRun + `" >&2; exit 2'`
 
 // commandLine is the shell text that runs the hook at a stage.
 func commandLine(argv []string, stage api.HookStage) string {
@@ -25,10 +26,7 @@ func commandLine(argv []string, stage api.HookStage) string {
 		words[i] = quote(word)
 	}
 	line := strings.Join(words, " ")
-	switch {
-	case runtime.GOOS == "windows": // where each agent has a different shell
-		return line
-	case stage == api.HookResult:
+	if stage == api.HookResult {
 		return line + " || true"
 	}
 	return line + blockOnFailure
@@ -37,9 +35,6 @@ func commandLine(argv []string, stage api.HookStage) string {
 // quote also parts a $ from what follows it, because agents replace $NAME in their settings
 // before any shell sees the quotes.
 func quote(word string) string {
-	if runtime.GOOS == "windows" {
-		word = strings.ReplaceAll(word, `\`, "/")
-	}
 	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@+:,./-") == "" {
 		return word
 	}
@@ -49,6 +44,22 @@ func quote(word string) string {
 // ownCommand returns the words of a command that runs this agent's hook, and nil for any other.
 // The program may have been moved or renamed since, and the command written by hand.
 func ownCommand(line, agent string) []string {
+	words := shellWords(line)
+	if rest, found := strings.CutPrefix(line, "&"); found {
+		words = powerShellWords(rest)
+	}
+	at := slices.Index(words, "hook")
+	if at < 1 || at+1 == len(words) || words[at+1] != agent {
+		return nil
+	}
+	if strings.TrimSuffix(path.Base(words[0]), ".exe") != "assent" && !slices.Contains(words, "--"+TimeoutFlag) {
+		return nil
+	}
+	return words
+}
+
+// shellWords reads a line that is one command, with or without another for when it fails.
+func shellWords(line string) []string {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err != nil || len(file.Stmts) != 1 {
 		return nil
@@ -64,13 +75,6 @@ func ownCommand(line, agent string) []string {
 	var words []string
 	for _, word := range call.Args {
 		words = append(words, unquote(word.Parts))
-	}
-	at := slices.Index(words, "hook")
-	if at < 1 || at+1 == len(words) || words[at+1] != agent {
-		return nil
-	}
-	if strings.TrimSuffix(path.Base(words[0]), ".exe") != "assent" && !slices.Contains(words, "--"+TimeoutFlag) {
-		return nil
 	}
 	return words
 }

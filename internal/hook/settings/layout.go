@@ -3,6 +3,7 @@ package settings
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -18,13 +19,14 @@ type layout struct {
 	homeEnv      string // names the directory that holds the user's folder
 	unit         time.Duration
 	onFailure    bool // it can block a call whose hook fails
+	namesShell   bool // it has several shells on Windows, and takes the name of one
 	comments     bool
 	flat         bool // Cursor's form: a version, and handlers that are in no group
 }
 
 func layoutOf(agent hook.Agent) layout {
 	return map[string]layout{
-		"claude": {folder: ".claude", file: "settings.json", folderEnv: "CLAUDE_CONFIG_DIR", unit: time.Second, onFailure: true},
+		"claude": {folder: ".claude", file: "settings.json", folderEnv: "CLAUDE_CONFIG_DIR", unit: time.Second, onFailure: true, namesShell: true},
 		"codex":  {folder: ".codex", file: "hooks.json", folderEnv: "CODEX_HOME", unit: time.Second, onFailure: true},
 		"gemini": {folder: ".gemini", file: "settings.json", homeEnv: "GEMINI_CLI_HOME", unit: time.Millisecond, comments: true},
 		"cursor": {folder: ".cursor", file: "hooks.json", unit: time.Second, flat: true},
@@ -36,7 +38,7 @@ func ForUser(agent hook.Agent) (File, error) {
 	l := layoutOf(agent)
 	if dir := os.Getenv(l.folderEnv); dir != "" {
 		path, err := filepath.Abs(filepath.Join(dir, l.file))
-		return File{agent, path}, err
+		return fileAt(agent, path), err
 	}
 	if dir := os.Getenv(l.homeEnv); dir != "" {
 		return ForProject(agent, dir)
@@ -67,26 +69,39 @@ func Moved() (paths []string) {
 func ForProject(agent hook.Agent, dir string) (File, error) {
 	l := layoutOf(agent)
 	path, err := filepath.Abs(filepath.Join(dir, l.folder, l.file))
-	return File{agent, path}, err
+	return fileAt(agent, path), err
+}
+
+func fileAt(agent hook.Agent, path string) File {
+	return File{Agent: agent, Path: path, PowerShell: runtime.GOOS == "windows"}
 }
 
 type handler struct {
 	Type       string `json:"type,omitempty"`
 	Command    string `json:"command"`
+	Shell      string `json:"shell,omitempty"`
 	Timeout    int64  `json:"timeout"`
 	OnFailure  string `json:"onFailure,omitempty"`
 	FailClosed bool   `json:"failClosed,omitzero"`
 }
 
 // entry is what an event's list holds to run the hook for every tool.
-func (l layout) entry(argv []string, stage api.HookStage, timeout time.Duration) ([]byte, error) {
+func (f File) entry(argv []string, stage api.HookStage, timeout time.Duration) ([]byte, error) {
+	l := layoutOf(f.Agent)
 	h := handler{Command: commandLine(argv, stage), Timeout: int64(timeout / l.unit)}
+	if f.PowerShell {
+		h.Command = powerShellLine(argv, stage)
+	}
+	if f.PowerShell && l.namesShell {
+		h.Shell = "powershell"
+	}
 	guards := stage != api.HookResult
 	if l.flat {
 		h.FailClosed = guards
 		return json.Marshal(h)
 	}
-	if h.Type = "command"; l.onFailure && guards {
+	h.Type = "command"
+	if l.onFailure && guards {
 		h.OnFailure = "block"
 	}
 	return json.Marshal(struct {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tailscale/hujson"
@@ -23,6 +24,8 @@ const DefaultTimeout = 24 * time.Hour
 type File struct {
 	Agent hook.Agent
 	Path  string
+	// PowerShell says that the agent runs its hooks in PowerShell, as on Windows.
+	PowerShell bool
 }
 
 // Command is how the agent is to run the hook.
@@ -50,7 +53,7 @@ func (f File) Install(c Command) (changed bool, err error) {
 		}
 		f.removeFrom(hooks, f.Agent.Events)
 		for _, event := range f.Agent.Events {
-			wanted, err := l.entry(argv, event.Stage, c.Timeout)
+			wanted, err := f.entry(argv, event.Stage, c.Timeout)
 			if err != nil {
 				return errors.New("the hook's command is not valid UTF-8")
 			}
@@ -106,6 +109,12 @@ func (f File) Inspect() (Status, error) {
 		}
 		words := f.command(found[0])
 		status.Program, status.Home = words[0], flag(words, "home")
+		if f.PowerShell && strings.HasPrefix(literal(member(found[0], "command")), "'") {
+			status.Fault = "PowerShell cannot start its command for " + event.Name
+		}
+		if !f.matchesEveryTool(member(member(d.top, "hooks"), event.Name)) {
+			status.Fault = "a matcher keeps its hook for " + event.Name + " from some tools"
+		}
 		if event.Stage != api.HookResult && f.waits(found[0]) < f.assumes(words) {
 			status.Fault = "its timeout for " + event.Name + " is shorter than the hook's --" + TimeoutFlag + ", so a call could run unanswered"
 		}
@@ -119,6 +128,15 @@ func (f File) Inspect() (Status, error) {
 		status.Fault = "hooksConfig.enabled is false there"
 	}
 	return status, nil
+}
+
+// matchesEveryTool reports whether an event's list runs the hook whatever the tool.
+func (f File) matchesEveryTool(list hujson.ValueTrimmed) bool {
+	return slices.ContainsFunc(entriesOf(list), func(e entry) bool {
+		value := e.last.Value
+		holdsHook := f.command(value) != nil || len(f.handlers(member(value, "hooks"))) > 0
+		return holdsHook && slices.Contains([]string{"", "*", ".*"}, literal(member(value, "matcher")))
+	})
 }
 
 // waits is how long the agent gives a handler.

@@ -228,6 +228,8 @@ func TestInspectFindsWhatWouldLetACallThrough(t *testing.T) {
 		{"claude", `"PermissionRequest"`, `"Other"`, "no hook for PermissionRequest"},
 		{"claude", `"a"`, `"disableAllHooks"`, "disableAllHooks"},
 		{"gemini", `"a": true`, `"hooksConfig": {"enabled": false}`, "hooksConfig.enabled"},
+		{"claude", `".*"`, `"Bash"`, "matcher"},
+		{"cursor", `"command"`, `"matcher": "Shell", "command"`, "matcher"},
 		{"gemini", "86400000", "86400", "shorter"},
 		{"codex", `"timeout"`, `"other"`, "shorter"},
 	} {

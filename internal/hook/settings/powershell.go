@@ -1,0 +1,67 @@
+package settings
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/assent/assent/api"
+)
+
+// powerShellLine is commandLine for Windows. Without the call operator, PowerShell would take a
+// quoted program for a string, and run nothing.
+func powerShellLine(argv []string, stage api.HookStage) string {
+	words := make([]string, len(argv))
+	for i, word := range argv {
+		words[i] = powerShellQuote(word)
+	}
+	line := "& " + strings.Join(words, " ")
+	if stage == api.HookResult {
+		return line + "; exit 0"
+	}
+	return line + "; if (-not $?) { [Console]::Error.WriteLine('" + didNotRun + "'); exit 2 }"
+}
+
+// PowerShell takes a typographic single quote for a plain one. Within quotes, each is doubled.
+const singleQuote = `['‘’‚‛]`
+
+var (
+	bareWord     = regexp.MustCompile(`^[a-z-]+$`)
+	loneQuote    = regexp.MustCompile(singleQuote)
+	doubledQuote = regexp.MustCompile(singleQuote + `(` + singleQuote + `)`)
+	// quotedPart is a string in single quotes, and nextWord is one word of a powerShellLine.
+	quotedPart = regexp.MustCompile(`'((?:[^'‘’‚‛]|` + singleQuote + `{2})*)'`)
+	nextWord   = regexp.MustCompile(`^ +(?:([^\s'"(;]+)|"([^"]*)"|\(?(?:` + quotedPart.String() + `\+?)+\)?)`)
+)
+
+// powerShellQuote parts a $ from what follows it, for the reason that quote does. Windows takes
+// either slash, and Windows PowerShell would let a last backslash swallow a quote.
+func powerShellQuote(word string) string {
+	if bareWord.MatchString(word) {
+		return word
+	}
+	word = strings.ReplaceAll(word, `\`, "/")
+	quoted := "'" + loneQuote.ReplaceAllString(word, "$0$0") + "'"
+	if !strings.Contains(word, "$") {
+		return quoted
+	}
+	return "(" + strings.ReplaceAll(quoted, "$", "$'+'") + ")"
+}
+
+// powerShellWords reads the words of a line's first command, which follow the call operator.
+func powerShellWords(rest string) []string {
+	var words []string
+	for {
+		match := nextWord.FindStringSubmatch(rest)
+		if match == nil {
+			return words
+		}
+		rest = rest[len(match[0]):]
+		word := match[1] + match[2]
+		if word == "" {
+			for _, part := range quotedPart.FindAllStringSubmatch(match[0], -1) {
+				word += doubledQuote.ReplaceAllString(part[1], "$1")
+			}
+		}
+		words = append(words, word)
+	}
+}
