@@ -39,7 +39,7 @@ func (a *app) mcpProxyCommand() *cobra.Command {
 		Short: "Relay to an MCP server, and hold each tool call for the gate", Example: proxyExample,
 		Long: "Speak MCP on standard input and output, and relay it to a server: a command, or a Streamable\n" +
 			"HTTP URL. A tool call reaches the server only once the gate approves it, as mcp__NAME__TOOL.\n" +
-			"Everything else passes unchanged.",
+			"An approver's comment is added to its result. Everything else passes unchanged.",
 		RunE: func(cmd *cobra.Command, argv []string) (err error) {
 			switch badName := proxy.CheckName(settings.Name); {
 			case settings.Name == "":

@@ -24,6 +24,12 @@ type callKey struct {
 	state string
 }
 
+// claim is an approval that the proxy has taken. The zero value is none.
+type claim struct {
+	run  string // the request's id
+	note string // the approver's comment, worded for the model
+}
+
 // gate takes one tool call to the server, or to an answer that says why not. ctx ends when the
 // client stops waiting for it.
 func (s *session) gate(ctx context.Context, e *exchange) {
@@ -39,8 +45,8 @@ func (s *session) gate(ctx context.Context, e *exchange) {
 		return
 	}
 	key := callKey{tool: name, args: sha256.Sum256(canonical), state: text(e.params.RequestState)}
-	if run := s.resume(key); run != "" {
-		s.forward(e, key, run)
+	if resumed := s.resume(key); resumed.run != "" {
+		s.forward(e, key, resumed)
 		return
 	}
 	// A card would not show these, and a server may act on them in place of the arguments.
@@ -54,13 +60,14 @@ func (s *session) gate(ctx context.Context, e *exchange) {
 		submission := api.Submission{
 			Tool: "mcp__" + s.Name + "__" + name, Args: args, Project: s.Project, Session: s.id, Annotations: []byte(known.Annotations),
 		}
-		r, err := s.ask(submission)
+		reply, err := s.ask(submission)
 		if err != nil {
 			s.refuse(e, explain(err))
 			return
 		}
+		r := *reply.Request
 		if r.Status == api.StatusApproved && r.Outcome == api.OutcomeRunning {
-			s.forwardInTime(e, key, r.ID, deadline)
+			s.forwardInTime(e, key, claim{r.ID, api.CommentNote(reply.Comment)}, deadline)
 			return
 		}
 		t = s.keep(key, r)
@@ -109,9 +116,9 @@ func (s *session) hold(ctx context.Context, e *exchange, t *ticket, deadline tim
 // the client leaves, since only its answer tells whether to withdraw the request or report on it.
 func (s *session) claim(e *exchange, t *ticket, deadline time.Time) {
 	t.stop()
-	_, err := s.Gate.Claim(context.WithoutCancel(s.life), t.asked.ID, e.arguments())
+	r, err := s.Gate.Claim(context.WithoutCancel(s.life), t.asked.ID, e.arguments())
 	if err == nil {
-		s.forwardInTime(e, t.key, t.asked.ID, deadline)
+		s.forwardInTime(e, t.key, claim{t.asked.ID, api.CommentNote(r.Comment)}, deadline)
 		return
 	}
 	s.refuse(e, explain(err))
@@ -120,26 +127,26 @@ func (s *session) claim(e *exchange, t *ticket, deadline time.Time) {
 	}
 }
 
-func (s *session) forwardInTime(e *exchange, key callKey, run string, deadline time.Time) {
+func (s *session) forwardInTime(e *exchange, key callKey, c claim, deadline time.Time) {
 	if !s.overdue(deadline) {
-		s.forward(e, key, run)
+		s.forward(e, key, c)
 		return
 	}
-	s.report(run, notForwarded())
+	s.report(c.run, notForwarded())
 	s.refuse(e, fmt.Sprintf("The call did not run: the gate's answer came after the hold of %s. Call again.", s.Hold))
 }
 
 // forward hands a claimed call to the outbox.
-func (s *session) forward(e *exchange, key callKey, run string) {
+func (s *session) forward(e *exchange, key callKey, c claim) {
 	s.mu.Lock()
 	attached := s.attached(e)
 	if attached {
-		e.key, e.run = key, run
+		e.key, e.claim = key, c
 	}
 	s.mu.Unlock()
 	if attached {
 		s.enqueue(e)
 	} else {
-		s.report(run, notForwarded())
+		s.report(c.run, notForwarded())
 	}
 }

@@ -12,9 +12,10 @@ import (
 
 // tool is what a server has said of one of its tools.
 type tool struct {
-	Name        string         `json:"name"`
-	Annotations jsontext.Value `json:"annotations"`
-	InputSchema schema         `json:"inputSchema"`
+	Name         string         `json:"name"`
+	Annotations  jsontext.Value `json:"annotations"`
+	InputSchema  schema         `json:"inputSchema"`
+	OutputSchema outputSchema   `json:"outputSchema"`
 }
 
 // schema is the part of a JSON Schema that names arguments.

@@ -158,23 +158,28 @@ func (e *endpoint) post(ctx context.Context, m *message, header http.Header) {
 }
 
 // refused handles a status that is no success. The server's own JSON-RPC error is kept, since
-// clients tell the protocol's eras apart by it.
+// clients tell the protocol's eras apart by it. But only the proxy knows where its credentials are.
 func (e *endpoint) refused(ctx context.Context, m *message, reply *http.Response) {
 	status := reply.StatusCode
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20)) // the status is enough without it
 	answer, err := parseServer(body)
-	switch sessionLost := status == http.StatusNotFound && reply.Request.Header.Get(headerSession) != ""; {
-	case err == nil && given(answer.Error) && m.isRequest() && answer.id == m.id:
-		e.receive(m, answer)
+	explained := err == nil && answer.hasValidError() && m.isRequest() && !refusesCredentials(status)
+	sessionLost := status == http.StatusNotFound && reply.Request.Header.Get(headerSession) != ""
+	switch {
+	case explained && answer.id == m.id:
+		e.receive(m, errorAnswer(m, answer.Error))
 	case sessionLost:
 		e.lose(ctx, m, false, errSessionLost)
 		e.s.end(errSessionLost)
-	case err == nil && given(answer.Error) && m.isRequest() && status < http.StatusInternalServerError:
-		answer, _ = parseServer(encode(response{JSONRPC: "2.0", ID: m.ID, Error: answer.Error}))
-		e.receive(m, answer)
+	case explained && status < http.StatusInternalServerError:
+		e.receive(m, errorAnswer(m, answer.Error))
 	default:
 		e.lose(ctx, m, status >= http.StatusInternalServerError, statusError(status))
 	}
+}
+
+func refusesCredentials(status int) bool {
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }
 
 var errSessionLost = errors.New("the MCP server has forgotten this session; reconnect to it")
@@ -183,7 +188,7 @@ func statusError(status int) error {
 	switch {
 	case status/100 == 3:
 		return fmt.Errorf("HTTP %d, and redirects are not followed; give --upstream the final URL", status)
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+	case refusesCredentials(status):
 		return fmt.Errorf("HTTP %d; check the credentials in --header-file", status)
 	}
 	return fmt.Errorf("HTTP %d; check --upstream and the server's log", status)

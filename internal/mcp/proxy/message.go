@@ -61,6 +61,16 @@ type message struct {
 
 func (m *message) isRequest() bool { return m.method != "" && m.id != "" }
 
+// hasValidError reports whether a message has an error in JSON-RPC's form. A client drops one in any
+// other, such as OAuth's, and goes on waiting.
+func (m *message) hasValidError() bool {
+	var failure struct {
+		Code    *int64  `json:"code"`
+		Message *string `json:"message"`
+	}
+	return decodeLoosely(m.Error, &failure) == nil && failure.Code != nil && failure.Message != nil
+}
+
 // identifier is an id or a progress token, spelled so that two are equal whenever a peer could
 // take one for the other. It is empty unless the value is a string or an integer.
 type identifier string

@@ -58,7 +58,7 @@ func (s *session) conclude(e *exchange, answer *message) {
 		s.report(e.run, api.Report{Outcome: api.OutcomeFailed, Result: resultText(answer.Result)})
 	case result.ResultType == "input_required":
 		if !e.cancelled {
-			s.suspend(callKey{tool: e.key.tool, args: e.key.args, state: result.RequestState}, e.run)
+			s.suspend(callKey{tool: e.key.tool, args: e.key.args, state: result.RequestState}, e.claim)
 		}
 	case given(result.Task) || (result.ResultType != "" && result.ResultType != "complete"):
 		s.report(e.run, api.Report{Outcome: api.OutcomeUnknown, Result: "The server took the call on as a task, which the proxy does not follow."})
@@ -79,14 +79,14 @@ func resultText(raw jsontext.Value) string {
 
 // suspension is a run whose server has asked the client for input.
 type suspension struct {
-	run     string
+	claim
 	resumed context.CancelFunc
 }
 
 // suspend lets one call with this key continue a run. The lock must be held.
-func (s *session) suspend(key callKey, run string) {
+func (s *session) suspend(key callKey, c claim) {
 	ctx, resumed := context.WithCancel(s.life)
-	waiter, lapse := &suspension{run: run, resumed: resumed}, s.after(memory)
+	waiter, lapse := &suspension{claim: c, resumed: resumed}, s.after(memory)
 	s.suspended.add(key, waiter)
 	s.work.Go(func() {
 		defer resumed()
@@ -97,19 +97,19 @@ func (s *session) suspend(key callKey, run string) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if s.suspended.remove(key, waiter) {
-			s.report(run, api.Report{Outcome: api.OutcomeFailed, Result: "The server asked for input, and the client never gave it."})
+			s.report(c.run, api.Report{Outcome: api.OutcomeFailed, Result: "The server asked for input, and the client never gave it."})
 		}
 	})
 }
 
-// resume returns the run that a call continues, if any.
-func (s *session) resume(key callKey) (run string) {
+// resume returns the claim that a call continues, if any.
+func (s *session) resume(key callKey) claim {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	waiter := s.suspended.take(key)
 	if waiter == nil {
-		return ""
+		return claim{}
 	}
 	waiter.resumed()
-	return waiter.run
+	return waiter.claim
 }

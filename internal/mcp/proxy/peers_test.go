@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/testenv"
 )
@@ -130,6 +132,7 @@ func TestRealClientsAndServersThroughTheRealCommand(t *testing.T) {
 		}
 		return append([]string{assent, "mcp", "proxy", "--name", name, "--url", w.server.URL, "--token-file", token, separator}, server...)
 	}
+	commentProperty := regexp.MustCompile(`"assent_comment":\{"type":"string"\},|,"assent_comment":\{"type":"string"\}`)
 	reads := policy.Rule{Name: "reads", When: "annotations.readOnlyHint == true", Effect: "allow"}
 
 	for sdk, run := range map[string]peer{"go": goPeer, "typescript": typescriptPeer(set)} {
@@ -139,8 +142,10 @@ func TestRealClientsAndServersThroughTheRealCommand(t *testing.T) {
 				want, err := run(w.ctx, server.direct, server.steps)
 				w.Must(err)
 				got, err := run(w.ctx, proxied(w, name, server.direct), server.steps)
-				if err != nil || !slices.Equal(got, want) || !strings.Contains(got[len(got)-1], server.last) {
-					t.Errorf("through the proxy (%v):\n%.300q\nwithout it:\n%.300q", err, got, want)
+				w.Must(err)
+				got[0] = commentProperty.ReplaceAllString(got[0], "") // the one thing that the proxy adds
+				if !slices.Equal(got, want) || !strings.Contains(got[len(got)-1], server.last) {
+					t.Errorf("through the proxy:\n%.300q\nwithout it:\n%.300q", got, want)
 				}
 				w.until("approved/succeeded")
 			})
@@ -160,11 +165,14 @@ func TestRealClientsAndServersThroughTheRealCommand(t *testing.T) {
 				if _, err := os.Stat(path); err == nil {
 					t.Fatal("the file was written with no approval")
 				}
-				w.Decide(w.Ana, id, decision)
+				_, err := w.Gate.Decide(w.ctx, gate.Ballot{RequestID: id, Decision: decision, Comment: "tell Ben", Who: w.Ana.Who()})
+				w.Must(err)
 			}
 			receive(t, done)
 			if content, _ := os.ReadFile(path); failure != nil || string(content) != "second" || !strings.Contains(answers[1], "Denied by Ana") {
 				t.Errorf("the file holds %q after %.300q (%v)", content, answers, failure)
+			} else if strings.Count(answers[2], "tell Ben") != 2 { // an SDK refuses what the tool's schema does not allow
+				t.Errorf("want the comment as text and as structured content, got %s", answers[2])
 			}
 		})
 	}

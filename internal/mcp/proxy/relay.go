@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,8 +17,8 @@ type exchange struct {
 	held bool
 	// letGo stops the wait for the gate.
 	letGo context.CancelFunc
-	// run is the claimed request. Whoever takes the exchange out of session.open reports on it.
-	run string
+	// Whoever takes the exchange out of session.open reports on its claim.
+	claim
 	key callKey
 	// cancelled keeps the id in use, since the server may still answer.
 	cancelled bool
@@ -102,7 +103,7 @@ func (s *session) cancel(id identifier) (unseen bool) {
 		s.report(e.run, notForwarded())
 		return true
 	default:
-		s.open[id] = &exchange{message: &message{id: id}, run: e.run, cancelled: true}
+		s.open[id] = &exchange{message: &message{id: id}, claim: e.claim, cancelled: true}
 		s.report(e.run, api.Report{Outcome: api.OutcomeUnknown, Result: "The client cancelled the call after it reached the server."})
 	}
 	return false
@@ -128,7 +129,7 @@ func (s *session) close(e *exchange, outcome api.Outcome, why string) {
 	}
 	s.mu.Unlock()
 	if open {
-		s.toClient(failureReply(e.message, why))
+		s.toClient(failureReply(e.message, strings.TrimSpace(why+" "+e.note)))
 	}
 }
 
@@ -162,8 +163,14 @@ func (s *session) parseAll(data []byte) (messages []*message) {
 		_ = decodeLoosely(data, &parts) // each part is checked below
 	}
 	for _, part := range parts {
-		if m, err := parseServer(part); err == nil {
+		m, err := parseServer(part)
+		if err != nil {
+			continue
+		}
+		if m.method != "" || m.hasValidError() {
 			messages = append(messages, m)
+		} else if m.id != "" {
+			messages = append(messages, mended(m))
 		}
 	}
 	if len(messages) < max(len(parts), 1) {
@@ -175,9 +182,10 @@ func (s *session) parseAll(data []byte) (messages []*message) {
 func (s *session) fromServer(m *message) {
 	switch m.method {
 	case "":
-		if !s.settle(m) {
-			return
+		if e, wanted := s.settle(m); wanted {
+			s.toClient(s.annotate(e, m))
 		}
+		return
 	case methodListChanged:
 		s.tools.forgetAnnotations()
 	case methodProgress:
@@ -187,13 +195,27 @@ func (s *session) fromServer(m *message) {
 	s.toClient(m.line)
 }
 
-// settle takes note of a response, and reports whether the client should see it.
-func (s *session) settle(m *message) bool {
+// annotate is a response as the client gets it. The exchange is the one that it ended, or nil.
+func (s *session) annotate(e *exchange, answer *message) []byte {
+	switch {
+	case e == nil:
+		return answer.line
+	case e.method == methodList:
+		return withRoomForComments(answer)
+	case e.note != "":
+		return withNote(answer, s.tools.lookup(e.key.tool), e.note)
+	}
+	return answer.line
+}
+
+// settle takes note of a response. It returns the exchange that ends, if any, and whether the
+// client should see the response.
+func (s *session) settle(m *message) (e *exchange, wanted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e := s.open[m.id]
+	e = s.open[m.id]
 	if e == nil || e.held {
-		return e == nil
+		return nil, e == nil
 	}
 	delete(s.open, m.id)
 	if e.method == methodList {
@@ -202,5 +224,5 @@ func (s *session) settle(m *message) bool {
 	if e.run != "" {
 		s.conclude(e, m)
 	}
-	return !e.cancelled
+	return e, !e.cancelled
 }

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -50,6 +51,20 @@ func encode[T any](value T) []byte {
 
 func errorReply(id jsontext.Value, code int, why string) []byte {
 	return encode(response{JSONRPC: "2.0", ID: id, Error: encode(rpcError{Code: code, Message: why})})
+}
+
+// mended is a server's response, with an error that is not in JSON-RPC's form put into that form.
+func mended(m *message) *message {
+	if !given(m.Error) {
+		return m
+	}
+	return errorAnswer(m, encode(rpcError{Code: codeInternal, Message: fmt.Sprintf("The MCP server failed: %.500s", m.Error)}))
+}
+
+// errorAnswer is a response with this error, and with the id of m.
+func errorAnswer(m *message, failure jsontext.Value) *message {
+	line := oneLine(encode(response{JSONRPC: "2.0", ID: m.ID, Error: failure}))
+	return &message{envelope: envelope{ID: m.ID, Error: failure}, line: line, id: m.id}
 }
 
 // failureReply tells the client why its request has no answer from the server. For a tool call

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -64,13 +63,16 @@ func (t *ticket) decide(r api.Request, err error) {
 }
 
 // ask is not cut short when the client leaves: without the reply there is no id to withdraw.
-// A request that needs no person comes back claimed.
-func (s *session) ask(submission api.Submission) (api.Request, error) {
+// The reply has a request, which is claimed if it needs no further answer.
+func (s *session) ask(submission api.Submission) (api.HookReply, error) {
 	reply, err := s.Gate.Hook(context.WithoutCancel(s.life), api.HookEvent{Stage: api.HookRelay, Call: submission})
-	if err != nil || reply.Request == nil {
-		return api.Request{}, cmp.Or(err, errors.New("the gate's answer makes no sense; check that the gate and the proxy are the same version"))
+	if err != nil {
+		return api.HookReply{}, err
 	}
-	return *reply.Request, nil
+	if reply.Request == nil {
+		return api.HookReply{}, errors.New("the gate's answer makes no sense; check that the gate and the proxy are the same version")
+	}
+	return reply, nil
 }
 
 // keep makes the ticket of an unclaimed request.
