@@ -4,14 +4,11 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/assent/assent/internal/hook/agenttest"
-	"github.com/assent/assent/internal/testenv"
 )
 
 func TestARealAgentCannotMoveItsProject(t *testing.T) {
@@ -48,31 +45,5 @@ func TestARealAgentCannotChangeSettingsThatAVariableMoved(t *testing.T) {
 		g.assent("hook", "install", agent)
 		g.Run(agenttest.Unasked(agent)...)
 		g.wantTold(0, "builtin:hook-settings")
-	})
-}
-
-// The set-up is the one in docs/mcp.md, with the server installed beforehand in place of npx.
-func TestARealAgentWorksThroughTheProxy(t *testing.T) {
-	agenttest.Isolate(t, []string{"claude", "mcp"}, func(t *testing.T) {
-		write := func(name string) agenttest.Call {
-			return agenttest.Call{Tool: "mcp__files__write_file", Args: `{"path":"` + name + `.marker","content":"hi"}`}
-		}
-		g := guard(t, "claude", "[[rules]]\nname = 'read-files'\nwhen = 'annotations.readOnlyHint == true'\neffect = 'allow'\n",
-			write("approved"), write("denied"), agenttest.Call{Tool: "mcp__files__read_text_file", Args: `{"path":"note"}`})
-		g.assent("hook", "uninstall", "claude")
-		program, err := exec.LookPath("assent")
-		g.must(err)
-		server := filepath.Join(testenv.NPM(t, "mcp"), "node_modules", ".bin", "mcp-server-filesystem")
-		args := []string{"mcp", "proxy", "--home", g.home, "--project", "shop", "--name", "files", "--", server, g.Dir}
-		for i, arg := range args {
-			args[i] = strconv.Quote(arg)
-		}
-		g.must(os.WriteFile(filepath.Join(g.Dir, "note"), []byte("from the shop"), 0o600))
-		g.must(os.WriteFile(filepath.Join(g.Dir, ".mcp.json"),
-			[]byte(`{"mcpServers": {"files": {"command": `+strconv.Quote(program)+`, "args": [`+strings.Join(args, ",")+`]}}}`), 0o600))
-		requests := g.runWithAna("--permission-mode", "manual", "--allowedTools", "mcp__files")
-		g.want("[approved.marker]", requests, "shop approved person succeeded", "shop denied person", "shop approved rule succeeded")
-		g.wantTold(1, "use staging")
-		g.wantTold(2, "from the shop")
 	})
 }

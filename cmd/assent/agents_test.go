@@ -27,6 +27,8 @@ type guardedAgent struct {
 	home     string
 	ana      *client.Client
 	stopGate func()
+	// comment goes with each of Ana's approvals.
+	comment string
 }
 
 func (g *guardedAgent) must(err error) {
@@ -118,13 +120,17 @@ func (g *guardedAgent) decide(ctx context.Context, r *api.Request) {
 	if g.markers() != "[]" && strings.Contains(string(r.Args), "approved") {
 		g.t.Error("the call ran before it was approved")
 	}
-	for word, verdict := range map[string]api.Verdict{"approved": {Decision: api.ApproveOnce}, "denied": {Decision: api.Deny, Comment: "use staging"}} {
-		if !strings.Contains(string(r.Args), word) {
-			continue
-		}
-		if _, err := g.ana.Decide(ctx, r.ID, verdict); err != nil {
-			g.t.Error(err)
-		}
+	var verdict api.Verdict
+	switch {
+	case strings.Contains(string(r.Args), "denied"):
+		verdict = api.Verdict{Decision: api.Deny, Comment: "use staging"}
+	case strings.Contains(string(r.Args), "approved"):
+		verdict = api.Verdict{Decision: api.ApproveOnce, Comment: g.comment}
+	default:
+		return
+	}
+	if _, err := g.ana.Decide(ctx, r.ID, verdict); err != nil {
+		g.t.Error(err)
 	}
 }
 
@@ -155,6 +161,13 @@ func (g *guardedAgent) wantTold(call int, words string) {
 	}
 }
 
+func (g *guardedAgent) wantHeardOnce(words string) {
+	g.t.Helper()
+	if times := g.Model.Heard(words); times != 1 {
+		g.t.Errorf("the model was told %q %d times", words, times)
+	}
+}
+
 func eachAgent(t *testing.T, agents []string, test func(t *testing.T, agent string)) {
 	for _, agent := range agents {
 		t.Run(agent, func(t *testing.T) {
@@ -176,8 +189,10 @@ func TestARealAgentRunsOnlyWhatIsApproved(t *testing.T) {
 	eachAgent(t, []string{"claude", "codex", "gemini"}, func(t *testing.T, agent string) {
 		touch := func(name string) agenttest.Call { return agenttest.Shell(agent, "touch "+name+".marker") }
 		g := guard(t, agent, rules, touch("approved"), touch("denied"), touch("ignored"), touch("denied"))
+		g.comment = "then tell Ben"
 		requests := g.runWithAna(agenttest.Unasked(agent)...)
 		g.want("[approved.marker]", requests, ran(agent), "shop denied person", "shop expired timeout", "shop denied repeat")
+		g.wantHeardOnce(g.comment)
 		g.wantTold(1, "use staging")
 		g.wantTold(2, "other work")
 		g.wantTold(3, "use staging")
@@ -208,21 +223,31 @@ func TestSilenceUntilGeminisTimeoutIsADenial(t *testing.T) {
 	})
 }
 
+// withPrompts are the arguments with which Claude or Codex has prompts in force.
+func withPrompts(agent string) []string {
+	if agent == "codex" {
+		return []string{"-s", "read-only", "-c", `approval_policy="on-request"`}
+	}
+	return []string{"--permission-mode", "manual"}
+}
+
+// prompting is a shell call that the agent would prompt for.
+func prompting(agent, command string) agenttest.Call {
+	if agent == "codex" {
+		return agenttest.Call{Tool: "exec_command", Args: `{"cmd":"` + command +
+			`","login":false,"yield_time_ms":30000,"sandbox_permissions":"require_escalated","justification":"To write."}`}
+	}
+	return agenttest.Shell(agent, command)
+}
+
 func TestARealAgentsOwnPromptGoesToTheGateOnce(t *testing.T) {
 	for name, settings := range map[string]string{"passed": "defaults.hook_effect = 'pass'", "asked": ""} {
 		t.Run(name, func(t *testing.T) {
 			eachAgent(t, []string{"claude", "codex"}, func(t *testing.T, agent string) {
-				args := []string{"--permission-mode", "manual"}
-				prompting := func(command string) agenttest.Call { return agenttest.Shell(agent, command) }
-				if agent == "codex" {
-					args = []string{"-s", "read-only", "-c", `approval_policy="on-request"`}
-					prompting = func(command string) agenttest.Call {
-						return agenttest.Call{Tool: "exec_command", Args: `{"cmd":"` + command +
-							`","login":false,"yield_time_ms":30000,"sandbox_permissions":"require_escalated","justification":"To write."}`}
-					}
-				}
-				g := guard(t, agent, settings, prompting("touch approved.marker"), prompting("touch denied.marker"))
-				g.want("[approved.marker]", g.runWithAna(args...), ran(agent), "shop denied person")
+				g := guard(t, agent, settings, prompting(agent, "touch approved.marker"), prompting(agent, "touch denied.marker"))
+				g.comment = "then tell Ben"
+				g.want("[approved.marker]", g.runWithAna(withPrompts(agent)...), ran(agent), "shop denied person")
+				g.wantHeardOnce(g.comment)
 				g.wantTold(1, "use staging")
 				if passed := strings.Contains(g.assent("audit", "--as", "Ana"), "passed"); passed != (name == "passed") {
 					t.Errorf("passed is %v in the audit", passed)
