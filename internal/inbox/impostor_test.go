@@ -110,6 +110,16 @@ func (im *impostor) wantNoSecret(secret string) {
 	}
 }
 
+// wantOnlyCalls fails if the browser has asked for a page, a script, a style or an image.
+func (im *impostor) wantOnlyCalls() {
+	im.s.t.Helper()
+	for _, c := range im.caught() {
+		if !strings.HasPrefix(c.request.URL.Path, "/inbox/private/") {
+			im.s.t.Errorf("the browser asked the impostor for %s", c.request.URL)
+		}
+	}
+}
+
 func storedKey(page *browsertest.Page) string {
 	return browsertest.Eval[string](page, `localStorage.getItem("assent.key:/inbox/") ?? ""`)
 }
@@ -163,11 +173,7 @@ func TestAProgramThatTakesThePortGetsNothingAndChangesNothing(t *testing.T) {
 			if !browsertest.Eval[bool](page, "window.sameDocument === true") {
 				t.Error("the page was loaded again")
 			}
-			for _, c := range im.caught() {
-				if !strings.HasPrefix(c.request.URL.Path, "/inbox/private/") {
-					t.Errorf("the browser asked the impostor for %s", c.request.URL)
-				}
-			}
+			im.wantOnlyCalls()
 		})
 	}
 }
@@ -188,6 +194,20 @@ func TestASignInLinkIsOfNoUseToAProgramThatTakesThePort(t *testing.T) {
 	im.replay()
 	page.Click("#sign-in")
 	page.WaitText("#me", "Ana")
+}
+
+func TestAPanelIsFetchedWithThePage(t *testing.T) {
+	var im impostor
+	s := newScene(t, gate.Config{}, im.install, func(s *scene) {
+		s.extend = func(in *inbox.Inbox) { in.SetPanel(inbox.Panel{Script: `panel.textContent = "started";`}) }
+	})
+	page := browser.NewPage(t)
+	page.Open(inbox.LoginLink(s.url(), s.code("ana")))
+	page.Wait(`performance.getEntriesByType("resource").some((entry) => entry.name.endsWith("/panel.js"))`)
+	im.answerWith(im.relay)
+	page.Click("#sign-in")
+	page.WaitText("#panel", "started")
+	im.wantOnlyCalls()
 }
 
 // A program can keep the browser's connections after it has given the port back, and relay them.
@@ -223,7 +243,6 @@ func TestAProgramThatRelaysCanNeitherReadNorRepeat(t *testing.T) {
 
 	// Without the cookie the gate itself says "not signed in", and still nothing is loaded.
 	browsertest.Eval[bool](page, "window.sameDocument = true")
-	page.ExpectError("status of 401")
 	im.answerWith(func(w http.ResponseWriter, r *http.Request) {
 		r.Header.Del("Cookie")
 		im.relay(w, r)

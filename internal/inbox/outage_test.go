@@ -2,6 +2,7 @@ package inbox_test
 
 import (
 	"net/http"
+	"strings"
 	"sync"
 	"testing"
 
@@ -133,11 +134,36 @@ func TestManyTabsShareOneConnection(t *testing.T) {
 	first.WaitText(row(id), "Approved")
 
 	// The newest tab holds the connection, and the others go on without it.
+	browsertest.Eval[bool](first, `new MutationObserver(() => (window.wasCutOff = true)).observe(offline, {attributes: true}), true`)
 	last.Open("about:blank")
 	_, err := s.Gate.Claim(t.Context(), s.Agent.Token, id, s.Request(id).Args, "", 0)
 	s.Must(err)
 	for _, tab := range tabs[:len(tabs)-1] {
 		tab.WaitText(row(id), "running")
+	}
+	if browsertest.Eval[bool](first, "window.wasCutOff === true") {
+		t.Error("closing one tab cut another off")
+	}
+}
+
+func TestEveryTabFollowsAChangeOfSession(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	first := s.page(s.Ana)
+	id := s.ask("cat plans.txt")
+	first.Type("#comment", "for Ana alone")
+	second := first.NewTab()
+	second.Open(s.url() + "/inbox/#/status")
+	second.Click("#sign-out")
+	first.WaitText("#door", "assent login NAME")
+	if strings.Contains(browsertest.Eval[string](first, "document.body.innerHTML"), "plans.txt") {
+		t.Error("the request is still in the page")
+	}
+
+	second.SignIn(inbox.LoginLink(s.url(), s.code("ben")))
+	first.WaitText("#me", "Ben")
+	first.WaitFor(shown(id))
+	if got := comment(first); got != "" {
+		t.Errorf("Ben has the comment %q", got)
 	}
 }
 

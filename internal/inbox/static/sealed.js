@@ -18,8 +18,9 @@ const pageKey = () => crypto.subtle.importKey("raw", fromBase64(page.key), "AES-
 // NotTheGate means that something answered which does not hold this page's key.
 export class NotTheGate extends Error {}
 
-// events yields the data of each server-sent event of a body.
-export async function* events(body) {
+// eventBatches yields the data of a body's server-sent events, as a list for those that arrived
+// together. Handling them together spares the browser a layout for each of a thousand rows.
+export async function* eventBatches(body) {
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   for (;;) {
@@ -27,20 +28,38 @@ export async function* events(body) {
     if (chunk.done) return;
     const whole = (rest + chunk.value).split("\n\n");
     rest = whole.pop();
-    for (const event of whole) yield event.slice("data: ".length);
+    yield whole.map((event) => event.slice("data: ".length));
   }
 }
 
-// frames yields the frames of an answer, and throws unless they are all genuine and all there.
-async function* frames(body, key, callId) {
-  let place = 0;
-  for await (const data of events(body)) {
-    const sealed = fromBase64(data);
-    const method = { name: "AES-GCM", iv: sealed.subarray(0, nonceSize), additionalData: utf8(`answer ${callId} ${place}`) };
-    const frame = new Uint8Array(await crypto.subtle.decrypt(method, key, sealed.subarray(nonceSize)));
-    if (frame.length === 0) return;
-    yield frame;
-    place++;
+async function openFrame(data, key, callId, place) {
+  const sealed = fromBase64(data);
+  const method = { name: "AES-GCM", iv: sealed.subarray(0, nonceSize), additionalData: utf8(`answer ${callId} ${place}`) };
+  return new Uint8Array(await crypto.subtle.decrypt(method, key, sealed.subarray(nonceSize)));
+}
+
+function join(frames) {
+  const joined = new Uint8Array(frames.reduce((size, frame) => size + frame.length, 0));
+  let offset = 0;
+  for (const frame of frames) {
+    joined.set(frame, offset);
+    offset += frame.length;
+  }
+  return joined;
+}
+
+// openAnswer yields an answer's head, and then its body in pieces. It throws unless the frames are
+// all genuine and all there.
+async function* openAnswer(body, key, callId) {
+  let opened = 0;
+  for await (const batch of eventBatches(body)) {
+    if (batch.length === 0) continue;
+    const frames = await Promise.all(batch.map((data, i) => openFrame(data, key, callId, opened + i)));
+    const isLast = frames.at(-1).length === 0;
+    if (opened === 0) yield frames.shift();
+    opened += batch.length;
+    yield join(frames);
+    if (isLast) return;
   }
   throw new Error("The answer was cut short.");
 }
@@ -56,7 +75,7 @@ export async function sendSealed(call, signal) {
     redirect: "error", cache: "no-store", signal,
   });
 
-  const answer = frames(carrier.body, key, id);
+  const answer = openAnswer(carrier.body, key, id);
   let head;
   try {
     head = JSON.parse(new TextDecoder().decode((await answer.next()).value));
@@ -66,9 +85,9 @@ export async function sendSealed(call, signal) {
   }
   const body = new ReadableStream({
     async pull(stream) {
-      const frame = await answer.next();
-      if (frame.done) stream.close();
-      else stream.enqueue(frame.value);
+      const piece = await answer.next();
+      if (piece.done) stream.close();
+      else stream.enqueue(piece.value);
     },
   });
   return new Response(body, head);

@@ -2,7 +2,7 @@
 // stream: the tab that connected last passes each update on, and the others close their own.
 
 import { call, keyName } from "./gate.js";
-import { events, NotTheGate } from "./sealed.js";
+import { eventBatches, NotTheGate } from "./sealed.js";
 
 const longestSilence = 25_000;
 const shortestPause = 250;
@@ -49,9 +49,9 @@ async function connect() {
     const response = await call("live", { signal });
     signal.throwIfAborted();
     receive({ type: "opened" });
-    for await (const data of events(response.body)) {
+    for await (const batch of eventBatches(response.body)) {
       signal.throwIfAborted();
-      receive(JSON.parse(data));
+      for (const data of batch) receive(JSON.parse(data));
     }
   } catch (error) {
     stranger = error instanceof NotTheGate;
