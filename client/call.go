@@ -90,7 +90,7 @@ func (c *Client) do(ctx context.Context, in call) (reply, error) {
 			return reply{}, c.unreachable(failure.cause, "the call may have taken effect, so look before you repeat it")
 		case tries < len(c.urls): // every node gets one try, whatever the patience
 		case !time.Now().Before(deadline):
-			return reply{}, c.unreachable(failure.cause, checkGate)
+			return reply{}, c.unreachable(failure.cause, failure.advice())
 		default:
 			pace.pause(ctx, time.Until(deadline))
 		}
@@ -99,6 +99,14 @@ func (c *Client) do(ctx context.Context, in call) (reply, error) {
 }
 
 const checkGate = "check that `assent serve` is running there"
+
+// advice is the next step after an outage that has lasted. A gate that said why it failed is running.
+func (o *outage) advice() string {
+	if _, answered := errors.AsType[*api.Problem](o.cause); answered {
+		return "run `assent doctor` on the gate's machine"
+	}
+	return checkGate
+}
 
 func (c *Client) try(ctx context.Context, in call) (reply, error) {
 	if in.finish {

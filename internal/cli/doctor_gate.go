@@ -22,7 +22,7 @@ import (
 // checkTimeout bounds doctor's wait for the database, and for one node.
 const checkTimeout = 10 * time.Second
 
-// checkDatabase opens the home's database as d.store, and tries a write in it.
+// checkDatabase opens the home's database as d.store, and tries whether it has room for a write.
 func (d *doctor) checkDatabase(ctx context.Context, gateURL string) {
 	var err error
 	d.store, err = server.OpenStore(ctx, d.config)
@@ -37,11 +37,16 @@ func (d *doctor) checkDatabase(ctx context.Context, gateURL string) {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	name := store.Describe(d.config.Database)
-	if err := d.store.Check(ctx); err != nil {
-		d.fail("database", "%s: %v\n%s", name, err, d.store.Health().Report().Obstacle().Message)
-		return
+	err = d.store.CheckRoom(ctx)
+	problem, known := store.ProblemOf(err)
+	switch {
+	case known:
+		d.fail("database", "%s: %s (%v)", name, problem.Message, err)
+	case err != nil:
+		d.fail("database", "cannot write in %s: %v", name, err)
+	default:
+		d.ok("database", "%s", name)
 	}
-	d.ok("database", "%s", name)
 }
 
 // checkGate checks each node in a list of URLs, and then the agent's token.

@@ -163,7 +163,7 @@ func (s *server) rpcErrorOf(c *call, err error) *rpcError {
 		if c.r.Context().Err() == nil {
 			s.logFault(c, err)
 		}
-		return rpcFail(rpcInternalError, api.CodeUnavailable, "the gate could not read or save its state; try again, and see its log if this lasts")
+		return rpcFail(rpcInternalError, api.CodeUnavailable, "the gate could not read or save its state; %s", faultAdvice(err))
 	case api.CodeInvalid:
 		return rpcFail(rpcInvalidParams, code, "%v", err)
 	case api.CodeNotFound, api.CodeEnded:

@@ -154,14 +154,21 @@ func (s *Store) probeWriting(ctx context.Context) error {
 		return nil
 	}
 	if s.diskInDoubt() {
-		filler := make([]byte, roomNeeded)
-		_, _ = rand.Read(filler) // it never fails; random bytes cannot be compressed
-		if err := s.writeProbe(ctx, base64.StdEncoding.EncodeToString(filler)); err != nil {
-			return err
-		}
+		return s.CheckRoom(ctx)
 	}
 	// A new value each time, since SQLite does not write a row that is unchanged.
-	if err := s.writeProbe(ctx, rand.Text()); err != nil {
+	return s.writeProbe(ctx, rand.Text())
+}
+
+// CheckRoom finds out whether the database takes a good amount of new data, and records that in
+// Health. It leaves none of the data behind.
+func (s *Store) CheckRoom(ctx context.Context) error {
+	filler := make([]byte, roomNeeded)
+	_, _ = rand.Read(filler) // it never fails; random bytes cannot be compressed
+	if err := s.writeProbe(ctx, base64.StdEncoding.EncodeToString(filler)); err != nil {
+		return err
+	}
+	if err := s.writeProbe(ctx, ""); err != nil {
 		return err
 	}
 	s.health.Worked(health.Database)

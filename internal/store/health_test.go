@@ -26,6 +26,10 @@ func TestSmallWritesThatStillFitDoNotHideAFullDisk(t *testing.T) {
 		CREATE FUNCTION no_room() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
 		CREATE TRIGGER no_room BEFORE INSERT ON notes FOR EACH ROW WHEN (length(NEW.value) > 100) EXECUTE FUNCTION no_room()`)
 	expectCause(t, s, "")
+	doctor := storetest.Open(t, location, store.Options{})
+	if problem, _ := store.ProblemOf(doctor.CheckRoom(t.Context())); problem.Cause != health.DiskFull {
+		t.Errorf("a check for room found %+v", problem)
+	}
 
 	if err := s.SetNote(t.Context(), "large", strings.Repeat("x", 101)); err == nil {
 		t.Fatal("the large write did not fail")
