@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -26,14 +27,22 @@ func (d *doctor) checkRules() {
 // checkRunningRules compares the rules that the home's own gate runs with those in the file.
 func (d *doctor) checkRunningRules(ctx context.Context) {
 	const subject = "rules in use"
-	if d.store == nil || !d.gateAnswers(ctx, d.config.URL()) {
+	if d.store == nil {
+		return
+	}
+	running, err := server.ReadRunningRules(ctx, d.store, d.config)
+	if err != nil {
+		d.fail(subject, "cannot tell which rules the gate runs: %v", err)
+		return
+	}
+	if !d.gateAnswers(ctx, cmp.Or(running.URL, d.config.URL())) {
 		return
 	}
 	wanted := "" // for a file whose rules are not valid
 	if rules, err := d.config.Policy(); err == nil {
 		wanted = rules.Outline().Digest()
 	}
-	running, err := d.awaitRules(ctx, wanted)
+	running, err = d.awaitRules(ctx, wanted)
 	if err != nil {
 		d.fail(subject, "cannot tell which rules the gate runs: %v", err)
 		return

@@ -85,7 +85,7 @@ func newRulesWatcher(started *config.Config, g *gate.Gate, log *slog.Logger) (*r
 	return &rulesWatcher{
 		started: started, gate: g, log: log, rules: rules, document: started.Document(),
 		latest: version{document: started.Document(), done: true},
-		status: RunningRules{Digest: rules.Outline().Digest(), Count: len(started.Rules), Since: g.Clock().Now()},
+		status: RunningRules{URL: started.URL(), Digest: rules.Outline().Digest(), Count: len(started.Rules), Since: g.Clock().Now()},
 	}, nil
 }
 
@@ -155,7 +155,7 @@ func (w *rulesWatcher) takeUp(ctx context.Context) error {
 	w.latest.done = true
 	w.rules = next.Policy
 	w.document = w.latest.document
-	w.status = RunningRules{Digest: digest, Count: next.Rules, Since: w.status.Since, NeedRestart: next.NeedRestart}
+	w.status = RunningRules{URL: w.status.URL, Digest: digest, Count: next.Rules, Since: w.status.Since, NeedRestart: next.NeedRestart}
 
 	w.log.InfoContext(ctx, "reloaded the rules", "rules", next.Rules, "digest", digest)
 	if len(next.NeedRestart) > 0 {

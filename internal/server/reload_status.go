@@ -12,6 +12,7 @@ import (
 
 // RunningRules is what a gate last said about the rules that it runs.
 type RunningRules struct {
+	URL    string    `json:"url"` // where it listens, whatever the file says by now
 	Digest string    `json:"digest"`
 	Count  int       `json:"count"`
 	Since  time.Time `json:"since"`

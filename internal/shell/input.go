@@ -25,7 +25,8 @@ func (r *reader) outerInput() string {
 	if known == "" {
 		return string(Any)
 	}
-	return known + "\n" + string(Any)
+	r.unreadable(DynamicCode)
+	return known
 }
 
 // hasOwnInput reports whether a pipe or a redirection stands in for the input of the whole line.
