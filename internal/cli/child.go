@@ -78,11 +78,7 @@ func (c child) run(signals <-chan os.Signal, byGrant bool) ending {
 				_ = cmd.Process.Signal(s) // fails only if it has just ended
 			}
 		case <-feed.uncovered:
-			_ = cmd.Process.Kill() // fails only if it has just ended
-			<-exited
-			const result = "stopped, because input arrived that its grant does not cover"
-			warn("%s; save the input to a file and redirect that, so that it can be shown", result)
-			return ending{exitRefused, result}
+			return stopForUncoveredInput(&cmd, exited)
 		case err := <-exited:
 			if cmd.ProcessState == nil {
 				return ending{exitFailure, err.Error()}
@@ -94,4 +90,15 @@ func (c child) run(signals <-chan os.Signal, byGrant bool) ending {
 			return ending{cmd.ProcessState.ExitCode(), cmd.ProcessState.String()}
 		}
 	}
+}
+
+// stopForUncoveredInput ends a command that would otherwise wait for input that it may not have.
+func stopForUncoveredInput(cmd *exec.Cmd, exited <-chan error) ending {
+	_ = cmd.Process.Kill() // fails only if it has just ended
+	result := "stopped, because input arrived that its grant does not cover"
+	if err := <-exited; err == nil {
+		result = "ended without the input that arrived, which its grant does not cover"
+	}
+	warn("%s; save the input to a file and redirect that, so that it can be shown", result)
+	return ending{exitRefused, result}
 }
