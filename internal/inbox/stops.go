@@ -11,12 +11,9 @@ import (
 )
 
 // resumeSession takes AGENT/SESSION with each part escaped, as the page holds it, since HTML would
-// alter a raw name. With no slash it is the session's name alone.
+// alter a raw name.
 func (in *Inbox) resumeSession(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-	escapedAgent, escapedName, hasAgent := strings.Cut(r.PostForm.Get("session"), "/")
-	if !hasAgent {
-		escapedAgent, escapedName = "", escapedAgent
-	}
+	escapedAgent, escapedName, _ := strings.Cut(r.PostForm.Get("session"), "/")
 	agent, agentErr := url.QueryUnescape(escapedAgent)
 	name, nameErr := url.QueryUnescape(escapedName)
 	if errors.Join(agentErr, nameErr) != nil {
