@@ -26,6 +26,7 @@ const (
 type webhook struct {
 	url, path, secret string
 	lastError         string
+	lastErrorDate     int64
 	lastSet           time.Time
 }
 
@@ -44,7 +45,8 @@ func (s *Server) getWebhookInfo(context.Context, params) reply {
 		Pending           int      `json:"pending_update_count"`
 		Allowed           []string `json:"allowed_updates,omitempty"`
 		LastError         string   `json:"last_error_message,omitempty"`
-	}{s.webhook.url, false, len(s.queue.live(s.now())), s.queue.allowed, s.webhook.lastError})
+		LastErrorDate     int64    `json:"last_error_date,omitempty"`
+	}{s.webhook.url, false, len(s.queue.live(s.now())), s.queue.allowed, s.webhook.lastError, s.webhook.lastErrorDate})
 }
 
 func (s *Server) setWebhook(ctx context.Context, p params) reply {

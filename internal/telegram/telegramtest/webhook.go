@@ -96,4 +96,5 @@ func (s *Server) settle(u *update, failure string) {
 	u.retryAt = s.now().Add(min(time.Second<<min(u.failures, 6), longestRetry))
 	u.failures++
 	s.webhook.lastError = failure
+	s.webhook.lastErrorDate = s.now().Unix()
 }
