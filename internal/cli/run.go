@@ -13,6 +13,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
 )
@@ -161,7 +162,8 @@ func approvedBy(r api.Request) string {
 	if r.Reason == api.ReasonGrant {
 		return "approved by a standing grant from " + r.DecidedBy
 	}
-	return "approved" + labelled(" by ", r.DecidedBy) + labelled(" via ", r.DecidedBySurface)
+	others := approval.AllOf(approval.CoApprovers(r))
+	return "approved" + labelled(" by ", r.DecidedBy) + labelled(" via ", r.DecidedBySurface) + labelled(", with ", others)
 }
 
 // commentsOn words what each of a request's approvers had to say.
