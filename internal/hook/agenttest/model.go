@@ -20,7 +20,7 @@ type Call struct {
 	Namespace string
 }
 
-// PlanFile, in a call's arguments, stands for the file that Claude tells the model to write its plan in.
+// PlanFile stands, in a call's arguments, for the file that Claude tells the model to write its plan in.
 const PlanFile = "{plan file}"
 
 var planPath = regexp.MustCompile(`/[\w./-]+/\.claude/plans/[\w-]+\.md`)
