@@ -52,8 +52,21 @@ func (r *rule) matchesName(globs []nameGlob, name spelling) bool {
 		return true
 	}
 	return slices.ContainsFunc(globs, func(g nameGlob) bool {
-		return g.exact.matches(name.exact) || (r.guards() && g.loose.matches(name.loose))
+		return g.exact.matches(name.exact) || (r.guards() && g.matchesLoosely(name))
 	})
+}
+
+// matchesLoosely also allows for the way that agents name an MCP tool to their hooks: Claude with an
+// underscore for each dot, and Codex for each hyphen too.
+func (g nameGlob) matchesLoosely(name spelling) bool {
+	if !strings.HasPrefix(name.loose, "mcp__") {
+		return g.loose.matches(name.loose)
+	}
+	return glob(underscored(string(g.loose))).matches(underscored(name.loose))
+}
+
+func underscored(name string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(name, "-", "_"), ".", "_")
 }
 
 // MatchesName reports whether one entry of a rule's tool, agent or project matches a name, in a rule
