@@ -82,7 +82,8 @@ func TestARealAgentsNetworkPromptHasACardOfItsOwn(t *testing.T) {
 		g.comment = "then tell Ben"
 		// Codex asks about hosts only where its network is managed.
 		g.Manage("codex/requirements.toml", "[experimental_network]\nenabled = true\nallow_local_binding = true\n")
-		requests := g.runWithAna("-s", "workspace-write", "-c", `approval_policy="on-request"`, "-c", "sandbox_workspace_write.network_access=true")
+		requests := g.runWithAna("-s", "workspace-write", "-c", `approval_policy="on-request"`,
+			"-c", "sandbox_workspace_write={network_access=true, exclude_slash_tmp=true}") // or it could leave a .git in /tmp
 		g.want("[]", requests, ran(agent), ran(agent))
 		if len(requests) != 2 || !strings.Contains(string(requests[1].Args), `"network_access":"`+site.URL+`"`) || reached.Load() != 1 {
 			t.Errorf("the site was reached %d times, after %d requests", reached.Load(), len(requests))
