@@ -161,7 +161,7 @@ func TestAProgramThatTakesThePortGetsNothingAndChangesNothing(t *testing.T) {
 			if strings.Contains(page.Text("body"), "planted") {
 				t.Error("the page shows the impostor's words")
 			}
-			picture(page, "impostor")
+			picture(page, "impostor with "+name)
 
 			im.answerWith(nil)
 			if answers := im.replay(); strings.Contains(answers, second) {
