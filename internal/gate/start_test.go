@@ -198,6 +198,26 @@ func TestWhatARuleOrAGrantApprovedIsCheckedAgainToo(t *testing.T) {
 	})
 }
 
+// A default of allow does not stand in for a rule: it answers no prompt, and no call that says to ask.
+func TestARemovedRuleAllowsNothingThatTheDefaultWouldAskAbout(t *testing.T) {
+	eachHookWorld(t, func(t *testing.T, w *world, expect expectHook) {
+		lenient := policy.Options{Effect: policy.Allow, HookEffect: policy.Allow}
+		w.SetRules(lenient, allowAll)
+		asking := shell("deploy")
+		asking.Ask = true
+		submitted := w.Submit(w.Agent, asking)
+		same(t, submitted.Reason, api.ReasonRule)
+		expect(hookEvent(api.HookCall, "make", "1"), "approved running rule")
+
+		w.SetRules(lenient)
+		same(t, claim(w, w.Agent, submitted, ""), api.CodeNotApproved)
+		same(t, state(w, submitted.ID), "approved not_run rules_changed")
+		prompt := hookEvent(api.HookPrompt, "make", "")
+		prompt.Routine = true
+		expect(prompt, "pending")
+	})
+}
+
 func TestARepeatedClaimDoesNotStartDuringAPauseOrAStop(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		inSession := shell("deploy")
