@@ -170,12 +170,12 @@ func approvedBy(r api.Request) string {
 func commentsOn(r api.Request) []string {
 	var comments []string
 	for _, vote := range r.Votes {
-		isFinal := vote.Person == r.DecidedBy && vote.Comment == r.Comment
-		if vote.Comment != "" && !isFinal {
+		if vote.Comment != "" {
 			comments = append(comments, vote.Person+" commented: "+vote.Comment)
 		}
 	}
-	if r.Comment != "" {
+	// A second tap by someone who had voted can carry a request, and its comment is on no vote.
+	if len(comments) == 0 && r.Comment != "" {
 		comments = append(comments, r.DecidedBy+" commented: "+r.Comment)
 	}
 	return comments
