@@ -198,6 +198,7 @@ func (in input) arguments(command string) map[string]string {
 	case in.mayBePassword(command):
 		sum := sha256.Sum256(in.text)
 		args[toolcall.ArgSecretInput] = hex.EncodeToString(sum[:])
+		args["description"] = "Its standard input may be a password, and is not shown. It could also be an instruction."
 	default:
 		args[toolcall.ArgInput] = string(in.text)
 	}

@@ -36,7 +36,9 @@ func (r *reader) hasOwnInput(s *syntax.Stmt) bool {
 	}
 	replacesInput := func(redirect *syntax.Redirect) bool {
 		isStandard := redirect.N == nil || strings.Trim(redirect.N.Value, "0") == ""
-		return isStandard && strings.HasPrefix(redirect.Op.String(), "<")
+		source := redirect.Word.Lit()
+		isItself := (redirect.Op == syntax.RdrIn && isInputDevice(source)) || (redirect.Op == syntax.DplIn && source == "0")
+		return isStandard && !isItself && strings.HasPrefix(redirect.Op.String(), "<")
 	}
 	return r.piped[s] != nil || slices.ContainsFunc(s.Redirs, replacesInput)
 }
@@ -45,11 +47,14 @@ func (r *reader) hasOwnInput(s *syntax.Stmt) bool {
 // standard input when it has these arguments.
 func obeysInput(program string, args []Word) bool {
 	words := texts(args)
-	if slices.Contains(words, "--version") || slices.Contains(words, "--help") {
+	// Later in the line, these may be arguments of the script.
+	if len(words) > 0 && (words[0] == "--version" || words[0] == "--help") {
 		return false
 	}
 	switch strings.TrimRight(program, "0123456789.") { // as in python3.13
-	case "python", "node", "ruby", "irb", "perl", "php", "lua", "tclsh", "osascript", "pwsh", "powershell":
+	case "python":
+		return pythonObeysInput(args)
+	case "node", "ruby", "irb", "perl", "php", "lua", "tclsh", "osascript", "pwsh", "powershell":
 		return namesNoScript(words)
 	case "psql":
 		found := optionsAnywhere(wrapper{valued: "cdfFhLopPRTUv", long: "command file"}, args)
@@ -63,6 +68,16 @@ func obeysInput(program string, args []Word) bool {
 	case "sqlite":
 		operands := slices.DeleteFunc(words, isOption)
 		return len(operands) < 2 // a database, and no SQL
+	case "redis-cli", "valkey-cli":
+		found, command := wrapper{valued: "adhinprstu", long: "cacert cert key pass user"}.split(args)
+		return len(command) == 0 && !found.has("v", "scan", "stat", "latency", "bigkeys")
+	case "mongo", "mongosh":
+		namesScript := slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, ".js") })
+		return !namesScript && !optionsAnywhere(wrapper{valued: "fpu", long: "eval file"}, args).has("eval", "f", "file")
+	case "at", "batch":
+		return !optionsAnywhere(wrapper{valued: "fqt"}, args).has("c", "d", "f", "l", "r", "V")
+	case "docker", "podman", "nerdctl":
+		return containerObeysInput(args)
 	case "ssh":
 		return sshObeysInput(args)
 	case "xargs":
@@ -70,9 +85,7 @@ func obeysInput(program string, args []Word) bool {
 		found, _ := w.split(args)
 		return !found.has("a", "arg-file")
 	case "kubectl", "oc":
-		return slices.ContainsFunc(optionsAnywhere(wrapper{valued: "fn", long: "filename"}, args), func(o option) bool {
-			return (o.name == "f" || o.name == "filename") && isInputPath(strings.TrimPrefix(o.value, "="))
-		})
+		return kubectlObeysInput(args)
 	case "crontab":
 		return slices.Contains(words, "-")
 	}
@@ -81,7 +94,9 @@ func obeysInput(program string, args []Word) bool {
 
 func isOption(word string) bool { return strings.HasPrefix(word, "-") && word != "-" }
 
-func isInputPath(word string) bool { return word == "-" || word == "/dev/stdin" || word == "/dev/fd/0" }
+func isInputPath(word string) bool { return word == "-" || isInputDevice(word) }
+
+func isInputDevice(word string) bool { return word == "/dev/stdin" || word == "/dev/fd/0" }
 
 // namesNoScript reports whether an interpreter's arguments leave it to read its program from its input.
 func namesNoScript(words []string) bool {
@@ -123,4 +138,65 @@ func sshObeysInput(args []Word) bool {
 		return true
 	}
 	return RunsInput(strings.Join(texts(remote), " "))
+}
+
+// cutAt splits arguments around the first that is the given word.
+func cutAt(args []Word, word string) (before, after []Word) {
+	at := slices.Index(texts(args), word)
+	if at < 0 {
+		return args, nil
+	}
+	return args[:at], args[at+1:]
+}
+
+// pythonObeysInput is true with no program, with "-" for one, and with -i, which goes on to the input.
+func pythonObeysInput(args []Word) bool {
+	python := wrapper{valued: "cmWX"}
+	beforeDash, _ := cutAt(args, "-")
+	found, rest := python.split(beforeDash)
+	for _, o := range found {
+		switch o.name {
+		case "i":
+			return true
+		case "c", "m", "h", "V":
+			return false
+		}
+	}
+	return len(rest) == 0 || isInputDevice(rest[0].Text)
+}
+
+// containerObeysInput is true for an exec or a run that hands its input to a command that runs it.
+func containerObeysInput(args []Word) bool {
+	words := texts(args)
+	at := slices.IndexFunc(words, func(word string) bool { return word == "exec" || word == "run" })
+	if at < 0 {
+		return false
+	}
+	start := wrapper{valued: "acehlmpuvw", long: "add-host entrypoint env env-file label mount name network platform publish user volume workdir"}
+	found, rest := start.split(args[at+1:])
+	handsOn := found.has("i", "interactive") || slices.Contains(words[:at], "compose") // which needs no option
+	if !handsOn || len(rest) < 2 {
+		return false
+	}
+	return commandRunsInput(rest[1:])
+}
+
+// kubectlObeysInput is true for a manifest on the input, and for a command in a pod that runs its input.
+func kubectlObeysInput(args []Word) bool {
+	own, command := cutAt(args, "--")
+	found := optionsAnywhere(wrapper{valued: "cfn", long: "filename"}, own)
+	if found.has("i", "stdin") && commandRunsInput(command) {
+		return true
+	}
+	return slices.ContainsFunc(found, func(o option) bool {
+		return (o.name == "f" || o.name == "filename") && isInputPath(strings.TrimPrefix(o.value, "="))
+	})
+}
+
+// commandRunsInput is RunsInput for a program and its arguments.
+func commandRunsInput(words []Word) bool {
+	r := newReader(Env{Cwd: "/"})
+	r.findsInputRunners = true
+	r.run(words, nil)
+	return r.runsInput
 }
