@@ -49,7 +49,9 @@ func fill(v reflect.Value, n *int64) {
 		v.Set(reflect.ValueOf(time.UnixMicro(1e15 + *n).UTC()))
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
-			fill(v.Field(i), n)
+			if v.Type().Field(i).IsExported() { // the others are worked out, and not stored
+				fill(v.Field(i), n)
+			}
 		}
 	case v.Type() == reflect.TypeFor[[]byte]():
 		v.SetBytes(fmt.Appendf(nil, `{"n":%d00000000000000000001}`, *n))

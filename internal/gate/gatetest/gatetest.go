@@ -222,7 +222,8 @@ func (w *World) Hold(agent Credential, id string) (release func()) {
 func (w *World) Advance(d time.Duration) {
 	w.TB.Helper()
 	w.Clock.Advance(d)
-	w.Must(w.Gate.Sweep(w.TB.Context()))
+	// A test can end as soon as the sweep has woken a waiter, which must not fail the rest of the sweep.
+	w.Must(w.Gate.Sweep(context.WithoutCancel(w.TB.Context())))
 }
 
 // Request reads a request as it is stored, with no effect on it.
