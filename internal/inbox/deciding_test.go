@@ -106,7 +106,7 @@ func TestNothingLandsOnARequestBeforeItIsSeen(t *testing.T) {
 
 	second := s.ask("two")
 	page.WaitFor(row(second))
-	pressOnArrival(`button.dispatchEvent(new KeyboardEvent("keydown", {key: "a", bubbles: true}))`)
+	pressOnArrival(`for (const type of ["keydown", "keyup"]) button.dispatchEvent(new KeyboardEvent(type, {key: "a", bubbles: true}))`)
 	page.Press("j")
 	page.WaitText("#toast", "too soon")
 	s.wantStatus(second, api.StatusPending)

@@ -167,7 +167,7 @@ async function decide(button) {
 }
 
 // beginPress is a key going down for a decision. It counts at finish, if it could have counted at
-// the start and the button is still the same. chosen says that the person opened the request.
+// the start and still can, on the same button. chosen says that the person opened the request.
 export function beginPress(decision, chosen) {
   const button = pane.querySelector(`[data-decision="${decision}"]:not([data-stop])`);
   if (!button) return { cancel() {}, finish() {} };
@@ -176,9 +176,10 @@ export function beginPress(decision, chosen) {
   button.classList.toggle("pressed", !reason);
   const finish = () => {
     cancel();
-    if (reason) refuse(reason);
-    else if (!button.isConnected) refuse("Nothing was decided: the request changed. Take a look, then press again.");
-    else decide(button);
+    if (reason) return refuse(reason);
+    if (!button.isConnected) return refuse("Nothing was decided: the request changed. Take a look, then press again.");
+    const laterReason = objection(button);
+    return laterReason ? refuse(laterReason) : decide(button);
   };
   return { cancel, finish };
 }

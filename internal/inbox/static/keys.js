@@ -1,5 +1,5 @@
 // The keyboard. Typing never decides: once someone is typing, every letter is part of a comment
-// until they press Esc or Tab, or click. And A or D counts only if no other letter follows it.
+// until they press Esc or Tab, or click. And A or D counts only if it is let go, and no other key follows it.
 
 import * as comment from "./comment.js";
 import * as detail from "./detail.js";
@@ -9,10 +9,11 @@ import { byId, timeToSee, toast } from "./view.js";
 const desk = byId("desk");
 const decisions = { a: "approve_once", d: "deny" };
 const scrollKeys = ["PageUp", "PageDown", "Home", "End", "ArrowUp", "ArrowDown", " "];
-const editingKeys = ["Backspace", "Dead", "Process"]; // the last two begin an accent, or a composed character
+const modifierKeys = ["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock"];
+const composingKeys = ["Dead", "Process"]; // they begin an accent, or a composed character
 
 let typing = false;
-let held = null; // {key, timer, press}: an A or a D that may yet turn out to start a word
+let held = null; // {key, timer, press, isDown}: an A or a D that may yet turn out to start a word
 
 // chosen says whether the person opened the request themselves.
 const chosen = () => desk.dataset.mode !== "list";
@@ -20,10 +21,11 @@ const chosen = () => desk.dataset.mode !== "list";
 function hold(key) {
   const press = detail.beginPress(decisions[key.toLowerCase()], chosen());
   const timer = setTimeout(() => {
+    if (held.isDown) return callOff(); // something is leaning on the key
     held = null;
     press.finish();
   }, timeToSee);
-  held = { key, timer, press };
+  held = { key, timer, press, isDown: true };
 }
 
 // release calls off the held key, and returns it.
@@ -42,9 +44,13 @@ function type(text) {
   if (!comment.append(detail.openId(), text)) toast("Keys are off while you type. Press Esc to use them.");
 }
 
+function callOff() {
+  if (release()) toast("Nothing was decided: the key was called off.");
+}
+
 function stopTyping() {
   typing = false;
-  if (release()) toast("Nothing was decided: the key was called off.");
+  callOff();
 }
 
 function move(forward) {
@@ -69,24 +75,37 @@ function onCharacter(event) {
   }
 }
 
+// isCommand tells a shortcut of the browser's from a character that is typed with AltGr or Option.
+function isCommand(event) {
+  const typedWithAlt = event.altKey && /^([^\w ]|Dead)$/u.test(event.key);
+  return event.metaKey || ((event.ctrlKey || event.altKey) && !typedWithAlt);
+}
+
 function onKey(event) {
   // A held Enter must not press a button as it becomes ready.
   if (event.repeat && event.target.closest("[data-decision]")) event.preventDefault();
-  if (desk.offsetParent === null || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (desk.offsetParent === null || modifierKeys.includes(event.key)) return;
+  if (event.isComposing) return; // an input method has the key, even Esc or Tab
+  if (isCommand(event)) return callOff();
   if (event.key === "Escape" || event.key === "Tab") stopTyping();
   if (event.key === "Escape" && event.target.id === "comment") byId("detail").focus();
-  if (event.target.closest("input, select, textarea, #panel")) return;
+  if (event.target.closest("input, select, textarea, #panel")) return callOff();
 
   const inAWord = typing || held !== null;
-  if (editingKeys.includes(event.key) && inAWord) {
+  if (composingKeys.includes(event.key) || (event.key === "Backspace" && inAWord)) {
     type(release());
   } else if (event.key.length === 1 && (event.key !== " " || inAWord)) {
     event.preventDefault();
     onCharacter(event);
-  } else if (scrollKeys.includes(event.key)) {
+  } else {
+    callOff();
     const pressesAButton = event.key === " " && event.target.closest("button");
-    if (!pressesAButton) detail.focusReading(); // the browser then scrolls what has the focus
+    if (scrollKeys.includes(event.key) && !pressesAButton) detail.focusReading(); // the browser then scrolls what has the focus
   }
+}
+
+function onKeyUp(event) {
+  if (held && held.key.toLowerCase() === event.key.toLowerCase()) held.isDown = false;
 }
 
 function onCommentUsed(event) {
@@ -95,6 +114,7 @@ function onCommentUsed(event) {
 
 export function listen() {
   document.addEventListener("keydown", onKey);
+  document.addEventListener("keyup", onKeyUp);
   document.addEventListener("pointerdown", stopTyping);
   document.addEventListener("focusin", onCommentUsed);
   document.addEventListener("input", onCommentUsed);
