@@ -61,15 +61,16 @@ func (a *Admin) SpendStamp(ctx context.Context, stamp string) error {
 		return stale
 	}
 	return a.store.Write(ctx, func(tx *store.Tx) error {
-		if tx.Now.UnixMicro() >= expires || !tx.Directory().HasNode(nodeID) {
-			return stale
-		}
+		// A repeat is looked for first, since "nothing was done" would be untrue of it.
 		_, err := tx.Ticket(ticketStamp, stamp)
 		if err == nil {
 			return approval.Refuse(api.CodeEnded, "The gate has had that already, and did not do it again.")
 		}
 		if !errors.Is(err, store.ErrNotFound) {
 			return err
+		}
+		if tx.Now.UnixMicro() >= expires || !tx.Directory().HasNode(nodeID) {
+			return stale
 		}
 		// It is remembered for longer than it lasts, since the clocks of nodes can differ.
 		return tx.PutTicket(ticketStamp, stamp, "", time.Hour)

@@ -4,6 +4,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -70,7 +71,7 @@ func (in *Inbox) serveSealed(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, unreadable, http.StatusBadRequest)
 		return
 	}
-	answer := &sealedWriter{outer: w, aead: aead, callID: call.ID, header: http.Header{}}
+	answer := &sealedWriter{outer: w, aead: aead, callID: call.ID, answerID: rand.Text(), header: http.Header{}}
 	in.mux.ServeHTTP(answer, inner)
 	answer.finish()
 }
@@ -106,14 +107,17 @@ func (c sealedCall) request(outer *http.Request) (*http.Request, error) {
 	return r, nil
 }
 
-// sealedWriter sends an answer as server-sent events, one for each frame. The first frame holds the
-// status and the headers, and an empty one marks the end. Each is bound to its call and its place.
+// sealedWriter sends an answer as server-sent events, one for each frame: the answer's id, a space,
+// and the sealed bytes. The first frame holds the status and the headers, and an empty one marks the
+// end. Each is bound to its call, its answer and its place.
 type sealedWriter struct {
 	outer  http.ResponseWriter
 	aead   cipher.AEAD
 	callID string
-	header http.Header
-	frames int // how many have been sent
+	// answerID is random. A call can be delivered twice, and the frames of its answers must not mix.
+	answerID string
+	header   http.Header
+	frames   int // how many have been sent
 }
 
 func (s *sealedWriter) Header() http.Header { return s.header }
@@ -157,9 +161,9 @@ func (s *sealedWriter) finish() {
 }
 
 func (s *sealedWriter) send(plain []byte) error {
-	place := fmt.Appendf(nil, "answer %s %d", s.callID, s.frames)
+	place := fmt.Appendf(nil, "answer %s %s %d", s.callID, s.answerID, s.frames)
 	s.frames++
 	sealed := s.aead.Seal(nil, nil, plain, place)
-	_, err := fmt.Fprintf(s.outer, "data: %s\n\n", base64.StdEncoding.EncodeToString(sealed))
+	_, err := fmt.Fprintf(s.outer, "data: %s %s\n\n", s.answerID, base64.StdEncoding.EncodeToString(sealed))
 	return err
 }

@@ -32,9 +32,9 @@ export async function* eventBatches(body) {
   }
 }
 
-async function openFrame(data, key, callId, place) {
-  const sealed = fromBase64(data);
-  const method = { name: "AES-GCM", iv: sealed.subarray(0, nonceSize), additionalData: utf8(`answer ${callId} ${place}`) };
+async function openFrame(data, key, callId, answerId, place) {
+  const sealed = fromBase64(data.split(" ")[1]);
+  const method = { name: "AES-GCM", iv: sealed.subarray(0, nonceSize), additionalData: utf8(`answer ${callId} ${answerId} ${place}`) };
   return new Uint8Array(await crypto.subtle.decrypt(method, key, sealed.subarray(nonceSize)));
 }
 
@@ -52,9 +52,11 @@ function join(frames) {
 // all genuine and all there.
 async function* openAnswer(body, key, callId) {
   let opened = 0;
+  let answerId; // as the first frame names it, so that no frame of another answer opens
   for await (const batch of eventBatches(body)) {
     if (batch.length === 0) continue;
-    const frames = await Promise.all(batch.map((data, i) => openFrame(data, key, callId, opened + i)));
+    answerId ??= batch[0].split(" ")[0];
+    const frames = await Promise.all(batch.map((data, i) => openFrame(data, key, callId, answerId, opened + i)));
     const isLast = frames.at(-1).length === 0;
     if (opened === 0) yield frames.shift();
     opened += batch.length;
