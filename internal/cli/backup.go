@@ -33,7 +33,8 @@ func (a *app) restoreCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "restore FILE", Short: "Fill a new database from a backup", Args: takes("FILE"),
 		Long: "Fill the home's database, SQLite or PostgreSQL, from a backup of either kind. It replaces\n" +
-			"nothing: stop the gate first, and move the old file away or name an empty database.",
+			"nothing: stop the gate first, and move the old file away or name an empty database.\n" +
+			"The restored gate is paused, since what was revoked after the backup is valid again.",
 		Example: "  assent restore /var/backups/assent/monday.db",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := a.config()
@@ -44,8 +45,9 @@ func (a *app) restoreCommand() *cobra.Command {
 				return err
 			}
 			say("Restored %s", redact.Line(store.Describe(c.Database)))
-			a.advise("whatever was revoked or removed since the backup is back, and a later pause is gone")
-			a.advise("before agents reconnect, check `assent tokens list`, `assent people list`, `assent chats list` and `assent grants list --as NAME`")
+			a.advise("whatever was revoked or removed since the backup is back, so the gate is paused")
+			a.advise("check `assent tokens list`, `assent people list`, `assent chats list` and `assent grants list --as NAME`")
+			a.advise("then run `assent resume --as NAME`")
 			return nil
 		},
 	}
