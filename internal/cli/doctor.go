@@ -102,7 +102,7 @@ func (d *doctor) checkPeople(hasBot bool) {
 		d.ok("people", "%d enrolled", len(dir.People))
 	}
 	if dir.Pause.On() {
-		d.note("pause", "%s paused the gate, so every request is denied. Run `assent resume --as %[1]s`", dir.Pause.By)
+		d.note("pause", "%s paused the gate, so every request is denied. Run `assent resume --as NAME`", dir.Pause.By)
 	}
 }
 

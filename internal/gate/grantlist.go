@@ -14,10 +14,10 @@ import (
 	"github.com/assent/assent/internal/toolcall"
 )
 
-// ListGrants lists the standing approvals, newest first. The Command of one for an exact call or
+// Grants lists the standing approvals, newest first. The Command of one for an exact call or
 // command shows that call, masked, and shortened so as to keep what sets it apart from the others.
 // The caller checks who is asking.
-func (g *Gate) ListGrants(ctx context.Context) ([]approval.Grant, error) {
+func (g *Gate) Grants(ctx context.Context) ([]approval.Grant, error) {
 	read := g.store.Read(ctx)
 	grants, err := read.Grants(g.clock.Now())
 	if err != nil {

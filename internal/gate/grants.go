@@ -75,11 +75,6 @@ func settleByGrant(tx *store.Tx, r *approval.Request) (bool, error) {
 	return false, nil
 }
 
-// Grants lists the standing approvals, newest first. The caller checks who is asking.
-func (g *Gate) Grants(ctx context.Context) ([]approval.Grant, error) {
-	return g.store.Read(ctx).Grants(g.clock.Now())
-}
-
 // RevokeGrant ends a grant. Any person may, since that only takes permission away.
 func (g *Gate) RevokeGrant(ctx context.Context, who Who, id string) (approval.Grant, error) {
 	var grant approval.Grant

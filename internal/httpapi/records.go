@@ -79,7 +79,7 @@ func (s *server) listGrants(c *call) error {
 	if valid, _ := regexp.MatchString(`^(\d{20}\..+)?$`, cursor); !valid {
 		return errBadCursor()
 	}
-	grants, err := s.gate.ListGrants(c.r.Context())
+	grants, err := s.gate.Grants(c.r.Context())
 	if err != nil {
 		return err
 	}

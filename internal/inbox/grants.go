@@ -7,7 +7,7 @@ import (
 )
 
 func (in *Inbox) grants(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
-	grants, err := in.gate.ListGrants(r.Context())
+	grants, err := in.gate.Grants(r.Context())
 	if err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func (b *Bot) grantList(ctx context.Context, chat approval.ChatRef) (card.Messag
 	if err != nil {
 		return card.Message{}, err
 	}
-	grants, err := b.gate.ListGrants(ctx)
+	grants, err := b.gate.Grants(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
@@ -104,7 +104,7 @@ func (p press) revoke(ctx context.Context, grantID string) error {
 		p.toast(p.id, toastStranger)
 		return nil
 	}
-	grants, err := p.gate.ListGrants(ctx)
+	grants, err := p.gate.Grants(ctx)
 	if err != nil {
 		return err
 	}
