@@ -7,10 +7,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/board"
+	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
@@ -78,6 +80,22 @@ func inBackground(t *testing.T, work func(context.Context)) {
 	t.Cleanup(running.Wait)
 }
 
+// shiftedClock runs at the system's pace, on another date.
+type shiftedClock struct {
+	clock.Clock
+	ahead time.Duration
+}
+
+// realTimeFrom is for an emulator, which refuses dates years away from its own. On the gate's fake
+// clock it would drop taps, since a telling lets minutes pass for retries.
+func realTimeFrom(start time.Time) shiftedClock {
+	return shiftedClock{Clock: clock.System(), ahead: time.Until(start)}
+}
+
+func (c shiftedClock) Now() time.Time { return c.Clock.Now().Add(c.ahead) }
+
+func (c shiftedClock) At(t time.Time) <-chan time.Time { return c.Clock.At(t.Add(-c.ahead)) }
+
 func TestStoreFaultsUnderAGrant(t *testing.T) {
 	t.Parallel()
 	gatetest.Each(t, timeless(), func(t *testing.T, w *gatetest.World) {
@@ -101,7 +119,7 @@ func TestStoreFaultsUnderATap(t *testing.T) {
 	config := timeless()
 	config.Chats = true
 	gatetest.Each(t, config, func(t *testing.T, w *gatetest.World) {
-		emulator, err := telegramtest.Start(telegramtest.Options{NoRateLimits: true})
+		emulator, err := telegramtest.Start(telegramtest.Options{NoRateLimits: true, Clock: realTimeFrom(w.Clock.Now())})
 		must(t, err)
 		t.Cleanup(emulator.Close)
 		ana, stranger := emulator.NewUser(gatetest.AnaID, "Ana", "ana"), emulator.NewUser(gatetest.StrangerID, "Stranger", "")
