@@ -14,6 +14,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
 )
@@ -221,6 +222,9 @@ func decided(r api.Request) string {
 	}
 	call, _ := card.Headline(r, 40)
 	line := fmt.Sprintf("%s %s: %s", verb, redact.Line(r.ID), call)
+	if r.Outcome == api.OutcomeNotRun {
+		return line + " · not run: " + redact.Line(approval.Explain(r.Reason))
+	}
 	if r.Kind == api.KindStaged && r.Outcome != "" {
 		return line + " · " + redact.Line(joined(": ", strings.ReplaceAll(string(r.Outcome), "_", " "), r.Result))
 	}

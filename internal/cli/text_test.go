@@ -106,3 +106,11 @@ func TestEveryCommandHasAnExampleAndIsInTheDocs(t *testing.T) {
 		}
 	}
 }
+
+func TestAnApproverIsToldWhenTheCallWillNotRun(t *testing.T) {
+	for _, kind := range []api.Kind{api.KindParked, api.KindStaged} {
+		r := api.Request{ID: "one", Kind: kind, Status: api.StatusApproved, Outcome: api.OutcomeNotRun, Reason: api.ReasonRulesChanged}
+		_, ending, _ := strings.Cut(decided(r), " · ")
+		expect(t, ending, "not run: the rules have changed, and now need another approval")
+	}
+}
