@@ -25,10 +25,17 @@ type scene struct {
 	ctx context.Context
 }
 
+// newScene enrols everyone before the nodes start. A node that saw the enrolment change would edit
+// the pending cards at its next sweep, and a test could take that edit for the one that it awaits.
 func newScene(t *testing.T, database string, size int) *scene {
-	s := &scene{cluster: newCluster(t, database, size, "")}
-	s.startAll()
-	s.cast = s.enrol(database, 0)
+	c := newCluster(t, database, size, "")
+	everyone := c.enrol(database, 0)
+	c.startAll()
+	return sceneOf(c, everyone)
+}
+
+func sceneOf(c *cluster, everyone *cast) *scene {
+	t, s := c.t, &scene{cluster: c, cast: everyone}
 	var cancel context.CancelFunc
 	s.ctx, cancel = context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
@@ -81,7 +88,10 @@ func (s *scene) approve(n *node, id string) {
 func TestNodesStartAndMigrateTogether(t *testing.T) {
 	for range byForm(3, 20) {
 		t.Run("", func(t *testing.T) {
-			s := newScene(t, storetest.Postgres(t), 3)
+			database := storetest.Postgres(t)
+			c := newCluster(t, database, 3, "")
+			c.startAll() // on an empty database
+			s := sceneOf(c, c.enrol(database, 0))
 			id, finish := s.guard(s.nodes[0], "first")
 			s.card("first")
 			s.approve(s.nodes[1], id)
