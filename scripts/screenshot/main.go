@@ -58,7 +58,7 @@ const story = `(async () => {
 		return document.querySelector(selector);
 	};
 	const approve = "#demo-messages li:last-child button";
-	for (const selector of ["#sign-in", "#demo-ana", approve]) (await find(selector)).click();
+	for (const selector of ["#sign-in:enabled", "#demo-ana", approve]) (await find(selector)).click();
 	await find("#demo-messages li:last-child:not(:has(button))");
 	for (const selector of ["#demo-next", "#demo-ben", approve]) (await find(selector)).click();
 	await find("#demo-toast:not(:empty)");
@@ -71,6 +71,7 @@ const story = `(async () => {
 func shoot(ctx context.Context, link, file string) error {
 	ctx, release := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.Flag("disable-lcd-text", true),
+		chromedp.WSURLReadTimeout(90*time.Second), // a busy machine is slow to start a browser
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	defer release()
