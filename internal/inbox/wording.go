@@ -20,6 +20,7 @@ func wording() template.FuncMap {
 		"oneOf":    func(names []string) string { return redact.Line(approval.OneOf(names)) },
 		"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
 		"add":      func(a, b int) int { return a + b },
+		"explain":  approval.Explain,
 		"duration": card.Remaining, "words": words, "standing": standing, "ending": ending, "asked": asked,
 	}
 }
