@@ -33,6 +33,10 @@ type HookEvent struct {
 	Root string `json:"root,omitempty"`
 	// Protected are the files and folders that the hook depends on. No call may change them.
 	Protected []string `json:"protected,omitempty"`
+	// Origin says which agent this is. A grant that was given to one program covers no other.
+	Origin  Origin  `json:"origin,omitzero" required:"false"`
+	Sandbox Sandbox `json:"sandbox,omitzero" required:"false"`
+	Disk    Disk    `json:"disk,omitzero" required:"false"`
 	// Folder is the project when the call names none and the token has no sole one.
 	Folder string `json:"folder,omitempty"`
 	// Prompts says that the agent has prompts in force that a hook can answer, so a call may pass.

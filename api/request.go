@@ -62,6 +62,7 @@ const (
 	ReasonGrant            Reason = "grant"             // a standing approval covered it
 	ReasonRule             Reason = "rule"              // a rule allowed or denied it
 	ReasonDefault          Reason = "default"           // no rule matched, and the default allowed or denied it
+	ReasonSandbox          Reason = "sandbox"           // it may run unasked, but only inside the sandbox
 	ReasonRepeat           Reason = "repeat"            // a person denied the same call a moment ago
 	ReasonSessionStopped   Reason = "session_stopped"   // a person stopped the agent's session
 	ReasonPaused           Reason = "paused"            // the gate was paused
@@ -105,6 +106,7 @@ type Request struct {
 	Cwd       string          `json:"cwd,omitempty"`
 	Initiator string          `json:"initiator,omitempty"`
 	Chat      string          `json:"chat,omitempty"`
+	Origin    Origin          `json:"origin,omitzero" required:"false" doc:"For a call that came through a coding agent's hook."`
 
 	Rules     []string `json:"rules"`
 	Notes     []string `json:"notes,omitempty" doc:"Why it asks or was denied, beyond the rules' names."`

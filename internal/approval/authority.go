@@ -23,6 +23,9 @@ type Requirement struct {
 	Quorum           int      `json:"quorum,omitempty"`
 	ExcludeInitiator bool     `json:"exclude_initiator,omitempty"`
 	NoAlways         bool     `json:"no_always,omitempty"`
+	// Unsure says that the rule matched only something that the call might turn out to be. It must
+	// be met all the same.
+	Unsure bool `json:"unsure,omitempty"`
 }
 
 // Needs is how many different people must approve.

@@ -27,6 +27,7 @@ const (
 	SurfaceGrant    = "grant"
 	SurfaceRule     = "rule"
 	SurfaceDefault  = "default"
+	SurfaceSandbox  = "sandbox"
 	SurfaceRepeat   = "repeat"
 )
 
@@ -70,6 +71,7 @@ type Request struct {
 	BodyFingerprint string // of the submission that used IdempotencyKey
 	Identity        string // keyed; equal for calls that a person would take for the same
 	Annotations     []byte // JSON; what an MCP server said of the tool
+	Origin          api.Origin
 	Hook            HookLink
 
 	JudgedAs      JudgedAs
@@ -114,6 +116,9 @@ type HookLink struct {
 	ID    string        // keyed fingerprint of the agent's own id for the call, if it gave one
 	Args  string        // keyed fingerprint of the arguments, less their description
 	Root  string        // the agent's project, if the hook named it
+
+	Sandbox api.Sandbox
+	Disk    api.Disk
 }
 
 // Clone returns a copy that can change state without affecting r.
@@ -225,6 +230,8 @@ func (r *Request) approvalReason() api.Reason {
 		return api.ReasonPerson
 	case r.DecidedBy.Surface == SurfaceRule:
 		return api.ReasonRule
+	case r.DecidedBy.Surface == SurfaceSandbox:
+		return api.ReasonSandbox
 	}
 	return api.ReasonDefault
 }

@@ -13,7 +13,7 @@ func (r *Request) Wire(dir *Directory) api.Request {
 		ID: r.ID, Kind: r.Kind, Status: r.Status, Outcome: r.Outcome, Reason: r.Reason,
 		Message: r.Message(dir), Result: r.Result,
 		Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Facts: r.Facts, Summary: r.Summary,
-		Project: r.Project, Session: r.Session, Cwd: r.Cwd, Initiator: r.Initiator, Chat: r.Chat.String(),
+		Project: r.Project, Session: r.Session, Cwd: r.Cwd, Initiator: r.Initiator, Chat: r.Chat.String(), Origin: r.Origin,
 		Rules: r.Rules(), Notes: r.Notes, Votes: append([]api.Vote{}, r.Votes...),
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
 		Decision: r.Decision, Comment: r.Comment, DecidedAt: r.DecidedAt,
@@ -139,6 +139,8 @@ func (r *Request) approvalMessage() string {
 		return "Allowed by " + NameRules(r.DecidingRules) + "."
 	case api.ReasonDefault:
 		return "Allowed by default."
+	case api.ReasonSandbox:
+		return "Allowed inside the sandbox."
 	}
 	return "Approved by " + r.approvers() + "."
 }

@@ -26,6 +26,8 @@ type Chat struct {
 	Timeout  time.Duration
 	MaxTurns int
 	Env      []string // the names of the variables that are passed on
+	// Unconfined runs turns outside the sandbox.
+	Unconfined bool
 }
 
 func (h Home) actionKeys(prefix string, a *Action) []key {

@@ -39,6 +39,7 @@ type Config struct {
 	Rules   []policy.Rule // not yet checked: see Policy
 	Actions []Action      // sorted by name
 	Chat    Chat
+	Sandbox Sandbox
 
 	document []byte
 }
@@ -56,7 +57,7 @@ func (c *Config) keys() []key {
 		duration("defaults.staged_expires", &c.StagedExpires),
 		duration("defaults.repeat_window", &c.RepeatWindow),
 		oneOf("defaults.effect", &c.Effect, policy.Allow, policy.Ask, policy.Deny),
-		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Ask, policy.Deny, policy.Pass),
+		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny, policy.Pass),
 		count("limits.pending_per_agent", &c.PendingPerAgent),
 		boolean("inbox.queue", &c.Queue),
 		text("tls.cert_file", &c.TLS.CertFile, c.Home.pemPath, "the path of a PEM certificate, in quotes"),
@@ -70,6 +71,9 @@ func (c *Config) keys() []key {
 		duration("chat.timeout", &c.Chat.Timeout),
 		count("chat.max_turns", &c.Chat.MaxTurns),
 		variables("chat.env", &c.Chat.Env),
+		typed("chat.sandbox", &c.Chat.Unconfined, func(on bool) (bool, bool) { return !on, true }, wantBoolean),
+		list("sandbox.write", &c.Sandbox.Write, sandboxPath, wantSandboxPaths),
+		list("sandbox.hide", &c.Sandbox.Hide, sandboxPath, wantSandboxPaths),
 		{path: "rules", want: "[[rules]]", read: c.readRules},
 		{path: "actions", want: "[actions.NAME]", read: c.readActions},
 	}

@@ -73,7 +73,7 @@ func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.Ho
 	if err != nil {
 		return nil, err
 	}
-	link := approval.HookLink{Stage: event.Stage, Args: d.essence, Root: event.Root}
+	link := approval.HookLink{Stage: event.Stage, Args: d.essence, Root: event.Root, Sandbox: event.Sandbox, Disk: event.Disk}
 	if in.Tool == planTool {
 		link.Args = g.fingerprintText(planTool)
 	}
@@ -87,7 +87,7 @@ func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.Ho
 			return nil, err
 		}
 	}
-	d.request.Hook = link
+	d.request.Hook, d.request.Origin = link, event.Origin
 	d.request.Scope = keptInside(d.request, event.Root)
 	return d, nil
 }

@@ -16,6 +16,7 @@ func (g *Gate) SetPolicy(p *policy.Policy) { g.policy.Store(p) }
 func callOf(r *approval.Request, args []byte, c policy.Call) policy.Call {
 	c.Tool, c.Args, c.Annotations = r.Tool, args, r.Annotations
 	c.Agent, c.Project, c.Initiator, c.Cwd, c.Root = r.Agent, r.Project, r.Initiator, r.Cwd, r.Hook.Root
+	c.Program, c.Sandbox, c.Disk = r.Origin.Program, r.Hook.Sandbox, r.Hook.Disk
 	return c
 }
 
@@ -46,13 +47,15 @@ func (d *draft) accept(verdict policy.Verdict, standardLife time.Duration) {
 	}
 }
 
-// settleByPolicy ends a request that the rules or the default decide. Only Allow approves.
+// settleByPolicy ends a request that the rules or the default decide. Only Allow and Sandbox approve.
 func settleByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
 	decision, reason, surface := api.Deny, api.ReasonDefault, approval.SurfaceDefault
-	if effect == policy.Allow {
+	if effect == policy.Allow || effect == policy.Sandbox {
 		decision = api.ApproveOnce
 	}
-	if len(r.DecidingRules) > 0 {
+	if effect == policy.Sandbox {
+		reason, surface = api.ReasonSandbox, approval.SurfaceSandbox
+	} else if len(r.DecidingRules) > 0 {
 		reason, surface = api.ReasonRule, approval.SurfaceRule
 	}
 	r.Settle(decision, reason, approval.Actor{Surface: surface}, now)

@@ -76,13 +76,15 @@ func (g *Gate) checkRules(tx *store.Tx, r *approval.Request, args []byte) (api.R
 	switch {
 	case verdict.Effect == policy.Deny:
 		return api.ReasonRule, nil
+	case r.Reason == api.ReasonSandbox && verdict.Effect == policy.Sandbox:
+		return "", nil
 	case r.Reason == api.ReasonRule && verdict.ByDefault: // a default allows less than the rule did
 		return api.ReasonRulesChanged, nil
 	case verdict.Effect == policy.Allow:
 		return "", nil
 	case !r.ApprovedByPeople(): // it was allowed, and no longer is
 		return api.ReasonRulesChanged, nil
-	case verdict.Effect == policy.Pass:
+	case verdict.Effect == policy.Pass || verdict.Effect == policy.Sandbox:
 		return "", nil
 	}
 	askedAnew := r.Clone()

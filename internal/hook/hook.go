@@ -141,6 +141,7 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 func (h Hook) event(p *payload, stage api.HookStage) api.HookEvent {
 	event := h.Agent.call(p)
 	event.Stage, event.Call.Project, event.Protected = stage, h.Project, h.Protected
+	event.Origin = api.Origin{Program: h.Agent.Name, Subagent: hint[string](p, "agent_type"), SubagentID: hint[string](p, "agent_id")}
 	event.Root = spelledAsIn(event.Call.Cwd, cmp.Or(h.Agent.root(h, p), event.Call.Cwd))
 	event.Folder = cmp.Or(repositoryName(event.Root), repositoryName(event.Call.Cwd))
 	return event

@@ -135,7 +135,7 @@ func (s *server) rpcDecide(c *call, params json.RawMessage, result *rpcResult) e
 
 // checkSurface keeps a person's decision from passing for an automatic one, even by lookalike letters.
 func checkSurface(surface string) error {
-	own := []string{approval.SurfaceRule, approval.SurfaceGrant, approval.SurfaceDefault, approval.SurfaceRepeat}
+	own := []string{approval.SurfaceRule, approval.SurfaceGrant, approval.SurfaceDefault, approval.SurfaceSandbox, approval.SurfaceRepeat}
 	if slices.Contains(own, strings.ToLower(surface)) || strings.ContainsFunc(surface, func(c rune) bool { return c > unicode.MaxASCII }) {
 		return approval.Refuse(api.CodeInvalid, "surface must be an ASCII name such as desktop, and not %s, which are the gate's own", approval.OneOf(own))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/toolcall"
 )
@@ -103,8 +104,15 @@ func (j *judgement) holds(r *rule) bool {
 
 // settle gives Pass, and a default, the meaning that they have for this call.
 func (j *judgement) settle(e Effect) Effect {
+	_, isShell := toolcall.Shell(j.call.Tool, j.call.Args)
+	if e == Sandbox && !isShell || e == Sandbox && j.call.Sandbox == (api.Sandbox{}) {
+		e = Pass
+	}
 	if e == Pass && !j.call.CanPass {
 		e = j.policy.effect
+	}
+	if e == Sandbox && (!isShell || !j.call.Sandbox.Ready || j.call.Sandbox.Leave) {
+		e = Ask
 	}
 	if j.call.Ask {
 		e = stricter(e, Ask)

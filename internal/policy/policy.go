@@ -5,6 +5,7 @@ package policy
 import (
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 )
 
@@ -14,9 +15,11 @@ type Effect string
 // The effects, from the mildest to the strictest.
 const (
 	Allow Effect = "allow"
-	Pass  Effect = "pass" // the agent's own permissions decide
-	Ask   Effect = "ask"
-	Deny  Effect = "deny"
+	// Sandbox runs a shell call unasked, and confined. A verdict has it only if the call can be confined.
+	Sandbox Effect = "sandbox"
+	Pass    Effect = "pass" // the agent's own permissions decide
+	Ask     Effect = "ask"
+	Deny    Effect = "deny"
 )
 
 // strictness is zero for anything that is not an effect.
@@ -24,12 +27,14 @@ func (e Effect) strictness() int {
 	switch e {
 	case Allow:
 		return 1
-	case Pass:
+	case Sandbox:
 		return 2
-	case Ask:
+	case Pass:
 		return 3
-	case Deny:
+	case Ask:
 		return 4
+	case Deny:
+		return 5
 	}
 	return 0
 }
@@ -80,6 +85,11 @@ type Call struct {
 	Hook                           bool     // the default is Options.HookEffect
 	CanPass                        bool     // if not, Pass becomes Options.Effect
 	Ask                            bool     // turns Pass, and a default of Allow, into Ask
+
+	// What a coding agent's hook says of the call.
+	Program string
+	Sandbox api.Sandbox
+	Disk    api.Disk
 }
 
 // Verdict is the strictest result among the parts of a call.
@@ -98,6 +108,13 @@ type Verdict struct {
 	DefaultExpiry bool
 	Notes         []string // reasons beyond the rules' names; they never quote the arguments
 	Parts         []Part
+	// Kinds, for Ask, are those of the parts that could not run unasked outside the sandbox. A call
+	// is covered for a session only if all of them are. There are none if some such part has no kind.
+	Kinds []Kind
+	// Files, for Ask, are the real paths of all that a call to a file tool touches. SingledOut says
+	// that an ask rule matched one of them by its path.
+	Files      []string
+	SingledOut bool
 }
 
 // Lifetime is how long the request may wait, given the gate's default.

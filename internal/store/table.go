@@ -199,3 +199,31 @@ func (l *storedList[E]) Scan(stored any) error {
 	}
 	return json.Unmarshal([]byte(encoded), (*[]E)(l))
 }
+
+// object is a struct that is stored as JSON, and as no text at all if it is zero.
+func object[T, V any](column string, at func(*T) *V) field[T] {
+	return field[T]{
+		column: column,
+		value:  func(t *T) any { return storedObject[V]{at(t)} },
+		target: func(t *T) any { return storedObject[V]{at(t)} },
+		same:   func(a, b *T) bool { return reflect.DeepEqual(at(a), at(b)) },
+	}
+}
+
+type storedObject[V any] struct{ at *V }
+
+func (o storedObject[V]) Value() (driver.Value, error) {
+	if reflect.ValueOf(o.at).Elem().IsZero() {
+		return "", nil
+	}
+	encoded, err := json.Marshal(o.at)
+	return string(encoded), err
+}
+
+func (o storedObject[V]) Scan(stored any) error {
+	encoded, _ := stored.(string)
+	if encoded == "" {
+		return nil
+	}
+	return json.Unmarshal([]byte(encoded), o.at)
+}
