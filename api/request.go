@@ -108,6 +108,10 @@ type Request struct {
 	Chat      string          `json:"chat,omitempty"`
 	Origin    Origin          `json:"origin,omitzero" required:"false" doc:"For a call that came through a coding agent's hook."`
 
+	Sandbox     Sandbox    `json:"sandbox,omitzero" required:"false" doc:"What that hook said of its sandbox."`
+	Files       []DiskFile `json:"files,omitempty" doc:"What that hook found on its disk, at the paths that the call names."`
+	UnsureRules []string   `json:"unsure_rules,omitempty" doc:"Rules that only may apply, since part of the call cannot be read. They are not in rules, and must be met all the same."`
+
 	Rules     []string `json:"rules"`
 	Notes     []string `json:"notes,omitempty" doc:"Why it asks or was denied, beyond the rules' names."`
 	Votes     []Vote   `json:"votes"`

@@ -14,7 +14,8 @@ func (r *Request) Wire(dir *Directory) api.Request {
 		Message: r.Message(dir), Result: r.Result,
 		Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Facts: r.Facts, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Cwd: r.Cwd, Initiator: r.Initiator, Chat: r.Chat.String(), Origin: r.Origin,
-		Rules: r.Rules(), Notes: r.Notes, Votes: append([]api.Vote{}, r.Votes...),
+		Sandbox: r.Hook.Sandbox, Files: r.Hook.Disk.Files, UnsureRules: r.UnsureRules(),
+		Rules: r.SureRules(), Notes: r.Notes, Votes: append([]api.Vote{}, r.Votes...),
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
 		Decision: r.Decision, Comment: r.Comment, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy.Person, DecidedByActor: r.DecidedBy.Label, DecidedBySurface: r.DecidedBy.Surface,
@@ -114,13 +115,6 @@ func (r *Request) denialMessage() string {
 		return sentences("Denied: no rule allows it, and the default is to deny.", strings.Join(r.Notes, " "), final)
 	}
 	return sentences("Denied.", r.Detail, "It did not run.")
-}
-
-func (r *Request) underRules() string {
-	if rules := r.Rules(); len(rules) > 0 {
-		return " (" + NameRules(rules) + ")"
-	}
-	return ""
 }
 
 // NameRules is "rule a", or "rules a, b".
