@@ -64,6 +64,7 @@ func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.Ho
 	if err := checkPlaces(event); err != nil {
 		return nil, err
 	}
+	event = withStorableLabels(event)
 	in := event.Call
 	if in.Project == "" && len(token.Projects) != 1 {
 		in.Project = event.Folder
