@@ -36,9 +36,12 @@ type Grant struct {
 	ID        string    `json:"id"`
 	Person    string    `json:"person" doc:"Who gave it."`
 	Agent     string    `json:"agent"`
+	Program   string    `json:"program,omitempty" doc:"The coding agent that it was given to."`
+	Session   string    `json:"session,omitempty" doc:"For the scope session: the agent's session, with which it ends."`
 	Project   string    `json:"project,omitempty"`
 	Tool      string    `json:"tool"`
-	Scope     string    `json:"scope" doc:"What it covers: tool, command, call or files."`
+	Scope     string    `json:"scope" doc:"What it covers: tool, command, call, files, file, host or session."`
+	Covers    string    `json:"covers,omitempty" doc:"The file, the host, or a session's kind of call, in words."`
 	Command   string    `json:"command,omitempty" doc:"The start of the command, or of an exact call's arguments, masked. A list may skip to where two grants differ."`
 	Cwd       string    `json:"cwd,omitempty"`
 	RequestID string    `json:"request_id" doc:"The request on which it was given."`

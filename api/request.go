@@ -48,9 +48,10 @@ type Decision string
 
 // The decisions.
 const (
-	ApproveOnce   Decision = "approve_once"
-	ApproveAlways Decision = "approve_always"
-	Deny          Decision = "deny"
+	ApproveOnce    Decision = "approve_once"
+	ApproveSession Decision = "approve_session"
+	ApproveAlways  Decision = "approve_always"
+	Deny           Decision = "deny"
 )
 
 // Reason is the stable code for why a request stands as it does.
@@ -119,6 +120,8 @@ type Request struct {
 	Approvers []string `json:"approvers,omitempty" doc:"While pending: the people who may decide."`
 	Needed    string   `json:"needed,omitempty" doc:"While pending, if one approval was not enough: whose approvals are still needed, in words."`
 	Always    string   `json:"always,omitempty" doc:"While pending: what approve_always would cover. Absent when it is not on offer."`
+	// ForSession is masked, but holds the agent's text: whoever shows it must escape it.
+	ForSession string `json:"for_session,omitempty" doc:"While pending: what approve_session would cover, in words. Absent when it is not on offer."`
 
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
@@ -169,7 +172,7 @@ type Report struct {
 
 // Verdict is the body of POST /v1/requests/{id}/decision.
 type Verdict struct {
-	Decision Decision `json:"decision" enum:"approve_once,approve_always,deny"`
+	Decision Decision `json:"decision" enum:"approve_once,approve_session,approve_always,deny"`
 	Comment  string   `json:"comment,omitempty"`
 	Stop     bool     `json:"stop,omitempty" doc:"With deny: also deny the rest of the agent's session."`
 }

@@ -66,13 +66,18 @@ type Request struct {
 	HeldBy  string // the token of the chat turn whose reply its cards wait for
 
 	Fingerprint     string // keyed, of the real arguments
-	Scope           Scope  // what "Always" would cover
 	IdempotencyKey  string // hashed
 	BodyFingerprint string // of the submission that used IdempotencyKey
 	Identity        string // keyed; equal for calls that a person would take for the same
 	Annotations     []byte // JSON; what an MCP server said of the tool
 	Origin          api.Origin
 	Hook            HookLink
+
+	Scope         Scope      // what "Always" would cover
+	ScopeName     string     // the file or the host of Scope
+	UnboundKey    string     // what stands for Scope.Key in an unbound grant
+	Kinds         []CallKind // what session grants must cover, all of them, to approve it
+	LeavesSandbox bool       // the agent asks to run it outside a sandbox
 
 	JudgedAs      JudgedAs
 	Requirements  []Requirement // of the ask rules that it matched
@@ -86,10 +91,12 @@ type Request struct {
 	Votes       []api.Vote
 	Decision    api.Decision
 	Comment     string
-	DecidedAt   time.Time // when it stopped being pending
-	DecidedBy   Actor     // zero for an ending that nobody chose
-	GrantID     string    // the grant that approved it
-	ClaimKey    string    // hashed
+	DecidedAt   time.Time  // when it stopped being pending
+	DecidedBy   Actor      // zero for an ending that nobody chose
+	GrantID     string     // the grant that approved it
+	MoreGrants  []GrantRef // the others, if that took several
+	OfferedKind string     // the key of the kind that "For this session" would cover
+	ClaimKey    string     // hashed
 	ClaimedAt   time.Time
 	Result      string
 	Runner      string   // the node that runs a proposal

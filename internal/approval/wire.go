@@ -28,6 +28,7 @@ func (r *Request) Wire(dir *Directory) api.Request {
 	if r.Pending() {
 		wire.Approvers = r.DeciderNames(dir)
 		wire.Needed = r.StillNeeded(dir)
+		wire.ForSession = r.ForSession(dir)
 		if r.OffersAlways(dir) {
 			wire.Always = r.Scope.Label()
 		}
@@ -40,6 +41,7 @@ func (g Grant) Wire() api.Grant {
 	return api.Grant{
 		ID: g.ID, Person: g.Person, Agent: g.Agent, Project: g.Project, Tool: g.Tool, Scope: string(g.Scope.Kind),
 		Command: g.Command, Cwd: g.Cwd, RequestID: g.RequestID, CreatedAt: g.CreatedAt, ExpiresAt: g.ExpiresAt,
+		Program: g.Program, Session: g.Session, Covers: g.Name,
 	}
 }
 

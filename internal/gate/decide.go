@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -26,8 +27,8 @@ type Ballot struct {
 // Decide authorises a ballot afresh and records it. The request that it returns is still pending
 // if it needs more votes. A refusal leaves the request as it was, and is recorded in the audit.
 func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) {
-	if b.Decision != api.ApproveOnce && b.Decision != api.ApproveAlways && b.Decision != api.Deny {
-		return nil, approval.Refuse(api.CodeInvalid, `decision must be "approve_once", "approve_always" or "deny"`)
+	if !slices.Contains([]api.Decision{api.ApproveOnce, api.ApproveSession, api.ApproveAlways, api.Deny}, b.Decision) {
+		return nil, approval.Refuse(api.CodeInvalid, `decision must be "approve_once", "approve_session", "approve_always" or "deny"`)
 	}
 	if b.Stop && b.Decision != api.Deny {
 		return nil, approval.Refuse(api.CodeInvalid, `stop goes only with the decision "deny"`)
@@ -90,8 +91,10 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 		return refusal(r, api.CodeNotOffered, "The chat that this was proposed in no longer covers its project.")
 	case approving && b.Tap != nil && !b.Tap.showsAll(card, dir):
 		return refusal(r, api.CodeNotOffered, "This chat has not been shown the whole request, so it can only deny it.")
-	case b.Decision == api.ApproveAlways && (person.Guest || !r.Grantable() || !r.MayApproveAlone(person)):
+	case b.Decision == api.ApproveAlways && (!r.Grantable() || !r.MayGrant(person)):
 		return refusal(r, api.CodeNotOffered, "Always is not on offer for this request. Approve it once.")
+	case b.Decision == api.ApproveSession && (r.ForSession(dir) == "" || !r.MayGrant(person)):
+		return refusal(r, api.CodeNotOffered, "“For this session” is not on offer for this request. Approve it once.")
 	case b.Stop && person.Guest:
 		return refusal(r, api.CodeNotOffered, "Only an enrolled person can stop a session.")
 	case b.Stop && r.Session == "":
@@ -136,7 +139,9 @@ func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person,
 	}
 	switch b.Decision {
 	case api.ApproveAlways:
-		return g.grant(tx, r, actor)
+		return g.grantAlways(tx, r, actor)
+	case api.ApproveSession:
+		return g.grantSession(tx, r, actor)
 	case api.Deny:
 		return g.followDenial(tx, r, actor, b.Stop)
 	}

@@ -10,7 +10,7 @@ import (
 
 // followDenial remembers a person's denial for repeats of the call, and stops its session if asked.
 func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor, stop bool) error {
-	if err := tx.PutTicket(store.TicketDenied, r.Identity, r.ID, g.config.RepeatWindow); err != nil {
+	if err := tx.PutTicket(store.TicketDenied, r.Identity+r.Origin.Program, r.ID, g.config.RepeatWindow); err != nil {
 		return err
 	}
 	if !stop {
@@ -23,6 +23,9 @@ func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor
 	entry := r.Entry(approval.EventSessionStopped, by, tx.Now)
 	entry.Detail = r.Session
 	if err := tx.AuditRequest(r, entry); err != nil {
+		return err
+	}
+	if err := endSessionGrants(tx, r.Agent, r.Session, by); err != nil {
 		return err
 	}
 	ids, err := tx.OpenInSession(r.Agent, r.Session)
@@ -53,9 +56,13 @@ func stoppedDetail(stop api.StoppedSession) string {
 	return stop.By + " stopped this session, so every call in it is denied. Stop work, and tell the user."
 }
 
-// settleRepeat denies a new request that a person denied a moment ago, in their words.
+// settleRepeat denies a new request that a person denied a moment ago, in their words. A denial
+// to one coding agent does not answer another; one that names no program answers any.
 func settleRepeat(tx *store.Tx, r *approval.Request) (bool, error) {
-	id, err := tx.Ticket(store.TicketDenied, r.Identity)
+	id, err := tx.Ticket(store.TicketDenied, r.Identity+r.Origin.Program)
+	if errors.Is(err, store.ErrNotFound) && r.Origin.Program != "" {
+		id, err = tx.Ticket(store.TicketDenied, r.Identity)
+	}
 	var first *approval.Request
 	if err == nil {
 		first, err = tx.Request(id)

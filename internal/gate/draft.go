@@ -24,6 +24,7 @@ type draft struct {
 	turn    string            // the token of a chat turn: a person who asks anew has not repeated a denied call
 	in      api.Submission
 	rules   *policy.Policy
+	verdict policy.Verdict
 	effect  policy.Effect
 	life    time.Duration
 }
@@ -76,7 +77,6 @@ func (g *Gate) readArgs(d *draft) (err error) {
 	}
 	r.Fingerprint, d.essence = g.fingerprint(d.args), g.fingerprint(essence)
 	r.Identity = g.fingerprintText(r.Agent, r.Tool, r.Project, r.Cwd, r.Initiator, d.essence, d.turn)
-	r.Scope = g.scopeOf(r.Tool, d.args, essence, r.Cwd)
 	return nil
 }
 

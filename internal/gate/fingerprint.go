@@ -7,9 +7,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash"
-	"path"
-	"slices"
-	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -50,42 +47,6 @@ func canonicalArgs(args []byte) ([]byte, error) {
 		return nil, approval.Refuse(api.CodeInvalid, `args must be a JSON object; name each argument, as in {"path": "a.txt"}`)
 	}
 	return canonical, nil
-}
-
-// scopeOf says what "Always" on a call would cover. Its essence is its arguments without a
-// description of a command.
-func (g *Gate) scopeOf(tool string, canonical, essence []byte, cwd string) approval.Scope {
-	exact := g.fingerprint(essence, []byte(cwd))
-	if toolcall.Read(canonical).Shell && !toolcall.IsPatch(tool) {
-		return approval.Scope{Kind: approval.ScopeCommand, Key: exact}
-	}
-	if toolcall.RunsCode(canonical) {
-		return approval.Scope{Kind: approval.ScopeCall, Key: exact}
-	}
-	files, named := toolcall.Files(tool, canonical, cwd)
-	elsewhere := func(f toolcall.File) bool { return f.Glob || f.Unreadable || !inside(cwd, f.Path) }
-	switch {
-	case !named && !toolcall.IsPatch(tool):
-		return approval.Scope{Kind: approval.ScopeTool}
-	case cwd == "": // there is no folder to keep a grant inside
-		return approval.Scope{Kind: approval.ScopeCall, Key: exact}
-	case len(files) == 0 || slices.ContainsFunc(files, elsewhere):
-		return approval.Scope{}
-	}
-	return approval.Scope{Kind: approval.ScopeFiles, Key: g.fingerprint([]byte(cwd))}
-}
-
-// keptInside withholds a grant on a folder that is outside the agent's project.
-func keptInside(r *approval.Request, root string) approval.Scope {
-	if r.Scope.Kind == approval.ScopeFiles && root != "" && !inside(root, path.Clean(r.Cwd)) {
-		return approval.Scope{}
-	}
-	return r.Scope
-}
-
-func inside(dir, file string) bool {
-	dir = path.Clean(dir)
-	return path.IsAbs(dir) && (file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/"))
 }
 
 // essenceOf leaves out the words in which a coding agent describes a command afresh each time.

@@ -3,6 +3,9 @@ package gate
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -14,65 +17,115 @@ import (
 // listedCommand is how much of a command a list of grants shows. Its request has the rest.
 const listedCommand = 200
 
-// grant stores the standing approval that a person gave on r, and settles what else it covers.
-func (g *Gate) grant(tx *store.Tx, r *approval.Request, by approval.Actor) error {
-	grant := approval.Grant{
-		ID: secret.NewID(), Person: by.Person, Agent: r.Agent, Project: r.Project, Tool: r.Tool, Scope: r.Scope,
-		Initiator: r.Initiator, Rules: r.Rules(), RequestID: r.ID,
-		CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(g.config.GrantLife),
+// newGrant is what every grant that a person gives on r has.
+func newGrant(r *approval.Request, by approval.Actor, now time.Time) approval.Grant {
+	return approval.Grant{
+		ID: secret.NewID(), Person: by.Person, Agent: r.Agent, Program: r.Origin.Program, Project: r.Project, Tool: r.Tool,
+		Initiator: r.Initiator, LeavesSandbox: r.LeavesSandbox, RequestID: r.ID, CreatedAt: now,
 	}
-	if r.Scope.Kind != approval.ScopeTool {
+}
+
+// grantAlways follows a press of "Always" on r.
+func (g *Gate) grantAlways(tx *store.Tx, r *approval.Request, by approval.Actor) error {
+	grant := newGrant(r, by, tx.Now)
+	grant.Scope, grant.Name, grant.Rules = r.Scope, r.ScopeName, r.Rules()
+	grant.ExpiresAt = tx.Now.Add(g.config.GrantLife)
+	if slices.Contains([]approval.ScopeKind{approval.ScopeCommand, approval.ScopeCall, approval.ScopeFiles}, r.Scope.Kind) {
 		grant.Cwd = r.Cwd
 		grant.Command = approval.Shorten(toolcall.Read(r.Args).Command, listedCommand)
 	}
+	words := "always " + r.Scope.Label()
+	if grant.Name != "" {
+		words += ": " + grant.Name
+	}
+	return g.addGrant(tx, r, grant, by, words)
+}
+
+// grantSession follows a press of "For this session" on r, which must offer it.
+func (g *Gate) grantSession(tx *store.Tx, r *approval.Request, by approval.Actor) error {
+	kind, _ := r.SessionOffer()
+	grant := newGrant(r, by, tx.Now)
+	grant.Scope = approval.Scope{Kind: approval.ScopeSession, Key: kind.Key}
+	grant.Name, grant.Rules = kind.Words, kind.Rules
+	grant.Session, grant.TokenID = r.Session, r.TokenID
+	grant.ExpiresAt = tx.Now.Add(approval.SessionGrantLife)
+	return g.addGrant(tx, r, grant, by, "for this session: "+kind.Words)
+}
+
+// addGrant stores a grant that was given on r, and applies it to the requests that wait.
+func (g *Gate) addGrant(tx *store.Tx, r *approval.Request, grant approval.Grant, by approval.Actor, words string) error {
 	if err := tx.AddGrant(grant); err != nil {
-		return err
+		return fmt.Errorf("store a grant: %w", err)
 	}
 	entry := r.Entry(approval.EventGrantCreated, by, tx.Now)
-	entry.Detail = "grant " + grant.ID + ": always " + r.Scope.Label()
+	entry.Detail = "grant " + grant.ID + ": " + words
 	if err := tx.AuditRequest(r, entry); err != nil {
 		return err
 	}
-	return g.settleWaiting(tx, grant)
-}
-
-func (g *Gate) settleWaiting(tx *store.Tx, grant approval.Grant) error {
 	ids, err := tx.PendingLike(grant)
 	if err != nil {
-		return err
+		return fmt.Errorf("look for requests that a grant covers: %w", err)
 	}
 	for _, id := range ids {
-		r, err := g.current(tx, id)
-		if err != nil {
+		if err := g.applyGrantsToWaiting(tx, id); err != nil {
 			return err
-		}
-		if r.Pending() && grant.Covers(r, tx.Directory(), tx.Now) {
-			r.SettleByGrant(grant, tx.Now)
-			if err := tx.SaveRequest(r, r.StateEntry(r.DecidedBy, tx.Now)); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
 }
 
-// settleByGrant approves a new request if a grant covers it.
-func settleByGrant(tx *store.Tx, r *approval.Request) (bool, error) {
-	ids, err := tx.GrantsLike(r)
+func (g *Gate) applyGrantsToWaiting(tx *store.Tx, id string) error {
+	r, err := g.current(tx, id)
 	if err != nil {
-		return false, err
+		return err
 	}
-	for _, id := range ids {
-		grant, err := tx.Grant(id)
-		if err != nil {
-			return false, err
-		}
-		if grant.Covers(r, tx.Directory(), tx.Now) {
-			r.SettleByGrant(grant, tx.Now)
-			return true, nil
+	if !r.Pending() {
+		return nil
+	}
+	offered := r.OfferedKind
+	if err := applyGrants(tx, r); err != nil {
+		return err
+	}
+	if !r.Pending() {
+		return tx.SaveRequest(r, r.StateEntry(r.DecidedBy, tx.Now))
+	}
+	if r.OfferedKind == offered {
+		return nil
+	}
+	if err := tx.SaveRequest(r); err != nil {
+		return err
+	}
+	return tx.RefreshCards(r.ID) // for the new button
+}
+
+// applyGrants approves a pending request if grants cover it. Otherwise it offers "For this session",
+// if one more would. It does not store the request.
+func applyGrants(tx *store.Tx, r *approval.Request) error {
+	grants, err := tx.GrantsLike(r)
+	if err != nil {
+		return fmt.Errorf("look for grants that cover a request: %w", err)
+	}
+	covering := r.CoveringGrants(grants, tx.Directory(), tx.Now)
+	if len(covering) > 0 {
+		r.SettleByGrants(covering, tx.Now)
+		return nil
+	}
+	r.OfferSession(grants, tx.Directory(), tx.Now)
+	return nil
+}
+
+// endSessionGrants revokes the grants of a session that a person stopped.
+func endSessionGrants(tx *store.Tx, agent, session string, by approval.Actor) error {
+	grants, err := tx.SessionGrants(agent, session)
+	if err != nil {
+		return fmt.Errorf("list a session's grants: %w", err)
+	}
+	for _, grant := range grants {
+		if err := tx.RevokeGrantFor(grant, by, api.ReasonSessionStopped); err != nil {
+			return fmt.Errorf("end a session's grant: %w", err)
 		}
 	}
-	return false, nil
+	return nil
 }
 
 // RevokeGrant ends a grant. Any person may, since that only takes permission away.

@@ -89,7 +89,6 @@ func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.Ho
 		}
 	}
 	d.request.Hook, d.request.Origin = link, event.Origin
-	d.request.Scope = keptInside(d.request, event.Root)
 	return d, nil
 }
 

@@ -127,7 +127,7 @@ func (g *Gate) draftProposal(
 		return nil, err
 	}
 	r := d.request
-	r.Kind, r.Scope, r.Facts, r.Premise = api.KindStaged, approval.Scope{}, plan.Facts, plan.Premise
+	r.Kind, r.Facts, r.Premise = api.KindStaged, plan.Facts, plan.Premise
 	if r.BodyFingerprint != "" {
 		r.BodyFingerprint = g.fingerprintText(string(r.Kind), r.BodyFingerprint)
 	}

@@ -35,6 +35,7 @@ func (g *Gate) judge(d *draft, how policy.Call) {
 
 func (d *draft) accept(verdict policy.Verdict, standardLife time.Duration) {
 	r := d.request
+	d.verdict = verdict
 	d.effect, d.life, r.Notes = verdict.Effect, standardLife, verdict.Notes
 	switch {
 	case verdict.Effect == policy.Ask:

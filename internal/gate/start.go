@@ -40,7 +40,7 @@ func checkApproval(tx *store.Tx, r *approval.Request) (api.Reason, error) {
 	case !r.ApprovedByPeople():
 		return "", nil
 	case r.GrantID != "":
-		return checkGrant(tx, r)
+		return checkGrants(tx, r)
 	case !r.Carried(dir):
 		return api.ReasonApproverGone, nil
 	case r.InitiatorUnknown(dir):
@@ -49,15 +49,20 @@ func checkApproval(tx *store.Tx, r *approval.Request) (api.Reason, error) {
 	return "", nil
 }
 
-func checkGrant(tx *store.Tx, r *approval.Request) (api.Reason, error) {
-	grant, err := tx.Grant(r.GrantID)
-	if errors.Is(err, store.ErrNotFound) {
-		return api.ReasonGrantRevoked, nil
+// checkGrants needs the very grants that approved the request: a later one does not revive it.
+func checkGrants(tx *store.Tx, r *approval.Request) (api.Reason, error) {
+	var grants []approval.Grant
+	for _, ref := range r.RestsOn() {
+		grant, err := tx.Grant(ref.ID)
+		if errors.Is(err, store.ErrNotFound) {
+			return api.ReasonGrantRevoked, nil
+		}
+		if err != nil {
+			return "", fmt.Errorf("read a grant behind an approval: %w", err)
+		}
+		grants = append(grants, grant)
 	}
-	if err != nil {
-		return "", fmt.Errorf("read the grant behind an approval: %w", err)
-	}
-	if !grant.Covers(r, tx.Directory(), tx.Now) {
+	if len(r.CoveringGrants(grants, tx.Directory(), tx.Now)) == 0 {
 		return api.ReasonGrantRevoked, nil
 	}
 	if r.InitiatorUnknown(tx.Directory()) {
@@ -85,10 +90,39 @@ func (g *Gate) checkRules(tx *store.Tx, r *approval.Request, args []byte) (api.R
 	case !r.ApprovedByPeople(): // it was allowed, and no longer is
 		return api.ReasonRulesChanged, nil
 	case verdict.Effect == policy.Pass || verdict.Effect == policy.Sandbox:
+		return g.checkKinds(tx, r, args, rules)
+	}
+	return g.checkAskedAnew(tx, r, args, verdict)
+}
+
+// checkKinds is for a call that the rules no longer ask about, and do not allow either. A person's
+// approval of the whole call stands. Session grants approved only some of its parts, and the rules
+// may have ceased to allow the rest.
+func (g *Gate) checkKinds(tx *store.Tx, r *approval.Request, args []byte, rules *policy.Policy) (api.Reason, error) {
+	if r.GrantID == "" {
 		return "", nil
 	}
+	grant, err := tx.Grant(r.GrantID)
+	if err != nil {
+		return "", fmt.Errorf("read a grant behind an approval: %w", err)
+	}
+	if grant.Scope.Kind != approval.ScopeSession {
+		return "", nil
+	}
+	asked := callOf(r, args, policy.Call{Hook: true, CanPass: true, Ask: true})
+	asked.Sandbox.Leave = true // what a grant approves runs outside
+	return g.checkAskedAnew(tx, r, args, rules.Judge(asked))
+}
+
+// checkAskedAnew says whether a request's approval would do for a new verdict on it.
+func (g *Gate) checkAskedAnew(tx *store.Tx, r *approval.Request, args []byte, verdict policy.Verdict) (api.Reason, error) {
 	askedAnew := r.Clone()
 	askedAnew.Requirements = verdict.Requirements
+	if r.GrantID != "" {
+		if err := g.setScopes(askedAnew, args, verdict); err != nil {
+			return "", err
+		}
+	}
 	reason, err := checkApproval(tx, askedAnew)
 	if reason != "" {
 		return api.ReasonRulesChanged, nil

@@ -37,6 +37,9 @@ func (g *Gate) submitAndClaim(ctx context.Context, token approval.Token, d *draf
 func (g *Gate) submit(
 	ctx context.Context, token approval.Token, d *draft, then func(*store.Tx, *approval.Request) error,
 ) (*approval.Request, error) {
+	if err := g.setScopes(d.request, d.args, d.verdict); err != nil {
+		return nil, err
+	}
 	defer g.callers.enter(d.request.ID)()
 	g.callers.setRules(d.request.ID, d.rules)
 	var r *approval.Request

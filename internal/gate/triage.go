@@ -32,8 +32,11 @@ func (g *Gate) triage(tx *store.Tx, r *approval.Request, effect policy.Effect) (
 		r.End(api.StatusUndeliverable, api.ReasonChatNotAllowed, chatDetail(named, dir), tx.Now)
 		return nil, nil
 	}
-	if covered, err := settleByGrant(tx, r); covered || err != nil {
+	if err := applyGrants(tx, r); err != nil {
 		return nil, err
+	}
+	if !r.Pending() {
+		return nil, nil
 	}
 	var routes []approval.Route
 	if g.config.Chats {

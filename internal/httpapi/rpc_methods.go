@@ -30,7 +30,7 @@ const (
 
 type rpcDecideParams struct {
 	RequestID string       `json:"request_id"`
-	Decision  api.Decision `json:"decision" enum:"approve_once,approve_always,approve_always_for_tool,deny"`
+	Decision  api.Decision `json:"decision" enum:"approve_once,approve_session,approve_always,approve_always_for_tool,deny"`
 	Actor     string       `json:"actor,omitempty" doc:"A label, with no authority. The token's person is always recorded too."`
 	Surface   string       `json:"surface,omitempty" doc:"A label; desktop by default."`
 	Comment   string       `json:"comment,omitempty"`
@@ -42,21 +42,22 @@ type rpcRecentParams struct {
 
 // rpcApproval is a request as every method shows it.
 type rpcApproval struct {
-	RequestID string          `json:"request_id"`
-	Status    api.Status      `json:"status"`
-	Agent     string          `json:"agent"`
-	Tool      string          `json:"tool_name"`
-	Summary   string          `json:"action_summary" doc:"One line that the gate made from the arguments. It ends with a mark if it leaves any out."`
-	Args      json.RawMessage `json:"args_redacted"`
-	Facts     []api.Fact      `json:"facts,omitempty"`
-	Project   string          `json:"project,omitempty"`
-	Cwd       string          `json:"cwd,omitempty"`
-	Approvers []string        `json:"approvers,omitempty"`
-	Needed    string          `json:"needed,omitempty" doc:"While pending, if one approval was not enough: whose approvals are still needed, in words."`
-	Votes     []api.Vote      `json:"votes,omitempty"`
-	Always    string          `json:"always,omitempty"`
-	CreatedAt time.Time       `json:"created_at"`
-	ExpiresAt time.Time       `json:"expires_at"`
+	RequestID  string          `json:"request_id"`
+	Status     api.Status      `json:"status"`
+	Agent      string          `json:"agent"`
+	Tool       string          `json:"tool_name"`
+	Summary    string          `json:"action_summary" doc:"One line that the gate made from the arguments. It ends with a mark if it leaves any out."`
+	Args       json.RawMessage `json:"args_redacted"`
+	Facts      []api.Fact      `json:"facts,omitempty"`
+	Project    string          `json:"project,omitempty"`
+	Cwd        string          `json:"cwd,omitempty"`
+	Approvers  []string        `json:"approvers,omitempty"`
+	Needed     string          `json:"needed,omitempty" doc:"While pending, if one approval was not enough: whose approvals are still needed, in words."`
+	Votes      []api.Vote      `json:"votes,omitempty"`
+	Always     string          `json:"always,omitempty"`
+	ForSession string          `json:"for_session,omitempty"`
+	CreatedAt  time.Time       `json:"created_at"`
+	ExpiresAt  time.Time       `json:"expires_at"`
 
 	Decision         api.Decision `json:"decision,omitempty"`
 	DecidedAt        time.Time    `json:"decided_at,omitzero" required:"false"`
@@ -71,7 +72,7 @@ func (s *server) approvalOf(request *approval.Request) *rpcApproval {
 	return &rpcApproval{
 		RequestID: r.ID, Status: r.Status, Agent: r.Agent, Tool: r.Tool, Summary: summary, Args: r.Args, Facts: r.Facts,
 		Project: r.Project, Cwd: r.Cwd, Approvers: r.Approvers, Always: r.Always, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
-		Needed: r.Needed, Votes: r.Votes, Decision: r.Decision, DecidedAt: r.DecidedAt,
+		ForSession: r.ForSession, Needed: r.Needed, Votes: r.Votes, Decision: r.Decision, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy, DecidedByActor: r.DecidedByActor, DecidedBySurface: r.DecidedBySurface,
 	}
 }

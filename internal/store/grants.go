@@ -3,6 +3,7 @@ package store
 import (
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 )
 
@@ -23,6 +24,12 @@ var grants = newTable("grants",
 	text("request_id", func(g *grant) *string { return &g.RequestID }),
 	moment("created_at", func(g *grant) *time.Time { return &g.CreatedAt }),
 	moment("expires_at", func(g *grant) *time.Time { return &g.ExpiresAt }),
+	text("program", func(g *grant) *string { return &g.Program }),
+	text("scope_name", func(g *grant) *string { return &g.Name }),
+	text("session", func(g *grant) *string { return &g.Session }),
+	text("token_id", func(g *grant) *string { return &g.TokenID }),
+	flag("leaves_sandbox", func(g *grant) *bool { return &g.LeavesSandbox }),
+	flag("unbound", func(g *grant) *bool { return &g.Unbound }),
 )
 
 // Grant finds a grant by its id, even one that has run out.
@@ -38,9 +45,23 @@ func (r Reader) Grants(now time.Time) ([]approval.Grant, error) {
 	return grants.all(r, `WHERE expires_at > ? ORDER BY created_at DESC, id`, micros(now))
 }
 
-// GrantsLike lists the ids of the grants that have the agent, tool and scope of a request.
-func (r Reader) GrantsLike(call *approval.Request) ([]string, error) {
-	return column[string](r, `SELECT id FROM grants WHERE agent = ? AND tool = ? AND scope_key = ?`, call.Agent, call.Tool, call.Scope.Key)
+// GrantsLike lists the grants that might cover a request: those with its agent, tool and scope, and
+// those of its session.
+func (r Reader) GrantsLike(call *approval.Request) ([]approval.Grant, error) {
+	always, err := grants.all(r, `WHERE agent = ? AND tool = ? AND scope_key IN (?, ?)`, call.Agent, call.Tool, call.Scope.Key, call.UnboundKey)
+	if err != nil {
+		return nil, err
+	}
+	if len(call.Kinds) == 0 {
+		return always, nil
+	}
+	ofSession, err := r.SessionGrants(call.Agent, call.Session)
+	return append(always, ofSession...), err
+}
+
+// SessionGrants lists the grants that end with an agent's session, newest first.
+func (r Reader) SessionGrants(agent, session string) ([]approval.Grant, error) {
+	return grants.all(r, `WHERE agent = ? AND session = ? AND scope_kind = 'session' ORDER BY created_at DESC, id`, agent, session)
 }
 
 // AddGrant stores a grant, and drops those that have run out.
@@ -53,10 +74,16 @@ func (tx *Tx) AddGrant(g approval.Grant) error {
 
 // RevokeGrant ends a grant. Its history stays in the audit.
 func (tx *Tx) RevokeGrant(g approval.Grant, by approval.Actor) error {
+	return tx.RevokeGrantFor(g, by, "")
+}
+
+// RevokeGrantFor is RevokeGrant for a grant that ends because something else did.
+func (tx *Tx) RevokeGrantFor(g approval.Grant, by approval.Actor, reason api.Reason) error {
 	if err := tx.exec(`DELETE FROM grants WHERE id = ?`, g.ID); err != nil {
 		return err
 	}
 	e := by.Entry(approval.EventGrantRevoked, tx.Now)
 	e.Agent, e.Tool, e.Detail = g.Agent, g.Tool, "grant "+g.ID+" from "+g.Person
+	e.Reason = string(reason)
 	return tx.Audit(e)
 }

@@ -59,11 +59,11 @@ func (r Reader) relatedTo(request *approval.Request) ([]api.AuditEntry, error) {
 
 	add(approval.EventPaused, request.Seq, `AND id <= ?`, end)
 	add(approval.EventResumed, request.Seq, `AND id <= ?`, end)
-	if request.GrantID != "" {
-		addRevocation(request.GrantID, request.DecidedBy.Person, end)
+	for _, grant := range request.RestsOn() {
+		addRevocation(grant.ID, grant.Person, end)
 	}
 	for _, e := range own {
-		if e.Event == approval.EventGrantCreated { // its detail is "grant ID: always …"
+		if e.Event == approval.EventGrantCreated { // its detail is "grant ID: …"
 			grantID, _, _ := strings.Cut(strings.TrimPrefix(e.Detail, "grant "), ":")
 			addRevocation(grantID, e.Person, math.MaxInt64)
 		}

@@ -36,6 +36,10 @@ var requestCall = []field[request]{
 	text("fingerprint", func(r *request) *string { return &r.Fingerprint }),
 	text("scope_kind", func(r *request) *approval.ScopeKind { return &r.Scope.Kind }),
 	text("scope_key", func(r *request) *string { return &r.Scope.Key }),
+	text("scope_name", func(r *request) *string { return &r.ScopeName }),
+	text("unbound_key", func(r *request) *string { return &r.UnboundKey }),
+	list("call_kinds", func(r *request) *[]approval.CallKind { return &r.Kinds }),
+	flag("leaves_sandbox", func(r *request) *bool { return &r.LeavesSandbox }),
 	text("idempotency_key", func(r *request) *string { return &r.IdempotencyKey }),
 	text("body_fingerprint", func(r *request) *string { return &r.BodyFingerprint }),
 	text("call_identity", func(r *request) *string { return &r.Identity }),
@@ -67,6 +71,8 @@ var requestState = []field[request]{
 	text("decided_by_actor", func(r *request) *string { return &r.DecidedBy.Label }),
 	text("decided_by_surface", func(r *request) *string { return &r.DecidedBy.Surface }),
 	text("grant_id", func(r *request) *string { return &r.GrantID }),
+	list("more_grants", func(r *request) *[]approval.GrantRef { return &r.MoreGrants }),
+	text("offered_kind", func(r *request) *string { return &r.OfferedKind }),
 	text("claim_key", func(r *request) *string { return &r.ClaimKey }),
 	moment("claimed_at", func(r *request) *time.Time { return &r.ClaimedAt }),
 	freeText("result", func(r *request) *string { return &r.Result }),
@@ -123,8 +129,12 @@ func (r Reader) PendingIDs() ([]string, error) {
 	return column[string](r, `SELECT id FROM requests WHERE due_at <> 0 AND status = 'pending' ORDER BY created_at, seq`)
 }
 
-// PendingLike lists the pending requests that have the agent, tool and scope of a grant.
+// PendingLike lists the pending requests that have the agent, tool and scope of a grant, or
+// for a session grant, its agent and session.
 func (r Reader) PendingLike(g approval.Grant) ([]string, error) {
+	if g.Scope.Kind == approval.ScopeSession {
+		return column[string](r, `SELECT id FROM requests WHERE agent = ? AND status = 'pending' AND session = ?`, g.Agent, g.Session)
+	}
 	return column[string](r, `SELECT id FROM requests WHERE agent = ? AND status = 'pending' AND tool = ? AND scope_key = ?`,
 		g.Agent, g.Tool, g.Scope.Key)
 }
