@@ -18,6 +18,7 @@ const (
 	EventClaimRefused    = "claim_refused"
 	EventGrantCreated    = "grant_created"
 	EventGrantRevoked    = "grant_revoked"
+	EventGrantOffered    = "grant_offered"
 	EventPaused          = "paused"
 	EventResumed         = "resumed"
 	EventPassed          = "passed"
@@ -46,8 +47,8 @@ const (
 // ChangesState reports whether an event of a request is a step in its life, and not an aside.
 func ChangesState(event string) bool {
 	switch event {
-	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated, EventSessionStopped,
-		EventSessionResumed, EventTaskCreated, EventTaskChanged:
+	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated, EventGrantOffered,
+		EventSessionStopped, EventSessionResumed, EventTaskCreated, EventTaskChanged:
 		return false
 	}
 	return true

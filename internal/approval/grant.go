@@ -154,3 +154,11 @@ func (r *Request) RestsOn() []GrantRef {
 	}
 	return append([]GrantRef{{ID: r.GrantID, Person: r.DecidedBy.Person}}, r.MoreGrants...)
 }
+
+// AgentWithProgram names whom a grant is for, as in "default (claude)".
+func AgentWithProgram(agent, program string) string {
+	if program == "" {
+		return agent
+	}
+	return agent + " (" + program + ")"
+}

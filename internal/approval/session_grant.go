@@ -75,3 +75,9 @@ func (r *Request) ForSession(dir *Directory) string {
 	}
 	return kind.Words
 }
+
+// LostItsToken reports whether a session grant is of no more use, as after the chat turn that it was given in.
+func (g Grant) LostItsToken(dir *Directory, now time.Time) bool {
+	token, known := dir.Token(g.TokenID)
+	return g.TokenID != "" && (!known || !token.Valid(now))
+}

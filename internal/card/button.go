@@ -23,6 +23,7 @@ type Button struct {
 
 const (
 	oncePrefix    = "appr:o:"
+	sessionPrefix = "appr:s:"
 	alwaysPrefix  = "appr:a:"
 	denyPrefix    = "appr:d:"
 	confirmPrefix = "act:confirm:"
@@ -36,6 +37,8 @@ func ParseButton(data string) (requestID string, decision api.Decision, ok bool)
 	switch data[:split] {
 	case oncePrefix, confirmPrefix:
 		decision = api.ApproveOnce
+	case sessionPrefix:
+		decision = api.ApproveSession
 	case alwaysPrefix:
 		decision = api.ApproveAlways
 	case denyPrefix, cancelPrefix:
@@ -66,7 +69,7 @@ func isWord(s string) bool {
 	})
 }
 
-// buttons gives Always a row of its own, since a phone would cut its scope off in a row of three.
+// buttons gives each standing approval a row of its own, since a phone would cut its label off in a shared one.
 func buttons(r api.Request, approvable bool) [][]Button {
 	deny := Button{Label: "❌ Deny", Data: denyPrefix + r.ID, Style: Danger}
 	once := Button{Label: "✅ Approve once", Data: oncePrefix + r.ID, Style: Success}
@@ -78,6 +81,9 @@ func buttons(r api.Request, approvable bool) [][]Button {
 		return [][]Button{{deny}}
 	}
 	rows := [][]Button{{once, deny}}
+	if r.ForSession != "" {
+		rows = append(rows, []Button{{Label: "⏱ For this session", Data: sessionPrefix + r.ID}})
+	}
 	if r.Always != "" {
 		rows = append(rows, []Button{{Label: "♻ Always " + r.Always, Data: alwaysPrefix + r.ID}})
 	}

@@ -72,6 +72,7 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 			approvable = c.DocumentID != 0
 		}
 		if t.paragraph(); r.Pending() {
+			sessionOffer(t, wire)
 			tallies(t, r, dir)
 			stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits))
 			waiting(t, wire, now, nameRoom)

@@ -153,9 +153,7 @@ func verdict(t *Text, r api.Request, mostNames, nameRoom int) {
 		decider(t, r, nameRoom)
 		coApprovers(t, r, mostNames, nameRoom)
 	}
-	if r.Decision == api.ApproveAlways {
-		t.Plain(" · always")
-	}
+	grantGiven(t, r.Decision)
 }
 
 // decider names who decided. Anyone can choose their own label, so the enrolled name is there too.

@@ -47,6 +47,7 @@ func DescribeFolded(r api.Request, now time.Time, columns int) string {
 		}
 		stillNeeded(t, r, uncut)
 		waiting(t, r, now, uncut)
+		sessionOffer(t, r)
 		if r.Always != "" {
 			t.line("Also on offer: Always ").Code(r.Always)
 		}

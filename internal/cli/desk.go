@@ -111,6 +111,8 @@ func (d *desk) press(p press) (verdict api.Verdict, quit bool) {
 	switch {
 	case p.keys == "y" && d.whollyRead():
 		verdict.Decision = api.ApproveOnce
+	case p.keys == "f" && d.whollyRead() && d.shown.ForSession != "":
+		verdict.Decision = api.ApproveSession
 	case p.keys == "a" && d.whollyRead() && d.shown.Always != "":
 		verdict.Decision = api.ApproveAlways
 	case p.keys == "n":

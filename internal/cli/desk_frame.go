@@ -74,19 +74,29 @@ func (d *desk) keys(width int, now time.Time) string {
 	if d.shown.Kind == api.KindStaged {
 		approve, deny = "y confirm", "cancel"
 	}
-	others := "c " + deny + " with comment"
+	comment, stop := "c "+deny+" with comment", ""
 	if d.shown.Session != "" {
-		others = "c comment · s stop session"
+		comment, stop = "c comment", "s stop session"
+	}
+	var forSession, always string
+	if d.shown.ForSession != "" {
+		forSession, stop = "f session", "s stop"
+	}
+	if d.shown.Always != "" {
+		always = "a always"
 	}
 	if !d.whollyRead() {
 		approve = fmt.Sprintf("Space for more (%d lines unread)", len(d.text)-d.read)
-	} else if d.shown.Always != "" {
-		approve += " · a always"
+		forSession, always = "", ""
 	}
 	if len(d.waiting) > 1 {
 		next = "Tab next"
 	}
-	return joined(" · ", approve, "n "+deny, others, next, "q quit")
+	keys := []string{approve, forSession, always, "n " + deny, comment, stop, next, "q quit"}
+	if _, rest := cut(joined(" · ", keys...), width); rest != "" {
+		return joined("  ", keys...)
+	}
+	return joined(" · ", keys...)
 }
 
 // cut splits text where it has certainly not passed so many columns.

@@ -61,19 +61,36 @@ func particulars(e api.AuditEntry) string {
 	return joined(" · ", call, where, string(e.Decision), reason, e.Detail)
 }
 
+// coveredBy words what a grant covers. It is not yet safe.
+func coveredBy(g api.Grant) string {
+	covers := g.Command
+	switch approval.ScopeKind(g.Scope) {
+	case approval.ScopeTool:
+		return "any arguments"
+	case approval.ScopeSession:
+		return g.Covers + ", for session " + g.Session
+	case approval.ScopeHost:
+		return "any address on " + g.Covers
+	case approval.ScopeFile:
+		return "the file " + g.Covers
+	case approval.ScopeFiles:
+		covers = "any files"
+	case approval.ScopeCall:
+		covers = joined(" ", g.Command, "(the exact call of request "+g.RequestID+")")
+	}
+	return joined(" ", covers, labelled("in ", g.Cwd))
+}
+
 func (a *app) grantsCommand() *cobra.Command {
 	list := listing[api.Grant]{header: "ID\tGIVER\tAGENT\tPROJECT\tTOOL\tUNTIL\tCOVERS", empty: "There are no grants.", row: func(g api.Grant) []string {
-		covers := g.Command
-		switch approval.ScopeKind(g.Scope) {
-		case approval.ScopeFiles:
-			covers = "any files"
-		case approval.ScopeCall:
-			covers = joined(" ", g.Command, "(the exact call of request "+g.RequestID+")")
+		tool := g.Tool
+		if approval.ScopeKind(g.Scope) == approval.ScopeSession {
+			tool = "-" // its kind may span several
 		}
-		covers = cmp.Or(joined(" ", covers, labelled("in ", g.Cwd)), "any arguments")
-		return safe(g.ID, g.Person, g.Agent, cmp.Or(g.Project, "-"), g.Tool, localTime(g.ExpiresAt), covers)
+		agent := approval.AgentWithProgram(g.Agent, g.Program)
+		return safe(g.ID, g.Person, agent, cmp.Or(g.Project, "-"), tool, localTime(g.ExpiresAt), coveredBy(g))
 	}}
-	return parent("grants", `List and revoke standing approvals ("Always")`, "  assent grants list --as ana",
+	return parent("grants", `List and revoke standing approvals ("Always" and "For this session")`, "  assent grants list --as ana",
 		a.asPerson(list.addFlag(&cobra.Command{
 			Use: "list", Short: "List the standing approvals", Example: "  assent grants list --as ana", Args: takes(),
 		}), personal{do: func(ctx context.Context, s session, _ []string) error {

@@ -152,16 +152,21 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 func (a *app) approveCommand() *cobra.Command {
-	var always bool
+	var forSession, always bool
 	var comment string
 	cmd := &cobra.Command{
 		Use: "approve ID", Short: "Approve a pending request, or confirm a proposal", Args: takes("ID"),
-		Example: "  assent approve k3v7 --as ana\n  assent approve k3v7 --always --as ana",
+		Example: "  assent approve k3v7 --as ana\n  assent approve k3v7 --for-session --as ana\n  assent approve k3v7 --always --as ana",
 	}
 	cmd.Flags().BoolVar(&always, "always", false, "also approve calls like it from now on, until the grant ends or is revoked")
+	cmd.Flags().BoolVar(&forSession, "for-session", false, "also approve the kind of call that the request names, for the rest of the agent's session")
+	cmd.MarkFlagsMutuallyExclusive("always", "for-session")
 	cmd.Flags().StringVar(&comment, "comment", "", "a `NOTE`, which reaches the agent")
 	return a.asPerson(cmd, personal{needsGate: true, do: func(ctx context.Context, s session, args []string) error {
 		verdict := api.Verdict{Decision: api.ApproveOnce, Comment: comment}
+		if forSession {
+			verdict.Decision = api.ApproveSession
+		}
 		if always {
 			verdict.Decision = api.ApproveAlways
 		}
@@ -217,6 +222,8 @@ func decided(r api.Request) string {
 		verb = "Confirmed"
 	case r.Decision == api.Deny:
 		verb = "Denied"
+	case r.Decision == api.ApproveSession:
+		verb = "Approved for this session"
 	case r.Decision == api.ApproveAlways:
 		verb = "Always approved"
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/assent/assent/internal/redact"
 )
 
-const lineHelp = "approve ID, always ID, deny ID [COMMENT], stop ID [COMMENT], or quit"
+const lineHelp = "approve ID, session ID, always ID, deny ID [COMMENT], stop ID [COMMENT], or quit"
 
 // watchByLines decides only by the id of a request that it has printed, so no line that was typed
 // ahead can land on another. It outlives its input, since `assent approve` can still answer.
@@ -77,7 +77,8 @@ func decideByLine(ctx context.Context, s session, printed *queue, line string) e
 		return nil
 	}
 	decision := map[string]api.Decision{
-		"approve": api.ApproveOnce, "confirm": api.ApproveOnce, "always": api.ApproveAlways, "deny": api.Deny, "cancel": api.Deny, "stop": api.Deny,
+		"approve": api.ApproveOnce, "confirm": api.ApproveOnce, "session": api.ApproveSession, "always": api.ApproveAlways,
+		"deny": api.Deny, "cancel": api.Deny, "stop": api.Deny,
 	}[words[0]]
 	if decision == "" || len(words) < 2 || len(words) > 2 && decision != api.Deny {
 		return errors.New("that line decided nothing; type " + lineHelp)

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/scope"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/toolcall"
 )
@@ -23,6 +25,11 @@ func (g *Gate) Grants(ctx context.Context) ([]approval.Grant, error) {
 	if err != nil {
 		return nil, fmt.Errorf("list the grants: %w", err)
 	}
+	dir, err := g.store.Directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	grants = slices.DeleteFunc(grants, func(grant approval.Grant) bool { return grant.LostItsToken(dir, g.clock.Now()) })
 	calls := make([]string, len(grants))
 	for i, grant := range grants {
 		calls[i], err = grantedCall(read, grant)
@@ -54,13 +61,16 @@ func grantedCall(read store.Reader, grant approval.Grant) (string, error) {
 		return string(r.Args), nil
 	}
 
-	// A grant on a command is bound to the call's other arguments too, but for its description.
+	// A grant on a command is bound to the call's other arguments too, but for those that change nothing.
 	var others map[string]jsontext.Value
 	if err := json.Unmarshal(r.Args, &others); err != nil {
 		return "", err
 	}
 	delete(others, "command")
 	delete(others, "description")
+	if !grant.Unbound {
+		maps.DeleteFunc(others, scope.IsIncidental)
+	}
 	if len(others) == 0 {
 		return command, nil
 	}

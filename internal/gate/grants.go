@@ -92,10 +92,10 @@ func (g *Gate) applyGrantsToWaiting(tx *store.Tx, id string) error {
 	if r.OfferedKind == offered {
 		return nil
 	}
-	if err := tx.SaveRequest(r); err != nil {
-		return err
-	}
-	return tx.RefreshCards(r.ID) // for the new button
+	kind, _ := r.SessionOffer()
+	entry := r.Entry(approval.EventGrantOffered, approval.Actor{}, tx.Now) // which tells every surface of the new button
+	entry.Detail = "for this session: " + kind.Words
+	return tx.SaveRequest(r, entry)
 }
 
 // applyGrants approves a pending request if grants cover it. Otherwise it offers "For this session",

@@ -3,7 +3,6 @@ package gate
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy"
@@ -11,8 +10,11 @@ import (
 	"github.com/assent/assent/internal/scope"
 )
 
-// maxKinds bounds what one request stores. A call with more takes no session grant.
-const maxKinds = 32
+// A call with more kinds, or with one whose words take more bytes, takes no session grant.
+const (
+	maxKinds     = 32
+	maxKindWords = 300
+)
 
 // setScopes works out what "Always" and "For this session" would cover, on a request that the rules
 // ask about. Args are its real arguments.
@@ -76,7 +78,7 @@ func (g *Gate) callKinds(r *approval.Request, args []byte, kinds []policy.Kind) 
 	var stored []approval.CallKind
 	for _, kind := range kinds {
 		words := kindWords(kind)
-		tooLong := utf8.RuneCountInString(words) > listedCommand // a card could not say what it covers
+		tooLong := len(redact.Line(words)) > maxKindWords // a card could not say what it covers
 		if words == "" || tooLong || kind.Type == policy.KindTool && r.Scope.Kind != approval.ScopeTool {
 			return nil, nil
 		}

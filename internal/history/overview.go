@@ -136,7 +136,7 @@ func groupOf(members []store.Digest, latest *approval.Request) Group {
 		}
 	}
 	group.Different = len(calls)
-	if latest.Scope.Kind == approval.ScopeCommand { // its calls differ only in the agent's description
+	if latest.Scope.Kind == approval.ScopeCommand { // its calls differ only in what changes nothing
 		group.Different = 1
 	}
 	return group

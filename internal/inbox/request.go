@@ -41,6 +41,7 @@ type detail struct {
 	MayDecide, MayApprove, MayStop, Stopped bool
 	AlwaysScope                             string // what "Always" covers, if it is on offer to this person
 	AlwaysMeans                             string
+	SessionMeans                            string // what "For this session" covers, if it is on offer to this person
 	Obstacle                                string // why they cannot approve
 }
 
@@ -93,7 +94,10 @@ func (d *detail) offer(r *approval.Request, dir *approval.Directory, session app
 		d.Obstacle = dir.Pause.By + " paused the gate, so nothing can be approved. Resume it on the Status page."
 	default:
 		d.MayApprove = true
-		if r.Grantable() && r.MayApproveAlone(person) {
+		if r.MayGrant(person) {
+			d.SessionMeans = d.ForSession
+		}
+		if r.Grantable() && r.MayGrant(person) {
 			d.AlwaysScope, d.AlwaysMeans = r.Scope.Label(), scopeWords(r.Scope.Kind)
 		}
 	}
@@ -107,6 +111,10 @@ func scopeWords(kind approval.ScopeKind) string {
 		return "this tool with these exact arguments"
 	case approval.ScopeFiles:
 		return "this tool on any file inside this folder"
+	case approval.ScopeFile:
+		return "this tool on this one file"
+	case approval.ScopeHost:
+		return "this tool on any address of this host"
 	}
 	return "this tool with any arguments"
 }

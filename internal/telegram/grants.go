@@ -1,6 +1,7 @@
 package telegram
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -19,6 +20,7 @@ const (
 	listedGrants  = 8
 	listedName    = 32
 	listedCommand = 120
+	listedSession = 12
 	listedCwd     = 60
 )
 
@@ -69,20 +71,31 @@ func (b *Bot) grantList(ctx context.Context, chat approval.ChatRef) (card.Messag
 }
 
 func describeGrant(text *card.Text, grant approval.Grant) {
-	text.Code(clipped(grant.Agent, listedName)).Plain(" may run ").Code(clipped(grant.Tool, listedName))
+	forSession := grant.Scope.Kind == approval.ScopeSession
+	text.Code(clipped(approval.AgentWithProgram(grant.Agent, grant.Program), listedName))
+	if forSession {
+		text.Plain(" for session ").Code(clipped(grant.Session, listedSession))
+	} else {
+		text.Plain(" may run ").Code(clipped(grant.Tool, listedName))
+	}
 	if grant.Project != "" {
 		text.Plain(" in project ").Code(clipped(grant.Project, listedName))
 	}
 	if grant.Scope.Kind == approval.ScopeTool {
 		text.Plain(", with any arguments")
 	}
-	if grant.Command != "" {
-		text.Plain("\n").Code(clipped(grant.Command, listedCommand))
+	if covered := cmp.Or(grant.Name, grant.Command); covered != "" {
+		text.Plain("\n").Code(clipped(covered, listedCommand))
 	}
 	if grant.Cwd != "" {
 		text.Plain("\nin ").Code(clipped(grant.Cwd, listedCwd))
 	}
-	text.Plain("\nGiven by ").Name(grant.Person).Plain(" · until " + grant.ExpiresAt.UTC().Format("2 Jan 2006"))
+	text.Plain("\nGiven by ").Name(grant.Person).Plain(" · until ")
+	if forSession {
+		text.Plain("it ends, or " + grant.ExpiresAt.UTC().Format("2 Jan 15:04 MST"))
+	} else {
+		text.Plain(grant.ExpiresAt.UTC().Format("2 Jan 2006"))
+	}
 }
 
 // clipped shortens text as it will be shown, since escapes can make it many times longer.
