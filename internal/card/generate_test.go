@@ -138,7 +138,7 @@ func (s sample) states() []*approval.Request {
 		all = append(all, voted.Clone())
 		return all[len(all)-1]
 	}
-	next().SettleByGrant(approval.Grant{ID: "g", Person: s.actor.Person}, now)
+	next().SettleByGrants([]approval.Grant{{ID: "g", Person: s.actor.Person}}, now)
 	for status, reason := range map[api.Status]api.Reason{
 		api.StatusExpired: api.ReasonTimeout, api.StatusCancelled: api.ReasonTokenRevoked,
 		api.StatusUndeliverable: api.ReasonChatNotAllowed, api.StatusDenied: api.ReasonPaused,

@@ -64,7 +64,7 @@ func mutations() []mutation {
 		},
 		{
 			name: "a start does not look for its grant", file: "internal/gate/start.go",
-			guard: "return checkGrant(tx, r)", broken: `return "", nil`,
+			guard: "return checkGrants(tx, r)", broken: `return "", nil`,
 			caughtBy: []check{staleApproval},
 		},
 		{
@@ -84,7 +84,7 @@ func mutations() []mutation {
 		},
 		{
 			name: "a grant covers any initiator", file: "internal/approval/grant.go",
-			guard: "&& sameInitiator &&", broken: "&& (sameInitiator || true) &&",
+			guard: "&& sameInitiator", broken: "&& (sameInitiator || true)",
 			caughtBy: []check{gateTest("TestAGrantNeverCoversAnotherInitiator")},
 		},
 		{
