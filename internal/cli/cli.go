@@ -97,13 +97,19 @@ func (a *app) root(args []string) *cobra.Command {
 			return root
 		}
 	}
+	// Nor has a confined command.
+	if len(args) > 1 && args[0] == "sandbox" && args[1] == "run" {
+		root.AddCommand(a.sandboxCommand())
+		root.CompletionOptions.DisableDefaultCmd = true
+		return root
+	}
 
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command
 	}{
 		{"The gate", []*cobra.Command{a.demoCommand(), a.serveCommand(), a.policyCommand(), a.serviceCommand(), a.doctorCommand()}},
-		{"For an agent", []*cobra.Command{a.runCommand(), a.hookCommand(), a.mcpCommand(), a.connectCommand()}},
+		{"For an agent", []*cobra.Command{a.runCommand(), a.hookCommand(), a.sandboxCommand(), a.mcpCommand(), a.connectCommand()}},
 		{"For a person", []*cobra.Command{
 			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),
 			a.auditCommand(), a.grantsCommand(), a.tasksCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),

@@ -1,0 +1,19 @@
+//go:build !linux
+
+package sandbox
+
+import "errors"
+
+var errNotLinux = errors.New("the sandbox needs Linux, where it uses bubblewrap; on this system, work in a Linux virtual machine or in WSL 2 to have one")
+
+// Check says that there is no sandbox on this system.
+func Check(string) error { return errNotLinux }
+
+// Probe says that there is no sandbox on this system.
+func Probe(string) error { return errNotLinux }
+
+// Run runs nothing on this system.
+func Run(Plan, Command) (Result, error) { return Result{}, errNotLinux }
+
+// Tidy has nothing to do on this system.
+func Tidy() error { return errNotLinux }
