@@ -19,10 +19,12 @@ type Sandbox struct {
 // Disk is what a hook found on the agent's machine, which the gate may not share. Its paths are
 // absolute, and a Windows drive is written as in /c/Users.
 type Disk struct {
-	Home  string     `json:"home,omitempty" doc:"The home of the agent's user."`
-	Roots []string   `json:"roots,omitempty" doc:"The folders of the project beside root: its repository's worktrees, and where root leads."`
-	Temp  []string   `json:"temp,omitempty" doc:"The machine's temporary folders."`
-	Files []DiskFile `json:"files,omitempty"`
+	Home     string     `json:"home,omitempty" doc:"The home of the agent's user."`
+	RealHome string     `json:"real_home,omitempty" doc:"Where that leads, if it is behind a link."`
+	Roots    []string   `json:"roots,omitempty" doc:"The folders of the project beside root: its repository's worktrees, and where root leads."`
+	Temp     []string   `json:"temp,omitempty" doc:"The machine's temporary folders."`
+	Files    []DiskFile `json:"files,omitempty"`
+	Unseen   bool       `json:"unseen,omitempty" doc:"The call names too many files for all to be listed."`
 }
 
 // DiskFile is what a hook found at one path that a call names.
@@ -35,6 +37,8 @@ type DiskFile struct {
 	Exists bool     `json:"exists,omitempty"`
 	// Lines is the length of an existing file that the call replaces whole.
 	Lines int `json:"lines,omitempty"`
+	// Own says that the call deletes a file which its own session made with a redirection, and which Git does not track.
+	Own bool `json:"own,omitempty"`
 	// Secrets are the secret files that the call would read by searching or packing this folder.
 	Secrets []string `json:"secrets,omitempty"`
 	// Unseen says that the hook could not tell what the path stands for.

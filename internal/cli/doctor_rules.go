@@ -17,6 +17,10 @@ func (d *doctor) checkRules() {
 		return
 	}
 	d.ok("rules", "%s", ruleSummary(d.config))
+	if copied, _ := d.config.CopiedStarter(); len(copied) > 0 {
+		d.note("rules", "%d of them are an old copy of the starter rules, which asks far more often and gets no fixes. "+
+			"Replace it with `assent policy upgrade`", len(copied))
+	}
 	if d.store != nil {
 		for _, gap := range approverGaps(d.config, d.store.LastDirectory()) {
 			d.note("rules", "%s", gap)

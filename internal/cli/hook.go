@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/hook"
 	"github.com/assent/assent/internal/hook/settings"
+	"github.com/assent/assent/internal/look"
 )
 
 // exitBlock, with a reason on standard error, stops the call in every agent. Any other failure lets it run.
@@ -97,7 +98,7 @@ func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags,
 	output := hook.Hook{
 		Agent: agent, Timeout: flags.timeout, Project: flags.project,
 		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags.tokenFile),
-		Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
+		Machine: look.ThisMachine(home.CacheDir()), Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
 		CursorHasHook: func(roots []string) bool { return cursorHasHook(home, roots) },
 		Connect: func() (hook.Gate, error) {
 			if misuse != nil {

@@ -21,14 +21,15 @@ import (
 
 func (a *app) policyCommand() *cobra.Command {
 	return parent("policy", "Write, check and try the rules", "  assent policy init\n  assent policy check",
-		a.policyInitCommand(), a.policyCheckCommand(), a.policyExplainCommand())
+		a.policyInitCommand(), a.policyUpgradeCommand(), a.policyCheckCommand(), a.policyExplainCommand())
 }
 
 func (a *app) policyInitCommand() *cobra.Command {
 	var onlyPrint bool
 	cmd := &cobra.Command{
-		Use: "init", Short: "Add starter rules for coding agents to assent.toml", Args: takes(),
-		Long:    "Add starter rules to assent.toml, and keep all that it holds. A file that has rules is left alone.",
+		Use: "init", Short: "Turn on the starter rules for coding agents", Args: takes(),
+		Long: "Have assent.toml take in the starter rules, which ship inside the program, and keep all that it holds.\n" +
+			"A file that has rules is left alone.",
 		Example: "  assent policy init\n  assent policy init --print",
 		RunE: func(*cobra.Command, []string) error {
 			if onlyPrint {
@@ -48,13 +49,42 @@ func (a *app) policyInitCommand() *cobra.Command {
 			if err := userfile.Replace(c.Home.ConfigFile(), c.Document()); err != nil {
 				return err
 			}
-			say("Wrote the starter rules to %s: %s.", redact.Line(c.Home.ConfigFile()), ruleSummary(c))
+			say("Turned on the starter rules in %s: %s.", redact.Line(c.Home.ConfigFile()), ruleSummary(c))
 			say("A gate that is running takes them up within a few seconds.")
 			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&onlyPrint, "print", false, "print the starter rules, and change no file")
 	return cmd
+}
+
+func (a *app) policyUpgradeCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "upgrade", Short: "Replace an old copy of the starter rules with the built-in ones", Args: takes(),
+		Long:    "Take an old copy of the starter rules out of assent.toml, and turn on those that ship inside the program.\nRules that you edited or added stay.",
+		Example: "  assent policy upgrade",
+		RunE: func(*cobra.Command, []string) error {
+			old, err := a.config()
+			if err != nil {
+				return err
+			}
+			c, err := old.WithoutCopiedStarter()
+			if err != nil {
+				return err
+			}
+			err = userfile.Replace(c.Home.ConfigFile(), c.Document())
+			if err != nil {
+				return err
+			}
+			unchanged, edited := old.CopiedStarter()
+			say("Replaced %d old starter rules in %s. The rules now: %s.", len(unchanged), redact.Line(c.Home.ConfigFile()), ruleSummary(c))
+			if len(edited) > 0 {
+				say("Kept what you edited: %s. The built-in rules apply too, unless you name them in starter.skip.", strings.Join(edited, ", "))
+			}
+			a.tell("Run `assent hook install AGENT` again, to give each agent the sandbox.")
+			return nil
+		},
+	}
 }
 
 func (a *app) policyCheckCommand() *cobra.Command {
@@ -102,7 +132,7 @@ func (a *app) warnOfNames(ctx context.Context, c *config.Config) error {
 
 func ruleSummary(c *config.Config) string {
 	effect := cmp.Or(c.Effect, policy.Ask)
-	return fmt.Sprintf("%d in all; when none matches, %s, and in a hook, %s", len(c.Rules), effect, cmp.Or(c.HookEffect, effect))
+	return fmt.Sprintf("%d in all; when none matches, %s, and in a hook, %s", len(c.AllRules()), effect, cmp.Or(c.HookEffect, effect))
 }
 
 // approverGaps lists the approvers and quorums that the enrolled people do not supply.

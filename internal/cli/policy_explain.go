@@ -15,8 +15,10 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/look"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/toolcall"
 )
 
 // explanation is what `policy explain --json` prints.
@@ -33,7 +35,7 @@ type explanation struct {
 func (a *app) policyExplainCommand() *cobra.Command {
 	var call policy.Call
 	var args string
-	var asJSON bool
+	var asJSON, noSandbox bool
 	cmd := &cobra.Command{
 		Use: "explain --tool TOOL --args JSON", Short: "Show what the rules make of a call", Args: takes(),
 		Long: "Show what the rules in assent.toml make of a call, and why. Nothing is asked or run, and the\n" +
@@ -53,6 +55,10 @@ func (a *app) policyExplainCommand() *cobra.Command {
 				return err
 			}
 			call.Args, call.CanPass = []byte(args), call.Hook
+			if call.Hook {
+				call.Sandbox.Ready = !noSandbox
+				call.Disk = look.ThisMachine("").At(call, "").Disk
+			}
 			e, err := a.explain(call)
 			if err != nil {
 				return err
@@ -71,14 +77,15 @@ func (a *app) policyExplainCommand() *cobra.Command {
 	flags.StringVar(&call.Agent, "agent", "default", "the agent's `NAME`")
 	flags.StringVar(&call.Project, "project", "", "the call's `PROJECT`")
 	flags.StringVar(&call.Initiator, "initiator", "", "the `PERSON` who asked for it")
-	flags.BoolVar(&call.Hook, "hook", false, "judge it as a coding agent's call, by defaults.hook_effect")
+	flags.BoolVar(&call.Hook, "hook", false, "judge it as a coding agent's call, by defaults.hook_effect and what is on this disk")
+	flags.BoolVar(&noSandbox, "no-sandbox", false, "with --hook, judge it for an agent that has no sandbox")
 	flags.BoolVar(&asJSON, "json", false, `print {"effect": …, "rules": […], …}`)
 	return cmd
 }
 
 // absoluteDir keeps a path from the root as it is, since the agent may be on another system.
 func absoluteDir(dir string) (string, error) {
-	if strings.HasPrefix(dir, "/") {
+	if strings.HasPrefix(dir, "/") || toolcall.IsWindows(dir) {
 		return dir, nil
 	}
 	return filepath.Abs(dir)
@@ -142,6 +149,9 @@ func needs(q approval.Requirement) string {
 	}
 	if q.ExcludeInitiator {
 		who += ", but not the initiator"
+	}
+	if q.Unsure {
+		return who + ", since rule " + q.Rule + " may apply"
 	}
 	return who + labelled(", for rule ", q.Rule)
 }

@@ -37,7 +37,8 @@ type Config struct {
 	TelegramSecretFile string
 
 	Rules   []policy.Rule // not yet checked: see Policy
-	Actions []Action      // sorted by name
+	Starter Starter
+	Actions []Action // sorted by name
 	Chat    Chat
 	Sandbox Sandbox
 
@@ -56,7 +57,7 @@ func (c *Config) keys() []key {
 		duration("defaults.grant_expires", &c.GrantExpires),
 		duration("defaults.staged_expires", &c.StagedExpires),
 		duration("defaults.repeat_window", &c.RepeatWindow),
-		oneOf("defaults.effect", &c.Effect, policy.Allow, policy.Ask, policy.Deny),
+		oneOf("defaults.effect", &c.Effect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny),
 		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny, policy.Pass),
 		count("limits.pending_per_agent", &c.PendingPerAgent),
 		boolean("inbox.queue", &c.Queue),
@@ -74,6 +75,8 @@ func (c *Config) keys() []key {
 		typed("chat.sandbox", &c.Chat.Unconfined, func(on bool) (bool, bool) { return !on, true }, wantBoolean),
 		list("sandbox.write", &c.Sandbox.Write, sandboxPath, wantSandboxPaths),
 		list("sandbox.hide", &c.Sandbox.Hide, sandboxPath, wantSandboxPaths),
+		boolean("starter.enabled", &c.Starter.Enabled),
+		list("starter.skip", &c.Starter.Skip, asIs, `the names of starter rules in quotes, such as ["web"]`),
 		{path: "rules", want: "[[rules]]", read: c.readRules},
 		{path: "actions", want: "[actions.NAME]", read: c.readActions},
 	}

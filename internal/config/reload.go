@@ -30,10 +30,11 @@ func (c *Config) Reload(document []byte) (Reloaded, error) {
 	if err != nil {
 		return Reloaded{}, err
 	}
-	reloaded := Reloaded{Policy: compiled, Rules: len(next.Rules)}
+	reloaded := Reloaded{Policy: compiled, Rules: len(next.AllRules())}
 	before, after := c.table(), next.table()
 	for _, k := range c.keys() {
-		inPolicy := k.path == "rules" || k.path == "defaults.effect" || k.path == "defaults.hook_effect"
+		inPolicy := k.path == "rules" || k.path == "defaults.effect" || k.path == "defaults.hook_effect" ||
+			strings.HasPrefix(k.path, "starter.") || strings.HasPrefix(k.path, "sandbox.")
 		if !inPolicy && !reflect.DeepEqual(lookUp(before, k.path), lookUp(after, k.path)) {
 			reloaded.NeedRestart = append(reloaded.NeedRestart, k.path)
 		}

@@ -2,9 +2,11 @@ package config
 
 import (
 	"errors"
+	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/assent/assent/internal/disk"
 	"github.com/assent/assent/internal/policy"
 )
 
@@ -17,14 +19,17 @@ func ruleKeys(prefix string, r *policy.Rule) []key {
 		list(prefix+"project", &r.Project, asIs, globs+`["shop"]`),
 		list(prefix+"command", &r.Command, asIs, globs+`["git push *"]`),
 		list(prefix+"path", &r.Path, asIs, globs+`["**/.env"]`),
-		list(prefix+"access", &r.Access, asIs, `"read", "write" or "delete", or a list of them`),
+		list(prefix+"access", &r.Access, asIs, `"read", "contents", "write" or "delete", or a list of them`),
+		list(prefix+"does", &r.Does, asIs, `"look", "edit", "discard" or "change", or a list of them`),
 		// An empty condition would be no condition, and widen the rule.
 		typed(prefix+"when", &r.When, filled, `a condition in quotes, such as 'args.amount > 100'`),
-		oneOf(prefix+"effect", &r.Effect, policy.Allow, policy.Ask, policy.Deny, policy.Pass),
+		oneOf(prefix+"effect", &r.Effect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny, policy.Pass),
+		boolean(prefix+"confine", &r.Confine),
+		optional(prefix+"guess", &r.Guess),
 		list(prefix+"approvers", &r.Approvers, asIs, `a name in quotes, or a list such as ["initiator", "ana", "group:ops"]`),
 		count(prefix+"quorum", &r.Quorum),
 		boolean(prefix+"exclude_initiator", &r.ExcludeInitiator),
-		typed(prefix+"always", &r.Always, func(b bool) (*bool, bool) { return &b, true }, wantBoolean),
+		optional(prefix+"always", &r.Always),
 		duration(prefix+"expires", &r.Expires),
 	}
 }
@@ -56,8 +61,13 @@ func rulePath(index int, key string) string {
 func (c *Config) Policy() (*policy.Policy, error) { return c.compile(c.privateFiles()) }
 
 func (c *Config) compile(private []string) (*policy.Policy, error) {
-	compiled, err := policy.Compile(c.Rules, policy.Options{
-		Effect: c.Effect, HookEffect: c.HookEffect, Home: string(c.Home), Protected: private,
+	err := c.report(c.unknownSkips())
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := policy.Compile(c.AllRules(), policy.Options{
+		Effect: c.Effect, HookEffect: c.HookEffect, Home: string(c.Home), Hidden: c.Sandbox.Hide,
+		Protected: withRealPaths(append(private, string(c.Home))),
 	})
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok {
@@ -72,6 +82,16 @@ func (c *Config) compile(private []string) (*policy.Policy, error) {
 		mistakes = append(mistakes, mistake{rulePath(wrong.Index, wrong.Key), "is wrong: " + wrong.Problem})
 	}
 	return nil, c.report(mistakes)
+}
+
+// withRealPaths adds where each of the gate's files really is, since a hook reports that of a call's.
+func withRealPaths(files []string) []string {
+	for _, name := range files {
+		if filepath.IsAbs(name) && disk.RealPath(name) != name {
+			files = append(files, disk.RealPath(name))
+		}
+	}
+	return files
 }
 
 // RuleLine is the line of assent.toml that holds one key of a rule, or else the rule's first line.

@@ -75,7 +75,7 @@ project = "shop"
 func TestMistakesInSectionsNameTheirOwnLine(t *testing.T) {
 	const first = "[[rules]]\nname = 'a'\neffect = 'ask'\n[[rules]]\n"
 	for text, want := range map[string]string{
-		first + "effect = 'block'":                      `line 5: rules.effect has a wrong value; it takes "allow", "ask", "deny" or "pass"`,
+		first + "effect = 'block'":                      `line 5: rules.effect has a wrong value; it takes "allow", "sandbox", "ask", "deny" or "pass"`,
 		first + "tools = 'x'":                           "line 5: rules.tools is not a known key; [[rules]] takes name, tool,",
 		first + "listen = ':1'":                         "line 5: rules.listen is not a known key; move listen to the top",
 		first + "hook_effect = 'pass'":                  "move hook_effect under [defaults]",
@@ -91,7 +91,7 @@ func TestMistakesInSectionsNameTheirOwnLine(t *testing.T) {
 		"[rules]\neffect = 'ask'":                       "line 1: rules is a list of sections; start each rule with [[rules]]",
 		"rules = ['a']":                                 "line 1: rules is a list of sections",
 		"[[rule]]":                                      "[[rules]], [actions.NAME]",
-		"defaults.effect = 'pass'":                      `it takes "allow", "ask" or "deny"`,
+		"defaults.effect = 'pass'":                      `it takes "allow", "sandbox", "ask" or "deny"`,
 		"[[actions]]":                                   "line 1: actions is not an action",
 		"[actions]\ncommand = ['x']":                    "line 2: actions.command is not an action",
 		"[actions.'a b']":                               "line 1: actions.a b has a name that no tool can have",

@@ -10,10 +10,10 @@ import (
 
 func TestTheStarterKeepsEveryLineAndValue(t *testing.T) {
 	for original, want := range map[string]policy.Effect{
-		"":                                      policy.Pass,
-		"# mine\n[inbox]\nqueue = true\n":       policy.Pass,
-		"[defaults] # mine\nexpires = '1h'\n":   policy.Pass,
-		"# mine\ndefaults.effect = 'ask'\n":     policy.Pass,
+		"":                                      policy.Sandbox,
+		"# mine\n[inbox]\nqueue = true\n":       policy.Sandbox,
+		"[defaults] # mine\nexpires = '1h'\n":   policy.Sandbox,
+		"# mine\ndefaults.effect = 'ask'\n":     policy.Sandbox,
 		"[defaults]\nhook_effect = 'deny'\n":    policy.Deny,
 		"defaults = {effect = 'deny'} # mine\n": "",
 	} {
@@ -26,7 +26,7 @@ func TestTheStarterKeepsEveryLineAndValue(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%q gave %v", text, err)
 			}
-			if _, err := merged.Policy(); err != nil || len(merged.Rules) == 0 || merged.HookEffect != want ||
+			if _, err := merged.Policy(); err != nil || len(merged.AllRules()) == 0 || merged.HookEffect != want ||
 				merged.Expires != c.Expires || merged.Queue != c.Queue || c.Effect != "" && merged.Effect != c.Effect {
 				t.Errorf("%q gave %v:\n%s", text, err, merged.Document())
 			}
@@ -40,7 +40,7 @@ func TestTheStarterKeepsEveryLineAndValue(t *testing.T) {
 }
 
 func TestTheStarterRefusesWhatItCannotMerge(t *testing.T) {
-	for _, text := range []string{"[[rules]]\neffect = 'deny'", "rules = []", "defaults = {expires = '1h'}"} {
+	for _, text := range []string{"[[rules]]\neffect = 'deny'", "starter.enabled = true", "defaults = {expires = '1h'}"} {
 		c, err := load(t, Home(t.TempDir()), text)
 		if err != nil {
 			t.Fatal(err)

@@ -81,6 +81,11 @@ func boolean(path string, into *bool) key {
 	return typed(path, into, func(b bool) (bool, bool) { return b, true }, wantBoolean)
 }
 
+// optional is a boolean that is nil unless it is set.
+func optional(path string, into **bool) key {
+	return typed(path, into, func(b bool) (*bool, bool) { return &b, true }, wantBoolean)
+}
+
 func oneOf[T ~string](path string, into *T, choices ...T) key {
 	listed := func(s string) (T, bool) { return T(s), slices.Contains(choices, T(s)) }
 	quoted := make([]string, len(choices))

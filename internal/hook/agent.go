@@ -90,13 +90,3 @@ func spelledAsIn(cwd, root string) string {
 	}
 	return root
 }
-
-// repositoryName is the name of the nearest folder, from dir up, that holds .git.
-func repositoryName(dir string) string {
-	for ; filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return filepath.Base(dir)
-		}
-	}
-	return ""
-}

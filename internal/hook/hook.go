@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/look"
 )
 
 // Gate is what a hook needs of a *client.Client.
@@ -36,6 +37,8 @@ type Hook struct {
 	Dir, ProjectDir string
 	// Protected are the files that the hook depends on.
 	Protected []string
+	// Machine is where the hook looks at the disk. With the zero value it finds only the repository.
+	Machine look.Machine
 	// Connect is called once the event is known, so that its failure is answered to suit the event.
 	Connect func() (Gate, error)
 	Clock   clock.Clock
@@ -143,8 +146,7 @@ func (h Hook) event(p *payload, stage api.HookStage) api.HookEvent {
 	event.Stage, event.Call.Project, event.Protected = stage, h.Project, h.Protected
 	event.Origin = api.Origin{Program: h.Agent.Name, Subagent: hint[string](p, "agent_type"), SubagentID: hint[string](p, "agent_id")}
 	event.Root = spelledAsIn(event.Call.Cwd, cmp.Or(h.Agent.root(h, p), event.Call.Cwd))
-	event.Folder = cmp.Or(repositoryName(event.Root), repositoryName(event.Call.Cwd))
-	return event
+	return h.withFindings(event)
 }
 
 // inputWait is how long an agent has to finish writing an event.

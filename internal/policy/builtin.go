@@ -16,6 +16,8 @@ const (
 	builtinSettings = builtinPrefix + "hook-settings"
 	builtinCommands = builtinPrefix + "assent-commands"
 	builtinSecrets  = builtinPrefix + "credentials"
+	// This one only asks.
+	builtinHidden = builtinPrefix + "sandbox-hide"
 )
 
 // The ends of the paths that package service writes to, in lower case.
@@ -30,6 +32,8 @@ func builtinNote(name string) string {
 		return "agents may not touch the gate's own files"
 	case builtinSecrets:
 		return "agents may not touch the token files of chat turns, or the environment and memory of a process"
+	case builtinHidden:
+		return "it touches a path that sandbox.hide names"
 	case builtinSettings:
 		return "agents may not change their hooks, or the settings that hold them"
 	}
@@ -37,33 +41,43 @@ func builtinNote(name string) string {
 }
 
 type builtins struct {
-	private                                []pathGlob // the gate's own files
-	service                                []pathGlob // what starts the gate at login
-	settings, folders, userLevel           []pathGlob
-	process                                []pathGlob // what Linux shows of a process's secrets
-	turnToken                              pathGlob   // as package chat names it
-	home, hookSettings, decisions, secrets *rule
+	private                                      []pathGlob // the gate's own files
+	hidden                                       []pathGlob
+	service                                      []pathGlob // what starts the gate at login
+	settings, folders, userLevel                 []pathGlob
+	process                                      []pathGlob // what Linux shows of a process's secrets
+	turnToken                                    pathGlob   // as package chat names it
+	home, hookSettings, decisions, secrets, hide *rule
 }
 
 func at(base, pattern string) pathGlob {
-	return pathGlob{base: base, pattern: pattern, folded: pattern, shapes: [][]string{names(wildcards(pattern))}}
+	return pathGlob{base: base, pattern: pattern, folded: pattern, needle: longestLiteral(pattern), shapes: [][]string{names(wildcards(pattern))}}
 }
 
-// trees matches these files, and all that is in these folders.
-func trees(paths []string, userHome string) (globs []pathGlob) {
+// trees matches these files, and all that is in these folders. A relative one is in the project.
+func trees(paths []string) (globs []pathGlob) {
 	for _, name := range paths {
-		if name = toolcall.Resolve("/", name); strings.HasPrefix(name, "~") {
-			name = path.Join(userHome, name[1:])
+		name = toolcall.Resolve("", name)
+		base, relative := name, ""
+		if rest, inHome := strings.CutPrefix(name+"/", "~/"); inHome {
+			base, relative = homeBase, rest
+		} else if !path.IsAbs(name) {
+			base, relative = projectBase, name+"/"
 		}
-		globs = append(globs, at(name, "**"))
+		g := at(base, escapeGlob(strings.ToLower(relative))+"**")
+		globs = append(globs, g)
 	}
 	return globs
 }
 
-func newBuiltins(private []string, userHome string) builtins {
+func escapeGlob(name string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(name)
+}
+
+func newBuiltins(private, hidden []string) builtins {
 	deny := func(name string) *rule { return &rule{Rule: Rule{Name: name, Effect: Deny}} }
-	b := builtins{home: deny(builtinHome), hookSettings: deny(builtinSettings), decisions: deny(builtinCommands)}
-	b.private = trees(private, userHome)
+	b := builtins{home: deny(builtinHome), hookSettings: deny(builtinSettings), decisions: deny(builtinCommands), hide: deny(builtinHidden)}
+	b.private, b.hidden = trees(private), trees(hidden)
 	b.secrets, b.turnToken = deny(builtinSecrets), at("/", "**/.assent-turn-*.token")
 	for _, name := range []string{"environ", "mem"} {
 		b.process = append(b.process, at("/", "proc/*/"+name), at("/", "proc/*/task/*/"+name))
@@ -74,11 +88,11 @@ func newBuiltins(private []string, userHome string) builtins {
 	} {
 		b.settings = append(b.settings, at("/", "**/"+name))
 		b.folders = append(b.folders, at("/", "**/"+path.Dir(name)))
-		b.userLevel = append(b.userLevel, at(userHome, name))
+		b.userLevel = append(b.userLevel, at(homeBase, name))
 	}
 	b.settings = append(b.settings, managedSettings()...)
 	for _, name := range []string{".config" + unitFile, ".config" + unitFile + ".d/**", "library" + plistFile} {
-		b.service = append(b.service, at(userHome, name))
+		b.service = append(b.service, at(homeBase, name))
 	}
 	return b
 }
@@ -91,39 +105,90 @@ func (p *part) expands(variables ...string) bool {
 }
 
 // check lists the built-in rules that a part breaks. They go by what is written: were any variable
-// enough to break them, no command could use one.
-func (b *builtins) check(p *part, hookFiles []pathGlob) (broken []*rule) {
-	namesHome, namesSettings := p.expands("ASSENT_HOME"), p.expands("CLAUDE_CONFIG_DIR", "CODEX_HOME")
-	home, settings, secrets := namesHome && len(p.Words) == 0, false, false
+// enough to break them, no command could use one. One that it only may break asks, and does not deny.
+func (b *builtins) check(p *part, where place, hookFiles []pathGlob) (broken []finding) {
+	home, settings, secrets, hidden := no, no, no, no
+	if p.expands("ASSENT_HOME") && len(p.Words) == 0 {
+		home = yes
+	}
 	for i := range p.files {
 		f := &p.files[i]
-		reaches := func(globs []pathGlob) bool {
-			return slices.ContainsFunc(globs, func(g pathGlob) bool { return g.reaches(f, "/") == yes })
-		}
-		couldBe := func(names ...string) bool { return f.unknown && slices.Contains(names, path.Base(f.folded)) }
-		home = home || reaches(b.private) || (f.unknown && namesHome) || couldBe("assent.db", "agent.token", "assent.toml")
-		secrets = secrets || reaches(b.process) || couldBe("environ") || b.namesTurnToken(f, p.expands("TMPDIR"))
-		if f.Access == toolcall.AccessRead {
+		if f.NamesOnly && (f.fromGlob || shell.HasWildcard(f.Path)) && !f.unknown { // as in du ~/*
 			continue
 		}
-		home = home || reaches(b.service) || strings.Contains(f.folded, unitFile) || strings.HasSuffix(f.folded, plistFile)
-		settings = settings || isManagedOnWindows(f.folded)
-		settings = settings || reaches(b.settings) || reaches(hookFiles) || (f.Tree && (reaches(b.folders) || reaches(b.userLevel))) ||
-			(namesSettings && (couldBe("settings.json", "hooks.json", "config.toml") || (f.unknown && shell.HasWildcard(path.Base(f.Path)))))
+		home = max(home, b.touchesHome(p, f, where))
+		settings = max(settings, b.changesSettings(p, f, where, hookFiles))
+		if reachesAny(b.process, f, where) || f.couldBe("environ") || b.namesTurnToken(f, p.expands("TMPDIR")) {
+			secrets = yes
+		}
+		if !f.NamesOnly && (reachesAny(b.hidden, f, where) || searchesAny(b.hidden, f, where)) {
+			hidden = possibly
+		}
 	}
-	if home {
-		broken = append(broken, b.home)
+	add := func(r *rule, m match) {
+		if m == yes {
+			broken = append(broken, finding{rule: r, effect: Deny})
+		} else if m != no {
+			broken = append(broken, finding{rule: r, effect: Ask, unsure: true})
+		}
 	}
-	if secrets {
-		broken = append(broken, b.secrets)
-	}
-	if settings {
-		broken = append(broken, b.hookSettings)
-	}
+	add(b.home, home)
+	add(b.secrets, secrets)
+	add(b.hookSettings, settings)
+	add(b.hide, hidden)
 	if len(p.Words) > 0 && shell.Program(p.Words[0].Text) == "assent" && !forAgents(p.Words[1:]) {
-		broken = append(broken, b.decisions)
+		add(b.decisions, yes)
 	}
 	return broken
+}
+
+func (b *builtins) touchesHome(p *part, f *file, where place) match {
+	if reachesAny(b.private, f, where) || (f.unknown && p.expands("ASSENT_HOME")) || f.couldBe("assent.db", "agent.token", "assent.toml") {
+		return yes
+	}
+	isService := reachesAny(b.service, f, where) || strings.Contains(f.folded, unitFile) || strings.HasSuffix(f.folded, plistFile)
+	switch {
+	case isService && f.Access != toolcall.AccessRead:
+		return yes
+	case searchesAny(b.private, f, where):
+		return possibly
+	}
+	return no
+}
+
+func (b *builtins) changesSettings(p *part, f *file, where place, hookFiles []pathGlob) match {
+	if f.Access == toolcall.AccessRead {
+		return no
+	}
+	named := isManagedOnWindows(f.folded) || reachesAny(b.settings, f, where) || reachesAny(hookFiles, f, where)
+	inTree := f.Tree && (reachesAny(b.folders, f, where) || reachesAny(b.userLevel, f, where))
+	byVariable := p.expands("CLAUDE_CONFIG_DIR", "CODEX_HOME") &&
+		(f.couldBe("settings.json", "hooks.json", "config.toml") || (f.unknown && shell.HasWildcard(path.Base(f.Path))))
+	switch {
+	case !named && !inTree && !byVariable:
+		return no
+	case f.Vague: // the program may only read it
+		return possibly
+	}
+	return yes
+}
+
+func reachesAny(globs []pathGlob, f *file, where place) bool {
+	return slices.ContainsFunc(globs, func(g pathGlob) bool { return g.reaches(f, where) >= possibly })
+}
+
+// searchesAny reports whether the file is a folder that is searched, and that holds one of the trees.
+func searchesAny(trees []pathGlob, f *file, where place) bool {
+	if f.Search == nil || f.NamesOnly || f.found {
+		return false
+	}
+	whole := newFile(shell.File{Path: f.Path, Access: toolcall.AccessDelete, Tree: true})
+	return reachesAny(trees, &whole, where)
+}
+
+// couldBe reports whether the file is in a folder that is not known, and has one of these names.
+func (f *file) couldBe(names ...string) bool {
+	return f.unknown && slices.Contains(names, path.Base(f.folded))
 }
 
 // namesTurnToken counts a glob that could match such a file only in a temporary folder, or if it
@@ -135,7 +200,7 @@ func (b *builtins) namesTurnToken(f *file, namesTemp bool) bool {
 		return false
 	}
 	last := newFile(shell.File{Path: "/" + name, Access: toolcall.AccessRead})
-	return b.turnToken.reaches(&last, "/") == yes
+	return b.turnToken.reachesFrom("/", &last) >= possibly
 }
 
 // forAgents reports whether these arguments of assent decide nothing and change nothing.

@@ -47,23 +47,28 @@ func (c commandGlob) spells(p *part) bool {
 	return anyMatches(c.written, p.line) || string(c.written[0]) == p.Text
 }
 
-// mayMatch reports whether the glob matches anything that the command could turn out to be.
-func (c commandGlob) mayMatch(p *part) bool {
-	mayBe := func(g glob, reading string) bool {
-		return g.matches(reading) || (p.dynamic && p.Unreadable == "" && overlap(string(g), reading, ' '))
+// meets tells whether the glob matches the command, or anything that it could turn out to be.
+func (c commandGlob) meets(p *part) match {
+	meets := func(g glob, reading string) match {
+		switch {
+		case g.matches(reading):
+			return yes
+		case p.dynamic && p.Unreadable == "" && overlap(string(g), reading, ' '):
+			return possibly
+		}
+		return no
 	}
+	best := no
 	for i, reading := range p.readings {
 		for j, g := range c.loose {
-			if mayBe(g, reading) {
-				return true
-			}
+			best = max(best, meets(g, reading))
 			hasCapitals := c.lowered[j] != g || p.lowered[i] != reading
-			if hasCapitals && mayBe(c.lowered[j], p.lowered[i]) {
-				return true
+			if hasCapitals {
+				best = max(best, meets(c.lowered[j], p.lowered[i]))
 			}
 		}
 	}
-	return false
+	return best
 }
 
 // Bounds on the places that are tried for a subcommand after options, and on their bytes.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/shell"
 	"github.com/assent/assent/internal/toolcall"
 )
 
@@ -40,7 +41,7 @@ func (r *rule) guards() bool { return r.Effect == Ask || r.Effect == Deny }
 func (r *rule) requirement() approval.Requirement {
 	return approval.Requirement{
 		Rule: r.Name, Approvers: slices.Clone(r.Approvers), Quorum: r.Quorum,
-		ExcludeInitiator: r.ExcludeInitiator, NoAlways: r.Always != nil && !*r.Always,
+		ExcludeInitiator: r.ExcludeInitiator, NoAlways: r.forbidsGrants(),
 	}
 }
 
@@ -49,15 +50,15 @@ func Compile(rules []Rule, o Options) (*Policy, error) {
 	p := &Policy{effect: cmp.Or(o.Effect, Ask), userHome: o.UserHome}
 	p.hookEffect = cmp.Or(o.HookEffect, p.effect)
 	if p.effect.strictness() == 0 || p.effect == Pass {
-		return nil, fmt.Errorf("the default effect is %q; use allow, ask or deny", p.effect)
+		return nil, fmt.Errorf("the default effect is %q; use allow, sandbox, ask or deny", p.effect)
 	}
 	if p.hookEffect.strictness() == 0 {
-		return nil, fmt.Errorf("the default hook effect is %q; use allow, pass, ask or deny", p.hookEffect)
+		return nil, fmt.Errorf("the default hook effect is %q; use allow, sandbox, pass, ask or deny", p.hookEffect)
 	}
 	if p.userHome == "" {
 		p.userHome, _ = os.UserHomeDir() // a service may have none
 	}
-	p.userHome = toolcall.Resolve("/", cmp.Or(p.userHome, unknownHome))
+	p.userHome = absolute(p.userHome, unknownHome)
 	if err := p.protect(o); err != nil {
 		return nil, err
 	}
@@ -82,8 +83,6 @@ func Compile(rules []Rule, o Options) (*Policy, error) {
 }
 
 func (p *Policy) protect(o Options) error {
-	// Only what every shell has: a variable that may be unset could hide a word, as in r${X}m.
-	p.vars = map[string]string{"HOME": p.userHome, "PWD": "."}
 	var private []string
 	for _, name := range append([]string{o.Home}, o.Protected...) {
 		if name == "" {
@@ -93,9 +92,9 @@ func (p *Policy) protect(o Options) error {
 		if err != nil {
 			return fmt.Errorf("find %s: %w", name, err)
 		}
-		private = append(private, filepath.ToSlash(absolute))
+		private = append(private, absolute)
 	}
-	p.builtins = newBuiltins(private, p.userHome)
+	p.builtins = newBuiltins(private, o.Hidden)
 	return nil
 }
 
@@ -122,7 +121,7 @@ func (c *compiler) rule(source Rule) *rule {
 	if r.Effect == "" {
 		c.fail("effect", "the rule has no effect; set it to allow, ask or deny")
 	} else if r.Effect.strictness() == 0 {
-		c.fail("effect", "%q is not an effect; use allow, ask, deny or pass", r.Effect)
+		c.fail("effect", "%q is not an effect; use allow, sandbox, ask, deny or pass", r.Effect)
 	}
 	r.tools = each(c, "tool", r.Tool, newNameGlob)
 	r.agents = each(c, "agent", r.Agent, newNameGlob)
@@ -131,18 +130,31 @@ func (c *compiler) rule(source Rule) *rule {
 		return newCommandGlob(text, c.userHome)
 	})
 	r.paths, r.notPaths = withExceptions(c, "path", r.withoutStraySpaces(r.Path), func(text string) (pathGlob, error) {
-		g, err := newPathGlob(text, c.userHome)
+		g, err := newPathGlob(text)
 		if err == nil && g.up > 0 && !r.guards() {
 			err = errors.New("leaves the project, which this effect does not permit; write an absolute path")
 		}
 		return g, err
 	})
 	each(c, "access", r.Access, func(text string) (toolcall.Access, error) {
-		if a := toolcall.Access(text); a == toolcall.AccessRead || a == toolcall.AccessWrite || a == toolcall.AccessDelete {
+		if a := toolcall.Access(text); a == toolcall.AccessRead || a == toolcall.AccessWrite || a == toolcall.AccessDelete || a == accessContents {
 			return a, nil
 		}
-		return "", errors.New("is not a kind of access; use read, write or delete")
+		return "", errors.New("is not a kind of access; use read, contents, write or delete")
 	})
+	each(c, "does", r.Does, func(text string) (shell.Action, error) {
+		action := shell.Action(text)
+		if !slices.Contains([]shell.Action{shell.Look, shell.Edit, shell.Discard, change}, action) {
+			return "", errors.New("is not an action; use look, edit, discard or change")
+		}
+		return action, nil
+	})
+	if r.Confine && r.Effect != Allow {
+		c.fail("confine", `only a rule with effect = "allow" takes this key; remove it`)
+	}
+	if r.Guess != nil && r.Effect != Ask {
+		c.fail("guess", `only a rule with effect = "ask" takes this key; remove it`)
+	}
 	if r.When != "" {
 		var err error
 		if r.when, err = c.conditions.compile(r.When); err != nil {
@@ -231,6 +243,10 @@ func nameFor(r Rule) string {
 
 // hashOf covers every key of a rule but its name and effect. Stored grants depend on this form.
 func hashOf(r Rule) [sha256.Size]byte {
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %d %t %t %d", r.Tool, r.Agent, r.Project, r.Command, r.Path,
-		r.Access, r.When, r.Approvers, r.Quorum, r.ExcludeInitiator, r.Always != nil && !*r.Always, r.Expires))
+	keys := fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %d %t %t %d", r.Tool, r.Agent, r.Project, r.Command, r.Path,
+		r.Access, r.When, r.Approvers, r.Quorum, r.ExcludeInitiator, r.Always != nil && !*r.Always, r.Expires)
+	if r.Does != nil || r.Confine || r.Guess != nil {
+		keys = fmt.Appendf(keys, " %q %t %t", r.Does, r.Confine, r.Guess == nil || *r.Guess)
+	}
+	return sha256.Sum256(keys)
 }

@@ -1,44 +1,52 @@
 package policy
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/secretfile"
+	"github.com/assent/assent/internal/shell"
 	"github.com/assent/assent/internal/toolcall"
 )
 
 // Judge gives a call the strictest result among its parts. The order of the rules does not matter.
+//
+// A call is confined whole or not at all. So one that could be is first judged as it would run in
+// the sandbox, and if that does not settle it, again as it would run outside.
 func (p *Policy) Judge(c Call) Verdict {
-	j := judgement{policy: p, call: c, root: workingDirectory(cmp.Or(c.Root, c.Cwd))}
-	j.parts = p.split(c, workingDirectory(c.Cwd), j.root)
-	j.facts.call = &j.call
-	hookFiles := trees(c.Protected, p.userHome)
-	for i := range j.parts {
-		for _, r := range p.builtins.check(&j.parts[i], hookFiles) {
-			j.parts[i].matched = append(j.parts[i].matched, finding{r, Deny})
-			j.note(Deny, builtinNote(r.Name))
+	at := placeOf(c, p.userHome)
+	parts := split(c, at)
+	_, isShell := toolcall.Shell(c.Tool, c.Args)
+	if isShell && c.Sandbox.Ready && !c.Sandbox.Leave {
+		inside := judgement{policy: p, call: c, at: at, isShell: true, confined: true, parts: withoutHiddenSecrets(parts)}
+		verdict := inside.run()
+		if verdict.Effect == Sandbox {
+			return verdict
 		}
 	}
-	tool, agent, project := spellingOf(c.Tool), spellingOf(c.Agent), spellingOf(c.Project)
-	for _, r := range p.rules {
-		if r.matchesName(r.tools, tool) && r.matchesName(r.agents, agent) && r.matchesName(r.projects, project) {
-			j.apply(r)
-		}
+	outside := judgement{policy: p, call: c, at: at, isShell: isShell, parts: parts}
+	return outside.run()
+}
+
+// withoutHiddenSecrets copies the parts, less the secrets that a search would not find in the sandbox.
+func withoutHiddenSecrets(parts []part) []part {
+	parts = slices.Clone(parts)
+	for i, p := range parts {
+		parts[i].files = slices.DeleteFunc(slices.Clone(p.files), func(f file) bool { return f.found && !f.Search.InHistory })
 	}
-	return j.verdict()
+	return parts
 }
 
 type judgement struct {
-	policy *Policy
-	call   Call
-	root   string
-	parts  []part
-	facts  facts
-	notes  []note
+	policy   *Policy
+	call     Call
+	at       place
+	isShell  bool
+	confined bool
+	parts    []part
+	facts    facts
+	notes    []note
 }
 
 // note is a reason, worth giving if the verdict is no stricter than the effect that it explains.
@@ -48,8 +56,35 @@ type note struct {
 }
 
 func (j *judgement) note(explains Effect, text string) {
-	if n := (note{explains, text}); !slices.Contains(j.notes, n) {
+	n := note{explains, text}
+	if !slices.Contains(j.notes, n) {
 		j.notes = append(j.notes, n)
+	}
+}
+
+func (j *judgement) run() Verdict {
+	j.facts.call = &j.call
+	j.applyBuiltins()
+	tool, agent, project := spellingOf(j.call.Tool), spellingOf(j.call.Agent), spellingOf(j.call.Project)
+	for _, r := range j.policy.rules {
+		if r.matchesName(r.tools, tool) && r.matchesName(r.agents, agent) && r.matchesName(r.projects, project) {
+			j.apply(r)
+		}
+	}
+	return j.verdict()
+}
+
+func (j *judgement) applyBuiltins() {
+	hookFiles := trees(j.call.Protected)
+	for i := range j.parts {
+		p := &j.parts[i]
+		for _, f := range j.policy.builtins.check(p, j.at, hookFiles) {
+			if f.unsure && j.confined { // the sandbox keeps that file from it
+				continue
+			}
+			p.matched = append(p.matched, f)
+			j.note(f.effect, builtinNote(f.rule.Name))
+		}
 	}
 }
 
@@ -58,34 +93,57 @@ func (j *judgement) apply(r *rule) {
 	evaluated := r.when == nil
 	for i := range j.parts {
 		p := &j.parts[i]
-		m := no
-		if r.guards() {
-			m = r.catches(p, j.root)
-		} else if r.covers(p, j.root) {
-			m = yes
-		}
+		m := j.meets(r, p)
 		// What cannot be read must not be a way round a quorum.
-		if m == no && (p.Unreadable == "" || !r.setsAuthority()) {
+		hidden := m == no && p.Unreadable != "" && r.setsAuthority()
+		p.mayHideRule = p.mayHideRule || (p.Unreadable != "" && r.guards() && r.guesses())
+		if m == no && !hidden {
 			continue
 		}
 		if !evaluated && !j.holds(r) {
 			return
 		}
 		evaluated = true
-		effect := r.Effect
-		if m == perhaps {
-			effect = Ask
-			j.note(Ask, fmt.Sprintf("a path is only known when the command runs, so rule %s may apply", r.Name))
-		} else if r.guards() && p.dynamic && len(r.commands) > 0 && m == yes && !r.spells(p) {
-			j.note(effect, fmt.Sprintf("the command has a variable or a glob, so rule %s may apply", r.Name))
+		if m != yes && !r.guesses() && !j.mustGuess(r, p, m) {
+			p.guesses = append(p.guesses, r)
+			continue
 		}
-		if effect == Ask {
-			sure := m == yes && (len(r.commands) == 0 || (p.Literal && r.spells(p)))
-			p.sure = p.sure || sure
-			p.unsure = p.unsure || (!sure && len(r.Approvers) > 0)
-		}
-		p.matched = append(p.matched, finding{r, effect})
+		j.record(r, p, m)
 	}
+}
+
+func (j *judgement) meets(r *rule, p *part) match {
+	switch {
+	case r.guards():
+		return r.catches(p, j.at)
+	case r.covers(p, j.at):
+		return yes
+	}
+	return no
+}
+
+// mustGuess keeps a variable, as in `git $X`, from carrying a push past a rule outside the sandbox.
+func (j *judgement) mustGuess(r *rule, p *part, m match) bool {
+	return !j.confined && m == possibly && r.forbidsGrants() && len(r.commands) > 0 && r.catchesCommand(p) == possibly
+}
+
+func (j *judgement) record(r *rule, p *part, m match) {
+	effect := r.Effect
+	switch {
+	case m == perhaps:
+		effect = Ask
+		j.note(Ask, fmt.Sprintf("a path is only known when the command runs, so rule %s may apply", r.Name))
+	case m == possibly && p.dynamic:
+		j.note(effect, fmt.Sprintf("the command has a variable or a glob, so rule %s may apply", r.Name))
+	case r.Confine && j.confined:
+		effect = Sandbox
+	}
+	if effect == Ask {
+		sure := m >= possibly && (len(r.commands) == 0 || (p.Literal && r.spells(p)))
+		p.sure = p.sure || sure
+		p.unsure = p.unsure || (!sure && len(r.Approvers) > 0)
+	}
+	p.matched = append(p.matched, finding{rule: r, effect: effect, unsure: m != yes})
 }
 
 // holds evaluates a rule's condition. One that fails holds for the rules that guard, and no others.
@@ -102,126 +160,51 @@ func (j *judgement) holds(r *rule) bool {
 	return r.guards()
 }
 
-// settle gives Pass, and a default, the meaning that they have for this call.
-func (j *judgement) settle(e Effect) Effect {
-	_, isShell := toolcall.Shell(j.call.Tool, j.call.Args)
-	if e == Sandbox && !isShell || e == Sandbox && j.call.Sandbox == (api.Sandbox{}) {
-		e = Pass
+// fallback is the effect of a part that no rule matches.
+func (j *judgement) fallback() Effect {
+	if !j.call.Hook {
+		return j.settle(j.policy.effect)
 	}
+	// Where no sandbox was ever meant to be, the agent's own permissions are all that there is.
+	unconfinable := !j.isShell || j.call.Sandbox == (api.Sandbox{})
+	if j.policy.hookEffect == Sandbox && unconfinable && j.call.CanPass {
+		return j.settle(Pass)
+	}
+	if j.policy.hookEffect == Sandbox && j.readsOnlyWhatTheSandboxShows() {
+		return j.settle(Allow)
+	}
+	if j.policy.hookEffect == Sandbox && !j.confined {
+		return stricter(j.settle(Sandbox), j.settle(j.policy.effect))
+	}
+	return j.settle(j.policy.hookEffect)
+}
+
+// readsOnlyWhatTheSandboxShows recognises an agent's own tool for reading files, where a confined
+// command could read the same ones unasked.
+func (j *judgement) readsOnlyWhatTheSandboxShows() bool {
+	if !j.call.Sandbox.Ready || !toolcall.ReadsFiles(j.call.Tool) || j.policy.effect == Deny {
+		return false
+	}
+	withheld := append([]string{"/proc", "/sys", "/dev", "/run", "/var/run"}, j.at.temps...)
+	for _, p := range j.parts {
+		for _, f := range p.files {
+			isWithheld := slices.ContainsFunc(withheld, func(folder string) bool { return holdsAny(folder, []string{f.Path}) })
+			inHome := slices.ContainsFunc(j.at.homes, func(home string) bool { return holdsAny(home, []string{f.Path}) })
+			if shell.HasWildcard(f.Path) || (isWithheld && !inHome) || secretfile.Is(f.Path) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// settle gives Pass, Sandbox and a default the meaning that they have for this call.
+func (j *judgement) settle(e Effect) Effect {
 	if e == Pass && !j.call.CanPass {
 		e = j.policy.effect
 	}
-	if e == Sandbox && (!isShell || !j.call.Sandbox.Ready || j.call.Sandbox.Leave) {
-		e = Ask
-	}
-	if j.call.Ask {
+	if j.call.Ask || (e == Sandbox && !j.confined) {
 		e = stricter(e, Ask)
 	}
 	return e
-}
-
-func (j *judgement) verdict() Verdict {
-	fallback := j.policy.effect
-	if j.call.Hook {
-		fallback = j.policy.hookEffect
-	}
-	fallback = j.settle(fallback)
-
-	var v Verdict
-	var asking []*rule
-	defaultAuthority := false
-	for i := range j.parts {
-		p := &j.parts[i]
-		result := j.conclude(p, fallback)
-		for _, f := range p.matched {
-			if f.effect == Ask && !slices.Contains(asking, f.rule) {
-				asking = append(asking, f.rule)
-			}
-		}
-		undecided := len(result.Rules) == 0 || result.Effect == Pass
-		v.ByDefault = v.ByDefault || len(result.Rules) == 0
-		defaultAuthority = defaultAuthority || (undecided && result.Effect != Allow) || p.Unreadable != "" ||
-			(p.unsure && !p.sure && fallback != Allow)
-		v.Effect = stricter(v.Effect, result.Effect)
-		v.Parts = append(v.Parts, result)
-	}
-	for _, result := range v.Parts {
-		if result.Effect == v.Effect {
-			v.Rules = append(v.Rules, result.Rules...)
-		}
-	}
-	slices.Sort(v.Rules)
-	v.Rules = slices.Compact(v.Rules)
-	if v.Effect == Ask || v.Effect == Deny {
-		v.ByDefault = len(v.Rules) == 0
-	}
-	for _, n := range j.notes {
-		if v.Effect != Deny || n.explains == Deny || v.ByDefault {
-			v.Notes = append(v.Notes, n.text)
-		}
-	}
-	slices.Sort(v.Notes)
-	if v.Effect == Ask {
-		v.require(asking, defaultAuthority)
-		v.withholdGrantsFromUnseenInput(j.call)
-	}
-	return v
-}
-
-// conclude gives a part the strictest effect among its rules, or the default.
-func (j *judgement) conclude(p *part, fallback Effect) Part {
-	result := Part{Text: approval.Shorten(p.Text, approval.MaxSummary), Rules: []string{}}
-	for _, f := range p.matched {
-		if f.effect == Pass {
-			result.Effect = stricter(result.Effect, j.settle(Pass))
-		} else {
-			result.Effect = stricter(result.Effect, f.effect)
-		}
-	}
-	// A deny rule that only might apply must not soften a default of deny.
-	softened := !slices.ContainsFunc(p.matched, func(f finding) bool {
-		return f.effect == f.rule.Effect && (p.Unreadable == "" || !f.rule.setsAuthority())
-	})
-	if softened {
-		result.Effect = stricter(result.Effect, fallback)
-	}
-	if p.Unreadable != "" {
-		result.Effect = stricter(result.Effect, Ask)
-		j.note(Ask, p.Unreadable)
-	}
-	for _, f := range p.matched {
-		if f.effect == result.Effect {
-			result.Rules = append(result.Rules, f.rule.Name)
-		}
-	}
-	slices.Sort(result.Rules)
-	return result
-}
-
-// withholdGrantsFromUnseenInput keeps "Always" from a command whose next input could be anything.
-func (v *Verdict) withholdGrantsFromUnseenInput(c Call) {
-	call, _ := toolcall.Shell(c.Tool, c.Args)
-	if !call.UnseenInput {
-		return
-	}
-	for i := range v.Requirements {
-		v.Requirements[i].NoAlways = true
-	}
-}
-
-func (v *Verdict) require(rules []*rule, defaultAuthority bool) {
-	if defaultAuthority {
-		v.Requirements, v.DefaultExpiry = []approval.Requirement{{}}, true
-	}
-	slices.SortFunc(rules, func(a, b *rule) int { return strings.Compare(a.Name, b.Name) })
-	for _, r := range rules {
-		q := r.requirement()
-		q.NoAlways = q.NoAlways || r.Effect == Deny // a grant never beats a deny rule
-		v.Requirements = append(v.Requirements, q)
-		if r.Expires == 0 {
-			v.DefaultExpiry = true
-		} else if v.Expires == 0 || r.Expires < v.Expires {
-			v.Expires = r.Expires
-		}
-	}
 }

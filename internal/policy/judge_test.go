@@ -74,6 +74,7 @@ func TestRequirementsAndExpiry(t *testing.T) {
 	}
 	easy := approval.Requirement{Rule: "easy", Approvers: []string{"anyone"}}
 	two := approval.Requirement{Rule: "two", Approvers: []string{"ana", "ben"}, Quorum: 2, NoAlways: true}
+	unsure := func(q approval.Requirement) approval.Requirement { q.Unsure = true; return q }
 	type needs = []approval.Requirement
 	for _, c := range []struct {
 		fallback Effect
@@ -87,7 +88,7 @@ func TestRequirementsAndExpiry(t *testing.T) {
 		{Ask, "deploy; harmless; deploy", needs{easy, two}, time.Minute},
 		{Ask, "harmless; plain", needs{easy, {Rule: "plain"}}, 10 * time.Minute},
 		{Ask, "/tmp/evil/harmless", needs{{}, easy}, 10 * time.Minute},
-		{Allow, "$X prod", needs{{}, easy, two}, time.Minute},
+		{Allow, "$X prod", needs{{}, unsure(easy), unsure(two)}, time.Minute},
 	} {
 		v := compile(t, c.fallback, rules...).Judge(bash(c.line))
 		if !reflect.DeepEqual(v.Requirements, c.want) || v.Lifetime(10*time.Minute) != c.lifetime {

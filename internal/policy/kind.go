@@ -1,5 +1,17 @@
 package policy
 
+import (
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/scope"
+	"github.com/assent/assent/internal/shell"
+	"github.com/assent/assent/internal/toolcall"
+)
+
 // KindType says what a Kind is a kind of.
 type KindType string
 
@@ -19,4 +31,132 @@ type Kind struct {
 	Name string
 	// Rules are the ask rules that the call's parts of this kind matched, sorted.
 	Rules []string
+}
+
+// kinds lists the kinds of the parts that are not allowed. It is nil if one of them has none.
+func (j *judgement) kinds(results []Part) []Kind {
+	var kinds []Kind
+	for i := range j.parts {
+		if results[i].Effect == Allow {
+			continue
+		}
+		p := &j.parts[i]
+		kind, known := j.kindOf(p)
+		if !known {
+			return nil
+		}
+		at := slices.IndexFunc(kinds, func(k Kind) bool { return k.Type == kind.Type && k.Name == kind.Name })
+		if at < 0 {
+			at, kinds = len(kinds), append(kinds, kind)
+		}
+		rules := append(kinds[at].Rules, p.askRules()...)
+		slices.Sort(rules)
+		kinds[at].Rules = slices.Compact(rules)
+	}
+	return kinds
+}
+
+// askRules include those that only might apply, so that a grant does not stretch to cover them.
+func (p *part) askRules() []string {
+	var names []string
+	for _, f := range p.matched {
+		if f.effect == Ask {
+			names = append(names, f.rule.Name)
+		}
+	}
+	for _, r := range p.guesses {
+		names = append(names, r.Name)
+	}
+	return names
+}
+
+func (j *judgement) kindOf(p *part) (Kind, bool) {
+	switch {
+	case p.Unreadable != "" || p.unseen:
+		return Kind{}, false
+	case len(p.Words) > 0:
+		return j.commandKind(p)
+	case len(p.files) > 0:
+		return j.folderKind(p)
+	case j.isShell:
+		return Kind{}, false
+	}
+	return toolKind(j.call.Tool, j.call.Args)
+}
+
+func (j *judgement) commandKind(p *part) (Kind, bool) {
+	if !p.Plain {
+		return Kind{}, false
+	}
+	if p.Does == shell.Look || p.Does == shell.Edit { // only its files can have kept it from being allowed
+		kind, known := j.folderKind(p)
+		if known {
+			return kind, true
+		}
+	}
+	urls, isFetch := shell.Downloads(p.Words)
+	if isFetch {
+		return hostKind(urls)
+	}
+	name := shell.KindOf(p.Words)
+	if name == "" {
+		return Kind{}, false
+	}
+	// The same words run other code in another folder.
+	dirs := p.RunsIn()
+	if !slices.Equal(dirs, []string{j.at.root}) {
+		name += " in " + strings.Join(dirs, " or ")
+	}
+	return Kind{Type: KindCommand, Name: name}, true
+}
+
+// folderKind is for a part whose files, beyond those that it only reads in the project, are all in one folder.
+func (j *judgement) folderKind(p *part) (Kind, bool) {
+	var names []string
+	for _, f := range p.files {
+		if f.Access == toolcall.AccessRead && j.at.inProject(f.Path) && j.isShell {
+			continue
+		}
+		folder := path.Dir(f.Path)
+		isFolder := (f.Search != nil && path.Ext(f.Path) == "") || (len(p.Words) > 0 && p.Words[0].Text == "mkdir")
+		if isFolder && !shell.HasWildcard(f.Path) {
+			folder = f.Path
+		}
+		if shell.HasWildcard(folder) || holdsAny(folder, j.at.homes) || f.Access == toolcall.AccessDelete {
+			return Kind{}, false
+		}
+		verb := "writing files in "
+		if f.Access == toolcall.AccessRead {
+			verb = "reading files in "
+		}
+		names = append(names, verb+folder)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	if len(names) != 1 || (j.isShell && !p.Plain) {
+		return Kind{}, false
+	}
+	return Kind{Type: KindFolder, Name: names[0]}, true
+}
+
+// toolKind is the kind of a call that names no command and no file. It has one where "Always" would
+// cover a host, or the whole tool.
+func toolKind(tool string, args []byte) (Kind, bool) {
+	always, err := scope.Of(scope.Call{Tool: tool, Args: args})
+	switch {
+	case err != nil:
+		return Kind{}, false
+	case always.Kind == approval.ScopeHost:
+		return Kind{Type: KindHost, Name: always.Name}, true
+	}
+	return Kind{Type: KindTool, Name: tool}, always.Kind == approval.ScopeTool
+}
+
+// hostKind is the kind of a download from these addresses.
+func hostKind(urls []string) (Kind, bool) {
+	args, err := json.Marshal(map[string][]string{"urls": urls})
+	if err != nil {
+		return Kind{}, false
+	}
+	return toolKind("WebFetch", args)
 }

@@ -1,13 +1,15 @@
 package policy
 
 import (
+	"bytes"
+	"cmp"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/shell"
 	"github.com/assent/assent/internal/toolcall"
 )
@@ -26,8 +28,11 @@ type part struct {
 	readings []string // the ways in which deny and ask rules read it
 	lowered  []string // those, by lowerWords
 	dynamic  bool     // it holds wildcards
+	unseen   bool     // the hook could not tell what one of its paths stands for
 
-	matched []finding
+	matched     []finding
+	guesses     []*rule // that do not guess, and that it only might match
+	mayHideRule bool    // it cannot be read, and a rule that guesses could be about it
 	// unsure says that ask rules matched only what the part might be, so they do not speak for all of it.
 	unsure, sure bool
 }
@@ -36,87 +41,138 @@ type part struct {
 type finding struct {
 	rule   *rule
 	effect Effect
+	unsure bool // the rule matches only what the part might turn out to be
 }
 
-// file is a path made ready to match.
-type file struct {
-	shell.File
-	folded  string
-	unknown bool     // a variable or a substitution is in it
-	names   []string // of folded, if it is a glob or stands for a whole tree
+func (p *part) hasUnknownWord() bool {
+	return slices.ContainsFunc(p.Words, func(w shell.Word) bool { return strings.IndexByte(w.Text, shell.Any) >= 0 })
 }
 
-func newFile(source shell.File) file {
-	f := file{File: source, folded: strings.ToLower(source.Path), unknown: strings.IndexByte(source.Path, shell.Any) >= 0}
-	if f.Tree || shell.HasWildcard(f.Path) {
-		f.names = names(f.folded)
+// Paths lists the files that a call names, for a hook to look at. The call's Disk gives the home and the roots.
+func Paths(c Call) []shell.File {
+	var files []shell.File
+	for _, piece := range piecesOf(c, placeOf(c, unknownHome)) {
+		files = append(files, piece.Files...)
 	}
-	return f
+	return files
 }
 
-func workingDirectory(cwd string) string {
-	if !filepath.IsAbs(cwd) && !path.IsAbs(cwd) {
-		return unknownCwd
+// split takes a call apart, and adds what the hook found. There is always at least one part.
+func split(c Call, at place) []part {
+	facts := make(map[string]api.DiskFile, len(c.Disk.Files))
+	for _, fact := range c.Disk.Files {
+		facts[fact.Path] = fact
 	}
-	return toolcall.Resolve("/", cwd)
-}
-
-// split takes a call apart. There is always at least one part.
-func (p *Policy) split(c Call, cwd, root string) []part {
-	var pieces []shell.Part
-	if len(c.Args) > 0 && !jsontext.Value(c.Args).IsValid() {
-		pieces = append(pieces, shell.Part{Text: c.Tool, Unreadable: "the arguments are not valid JSON"})
-	}
-	pieces = append(append(pieces, p.commands(c, cwd, root)...), p.files(c, cwd, root)...)
-	if len(pieces) == 0 {
-		pieces = []shell.Part{{Text: c.Tool}}
-	}
+	pieces := piecesOf(c, at)
 	parts := make([]part, len(pieces))
 	for i, piece := range pieces {
-		parts[i].Part = piece
+		p := &parts[i]
+		p.Part = piece
 		for _, f := range piece.Files {
-			parts[i].files = append(parts[i].files, newFile(f))
+			p.addFile(f, at, facts)
+		}
+		p.unseen = p.unseen || (c.Disk.Unseen && len(p.files) > 0)
+		if slices.ContainsFunc(p.files, losesChanges) {
+			p.Does = shell.Discard
+		}
+		// Only the hook can say what a glob matches.
+		if len(p.Words) > 0 && slices.ContainsFunc(p.files, func(f file) bool { return shell.HasWildcard(f.Path) && !f.expanded }) {
+			p.Plain = false
 		}
 		if len(piece.Words) > 0 {
-			parts[i].spell()
+			p.spell()
 		}
 	}
 	return parts
 }
 
-func (p *Policy) commands(c Call, cwd, root string) []shell.Part {
+func piecesOf(c Call, at place) []shell.Part {
+	var pieces []shell.Part
+	if len(c.Args) > 0 && !jsontext.Value(c.Args).IsValid() {
+		pieces = append(pieces, shell.Part{Text: c.Tool, Unreadable: "the arguments are not valid JSON"})
+	}
+	pieces = slices.Concat(pieces, commandPieces(c, at), filePieces(c, at))
+	if len(pieces) == 0 {
+		pieces = []shell.Part{{Text: c.Tool}}
+	}
+	if strings.HasPrefix(c.Tool, "mcp__") {
+		for i := range pieces {
+			pieces[i].Does = cmp.Or(actionOfTool(c.Tool), pieces[i].Does)
+		}
+	}
+	return pieces
+}
+
+// change is the action of an MCP tool whose name says that it changes something.
+const change shell.Action = "change"
+
+func actionOfTool(tool string) shell.Action {
+	switch {
+	case toolcall.NameSaysItDiscards(tool):
+		return shell.Discard
+	case toolcall.NameSaysItChanges(tool):
+		return change
+	}
+	return ""
+}
+
+func commandPieces(c Call, at place) []shell.Part {
 	call, ok := toolcall.Shell(c.Tool, c.Args)
 	if !ok {
 		return nil
 	}
-	env := shell.Env{Cwd: cwd, Dir: call.Dir, Vars: p.vars, Input: call.Input}
-	dir := toolcall.Resolve(cwd, call.Dir)
-	if _, inside := under(root, dir); inside && c.Root != "" && !strings.ContainsAny(call.Dir, "$~") {
+	// Only the variables that every shell has: one that may be unset could hide a word, as in r${X}m.
+	env := shell.Env{Cwd: at.cwd, Dir: call.Dir, Vars: map[string]string{"HOME": at.homes[0], "PWD": "."}, Input: call.Input, Windows: at.windows}
+	dir := toolcall.Resolve(cwdAsGiven(c, at), call.Dir)
+	if at.inProject(dir) && c.Root != "" && !strings.ContainsAny(call.Dir, "$~") {
 		env.Cwd, env.Dir = dir, "" // as for the agents that report a call's own directory
 	}
 	var parts []shell.Part
+	powerShell := len(call.Argv) == 0 && isPowerShell(c, at)
 	if len(call.Argv) > 0 {
 		parts = shell.ParseArgv(call.Argv, env)
 	} else {
 		parts = shell.Parse(call.Line, env)
+	}
+	if powerShell && strings.Contains(call.Line, `\`) { // which escapes nothing there
+		parts = append(parts, shell.Parse(strings.ReplaceAll(call.Line, `\`, "/"), env)...)
 	}
 	if call.Malformed {
 		parts = append(parts, shell.Part{Text: c.Tool, Unreadable: "the command or its directory is not given in a known form"})
 	}
 	for i := range parts {
 		// The same text can mean more in another language, and another program in another directory.
-		if strings.EqualFold(c.Tool, "PowerShell") || (env.Cwd != root && runsRelativePath(parts[i])) {
+		if powerShell || (env.Cwd != at.root && runsRelativePath(parts[i])) {
 			parts[i].Literal = false
 		}
+		parts[i].Plain = parts[i].Plain && !powerShell
 	}
 	return parts
+}
+
+// isPowerShell goes by the machine as well as the tool. On Windows, only Claude's Bash is Bash.
+func isPowerShell(c Call, at place) bool {
+	isGitBash := c.Tool == "Bash" && (c.Program == "claude" || c.Program == "")
+	return strings.EqualFold(c.Tool, "PowerShell") || (at.windows && !isGitBash)
+}
+
+// cwdAsGiven keeps a Windows directory in its own spelling, by which paths relative to it are read.
+func cwdAsGiven(c Call, at place) string {
+	if toolcall.IsWindows(c.Cwd) {
+		return c.Cwd
+	}
+	return at.cwd
 }
 
 func runsRelativePath(p shell.Part) bool {
 	return len(p.Words) > 0 && strings.Index(p.Words[0].Text, "/") > 0
 }
 
-func (p *Policy) files(c Call, cwd, root string) (parts []shell.Part) {
+func filePieces(c Call, at place) (parts []shell.Part) {
+	cwd := cwdAsGiven(c, at)
+	if cwd == unknownCwd && namesWindowsPath(c.Args) {
+		cwd = `\\` + unknownCwd
+	}
 	files, _ := toolcall.Files(c.Tool, c.Args, cwd)
 	size := 0
 	for _, f := range files {
@@ -132,22 +188,28 @@ func (p *Policy) files(c Call, cwd, root string) (parts []shell.Part) {
 			continue
 		}
 		if f.Path == "~" || strings.HasPrefix(f.Path, "~/") {
-			f.Path = path.Join(p.userHome, f.Path[1:])
+			f.Path = path.Join(at.homes[0], f.Path[1:])
 		}
 		piece := shell.Part{Text: string(f.Access) + " " + f.Path, Literal: true}
 		paths := []string{f.Path}
 		if f.Glob {
-			if paths = searchPaths(f.Path, root); paths == nil {
+			if paths = searchPaths(f.Path, at.root); paths == nil {
 				piece.Unreadable = "the search pattern has too many choices to check"
 			}
 		}
 		for _, name := range paths {
-			piece.Files = append(piece.Files, shell.File{Path: name, Access: f.Access, Tree: f.Access == toolcall.AccessDelete})
+			piece.Files = append(piece.Files, shell.File{
+				Path: name, Access: f.Access, Tree: f.Access == toolcall.AccessDelete,
+				Uncleaned: f.Uncleaned, NamesOnly: f.NamesOnly, Replaced: f.Replaced, Sought: f.Sought, Search: f.Search,
+			})
 		}
 		parts = append(parts, piece)
 	}
 	return parts
 }
+
+// namesWindowsPath is for a call with no directory to tell its system by.
+func namesWindowsPath(args []byte) bool { return bytes.Contains(args, []byte(`:\\`)) }
 
 // searchPaths reads a search tool's pattern. One that picks hidden files, or starts outside the
 // project, stands for all that it could match. Any other is a filter on a search of

@@ -12,26 +12,28 @@ import (
 	"github.com/assent/assent/internal/toolcall"
 )
 
-// Stand-ins for directories that nobody named. Paths under them still compare with one another.
-const (
-	unknownCwd  = "/(cwd)"
-	unknownHome = "/(home)"
-)
-
 // maxChoices bounds what the braces of one glob expand to.
 const maxChoices = 256
 
 // pathGlob is a doublestar pattern under a base directory.
 type pathGlob struct {
-	base     string // absolute, or empty for the project's root
+	base     string // an absolute path, or one of the bases below
 	up       int    // how far above the project's root it starts
 	pattern  string
 	folded   string     // in lower case
+	needle   string     // see longestLiteral; it spares most paths the cost of matching
 	anywhere bool       // it starts with "**/"
 	shapes   [][]string // its names in the wildcards of package shell, for each choice of its braces
 }
 
-func newPathGlob(text, userHome string) (pathGlob, error) {
+// The bases that depend on the call.
+const (
+	projectBase = ""
+	homeBase    = "~"
+	scratchBase = "$SCRATCH"
+)
+
+func newPathGlob(text string) (pathGlob, error) {
 	var g pathGlob
 	if !doublestar.ValidatePattern(text) || shell.HasWildcard(text) {
 		return g, errors.New("is not a valid glob; close every [ and {, or put a backslash before it")
@@ -39,14 +41,19 @@ func newPathGlob(text, userHome string) (pathGlob, error) {
 	if strings.HasSuffix(text, "/") {
 		text += "**"
 	}
+	if drive, rest, found := strings.Cut(text, ":/"); found && toolcall.IsWindows(drive+":") {
+		text = toolcall.FromWindows(drive+":") + rest
+	}
 	g.anywhere = strings.HasPrefix(text, "**/")
 	switch first, rest, _ := strings.Cut(text, "/"); {
 	case first == "":
 		g.base, text = "/", rest
 	case first == "~" || first == "$HOME":
-		g.base, text = userHome, rest
+		g.base, text = homeBase, rest
+	case first == scratchBase:
+		g.base, text = scratchBase, rest
 	case first[0] == '~' || first[0] == '$':
-		return g, errors.New(`starts with something that is not expanded; use "~/" or an absolute path`)
+		return g, errors.New(`starts with something that is not expanded; use "~/", "$SCRATCH/" or an absolute path`)
 	}
 	text = path.Clean("./" + text)
 	for text == ".." || strings.HasPrefix(text, "../") {
@@ -54,6 +61,7 @@ func newPathGlob(text, userHome string) (pathGlob, error) {
 		text = path.Clean("./" + text[2:])
 	}
 	g.pattern, g.folded = text, strings.ToLower(text)
+	g.needle = longestLiteral(g.folded)
 	choices := expandChoices(g.folded)
 	if len(choices) > maxChoices {
 		return g, errors.New("has too many choices in braces; split it up")
@@ -117,14 +125,23 @@ func names(name string) []string {
 	return slices.DeleteFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." })
 }
 
-func (g pathGlob) start(root string) string {
-	if g.base != "" {
-		root = g.base
+func (g pathGlob) isRelative() bool { return g.base == projectBase }
+
+// starts lists the folders that the glob may begin at.
+func (g pathGlob) starts(at place) []string {
+	starts := []string{g.base}
+	switch g.base {
+	case projectBase:
+		starts = at.roots
+	case homeBase:
+		starts = at.homes
+	case scratchBase:
+		starts = at.temps
 	}
-	for range g.up {
-		root = path.Dir(root)
+	if g.up == 0 {
+		return starts
 	}
-	return root
+	return []string{path.Join(starts[0], strings.Repeat("../", g.up))}
 }
 
 // under returns a path relative to a directory that holds it.
@@ -148,39 +165,65 @@ func matchUnder(dir, pattern, name string) bool {
 }
 
 // holds reports whether the file is certain to match, in the same case and under the glob's base.
-func (g pathGlob) holds(f *file, root string) bool {
-	return !f.unknown && matchUnder(g.start(root), g.pattern, f.Path)
+func (g pathGlob) holds(f *file, at place) bool {
+	if g.base == scratchBase && f.own && g.pattern == "**" {
+		return true
+	}
+	if f.unknown || (g.base == scratchBase && !at.isScratch(f.Path)) {
+		return false
+	}
+	return slices.ContainsFunc(g.starts(at), func(start string) bool { return matchUnder(start, g.pattern, f.Path) })
 }
 
-// match is how well something meets a condition.
-type match int
-
-const (
-	no      match = iota
-	perhaps       // only if a variable or a substitution turns out that way
-	yes
-)
-
 // reaches tells whether the file is, or could be, one that the glob matches.
-func (g pathGlob) reaches(f *file, root string) match {
-	start := "/"
-	if !g.anywhere {
-		start = strings.ToLower(g.start(root))
+func (g pathGlob) reaches(f *file, at place) match {
+	if g.anywhere {
+		return g.reachesFrom("/", f)
 	}
-	if matchUnder(start, g.folded, f.folded) {
+	best := no
+	for _, start := range g.starts(at) {
+		best = max(best, g.reachesFrom(strings.ToLower(start), f))
+	}
+	if g.base == homeBase && at.gateUsersHome != at.homes[0] {
+		best = max(best, g.reachesFrom(strings.ToLower(path.Join(at.gateUsersHome, strings.Repeat("../", g.up))), f))
+	}
+	return best
+}
+
+func (g pathGlob) reachesFrom(start string, f *file) match {
+	if strings.Contains(f.folded, g.needle) && matchUnder(start, g.folded, f.folded) {
 		return yes
 	}
 	if f.unknown {
 		return perhaps
 	}
-	if f.names != nil {
-		for _, shape := range g.shapes {
-			if namesOverlap(append(names(start), shape...), f.names, f.Access == toolcall.AccessDelete && f.Tree) {
-				return yes
-			}
+	if f.names == nil {
+		return no
+	}
+	for _, shape := range g.shapes {
+		if !namesOverlap(append(names(start), shape...), f.names, f.Access == toolcall.AccessDelete && f.Tree) {
+			continue
 		}
+		if shell.HasWildcard(f.Path) {
+			return possibly
+		}
+		return yes
 	}
 	return no
+}
+
+// longestLiteral is some text that every path which a pattern matches must hold.
+func longestLiteral(pattern string) string {
+	if strings.ContainsAny(pattern, `[{\`) || pattern == "." {
+		return ""
+	}
+	longest := ""
+	for _, literal := range strings.FieldsFunc(pattern, func(c rune) bool { return strings.ContainsRune("*?/", c) }) {
+		if len(literal) > len(longest) {
+			longest = literal
+		}
+	}
+	return longest
 }
 
 const anyFolders = string(shell.Star) + string(shell.Star)

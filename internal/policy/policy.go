@@ -52,12 +52,17 @@ type Rule struct {
 
 	Tool, Agent, Project []string
 	Command, Path        []string // a leading "!" makes an exception
-	Access               []string // read, write or delete
+	Access               []string // read, contents, write or delete
+	Does                 []string // look, edit, discard or change
 	When                 string
 
 	Effect Effect
 
+	// Only for Allow: what the rule allows runs in the sandbox, where there is one.
+	Confine bool
+
 	// Only for Ask.
+	Guess            *bool // false if what only might match is left to the sandbox, or to the default
 	Approvers        []string
 	Quorum           int
 	ExcludeInitiator bool
@@ -71,6 +76,7 @@ type Options struct {
 	HookEffect Effect   // the same for hook calls; Effect if empty
 	Home       string   // the gate's home, which agents may not touch
 	Protected  []string // further files that agents may not touch
+	Hidden     []string // what the sandbox is set to hide: absolute, or relative to the project
 	UserHome   string   // what "~" means; this user's home if empty
 }
 
@@ -137,6 +143,5 @@ type Policy struct {
 	rules              []*rule
 	effect, hookEffect Effect
 	userHome           string
-	vars               map[string]string // what shell variables are known to hold
 	builtins           builtins
 }

@@ -30,9 +30,9 @@ func TestTheProjectDoesNotMoveWithTheWorkingDirectory(t *testing.T) {
 
 func TestStarterRulesAllowNoWayToRunOrReadMore(t *testing.T) {
 	p := starterPolicy(t)
-	expect(t, p, Ask, call("Write", `{"file_path":"web/HEAD"}`), patch("*** Update File: a\n*** Move to: web/HEAD\n+a"))
-	expect(t, p, Pass, call("Write", `{"file_path":".mcp.json"}`), call("Edit", `{"file_path":".claude/agents/a.md"}`),
-		bash("diff '--from-file=/home/user/My Documents/a' b"), bash("diff --from-file=a://../../../b c"), bash("git checkout HEAD a"))
+	expect(t, p, Ask, call("Write", `{"file_path":"web/HEAD"}`), patch("*** Update File: a\n*** Move to: web/HEAD\n+a"), bash("echo a > web/HEAD"),
+		call("Write", `{"file_path":".mcp.json"}`), call("Edit", `{"file_path":".claude/agents/a.md"}`))
+	expect(t, p, Pass, bash("diff '--from-file=/home/user/My Documents/a' b"), bash("diff --from-file=a://../../../b c"), bash("git reset HEAD"))
 	expect(t, p, Allow, call("Edit", `{"file_path":".claude/worktrees/a/main.go"}`), bash("git log '--format=%h %s'"))
 }
 

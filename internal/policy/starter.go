@@ -1,9 +1,47 @@
 package policy
 
-import _ "embed"
+import (
+	_ "embed"
+	"strconv"
+	"strings"
+
+	"github.com/assent/assent/internal/secretfile"
+)
 
 //go:embed starter.toml
 var starter string
 
-// Starter returns commented rules for coding agents, as the text of an assent.toml.
-func Starter() string { return starter }
+// Starter returns commented rules for coding agents, as the text of an assent.toml. Their lists of
+// files are those that the sandbox and the masks go by.
+func Starter() string {
+	// Where agents keep their plans and their memory.
+	ownFiles := []string{"~/.claude/plans/**", "~/.claude/projects/*/memory/**", "~/.gemini/tmp/*/{plans,memory}/**", "~/.gemini/tmp/*/*/plans/**"}
+	return strings.NewReplacer(
+		"@OWN_FILES@", strings.Join(quoted("", ownFiles, ""), ", "),
+		"@NOT_OWN_FILES@", strings.Join(quoted("!", ownFiles, ""), ", "),
+		"@SECRETS@", wrapped(quoted("", secretfile.Globs(), "")),
+		"@RUNS_LATER@", wrapped(quoted("**/", secretfile.RunsLater(), "/**")),
+		"@CI@", wrapped(quoted("**/", secretfile.RunsInCI(), "/**")),
+	).Replace(starter)
+}
+
+func quoted(before string, globs []string, after string) []string {
+	var entries []string
+	for _, glob := range globs {
+		entries = append(entries, strconv.Quote(before+glob+after))
+	}
+	return entries
+}
+
+// wrapped lays out the entries of a list in indented lines.
+func wrapped(entries []string) string {
+	const width = 140
+	lines := []string{" "}
+	for _, entry := range entries {
+		if len(lines[len(lines)-1])+len(entry) > width {
+			lines = append(lines, " ")
+		}
+		lines[len(lines)-1] += " " + entry + ","
+	}
+	return strings.Join(lines, "\n")
+}

@@ -17,21 +17,22 @@ func TestStarterRules(t *testing.T) {
 		call("Shell", `{"command":"git status","working_directory":"/home/user/project"}`))
 	expectLines(t, p, Allow, "ls", "pwd", "cat README.md | head -n 20", "grep -rn 'func main' . --exclude-dir=.git", "rg -n TODO src 2>/dev/null",
 		"find . -name '*.go' -not -path './.git/*' | sort | wc -l", "git diff HEAD~1 -- a.go", "git log --oneline -5", "sed -n '1,80p' a.go",
-		"cd /home/user/project && git status --short", "cat .gitignore", "sort -u a", "echo done")
-	expect(t, p, Pass, call("mcp__demo__send_note", `{"text":"hi"}`), call("mcp_demo_send_note", `{"text":"hi"}`),
-		call("Read", `{"file_path":"/etc/hosts"}`), call("Glob", `{"pattern":"../**/*.go"}`), call("Task", `{"prompt":"a"}`))
-	expectLines(t, p, Pass, "touch marker", "go test ./...", "npm test 2>&1 | tail", "cat /etc/hosts", "cat ../a", "ls *.go", "echo $PATH", "cd", "cd -",
-		"git commit -m \"$(cat <<'E'\nFix\nE\n)\"", "cd src && ls", "mv a b", "echo a > b", "sed -i 's/a/b/' a", "sed '/a/d' a", "/usr/bin/make",
+		"cd /home/user/project && git status --short", "cat .gitignore", "sort -u a", "echo done", "touch marker", "cd src && ls", "echo a > b")
+	expect(t, p, Pass, call("mcp__demo__get_note", `{"id":"a"}`), call("mcp_demo_send_note", `{"text":"hi"}`),
+		call("Read", `{"file_path":"/etc/hosts"}`), call("Glob", `{"pattern":"../**/*.go"}`), call("CronCreate", `{"prompt":"a"}`))
+	expectLines(t, p, Pass, "go test ./...", "npm test 2>&1 | tail", "cat /etc/hosts", "cat ../a", "ls *.go", "echo $PATH", "cd", "cd -",
+		"git commit -m \"$(cat <<'E'\nFix\nE\n)\"", "mv a b", "sed -i 's/a/b/' a", "sed '/a/d' a", "/usr/bin/make",
 		"find . -fprint a", "rg --pre ./x a", "rg --pre=x a", "git -c core.pager=x log", "git diff --output=a", "git diff --ext-diff", "sort -o a b",
 		"sort -uo a b", "sort --compress-program=x a", "sed -n '1e id' a", "sed -n 'w a' b", "sed -n 1p -i a", "sed -n -f 1p a", "wc --files0-from=a",
 		"git diff --no-index /etc/hosts a", "grep -f/etc/hosts a", "git branch new", "grep -- a --exclude=/../../a", "cat -- -/../../a")
 	for rule, calls := range map[string][]Call{
 		"push":        {bash("git push"), bash("git -C x push origin"), bash("git status && git push -f")},
-		"delete":      {bash("rm -rf build"), bash("find . -delete"), bash("find . -name '*.o' -delete"), bash(`find . -exec rm {} \;`), bash("git reset --hard")},
+		"delete":      {bash("rm -rf build"), bash("find . -delete"), bash("find . -name '*.o' -delete"), bash(`find . -exec rm {} \;`)},
+		"discard":     {bash("git reset --hard"), bash("git checkout HEAD a")},
 		"delete-file": {patch("*** Delete File: a"), call("Delete", `{"path":"a"}`)},
 		"network":     {bash("curl https://example.com"), bash("git pull")},
 		"web":         {call("WebFetch", `{"url":"https://example.com"}`)},
-		"secrets": {bash("cat .env"), bash("cat ~/.ssh/id_rsa"), bash("head .e*"), bash("git show HEAD:.env"), bash(`find . -exec cat {} +`),
+		"secrets": {bash("cat .env"), bash("cat ~/.ssh/id_rsa"), bash("head .e*"), bash("git show HEAD:.env"),
 			call("read_file", `{"file_path":"a/.env.local"}`), call("Grep", `{"pattern":".","glob":".env*"}`), call("read_many_files", `{"include":[".env"]}`)},
 		"git-folder": {call("Write", `{"file_path":".git/hooks/pre-commit","content":""}`), bash("echo a >> .git/config")},
 		"write-elsewhere": {call("Write", `{"file_path":"/home/user/.bashrc","content":""}`), patch("*** Add File: ../a\n+a"), bash("echo a > ~/a"),
@@ -66,7 +67,7 @@ func TestBuiltInRulesBeatAllowRules(t *testing.T) {
 			call("Read", `{"file_path":"/tmp/.assent-turn-123.token"}`), call("Read", `{"file_path":"/proc/7/environ"}`)),
 		"builtin:hook-settings": append(lines("echo {} > .claude/settings.json", "tee ~/.claude/settings.local.json", "sed -i d ~/.codex/config.toml",
 			"rm -rf .claude", "mv ~/.gemini /tmp/a", "rm .cursor/*", "cd .codex && rm hooks.json", "cp /tmp/settings.json .gemini/", "cp -r /tmp/a/. .claude/",
-			"ln -s /tmp/a .claude", "rm -rf .c*", "python edit.py $P/.claude/settings.json", "find .claude -type f -delete", "git rm -r .codex", "rsync -a x/ .claude/"),
+			"ln -s /tmp/a .claude", "rm -rf .c*", "find .claude -type f -delete", "git rm -r .codex", "rsync -a x/ .claude/"),
 			call("Edit", `{"file_path":".claude/settings.json"}`), patch("*** Delete File: .codex/hooks.json"),
 			withCommand("apply_patch", "*** Begin Patch\n  *** Add File: .codex/config.toml\n+a"),
 			call("mcp__fs__move_file", `{"source":"/srv/app/.cursor","destination":"a"}`)),

@@ -85,7 +85,7 @@ func newRulesWatcher(started *config.Config, g *gate.Gate, log *slog.Logger) (*r
 	return &rulesWatcher{
 		started: started, gate: g, log: log, rules: rules, document: started.Document(),
 		latest: version{document: started.Document(), done: true},
-		status: RunningRules{URL: started.URL(), Digest: rules.Outline().Digest(), Count: len(started.Rules), Since: g.Clock().Now()},
+		status: RunningRules{URL: started.URL(), Digest: rules.Outline().Digest(), Count: len(started.AllRules()), Since: g.Clock().Now()},
 	}, nil
 }
 

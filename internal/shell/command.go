@@ -9,12 +9,14 @@ import (
 	"github.com/assent/assent/internal/toolcall"
 )
 
-// command adds a simple command, and whatever it runs in turn. stmt gives its standard input.
-func (r *reader) command(words []Word, text string, literal bool, stmt *syntax.Stmt) {
-	size := 0
+// command adds a simple command, and whatever it runs in turn. A bare one has no assignment or
+// wrapper before it. stmt gives its standard input.
+func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt) {
+	size, literal, plain := 0, bare, bare && !r.hasUnknownInput(stmt)
 	for _, w := range words {
 		size += len(w.Text)
 		literal = literal && w.Literal
+		plain = plain && !w.inexact && strings.IndexByte(w.Text, Any) < 0
 	}
 	if !r.spend(len(words), size) {
 		return
@@ -28,12 +30,12 @@ func (r *reader) command(words []Word, text string, literal bool, stmt *syntax.S
 		text = Display(strings.Join(texts(words), " "))
 	}
 	name, args := Program(words[0].Text), words[1:]
-	part := Part{Text: text, Words: words, Literal: literal, changesState: changesState(name, args)}
+	part := Part{Text: text, Words: words, Literal: literal, Plain: plain, changesState: changesState(name, args)}
 	if HasWildcard(words[0].Text) {
 		part.Unreadable = DynamicName
 	}
 	if strings.Contains(words[0].Text, "/") {
-		part.operands = []operand{{name: words[0].Text, access: toolcall.AccessRead}}
+		part.operands = []File{{Path: words[0].Text, Access: toolcall.AccessRead}}
 	}
 	if r.findsInputRunners && !r.hasOwnInput(stmt) && obeysInput(name, args) {
 		r.runsInput = true
@@ -45,16 +47,38 @@ func (r *reader) command(words []Word, text string, literal bool, stmt *syntax.S
 	if part.Unreadable != "" || name == "-" || name == "--" || name == "-p" {
 		r.run(args, stmt)
 	}
-	r.parts[at].operands = append(r.parts[at].operands, r.operands(name, own)...)
+	use := usageOf(name, own)
+	r.parts[at].operands = append(r.parts[at].operands, r.operands(name, use)...)
+	// A program that is only named like a known one, or that runs another, may do more than that one.
+	if use.does == Discard || (words[0].Text == name && len(own) == len(args)) {
+		r.parts[at].Does = use.does
+	}
 	if name == "cd" && (len(args) == 0 || strings.HasPrefix(args[len(args)-1].Text, "-")) {
-		r.parts[at].operands = append(r.parts[at].operands, operand{name: r.variable("HOME"), access: toolcall.AccessRead})
+		r.parts[at].operands = append(r.parts[at].operands, File{Path: r.variable("HOME"), Access: toolcall.AccessRead})
 	}
-	if name == "cd" || name == "pushd" || name == "popd" {
-		if r.changeDirectory(name, args) {
-			r.parts[at].changesState = true
-			r.stateChanges++
+	if !isAmong(name, "cd pushd popd") {
+		return
+	}
+	moved := r.changeDirectory(name, args, stmt)
+	if moved {
+		r.parts[at].changesState = true
+		r.stateChanges++
+	}
+	// Only a cd whose target is certain can be followed. A link in it is the hook's to look at.
+	if moved && name == "cd" && len(args) == 1 && !HasWildcard(args[0].Text) && !strings.HasPrefix(args[0].Text, "-") {
+		r.moves++
+		r.followed++
+	}
+}
+
+// hasUnknownInput reports whether a here-document or a here-string expands something.
+func (r *reader) hasUnknownInput(stmt *syntax.Stmt) bool {
+	return stmt != nil && slices.ContainsFunc(stmt.Redirs, func(redirect *syntax.Redirect) bool {
+		if redirect.Op == syntax.WordHdoc {
+			return HasWildcard(r.word(redirect.Word).Text)
 		}
-	}
+		return redirect.Hdoc != nil && strings.IndexByte(r.hereDocument(redirect), Any) >= 0
+	})
 }
 
 // run adds a command that another one runs.
@@ -62,19 +86,6 @@ func (r *reader) run(words []Word, stmt *syntax.Stmt) {
 	if len(words) > 0 {
 		r.inside(func() { r.command(words, "", false, stmt) })
 	}
-}
-
-func (r *reader) changeDirectory(name string, args []Word) (moved bool) {
-	_, rest := wrapper{}.split(args)
-	switch {
-	case name == "cd" && len(args) == 0:
-		return r.enter(r.variable("HOME"))
-	case name == "popd":
-		return true
-	case len(rest) != 1:
-		return r.enter(string(Any))
-	}
-	return r.enter(rest[0].Text)
 }
 
 // changesState reports whether a built-in can change what the commands around it mean.
@@ -107,10 +118,12 @@ func (r *reader) unwrap(name string, args []Word, stmt *syntax.Stmt) (own []Word
 	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh":
 		return r.shell(args, stmt)
 	case "source", ".":
-		if _, rest := (wrapper{}).split(args); len(rest) > 0 {
-			r.scriptFile(rest, stmt)
+		_, rest := wrapper{}.split(args)
+		if len(rest) == 0 {
+			return nil
 		}
-		return nil
+		r.scriptFile(rest, stmt)
+		return rest[:1]
 	case "eval":
 		if len(args) > 0 && args[0].Text == "--" {
 			args = args[1:]
@@ -242,7 +255,7 @@ func (r *reader) patch(args []Word, stmt *syntax.Stmt) {
 		if file.Unreadable {
 			r.unreadable(BrokenPatch)
 		} else if r.spend(1, len(file.Path)) {
-			r.add(Part{Text: Display(file.Path), operands: []operand{{name: r.expandHome(file.Path), access: file.Access}}})
+			r.add(Part{Text: Display(file.Path), operands: []File{{Path: r.expandHome(file.Path), Access: file.Access}}})
 		}
 	}
 }

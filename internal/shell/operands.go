@@ -15,30 +15,29 @@ type File struct {
 	Tree   bool            // if it is a folder, all that it holds is removed or replaced
 	// Implied marks the directory that a command runs in, which it may read without naming it.
 	Implied bool
+	// Vague marks an argument of a program that is not known. It may be no file at all.
+	Vague bool
+	// Restored marks what `git checkout` is given. If that is a file, it loses its changes.
+	Restored bool
+	// Redirected marks the target of ">".
+	Redirected bool
+
+	// These are as in toolcall.File.
+	Uncleaned                   string
+	NamesOnly, Replaced, Sought bool
+	Search                      *toolcall.Search
 }
 
-// operand is a File before its directory is known.
-type operand struct {
-	name          string
-	access        toolcall.Access
-	tree, implied bool
-}
-
-// operands lists every argument that could be a path, with what the command would do to it.
-func (r *reader) operands(name string, args []Word) []operand {
-	switch name {
-	case "echo", "printf", "true", "false", ":", "sleep", "exit", "return", "shift", "set", "unset", "read", "wait",
-		"kill", "seq", "tr", "basename", "dirname", "which", "type":
+// operands lists every argument that could be a path, with what the command would do to it. Their
+// paths are still relative to wherever it runs.
+func (r *reader) operands(program string, u usage) []File {
+	if u.namesNoFile {
 		return nil
-	case "git":
-		args = withoutMessages(args)
-	case "find", "grep":
-		args = withoutExclusions(name, args)
 	}
 	var flags, names, values []string
-	for i, arg := range args {
+	for i, arg := range u.paths {
 		if arg.Text == "--" {
-			names = append(names, texts(args[i+1:])...)
+			names = append(names, texts(u.paths[i+1:])...)
 			break
 		}
 		if strings.HasPrefix(arg.Text, "-") {
@@ -48,35 +47,54 @@ func (r *reader) operands(name string, args []Word) []operand {
 		}
 		values = append(values, r.embedded(arg.Text)...)
 	}
-	access := accessOf(name, flags, names)
-	list := []operand{{name: ".", access: toolcall.AccessRead, implied: true}}
+	here := File{Path: within(u.dir, "."), Access: toolcall.AccessRead, Implied: u.dir == "", NamesOnly: true}
+	if u.searchesHere && u.search != nil {
+		here.Search, here.NamesOnly = u.search, u.namesOnly
+	}
+	list := []File{here}
+	if program == "cd" { // it reads nothing where it starts
+		list = nil
+	}
 	add := func(access toolcall.Access, names ...string) {
 		for _, name := range names {
 			if !isStream(name) {
-				list = append(list, operand{name: name, access: access, tree: access == toolcall.AccessDelete})
+				list = append(list, File{
+					Path: within(u.dir, name), Access: access, Tree: access == toolcall.AccessDelete,
+					Vague: u.vague, Restored: u.restores, NamesOnly: u.namesOnly, Search: u.search,
+				})
 			}
 		}
 	}
 	switch {
-	case name == "sed" && len(names) > 0 && !hasFlag(flags, "ef", "--e", "--f"):
-		// The script is no path, though it often looks like one.
-		add(access, "./"+path.Base(names[0]))
-		add(access, names[1:]...)
-	case slices.Contains([]string{"cp", "mv", "ln", "install", "rsync"}, name) && len(names) > 0:
+	case isAmong(program, "cp mv ln install rsync") && len(names) > 0:
 		add("", values...)
-		return append(list, r.transfer(name, flags, names, values)...)
-	case name == "find" && access == toolcall.AccessDelete && !slices.Equal(flags, []string{"-delete"}):
+		return append(list, r.transfer(program, u.search, flags, names, values)...)
+	case program == "find" && u.access == toolcall.AccessDelete && !slices.Equal(flags, []string{"-delete"}):
 		// Tests narrow it down, so the starting points themselves may stay.
 		add(toolcall.AccessWrite, names...)
 		for _, folder := range names {
-			add(access, folder+"/"+string(Star)+string(Star))
-			list[len(list)-1].tree = false
+			add(u.access, folder+"/"+string(Star)+string(Star))
+			list[len(list)-1].Tree = false
+		}
+	case u.access == toolcall.AccessDelete: // no option of these names a file to delete
+		add(u.access, names...)
+		if slices.ContainsFunc(flags, HasWildcard) {
+			add(u.access, string(Any))
 		}
 	default:
-		add(access, names...)
-		add(access, values...)
+		add(u.access, names...)
+		u.restores, u.search = false, nil
+		add(u.access, values...)
 	}
 	return list
+}
+
+// within puts a relative name under a directory, which may be empty.
+func within(dir, name string) string {
+	if dir == "" || strings.HasPrefix(name, "/") {
+		return name
+	}
+	return dir + "/" + name
 }
 
 // embedded finds the paths inside an argument: --file=X, of=X, -oX, @X and HEAD:X.
@@ -102,42 +120,6 @@ func (r *reader) embedded(text string) (names []string) {
 	return names
 }
 
-// withoutMessages drops git's commit messages, which are often substitutions and never paths.
-func withoutMessages(args []Word) []Word {
-	if len(args) == 0 || !slices.Contains([]string{"commit", "tag", "merge", "stash"}, args[0].Text) {
-		return args
-	}
-	var kept []Word
-	for i, arg := range args {
-		if i == 0 || arg.Splits || !slices.Contains([]string{"-m", "-am", "--message"}, args[i-1].Text) {
-			kept = append(kept, arg)
-		}
-	}
-	return kept
-}
-
-// withoutExclusions drops the patterns that tell a search what to leave alone.
-func withoutExclusions(name string, args []Word) []Word {
-	var kept []Word
-	at := func(i int) string {
-		if i < 0 || i >= len(args) {
-			return ""
-		}
-		return args[i].Text
-	}
-	for i, arg := range args {
-		pruned := (at(i-1) == "-path" || at(i-1) == "-name") && (at(i-2) == "-not" || at(i-2) == "!" || at(i+1) == "-prune")
-		excluded := strings.HasPrefix(arg.Text, "--exclude=") || strings.HasPrefix(arg.Text, "--exclude-dir=")
-		if arg.Text == "--" {
-			return append(kept, args[i:]...)
-		}
-		if arg.Splits || (name == "find" && !pruned) || (name == "grep" && !excluded) {
-			kept = append(kept, arg)
-		}
-	}
-	return kept
-}
-
 // hasFlag reports whether one of the short options, or a long one with one of the prefixes, is given.
 func hasFlag(flags []string, short string, long ...string) bool {
 	return slices.ContainsFunc(flags, func(flag string) bool {
@@ -148,44 +130,8 @@ func hasFlag(flags []string, short string, long ...string) bool {
 	})
 }
 
-func accessOf(name string, flags, names []string) toolcall.Access {
-	reads := false
-	switch name {
-	case "rm", "rmdir", "unlink", "shred", "trash":
-		return toolcall.AccessDelete
-	case "touch", "mkdir", "tee", "truncate", "chmod", "chown", "chgrp":
-		return toolcall.AccessWrite
-	case "cat", "head", "tail", "less", "more", "ls", "stat", "file", "wc", "du", "df", "grep", "egrep", "fgrep", "rg", "diff",
-		"cmp", "cut", "nl", "tac", "od", "jq", "strings", "realpath", "readlink", "md5sum", "sha256sum", "shasum", "pwd",
-		"cd", "pushd", "test", "[":
-		reads = true
-	case "sed": // its scripts can write files and run programs, unless they just print some lines
-		reads = len(names) > 0 && strings.TrimLeft(names[0], "0123456789,$") == "p" &&
-			!slices.ContainsFunc(flags, func(flag string) bool { return flag != "-n" })
-	case "awk":
-		reads = !hasFlag(flags, "iI", "--i")
-	case "sort", "tree":
-		reads = !hasFlag(flags, "o", "--o")
-	case "find":
-		if slices.Contains(flags, "-delete") {
-			return toolcall.AccessDelete
-		}
-		reads = !slices.ContainsFunc(flags, func(f string) bool { return strings.HasPrefix(f, "-fp") || f == "-fls" })
-	case "git":
-		if len(names) > 0 && (names[0] == "rm" || names[0] == "mv") {
-			return toolcall.AccessDelete
-		}
-		reads = len(names) > 0 && !hasFlag(flags, "", "--ou") &&
-			slices.Contains([]string{"status", "diff", "log", "show", "blame", "grep", "ls-files", "add", "commit"}, names[0])
-	}
-	if reads {
-		return toolcall.AccessRead
-	}
-	return ""
-}
-
 // transfer lists the files of a copy, a move or a link. The destination may be a folder to put them in.
-func (r *reader) transfer(name string, flags, names, values []string) (list []operand) {
+func (r *reader) transfer(name string, search *toolcall.Search, flags, names, values []string) (list []File) {
 	sources, targets := names[:len(names)-1], names[len(names)-1:]
 	source := toolcall.AccessRead
 	switch {
@@ -202,7 +148,7 @@ func (r *reader) transfer(name string, flags, names, values []string) (list []op
 	}
 	folders := name == "mv" || name == "ln" || hasFlag(flags, "rRa", "--rec", "--ar")
 	for _, from := range sources {
-		list = append(list, operand{name: from, access: source, tree: name == "mv"})
+		list = append(list, File{Path: from, Access: source, Tree: name == "mv", Search: search})
 		for _, to := range targets {
 			if !r.spend(0, len(to)) {
 				return list
@@ -211,12 +157,12 @@ func (r *reader) transfer(name string, flags, names, values []string) (list []op
 			if name == "rsync" && strings.HasSuffix(from, "/") {
 				base = "."
 			}
-			list = append(list, operand{name: to + "/" + base, access: toolcall.AccessWrite, tree: folders})
+			list = append(list, File{Path: to + "/" + base, Access: toolcall.AccessWrite, Tree: folders})
 		}
 	}
 	for _, to := range targets {
 		if !isStream(to) {
-			list = append(list, operand{name: to, access: toolcall.AccessWrite, tree: folders && !strings.HasSuffix(to, "/")})
+			list = append(list, File{Path: to, Access: toolcall.AccessWrite, Tree: folders && !strings.HasSuffix(to, "/")})
 		}
 	}
 	return list

@@ -37,10 +37,12 @@ const (
 
 // Env is what is known about where a script starts.
 type Env struct {
-	Cwd   string            // absolute
-	Dir   string            // where the call asks to start instead, if anywhere
-	Vars  map[string]string // variables with known values; HOME also gives "~"
-	Input string            // the standard input of the whole line, if it is known
+	Cwd  string            // absolute
+	Dir  string            // where the call asks to start instead, if anywhere
+	Vars map[string]string // variables with known values; HOME also gives "~"
+	// Windows says that a backslash which quotes keep in a path separates its folders.
+	Windows bool
+	Input   string // the standard input of the whole line, if it is known
 }
 
 // Part is one thing to judge: a simple command, a file redirection, or what could not be read.
@@ -51,11 +53,14 @@ type Part struct {
 	// Literal says that the part means just what it says: it has no expansion, assignment or
 	// wrapper, and nothing else in the script changes the directory, variables or commands.
 	Literal bool
+	// Plain is the same, but it forgives what can be followed: globs, braces, "~" and changes of directory.
+	Plain bool
+	Does  Action
+	Dirs  []string // every directory that it may run in
 	// Unreadable says why the part might do anything. It is empty for most.
 	Unreadable string
 
-	operands     []operand
-	dirs         int // how many of the reader's directories were known here
+	operands     []File // with relative paths
 	changesState bool
 }
 
@@ -78,17 +83,24 @@ func ParseArgv(argv []string, env Env) []Part {
 }
 
 type reader struct {
-	env          Env
-	parts        []Part
-	dirs         []string // every directory that the script may be in so far
-	source       string   // of the script being walked
-	piped        map[*syntax.Stmt]*syntax.Stmt
-	nesting      int
-	bytes, items int
-	stateChanges int
-	trusted      bool // a value from Env.Vars was used
-	rebound      bool // one of them may be given another
-	repeats      bool // loops and functions run commands out of the written order
+	env             Env
+	parts           []Part
+	dirs            []string // every directory that the script may be in so far
+	stretches       []stretch
+	guardsUpTo      map[*syntax.Stmt]uint // for a statement before &&, where what depends on it ends
+	offset          uint                  // of the statement being walked, in the outermost script
+	source          string                // of the script being walked
+	piped           map[*syntax.Stmt]*syntax.Stmt
+	nesting         int
+	bytes, items    int
+	stateChanges    int
+	followed        int  // how many of those leave a part plain
+	moves           int  // how many of those are changes of directory
+	trusted         bool // a value from Env.Vars was used
+	trustedOutput   bool // the output of a command was taken to be known
+	definesCommands bool // a function may stand in for that command
+	rebound         bool // one of them may be given another
+	repeats         bool // loops and functions run commands out of the written order
 
 	findsInputRunners bool // programs other than shells count toward runsInput too
 	runsInput         bool // some command takes instructions from the standard input of the whole line
@@ -99,6 +111,8 @@ func newReader(env Env) *reader {
 	if env.Dir != "" {
 		if r.dirs[0] = r.resolve(env.Cwd, r.expandHome(env.Dir)); r.dirs[0] != env.Cwd {
 			r.stateChanges++
+			r.moves++
+			r.followed++
 		}
 	}
 	return r
@@ -116,8 +130,9 @@ func (r *reader) spend(items, bytes int) bool {
 }
 
 func (r *reader) add(p Part) {
-	p.dirs = len(r.dirs)
+	p.Dirs = r.here()
 	p.Literal = p.Literal && r.nesting == 0
+	p.Plain = p.Plain && r.nesting == 0
 	if p.changesState {
 		r.stateChanges++
 	}
@@ -158,30 +173,60 @@ func (r *reader) finish() []Part {
 	if r.trusted && r.rebound {
 		r.unreadable(Rebound)
 	}
+	if r.trustedOutput && r.definesCommands {
+		r.unreadable(DynamicCode)
+	}
 	r.items, r.bytes = 0, 0
+	r.readListedNames()
 	for i := range len(r.parts) {
 		p := r.parts[i]
 		if r.stateChanges > 1 || (r.stateChanges == 1 && !p.changesState) {
 			p.Literal = false
 		}
+		p.Plain = p.Plain && r.stateChanges == r.followed
 		if r.repeats {
-			p.dirs = len(r.dirs)
+			p.Dirs = r.dirs
+			p.Plain = p.Plain && r.moves == 0 // a loop can go up any number of folders
 		}
-		for _, o := range p.operands {
-			p.Files = r.locate(p.Files, o, r.dirs[:p.dirs])
+		for _, operand := range p.operands {
+			p.Files = r.locate(p.Files, operand, p.Dirs)
 		}
 		r.parts[i] = p
 	}
 	return r.parts
 }
 
-func (r *reader) locate(files []File, o operand, dirs []string) []File {
+// readListedNames counts the files that a script lists or prints as read, if it also reads some
+// file whose name is only known when it runs, as in `ls | xargs cat` or `cat $(echo a)`.
+func (r *reader) readListedNames() {
+	readsUnknown := func(f File) bool {
+		return f.Access == toolcall.AccessRead && !f.NamesOnly && strings.IndexByte(f.Path, Any) >= 0
+	}
+	if !slices.ContainsFunc(r.parts, func(p Part) bool { return slices.ContainsFunc(p.operands, readsUnknown) }) {
+		return
+	}
+	for i := range r.parts {
+		p := &r.parts[i]
+		for j := range p.operands {
+			p.operands[j].NamesOnly = false
+		}
+		if len(p.Words) > 0 && isAmong(Program(p.Words[0].Text), "echo printf") {
+			for _, word := range p.Words[1:] {
+				p.operands = append(p.operands, File{Path: word.Text, Access: toolcall.AccessRead, Vague: true})
+			}
+		}
+	}
+}
+
+func (r *reader) locate(files []File, operand File, dirs []string) []File {
+	name := operand.Path
 	for _, dir := range dirs {
-		if !r.spend(1, len(dir)+len(o.name)) {
+		if !r.spend(1, len(dir)+len(name)) {
 			break
 		}
-		files = append(files, File{Path: r.resolve(dir, o.name), Access: o.access, Tree: o.tree, Implied: o.implied})
-		if strings.HasPrefix(o.name, "/") {
+		operand.Path, operand.Uncleaned = r.resolve(dir, name), toolcall.Uncleaned(dir, name)
+		files = append(files, operand)
+		if strings.HasPrefix(name, "/") {
 			break
 		}
 	}
@@ -191,6 +236,9 @@ func (r *reader) locate(files []File, o operand, dirs []string) []File {
 func (r *reader) resolve(dir, name string) string {
 	if strings.HasPrefix(name, "~") { // a quoted one, since the others are expanded by now
 		name = "./" + name
+	}
+	if r.env.Windows {
+		name = toolcall.FromWindows(name)
 	}
 	resolved := toolcall.Resolve(dir, name)
 	if strings.IndexByte(dir+name, Any) >= 0 && strings.IndexByte(resolved, Any) < 0 { // as in $X/..
@@ -204,22 +252,4 @@ func (r *reader) expandHome(name string) string {
 		return r.variable("HOME") + name[1:]
 	}
 	return name
-}
-
-// enter notes that the script may go on in another directory, and reports whether it is a new one.
-func (r *reader) enter(name string) (moved bool) {
-	for _, from := range r.dirs {
-		if !r.spend(0, len(from)+len(name)) {
-			return true
-		}
-		to := r.resolve(from, name)
-		moved = moved || to != from
-		if len(r.dirs) >= maxDirs {
-			to = "/" + string(Any)
-		}
-		if !slices.Contains(r.dirs, to) {
-			r.dirs = append(r.dirs, to)
-		}
-	}
-	return moved
 }

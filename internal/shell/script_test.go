@@ -90,9 +90,9 @@ func TestFiles(t *testing.T) {
 		"mv a b/":                       "delete /p/a/, write /p/b/a/, write /p/b",
 		"cp -r a b":                     "read /p/a, write /p/b/a/, write /p/b/",
 		"ln -s /a":                      "/a, write /p/a/, write /p",
-		"sed -n 1p a; sed -i /x/d b":    "read /p/1p, read /p/a, /p/d, /p/b",
-		`git commit -m "$M" a`:          "read /p/commit, read /p/a",
-		"sort -o a; grep --exclude=b c": "/p/a, read /p/c",
+		"sed -n 1p a; sed -i /x/d b":    "read /p/a, /p/d, /p/b",
+		`git commit -m "$M" a`:          "read /p/a",
+		"sort -o a; grep --exclude=b c": "/p/a",
 		"find a -empty -delete":         "write /p/a, delete /p/a/**",
 		"apply_patch '*** Begin Patch\n*** Delete File: a\n*** End Patch'": "delete /p/a",
 	} {

@@ -84,6 +84,7 @@ func (r *reader) subscripts(words []Word) {
 }
 
 func (r *reader) statement(s *syntax.Stmt) {
+	r.locateStatement(s)
 	switch cmd := s.Cmd.(type) {
 	case *syntax.CallExpr:
 		r.call(s, cmd)
@@ -106,7 +107,7 @@ func (r *reader) statement(s *syntax.Stmt) {
 	case *syntax.WhileClause:
 		r.repeats = true
 	case *syntax.FuncDecl, *syntax.CoprocClause:
-		r.repeats = true
+		r.repeats, r.definesCommands = true, true
 		r.stateChanges++
 	case *syntax.TimeClause:
 		r.stateChanges++ // a wrapper, though the shell's own
@@ -125,8 +126,17 @@ func (r *reader) call(s *syntax.Stmt, call *syntax.CallExpr) {
 	if len(call.Assigns) > 0 {
 		r.assignments(call, "", call.Assigns)
 	}
+	if len(call.Args) == 0 && r.nesting == 0 && setsOnlyOwnVariables(call.Assigns) {
+		last := &r.parts[len(r.parts)-1]
+		last.Plain, last.Does = last.Unreadable == "", Look
+		r.followed++
+	}
 	if len(call.Args) > 0 {
 		r.command(r.words(call.Args...), r.text(call), len(call.Assigns) == 0, s)
+	}
+	if len(call.Assigns) == 0 && len(call.Args) > 0 && call.Args[0].Lit() == "echo" && expandsOnlyOwnValues(call.Args...) && r.nesting == 0 {
+		last := &r.parts[len(r.parts)-1]
+		last.Plain = last.Does == Look
 	}
 }
 
@@ -164,7 +174,7 @@ func (r *reader) values(node syntax.Node, words, values []Word) {
 	part := Part{Text: r.text(node), Words: words}
 	for _, value := range values {
 		if value.Text != "" && strings.IndexByte(value.Text, Any) < 0 {
-			part.operands = append(part.operands, operand{name: value.Text, access: toolcall.AccessRead})
+			part.operands = append(part.operands, File{Path: value.Text, Access: toolcall.AccessRead, Vague: true})
 		}
 	}
 	if r.spend(1, 0) {
@@ -176,13 +186,13 @@ func (r *reader) redirect(redirect *syntax.Redirect) {
 	if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") {
 		r.stateChanges++
 	}
-	access := toolcall.AccessWrite
+	access, does := toolcall.AccessWrite, Edit
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
 		r.checkHereDocument(redirect)
 		return
 	case syntax.RdrIn, syntax.DplIn:
-		access = toolcall.AccessRead
+		access, does = toolcall.AccessRead, Look
 	case syntax.RdrInOut:
 		access = ""
 	}
@@ -192,7 +202,10 @@ func (r *reader) redirect(redirect *syntax.Redirect) {
 			continue
 		}
 		if r.spend(1, len(target.Text)) {
-			r.add(Part{Text: r.text(redirect), Literal: target.Literal, operands: []operand{{name: target.Text, access: access}}})
+			r.add(Part{
+				Text: r.text(redirect), Literal: target.Literal, Plain: !HasWildcard(target.Text) && !target.inexact, Does: does,
+				operands: []File{{Path: target.Text, Access: access, Redirected: redirect.Op == syntax.RdrOut}},
+			})
 		}
 	}
 }

@@ -20,6 +20,7 @@ const (
 type Word struct {
 	Text    string // may hold wildcards
 	Literal bool   // no expansion went into it
+	inexact bool   // "." stands in it for the working directory, where that is not a whole name
 	Splits  bool   // it may become several words, or none
 }
 
@@ -140,6 +141,7 @@ func (r *reader) word(w *syntax.Word) Word {
 		}
 		word.Text, word.Literal = home+word.Text[1+len(user):], false
 	}
+	word.inexact = word.inexact && !strings.HasPrefix(word.Text+"/", "./")
 	word.Text = closeClasses(word.Text)
 	word.Literal = word.Literal && !HasWildcard(word.Text)
 	return word
@@ -175,8 +177,13 @@ func (r *reader) spell(word *Word, text *strings.Builder, parts []syntax.WordPar
 				value = r.variable(part.Param.Value)
 			}
 			text.WriteString(value)
-			word.Literal = false
+			word.Literal, word.inexact = false, word.inexact || value == "."
 			word.Splits = word.Splits || (value == string(Any) && (!quoted || strings.Contains(r.text(part), "@")))
+		case *syntax.CmdSubst:
+			value := r.output(part, quoted)
+			text.WriteString(value)
+			word.Literal, word.inexact = false, word.inexact || value == "."
+			word.Splits = word.Splits || (value == string(Any) && !quoted)
 		case *syntax.ProcSubst:
 			word.Literal = false
 			if len(part.Stmts) > 0 {
@@ -189,6 +196,29 @@ func (r *reader) spell(word *Word, text *strings.Builder, parts []syntax.WordPar
 			word.Splits = word.Splits || !quoted
 		}
 	}
+}
+
+// output is what a substitution prints, for the two that agents write all the time: $(pwd), and
+// "$(cat <<'END' … END)" for a long text. Any other is unknown.
+func (r *reader) output(subst *syntax.CmdSubst, quoted bool) string {
+	if len(subst.Stmts) != 1 {
+		return string(Any)
+	}
+	stmt := subst.Stmts[0]
+	call, isCall := stmt.Cmd.(*syntax.CallExpr)
+	if !isCall || len(call.Args) != 1 || len(call.Assigns) > 0 {
+		return string(Any)
+	}
+	hasOnlyText := len(stmt.Redirs) == 1 && stmt.Redirs[0].Hdoc != nil && stmt.Redirs[0].N == nil
+	switch program := call.Args[0].Lit(); {
+	case program == "pwd" && len(stmt.Redirs) == 0:
+		r.trustedOutput = true
+		return r.variable("PWD")
+	case program == "cat" && hasOnlyText && quoted:
+		r.trustedOutput = true
+		return strings.TrimRight(r.hereDocument(stmt.Redirs[0]), "\n")
+	}
+	return string(Any)
 }
 
 func singleQuoted(part *syntax.SglQuoted) string {

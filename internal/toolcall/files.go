@@ -1,11 +1,10 @@
 package toolcall
 
 import (
+	"net/url"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // Access is what a call does to a file.
@@ -27,6 +26,12 @@ type File struct {
 	Glob bool
 	// Unreadable stands for files that cannot be told, as in a broken patch. Path is then empty.
 	Unreadable bool
+
+	Uncleaned string  // see the function of that name
+	NamesOnly bool    // the call learns the file's name or size, and nothing that it holds
+	Replaced  bool    // the call puts a new text in place of all that the file holds
+	Sought    bool    // if the file does not exist, the tool takes another whose path ends alike
+	Search    *Search // if it is a folder, the call reads files inside it
 }
 
 // Files lists what a call touches. known is false if the call names no file at all.
@@ -47,37 +52,61 @@ func Files(tool string, args []byte, cwd string) (files []File, known bool) {
 			access = AccessDelete
 		}
 		for _, name := range names {
-			if name != "" {
-				files = append(files, File{Path: Resolve(cwd, name), Access: access})
-			}
-			if trimmed := strings.Trim(strings.TrimSpace(name), "\ufeff"); trimmed != name && trimmed != "" { // as some tools do
-				files = append(files, File{Path: Resolve(cwd, trimmed), Access: access})
+			for _, spelling := range spellings(tool, name) {
+				files = append(files, File{
+					Path: Resolve(cwd, spelling), Uncleaned: Uncleaned(cwd, spelling), Access: access, Replaced: replacesWhole(tool),
+					Sought: tool == "replace" && !path.IsAbs(spelling) && !IsWindows(spelling) && string(fields["old_string"]) != `""`,
+				})
 			}
 		}
 	}
 	if keys, searches := searchKeys(tool); searches {
 		files = searched(files, fields, keys, cwd)
+		for i := range files {
+			files[i].NamesOnly = listsNames(tool)
+			if !files[i].Glob {
+				files[i].Search = searchOf(tool, fields)
+			}
+		}
 	} else if len(files) == 0 && isFileTool(tool) {
 		files = []File{{Access: access, Unreadable: true}}
 	}
 	return files, len(files) > 0
 }
 
-// Resolve cleans a path, and makes it absolute if it is relative to an absolute dir.
-func Resolve(dir, name string) string {
-	absolute := filepath.IsAbs(name)
-	name = filepath.ToSlash(name)
-	if rest, isURL := strings.CutPrefix(name, "file:///"); isURL {
-		name = "/" + rest
+// spellings lists what a tool may take a path for. Some trim it, and Gemini's drop a leading "@"
+// and decode escapes such as %2E after the hook has seen it.
+func spellings(tool, name string) []string {
+	names := []string{name, strings.Trim(strings.TrimSpace(name), "\ufeff")}
+	if isGeminis(tool) {
+		for _, given := range names[:2] {
+			names = append(names, strings.TrimPrefix(given, "@"), strings.TrimLeft(given, `@/\`))
+		}
+		for _, given := range slices.Clone(names) {
+			decoded, err := url.PathUnescape(given)
+			if err == nil {
+				names = append(names, decoded, strings.TrimPrefix(decoded, "@"))
+			}
+		}
 	}
-	switch {
-	case name == "~" || strings.HasPrefix(name, "~/"):
-		return strings.TrimSuffix("~/"+strings.TrimPrefix(path.Clean("./"+name[1:])+"/", "./"), "/")
-	case absolute || path.IsAbs(name):
-		return path.Clean(name)
+	var distinct []string
+	for _, spelling := range names {
+		madeRelative := strings.HasPrefix(name, "/") && !strings.HasPrefix(spelling, "/")
+		if spelling != "" && !madeRelative && !slices.Contains(distinct, spelling) {
+			distinct = append(distinct, spelling)
+		}
 	}
-	return path.Join(filepath.ToSlash(dir), name)
+	return distinct
 }
+
+func isGeminis(tool string) bool {
+	return slices.Contains([]string{
+		"read_file", "read_many_files", "write_file", "replace", "list_directory", "glob", "grep_search", "search_file_content",
+	}, tool)
+}
+
+// replacesWhole reports whether a tool puts a new text in place of all that a file holds.
+func replacesWhole(tool string) bool { return tool == "Write" || strings.HasSuffix(tool, "write_file") }
 
 func (o object) pathKeys() []string {
 	return slices.DeleteFunc([]string{
@@ -127,6 +156,9 @@ func searched(folders []File, fields object, keys []string, cwd string) []File {
 				ok = false
 				break
 			}
+			if IsWindows(cwd) {
+				pattern = FromWindows(pattern)
+			}
 			files = append(files, File{Path: Resolve(folders[0].Path, pattern), Access: AccessRead, Glob: true})
 		}
 		if !ok {
@@ -139,36 +171,4 @@ func searched(folders []File, fields object, keys []string, cwd string) []File {
 func leavesFolder(alternatives string) bool {
 	return slices.ContainsFunc(strings.FieldsFunc(alternatives, func(c rune) bool { return c == '{' || c == ',' }),
 		func(choice string) bool { return choice[0] == '/' || choice[0] == '~' })
-}
-
-// accessOf goes by the verbs in a tool's name, after any MCP server's. A tool that does not say
-// that it only reads is taken to write.
-func accessOf(tool string) (access Access, moves bool) {
-	if at := strings.LastIndex(tool, "__"); at >= 0 {
-		tool = tool[at:]
-	}
-	var spaced strings.Builder
-	previous := ' '
-	for _, c := range tool {
-		if unicode.IsUpper(c) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(c))
-		previous = c
-	}
-	words := strings.FieldsFunc(spaced.String(), func(c rune) bool { return !unicode.IsLetter(c) })
-	says := func(verbs ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(verbs, word) })
-	}
-	switch {
-	case says("delete", "remove", "rm", "rmdir", "unlink", "trash"):
-		return AccessDelete, false
-	case says("move", "rename"):
-		return AccessWrite, true
-	case says("write", "edit", "create", "replace", "update", "append", "save", "set", "copy", "patch", "download"):
-		return AccessWrite, false
-	case says("read", "list", "ls", "search", "grep", "glob", "view", "tree", "info", "stat"):
-		return AccessRead, false
-	}
-	return AccessWrite, false
 }

@@ -27,9 +27,9 @@ func PatchFiles(patch, cwd string) []File {
 		if s.verb == VerbDelete || s.movedTo != "" {
 			access = AccessDelete
 		}
-		files = append(files, File{Path: Resolve(cwd, s.path), Access: access})
+		files = append(files, File{Path: Resolve(cwd, s.path), Uncleaned: Uncleaned(cwd, s.path), Access: access, Replaced: s.verb == VerbCreate})
 		if s.movedTo != "" {
-			files = append(files, File{Path: Resolve(cwd, s.movedTo), Access: AccessWrite})
+			files = append(files, File{Path: Resolve(cwd, s.movedTo), Uncleaned: Uncleaned(cwd, s.movedTo), Access: AccessWrite, Replaced: true})
 		}
 	}
 	if !ok {

@@ -1,0 +1,92 @@
+package policy
+
+import (
+	"path"
+	"strings"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/shell"
+	"github.com/assent/assent/internal/toolcall"
+)
+
+// file is a path made ready to match.
+type file struct {
+	shell.File
+	folded  string
+	unknown bool     // a variable or a substitution is in it
+	names   []string // of folded, if it is a glob or stands for a whole tree
+
+	// What the hook found.
+	exists   bool
+	absent   bool // nothing has this name
+	own      bool // the session made it, inside the project, and now deletes it
+	expanded bool // it is a glob, and all that it matches is among the part's files
+	fromGlob bool // it is one of those
+	// found marks a secret file that the call does not name, but would come upon in a search.
+	found bool
+}
+
+func newFile(source shell.File) file {
+	f := file{File: source, folded: strings.ToLower(source.Path), unknown: strings.IndexByte(source.Path, shell.Any) >= 0}
+	if f.Tree || shell.HasWildcard(f.Path) {
+		f.names = names(f.folded)
+	}
+	return f
+}
+
+// DiskPath is the name under which a hook reports on a file.
+func DiskPath(f shell.File) string { return shell.Display(f.Path) }
+
+// addFile adds a file to a part, with all that the hook says it stands for.
+func (p *part) addFile(source shell.File, at place, facts map[string]api.DiskFile) {
+	f := newFile(source)
+	fact := facts[DiskPath(source)]
+	if at.looked && !f.unknown {
+		f.exists, f.absent, f.expanded = fact.Exists, !fact.Exists, fact.Glob && !fact.Unseen
+	}
+	own := fact.Own && source.Access == toolcall.AccessDelete
+	f.own = own && at.inProject(f.Path)
+	p.files = append(p.files, f)
+
+	for _, lead := range fact.Leads {
+		led := source
+		led.Path, led.Implied = lead, source.Implied && at.inProject(lead)
+		f := newFile(led)
+		f.fromGlob, f.own = fact.Glob, own && at.inProject(lead)
+		p.files = append(p.files, f)
+	}
+	searches := source.Search != nil && !source.NamesOnly
+	if searches {
+		for _, secret := range fact.Secrets {
+			f := newFile(shell.File{Path: secret, Access: toolcall.AccessRead, Search: source.Search})
+			f.found = true
+			p.files = append(p.files, f)
+		}
+	}
+	if fact.Unseen && (searches || fact.Glob || source.Sought || source.Search == nil) {
+		p.unseen = true
+	}
+}
+
+// isLikelyText recognises a word such as process.env or event.key that a program was given, and that names no file.
+func (f *file) isLikelyText() bool {
+	name := path.Base(f.folded)
+	looksLikeCode := name != ".env" && (strings.HasSuffix(name, ".key") || strings.HasSuffix(name, ".env"))
+	return f.Vague && f.absent && (looksLikeCode || strings.ContainsAny(f.Path, " \n"))
+}
+
+// picksHiddenFiles reports whether a glob spells out the dot of a hidden name, as .e* does.
+func (f *file) picksHiddenFiles() bool {
+	name := path.Base(f.Path)
+	return name[0] == '.' && shell.HasWildcard(name)
+}
+
+// losesChanges tells a file from a branch among what `git checkout` is given: by the disk, and
+// otherwise by its having an extension, or being a pattern.
+func losesChanges(f file) bool {
+	if !f.Restored {
+		return false
+	}
+	extension := strings.TrimLeft(path.Ext(f.folded), ".0123456789")
+	return f.exists || extension != "" || shell.HasWildcard(f.Path) || strings.ContainsAny(f.Path, "*:")
+}

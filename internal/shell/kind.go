@@ -1,0 +1,217 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/internal/toolcall"
+)
+
+// RunsIn lists every directory that a command may work in. Git may be told another than the shell's.
+func (p Part) RunsIn() []string {
+	if Program(p.Words[0].Text) != "git" {
+		return p.Dirs
+	}
+	var dirs []string
+	for _, dir := range p.Dirs {
+		dirs = with(dirs, toolcall.Resolve(dir, readGit(p.Words[1:]).dir))
+	}
+	return dirs
+}
+
+// KindOf names a command by its program and subcommand, as in "go test" or "gh pr view". It is empty
+// for a command whose arguments are code, or hide its subcommand, since no such name could cover it.
+func KindOf(words []Word) string {
+	if len(words) == 0 || HasWildcard(words[0].Text) {
+		return ""
+	}
+	name, args := words[0].Text, words[1:]
+	program := strings.TrimRight(Program(name), "0123456789.") // as in python3.13
+	_, isWrapper := wrapperFor(program)
+	var rest string
+	switch {
+	case isWrapper || isAmong(program, takesCode) || isAmong(program, "rm rmdir unlink shred trash find"):
+		return ""
+	case isAmong(program, "python node ruby perl php lua deno tsx"):
+		rest = scriptOf(args)
+	case program == "git":
+		rest = gitKind(readGit(args))
+	case program == "gh":
+		rest = ghKind(args)
+	case isAmong(program, "npx uvx bunx"):
+		rest = KindOf(withoutLeadingOptions(args))
+	case len(args) > 0 && isAmong(program+"-"+args[0].Text, "uv-run poetry-run pipenv-run pdm-run bundle-exec npm-exec pnpm-exec pnpm-dlx"):
+		rest = prefixed(args[0].Text, KindOf(withoutLeadingOptions(args[1:])))
+	case levelsOf(program) > 0:
+		rest = subcommands(args, levelsOf(program))
+	case len(args) > 0 && isSubcommand(args[0].Text):
+		rest = args[0].Text
+	default:
+		return name + hostsIn(args)
+	}
+	if rest == "" {
+		return ""
+	}
+	return name + " " + rest + hostsIn(args)
+}
+
+// takesCode lists the programs that are told what to do in a language of their own.
+const takesCode = "sh bash zsh dash ash ksh mksh fish csh tcsh eval source pwsh powershell osascript awk gawk ssh nc ncat socat telnet " +
+	"psql mysql mariadb sqlite mongo mongosh redis-cli valkey-cli duckdb clickhouse-client claude codex gemini cursor-agent"
+
+// levelsOf is how many words name what a program does, for those that always take a subcommand.
+func levelsOf(program string) int {
+	switch {
+	case isAmong(program, "gcloud az"):
+		return 3
+	case isAmong(program, "glab aws docker podman kubectl"):
+		return 2
+	case isAmong(program, "go cargo npm pnpm yarn bun pip uv poetry brew apt apt-get helm terraform tofu pulumi mise dotnet"):
+		return 1
+	}
+	return 0
+}
+
+func prefixed(name, rest string) string {
+	if rest == "" {
+		return ""
+	}
+	return name + " " + rest
+}
+
+// subcommands takes up to that many leading words. An option among them could hide the next.
+func subcommands(args []Word, levels int) string {
+	var names []string
+	for i := 0; i < len(args) && (i < levels || isAmong(names[i-1], "tool pip mod")); i++ {
+		if isSubcommand(args[i].Text) {
+			names = append(names, args[i].Text)
+			continue
+		}
+		if slices.ContainsFunc(args[i:], func(w Word) bool { return isSubcommand(w.Text) }) {
+			return ""
+		}
+		break
+	}
+	return strings.Join(names, " ")
+}
+
+func isSubcommand(word string) bool {
+	return word != "" && 'a' <= word[0] && word[0] <= 'z' && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789-_:") == ""
+}
+
+// withoutLeadingOptions skips the options that are known to take no value. After any other, nothing is left.
+func withoutLeadingOptions(args []Word) []Word {
+	for len(args) > 0 && isOption(args[0].Text) {
+		if !isAmong(args[0].Text, "-- -y --yes -q --quiet --frozen --locked --no-sync") {
+			return nil
+		}
+		args = args[1:]
+	}
+	return args
+}
+
+// scriptOf is the file or the module that an interpreter runs.
+func scriptOf(args []Word) string {
+	switch {
+	case len(args) > 1 && args[0].Text == "-m":
+		return prefixed("-m", KindOf(args[1:]))
+	case len(args) == 0 || isOption(args[0].Text) || HasWildcard(args[0].Text) || path.Ext(args[0].Text) == "":
+		return ""
+	}
+	return args[0].Text
+}
+
+func gitKind(c gitCommand) string {
+	// Git takes a program to run in many places, and a grant on `git fetch` must not be one on all of them.
+	runsMore := c.configured || c.given.mayHave("--upload-pack --receive-pack --exec --config --template --extcmd --open-files-in-pager") ||
+		(isAmong(c.subcommand, "clone ls-remote rebase difftool grep") && c.given.has("-u -c -x -O")) ||
+		slices.ContainsFunc(c.given.operands, func(a argument) bool { return strings.Contains(a.value, "::") || isAmong(a.value, "foreach run") })
+	switch {
+	case runsMore || !isSubcommand(c.subcommand) || c.subcommand == "config":
+		return ""
+	case isAmong(c.subcommand, "submodule remote worktree lfs"):
+		return prefixed(c.subcommand, subcommands(c.args, 1))
+	}
+	return c.subcommand
+}
+
+// ghKind puts all that only reads from GitHub in one kind, since agents look at a pull request in many ways.
+func ghKind(args []Word) string {
+	kind := subcommands(args, 2)
+	if len(args) > 0 && args[0].Text == "api" {
+		kind = apiKind(args)
+	}
+	noun, verb, _ := strings.Cut(kind, " ")
+	given := grammar{valued: "Rq", long: "repo jq"}.sort(args)
+	// A repository may be given as HOST/OWNER/NAME.
+	elsewhere := slices.ContainsFunc(slices.Concat(given.given("-R --repo"), given.operands), func(a argument) bool {
+		host, _, isPath := strings.Cut(a.value, "/")
+		return isPath && strings.Contains(host, ".") && (a.name != "" || noun == "repo")
+	})
+	switch {
+	case elsewhere:
+		return ""
+	case kind == "api GET", isAmong(noun, "pr issue run repo release workflow") && isAmong(verb, "view list diff checks status") && !given.has("-w --web"):
+		return "(read-only)"
+	}
+	return kind
+}
+
+// apiKind tells a `gh api` that reads from one that sends.
+func apiKind(args []Word) string {
+	given := grammar{valued: "XfFHqtp", long: "method field raw-field header jq template input"}.sort(args)
+	switch {
+	case given.has("--hostname -H --header") || given.operand(1) == "graphql":
+		return ""
+	case given.has("-X --method"):
+		return "api " + strings.ToUpper(strings.Join(valuesOf(given.given("-X --method")), " "))
+	case given.has("-f -F --field --raw-field --input"):
+		return "api POST"
+	}
+	return "api GET"
+}
+
+// hostsIn words the hosts that arguments such as https://host/a and user@host:a name.
+func hostsIn(args []Word) string {
+	var hosts []string
+	for _, arg := range args {
+		address := arg.Text
+		if isOption(address) {
+			_, address, _ = strings.Cut(address, "=")
+		}
+		before, after, hasColon := strings.Cut(address, ":")
+		switch {
+		case !hasColon || strings.ContainsAny(address, " \n"):
+		case strings.HasPrefix(after, "//"):
+			host, _, _ := strings.Cut(after[2:], "/")
+			hosts = with(hosts, host[strings.LastIndexByte(host, '@')+1:])
+		case strings.ContainsAny(before, "@.") && !strings.Contains(before, "/"):
+			hosts = with(hosts, before[strings.LastIndexByte(before, '@')+1:])
+		}
+	}
+	if len(hosts) == 0 {
+		return ""
+	}
+	return " with " + strings.Join(hosts, " and ")
+}
+
+// Downloads is for curl and wget. It lists their addresses, unless they do more than download from them.
+func Downloads(words []Word) (urls []string, isFetch bool) {
+	var given arguments
+	var harmless string
+	switch Program(words[0].Text) {
+	case "curl":
+		given = grammar{valued: "omwA", long: "output max-time write-out retry"}.sort(words[1:])
+		harmless = "-s -S -f -L -I -i -v -o -m -w -A --silent --show-error --fail --location --head --compressed --output --max-time --write-out --retry"
+	case "wget":
+		given = grammar{valued: "O"}.sort(words[1:])
+		harmless = "-q -O --quiet"
+	default:
+		return nil, false
+	}
+	if words[0].Text != Program(words[0].Text) || !given.hasOnly(harmless) {
+		return nil, true
+	}
+	return valuesOf(given.operands), true
+}

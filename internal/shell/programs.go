@@ -1,0 +1,215 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/internal/toolcall"
+)
+
+// Action is what a command is known to do. Most commands have none, and may do anything.
+type Action string
+
+// The actions.
+const (
+	Look    Action = "look"    // it changes nothing, runs nothing, and reads only the files that it names
+	Edit    Action = "edit"    // the same, but it may create or write the files that it names
+	Discard Action = "discard" // it throws away work that Git could not bring back
+)
+
+// usage is what a program does with its arguments.
+type usage struct {
+	namesNoFile bool            // nor does it read its working directory
+	paths       []Word          // the arguments that may name files: all but those known to be text
+	access      toolcall.Access // empty if it may read or write them
+	vague       bool            // the program is not known, so any of them may be no file at all
+	namesOnly   bool
+	search      *toolcall.Search // of the folders among them
+	// searchesHere says that the search, with no folder named, is of the working directory.
+	searchesHere bool
+	restores     bool   // a file among them loses its changes
+	dir          string // where it goes before it starts, if anywhere
+	does         Action
+}
+
+// Programs by what they do, in lists that spaces separate.
+const (
+	// printers name no file.
+	printers = "echo printf true false : sleep exit seq tr basename dirname which type whoami uname nproc id"
+	// listers show a file's name or size.
+	listers = "ls stat wc du df realpath readlink pwd cd test [ file tree"
+	// readers show what a file holds, and can neither write nor run anything.
+	readers = "cat head tail cmp comm cut nl tac od hexdump strings md5sum sha1sum sha256sum sha512sum shasum cksum paste rev fold column"
+)
+
+func usageOf(program string, args []Word) usage {
+	u := usage{paths: args, access: toolcall.AccessRead}
+	given := grammar{}.sort(args)
+	switch program {
+	case "git":
+		return gitUsage(args)
+	case "grep", "egrep", "fgrep":
+		return grepUsage(args)
+	case "rg":
+		return ripgrepUsage(args)
+	case "find":
+		return findUsage(args)
+	case "sed":
+		return sedUsage(args)
+	case "jq":
+		return jqUsage(args)
+	case "awk":
+		return awkUsage(args)
+	case "return", "shift", "set", "unset", "read", "wait", "kill":
+		return usage{namesNoFile: true}
+	case "date":
+		u.does = lookIf(given.hasOnly("-u") && len(given.operands) <= 1 && strings.HasPrefix(given.operand(0)+"+", "+"))
+	case "less", "more", "bat", "source", ".", "base64", "pushd":
+	case "diff":
+		u.search, u.does = &toolcall.Search{FollowsLinks: true}, Look
+	case "uniq", "xxd": // a second operand is written
+		u.does = lookIf(len(given.operands) < 2 && !HasWildcard(given.operand(0)))
+		if u.does != Look {
+			u.access = ""
+		}
+	case "sort":
+		u.does = lookIf(!given.mayHave("-o -T") && !slices.ContainsFunc(given.options, isLong))
+		if given.mayHave("-o --output") {
+			u.access = ""
+		}
+	case "rm", "rmdir", "unlink", "shred", "trash":
+		u.access = toolcall.AccessDelete
+	case "touch", "mkdir", "tee":
+		u.access, u.does = toolcall.AccessWrite, Edit
+	case "truncate", "chmod", "chown", "chgrp":
+		u.access = toolcall.AccessWrite
+	case "cp", "rsync":
+		u.access, u.search = "", &toolcall.Search{FollowsLinks: given.mayHave("-L --dereference --copy-links")}
+	case "mv", "ln", "install", "dd", "vi", "vim", "nano", "ed", "patch", "sponge":
+		u.access = ""
+	case "ag", "ack", "tar", "zip", "7z", "scp":
+		u.access, u.vague, u.search = "", true, &toolcall.Search{FollowsLinks: program != "tar"}
+		u.searchesHere = program == "ag" || program == "ack"
+	default:
+		return listedUsage(program, args, given)
+	}
+	return u
+}
+
+func listedUsage(program string, args []Word, given arguments) usage {
+	switch {
+	case isAmong(program, printers):
+		return usage{namesNoFile: true, does: Look}
+	case isAmong(program, readers):
+		return usage{paths: args, access: toolcall.AccessRead, does: Look}
+	case !isAmong(program, listers):
+		return usage{paths: args, vague: true}
+	}
+	// These options write a file, or read the names of others from one, which an error then shows.
+	doesMore := given.mayHave("--files0-from --files-from --fromfile --exclude-from") ||
+		(program == "tree" && given.mayHave("-o -R")) || (program == "file" && given.mayHave("-C -f -m --compile --magic-file"))
+	if doesMore {
+		return usage{paths: args}
+	}
+	return usage{paths: args, access: toolcall.AccessRead, namesOnly: true, does: Look}
+}
+
+func isLong(option argument) bool { return strings.HasPrefix(option.name, "--") }
+
+func lookIf(harmless bool) Action {
+	if harmless {
+		return Look
+	}
+	return ""
+}
+
+func sedUsage(args []Word) usage {
+	given := grammar{valued: "efl", long: "expression file"}.sort(args)
+	if len(given.operands) == 0 || given.mayHave("-e -f --expression --file") {
+		return usage{paths: args}
+	}
+	script := given.operands[0]
+	if given.hasOnly("-n -E -r") && onlyPrints(script.value) {
+		return usage{paths: without(args, script), access: toolcall.AccessRead, does: Look}
+	}
+	if isSubstitution(script.value) {
+		return usage{paths: without(args, script)}
+	}
+	// Other scripts can read and write files. One that is a file's path counts, by its last name.
+	paths := slices.Clone(args)
+	paths[script.at].Text = "./" + script.value[strings.LastIndexAny(script.value, "/ ")+1:]
+	return usage{paths: paths}
+}
+
+// onlyPrints recognises scripts such as 1,20p and /start/,/end/p;$p.
+func onlyPrints(script string) bool {
+	if HasWildcard(script) {
+		return false
+	}
+	for script != "" {
+		rest, found := strings.CutPrefix(afterAddresses(script), "p")
+		if !found || (rest != "" && rest[0] != ';') {
+			return false
+		}
+		script = strings.TrimLeft(rest, "; ")
+	}
+	return true
+}
+
+// afterAddresses skips the line numbers and /patterns/ that start a command of sed. It stops at a
+// pattern with a class, in which a slash would not end it.
+func afterAddresses(script string) string {
+	for {
+		script = strings.TrimLeft(script, "0123456789,$+")
+		body, isPattern := strings.CutPrefix(script, "/")
+		pattern, rest, closed := strings.Cut(body, "/")
+		if !isPattern || !closed || strings.HasSuffix(pattern, `\`) || strings.ContainsAny(pattern, "[\n") {
+			return script
+		}
+		script = rest
+	}
+}
+
+// isSubstitution recognises one s command that writes no file.
+func isSubstitution(script string) bool {
+	script = afterAddresses(script)
+	if len(script) < 2 || script[0] != 's' {
+		return false
+	}
+	fields := strings.Split(strings.ReplaceAll(script[2:], `\`+script[1:2], ""), script[1:2])
+	return len(fields) == 3 && strings.Trim(fields[2], "gipI0123456789") == ""
+}
+
+func jqUsage(args []Word) usage {
+	u := usage{paths: args, access: toolcall.AccessRead}
+	var texts []argument
+	for i, arg := range args {
+		if (arg.Text == "--arg" || arg.Text == "--argjson") && i+2 < len(args) {
+			texts = append(texts, argument{at: i}, argument{at: i + 1}, argument{at: i + 2})
+		}
+	}
+	rest := without(args, texts...)
+	given := grammar{long: "indent"}.sort(rest)
+	if len(given.operands) == 0 || given.mayHave("-f -L --from-file --slurpfile --rawfile --run-tests") {
+		return u
+	}
+	filter := given.operands[0]
+	u.paths = without(rest, filter)
+	// A filter can read the environment, and load files of its own.
+	readsMore := slices.ContainsFunc([]string{"env", "ENV", "import", "include", "modulemeta"}, func(word string) bool {
+		return strings.Contains(filter.value, word)
+	})
+	u.does = lookIf(!readsMore && !HasWildcard(filter.value))
+	return u
+}
+
+func awkUsage(args []Word) usage {
+	given := grammar{valued: "Fvfe"}.sort(args)
+	switch {
+	case given.mayHave("-i -I --include --inplace"):
+		return usage{paths: args}
+	case len(given.operands) == 0 || !given.hasOnly("-F -v"):
+		return usage{paths: args, access: toolcall.AccessRead}
+	}
+	return usage{paths: without(args, append(given.given("-F -v"), given.operands[0])...), access: toolcall.AccessRead}
+}

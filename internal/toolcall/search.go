@@ -1,0 +1,63 @@
+package toolcall
+
+import "strings"
+
+// Search says that a call reads the files inside a folder, and which of them it leaves out.
+type Search struct {
+	// Only and Not are the file patterns that narrow it. What Only names is read even if it is
+	// hidden or ignored, as ripgrep has it.
+	Only, Not    []string
+	SkipsHidden  bool
+	SkipsIgnored bool // by .gitignore
+	OnlyTracked  bool // by Git
+	// InHistory says that it reads Git's copies of the files, which no sandbox hides.
+	InHistory    bool
+	FollowsLinks bool
+	// Pattern is the regular expression that it looks for, if it shows only files that match one.
+	Pattern string
+}
+
+// searchOf describes the search of a tool that looks inside files. It is nil for any other.
+func searchOf(tool string, fields object) *Search {
+	keys, searches := searchKeys(tool)
+	if !searches || listsNames(tool) {
+		return nil
+	}
+	search := &Search{SkipsIgnored: fields["no_ignore"] == nil && fields["file_filtering_options"] == nil}
+	if fields["fixed_strings"] == nil && fields["multiline"] == nil {
+		search.Pattern, _ = fields.text("pattern")
+	}
+	for _, key := range keys {
+		patterns, _ := fields.texts(key)
+		for _, pattern := range patterns {
+			search.addPatterns(pattern)
+		}
+	}
+	return search
+}
+
+// addPatterns splits an argument as Claude does: at white space, and at commas outside braces.
+func (s *Search) addPatterns(argument string) {
+	for word := range strings.FieldsSeq(argument) {
+		patterns := []string{word}
+		if !strings.Contains(word, "{") {
+			patterns = strings.Split(word, ",")
+		}
+		for _, pattern := range patterns {
+			if !strings.HasPrefix(pattern, "!") {
+				s.Only = append(s.Only, pattern)
+			}
+		}
+	}
+}
+
+// ReadsFiles reports whether a tool is one of the coding agents' own for reading or searching files.
+func ReadsFiles(tool string) bool {
+	_, searches := searchKeys(tool)
+	return searches || tool == "Read" || tool == "read_file"
+}
+
+// listsNames reports whether a tool shows the names of files, and nothing that they hold.
+func listsNames(tool string) bool {
+	return tool == "Glob" || tool == "glob" || tool == "LS" || tool == "list_directory"
+}
