@@ -2,6 +2,7 @@ package card
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,13 +16,15 @@ const (
 	fieldsBlock                   // a line of "path: value" for each value
 	stringBlock                   // one string of several lines, as it is
 	diffBlock                     // a change to one file
+	wordsBlock                    // what the agent says of its call
 )
 
 // block is a part of a call's arguments that is shown in a frame of its own. It is not yet escaped.
 type block struct {
 	kind blockKind
 	verb string // of a diffBlock
-	path string // of a stringBlock or a diffBlock
+	path string // of a stringBlock or a diffBlock, or the argument that holds a wordsBlock
+	loss string // of a diffBlock: the gate's words on what it replaces
 	text string
 }
 
@@ -43,7 +46,8 @@ const (
 // argumentBlocks is how every surface shows arguments. Nothing is left out, and arguments that
 // differ in more than order never give the same blocks: a string that shares a block is quoted, so
 // it cannot pass for a number or for the next argument. A command, if given, is the argument of that name.
-func argumentBlocks(args []byte, command string) []block {
+// The arguments named in shownElsewhere are the caller's to show.
+func argumentBlocks(args []byte, command string, shownElsewhere ...string) []block {
 	value := jsontext.Value(args)
 	if !value.IsValid() {
 		return []block{{kind: fieldsBlock, text: string(args)}}
@@ -57,8 +61,9 @@ func argumentBlocks(args []byte, command string) []block {
 	}
 	l := layout{spare: maxSpreadValues}
 	for _, m := range members(value, len(value)) {
-		if command == "" || m.step != ".command" {
-			l.place(m.step[1:], m.value, 1)
+		name := m.step[1:]
+		if (command == "" || name != "command") && !slices.Contains(shownElsewhere, name) {
+			l.place(name, m.value, 1)
 		}
 	}
 	if len(l.fields) > 0 {
@@ -140,6 +145,30 @@ func members(value jsontext.Value, most int) []member {
 		found = append(found, member{step, value[end-len(inner) : end]})
 	}
 	return found
+}
+
+// stringMember is the text of an object's member, or "" if it has no string of that name.
+func stringMember(object []member, name string) string {
+	for _, m := range object {
+		if m.step == "."+name && m.value.Kind() == '"' {
+			text, _ := jsontext.AppendUnquote(nil, m.value) // members has read it
+			return string(text)
+		}
+	}
+	return ""
+}
+
+// inOneLine joins the fields and the strings among some blocks.
+func inOneLine(blocks []block) string {
+	var fields []string
+	for _, b := range blocks {
+		if b.kind == stringBlock {
+			fields = append(fields, b.path+": "+quoted(b.text))
+		} else {
+			fields = append(fields, strings.ReplaceAll(b.text, "\n", ", "))
+		}
+	}
+	return strings.Join(fields, ", ")
 }
 
 // oneLine writes a valid value much as JSON does, but leaves invisible characters in, to be

@@ -2,6 +2,7 @@ package card
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,6 +19,7 @@ const (
 	BlockCommand BlockKind = "command"
 	BlockDiff    BlockKind = "diff" // the first character of a line says what happens to it
 	BlockText    BlockKind = "text"
+	BlockWords   BlockKind = "words" // what the agent says of the call, which proves nothing
 )
 
 // Block is a part of a request's arguments that takes a frame of its own. Invisible characters are
@@ -25,14 +27,15 @@ const (
 type Block struct {
 	Kind  BlockKind
 	Label string // one line, such as "Command" or "Edit main.go"; it may hold the agent's text
-	Text  string // empty for a file that is deleted
+	Text  string // empty for a file that is deleted, or left empty
 }
 
 // Blocks is the whole of a request's arguments, as every surface shows them.
 func Blocks(r api.Request) []Block {
 	c := wireCall(r)
-	blocks := make([]Block, len(c.blocks))
-	for i, b := range c.blocks {
+	all := slices.Concat(c.blocks, c.reasons)
+	blocks := make([]Block, len(all))
+	for i, b := range all {
 		var label Text
 		c.label(&label, b, uncut)
 		blocks[i] = Block{Kind: BlockText, Label: label.String(), Text: visible(b.text)}
@@ -41,40 +44,82 @@ func Blocks(r api.Request) []Block {
 			blocks[i].Kind = BlockCommand
 		case diffBlock:
 			blocks[i].Kind = BlockDiff
+		case wordsBlock:
+			blocks[i].Kind = BlockWords
 		}
 	}
 	return blocks
 }
 
-// Warnings says what Blocks does not show as it was sent: masked secrets and invisible characters.
+// Warnings says what Blocks does not show: what the hook saw on the disk, where an approved command
+// would run, masked secrets and invisible characters. Each is a safe line.
 func Warnings(r api.Request) []string {
+	const mostLines, mostNames, room = 20, 20, 1000 // so that no request can freeze a page
+	c := wireCall(r)
 	var t Text
-	wireCall(r).notices(&t)
+	c.diskLines(&t, mostLines, mostNames, room)
+	c.sandboxLine(&t)
+	c.notices(&t)
 	return strings.FieldsFunc(t.String(), func(c rune) bool { return c == '\n' })
 }
 
-// requestBlocks reads the arguments by what the tool does with them. A proposal's mean whatever
-// its action makes of them, so they are only listed.
-func requestBlocks(r api.Request) []block {
+// requestBlocks reads the arguments by what the tool does with them, and sets a shell call's
+// reasons apart. A proposal's mean whatever its action makes of them, so they are only listed.
+func requestBlocks(r api.Request) (blocks, reasons []block) {
 	if r.Kind == api.KindStaged {
-		return argumentBlocks(r.Args, "")
+		return argumentBlocks(r.Args, ""), nil
 	}
 	changes, rest, ok := toolcall.Changes(r.Tool, r.Args)
-	patch := toolcall.IsPatch(r.Tool)
 	switch {
-	case !ok && patch:
-		return argumentBlocks(r.Args, "")
-	case !ok:
-		return argumentBlocks(r.Args, toolcall.Read(r.Args).Command)
+	case ok:
+		return append(changeBlocks(r, changes), argumentBlocks(rest, "")...), nil
+	case toolcall.IsPatch(r.Tool):
+		return argumentBlocks(r.Args, ""), nil
 	}
-	var blocks []block
-	for _, change := range changes {
-		if !patch && r.Masked > 0 {
+	command := toolcall.Read(r.Args).Command
+	if command == "" || !isShellTool(r.Tool) {
+		return argumentBlocks(r.Args, command), nil
+	}
+	arguments := members([]byte(r.Args), maxSpreadValues)
+	var names []string
+	for _, name := range []string{"description", "justification"} {
+		text := stringMember(arguments, name)
+		if text != "" {
+			reasons = append(reasons, block{kind: wordsBlock, path: name, text: text})
+			names = append(names, name)
+		}
+	}
+	return argumentBlocks(r.Args, command, names...), reasons
+}
+
+// isShellTool reports whether a tool is known to do nothing but run its command. Another tool with
+// a command may run it anywhere, and may act on a description.
+func isShellTool(tool string) bool {
+	return slices.Contains([]string{"Bash", "PowerShell", "Shell", "shell", "run_shell_command"}, tool)
+}
+
+// changeBlocks calls a write a creation, or a replacement, only if the hook saw that it is one.
+func changeBlocks(r api.Request, changes []toolcall.Change) []block {
+	targets := targetsOf(r)
+	blocks := make([]block, len(changes))
+	for i, change := range changes {
+		if r.Masked > 0 && !toolcall.IsPatch(r.Tool) {
 			change.Diff = doubtMasked(change.Diff)
 		}
-		blocks = append(blocks, block{kind: diffBlock, verb: change.Verb, path: change.Path, text: strings.TrimSuffix(change.Diff, "\n")})
+		b := block{kind: diffBlock, verb: change.Verb, path: change.Path, text: strings.TrimSuffix(change.Diff, "\n")}
+		switch change.Verb {
+		case toolcall.VerbWrite, toolcall.VerbCreate:
+			target := targets.at(change.Path)
+			b.verb, b.loss = target.verb(), target.loss("the file")
+			if b.text == "" {
+				b.loss = " with no content" + b.loss
+			}
+		case toolcall.VerbMove:
+			b.loss = targets.at(change.MovedTo).loss("the destination")
+		}
+		blocks[i] = b
 	}
-	return append(blocks, argumentBlocks(rest, "")...)
+	return blocks
 }
 
 // doubtMasked shows a line with a mask as replaced. The diff is made from masked texts, in which a
@@ -103,13 +148,19 @@ func (b block) draw(text string) string {
 	})
 }
 
+const wordsLabel = "💬 In the agent's own words"
+
 // label names a block.
 func (c call) label(t *Text, b block, room int) {
 	switch {
 	case b.kind == commandBlock:
 		t.Plain("Command")
 	case b.kind == diffBlock:
-		t.Plain(strings.ToUpper(b.verb[:1])+b.verb[1:]+" ").codeWithin(b.path, room)
+		t.Plain(strings.ToUpper(b.verb[:1])+b.verb[1:]+" ").codeWithin(b.path, room).Plain(b.loss)
+	case b.kind == wordsBlock && b.path == "":
+		t.Plain(wordsLabel)
+	case b.kind == wordsBlock:
+		t.Plain(wordsLabel + " (" + b.path + ")") // one of the gate's own names for an argument
 	case b.kind == stringBlock:
 		t.Plain("Argument ").codeWithin(b.path, room)
 	case c.blocks[0].kind == fieldsBlock:
@@ -119,9 +170,10 @@ func (c call) label(t *Text, b block, room int) {
 	}
 }
 
-// caption is the line above a block.
+// caption starts a line with a block's label.
 func (c call) caption(t *Text, b block, room int) {
-	if c.label(t.line(""), b, room); b.text != "" {
+	c.label(t.line(""), b, room)
+	if b.text != "" {
 		t.Plain(":")
 	}
 }

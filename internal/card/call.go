@@ -1,12 +1,14 @@
 package card
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/toolcall"
 )
 
 // call is what a request asks for: the part of it that never changes.
@@ -14,24 +16,59 @@ type call struct {
 	id, agent, tool                           string
 	project, session, initiator, cwd, summary string
 	staged                                    bool
+	origin                                    api.Origin
+	sandbox                                   api.Sandbox
+	files                                     []api.DiskFile
 	facts                                     []api.Fact
-	rules, notes                              []string
-	blocks                                    []block
+	rules                                     ruling
+	notes                                     []string
+	args                                      []byte
+	blocks                                    []block // the arguments, but for those in reasons
+	reasons                                   []block
 	masked                                    int
 }
 
-func callOf(r *approval.Request) call {
-	return wireCall(api.Request{
+func callOf(r *approval.Request) call { return wireCall(askedFor(r)) }
+
+// askedFor is the part of the wire request that is the same in every state.
+func askedFor(r *approval.Request) api.Request {
+	return api.Request{
 		ID: r.ID, Kind: r.Kind, Facts: r.Facts, Notes: r.Notes, Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
-		Project: r.Project, Session: r.Session, Initiator: r.Initiator, Cwd: r.Cwd, Rules: r.Rules(),
-	})
+		Project: r.Project, Session: r.Session, Initiator: r.Initiator, Cwd: r.Cwd, Rules: r.SureRules(), UnsureRules: r.UnsureRules(),
+		Origin: r.Origin, Sandbox: r.Hook.Sandbox, Files: r.Hook.Disk.Files,
+	}
 }
 
 func wireCall(r api.Request) call {
-	return call{
+	c := call{
 		id: r.ID, agent: r.Agent, tool: r.Tool, staged: r.Kind == api.KindStaged, facts: r.Facts, notes: r.Notes,
 		project: r.Project, session: r.Session, initiator: r.Initiator, cwd: r.Cwd, summary: r.Summary,
-		rules: r.Rules, blocks: requestBlocks(r), masked: r.Masked,
+		origin: r.Origin, sandbox: sandboxOf(r), files: r.Files, rules: rulingOf(r), args: r.Args, masked: r.Masked,
+	}
+	c.blocks, c.reasons = requestBlocks(r)
+	return c
+}
+
+// sandboxOf is as much of what the hook said of its sandbox as bears on the request. Only a shell
+// call can be confined, and nothing is to be said of one that was.
+func sandboxOf(r api.Request) api.Sandbox {
+	if r.Sandbox == (api.Sandbox{}) || Sandboxed(r) {
+		return api.Sandbox{}
+	}
+	if toolcall.IsPatch(r.Tool) || !toolcall.Read(r.Args).Shell {
+		return api.Sandbox{}
+	}
+	return r.Sandbox
+}
+
+// sandboxLine says where an approved command would run. A fault of the sandbox is among the gate's
+// notes, if it is why the call asks.
+func (c call) sandboxLine(t *Text) {
+	switch {
+	case c.sandbox.Leave:
+		t.line("🔓 ").Bold("The agent asks to leave the sandbox.").Plain(" Approval lets this run outside it.")
+	case c.sandbox.Ready:
+		t.line("🔓 Approval lets this run outside the sandbox")
 	}
 }
 
@@ -47,8 +84,8 @@ func (c call) findings(t *Text) {
 	}
 }
 
-// reasons writes the first of the gate's notes on why it asks or denied.
-func (c call) reasons(t *Text, most, room int) {
+// why writes the first of the gate's notes on why it asks or denied.
+func (c call) why(t *Text, most, room int) {
 	for _, note := range c.notes[:min(len(c.notes), most)] {
 		t.line("Why: ").codeWithin(note, room)
 	}
@@ -65,8 +102,8 @@ func (c call) notices(t *Text) {
 }
 
 func (c call) invisibles() int {
-	texts := []string{c.tool, c.project, c.cwd, c.summary}
-	for _, b := range c.blocks {
+	texts := []string{c.tool, c.project, c.cwd, c.summary, c.origin.Branch, c.origin.Subagent}
+	for _, b := range slices.Concat(c.blocks, c.reasons) {
 		texts = append(texts, b.path, b.text)
 	}
 	for _, fact := range c.facts {
@@ -80,9 +117,13 @@ func (c call) invisibles() int {
 	return total
 }
 
-func (c call) ruleList() string { return strings.Join(c.rules, ", ") }
-
-const summaryCaption = "💬 In the agent's own words:"
+// words lists what the agent says of its call: its summary, and a shell call's own reasons.
+func (c call) words() []block {
+	if c.summary == "" {
+		return c.reasons
+	}
+	return append([]block{{kind: wordsBlock, text: c.summary}}, c.reasons...)
+}
 
 func count(n int, noun string) string { return strconv.Itoa(n) + " " + plural(n, noun) }
 

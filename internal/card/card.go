@@ -34,29 +34,39 @@ const (
 
 	nameRoom   = approval.MaxName
 	remarkRoom = 700 // the most for a comment or a result
+	bareRoom   = 120 // for a name on a card that shows no details
+)
 
-	// A card whose request is in a document shows only the start of each part.
-	previewLabel  = 120
-	previewBlock  = 400
-	previewBlocks = 3
+// extent is how much of a call a card shows.
+type extent struct {
+	label, block, words int // room for each
+	blocks, others      int // how many blocks, and how many of each other part that there may be several of
+	names               int // how many files a line lists
+}
+
+var (
+	// inFull leaves out nothing that the agent sent, and of the hook's findings only the end of a long list.
+	inFull = extent{label: uncut, block: uncut, words: uncut, blocks: uncut, others: uncut, names: 5}
+	// preview is the start of each part, for a card whose request is in a document.
+	preview = extent{label: 64, block: 400, words: 160, blocks: 2, others: 1, names: 1}
 )
 
 // Render returns what a copy of the request's card must show now.
 func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now time.Time) Message {
 	wire := r.Wire(dir)
-	t := &Text{}
-	bare, approvable := call{agent: r.Agent, tool: r.Tool, staged: r.Staged()}, false
+	var t *Text
+	approvable := false
 	switch {
 	case r.LostItsPerson(c.Chat, dir):
-		bare.title(t, false, previewLabel)
+		t = bareTitle(r, false)
 		t.line("🚫 This account is no longer enrolled, so this card is closed.")
 		return Message{Text: t.String(), Spans: t.Spans()}
 	case c.Moved && r.Pending():
-		bare.title(t, true, previewLabel)
+		t = bareTitle(r, true)
 		t.line("⬇️ Still pending. Use the newer copy of this card, below.")
 		return Message{Text: t.String(), Spans: t.Spans()}
 	case c.Brief:
-		bare.title(t, r.Pending(), previewLabel)
+		t = bareTitle(r, r.Pending())
 		if r.Pending() {
 			t.line("⏳ ").Bold("pending").Plain(" · This chat sees no details, and can only deny")
 		} else {
@@ -65,9 +75,9 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 	default:
 		call := callOf(r)
 		if approvable = call.fits(r); approvable {
-			call.body(t, r.Pending(), uncut, uncut, uncut)
+			t = call.body(r.Pending(), inFull)
 		} else {
-			call.body(t, r.Pending(), previewLabel, previewBlock, previewBlocks)
+			t = call.body(r.Pending(), preview)
 			tooLong(t, c, r)
 			approvable = c.DocumentID != 0
 		}
@@ -102,77 +112,55 @@ func (c call) fits(r *approval.Request) bool {
 	if overlong(r.Args) {
 		return false
 	}
-	var t Text
-	c.body(&t, true, uncut, uncut, uncut)
+	t := c.body(true, inFull) // which is longest while the request is pending
 	return t.units <= maxUnits-footerUnits && len(t.Spans()) <= maxSpans-footerSpans
 }
 
-// title is longest while the request is pending.
-func (c call) title(t *Text, pending bool, room int) {
-	if pending {
-		t.Plain("🔐 ")
+// body writes so much of the call: who asks, what for, what the gate knows of it, and last what the
+// agent says of it.
+func (c call) body(pending bool, show extent) *Text {
+	t := c.title(iconOf(pending), pending)
+	titleHasTool := t.hasCodeAfter(c.wish(verbUse, pending), c.tool)
+	c.particulars(t, show.label)
+	c.arguments(t, show)
+	if show == inFull {
+		c.findings(t)
 	}
-	if inert(c.agent) {
-		t.Bold(c.agent)
-	} else {
-		t.codeWithin(c.agent, room)
+	c.diskLines(t, show.others, show.names, show.label)
+
+	line := &factLine{Text: t}
+	if !titleHasTool {
+		line.fact("tool ").codeWithin(c.tool, show.label)
 	}
-	switch {
-	case c.staged && pending:
-		t.Plain(" proposes ")
-	case c.staged:
-		t.Plain(" proposed ")
-	case pending:
-		t.Plain(" wants to run ")
-	default:
-		t.Plain(" asked to run ")
+	if c.cwd != "" {
+		line.fact("in ").codeWithin(c.cwd, show.label)
 	}
-	t.codeWithin(c.tool, room)
+	c.rules.write(line, show.label)
+	c.why(t, show.others, show.words)
+	c.sandboxLine(t)
+
+	words := c.words()
+	for _, b := range words[:min(len(words), show.others)] {
+		c.caption(t, b, uncut)
+		t.remark(b.text, show.words)
+	}
+	c.notices(t)
+	return t
 }
 
-// body writes the call, giving each label and each block so much room, and showing so many blocks.
-func (c call) body(t *Text, pending bool, labelRoom, blockRoom, mostBlocks int) {
-	c.title(t, pending, labelRoom)
-	next := t.line
-	if c.project != "" {
-		next("project ").codeWithin(c.project, labelRoom)
-		next = t.aside
-	}
-	if c.initiator != "" {
-		next("asked by ").nameWithin(c.initiator, labelRoom)
-	}
-
-	for _, b := range c.blocks[:min(len(c.blocks), mostBlocks)] {
+func (c call) arguments(t *Text, show extent) {
+	for _, b := range c.blocks[:min(len(c.blocks), show.blocks)] {
 		if b.kind != commandBlock {
-			c.caption(t, b, labelRoom)
+			c.caption(t, b, show.label)
 		}
-		t.drawnWithin(b.text, blockRoom, b.draw)
+		t.drawnWithin(b.text, show.block, b.draw)
 	}
 	switch {
 	case len(c.blocks) == 0:
 		t.line("No arguments")
-	case len(c.blocks) > mostBlocks:
-		t.line("✂️ and " + count(len(c.blocks)-mostBlocks, "more "+c.blocks[mostBlocks].noun()))
+	case len(c.blocks) > show.blocks:
+		t.line("✂️ and " + count(len(c.blocks)-show.blocks, "more "+c.blocks[show.blocks].noun()))
 	}
-	mostNotes := 1
-	if mostBlocks == uncut {
-		c.findings(t)
-		mostNotes = uncut
-	}
-
-	next = t.line
-	if c.cwd != "" {
-		next("in ").codeWithin(c.cwd, labelRoom)
-		next = t.aside
-	}
-	if len(c.rules) > 0 {
-		next(plural(len(c.rules), "rule")+" ").codeWithin(c.ruleList(), labelRoom)
-	}
-	c.reasons(t, mostNotes, labelRoom)
-	if c.summary != "" {
-		t.line(summaryCaption).remark(c.summary, min(blockRoom, 2*labelRoom))
-	}
-	c.notices(t)
 }
 
 func tooLong(t *Text, c approval.Card, r *approval.Request) {

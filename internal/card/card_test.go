@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	pendingTop = "🔐 *deploy-bot* wants to run `Bash`\nasked by Ana\n"
-	closedTop  = "*deploy-bot* asked to run `Bash`\nasked by Ana\n"
+	closedTop  = "*deploy-bot* asked to run `ls`\nasked by Ana\n"
+	unmatched  = "\ntool `Bash` · no rule matched"
 	anaDecides = "\n\nOnly Ana can decide · Expires {in 10m}"
 	onceOrDeny = "\n[✅ Approve once][❌ Deny]"
 )
@@ -24,12 +24,12 @@ func TestPendingCard(t *testing.T) {
 	r.Requirements[0].Rule, r.Scope.Kind, r.TapAgain = "force-push", approval.ScopeCommand, true
 	m := card.Render(approval.Card{}, r, people, now)
 	wantText(t, drawn(m), lines(
-		"🔐 *deploy-bot* wants to run `Bash`",
-		"project `shop` · asked by Ana",
+		"🔐 *deploy-bot* in `shop` wants to run `git push --force origin main` …",
+		"asked by Ana",
 		"«git push --force origin main»",
 		"Other arguments:",
 		"«timeout: 5000»",
-		"in `~/src/shop` · rule `force-push`",
+		"tool `Bash` · in `~/src/shop` · rule `force-push`",
 		"💬 In the agent's own words: `Ship the fix⟨U+202E⟩`",
 		"🔑 2 secrets masked",
 		"⚠️ *1 invisible character*, spelt out in ⟨ ⟩",
@@ -73,7 +73,7 @@ func TestArguments(t *testing.T) {
 			"Arguments:\n«\"a⟨U+200B⟩\": [\"⟨U+001B⟩⟨TAB⟩\"]»\n⚠️ *2 invisible characters*, spelt out in ⟨ ⟩"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantText(t, drawn(card.Render(approval.Card{}, request(c.args), people, now)), pendingTop+c.want+anaDecides+onceOrDeny)
+			wantText(t, middle(request(c.args)), c.want)
 		})
 	}
 }
@@ -158,7 +158,7 @@ func TestEndings(t *testing.T) {
 			r.TapAgain = true
 			c.change(r)
 			for _, moved := range []bool{false, true} {
-				wantText(t, drawn(card.Render(approval.Card{Moved: moved}, r, people, now)), closedTop+"«ls»\n\n"+c.want)
+				wantText(t, drawn(card.Render(approval.Card{Moved: moved}, r, people, now)), closedTop+"«ls»"+unmatched+"\n\n"+c.want)
 			}
 		})
 	}
@@ -183,7 +183,9 @@ func TestApproveWaitsForTheDocument(t *testing.T) {
 	if !card.NeedsDocument(r) {
 		t.Fatal("needs no document")
 	}
-	start := "«" + command[:400] + "»\n✂️ cut here\n📎 *Too long for a card.* "
+	title := "run `" + command[:58] + "`… (+3955 chars)"
+	pendingTop, closedTop := "🔐 *deploy-bot* wants to "+title, "*deploy-bot* asked to "+title
+	start := "\nasked by Ana\n«" + command[:400] + "»\n✂️ cut here" + unmatched + "\n📎 *Too long for a card.* "
 	show := func(document int64) string {
 		return drawn(card.Render(approval.Card{DocumentID: document}, r, people, now))
 	}
@@ -198,12 +200,13 @@ func TestApproveWaitsForTheDocument(t *testing.T) {
 
 	name, content := card.Document(r)
 	wantText(t, name+"\n"+string(content), lines("request-r1.txt",
-		"Request:   r1", "Agent:     deploy-bot", "Tool:      Bash", "Asked by:  Ana", "", "Command:", "  │ "+command, ""))
+		"🔐 deploy-bot asked to run "+command[:58]+"… (+3955 chars)",
+		"Request:   r1", "Agent:     deploy-bot", "Tool:      Bash", "Asked by:  Ana", "Rule:      no rule matched", "", "Command:", "  │ "+command, ""))
 }
 
 func TestManyBlocksNeedADocument(t *testing.T) {
 	r := request(`{"a":[` + strings.Repeat(`"\n",`, 50) + `"\n"]}`)
-	if text := card.Render(approval.Card{}, r, people, now).Text; !card.NeedsDocument(r) || !strings.Contains(text, "✂️ and 48 more arguments") {
+	if text := card.Render(approval.Card{}, r, people, now).Text; !card.NeedsDocument(r) || !strings.Contains(text, "✂️ and 49 more arguments") {
 		t.Errorf("51 blocks give:\n%s", text)
 	}
 }

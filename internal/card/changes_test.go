@@ -22,7 +22,7 @@ func patch(body ...string) string {
 
 func TestChangesToFiles(t *testing.T) {
 	for name, c := range map[string]struct{ tool, args, want, headline string }{
-		"a write": {"Write", `{"file_path":"a.txt","content":"one\ntwo\n"}`, "Write `a.txt`:\n«@@ -0,0 +1,2 @@\n+one\n+two»", "write a.txt …"},
+		"a write": {"Write", `{"file_path":"a.txt","content":"one\ntwo\n"}`, "Write `a.txt`:\n«+one\n+two»", "write a.txt …"},
 		"an edit, and what else it holds": {"Edit", `{"file_path":"a","old_string":"x\ny\n","new_string":"x\nz\n","replace_all":true}`,
 			"Edit `a`:\n«@@ -1,2 +1,2 @@\n x\n-y\n+z»\nOther arguments:\n«replace_all: true»", "edit a …"},
 		"a patch": {"apply_patch", patch("*** Begin Patch", "*** Delete File: a", "*** Update File: b", "*** Move to: c", "-x", "*** End Patch"),
@@ -32,7 +32,7 @@ func TestChangesToFiles(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := request(c.args)
 			r.Tool = c.tool
-			wantText(t, drawn(card.Render(approval.Card{}, r, people, now)), strings.Replace(pendingTop, "Bash", c.tool, 1)+c.want+anaDecides+onceOrDeny)
+			wantText(t, middle(r), c.want)
 			headline, _ := card.Headline(r.Wire(people), 40)
 			wantText(t, headline, c.headline)
 		})
@@ -58,7 +58,7 @@ func TestBlocks(t *testing.T) {
 		{Kind: card.BlockCommand, Label: "Command", Text: "ls⟨U+001B⟩"},
 		{Kind: card.BlockText, Label: "Other arguments", Text: "n: 1"},
 		{Kind: card.BlockText, Label: "Argument in", Text: "a\nb"},
-		{Kind: card.BlockDiff, Label: "Write a⟨LF⟩b", Text: "@@ -0,0 +1,1 @@\n+<p>"},
+		{Kind: card.BlockDiff, Label: "Write a⟨LF⟩b", Text: "+<p>"},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q", got)

@@ -48,7 +48,7 @@ func anyValue(depth int) *rapid.Generator[any] {
 }
 
 func anyObject(depth int) *rapid.Generator[map[string]any] {
-	keys := rapid.OneOf(rapid.SampledFrom([]string{"a", "b", "0", "a.b", "a[0]", "command", secretKey}), anyText(90))
+	keys := rapid.OneOf(rapid.SampledFrom([]string{"a", "b", "0", "a.b", "a[0]", "command", "description", "url", "path", secretKey}), anyText(90))
 	return rapid.MapOfN(keys, anyValue(depth), 0, 4)
 }
 
@@ -93,6 +93,7 @@ var anySample = rapid.Custom(func(t *rapid.T) sample {
 	for range rapid.IntRange(0, 5).Draw(t, "rules") {
 		r.Requirements = append(r.Requirements, approval.Requirement{
 			Rule: label.Draw(t, "rule"), Approvers: []string{approval.Anyone}, Quorum: rapid.IntRange(0, 12).Draw(t, "quorum"),
+			Unsure: rapid.Bool().Draw(t, "unsure"),
 		})
 	}
 	r.Kind = rapid.SampledFrom([]api.Kind{api.KindParked, api.KindStaged}).Draw(t, "kind")
@@ -100,8 +101,32 @@ var anySample = rapid.Custom(func(t *rapid.T) sample {
 	if r.Staged() {
 		r.Facts = []api.Fact{{Label: "Task title", Value: masked(300)}, {Label: label.Draw(t, "fact"), Value: "ready"}}
 	}
+	if !r.Staged() && rapid.Bool().Draw(t, "hook") {
+		s.drawHook(t)
+	}
 	return s
 })
+
+// drawHook makes the sample a call that a hook has described.
+func (s sample) drawHook(t *rapid.T) {
+	label, r := anyText(approval.MaxLabel), s.request
+	r.Origin = api.Origin{
+		Program: rapid.OneOf(rapid.Just("claude"), anyText(approval.MaxName)).Draw(t, "program"), Branch: label.Draw(t, "branch"),
+		Subagent: label.Draw(t, "subagent"), SubagentID: label.Draw(t, "subagent's id"),
+	}
+	r.Hook.Sandbox = api.Sandbox{Ready: rapid.Bool().Draw(t, "ready"), Leave: rapid.Bool().Draw(t, "leave")}
+	paths := rapid.SliceOfN(label, 0, 2)
+	for range rapid.IntRange(0, 2).Draw(t, "files") {
+		r.Hook.Disk.Files = append(r.Hook.Disk.Files, api.DiskFile{
+			Path: label.Draw(t, "path"), Leads: paths.Draw(t, "leads"), Secrets: paths.Draw(t, "secrets"),
+			Glob: rapid.Bool().Draw(t, "glob"), Unseen: rapid.Bool().Draw(t, "unseen"),
+		})
+	}
+	if s.args["command"] != nil && rapid.Bool().Draw(t, "bash") {
+		r.Tool = "Bash"
+		s.args["description"], s.args["justification"] = label.Draw(t, "description"), label.Draw(t, "justification")
+	}
+}
 
 func (s sample) mask(t *testing.T) {
 	t.Helper()

@@ -109,7 +109,11 @@ func TestTheLongestFooterFits(t *testing.T) {
 		for i := range r.Requirements {
 			r.Requirements[i].Approvers = []string{approval.Anyone}
 		}
-		s.args, r.Notes = map[string]any{}, []string{wide, wide}
+		r.Requirements[0].Rule, r.Requirements[1].Rule, r.Requirements[1].Unsure = wide, wide+"?", true
+		r.Session, r.Origin = "twelve-chars", api.Origin{Program: wide, Subagent: wide, SubagentID: "twelve-chars", Branch: wide}
+		r.Hook.Sandbox = api.Sandbox{Ready: true, Leave: true}
+		r.Hook.Disk.Files = slices.Repeat([]api.DiskFile{{Path: wide, Secrets: []string{wide, wide}}}, 2)
+		s.args, r.Notes = map[string]any{"command": wide}, []string{wide, wide}
 		for i := range 4 {
 			s.args[wide+strconv.Itoa(i)] = wide + "\n TOKEN=q8Zr2LmX9vB4nK7w"
 		}
@@ -160,13 +164,19 @@ func TestNothingButSecretsIsHidden(t *testing.T) {
 				t.Errorf("%s reads back as %q from:\n%s", r.Args, shown, text)
 			}
 			wantOnlyMasksHide(t, leaves{}.add("", s.args), shown)
-			labels := append([]string{r.Agent, r.Tool, r.Project, r.Cwd, r.Summary}, r.Notes...)
+			labels := append([]string{r.Agent, r.Tool, r.Project, r.Cwd, r.Summary, r.Origin.Branch}, r.Notes...)
+			for _, file := range r.Hook.Disk.Files {
+				labels = slices.Concat(labels, file.Leads, file.Secrets)
+			}
+			labels = append(labels, strings.TrimSpace(r.Origin.Subagent))
 			for _, fact := range r.Facts {
 				labels = append(labels, fact.Label, fact.Value)
 			}
 			text = unescape(strings.ReplaceAll(text, "\n  │ ", "\n"))
 			for _, label := range labels {
-				if unframed := strings.ReplaceAll(label, "\n  │ ", "\n"); !strings.Contains(text, label) && !strings.Contains(text, unframed) {
+				unframed := strings.ReplaceAll(label, "\n  │ ", "\n")
+				quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(label)
+				if !strings.Contains(text, label) && !strings.Contains(text, unframed) && !strings.Contains(text, quoted) {
 					t.Errorf("%q is missing from:\n%s", label, text)
 				}
 			}

@@ -11,7 +11,7 @@ import (
 func TestProposal(t *testing.T) {
 	r := request(`{"command":"close"}`)
 	r.Kind, r.Tool, r.Facts = api.KindStaged, "set_state", []api.Fact{{Label: "Task title", Value: "Fix /pause\n✅"}}
-	const body = " `set_state`\nasked by Ana\nArguments:\n«command: \"close\"»\n🔎 Task title: `Fix /pause⟨LF⟩✅`"
+	const body = " `set_state`: `command: \"close\"`\nasked by Ana\nArguments:\n«command: \"close\"»\n🔎 Task title: `Fix /pause⟨LF⟩✅`\nno rule matched"
 	m := card.Render(approval.Card{}, r, people, now)
 	wantText(t, drawn(m), "🔐 *deploy-bot* proposes"+body+anaDecides+"\n[✅ Confirm][❌ Cancel]")
 	wantText(t, m.Buttons[0][0].Data+" "+m.Buttons[0][1].Data, "act:confirm:r1 act:cancel:r1")
@@ -44,13 +44,14 @@ func TestWhoOrWhatDecided(t *testing.T) {
 		{api.Deny, api.ReasonRule, approval.Actor{Surface: "rule"}, "❌ *denied* by rule `no-rm`"},
 		{api.ApproveOnce, api.ReasonNotClaimed, approval.Actor{Surface: "rule"}, "✅ *approved* by rule `no-rm`\n⏳ not started yet"},
 		{api.Deny, api.ReasonDefault, approval.Actor{Surface: "default"}, "❌ *denied* by default"},
+		{api.ApproveOnce, api.ReasonSandbox, approval.Actor{Surface: "sandbox"}, "✅ *approved* to run inside the sandbox\n⏳ not started yet"},
 		{api.Deny, api.ReasonRepeat, approval.Actor{Person: "Ana", Surface: "repeat"}, "❌ *denied*: Ana denied the same call a moment ago"},
 		{api.Deny, api.ReasonSessionStopped, ana, "❌ *denied*: Ana stopped the agent's session"},
 		{api.Deny, api.ReasonPerson, approval.Actor{Person: "telegram:999", Label: "Ana", Surface: "telegram"}, "❌ *denied* by `Ana` via telegram (a guest)"},
 	} {
-		r := request(`{"command":"$X"}`)
+		r := request(`{"command":"ls"}`)
 		r.DecidingRules, r.Notes = []string{"no-rm"}, []string{"its name is a variable"}
 		r.Settle(c.decision, c.reason, c.by, now)
-		wantText(t, drawn(card.Render(approval.Card{}, r, people, now)), closedTop+"«$X»\nrule `no-rm`\nWhy: `its name is a variable`\n\n"+c.want)
+		wantText(t, drawn(card.Render(approval.Card{}, r, people, now)), closedTop+"«ls»\ntool `Bash` · rule `no-rm`\nWhy: `its name is a variable`\n\n"+c.want)
 	}
 }

@@ -19,9 +19,11 @@ type frame struct{ caption, text string }
 func cardFrames(m card.Message) []frame {
 	var frames []frame
 	for _, s := range m.Spans {
-		if s.Kind == card.Pre {
-			above := strings.Split(covered(m.Text, card.Span{Length: s.Offset - 1}), "\n")
-			frames = append(frames, frame{above[len(above)-1], covered(m.Text, s)})
+		above := strings.Split(covered(m.Text, card.Span{Length: max(s.Offset-1, 0)}), "\n")
+		caption := above[len(above)-1]
+		// A short reason stands on its caption's line.
+		if s.Kind == card.Pre || s.Kind == card.Code && reasonPattern.MatchString(caption) {
+			frames = append(frames, frame{caption, covered(m.Text, s)})
 		}
 	}
 	return frames
@@ -51,6 +53,7 @@ var (
 	escapePattern = regexp.MustCompile(`⟨(TAB|CR|LF|U\+[0-9A-F]+)⟩`)
 	fieldPattern  = regexp.MustCompile(`^(` + keyPattern + `(?:\.` + keyPattern + `|\[\d+\])*): (.*)$`)
 	stepPattern   = regexp.MustCompile(keyPattern + `|\[\d+\]`)
+	reasonPattern = regexp.MustCompile(`^💬 In the agent's own words \((\w+)\):$`)
 	controls      = regexp.MustCompile(`[\x00-\x1f]`)
 )
 
@@ -106,6 +109,8 @@ func readBack(t *testing.T, frames []frame) leaves {
 		switch path, named := strings.CutPrefix(unescape(f.caption), "Argument "); {
 		case named:
 			add(strings.TrimSuffix(path, ":"), text)
+		case reasonPattern.MatchString(f.caption):
+			add(reasonPattern.FindStringSubmatch(f.caption)[1], text)
 		case f.caption == "Arguments:" || f.caption == "Other arguments:":
 			for line := range strings.SplitSeq(text, "\n") {
 				field := fieldPattern.FindStringSubmatch(line)

@@ -1,6 +1,7 @@
 package card_test
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -53,6 +54,15 @@ func drawn(m card.Message) string {
 		}
 	}
 	return text
+}
+
+// middle is what a pending card of request's says between its first two lines and its footer, less
+// the line that says that no rule matched.
+func middle(r *approval.Request) string {
+	text := drawn(card.Render(approval.Card{}, r, people, now))
+	_, text, _ = strings.Cut(text, "asked by Ana\n")
+	text, _, _ = strings.Cut(text, anaDecides)
+	return regexp.MustCompile(`\n.*no rule matched`).ReplaceAllString(text, "")
 }
 
 func lines(each ...string) string { return strings.Join(each, "\n") }

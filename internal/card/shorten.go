@@ -11,6 +11,7 @@ const uncut = 1 << 29
 const (
 	cutMark      = "…"
 	blockCutMark = "✂️ cut here"
+	moreMark     = " " + cutMark // what stands before it is whole, but the call has more
 )
 
 // codeWithin is Code in at most room units, and the mark of a cut.

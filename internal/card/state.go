@@ -129,6 +129,12 @@ func status(t *Text, s api.Status) *Text {
 	return t.line(icon + " ").Bold(redact.Line(string(s)))
 }
 
+// Sandboxed reports whether a request was let run unasked, inside the sandbox. Its reason would not
+// tell, since that changes if the call then does not run.
+func Sandboxed(r api.Request) bool {
+	return r.DecidedBy == "" && r.DecidedBySurface == approval.SurfaceSandbox
+}
+
 // verdict says how a request ended, and who or what ended it.
 func verdict(t *Text, r api.Request, mostNames, nameRoom int) {
 	status(t, r.Status)
@@ -139,6 +145,8 @@ func verdict(t *Text, r api.Request, mostNames, nameRoom int) {
 		t.Plain(" by "+plural(len(r.Rules), "rule")+" ").codeWithin(strings.Join(r.Rules, ", "), nameRoom)
 	case r.DecidedBy == "" && r.DecidedBySurface == approval.SurfaceDefault:
 		t.Plain(" by default")
+	case Sandboxed(r):
+		t.Plain(" to run inside the sandbox")
 	case r.Reason == api.ReasonRepeat:
 		t.Plain(": ").nameWithin(r.DecidedBy, nameRoom).Plain(" denied the same call a moment ago")
 	case r.Reason == api.ReasonSessionStopped && r.Status == api.StatusDenied && r.DecidedBy != "":

@@ -2,6 +2,7 @@ package card
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -21,9 +22,10 @@ const (
 
 // Document is the whole of what a request asks for, as a text file.
 func Document(r *approval.Request) (name string, content []byte) {
-	var t Text
-	callOf(r).sheet(&t)
-	return documentName(r.ID), []byte(t.withMargins(0))
+	wire := askedFor(r)
+	wire.Status, wire.Reason = r.Status, r.Reason
+	wire.DecidedBy, wire.DecidedBySurface = r.DecidedBy.Person, r.DecidedBy.Surface
+	return documentName(r.ID), []byte(wireCall(wire).sheet(r.Pending()).withMargins(0))
 }
 
 func documentName(id string) string { return "request-" + id + ".txt" }
@@ -35,8 +37,7 @@ func Describe(r api.Request, now time.Time) string { return DescribeFolded(r, no
 // DescribeFolded is Describe for a terminal with so many columns. It folds long lines itself, with
 // a margin, so that none can wrap to where the gate's own lines start. With 0 it folds nothing.
 func DescribeFolded(r api.Request, now time.Time, columns int) string {
-	t := &Text{}
-	wireCall(r).sheet(t)
+	t := wireCall(r).sheet(r.Status == api.StatusPending)
 	t.paragraph()
 	if r.Status == api.StatusPending {
 		if t.line("⏳ pending"); r.Kind == api.KindStaged {
@@ -73,19 +74,10 @@ func DescribeFolded(r api.Request, now time.Time, columns int) string {
 }
 
 // sheet writes the call for a place without spans. A label has the rest of its line to itself.
-func (c call) sheet(t *Text) {
-	what := "Tool"
-	if c.staged {
-		what = "Proposes"
-	}
-	for _, fact := range [][2]string{
-		{"Request", c.id}, {"Agent", c.agent}, {what, c.tool}, {"Project", c.project}, {"Asked by", c.initiator},
-		{"Session", c.session}, {"Directory", c.cwd}, {plural(len(c.rules), "Rule"), c.ruleList()},
-	} {
-		if fact[1] != "" {
-			t.line(fmt.Sprintf("%-11s", fact[0]+":")).Code(fact[1])
-		}
-	}
+func (c call) sheet(pending bool) *Text {
+	// The icon keeps an agent's name from starting a line, where it could pass for a label.
+	t := c.title(pendingIcon, pending)
+	c.labels(t)
 	t.paragraph()
 	if len(c.blocks) == 0 {
 		t.line("No arguments")
@@ -95,11 +87,46 @@ func (c call) sheet(t *Text) {
 		t.add(Span{Kind: Pre}, b.draw(b.text))
 	}
 	c.findings(t)
-	c.reasons(t, uncut, uncut)
-	if c.summary != "" {
-		t.line(summaryCaption).Pre(c.summary)
+	c.diskLines(t, uncut, uncut, uncut)
+	c.why(t, uncut, uncut)
+	c.sandboxLine(t)
+	for _, b := range c.words() {
+		c.caption(t, b, uncut)
+		t.Pre(b.text)
 	}
 	c.notices(t)
+	return t
+}
+
+// labels lists, in full, who asks and under which rules.
+func (c call) labels(t *Text) {
+	what := "Tool"
+	if c.staged {
+		what = "Proposes"
+	}
+	program := c.origin.Program
+	if programTitle(program) != "" {
+		program = "" // the title has it
+	}
+	for _, fact := range [][2]string{
+		{"Request", c.id}, {"Agent", c.agent}, {"Program", program}, {what, c.tool}, {"Project", c.project}, {"Branch", c.origin.Branch},
+		{"Asked by", c.initiator}, {"Session", withTag(c.session)},
+		{"Subagent", strings.TrimSpace(c.origin.Subagent + " " + withTag(c.origin.SubagentID))}, {"Directory", c.cwd},
+		{plural(len(c.rules.sure), "Rule"), strings.Join(c.rules.sure, ", ")},
+		{"May apply", strings.Join(c.rules.unsure, ", ")}, {"Rule", c.rules.none},
+	} {
+		if fact[1] != "" {
+			t.line(fmt.Sprintf("%-11s", fact[0]+":")).Code(fact[1])
+		}
+	}
+}
+
+// withTag is a whole id, after the tag by which cards know it.
+func withTag(id string) string {
+	if Tag(id) == id {
+		return id
+	}
+	return Tag(id) + " (" + id + ")"
 }
 
 // withMargins returns the text as whole lines, with a margin before those of each block.
@@ -136,31 +163,23 @@ func fold(text string, columns int) string {
 }
 
 // Headline is the request's command, or else its arguments, as one safe line of at most width
-// columns. Unless that line holds every argument, it ends with a mark and whole is false.
+// columns. Unless that line holds every argument but the agent's reasons, it ends with a mark and whole is false.
 func Headline(r api.Request, width int) (line string, whole bool) {
-	blocks := requestBlocks(r)
+	blocks, _ := requestBlocks(r)
 	var text, rest string
 	switch {
 	case len(blocks) == 0:
 		text = "(no arguments)"
 	case blocks[0].kind == commandBlock:
 		if text = blocks[0].text; len(blocks) > 1 {
-			rest = " " + cutMark
+			rest = moreMark
 		}
 	case blocks[0].kind == diffBlock:
 		if text = blocks[0].verb + " " + blocks[0].path; len(blocks) > 1 || blocks[0].text != "" {
-			rest = " " + cutMark
+			rest = moreMark
 		}
 	default:
-		var fields []string
-		for _, b := range blocks {
-			if b.kind == stringBlock {
-				fields = append(fields, b.path+": "+quoted(b.text))
-			} else {
-				fields = append(fields, strings.ReplaceAll(b.text, "\n", ", "))
-			}
-		}
-		text = strings.Join(fields, ", ")
+		text = inOneLine(blocks)
 	}
 	size := func(s string) int { return cells(redact.Line(s)) }
 	if _, fits := clip(text, width-cells(rest), size); fits {
@@ -171,6 +190,13 @@ func Headline(r api.Request, width int) (line string, whole bool) {
 	}
 	start, _ := clip(text, width-cells(cutMark), size)
 	return redact.Line(start) + cutMark, false
+}
+
+// HeadlineNeedsTool reports whether a tool's Headline means little without the tool's name. That
+// of a shell's command, or of a change to a file, speaks for itself.
+func HeadlineNeedsTool(tool string) bool {
+	editors := []string{"Write", "Edit", "MultiEdit", "apply_patch", "write_file", "replace"}
+	return !isShellTool(tool) && !slices.Contains(editors, tool)
 }
 
 // cells is how many columns s takes. It errs on the wide side, by counting combining marks.

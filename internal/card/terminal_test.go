@@ -15,6 +15,7 @@ func TestDescribe(t *testing.T) {
 	r.Project, r.Session, r.Cwd, r.Summary, r.Masked = "shop", "s1", "/src", "Just looking", 1
 	r.Requirements[0].Rule, r.Scope.Kind = "careful", approval.ScopeCommand
 	top := lines(
+		" to run ls⟨LF⟩✅ approved⟨U+001B⟩[2J …",
 		"Request:   r1", "Agent:     deploy-bot", "Tool:      Bash", "Project:   shop", "Asked by:  Ana",
 		"Session:   s1", "Directory: /src", "Rule:      careful",
 		"",
@@ -25,18 +26,18 @@ func TestDescribe(t *testing.T) {
 		"⚠️ 1 invisible character, spelt out in ⟨ ⟩",
 		"", "")
 	wantText(t, card.Describe(r.Wire(people), now.Add(2*time.Second)),
-		top+"⏳ pending\nOnly Ana can decide · Expires in 9m 58s\nAlso on offer: Always this command\n")
+		"🔐 deploy-bot in shop wants"+top+"⏳ pending\nOnly Ana can decide · Expires in 9m 58s\nAlso on offer: Always this command\n")
 
 	lost := r.Clone()
 	lost.End(api.StatusUndeliverable, api.ReasonNoSurface, "Pair someone.", now)
-	wantText(t, card.Describe(lost.Wire(people), now), top+lines(
+	wantText(t, card.Describe(lost.Wire(people), now), "🔐 deploy-bot in shop asked"+top+lines(
 		"⚠️ undeliverable: there was nowhere to ask · 2026-03-04 12:00:00 UTC",
 		"  │ Nobody could be asked, so no request was sent and nothing ran. Pair someone.", ""))
 
 	approve(r)
 	r.Comment = "go on"
 	r.Finish(api.OutcomeFailed, "no\nluck")
-	wantText(t, card.Describe(r.Wire(people), now), top+lines(
+	wantText(t, card.Describe(r.Wire(people), now), "🔐 deploy-bot in shop asked"+top+lines(
 		"✅ approved by @ana via telegram (enrolled as Ana) · 2026-03-04 12:00:00 UTC",
 		"Comment:", "  │ go on", "🔴 failed", "The agent reported:", "  │ no", "  │ luck", ""))
 }
@@ -62,13 +63,14 @@ func TestHeadline(t *testing.T) {
 		{`{"command":"git push"}`, 0, "", false},
 		{`{"command":"git push"}`, -3, "", false},
 		{`{"command":"ls","sudo":true}`, 40, "ls …", false},
+		{`{"command":"ls","description":"Lists files"}`, 40, "ls", true},
 		{`{"command":"a\nb\u001b"}`, 40, "a⟨LF⟩b⟨U+001B⟩", true},
 		{`{"command":"ab\u001b"}`, 8, "ab…", false},
 		{`{"command":"日本語です"}`, 6, "日本…", false},
 		{`{"body":"a\nb","to":"Ana","n":5}`, 40, `to: "Ana", n: 5, body: "a\nb"`, true},
 		{`{}`, 40, "(no arguments)", true},
 	} {
-		if got, whole := card.Headline(api.Request{Args: []byte(c.args)}, c.width); got != c.want || whole != c.whole {
+		if got, whole := card.Headline(api.Request{Tool: "Bash", Args: []byte(c.args)}, c.width); got != c.want || whole != c.whole {
 			t.Errorf("%s in %d columns is %q, %v; want %q, %v", c.args, c.width, got, whole, c.want, c.whole)
 		}
 	}

@@ -99,6 +99,27 @@ func (t *Text) Spans() []Span {
 	return spans
 }
 
+// Run is a stretch of a text that is all of one kind, or of none.
+type Run struct {
+	Kind Kind
+	Text string
+}
+
+// IsCode reports whether the run is foreign text within a line.
+func (r Run) IsCode() bool { return r.Kind == Code }
+
+// IsBold reports whether the run is stressed.
+func (r Run) IsBold() bool { return r.Kind == Bold }
+
+// Runs returns the text in stretches, for a page to draw.
+func (t *Text) Runs() []Run {
+	runs := make([]Run, len(t.parts))
+	for i, p := range t.parts {
+		runs[i] = Run{p.Kind, p.text}
+	}
+	return runs
+}
+
 func (t *Text) add(span Span, s string) *Text {
 	if s == "" {
 		return t

@@ -58,6 +58,9 @@ func particulars(e api.AuditEntry) string {
 		reason = strings.ReplaceAll(e.Reason, "_", " ")
 	}
 	where := joined(" ", labelled("by ", who), labelled("via ", e.Surface), labelled("in ", e.Chat))
+	if e.Surface == approval.SurfaceSandbox && e.Person == "" {
+		where, reason = "to run inside the sandbox", ""
+	}
 	return joined(" · ", call, where, string(e.Decision), reason, e.Detail)
 }
 

@@ -76,17 +76,8 @@ func complete(typed string, requests []api.Request) (string, error) {
 }
 
 func (a *app) pendingCommand() *cobra.Command {
-	cut := false
-	list := listing[api.Request]{header: "ID\tAGENT\tTOOL\tLEFT\tCALL", empty: "No approvals pending.", row: func(r api.Request) []string {
-		const otherColumns = 48
-		call, whole := card.Headline(r, max(cmp.Or(columns(), 120)-otherColumns, 24))
-		cut = cut || !whole
-		tool := r.Tool
-		if r.Kind == api.KindStaged {
-			tool = "proposes " + tool
-		}
-		return append(safe(r.ID, r.Agent, tool, card.Remaining(time.Until(r.ExpiresAt))), call)
-	}}
+	table := &pendingTable{}
+	list := listing[api.Request]{empty: "No approvals pending.", row: table.row}
 	cmd := list.addFlag(&cobra.Command{
 		Use: "pending", Short: "List the requests that wait for a decision, and stopped sessions", Example: "  assent pending --as ana", Args: takes(),
 	})
@@ -105,6 +96,7 @@ func (a *app) pendingCommand() *cobra.Command {
 				Stopped []api.StoppedSession `json:"stopped_sessions,omitempty"`
 			}{api.List[api.Request]{Items: append([]api.Request{}, requests...)}, state.Sessions})
 		}
+		list.header = table.layOut(requests, cmp.Or(columns(), 120))
 		err = list.print(requests)
 		for _, r := range requests {
 			if r.Needed != "" {
@@ -112,7 +104,7 @@ func (a *app) pendingCommand() *cobra.Command {
 			}
 		}
 		a.sayStopped(cmd, state.Sessions)
-		if cut {
+		if table.cut {
 			a.advise("a call that ends in … is not shown whole; read it with `assent show ID` before you approve it")
 		}
 		return err

@@ -162,7 +162,7 @@ func TestEveryStepSurvivesAnExpiry(t *testing.T) {
 func TestStartingOverAsksAgainAfterAlways(t *testing.T) {
 	v := start(t, 0)
 	for _, tool := range []string{"Write", "Edit"} {
-		v.WaitText("#detail h2", tool)
+		v.WaitText("#detail .where", "tool "+tool)
 		v.Click(`[data-decision="approve_always"]`)
 		v.Click("#demo-next")
 		v.Wait(`document.querySelector("#demo-next").hidden`)
@@ -173,7 +173,7 @@ func TestStartingOverAsksAgainAfterAlways(t *testing.T) {
 
 	for _, tool := range []string{"Write", "Edit"} {
 		v.Click("#demo-next")
-		v.WaitText("#detail h2", tool)
+		v.WaitText("#detail .where", "tool "+tool)
 		if v.Count(`#detail article[data-status="pending"]`) != 1 {
 			t.Fatalf("%s was not asked about: %s", tool, v.Text(".choices"))
 		}

@@ -35,7 +35,7 @@ func TestSignInApproveAndSignOut(t *testing.T) {
 
 	id := s.ask("git push --force")
 	page.WaitText(shown(id), "git push --force")
-	page.Wait(`document.title === "(1) Assent"`)
+	page.Wait(`document.title.startsWith("(1) ")`)
 	page.Click(approve)
 	page.WaitText(row(id), "via desktop")
 	page.Wait(`document.title === "Assent"`)

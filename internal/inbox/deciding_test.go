@@ -31,7 +31,7 @@ func TestArrivalsAndEndingsMoveNothing(t *testing.T) {
 	page.WaitText(row(s.ask("three")), "three")
 	s.Decide(s.Ben, first, api.Deny)
 	page.WaitText(row(first), "by Ben via api")
-	page.Wait(`document.title === "(2) Assent"`)
+	page.Wait(`document.title.startsWith("(2) ")`)
 	if after := places(); after != before {
 		t.Errorf("the page moved:\nbefore %s\nafter  %s", before, after)
 	}
@@ -241,9 +241,9 @@ func TestNotifications(t *testing.T) {
 	visit(page, "status", "Notifications")
 	page.Click("#notify")
 	page.WaitFor(`#notify[aria-checked="true"]`)
-	s.ask("private words")
-	page.Wait(`document.title === "(2) Assent"`)
-	if told := browsertest.Eval[string](page, "told.join()"); told != "bot shell" {
+	s.ask("git push")
+	page.Wait(`document.title === "(2) bot wants to run before it is on · Assent"`)
+	if told := browsertest.Eval[string](page, "told.join()"); told != "bot wants to run git push" {
 		t.Errorf("the notifications said %q", told)
 	}
 }

@@ -103,7 +103,7 @@ func TestAHugeRequestAmongAThousand(t *testing.T) {
 	asking.Wait()
 
 	page := s.page(s.Ana)
-	page.Wait(`document.title === "(1000) Assent"`)
+	page.Wait(`document.title.startsWith("(1000) ")`)
 	page.WaitText(shown(huge), "part 1 of 301")
 	page.WaitText(".more", "The arguments go on below")
 	if elements := page.Count("#detail *"); elements > 1200 {

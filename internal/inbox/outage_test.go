@@ -127,7 +127,7 @@ func TestManyTabsShareOneConnection(t *testing.T) {
 	}
 	id := s.ask("make")
 	for _, tab := range tabs {
-		tab.Wait(`document.title === "(1) Assent"`)
+		tab.Wait(`document.title.startsWith("(1) ")`)
 	}
 	last := tabs[len(tabs)-1]
 	last.Click(approve)

@@ -30,6 +30,12 @@ func summarise(r api.Request, session approval.Token) summary {
 	return summary{Request: r, Headline: headline, Mine: slices.Contains(r.Approvers, session.Person) && !voted}
 }
 
+// Source is who made the request, and where.
+func (s summary) Source() card.Source { return card.SourceOf(s.Request) }
+
+// NeedsTool reports whether the headline means little without the tool's name.
+func (s summary) NeedsTool() bool { return s.Kind == api.KindStaged || card.HeadlineNeedsTool(s.Tool) }
+
 // detail is a request as one person sees it, with what they can do about it.
 type detail struct {
 	api.Request

@@ -75,7 +75,11 @@ func actorWords(e api.AuditEntry) string {
 	if e.Person != "" && e.Actor != "" && e.Actor != e.Person {
 		text += " (" + e.Actor + ")"
 	}
-	if e.Surface != "" {
+	switch {
+	case e.Surface == "":
+	case e.Surface == approval.SurfaceSandbox && e.Person == "":
+		text += " to run inside the sandbox"
+	default:
 		text += " via " + e.Surface
 	}
 	return text

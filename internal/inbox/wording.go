@@ -16,11 +16,12 @@ import (
 func wording() template.FuncMap {
 	return template.FuncMap{
 		"line": redact.Line, "text": visible,
-		"list":     func(items []string) string { return redact.Line(strings.Join(items, ", ")) },
-		"oneOf":    func(names []string) string { return redact.Line(approval.OneOf(names)) },
-		"iso":      func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
-		"add":      func(a, b int) int { return a + b },
-		"explain":  approval.Explain,
+		"list":    func(items []string) string { return redact.Line(strings.Join(items, ", ")) },
+		"oneOf":   func(names []string) string { return redact.Line(approval.OneOf(names)) },
+		"iso":     func(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) },
+		"add":     func(a, b int) int { return a + b },
+		"explain": approval.Explain,
+		"title":   card.Title, "source": card.SourceOf, "rules": card.Rules,
 		"duration": card.Remaining, "words": words, "standing": standing, "ending": ending, "asked": asked,
 	}
 }
@@ -73,6 +74,8 @@ func ending(r api.Request) string {
 		return "by a rule"
 	case r.DecidedBySurface == approval.SurfaceDefault:
 		return "by default"
+	case card.Sandboxed(r):
+		return "inside the sandbox"
 	case r.Reason == api.ReasonPaused && r.Status == api.StatusDenied:
 		return "the gate was paused"
 	case len(approval.CoApprovers(r)) > 0:

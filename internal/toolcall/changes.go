@@ -10,8 +10,8 @@ import (
 
 // What a change does to its file.
 const (
-	VerbWrite  = "write" // replaces whatever is there
-	VerbCreate = "create"
+	VerbWrite  = "write"  // replaces whatever is there
+	VerbCreate = "create" // as a patch calls it; it too replaces whatever is there
 	VerbEdit   = "edit"
 	VerbDelete = "delete"
 	VerbMove   = "move"
@@ -25,8 +25,10 @@ type Change struct {
 	Path string // as the call gives it
 	Verb string
 	// Diff is the hunks of a unified diff, with every line that the call holds. Line numbers count
-	// from the start of the replaced text. A move's begins with "rename to PATH".
-	Diff string
+	// from the start of the replaced text. A move's begins with "rename to PATH". A write's or a
+	// creation's has no header, since the call does not tell what the file holds now.
+	Diff    string
+	MovedTo string // as the call gives it
 }
 
 // Changes reads a write, an edit or a patch. rest is a JSON object of the arguments that the changes
@@ -64,7 +66,7 @@ func (o object) takePatch() []Change {
 	}
 	changes := make([]Change, len(sections))
 	for i, s := range sections {
-		changes[i] = Change{Path: s.path, Verb: s.verb}
+		changes[i] = Change{Path: s.path, Verb: s.verb, MovedTo: s.movedTo}
 		if s.movedTo != "" {
 			changes[i].Diff = "rename to " + s.movedTo + "\n"
 		}
@@ -86,7 +88,8 @@ func (o object) takeEdits(tool string) []Change {
 		if !ok {
 			return nil
 		}
-		return []Change{{Path: name, Verb: VerbWrite, Diff: replacement("", content)}}
+		added, _ := markLines("+", content)
+		return []Change{{Path: name, Verb: VerbWrite, Diff: added}}
 	}
 	if o["edits"] == nil {
 		return o.takeEdit(name)
@@ -134,19 +137,22 @@ func diff(before, after string) string {
 
 // replacement is one hunk that removes all of before and adds all of after.
 func replacement(before, after string) string {
+	removed, removedCount := markLines("-", before)
+	added, addedCount := markLines("+", after)
+	header := fmt.Sprintf("@@ -%d,%d +%d,%d @@\n", min(removedCount, 1), removedCount, min(addedCount, 1), addedCount)
+	return header + removed + added
+}
+
+// markLines starts each line of text with a diff's sign, and counts them.
+func markLines(sign, text string) (marked string, count int) {
 	var body strings.Builder
-	mark := func(sign, text string) string {
-		count := 0
-		for line := range strings.Lines(text) {
-			count++
-			body.WriteString(sign)
-			body.WriteString(line)
-			if !strings.HasSuffix(line, "\n") {
-				body.WriteString("\n\\ No newline at end of file\n")
-			}
+	for line := range strings.Lines(text) {
+		count++
+		body.WriteString(sign)
+		body.WriteString(line)
+		if !strings.HasSuffix(line, "\n") {
+			body.WriteString("\n\\ No newline at end of file\n")
 		}
-		return fmt.Sprintf("%s%d,%d", sign, min(count, 1), count)
 	}
-	removed, added := mark("-", before), mark("+", after)
-	return "@@ " + removed + " " + added + " @@\n" + body.String()
+	return body.String(), count
 }

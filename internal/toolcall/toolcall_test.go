@@ -75,8 +75,8 @@ func TestFiles(t *testing.T) {
 func TestChanges(t *testing.T) {
 	const noNewline = "\n\\ No newline at end of file\n"
 	for _, c := range [][4]string{
-		{"Write", `{"file_path":"a","content":"hi\n","mode":7}`, "write a\n@@ -0,0 +1,1 @@\n+hi\n", `{"mode":7}`},
-		{"write_file", `{"path":"a","file_path":"b","content":"hi"}`, "write b\n@@ -0,0 +1,1 @@\n+hi" + noNewline, `{"path":"a"}`},
+		{"Write", `{"file_path":"a","content":"hi\n","mode":7}`, "write a\n+hi\n", `{"mode":7}`},
+		{"write_file", `{"path":"a","file_path":"b","content":"hi"}`, "write b\n+hi" + noNewline, `{"path":"a"}`},
 		{"Edit", `{"file_path":"a","old_string":"x\ny\n","new_string":"x\ny","replace_all":false}`, "edit a\n@@ -1,2 +1,2 @@\n x\n-y\n+y" + noNewline, `{}`},
 		{"Edit", `{"file_path":"a","old_string":"x\n","new_string":"","replace_all":true}`, "edit a\n@@ -1,1 +0,0 @@\n-x\n", `{"replace_all":true}`},
 		{"mcp__fs__edit_file", `{"path":"a","edits":[{"oldText":"x\n","newText":"y\n"}],"dryRun":false}`, "edit a\n@@ -1 +1 @@\n-x\n+y\n", `{"dryRun":false}`},

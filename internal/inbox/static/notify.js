@@ -10,11 +10,11 @@ export function showSwitch() {
   byId("notify")?.setAttribute("aria-checked", String(enabled()));
 }
 
-export function announce(id, who) {
+export function announce(id, title) {
   if (!enabled() || document.hasFocus()) return;
   try {
     // One tag, so that a flood of requests is one notification.
-    new Notification("A request is waiting", { body: who, tag: "assent", renotify: true }).onclick = () => {
+    new Notification("A request is waiting", { body: title, tag: "assent", renotify: true }).onclick = () => {
       window.focus();
       location.hash = `#/open/${id}`;
     };

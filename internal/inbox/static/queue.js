@@ -20,13 +20,14 @@ export function put(id, html) {
   if (row) {
     // The link itself stays, since it may have the focus.
     row.dataset.status = fresh.dataset.status;
+    row.dataset.title = fresh.dataset.title ?? "";
     row.toggleAttribute("data-mine", fresh.hasAttribute("data-mine"));
     row.firstElementChild.replaceChildren(...fresh.firstElementChild.childNodes);
   } else {
     if (document.hidden && rows.children.length >= mostRows) clearEnded();
     rows.append(fresh);
     if (id === selected) select(id);
-    if (ready && fresh.hasAttribute("data-mine")) announce(id, fresh.querySelector(".who").textContent);
+    if (ready && fresh.hasAttribute("data-mine")) announce(id, fresh.dataset.title);
   }
   tallySoon();
 }
@@ -54,8 +55,9 @@ function tallySoon() {
   tallying = true;
   queueMicrotask(() => {
     tallying = false;
-    const count = rows.querySelectorAll("[data-mine]").length;
-    document.title = count ? `(${count}) Assent` : "Assent";
+    const waiting = rows.querySelectorAll("[data-mine]");
+    const count = waiting.length;
+    document.title = count ? `(${count}) ${waiting[0].dataset.title} · Assent` : "Assent";
     byId("count").textContent = count;
     byId("count").classList.toggle("some", count > 0);
     byId("nothing").hidden = !ready || rows.children.length > 0;

@@ -1,0 +1,54 @@
+package cli
+
+import (
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/card"
+)
+
+// pendingTable words the rows of `assent pending`.
+type pendingTable struct {
+	// hasFrom adds the column that tells coding agents apart, which may all share one token.
+	hasFrom   bool
+	callWidth int
+	cut       bool // some row's call is not whole
+}
+
+// layOut fits the table to its requests and to so many columns, and returns its header.
+func (t *pendingTable) layOut(requests []api.Request, columns int) string {
+	const otherColumns, narrowestCall, gap = 48, 24, 2
+	t.hasFrom = slices.ContainsFunc(requests, func(r api.Request) bool { return r.Origin != api.Origin{} })
+	if !t.hasFrom {
+		t.callWidth = max(columns-otherColumns, narrowestCall)
+		return "ID\tAGENT\tTOOL\tLEFT\tCALL"
+	}
+	widest := 0
+	for _, r := range requests {
+		widest = max(widest, utf8.RuneCountInString(cameFrom(r)))
+	}
+	t.callWidth = max(columns-otherColumns-widest-gap, 2*narrowestCall)
+	return "ID\tAGENT\tTOOL\tLEFT\tFROM\tCALL"
+}
+
+func (t *pendingTable) row(r api.Request) []string {
+	tool := r.Tool
+	if r.Kind == api.KindStaged {
+		tool = "proposes " + tool
+	}
+	cells := safe(r.ID, r.Agent, tool, card.Remaining(time.Until(r.ExpiresAt)))
+	if t.hasFrom {
+		cells = append(cells, cameFrom(r))
+	}
+	call, whole := card.Headline(r, t.callWidth)
+	t.cut = t.cut || !whole
+	return append(cells, call)
+}
+
+// cameFrom is a safe line such as "Claude Code in shop (main) · session 3fa9c1".
+func cameFrom(r api.Request) string {
+	source := card.SourceOf(r)
+	return joined(" · ", joined(" ", source.Who, source.Place), source.Session)
+}
