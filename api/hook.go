@@ -11,7 +11,12 @@ const (
 	// HookRelay is HookCall for a proxy, which runs the call itself and reports on the request. The
 	// call is judged like any other request, and never passes.
 	HookRelay HookStage = "relay"
+	// HookEnd says that the agent's session has ended, and so its grants. Only the call's session matters.
+	HookEnd HookStage = "end"
 )
+
+// ReasonSessionEnded is why the audit says that a grant was revoked at HookEnd.
+const ReasonSessionEnded Reason = "session_ended"
 
 // ReasonPrompted ends a call that had been let through, when the agent then prompted for it all
 // the same. The prompt is a request of its own.
@@ -24,7 +29,7 @@ const NetworkArg = "network_access"
 // HookEvent is the body of POST /v1/hooks. A hook is a new process at each stage, so the gate
 // links the stages of one call.
 type HookEvent struct {
-	Stage HookStage  `json:"stage" enum:"call,prompt,result,relay"`
+	Stage HookStage  `json:"stage" enum:"call,prompt,result,relay,end"`
 	Call  Submission `json:"call" doc:"At the result stage, only tool and session matter if call_id is set."`
 	// CallID links a result to its call. Without one, they are linked by session, tool and arguments.
 	CallID string `json:"call_id,omitempty"`

@@ -12,7 +12,7 @@ const SessionGrantLife = 12 * time.Hour
 // program and its subcommand, a host, a folder or a tool.
 type CallKind struct {
 	Key   string   `json:"key"`             // a keyed fingerprint
-	Words string   `json:"words"`           // masked, as in "go test commands"
+	Words string   `json:"words"`           // masked, as in "go test, with any arguments"
 	Rules []string `json:"rules,omitempty"` // the ask rules that the call's parts of this kind matched
 }
 

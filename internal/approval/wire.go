@@ -2,6 +2,7 @@ package approval
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/api"
@@ -130,7 +131,7 @@ func NameRules(names []string) string {
 func (r *Request) approvalMessage() string {
 	switch r.approvalReason() {
 	case api.ReasonGrant:
-		return "Approved by a standing grant from " + r.DecidedBy.Person + "."
+		return r.grantMessage()
 	case api.ReasonRule:
 		return "Allowed by " + NameRules(r.DecidingRules) + "."
 	case api.ReasonDefault:
@@ -139,6 +140,19 @@ func (r *Request) approvalMessage() string {
 		return "Allowed inside the sandbox."
 	}
 	return "Approved by " + r.approvers() + "."
+}
+
+func (r *Request) grantMessage() string {
+	if len(r.MoreGrants) == 0 {
+		return "Approved by a standing grant from " + r.DecidedBy.Person + "."
+	}
+	var givers []string
+	for _, grant := range r.RestsOn() {
+		if !slices.Contains(givers, grant.Person) {
+			givers = append(givers, grant.Person)
+		}
+	}
+	return "Approved by standing grants from " + AllOf(givers) + "."
 }
 
 // approvers lists everyone whose vote carried the request: "Ana, Ben and Cy".
@@ -211,6 +225,8 @@ func Explain(reason api.Reason) string {
 		return "the gate was paused"
 	case api.ReasonSessionStopped:
 		return "a person stopped the agent's session"
+	case api.ReasonSessionEnded:
+		return "the agent's session ended"
 	case api.ReasonCutOff:
 		return "the gate stopped while it ran"
 	case api.ReasonActionRemoved:

@@ -196,3 +196,17 @@ func TestOnlyARequestWithASessionCanBeStopped(t *testing.T) {
 		}
 	}
 }
+
+func TestForThisSessionIsAKeyOnlyWhereItIsOnOffer(t *testing.T) {
+	for offer, want := range map[string]string{"": "", "go test, with any arguments": "one approve_session"} {
+		term := newTerminal()
+		term.receive("one", api.StatusPending, "go test")
+		term.receive("two", api.StatusPending, "ls")
+		term.shown.Session, term.shown.ForSession = "s1", offer
+		term.wait(2 * settle)
+		if strings.Contains(term.screen, "f session") != (offer != "") || !strings.Contains(term.screen, offer) || !strings.Contains(term.screen, "q quit") {
+			t.Errorf("with the offer %q, the screen is:\n%s", offer, term.screen)
+		}
+		expect(t, term.key("f"), want)
+	}
+}

@@ -152,10 +152,12 @@ func (a *app) approveCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&always, "always", false, "also approve calls like it from now on, until the grant ends or is revoked")
 	cmd.Flags().BoolVar(&forSession, "for-session", false, "also approve the kind of call that the request names, for the rest of the agent's session")
-	cmd.MarkFlagsMutuallyExclusive("always", "for-session")
 	cmd.Flags().StringVar(&comment, "comment", "", "a `NOTE`, which reaches the agent")
 	return a.asPerson(cmd, personal{needsGate: true, do: func(ctx context.Context, s session, args []string) error {
 		verdict := api.Verdict{Decision: api.ApproveOnce, Comment: comment}
+		if forSession && always {
+			return usageError(cmd, errors.New("choose one of --for-session and --always"))
+		}
 		if forSession {
 			verdict.Decision = api.ApproveSession
 		}

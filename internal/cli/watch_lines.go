@@ -63,11 +63,15 @@ func reportState(last, now update, person string) {
 }
 
 func reportRequest(printed *queue, r api.Request, person string) {
+	at := printed.index(r.ID)
+	newOffer := at >= 0 && (*printed)[at].ForSession == "" && r.ForSession != ""
 	switch joined, left := printed.put(r, person); {
 	case joined:
 		say("\n%s", card.DescribeFolded(r, time.Now(), columns()))
 	case left:
 		say("%s", redact.Line(r.ID+": "+r.Message))
+	case newOffer:
+		say("%s", redact.Line(r.ID+": For this session would now cover "+r.ForSession))
 	}
 }
 

@@ -25,7 +25,7 @@ func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor
 	if err := tx.AuditRequest(r, entry); err != nil {
 		return err
 	}
-	if err := endSessionGrants(tx, r.Agent, r.Session, by); err != nil {
+	if err := revokeStoppedSession(tx, r.Agent, r.Session, by); err != nil {
 		return err
 	}
 	ids, err := tx.OpenInSession(r.Agent, r.Session)

@@ -114,20 +114,6 @@ func applyGrants(tx *store.Tx, r *approval.Request) error {
 	return nil
 }
 
-// endSessionGrants revokes the grants of a session that a person stopped.
-func endSessionGrants(tx *store.Tx, agent, session string, by approval.Actor) error {
-	grants, err := tx.SessionGrants(agent, session)
-	if err != nil {
-		return fmt.Errorf("list a session's grants: %w", err)
-	}
-	for _, grant := range grants {
-		if err := tx.RevokeGrantFor(grant, by, api.ReasonSessionStopped); err != nil {
-			return fmt.Errorf("end a session's grant: %w", err)
-		}
-	}
-	return nil
-}
-
 // RevokeGrant ends a grant. Any person may, since that only takes permission away.
 func (g *Gate) RevokeGrant(ctx context.Context, who Who, id string) (approval.Grant, error) {
 	var grant approval.Grant

@@ -38,6 +38,9 @@ func (g *Gate) setScopes(r *approval.Request, args []byte, verdict policy.Verdic
 	if err != nil {
 		return err
 	}
+	if always.Code { // its kind, such as a folder, says nothing of what the code does
+		return nil
+	}
 	r.Kinds, err = g.callKinds(r, args, verdict.Kinds)
 	return err
 }
@@ -79,7 +82,7 @@ func (g *Gate) callKinds(r *approval.Request, args []byte, kinds []policy.Kind) 
 	for _, kind := range kinds {
 		words := kindWords(kind)
 		tooLong := len(redact.Line(words)) > maxKindWords // a card could not say what it covers
-		if words == "" || tooLong || kind.Type == policy.KindTool && r.Scope.Kind != approval.ScopeTool {
+		if words == "" || tooLong {
 			return nil, nil
 		}
 		key := g.fingerprintText(string(kind.Type), kind.Name, tool, settings)
@@ -88,18 +91,16 @@ func (g *Gate) callKinds(r *approval.Request, args []byte, kinds []policy.Kind) 
 	return stored, nil
 }
 
-// kindWords completes "For this session:".
+// kindWords completes "For this session would cover".
 func kindWords(kind policy.Kind) string {
 	name := shownName(kind.Name)
 	switch kind.Type {
-	case policy.KindCommand:
-		return name + " commands"
+	case policy.KindCommand, policy.KindTool:
+		return name + ", with any arguments"
 	case policy.KindHost:
 		return "fetching from " + name
 	case policy.KindFolder:
 		return name
-	case policy.KindTool:
-		return "any call to " + name
 	}
 	return ""
 }

@@ -27,6 +27,9 @@ func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.H
 	if event.Stage == api.HookResult {
 		return g.hookResult(ctx, token, event)
 	}
+	if event.Stage == api.HookEnd {
+		return api.HookReply{Pass: true}, g.endSession(ctx, token, event)
+	}
 	r, err := g.Hook(ctx, token, event, key)
 	if err != nil {
 		return api.HookReply{}, err
@@ -56,7 +59,7 @@ func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEve
 	case api.HookRelay:
 		return g.hookRelay(ctx, token, d, event)
 	}
-	return nil, approval.Refuse(api.CodeInvalid, `stage must be "call", "prompt", "result" or "relay"`)
+	return nil, approval.Refuse(api.CodeInvalid, `stage must be "call", "prompt", "result", "relay" or "end"`)
 }
 
 // hookDraft checks an event, and makes a draft that the other stages of its call can find.

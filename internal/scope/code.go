@@ -26,6 +26,13 @@ var (
 	searchVerbs = []string{"search", "websearch", "find", "lookup", "docs", "documentation", "grep"}
 )
 
+// ofCode is the scope of a call that carries code: that call alone.
+func (c Call) ofCode() Scope {
+	exact := c.exact()
+	exact.Code = true
+	return exact
+}
+
 // carriesCode goes by the names of the tool and of its arguments, at any depth.
 func carriesCode(tool string, args arguments) bool {
 	toolWords := wordsOf(ownName(tool))

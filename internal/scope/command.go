@@ -33,7 +33,7 @@ func (c Call) ofCommand(kind approval.ScopeKind, args arguments) (Scope, error) 
 		return Scope{}, fmt.Errorf("write a command's arguments: %w", err)
 	}
 	c.Args = essential
-	return Scope{Kind: kind, Parts: c.exact().Parts}, nil
+	return Scope{Kind: kind, Parts: c.exact().Parts, Code: kind == approval.ScopeCall}, nil
 }
 
 // Settings are the arguments of a shell call that matter, other than its command and where it runs,

@@ -2,7 +2,6 @@ package scope
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // ofFiles is the scope of a call to a file tool, which names these files.
 func (c Call) ofFiles(named []toolcall.File) Scope {
 	untold := slices.ContainsFunc(named, func(f toolcall.File) bool { return f.Glob || f.Unreadable })
-	unseen := slices.ContainsFunc(c.Disk.Files, func(f api.DiskFile) bool { return f.Unseen })
+	unseen := c.Disk.Unseen || slices.ContainsFunc(c.Disk.Files, func(f api.DiskFile) bool { return f.Unseen })
 	switch {
 	case c.Cwd == "": // there is no folder to keep a grant inside
 		return c.exact()
@@ -27,7 +26,7 @@ func (c Call) ofFiles(named []toolcall.File) Scope {
 	for _, file := range named {
 		touched = append(touched, file.Path)
 	}
-	cwd := slashed(c.Cwd)
+	cwd := toolcall.Resolve("", c.Cwd)
 	for _, folder := range c.realFolders() {
 		if !slices.ContainsFunc(touched, func(file string) bool { return !inside(cwd, file) && !inside(folder, file) }) {
 			return Scope{Kind: approval.ScopeFiles, Parts: []string{folder}}
@@ -36,12 +35,11 @@ func (c Call) ofFiles(named []toolcall.File) Scope {
 	return Scope{}
 }
 
-// ofSingledOut is the scope of one file, touched in one way. A call that touches several is exact.
+// ofSingledOut is the scope of one file, touched in one way. A search, or a call that touches several, is exact.
 func (c Call) ofSingledOut(named []toolcall.File) Scope {
 	file := named[0]
-	searchesSecrets := slices.ContainsFunc(c.Disk.Files, func(f api.DiskFile) bool { return len(f.Secrets) > 0 })
 	leads := slices.DeleteFunc(slices.Clone(c.Files), func(name string) bool { return name == file.Path })
-	if len(named) > 1 || len(leads) > 1 || searchesSecrets {
+	if len(named) > 1 || len(leads) > 1 || file.Search != nil {
 		return c.exact()
 	}
 	name := file.Path
@@ -54,7 +52,7 @@ func (c Call) ofSingledOut(named []toolcall.File) Scope {
 // realFolders lists what the call's directory may really be: itself, or the same place under where
 // the project's root leads. It is empty for a directory outside the project.
 func (c Call) realFolders() []string {
-	cwd, root := slashed(c.Cwd), slashed(c.Root)
+	cwd, root := toolcall.Resolve("", c.Cwd), toolcall.Resolve("", c.Root)
 	if c.Root == "" {
 		return []string{cwd}
 	}
@@ -73,17 +71,4 @@ func (c Call) realFolders() []string {
 
 func inside(dir, file string) bool {
 	return path.IsAbs(dir) && (file == dir || strings.HasPrefix(file, strings.TrimSuffix(dir, "/")+"/"))
-}
-
-var drive = regexp.MustCompile(`^[a-zA-Z]:[\\/]`)
-
-// slashed cleans a directory, and writes C:\a as /c/a.
-func slashed(dir string) string {
-	if drive.MatchString(dir) {
-		dir = "/" + strings.ToLower(dir[:1]) + strings.ReplaceAll(dir[2:], `\`, "/")
-	}
-	if dir == "" {
-		return ""
-	}
-	return path.Clean(dir)
 }

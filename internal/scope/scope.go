@@ -32,6 +32,8 @@ type Scope struct {
 	Parts []string
 	// Name is the host or the file, for people. It is not masked.
 	Name string
+	// Code says that the call is no shell call, but carries a program or a query of its own.
+	Code bool
 }
 
 // Of returns the scope of a call.
@@ -40,7 +42,7 @@ func Of(c Call) (Scope, error) {
 	if err := json.Unmarshal(c.Args, &args); err != nil {
 		return Scope{}, fmt.Errorf("read a call's arguments: %w", err)
 	}
-	files, namesFiles := toolcall.Files(c.Tool, c.Args, slashed(c.Cwd))
+	files, namesFiles := toolcall.Files(c.Tool, c.Args, c.Cwd)
 	urls := urlsOf(c.Tool, args)
 	switch {
 	case NeedsFreshAnswer(c.Tool):
@@ -51,14 +53,16 @@ func Of(c Call) (Scope, error) {
 		return c.ofCommand(approval.ScopeCommand, args)
 	case args["cmd"] != nil:
 		return c.ofCommand(approval.ScopeCall, args)
-	case carriesCode(c.Tool, args), namesFiles && len(urls) > 0:
+	case carriesCode(c.Tool, args):
+		return c.ofCode(), nil
+	case namesFiles && len(urls) > 0:
 		return c.exact(), nil
 	case namesFiles:
 		return c.ofFiles(files), nil
 	case len(urls) > 0:
 		return c.ofURLs(urls), nil
 	case holdsSQL(c.Tool, args):
-		return c.exact(), nil
+		return c.ofCode(), nil
 	}
 	return Scope{Kind: approval.ScopeTool}, nil
 }

@@ -1,0 +1,56 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// endSession follows a hook's word that its agent's session has ended. It ends the grants that the
+// same token and program were given for that session.
+func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.HookEvent) error {
+	if err := requireAgent(token); err != nil {
+		return err
+	}
+	if event.Call.Session == "" {
+		return approval.Refuse(api.CodeInvalid, "call.session is missing; name the session that has ended")
+	}
+	if err := approval.CheckLabel("session", event.Call.Session, approval.MaxLabel); err != nil {
+		return err
+	}
+	return g.store.Write(ctx, func(tx *store.Tx) error {
+		if _, err := stillValid(tx, token.ID); err != nil {
+			return err
+		}
+		grants, err := tx.SessionGrants(token.Agent, event.Call.Session)
+		if err != nil {
+			return fmt.Errorf("list a session's grants: %w", err)
+		}
+		for _, grant := range grants {
+			if grant.TokenID != token.ID || grant.Program != event.Origin.Program {
+				continue
+			}
+			if err := tx.RevokeGrantFor(grant, approval.Actor{}, api.ReasonSessionEnded); err != nil {
+				return fmt.Errorf("end a session's grant: %w", err)
+			}
+		}
+		return nil
+	})
+}
+
+// revokeStoppedSession ends every grant of a session that a person stopped. Resuming it brings none back.
+func revokeStoppedSession(tx *store.Tx, agent, session string, by approval.Actor) error {
+	grants, err := tx.SessionGrants(agent, session)
+	if err != nil {
+		return fmt.Errorf("list a session's grants: %w", err)
+	}
+	for _, grant := range grants {
+		if err := tx.RevokeGrantFor(grant, by, api.ReasonSessionStopped); err != nil {
+			return fmt.Errorf("end a session's grant: %w", err)
+		}
+	}
+	return nil
+}
