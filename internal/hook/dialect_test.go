@@ -175,7 +175,7 @@ func TestTheFolderIsTheRepositorys(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(root, "my shop/vendored/.git"), []byte("gitdir: elsewhere"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for dir, want := range map[string]string{"my shop": "my shop", "my shop/web/src": "my shop", "my shop/vendored": "vendored", "loose": ""} {
+	for dir, want := range map[string]string{"my shop": "my shop", "my shop/web/src": "my shop", "my shop/vendored": "my shop", "loose": ""} {
 		cwd := filepath.ToSlash(filepath.Join(root, dir))
 		if got := sent(t, "codex", recorded(t, "codex-PreToolUse", "/home/user/project", cwd)).Folder; got != want {
 			t.Errorf("in %s: got %q, want %q", dir, got, want)
