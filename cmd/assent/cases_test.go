@@ -64,6 +64,9 @@ func runCase(t *testing.T, line string) {
 	var c hookCase
 	s.must(json.Unmarshal([]byte(strings.NewReplacer("{project}", s.project, "{home}", s.home, "{key}", "q8Zr2LmX9vB4nK7wT3cY6hJd",
 		"{password}", "Xk9mQ2vLp7wz", "{hex}", "9f86d081884c7d659a2feaa0c55ad015").Replace(line)), &c))
+	if c.Check != "effect" { // where nothing passes, every call has a card
+		c.Mode = cmp.Or(c.Mode, "bypassPermissions")
+	}
 	s.run("git init -q -b main && " + cmp.Or(c.Setup, "true"))
 	if c.AfterAlways != nil {
 		s.call(c, *c.AfterAlways, "Always")
@@ -122,7 +125,7 @@ func newCaseScene(t *testing.T) *caseScene {
 	s.must(err)
 	s.must(gate.Start())
 	t.Cleanup(func() { _ = gate.Process.Kill(); _ = gate.Wait() })
-	for lines := bufio.NewScanner(log); !strings.Contains(lines.Text(), "msg=listening"); {
+	for lines := bufio.NewScanner(log); !strings.Contains(lines.Text(), "msg=listening"); t.Log(lines.Text()) {
 		if !lines.Scan() {
 			t.Fatal("the gate did not start")
 		}

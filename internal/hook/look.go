@@ -7,7 +7,7 @@ import (
 
 // withFindings adds to an event what the disk says of its call. After the call, only the project matters.
 func (h Hook) withFindings(event api.HookEvent) api.HookEvent {
-	call := policy.Call{Program: event.Origin.Program, Cwd: event.Call.Cwd, Root: event.Root}
+	call := policy.Call{Program: event.Origin.Program, Cwd: event.Call.Cwd, Root: event.Root, Protected: h.Protected}
 	if event.Stage != api.HookResult && checkCall(event.Call) == nil {
 		call.Tool, call.Args = event.Call.Tool, event.Call.Args
 	}

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/disk"
@@ -50,8 +51,8 @@ func (f Findings) Remember() {
 	}
 }
 
-// At looks at the surroundings of a call, of which it reads the tool, the arguments, the program and the
-// directories. It finds nothing for a call whose directory is not of this system.
+// At looks at the surroundings of a call, of which it reads the tool, the arguments, the program, the
+// directories and the protected files. It finds nothing for a call whose directory is not of this system.
 func (m Machine) At(call policy.Call, session string) Findings {
 	root, cwd := native(toolcall.Resolve("", call.Root)), native(toolcall.Resolve("", call.Cwd))
 	if !filepath.IsAbs(root) || toolcall.IsWindows(call.Root) != (runtime.GOOS == "windows") {
@@ -78,6 +79,9 @@ func (m Machine) At(call policy.Call, session string) Findings {
 		return found
 	}
 
+	l.realHome = disk.RealPath(m.UserHome)
+	l.secretLinks = sync.OnceValue(l.findSecretLinks)
+	l.settingsLinks = sync.OnceValue(func() []alias { return l.findSettingsLinks(call.Protected) })
 	call.Disk = l.places(root)
 	for _, file := range policy.Paths(call) {
 		l.look(file)
@@ -92,20 +96,21 @@ const maxListed = 128 << 10
 
 type looker struct {
 	Machine
-	roots      []string // free of links
-	journal    *journal
-	files      []api.DiskFile
-	listed     int
-	overflowed bool
-	secrets    map[string][]string // by the folder that was surveyed
+	roots                      []string // free of links
+	realHome                   string
+	secretLinks, settingsLinks func() []alias
+	journal                    *journal
+	files                      []api.DiskFile
+	listed                     int
+	overflowed                 bool
+	secrets                    map[string][]string // by the folder that was surveyed
 }
 
 // places lists the project's folders, the home and the temporary folders, each in all of its spellings.
 func (l *looker) places(root string) api.Disk {
 	d := api.Disk{Home: portable(l.UserHome)}
-	realHome := disk.RealPath(l.UserHome)
-	if realHome != l.UserHome {
-		d.RealHome = portable(realHome)
+	if l.realHome != l.UserHome {
+		d.RealHome = portable(l.realHome)
 	}
 	for _, folder := range slices.Concat(l.roots, spelledAbove(root, l.roots)) {
 		if folder != root {
@@ -114,7 +119,7 @@ func (l *looker) places(root string) api.Disk {
 	}
 	for _, temp := range l.Temp {
 		realTemp := disk.RealPath(temp)
-		isOwnFolder := filepath.IsAbs(temp) && realTemp != filepath.Dir(realTemp) && realTemp != realHome
+		isOwnFolder := filepath.IsAbs(temp) && realTemp != filepath.Dir(realTemp) && realTemp != l.realHome
 		if isOwnFolder {
 			d.Temp = appendNew(d.Temp, portable(temp), portable(realTemp))
 		}
@@ -168,6 +173,7 @@ func (l *looker) lookAtName(fact *api.DiskFile, file shell.File, name string) {
 	if target != filepath.Clean(name) {
 		fact.Leads = appendNew(fact.Leads, portable(target))
 	}
+	fact.Leads = appendNew(fact.Leads, l.aliasesOf(file, target)...)
 	l.journal.note(file, target, err == nil)
 	if file.Access == toolcall.AccessDelete && !shell.HasWildcard(file.Path) && file.Uncleaned == "" {
 		fact.Own = l.isOwnScratch(target)

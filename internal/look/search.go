@@ -23,7 +23,7 @@ const maxSecrets = 20
 // secretsIn lists the secret files that a search of a folder would read. It is not known for a
 // folder that holds the user's home, or too many files.
 func (l *looker) secretsIn(folder string, search *toolcall.Search) (read []string, known bool) {
-	if disk.Holds(folder, disk.RealPath(l.UserHome)) {
+	if disk.Holds(folder, l.realHome) {
 		return nil, false
 	}
 	all, err := l.secretsAround(folder)
@@ -48,7 +48,7 @@ func (l *looker) secretsIn(folder string, search *toolcall.Search) (read []strin
 func (l *looker) secretsAround(folder string) ([]string, error) {
 	top, cacheDir := folder, ""
 	at := slices.IndexFunc(l.roots, func(root string) bool { return disk.Holds(root, folder) })
-	if at >= 0 && !disk.Holds(l.roots[at], disk.RealPath(l.UserHome)) {
+	if at >= 0 && !disk.Holds(l.roots[at], l.realHome) {
 		top, cacheDir = l.roots[at], l.CacheDir
 	}
 	if secrets, surveyed := l.secrets[top]; surveyed {
@@ -58,9 +58,8 @@ func (l *looker) secretsAround(folder string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	home := disk.RealPath(l.UserHome)
 	for _, name := range secretfile.InHome() {
-		credential := filepath.Join(home, name)
+		credential := filepath.Join(l.realHome, name)
 		if disk.Holds(top, credential) && exists(credential) {
 			secrets = append(secrets, credential)
 		}

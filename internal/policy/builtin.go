@@ -74,6 +74,14 @@ func escapeGlob(name string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`).Replace(name)
 }
 
+// HookSettings lists the files that can hold a coding agent's hooks, in a home or a project.
+func HookSettings() []string {
+	return []string{
+		".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
+		".gemini/settings.json", ".cursor/hooks.json",
+	}
+}
+
 func newBuiltins(private, hidden []string) builtins {
 	deny := func(name string) *rule { return &rule{Rule: Rule{Name: name, Effect: Deny}} }
 	b := builtins{home: deny(builtinHome), hookSettings: deny(builtinSettings), decisions: deny(builtinCommands), hide: deny(builtinHidden)}
@@ -82,10 +90,7 @@ func newBuiltins(private, hidden []string) builtins {
 	for _, name := range []string{"environ", "mem"} {
 		b.process = append(b.process, at("/", "proc/*/"+name), at("/", "proc/*/task/*/"+name))
 	}
-	for _, name := range []string{
-		".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml",
-		".gemini/settings.json", ".cursor/hooks.json",
-	} {
+	for _, name := range HookSettings() {
 		b.settings = append(b.settings, at("/", "**/"+name))
 		b.folders = append(b.folders, at("/", "**/"+path.Dir(name)))
 		b.userLevel = append(b.userLevel, at(homeBase, name))

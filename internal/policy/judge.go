@@ -18,15 +18,20 @@ func (p *Policy) Judge(c Call) Verdict {
 	at := placeOf(c, p.userHome)
 	parts := split(c, at)
 	_, isShell := toolcall.Shell(c.Tool, c.Args)
-	if isShell && c.Sandbox.Ready && !c.Sandbox.Leave {
-		inside := judgement{policy: p, call: c, at: at, isShell: true, confined: true, parts: withoutHiddenSecrets(parts)}
-		verdict := inside.run()
-		if verdict.Effect == Sandbox {
-			return verdict
-		}
-	}
 	outside := judgement{policy: p, call: c, at: at, isShell: isShell, parts: parts}
-	return outside.run()
+	if !isShell || !c.Sandbox.Ready || c.Sandbox.Leave {
+		return outside.run()
+	}
+	inside := judgement{policy: p, call: c, at: at, isShell: true, confined: true, parts: withoutHiddenSecrets(parts)}
+	confined := inside.run()
+	if confined.Effect == Sandbox && !inside.isLetOut() {
+		return confined
+	}
+	free := outside.run()
+	if confined.Effect == Sandbox && free.Effect != Allow {
+		return confined
+	}
+	return free
 }
 
 // withoutHiddenSecrets copies the parts, less the secrets that a search would not find in the sandbox.

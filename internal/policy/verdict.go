@@ -24,10 +24,7 @@ func (j *judgement) verdict() Verdict {
 		v.Parts = append(v.Parts, result)
 	}
 	// A command that only looks may ride along with one that a rule lets out, but not leave by itself.
-	if j.confined && v.Effect == Sandbox && j.isLetOut() {
-		return Verdict{Effect: Allow}
-	}
-	if v.Effect == Allow && j.call.Sandbox.Ready && j.isShell && !j.confined && !j.isLetOut() && !v.ByDefault {
+	if v.Effect == Allow && j.call.Sandbox.Leave && !v.ByDefault && !j.isLetOut() {
 		v.Effect, defaultAuthority = Ask, true
 	}
 	for _, result := range v.Parts {
@@ -52,18 +49,10 @@ func (j *judgement) verdict() Verdict {
 	return v
 }
 
-// isLetOut reports whether rules allow every part, and one of them allows its part outside the sandbox.
+// isLetOut reports whether a rule allows some part outside the sandbox.
 func (j *judgement) isLetOut() bool {
-	letOut := false
-	for _, p := range j.parts {
-		isAllowed := slices.ContainsFunc(p.matched, func(f finding) bool { return f.rule.Effect == Allow })
-		isHeld := slices.ContainsFunc(p.matched, func(f finding) bool { return f.rule.Effect != Allow })
-		if !isAllowed || isHeld || len(p.guesses) > 0 || p.unseen || p.Unreadable != "" {
-			return false
-		}
-		letOut = letOut || slices.ContainsFunc(p.matched, func(f finding) bool { return !f.rule.Confine })
-	}
-	return letOut
+	letsOut := func(f finding) bool { return f.rule.Effect == Allow && !f.rule.Confine }
+	return slices.ContainsFunc(j.parts, func(p part) bool { return slices.ContainsFunc(p.matched, letsOut) })
 }
 
 // conclude gives a part the strictest effect among its rules, or the default.
