@@ -20,6 +20,7 @@ import (
 type draft struct {
 	request *approval.Request // a template: each try of a transaction clones it
 	args    []byte            // the real ones, canonical
+	masked  redact.Masked     // the ones that are shown and stored
 	essence string            // keyed fingerprint of the arguments, less their description
 	turn    string            // the token of a chat turn: a person who asks anew has not repeated a denied call
 	in      api.Submission
@@ -29,7 +30,8 @@ type draft struct {
 	life    time.Duration
 }
 
-func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submission, key string) (*draft, error) {
+// draft checks a submission and masks its secrets. Files is what a hook found at the call's paths.
+func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submission, key string, files ...api.DiskFile) (*draft, error) {
 	if err := cmp.Or(requireAgent(token), checkSubmission(token, in, key)); err != nil {
 		return nil, err
 	}
@@ -41,7 +43,6 @@ func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submissio
 	if token.IsTurn() {
 		d.turn = token.ID
 	}
-	r.Summary, _ = redact.Text(in.Summary)
 	var err error
 	if r.Project, err = projectOf(token, in.Project); err != nil {
 		return nil, err
@@ -49,9 +50,10 @@ func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submissio
 	if err := g.address(ctx, r, token, in); err != nil {
 		return nil, err
 	}
-	if err := g.readArgs(d); err != nil {
+	if err := g.readArgs(d, files); err != nil {
 		return nil, err
 	}
+	r.Summary = d.masked.Text(in.Summary)
 	if key != "" {
 		r.IdempotencyKey = secret.Hash(key)
 		r.BodyFingerprint = g.fingerprintText(r.Tool, r.Fingerprint, in.Summary, r.Project, r.Session, r.Cwd, r.Initiator, in.Chat,
@@ -60,14 +62,15 @@ func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submissio
 	return d, nil
 }
 
-func (g *Gate) readArgs(d *draft) (err error) {
+func (g *Gate) readArgs(d *draft, files []api.DiskFile) (err error) {
 	r := d.request
 	if d.args, err = canonicalArgs(d.in.Args); err != nil {
 		return err
 	}
-	if r.Args, r.Masked, err = redact.JSON(d.in.Args); err != nil {
+	if d.masked, err = redact.Call(d.in.Args, files); err != nil {
 		return err
 	}
+	r.Args, r.Masked = d.masked.Args, d.masked.Count
 	if r.Annotations, err = readAnnotations(d.in.Annotations); err != nil {
 		return err
 	}

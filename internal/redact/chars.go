@@ -2,6 +2,36 @@ package redact
 
 import "strings"
 
+// A span is the bytes from start up to end.
+type span struct{ start, end int }
+
+func (p span) of(s string) string { return s[p.start:p.end] }
+
+// trimmed leaves out the white space at either end of a span of s.
+func (p span) trimmed(s string) span {
+	start := skip(s[:p.end], p.start, isSpace)
+	return span{start, max(start, skipBack(s, p.end, isSpace))}
+}
+
+// lineSpans lists the lines of s, without their line breaks.
+func lineSpans(s string) []span {
+	var lines []span
+	for start := 0; start < len(s); {
+		end := lineEnd(s, start)
+		lines = append(lines, span{start, end})
+		start = end + 1
+	}
+	return lines
+}
+
+func lineEnd(s string, i int) int {
+	length := strings.IndexByte(s[i:], '\n')
+	if length < 0 {
+		return len(s)
+	}
+	return i + length
+}
+
 // at returns s[i], or 0 beyond either end.
 func at(s string, i int) byte {
 	if i < 0 || i >= len(s) {
@@ -29,23 +59,71 @@ func skipBack(s string, i int, class func(byte) bool) int {
 func all(s string, class func(byte) bool) bool { return skip(s, 0, class) == len(s) }
 func oneOf(c byte, set string) bool            { return strings.IndexByte(set, c) >= 0 }
 
-func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
-func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
-func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
-func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
-func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
-func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
-func isQuote(c byte) bool  { return c == '"' || c == '\'' }
-func isIdent(c byte) bool  { return isAlnum(c) || c == '_' }
-func isName(c byte) bool   { return isIdent(c) || c == '-' }
-func isBase64(c byte) bool { return isAlnum(c) || c == '+' || c == '/' }
-func isToken(c byte) bool  { return isName(c) || oneOf(c, ".~+/=%") }
+func count(s string, class func(byte) bool) int {
+	n := 0
+	for i := range len(s) {
+		if class(s[i]) {
+			n++
+		}
+	}
+	return n
+}
 
-// endsWord reports whether c is white space or a shell operator.
-func endsWord(c byte) bool {
-	switch c {
-	case ' ', '\t', '\r', '\n', ';', '&', '|', '(', ')', '<', '>', '`':
-		return true
+func isDigit(c byte) bool    { return '0' <= c && c <= '9' }
+func isUpper(c byte) bool    { return 'A' <= c && c <= 'Z' }
+func isLower(c byte) bool    { return 'a' <= c && c <= 'z' }
+func isLetter(c byte) bool   { return isLower(c) || isUpper(c) }
+func isAlnum(c byte) bool    { return isLetter(c) || isDigit(c) }
+func isHex(c byte) bool      { return isDigit(c) || oneOf(c, "abcdefABCDEF") }
+func isBlank(c byte) bool    { return c == ' ' || c == '\t' }
+func isSpace(c byte) bool    { return isBlank(c) || c == '\r' || c == '\n' }
+func notSpace(c byte) bool   { return !isSpace(c) }
+func isQuote(c byte) bool    { return c == '"' || c == '\'' }
+func isIdent(c byte) bool    { return isAlnum(c) || c == '_' }
+func isName(c byte) bool     { return isIdent(c) || c == '-' }
+func isDotted(c byte) bool   { return isName(c) || c == '.' }
+func isBase64(c byte) bool   { return isAlnum(c) || c == '+' || c == '/' }
+func isToken(c byte) bool    { return isName(c) || oneOf(c, ".~+/=%") }
+func isOperator(c byte) bool { return oneOf(c, ";&|<>()`") }
+
+func hasSpace(s string) bool { return !all(s, notSpace) }
+
+func startsWith(s string, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(s, prefix) {
+			return true
+		}
 	}
 	return false
 }
+
+func endsIn(s string, suffixes ...string) bool {
+	for _, suffix := range suffixes {
+		if strings.HasSuffix(s, suffix) {
+			return true
+		}
+	}
+	return false
+}
+
+func containsAny(s string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(s, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// equalsAny ignores case.
+func equalsAny(s string, options ...string) bool {
+	for _, option := range options {
+		if len(s) == len(option) && strings.EqualFold(s, option) {
+			return true
+		}
+	}
+	return false
+}
+
+// baseName is the last element of a path in the spelling of any system.
+func baseName(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }

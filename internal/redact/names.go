@@ -2,88 +2,163 @@ package redact
 
 import "strings"
 
-// secretName reports whether a field, variable, header or flag of this name
-// holds a secret. The end of the name decides: api_token does, token_count not.
-func secretName(name string) bool {
-	var buf [48]byte
-	n := len(buf)
-	for i := len(name) - 1; i >= 0 && n > 0; i-- {
-		if isLetter(name[i]) {
-			n--
-			buf[n] = name[i] | ('a' - 'A')
+// longestName bounds the work on one name.
+const longestName = 128
+
+// needOf says how strong a value must be to count as a secret under this name of a field, variable,
+// header or option: ordinary for db_password, credential for token, never for token_count.
+func needOf(name string) strength {
+	if len(name) > longestName || !mentionsSecret(name) {
+		return never
+	}
+	words := wordsOf(name)
+	for len(words) > 1 && isVariant(words[len(words)-1]) {
+		words = words[:len(words)-1]
+	}
+	if len(words) == 0 || describesSecret(words[len(words)-1]) {
+		return never
+	}
+	inCapitals := count(name, isLower) == 0
+	need := needOfEnding(strings.Join(words, ""), inCapitals)
+	if need != never {
+		return need
+	}
+	for end := len(words) - 1; end > 0; end-- { // API_KEY_STRIPE
+		if needOfEnding(strings.Join(words[:end], ""), inCapitals) == ordinary {
+			return credential
 		}
 	}
-	letters := string(buf[n:])
-	for _, tail := range [...]string{"value", "string", "confirmation", "base"} {
-		letters = strings.TrimSuffix(letters, tail)
-	}
-	for _, noun := range [...]string{
-		"password", "passwords", "passwd", "passphrase", "secret", "secrets", "credential", "credentials",
-		"authorization", "cookie", "cookies", "apikeys", "seedphrase", "token", "key", "pass", "pwd",
-	} {
-		if qualifier, ok := strings.CutSuffix(letters, noun); ok {
-			return qualifies(qualifier, noun)
+	return never
+}
+
+// mentionsSecret is a quick test that most names fail.
+func mentionsSecret(name string) bool {
+	const toLower = 'a' - 'A'
+	for i := 0; i+3 <= len(name); i++ {
+		switch string([]byte{name[i] | toLower, name[i+1] | toLower, name[i+2] | toLower}) {
+		case "pas", "pwd", "sec", "tok", "key", "aut", "cre", "coo", "sig", "ses", "see", "mne", "bea", "sal", "pat":
+			return true
 		}
+	}
+	return endsIn(name, "_PW", "_pw")
+}
+
+// wordsOf splits a name at punctuation, digits and capitals, and puts its words in lower case.
+func wordsOf(name string) []string {
+	var words []string
+	for start := skip(name, 0, notLetter); start < len(name); {
+		end := syllablesEnd(name, start)
+		words = append(words, strings.ToLower(name[start:end]))
+		start = skip(name, end, notLetter)
+	}
+	return words
+}
+
+func notLetter(c byte) bool { return !isLetter(c) }
+
+// isVariant reports whether a last word leaves a name's meaning as it is, as in API_KEY_PROD.
+func isVariant(word string) bool {
+	switch word {
+	case "value", "string", "confirmation", "confirm", "base", "b", "v", "hex", "raw", "plain", "old", "new", "prod", "production",
+		"live", "dev", "development", "test", "staging", "stage", "local", "ci", "primary", "secondary":
+		return true
 	}
 	return false
 }
 
-// qualifies reports whether a noun still names a secret after these letters.
-func qualifies(qualifier, noun string) bool {
+// describesSecret reports whether a last word makes a name one about a secret, as in password_file.
+func describesSecret(word string) bool {
+	switch word {
+	case "id", "ids", "name", "names", "ref", "arn", "type", "kind", "count", "length", "version", "stdin", "env", "var", "field",
+		"header", "prefix", "policy", "sha", "fingerprint", "user", "username":
+		return true
+	}
+	return namesSubject(word)
+}
+
+// namesSubject reports whether a name that ends in this word holds a program, a host or a path.
+func namesSubject(word string) bool {
+	return endsIn(word, "host", "hosts", "hostname", "server", "servers", "domain", "endpoint", "address", "addr", "url", "uri", "proxy",
+		"registry", "path", "paths", "file", "filename", "dir", "directory", "folder", "home", "socket", "command", "cmd", "program", "process",
+		"exec", "bin", "binary", "shell", "script", "helper", "askpass", "editor", "visual", "pager", "browser", "preload", "opts",
+		"options", "flags", "args", "wrapper", "interpreter", "entrypoint", "image") || equalsAny(word, "cc", "cxx", "git", "ssh")
+}
+
+func needOfEnding(letters string, inCapitals bool) strength {
+	for _, noun := range [...]string{
+		"password", "passwords", "passwd", "passphrase", "authorization", "cookie", "cookies", "apikeys", "seedphrase", "mnemonic",
+		"secret", "secrets", "token", "tokens", "key", "pass", "pwd", "pw", "pat", "credential", "credentials", "creds", "auth", "bearer",
+		"sig", "signature", "sessionid", "salt", "keydata",
+	} {
+		qualifier, found := strings.CutSuffix(letters, noun)
+		if found {
+			return needOfNoun(qualifier, noun, inCapitals)
+		}
+	}
+	return never
+}
+
+// needOfNoun judges a noun by the letters before it.
+func needOfNoun(qualifier, noun string, inCapitals bool) strength {
+	switch qualifier { // switches, which take no value
+	case "no", "ask", "prompt", "with", "use", "is", "has", "show", "skip", "require", "allow", "delete", "reset", "forgot":
+		if qualifier+noun != "requirepass" {
+			return never
+		}
+	}
 	switch noun {
 	case "key":
-		return endsIn(qualifier, "api", "access", "secret", "private", "signing", "encryption", "master",
-			"account", "auth", "license", "subscription", "app", "client")
-	case "pass", "pwd":
-		return qualifier == "" && noun == "pass" ||
-			endsIn(qualifier, "db", "sql", "pg", "smtp", "mail", "ssh", "user", "admin", "root", "redis", "auth", "store", "key")
-	case "token":
-		if endsIn(qualifier, "page", "next", "continuation", "idempotency") {
-			return false
+		return needOfKey(qualifier)
+	case "token", "secret":
+		return needOfToken(qualifier, inCapitals)
+	case "pass", "pwd", "pw":
+		isCertain := qualifier == "" || endsIn(qualifier, "db", "database", "sql", "pg", "postgres", "mongo", "smtp", "mail", "ssh", "ftp",
+			"user", "admin", "root", "redis", "auth", "store", "key", "require", "mq", "proxy", "ldap", "vault", "become")
+		if isCertain {
+			return ordinary
 		}
-		switch qualifier { // currencies, and a model's tokens
-		case "from", "to", "buy", "sell", "base", "quote", "input", "output", "max", "stop", "eos", "bos", "pad":
-			return false
+		if inCapitals && !endsIn(qualifier, "ask", "by", "com", "old") {
+			return mixed
 		}
-	}
-	switch qualifier { // switches, which take no value
-	case "no", "ask", "prompt", "with", "use", "is", "has", "show", "skip", "require", "allow", "delete":
-		return false
-	}
-	return true
-}
-
-// vagueName reports whether a name in text only sometimes holds a secret.
-func vagueName(name string) bool {
-	return equalsAny(name, "auth", "_auth", "sig", "X-Amz-Signature", "X-Goog-Signature", "sessionid", "pwd")
-}
-
-// authScheme reports whether a word introduces an Authorization header's secret.
-func authScheme(word string) bool {
-	return equalsAny(word, "Bearer", "Basic", "Token", "Bot", "ApiKey", "Api-Key", "Key", "OAuth", "Negotiate", "NTLM", "SSWS")
-}
-
-// keyword reports whether a value is a setting or a type, and so no secret.
-func keyword(value string) bool {
-	return authScheme(value) || equalsAny(value, "true", "false", "null", "nil", "none", "undefined", "yes", "no",
-		"on", "off", "required", "disabled", "string", "str", "read", "write", "Digest", "AWS4-HMAC-SHA256")
-}
-
-func endsIn(s string, suffixes ...string) bool {
-	for _, suffix := range suffixes {
-		if strings.HasSuffix(s, suffix) {
-			return true
+		return never
+	case "auth":
+		if endsIn(qualifier, "rediscli", "master", "basic") {
+			return ordinary
 		}
+		return credential
+	case "secrets", "tokens", "pat", "credential", "credentials", "creds", "bearer", "sig", "signature", "salt", "keydata":
+		return credential
+	case "sessionid": // more often it says which session a call is about
+		if qualifier == "j" || qualifier == "php" {
+			return credential
+		}
+		return never
 	}
-	return false
+	return ordinary
 }
 
-// equalsAny ignores case.
-func equalsAny(s string, options ...string) bool {
-	for _, option := range options {
-		if len(s) == len(option) && strings.EqualFold(s, option) {
-			return true
-		}
+func needOfKey(qualifier string) strength {
+	switch {
+	case endsIn(qualifier, "api", "access", "secret", "private", "signing", "encryption", "master", "account", "auth", "license",
+		"subscription", "app", "client"):
+		return ordinary
+	case endsIn(qualifier, "public", "pub", "publishable", "idempotency", "cache", "primary", "foreign", "sort", "partition", "object",
+		"row", "issue", "project", "routing", "host", "recv", "mon", "hot"):
+		return never
 	}
-	return false
+	return credential
+}
+
+// needOfToken is for "token" and "secret", which as often name a currency or an entry in a vault.
+func needOfToken(qualifier string, inCapitals bool) strength {
+	switch {
+	case endsIn(qualifier, "page", "next", "continuation", "idempotency"):
+		return never
+	case endsIn(qualifier, "api", "access", "auth", "refresh", "bearer", "session", "security", "private", "bot", "client", "app", "jwt",
+		"signing", "webhook", "consumer", "shared", "github", "gitlab", "npm", "slack", "vault", "stdin"):
+		return ordinary
+	case inCapitals && qualifier != "":
+		return mixed
+	}
+	return credential
 }

@@ -7,30 +7,128 @@ type role uint8
 
 const (
 	unfamiliar role = iota
-	actor           // acts on them, and takes no secret
+	actor           // acts on the files or processes that they name, and takes no secret
 	wrapper         // runs the next one as a command
-	shell           // runs them, or its input, as code
-	printer         // passes them on
-	fetcher         // sends headers
-	notable         // only worth seeing by name
+	shell           // runs one of them, or its input, as shell
+	evaluator       // runs all of them as shell
+	remote          // reaches the host that they name, and may run the rest there
+	fetcher         // sends them to a URL
+	interpreter     // runs them, or its input, as code in another language
+	printer         // prints them
+	filter          // passes on its input, more or less changed
+	familiar        // only known to be a program
 )
 
-func roleOf(program string) role {
-	switch program[strings.LastIndexByte(program, '/')+1:] {
-	case "rm", "rmdir", "mv", "cp", "ln", "dd", "chmod", "chown", "chgrp", "shred", "unlink", "truncate", "tee", "mkfs",
-		"kill", "pkill", "killall", "mkdir", "touch", "cd", "ls", "scp", "rsync", "tar", "umount", "del", "Remove-Item":
+// programName is what a program goes by on any system.
+func programName(word string) string { return strings.TrimSuffix(baseName(word), ".exe") }
+
+func isProgram(word string) bool { return roleOf(word) != unfamiliar }
+
+func roleOf(name string) role {
+	switch name {
+	case "rm", "rmdir", "mv", "cp", "ln", "dd", "chmod", "chown", "chgrp", "shred", "unlink", "truncate", "tee", "mkfs", "kill", "pkill",
+		"killall", "mkdir", "touch", "cd", "pushd", "ls", "cat", "head", "tail", "less", "scp", "sftp", "rsync", "tar", "umount", "del",
+		"Remove-Item", "source", ".", "ping", "nc", "ncat", "socat", "telnet", "dig", "nslookup":
 		return actor
-	case "sudo", "doas", "env", "exec", "command", "builtin", "nohup", "nice", "time", "timeout", "setsid", "stdbuf", "busybox",
-		"if", "then", "elif", "else", "while", "until", "do", "coproc", "!", "{":
+	case "sudo", "doas", "env", "exec", "command", "builtin", "nohup", "nice", "time", "timeout", "setsid", "stdbuf", "busybox", "xargs",
+		"sshpass", "npx", "bunx", "uvx", "cross-env":
 		return wrapper
-	case "sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "eval", "iex", "xargs", "source":
+	case "sh", "bash", "zsh", "dash", "ash", "ksh", "fish", "su", "runuser":
 		return shell
+	case "eval", "trap", "watch", "iex", "Invoke-Expression":
+		return evaluator
+	case "ssh":
+		return remote
+	case "curl", "wget", "http", "https", "xh":
+		return fetcher
+	case "python", "python2", "python3", "perl", "ruby", "node", "deno", "bun", "php", "pwsh", "powershell":
+		return interpreter
 	case "echo", "printf":
 		return printer
-	case "curl", "wget":
-		return fetcher
-	case "reboot", "shutdown", "halt", "poweroff", "printenv", "envsubst", "python", "python3", "perl", "node", "ssh", "git":
-		return notable
+	case "base64", "tr", "cut", "sed", "awk", "grep", "rev", "xxd", "sort", "envsubst", "jq":
+		return filter
+	case "reboot", "shutdown", "halt", "poweroff", "printenv", "export", "git", "gh", "docker", "podman", "kubectl", "helm", "terraform",
+		"aws", "gcloud", "az", "npm", "pnpm", "yarn", "pip", "psql", "systemctl", "crontab", "heroku", "vercel", "fly", "flyctl":
+		return familiar
 	}
 	return unfamiliar
+}
+
+// valuedOptions lists the short options of a wrapper, or of ssh, whose value is the next word.
+func valuedOptions(program string) string {
+	switch program {
+	case "sudo", "doas":
+		return "aCcDghpRrTtUu"
+	case "env":
+		return "aCPSu"
+	case "xargs":
+		return "adEIJLnPRsS"
+	case "sshpass":
+		return "pfdP"
+	case "ssh":
+		return "BbcDEeFIiJLlmOoPpQRSWw"
+	case "timeout":
+		return "ks"
+	case "npx", "bunx", "uvx":
+		return "pc"
+	}
+	return "aefino"
+}
+
+// A client is a program that takes a password in a way that no name gives away.
+type client struct {
+	options  []string // whose value is a password
+	attached []string // the same, but only within one word, as in -pPASSWORD
+	logins   []string // options whose value is a user, a separator and a password
+	divider  string   // that separator
+	after    []string // operands that a password follows
+	last     []string // operands or options with which the last operand is a password
+}
+
+func clientOf(name string) (client, bool) {
+	switch name {
+	case "mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mysqlshow", "mysqlsh", "mysqlpump", "mariadb", "mariadb-dump",
+		"mariadb-admin", "mycli":
+		return client{attached: []string{"-p"}, after: []string{"password"}}, true
+	case "7z", "7za", "7zz", "rar", "unrar":
+		return client{attached: []string{"-p"}}, true
+	case "redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark":
+		return client{options: []string{"-a"}, after: []string{"requirepass", "masterauth"}, last: []string{"auth"}}, true
+	case "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "mongostat", "cqlsh", "cypher-shell", "twine",
+		"useradd", "usermod", "rabbitmqadmin", "influx", "xfreerdp", "rdesktop":
+		return client{options: []string{"-p"}}, true
+	case "sqlcmd", "bcp", "osql", "tsql", "mosquitto_pub", "mosquitto_sub", "zip", "unzip", "ipmitool":
+		return client{options: []string{"-P"}}, true
+	case "ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami":
+		return client{options: []string{"-w"}}, true
+	case "ldappasswd":
+		return client{options: []string{"-w", "-s", "-a"}}, true
+	case "security":
+		return client{options: []string{"-w", "-p", "-P"}}, true
+	case "ssh-keygen":
+		return client{options: []string{"-N", "-P"}}, true
+	case "openssl":
+		return client{options: []string{"-k", "-K", "-hmac"}, last: []string{"passwd"}}, true
+	case "curl":
+		return client{logins: []string{"-u", "-U", "--user", "--proxy-user"}, divider: ":"}, true
+	case "http", "https", "xh":
+		return client{logins: []string{"-a", "--auth"}, divider: ":"}, true
+	case "skopeo", "etcdctl":
+		return client{logins: []string{"--creds", "--src-creds", "--dest-creds", "--user"}, divider: ":"}, true
+	case "smbclient", "rpcclient":
+		return client{logins: []string{"-U", "--user"}, divider: "%"}, true
+	case "lftp":
+		return client{logins: []string{"-u"}, divider: ","}, true
+	case "htpasswd", "mosquitto_passwd":
+		return client{last: []string{"-b", "-bc", "-cb", "-nb", "-bn", "-Bb", "-bB", "-nbB", "-Bbn", "-bnB", "-Bbc", "-cbB", "-bcB"}}, true
+	case "rabbitmqctl":
+		return client{last: []string{"add_user", "change_password", "authenticate_user"}}, true
+	case "nmcli":
+		return client{after: []string{"password", "wifi-sec.psk"}}, true
+	case "ngrok":
+		return client{after: []string{"authtoken", "add-authtoken"}}, true
+	case "login": // docker login, az login, helm registry login
+		return client{options: []string{"-p"}}, true
+	}
+	return client{}, false
 }

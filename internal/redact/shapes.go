@@ -3,13 +3,13 @@ package redact
 import "strings"
 
 // wellKnown looks for a key that its shape gives away, starting at the name.
-func (f *finder) wellKnown(n span) {
-	s, name := f.s, f.s[n.start:n.end]
+func (sc *scanner) wellKnown(n span) {
+	s, name := sc.s, sc.s[n.start:n.end]
 	if len(name) < 5 {
 		return
 	}
 	if strings.HasSuffix(name, "-----BEGIN") {
-		f.privateKey(n.end)
+		sc.privateKey(n.end)
 		return
 	}
 	key, inPath := n, false
@@ -17,11 +17,11 @@ func (f *finder) wellKnown(n span) {
 		key, inPath = span{n.end + 1, botTokenEnd(s, n.end-len(id))}, id != name
 	} else if strings.HasPrefix(name, "eyJ") && at(s, n.start-1) != '.' {
 		key.end = jwtEnd(s, n)
-	} else if !prefixedKey(name) {
+	} else if !prefixedKey(name) && !strings.HasPrefix(name, "AGE-SECRET-KEY-1") {
 		return
 	}
 	if key.end > key.start && (inPath && at(s, key.end) != '.' || !partOfName(s, span{n.start, key.end})) {
-		f.found = append(f.found, candidate{span: key, form: keyShape, strength: random})
+		sc.found = append(sc.found, secretAt(s, key))
 	}
 }
 
@@ -50,10 +50,11 @@ func prefixedKey(name string) bool {
 	for _, prefix := range [...]string{
 		"sk-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_",
 		"glpat-", "xoxa-", "xoxb-", "xoxc-", "xoxe-", "xoxo-", "xoxp-", "xoxr-", "xoxs-", "xapp-", "AIza", "npm_", "hf_", "pypi-",
+		"dop_v1_", "shpat_", "gsk_", "xai-", "sbp_", "dckr_pat_", "lin_api_", "GOCSPX-", "tskey-", "sntrys_", "glsa_",
 	} {
 		if body, ok := strings.CutPrefix(name, prefix); ok {
 			// Words joined by hyphens are a name: sk-production-backups.
-			return strengthOf(body) == random || len(body)-skipBack(body, len(body), isAlnum) >= shortestBody
+			return len(body) >= shortestBody && strengthOf(body) == credential || len(body)-skipBack(body, len(body), isAlnum) >= shortestBody
 		}
 	}
 	return false
@@ -81,7 +82,7 @@ func jwtEnd(s string, header span) int {
 		}
 		end = skip(s, end+1, isName)
 	}
-	if hostOrFile(s[header.start:end]) {
+	if couldBeLocation(s[header.start:end]) {
 		return 0
 	}
 	return end
@@ -89,8 +90,8 @@ func jwtEnd(s string, header span) int {
 
 // privateKey reads the lines of a PEM block whose label starts at i. Each must
 // look like base64, so a command placed between the markers stays visible.
-func (f *finder) privateKey(i int) {
-	s := f.s
+func (sc *scanner) privateKey(i int) {
+	s := sc.s
 	label := skip(s, i, func(c byte) bool { return isUpper(c) || isDigit(c) || c == ' ' })
 	if !strings.Contains(s[i:label], " PRIVATE KEY") || !strings.HasPrefix(s[label:], "-----") {
 		return
@@ -107,8 +108,8 @@ func (f *finder) privateKey(i int) {
 		if i == start || i < len(s) && !oneOf(s[i], " \r\n\\\"'") {
 			return
 		}
-		if line := s[start:i]; len(line) >= shortest && (encoded(line) || line[len(line)-1] == '=' && !strings.Contains(line, "/")) {
-			f.found = append(f.found, candidate{span: span{start, i}, form: keyLine})
+		if line := s[start:i]; len(line) >= shortest && (isBase64Line(line) || line[len(line)-1] == '=' && !strings.Contains(line, "/")) {
+			sc.found = append(sc.found, secretAt(s, span{start, i}))
 			shortest = 4
 		}
 	}

@@ -1,0 +1,69 @@
+package redact
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/strictjson"
+)
+
+// Masked is a call's arguments without their secrets.
+type Masked struct {
+	Args  []byte // compact JSON, with the keys in their order and every digit of numbers
+	Count int    // of the secrets that were masked in Args
+
+	labels labels
+}
+
+// Call masks the secrets in a call's arguments. Files is what a hook found at the call's paths, if
+// anything: it tells when a write reaches a file of secrets through a link. The error is
+// strictjson.Check's.
+func Call(args []byte, files []api.DiskFile) (Masked, error) {
+	if err := strictjson.Check(args); err != nil {
+		return Masked{}, err
+	}
+	doc := document{reader: reader{files: files}}
+	if err := doc.parse(args); err != nil {
+		return Masked{}, fmt.Errorf("%w: %w", strictjson.ErrMalformed, err)
+	}
+	doc.find(0, field{need: never})
+	count := doc.mask()
+	return Masked{Args: doc.write(make([]byte, 0, len(args)), 0), Count: count, labels: doc.labels}, nil
+}
+
+// JSON is Call for a document of which nothing else is known.
+func JSON(data []byte) (masked []byte, count int, err error) {
+	call, err := Call(data, nil)
+	return call.Args, call.Count, err
+}
+
+// Text masks words about the call, such as its summary or its result. Beside what the package's
+// Text finds, it masks the call's own secrets wherever the words repeat them.
+func (m Masked) Text(s string) string {
+	masked, _ := m.text(s)
+	return masked
+}
+
+func (m Masked) text(s string) (masked string, count int) {
+	own := labels{masks: maps.Clone(m.labels.masks), last: m.labels.last}
+	own.reserve(s)
+	return own.coverWords(s)
+}
+
+// coverWords masks text that nothing runs, and in which a mask can therefore hide nothing.
+func (l *labels) coverWords(s string) (masked string, count int) {
+	var r reader
+	found := r.text(s, prose)
+	return l.cover(s, append(found, l.repeats(s)...))
+}
+
+// A reader finds the secrets in the strings of one call, and learns what the call does with them.
+type reader struct {
+	files []api.DiskFile
+	usage usage
+	depth int // of texts within texts
+}
+
+// deepest bounds how often a byte is read: a script in a here-document in a command is at depth 3.
+const deepest = 6

@@ -1,0 +1,302 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// An invocation is a program with arguments that may hold passwords, read from left to right.
+type invocation struct {
+	*reader
+	args   []*argument
+	client client
+	store  store
+	least  strength // what any value needs here
+	role   role
+
+	runsOperands bool // any of them may be an image or a program, as in "docker run"
+}
+
+// operands reads the arguments of a program that has no role of its own in the shell.
+func (r *reader) operands(args []*argument, in setting) {
+	program := programName(args[0].text)
+	call := invocation{reader: r, args: args, store: storeOf(args), role: roleOf(program)}
+	call.runsOperands = equalsAny(program, "docker", "podman", "kubectl", "docker-compose") && hasWord(args, "run", "exec")
+	call.client, _ = clientOf(program)
+	for i := 1; i < len(args); i++ {
+		if call.startsCommand(i) && r.depth < deepest {
+			r.depth++
+			r.command(args[i:], in)
+			r.depth--
+			break
+		}
+		i += call.read(i)
+	}
+	call.lastOperand()
+	if !in.output.runs() || call.role == fetcher {
+		return
+	}
+	for _, arg := range args[1:] { // the program may print any of them
+		arg.use = max(arg.use, asPlace)
+		arg.found = slices.DeleteFunc(arg.found, func(s secret) bool { return strengthOf(s.value) < credential || encodesText(s.value) })
+	}
+}
+
+// startsCommand reports whether another command begins at i, as in "docker exec db sh -c …".
+func (c *invocation) startsCommand(i int) bool {
+	name := programName(c.args[i].text)
+	if equalsAny(c.args[i-1].text, "-exec", "-execdir", "-ok") {
+		return true
+	}
+	switch roleOf(name) {
+	case shell:
+		return i+1 < len(c.args) && c.args[i+1].isOption() && strings.Contains(c.args[i+1].text, "c")
+	case actor, wrapper, remote:
+		return c.args[i-1].text == "--" || name == "sshpass"
+	}
+	return false
+}
+
+// read reads argument i, and returns how many of the following ones it has read too.
+func (c *invocation) read(i int) int {
+	arg := c.args[i]
+	name := programName(arg.text)
+	known, isClient := clientOf(name)
+	switch {
+	case isClient && name == arg.text && !c.args[i-1].isOption() || isClient && c.args[i-1].text == "--":
+		c.client, c.least = known, ordinary
+		if roleOf(name) == fetcher {
+			c.role = fetcher
+		}
+	case arg.text == "--", roleOf(arg.text) == actor:
+		c.least = mixed // what follows may be files, as in "git rm"
+	case arg.isOption():
+		return c.option(i)
+	default:
+		c.operand(i)
+	}
+	return 0
+}
+
+func (c *invocation) option(i int) int {
+	arg := c.args[i]
+	name, _, isJoined := strings.Cut(arg.text, "=")
+	short := arg.text[:2]
+	isShort := short != "--" && len(arg.text) > len(short)
+	switch {
+	case isShort && slices.Contains(c.client.logins, short) && strings.Contains(arg.text, c.client.divider):
+		c.login(arg, len(short))
+		return 0
+	case isShort && (slices.Contains(c.client.attached, short) || slices.Contains(c.client.options, short)) && c.takesJoined(name):
+		arg.hide(len(short), c.least)
+		return 0
+	case isShort && short == "-b" && c.store.verb > 0:
+		arg.hide(len(short), c.store.need)
+		return 0
+	case isJoined:
+		if !c.optionValue(name, arg, len(name)+len("="), c.least) {
+			arg.found = c.word(arg.text)
+		}
+		return 0
+	case i+1 == len(c.args) || !mayBeValue(c.args[i+1], slices.Contains(c.client.options, name)):
+		arg.found = c.word(arg.text)
+		return 0
+	}
+	least := c.least
+	if c.args[i-1].isOption() && c.args[i-1].text != "--" && !strings.Contains(c.args[i-1].text, "=") && len(c.client.options) == 0 {
+		least = mixed // this word may be the value of the option before it
+	}
+	if c.optionValue(name, c.args[i+1], 0, least) {
+		return 1
+	}
+	arg.found = c.word(arg.text)
+	return 0
+}
+
+// takesJoined tells -pPASSWORD from a long option with one dash, such as -password.
+func (c *invocation) takesJoined(option string) bool {
+	isLong := all(option[1:], isLower) && needOf(option) != never
+	return len(c.client.attached) > 0 || !isLong && strengthOf(option[2:]) >= mixed
+}
+
+func mayBeValue(next *argument, isCertain bool) bool {
+	return !next.isOption() || isCertain && strengthOf(next.text) == credential
+}
+
+// optionValue reads the value of an option, from start on, if the option's name says how.
+func (c *invocation) optionValue(option string, value *argument, start int, least strength) bool {
+	isCluster := len(option) <= len("-sSLfu") && option[1] != '-' && slices.Contains(c.client.logins, "-"+option[len(option)-1:])
+	switch {
+	case slices.Contains(c.client.logins, option), isCluster:
+		c.login(value, start)
+		return true
+	case slices.Contains(c.client.options, option):
+		return value.hide(start, least)
+	case c.role == fetcher && slices.Contains([]string{"-b", "--cookie"}, option):
+		value.found = shifted(cookies(value.text[start:], 0), start)
+		return true
+	case c.role == interpreter && slices.Contains([]string{"-c", "-e", "-r", "-p", "--eval"}, option):
+		value.found = shifted(c.content(value.text[start:], sourceFile), start)
+		if value.text[start:] == standIn {
+			value.use = asCode
+		}
+		return true
+	case c.store.verb > 0 && equalsAny(option, "--body", "-b", "--value", "--secret-string", "--plain-text"):
+		if at(value.text, start) != '{' {
+			return value.hide(start, c.store.need)
+		}
+		value.found = shifted(c.content(value.text[start:], settingsFile), start)
+		return true
+	case c.store.verb > 0 && equalsAny(option, "--from-literal", "--set"):
+		return c.pairAt(value, start, c.store.need)
+	case equalsAny(option, "-e", "--env", "--build-arg", "--from-literal", "-var", "--var"):
+		return c.pairAt(value, start, never)
+	case equalsAny(option, "-passin", "-passout", "-pass", "-password") && strings.HasPrefix(value.text[start:], "pass:"): // openssl
+		return value.hide(start+len("pass:"), ordinary)
+	case startsWith(value.text[start:], "env:", "file:", "fd:") || value.text[start:] == "stdin":
+		return false
+	case start > 0 && hasSeveralPairs(value.text[start:]), programName(c.args[0].text) == "git":
+		return false
+	}
+	return value.hide(start, max(least, needOf(option)))
+}
+
+// pairAt reads NAME=value from start on, if that is what stands there.
+func (c *invocation) pairAt(arg *argument, start int, otherwise strength) bool {
+	end := skip(arg.text, start, isDotted)
+	if end == start || at(arg.text, end) != '=' {
+		return false
+	}
+	c.value(arg, end+len("="), arg.text[start:end], otherwise)
+	arg.found = withoutNextCommand(arg.found)
+	return true
+}
+
+// withoutNextCommand is for NAME=value under an option that another program may take for code.
+func withoutNextCommand(found []secret) []secret {
+	return slices.DeleteFunc(found, func(s secret) bool { return commandAfterOperator(s.value) < len(s.value) })
+}
+
+// login reads "user:password". A key may also stand as the user, as in "curl -u KEY:".
+func (c *invocation) login(arg *argument, start int) {
+	user, password, _ := strings.Cut(arg.text[start:], c.client.divider)
+	end := start + len(user)
+	if strengthOf(password) == ordinary && len(user) >= longRandom && isData(user, credential) {
+		arg.found = []secret{secretAt(arg.text, span{start, end})}
+		return
+	}
+	if password != "" {
+		arg.hide(end+len(c.client.divider), ordinary)
+	}
+}
+
+func (c *invocation) operand(i int) {
+	arg, previous := c.args[i], c.args[i-1]
+	if c.store.verb > 0 && i > c.store.verb && !previous.isOption() && !isPadded(arg.text) && c.pairAt(arg, 0, c.store.need) {
+		return
+	}
+	if arg.hide(0, max(c.least, c.needOfOperand(i))) {
+		return
+	}
+	isTarget := c.role == fetcher && !takesData(previous.text) || c.role == interpreter && (i == 1 || previous.text == "-m")
+	if isTarget && strings.HasPrefix(arg.text, standIn) {
+		arg.use = asPlace
+	}
+	arg.found = c.word(arg.text)
+	if equalsAny(programName(c.args[0].text), "sqlplus", "expdp", "impdp", "rman") {
+		arg.found = append(arg.found, oracleLogin(arg.text)...)
+	}
+	if c.runsOperands && !previous.isOption() && strings.HasPrefix(arg.text, standIn) {
+		arg.use = asCode
+	}
+	if isTarget && len(arg.found) == 1 && arg.found[0].value == arg.text {
+		arg.found, arg.use = nil, asPlace
+	}
+	if c.least > ordinary {
+		arg.found = slices.DeleteFunc(arg.found, func(s secret) bool { return !s.inURL && strengthOf(s.value) < c.least })
+	}
+}
+
+// isPadded tells base64 that ends in "=" from NAME=value.
+func isPadded(s string) bool {
+	return strings.HasSuffix(s, "=") && !strings.Contains(strings.TrimRight(s, "="), "=")
+}
+
+// takesData reports whether the word after an option of curl is something to send, and not a URL.
+func takesData(option string) bool {
+	return startsWith(option, "--data", "--post-data", "--header", "--form", "--json") || slices.Contains([]string{"-d", "-H", "-F"}, option)
+}
+
+// needOfOperand says how strong an operand must be to count as a secret, by the words before it.
+func (c *invocation) needOfOperand(i int) strength {
+	previous := c.args[i-1]
+	switch {
+	case slices.ContainsFunc(c.client.after, func(word string) bool { return strings.EqualFold(word, previous.text) }):
+		return ordinary
+	case previous.isOption() && previous.text != "--secret", i == 1:
+		return never
+	case previous.text == "login": // vault login TOKEN
+		return credential
+	case isAuthScheme(previous.text) && previous.text == "Bearer":
+		return credential
+	}
+	name := previous.text[strings.LastIndexAny(previous.text, ":/")+1:]
+	isSetting := i >= 2 && followsSetter(c.args[max(0, i-4):i-1])
+	switch {
+	case isSetting && needOf(name) != never && !isStoreNoun(name):
+		return max(mixed, needOf(name))
+	case c.store.verb > 0 && i > c.store.verb+1 && previous.text != "--secret" && !hasWord(c.args[i-1:i], "generic", "tls", "docker-registry"):
+		return credential
+	}
+	return never
+}
+
+// followsSetter reports whether one of the words announces a name and a value, as in "npm config set".
+func followsSetter(words []*argument) bool {
+	return slices.ContainsFunc(words, func(a *argument) bool {
+		return equalsAny(a.text, "set", "setx", "setenv", "config", "put", "ENV") || strings.HasSuffix(a.text, ":set")
+	})
+}
+
+// lastOperand is for the clients whose password comes last, as in "htpasswd -b file user password".
+func (c *invocation) lastOperand() {
+	last := c.args[len(c.args)-1]
+	announces := func(a *argument) bool { return equalsAny(a.text, c.client.last...) }
+	if len(last.found) == 0 && !last.isOption() && slices.ContainsFunc(c.args[:len(c.args)-1], announces) {
+		last.hide(0, mixed)
+	}
+}
+
+// A store is a command that saves secrets or settings, such as "gh secret set" or "heroku config:set".
+type store struct {
+	verb int      // the index of the word that saves; 0 if the command is no store
+	need strength // of a value whose name does not mark it as a secret
+}
+
+func storeOf(args []*argument) store {
+	const latestVerb = 10
+	for i := 1; i < min(len(args), latestVerb); i++ {
+		word, previous := args[i].text, args[i-1].text
+		noun, verb, isJoined := strings.Cut(word, ":")
+		switch {
+		case equalsAny(word, "put-parameter", "create-secret", "put-secret-value", "update-secret"):
+			return store{i, ordinary}
+		case previous == "create" && word == "secret", previous == "versions" && word == "add":
+			return store{i, ordinary}
+		case !isJoined:
+			noun, verb = previous, word
+		}
+		if !equalsAny(verb, "set", "put", "add", "create", "import", "patch") {
+			continue
+		}
+		if isStoreNoun(noun) {
+			return store{i, ordinary}
+		}
+		if equalsAny(noun, "env", "variables", "vars") || isJoined && noun == "config" {
+			return store{i, credential}
+		}
+	}
+	return store{}
+}
+
+func isStoreNoun(word string) bool { return equalsAny(word, "secret", "secrets", "user-secrets", "kv") }
