@@ -44,9 +44,9 @@ func TestAChangedSecretNeverPassesForAnUnchangedLine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const end = "TOKEN=" + redact.Mask + "\n\\ No newline at end of file"
+	const end = "\\ No newline at end of file"
 	wire := api.Request{Tool: "Edit", Args: args, Masked: masked}
-	wantText(t, card.Blocks(wire)[0].Text, lines("@@ -1,2 +1,2 @@", "-a", "+b", "-"+end, "+"+end))
+	wantText(t, card.Blocks(wire)[0].Text, lines("@@ -1,2 +1,2 @@", "-a", "-TOKEN=[masked]", end, "+b", "+TOKEN=[masked-2]", end))
 	wantText(t, lines(card.Warnings(wire)...), "🔑 2 secrets masked")
 }
 

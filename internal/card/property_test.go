@@ -14,7 +14,6 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/telegram/telegramtest"
 )
 
@@ -122,6 +121,9 @@ func TestTheLongestFooterFits(t *testing.T) {
 	})
 }
 
+// quotedMask matches any mask, in a text that has been quoted for a regular expression.
+var quotedMask = regexp.MustCompile(`\\\[masked(-\d+)?\\\]`)
+
 // wantOnlyMasksHide compares what was sent with what can be read back.
 func wantOnlyMasksHide(t *testing.T, sent, shown leaves) {
 	t.Helper()
@@ -138,8 +140,7 @@ func wantOnlyMasksHide(t *testing.T, sent, shown leaves) {
 		}
 		text, _ := got.(string)
 		original, isText := value.(string)
-		mask := regexp.QuoteMeta(redact.Mask)
-		pattern := strings.ReplaceAll(regexp.QuoteMeta(text), mask, `(?:[\w.~+/=%-]+|`+mask+`)`)
+		pattern := quotedMask.ReplaceAllLiteralString(regexp.QuoteMeta(text), `[^ \n]+`)
 		if !ok || !isText || !regexp.MustCompile(`^`+pattern+`$`).MatchString(original) {
 			t.Errorf("%s is %q, but reads as %q", path, value, got)
 		}
