@@ -19,6 +19,7 @@ import (
 	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/sandbox"
 	"github.com/assent/assent/internal/secret"
 	"github.com/assent/assent/internal/store"
 )
@@ -45,6 +46,11 @@ type Config struct {
 	MaxTurns int    // running at once
 	URL      string // where the agent reaches this gate
 	Home     string // if set, where its assent commands find the gate's certificate
+	// Sandbox is what the confinement of all turns has in common. Unconfined runs them without.
+	Sandbox    sandbox.Turn
+	Unconfined bool
+	// HomeFiles, if set, gives by path what a confined turn finds in the gate's home.
+	HomeFiles func() map[string]string
 }
 
 // Agent takes messages, and answers them while Run runs. Its methods return an *approval.Refusal
@@ -67,6 +73,9 @@ func New(config Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*Agent,
 	config.MaxTurns = cmp.Or(config.MaxTurns, DefaultMaxTurns)
 	if config.Dir == "" {
 		config.Dir = defaultDir()
+	}
+	if err := config.CheckSandbox(); err != nil {
+		log.Error("chat turns will be refused", "error", err)
 	}
 	return &Agent{config: config, gate: g, store: s, clock: g.Clock(), log: log, news: make(chan struct{}, 1)}, nil
 }

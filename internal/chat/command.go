@@ -73,19 +73,16 @@ type output struct{ reply, errors bounded }
 
 // execute runs the command to its end or that of ctx, and leaves none of its group running.
 func (c Config) execute(ctx context.Context, run started) (out output, err error) {
-	file, err := os.CreateTemp("", ".assent-turn-*.token") // A built-in rule knows it by this name.
+	cmd := exec.CommandContext(ctx, c.Command[0], c.Command[1:]...)
+	cmd.Dir, cmd.WaitDelay = c.Dir, grace
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(run.input), &out.reply, &out.errors
+	scratch, done, err := c.prepare(cmd, run)
 	if err != nil {
 		return out, err
 	}
-	defer func() { _ = os.Remove(file.Name()) }() // Its token is dead by then.
-	_, err = file.WriteString(run.credential + "\n")
-	if err = errors.Join(err, file.Close()); err != nil {
-		return out, err
-	}
-	cmd := exec.CommandContext(ctx, c.Command[0], c.Command[1:]...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.environment(run, file.Name()), grace
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(run.input), &out.reply, &out.errors
-	if _, err = procgroup.Run(cmd, procgroup.Options{Gentle: true, Scratch: file.Name()}); errors.Is(err, exec.ErrWaitDelay) {
+	defer done()
+	_, err = procgroup.Run(cmd, procgroup.Options{Gentle: true, Scratch: scratch})
+	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil // It ended well, and only left a child behind.
 	}
 	return out, err

@@ -38,6 +38,11 @@ var (
 
 // runTurn takes a queued turn as far as its stored reply.
 func (s *scheduler) runTurn(ctx context.Context, turn store.ChatTurn) error {
+	if err := s.config.CheckSandbox(); err != nil {
+		s.log.ErrorContext(ctx, "a chat turn was refused", "turn", turn.ID, "error", err)
+		remark := fmt.Sprintf("The agent did not get your message: %v.", err)
+		return s.store.Write(ctx, func(tx *store.Tx) error { return conclude(tx, turn.ID, "", remark) })
+	}
 	run, err := s.begin(ctx, turn)
 	if approval.CodeOf(err) != "" {
 		return s.store.Write(ctx, func(tx *store.Tx) error { return conclude(tx, turn.ID, "", err.Error()) })

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -117,12 +118,14 @@ func (d *doctor) checkChatAgent(hasBot bool) {
 	if len(agent.Command) == 0 {
 		return
 	}
-	switch err := agent.Check(); {
+	switch err := cmp.Or(agent.Check(), agent.CheckSandbox()); {
 	case err != nil:
 		d.fail("chat", "%v", err)
 	case !hasBot:
 		d.note("chat", "without a bot token, no message reaches chat.command")
+	case agent.Unconfined:
+		d.note("chat", "%s can be run, but with chat.sandbox = false a turn can reach the gate's files and other people's conversations", agent.Command[0])
 	default:
-		d.ok("chat", "%s can be run", agent.Command[0])
+		d.ok("chat", "%s can be run, in the sandbox", agent.Command[0])
 	}
 }

@@ -15,12 +15,34 @@ import (
 )
 
 func (a *app) sandboxCommand() *cobra.Command {
-	tidy := &cobra.Command{
+	return parent("sandbox", "Run a command confined to its project", `  assent sandbox check
+  assent sandbox run -- npm test`, a.sandboxCheckCommand(), a.sandboxRunCommand(), sandboxTidyCommand(), sandboxPinCommand())
+}
+
+// sandboxTidyCommand is one that the sandbox starts itself.
+func sandboxTidyCommand() *cobra.Command {
+	return &cobra.Command{
 		Use: "tidy", Hidden: true, Short: "Clean up after a confined command's background processes", Example: "  assent sandbox tidy",
 		Args: takes(), RunE: func(*cobra.Command, []string) error { return sandbox.Tidy() },
 	}
-	return parent("sandbox", "Run a command confined to its project", `  assent sandbox check
-  assent sandbox run -- npm test`, a.sandboxCheckCommand(), a.sandboxRunCommand(), tidy)
+}
+
+// sandboxPinCommand is one that the sandbox starts itself.
+func sandboxPinCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "pin LINK… -- PROGRAM [ARG…]", Hidden: true, Short: "Keep links in place for bubblewrap", Example: "  assent sandbox pin /srv/shop/.env -- /usr/bin/bwrap",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dash := cmd.ArgsLenAtDash()
+			if dash < 0 || dash == len(args) {
+				return usageError(cmd, errors.New("PROGRAM is missing"))
+			}
+			status, err := sandbox.PinLinks(args[:dash], args[dash:])
+			if status != 0 {
+				return exitError{status: status}
+			}
+			return err
+		},
+	}
 }
 
 func (a *app) sandboxCheckCommand() *cobra.Command {

@@ -48,6 +48,7 @@ type invocation struct {
 	options []string
 	files   []*os.File // become descriptors 3 and up
 	owned   []*os.File
+	links   []string // to be kept in place
 	err     error
 }
 
@@ -86,11 +87,16 @@ func (b *invocation) bind(option, source, destination string) {
 	b.add(option, b.give(openWithoutLinks(source, unix.O_PATH)), destination)
 }
 
-// isolate adds the namespaces and limits of a confined command.
+// isolateCommand adds the limits that a command has, and a chat turn has not. In a user namespace
+// of its own, a command could get round the mounts that keep folders in place.
+func (b *invocation) isolateCommand() {
+	b.isolate()
+	b.add("--unshare-net", "--disable-userns")
+}
+
+// isolate adds the namespaces and limits of all that is confined.
 func (b *invocation) isolate() {
 	b.add("--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
-	// In a user namespace of its own, a command could get round the mounts that keep folders in place.
-	b.add("--disable-userns")
 	filter, err := systemCallFilter()
 	b.fail(err)
 	b.add("--seccomp", b.give(memoryFile(string(filter))))
@@ -123,7 +129,8 @@ func (b *invocation) command(bwrap string, argv ...string) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &exec.Cmd{Path: bwrap, Args: append([]string{bwrap}, arguments...), Env: []string{}, ExtraFiles: b.files}, nil
+	cmd := &exec.Cmd{Path: bwrap, Args: append([]string{bwrap}, arguments...), Env: []string{}, ExtraFiles: b.files}
+	return cmd, pinLinksFirst(cmd, b.links)
 }
 
 func openWithoutLinks(path string, flags uint64) (*os.File, error) {

@@ -19,6 +19,9 @@ func Check(gateHome string) error {
 	if err != nil {
 		return err
 	}
+	if gateHome == "" {
+		return Probe(gateHome)
+	}
 	record, machine := filepath.Join(stateDir(gateHome), "checked"), describeMachine(bwrap)
 	if readSmall(record) == machine {
 		return nil
@@ -73,8 +76,8 @@ func Probe(gateHome string) error {
 	}
 	var b invocation
 	defer b.close()
-	b.isolate()
-	b.add("--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+	b.isolateCommand()
+	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 	b.bind("--bind-fd", filepath.Join(folder, "project"), filepath.Join(folder, "project"))
 	b.hideFolder(filepath.Join(folder, "hidden"))
 	network, processes := b.give(os.Open("/proc/self/ns/net")), b.give(os.Open("/proc/self/ns/pid"))
@@ -99,6 +102,9 @@ func Probe(gateHome string) error {
 
 func prepareProbe(gateHome string) (string, error) {
 	state := disk.RealPath(stateDir(gateHome))
+	if gateHome == "" {
+		state = systemTemp()
+	}
 	err := os.MkdirAll(state, 0o700)
 	if err != nil {
 		return "", err

@@ -21,7 +21,7 @@ var credentialFileVariables = []string{
 
 // hide fills in Hidden. A link is hidden by hiding where it leads.
 func (p *Plan) hide(root string, options Options, projectSecrets []string) {
-	paths := slices.Concat([]string{p.gateHome}, inRoot(root, options.Private), inRoot(root, options.Hide),
+	paths := slices.Concat([]string{options.GateHome}, inRoot(root, options.Private), inRoot(root, options.Hide),
 		projectSecrets, homeSecrets(p.userHome), systemSecrets)
 	for _, name := range credentialFileVariables {
 		paths = append(paths, inRoot(root, filepath.SplitList(os.Getenv(name)))...)
@@ -30,7 +30,7 @@ func (p *Plan) hide(root string, options Options, projectSecrets []string) {
 		if !exists(path) {
 			continue
 		}
-		target := disk.RealPath(path)
+		target := p.followAndPin(path)
 		p.addHidden(target)
 		if target != p.gateHome && !secretfile.IsFolder(filepath.Base(path)) {
 			continue
@@ -39,7 +39,7 @@ func (p *Plan) hide(root string, options Options, projectSecrets []string) {
 			// Such a folder may link to a program or a shared folder, which is no secret.
 			info, err := os.Stat(link)
 			if err == nil && info.Mode().IsRegular() && !isSystemFile(disk.RealPath(link)) {
-				p.addHidden(disk.RealPath(link))
+				p.addHidden(p.followAndPin(link))
 			}
 		}
 	}

@@ -2,7 +2,10 @@
 
 package sandbox
 
-import "errors"
+import (
+	"errors"
+	"os/exec"
+)
 
 var errNotLinux = errors.New("the sandbox needs Linux, where it uses bubblewrap; on this system, work in a Linux virtual machine or in WSL 2 to have one")
 
@@ -17,3 +20,9 @@ func Run(Plan, Command) (Result, error) { return Result{}, errNotLinux }
 
 // Tidy has nothing to do on this system.
 func Tidy() error { return errNotLinux }
+
+// Confine confines nothing on this system.
+func (Turn) Confine(*exec.Cmd) (func(), error) { return nil, errNotLinux }
+
+// PinLinks has nothing to do on this system.
+func PinLinks(_, _ []string) (int, error) { return 0, errNotLinux }

@@ -43,7 +43,7 @@ type Plan struct {
 	state              string   // the project's folder in the gate's home
 	tops               []string // the worktrees and the root, where agents and editors look for their settings
 	pinned             []string // folders that may be written, but not moved
-	links              []string // links on the way to a read-only file, which must not be replaced
+	links              []string // links on the way to a read-only or hidden file, which must not be replaced
 	placeholders       []placeholder
 }
 

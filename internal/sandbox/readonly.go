@@ -78,14 +78,20 @@ func (p *Plan) keep(path string) {
 
 // keepTarget makes read-only where a path leads, and returns that.
 func (p *Plan) keepTarget(path string) string {
+	target := p.followAndPin(path)
+	if p.canWrite(target) {
+		p.ReadOnly = append(p.ReadOnly, target)
+	}
+	return target
+}
+
+// followAndPin returns where a path leads, and sees to it that it goes on leading there.
+func (p *Plan) followAndPin(path string) string {
 	target, links := follow(path)
 	for _, link := range links {
 		if p.canWrite(link) && !p.isReadOnly(link) {
 			p.links = append(p.links, link)
 		}
-	}
-	if p.canWrite(target) {
-		p.ReadOnly = append(p.ReadOnly, target)
 	}
 	return target
 }

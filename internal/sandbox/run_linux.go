@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -117,10 +118,11 @@ func (p *Plan) start(bwrap string, command Command, names []string, view map[str
 	box.complaints, err = memoryFile("")
 	b.fail(err)
 
-	b.isolate()
-	b.add("--unshare-net", "--chdir", command.Dir)
+	b.isolateCommand()
+	b.add("--chdir", command.Dir)
 	p.mount(&b, shown, view)
 	b.setEnvironment(slices.Concat(slices.DeleteFunc(slices.Clone(command.Env), IsCredential), p.CacheVariables(), []string{"TMPDIR=/tmp"}))
+	b.links = p.links
 	box.bwrap, err = b.command(bwrap, append([]string{"/bin/sh", "-c", supervisorScript, "assent"}, command.Argv...)...)
 	if err != nil {
 		box.close()
@@ -148,13 +150,22 @@ func (p *Plan) start(bwrap string, command Command, names []string, view map[str
 
 // closeInheritedOnExec keeps from the command whatever this process was left open, such as a folder outside.
 func closeInheritedOnExec() {
+	for _, fd := range inheritedDescriptors() {
+		unix.CloseOnExec(fd)
+	}
+}
+
+// inheritedDescriptors are those, beyond the standard streams, that a child would get.
+func inheritedDescriptors() []int {
+	var inherited []int
 	for _, entry := range entriesOf("/proc/self/fd") {
-		var fd int
-		_, err := fmt.Sscan(entry.Name(), &fd)
-		if err == nil && fd > 2 {
-			unix.CloseOnExec(fd)
+		fd, _ := strconv.Atoi(entry.Name())
+		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
+		if err == nil && fd > 2 && flags&unix.FD_CLOEXEC == 0 {
+			inherited = append(inherited, fd)
 		}
 	}
+	return inherited
 }
 
 func openFirstProcess(info io.Reader) (*os.File, error) {

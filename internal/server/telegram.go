@@ -32,17 +32,6 @@ func UpdateSecret(c *config.Config) (string, error) {
 	return secret, telegram.CheckSecret(secret)
 }
 
-// ChatConfig is the home's [chat] agent, which has no Command if there is none.
-func ChatConfig(c *config.Config) chat.Config {
-	agent := chat.Config{
-		Command: c.Chat.Command, Dir: c.Chat.Dir, Env: c.Chat.Env, Timeout: c.Chat.Timeout, MaxTurns: c.Chat.MaxTurns, URL: c.URL(),
-	}
-	if c.TLS.On() {
-		agent.Home = string(c.Home)
-	}
-	return agent
-}
-
 // newBot returns the bot with what it adds to the API, or no bot if there is no token.
 func newBot(
 	c *config.Config, token string, g *gate.Gate, s *store.Store, measured *metrics.Metrics, log *slog.Logger,
