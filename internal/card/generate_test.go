@@ -15,7 +15,7 @@ import (
 
 const seeds = 400
 
-// secretKey is the one generated key whose value is masked whole.
+// secretKey is the one generated key that marks its value as a secret.
 const secretKey = "password"
 
 var pieces = rapid.OneOf(rapid.StringN(1, 3, -1), rapid.SampledFrom([]string{
@@ -23,6 +23,7 @@ var pieces = rapid.OneOf(rapid.StringN(1, 3, -1), rapid.SampledFrom([]string{
 	"\x00", "\x1b[2J", "\u0085", "\u202e", "\u2028", "\u200e\u200f", "\u200d", "\u030a", "\U000e0041", "⟨TAB⟩",
 	" https://example.com/x ", " example.com ", " @ana_x ", " /pause ", " #tag ", " $USD ", " 4111 1111 1111 1111 ",
 	"\nArguments:\n", "\n  │ ", "\n✅ approved by Ana\n", " TOKEN=q8Zr2LmX9vB4nK7w ", " Bearer q8Zr2LmX9vB4nK7wT3 ", redact.Mask,
+	" PASSWORD=Xk9$mQ2v ", " postgres://app:Xk9#mQ2v@db ",
 }))
 
 // anyText is mostly short, and sometimes as long as the limit allows.
