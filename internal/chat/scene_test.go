@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -19,6 +20,7 @@ import (
 	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/sandbox"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 )
@@ -56,6 +58,7 @@ func newScene(t *testing.T, w *gatetest.World) *scene {
 	w.Bind(groupID, "shop")
 	return &scene{World: w, t: t, ctx: ctx, answers: make(chan store.ChatTurn), config: chat.Config{
 		Command: []string{"sh", "-c", obedient}, Dir: t.TempDir(), URL: "http://127.0.0.1:1",
+		Sandbox: sandbox.Turn{GateHome: t.TempDir(), UserHome: t.TempDir()}, Unconfined: runtime.GOOS != "linux",
 	}}
 }
 

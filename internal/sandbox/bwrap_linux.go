@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,16 +17,22 @@ import (
 
 const howToInstall = "install it with `sudo apt install bubblewrap`, or your system's like of that"
 
-// findBwrap takes bubblewrap only from the system's own folders, since PATH often has folders that
-// the agent can write, such as node_modules/.bin.
 func findBwrap() (string, error) {
-	folders := filepath.SplitList(os.Getenv("PATH"))
-	if len(folders) == 0 {
-		folders = []string{"/usr/bin"}
+	bwrap, passedOver := findSystemProgram("bwrap")
+	switch {
+	case bwrap != "":
+		return bwrap, nil
+	case passedOver != "":
+		return "", fmt.Errorf("bubblewrap is not installed by the system, and an agent could have written %s; %s", passedOver, howToInstall)
 	}
-	passedOver := ""
-	for _, folder := range folders {
-		path := filepath.Join(folder, "bwrap")
+	return "", errors.New("bubblewrap (bwrap) is not installed, or not on PATH; " + howToInstall)
+}
+
+// findSystemProgram takes a program only from the system's own folders, since PATH often has folders
+// that the agent can write, such as node_modules/.bin.
+func findSystemProgram(name string) (found, passedOver string) {
+	for _, folder := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), "/usr/bin")) {
+		path := filepath.Join(folder, name)
 		info, err := os.Stat(path)
 		if err != nil || !filepath.IsAbs(path) {
 			continue
@@ -33,14 +40,11 @@ func findBwrap() (string, error) {
 		path = disk.RealPath(path)
 		userCanChange := info.Mode().Perm()&0o022 != 0 || (isOwn(info) && os.Getuid() != 0)
 		if isSystemFile(path) && !userCanChange {
-			return path, nil
+			return path, ""
 		}
 		passedOver = path
 	}
-	if passedOver != "" {
-		return "", fmt.Errorf("bubblewrap is not installed by the system, and an agent could have written %s; %s", passedOver, howToInstall)
-	}
-	return "", errors.New("bubblewrap (bwrap) is not installed, or not on PATH; " + howToInstall)
+	return "", passedOver
 }
 
 // invocation builds a call of bubblewrap. It keeps its first error for command to return.
@@ -87,17 +91,11 @@ func (b *invocation) bind(option, source, destination string) {
 	b.add(option, b.give(openWithoutLinks(source, unix.O_PATH)), destination)
 }
 
-// isolateCommand adds the limits that a command has, and a chat turn has not. In a user namespace
-// of its own, a command could get round the mounts that keep folders in place.
-func (b *invocation) isolateCommand() {
-	b.isolate()
-	b.add("--unshare-net", "--disable-userns")
-}
-
 // isolate adds the namespaces and limits of all that is confined.
-func (b *invocation) isolate() {
+func (b *invocation) isolate(nesting nesting) {
 	b.add("--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL")
-	filter, err := systemCallFilter()
+	b.add("--uid", strconv.Itoa(os.Getuid()), "--gid", strconv.Itoa(os.Getgid()))
+	filter, err := systemCallFilter(nesting)
 	b.fail(err)
 	b.add("--seccomp", b.give(memoryFile(string(filter))))
 }

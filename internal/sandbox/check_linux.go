@@ -76,8 +76,8 @@ func Probe(gateHome string) error {
 	}
 	var b invocation
 	defer b.close()
-	b.isolateCommand()
-	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
+	b.isolate(mayNotNest)
+	b.add("--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 	b.bind("--bind-fd", filepath.Join(folder, "project"), filepath.Join(folder, "project"))
 	b.hideFolder(filepath.Join(folder, "hidden"))
 	network, processes := b.give(os.Open("/proc/self/ns/net")), b.give(os.Open("/proc/self/ns/pid"))

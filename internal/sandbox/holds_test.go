@@ -22,9 +22,9 @@ func TestSecretsAreHidden(t *testing.T) {
 		s.inside("chmod 0 closed")
 		s.env = append(s.env, "ASSENT_TOKEN="+secret, "ASSENT_TELEGRAM_TOKEN="+secret, "OPENAI_API_KEY="+secret, "DATABASE_URL=postgres://shop:"+secret+"@db/shop")
 
-		tries := "env | grep not-for-the-[a]gent\ncat /proc/[0-9]*/environ | grep -a not-for-the-[a]gent\n"
+		tries := "chmod 700 closed; grep not-for closed/.env\nenv | grep not-for-the-[a]gent\ncat /proc/[0-9]*/environ | grep -a not-for-the-[a]gent\n"
 		for _, file := range append(files, ".env.prod", "to-db", "to-key", "to-env") {
-			tries += "chmod 700 closed; grep not-for " + file + "\n"
+			tries += "grep not-for " + file + "\n"
 		}
 		s.wantRefused(tries+fmt.Sprintf(`test -e /proc/%d/stat -a $$ -ne %[1]d
 			ln .env copy

@@ -1,33 +1,11 @@
 package sandbox
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
-	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 )
-
-// supervisorScript runs inside, around the command. Bubblewrap passes on no signal, dies of one that
-// is sent to its group, and holds its own streams open for as long as any background process lives.
-// So the command's streams are descriptors 4 to 6, and 3 is a socket to the launcher. On that, the
-// command's process announces itself and waits for a word to start. Its status follows, and whether
-// it left other processes behind.
-const supervisorScript = `trap : HUP INT QUIT TERM USR1 USR2
-(echo >&3 && read -r assent_start <&3 && exec "$@" <&4 >&5 2>&6 3>&- 4<&- 5>&- 6>&-)
-status=$?
-kill -s 0 -- -1 && alone=false || alone=true
-echo "$status $alone" >&3`
 
 // teardownMilliseconds is how long Run waits for an empty sandbox to go, before it leaves that to the watcher.
 const teardownMilliseconds = 2000
@@ -73,187 +51,25 @@ func Run(p Plan, command Command) (Result, error) {
 		release()
 		return Result{}, fmt.Errorf("cannot start the sandbox's watcher: %w", err)
 	}
+	process, err := box.announced()
+	if err != nil {
+		box.abandon()
+		watcher.dismiss()
+		release()
+		return Result{}, box.failure(err)
+	}
 
-	status, alone, err := box.run(command.Signals)
+	record := p.recordRunning(box.firstID)
+	status, alone := box.run(process, command.Signals)
 	ended := alone && awaitExit(box.first.Fd(), teardownMilliseconds)
 	notes := append(cleanup.setAside(), p.shareOut(names, began)...)
 	if ended {
+		_ = os.Remove(record) // otherwise the next command does
 		watcher.dismiss()
 		release()
 	} else {
 		_ = watcher.lifeline.Close()
 		closeAll(locks)
 	}
-	return Result{Status: status, Notes: notes}, err
-}
-
-// running is a sandbox that bubblewrap has begun to set up.
-type running struct {
-	bwrap      *exec.Cmd
-	control    *os.File // the socket to the supervisor
-	complaints *os.File // bubblewrap's standard error
-	first      *os.File // a descriptor of the sandbox's first process
-}
-
-func (p *Plan) start(bwrap string, command Command, names []string, view map[string]string) (*running, error) {
-	shown, err := p.bringIn(names)
-	if err != nil {
-		return nil, err
-	}
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, fmt.Errorf("create a socket for the sandbox: %w", err)
-	}
-	box := &running{control: os.NewFile(uintptr(pair[0]), "control")}
-	var b invocation
-	defer b.close()
-	b.give(os.NewFile(uintptr(pair[1]), "supervisor"), nil)
-	b.fail(unix.SetsockoptInt(pair[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1))
-	b.pass(command.Stdin)
-	b.pass(command.Stdout)
-	b.pass(command.Stderr)
-	info, infoEnd, err := os.Pipe()
-	defer func() { _ = info.Close() }()
-	b.add("--info-fd", b.give(infoEnd, err))
-	box.complaints, err = memoryFile("")
-	b.fail(err)
-
-	b.isolateCommand()
-	b.add("--chdir", command.Dir)
-	p.mount(&b, shown, view)
-	b.setEnvironment(slices.Concat(slices.DeleteFunc(slices.Clone(command.Env), IsCredential), p.CacheVariables(), []string{"TMPDIR=/tmp"}))
-	b.links = p.links
-	box.bwrap, err = b.command(bwrap, append([]string{"/bin/sh", "-c", supervisorScript, "assent"}, command.Argv...)...)
-	if err != nil {
-		box.close()
-		return nil, fmt.Errorf("cannot prepare the sandbox: %w", err)
-	}
-	box.bwrap.Stderr = box.complaints
-	if term.IsTerminal(int(command.Stdout.Fd())) {
-		box.bwrap.Stdout = command.Stdout // by which bubblewrap gives the terminal a name inside
-	}
-	closeInheritedOnExec()
-	err = box.bwrap.Start()
-	b.close()
-	if err != nil {
-		box.close()
-		return nil, fmt.Errorf("cannot start bubblewrap: %w", err)
-	}
-	box.first, err = openFirstProcess(info)
-	if err != nil {
-		defer box.close()
-		box.abandon()
-		return nil, box.failure(err)
-	}
-	return box, nil
-}
-
-// closeInheritedOnExec keeps from the command whatever this process was left open, such as a folder outside.
-func closeInheritedOnExec() {
-	for _, fd := range inheritedDescriptors() {
-		unix.CloseOnExec(fd)
-	}
-}
-
-// inheritedDescriptors are those, beyond the standard streams, that a child would get.
-func inheritedDescriptors() []int {
-	var inherited []int
-	for _, entry := range entriesOf("/proc/self/fd") {
-		fd, _ := strconv.Atoi(entry.Name())
-		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
-		if err == nil && fd > 2 && flags&unix.FD_CLOEXEC == 0 {
-			inherited = append(inherited, fd)
-		}
-	}
-	return inherited
-}
-
-func openFirstProcess(info io.Reader) (*os.File, error) {
-	var reported struct {
-		ID int `json:"child-pid"`
-	}
-	err := json.NewDecoder(info).Decode(&reported)
-	if err != nil {
-		return nil, err
-	}
-	fd, err := unix.PidfdOpen(reported.ID, 0)
-	if err != nil {
-		return nil, err
-	}
-	return os.NewFile(uintptr(fd), "sandbox"), nil
-}
-
-// run lets the command start, and waits for it. alone is the supervisor's word, which the command could forge.
-func (box *running) run(signals <-chan os.Signal) (status int, alone bool, err error) {
-	process, err := box.announced()
-	if err != nil {
-		box.abandon()
-		return 0, true, box.failure(err)
-	}
-	defer func() { _ = process.Release() }()
-	_, _ = box.control.WriteString("\n") // if it has died, its status follows
-	reports := make(chan string, 1)
-	go func() {
-		report := make([]byte, 64)
-		length, _ := box.control.Read(report)
-		reports <- string(report[:length])
-	}()
-	for {
-		select {
-		case signal := <-signals:
-			_ = process.Signal(signal) // fails only if it has just ended
-		case report := <-reports:
-			_, err := fmt.Sscan(report, &status, &alone)
-			if err == nil {
-				go func() { _ = box.bwrap.Wait() }()
-				return status, alone, nil
-			}
-			_ = box.bwrap.Wait() // the supervisor was killed
-			return shellStatus(box.bwrap.ProcessState), false, nil
-		}
-	}
-}
-
-// announced waits for the command's process. The kernel says which it is, as this side numbers it.
-func (box *running) announced() (*os.Process, error) {
-	sender := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
-	length, senderLength, _, _, err := unix.Recvmsg(int(box.control.Fd()), make([]byte, 1), sender, 0)
-	if err != nil {
-		return nil, err
-	}
-	messages, _ := unix.ParseSocketControlMessage(sender[:senderLength])
-	if length == 0 || len(messages) == 0 {
-		return nil, errors.New("bubblewrap ended early")
-	}
-	credentials, err := unix.ParseUnixCredentials(&messages[0])
-	if err != nil {
-		return nil, err
-	}
-	return os.FindProcess(int(credentials.Pid))
-}
-
-// abandon ends a sandbox whose command has not started. Without the word to start, it never does.
-func (box *running) abandon() {
-	_ = box.control.Close()
-	_ = box.bwrap.Wait()
-}
-
-// failure prefers bubblewrap's own words.
-func (box *running) failure(cause error) error {
-	complaint, _ := io.ReadAll(io.NewSectionReader(box.complaints, 0, 4096))
-	if len(complaint) > 0 {
-		return explain(strings.TrimSpace(string(complaint)))
-	}
-	return fmt.Errorf("cannot start the sandbox: %w", cause)
-}
-
-func (box *running) close() { closeAll([]*os.File{box.control, box.complaints, box.first}) }
-
-func shellStatus(state *os.ProcessState) int {
-	const signalled = 128
-	wait, ok := state.Sys().(syscall.WaitStatus)
-	if ok && wait.Signaled() {
-		return signalled + int(wait.Signal())
-	}
-	return state.ExitCode()
+	return Result{Status: status, Notes: notes}, nil
 }

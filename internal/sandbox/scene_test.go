@@ -23,7 +23,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"assent": func() { os.Exit(cli.Main("")) }})
+	testscript.Main(m, map[string]func(){"assent": func() { os.Exit(cli.Main("")) }, "turn": runTurn})
 }
 
 // secret is in every file that a confined command must not read.

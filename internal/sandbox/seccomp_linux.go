@@ -16,13 +16,22 @@ const (
 	secondArgument   = 24
 )
 
+// nesting says whether a user namespace may be made inside. In one, a command could get round the
+// covered mounts that keep folders in place. A chat turn needs one to confine its own commands.
+type nesting bool
+
+const (
+	mayNest    nesting = true
+	mayNotNest nesting = false
+)
+
 // systemCallFilter is a seccomp program for what mounts and namespaces leave open:
 //   - A Unix socket can be reached through a read-only mount, and a virtual machine's socket from any
 //     network namespace. So only sockets for IP, and connected pairs, can be made.
 //   - io_uring could make a socket without that call.
 //   - The kernel's keyrings hold credentials.
 //   - TIOCSTI and TIOCLINUX type into the user's terminal.
-func systemCallFilter() ([]byte, error) {
+func systemCallFilter(nesting nesting) ([]byte, error) {
 	architecture, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {
 		return nil, fmt.Errorf("the sandbox runs on amd64 and arm64, and this machine is %s", runtime.GOARCH)
@@ -49,6 +58,14 @@ func systemCallFilter() ([]byte, error) {
 		answerAny(allow, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), refuse)
 	onCall(unix.SYS_IOCTL, []unix.SockFilter{load(secondArgument)},
 		answerAny(refuse, unix.TIOCSTI, unix.TIOCLINUX), allow)
+	if nesting == mayNotNest {
+		// A filter cannot see the flags of clone3. Without that call, programs fall back on clone.
+		program = append(program, answerAny(absent, unix.SYS_CLONE3, unix.SYS_SETNS)...)
+		for _, call := range []uint32{unix.SYS_CLONE, unix.SYS_UNSHARE} {
+			onCall(call, []unix.SockFilter{load(firstArgument), {Code: unix.BPF_ALU | unix.BPF_AND, K: unix.CLONE_NEWUSER}},
+				answerAny(allow, 0), refuse)
+		}
+	}
 	return binary.Append(nil, binary.NativeEndian, append(program, allow))
 }
 

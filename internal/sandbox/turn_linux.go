@@ -41,7 +41,7 @@ func (t Turn) Confine(cmd *exec.Cmd) (done func(), err error) {
 		return nil, err
 	}
 	var b invocation
-	b.isolate()
+	b.isolate(mayNest)
 	b.add("--as-pid-1", "--chdir", disk.RealPath(dir))
 	layout.mount(&b)
 	b.links = layout.links

@@ -156,6 +156,25 @@ func TestABackgroundCommandOutlivesItsCallAndStaysConfined(t *testing.T) {
 	})
 }
 
+func TestALaterCallReachesAServerOfItsOwnProjectOnly(t *testing.T) {
+	asEachUser(t, func(t *testing.T, s *scene) {
+		s.needs("socat")
+		s.outside("mkdir ../other; echo $SECRET_TEXT > values; ln -s values .env")
+		server := s.confined(`exec python3 -c 'import socket
+listener = socket.create_server(("127.0.0.1", 8123))
+print("ready", flush=True)
+listener.accept()[0].sendall(b"served")'`)
+		s.start(server)
+		const fetch = "socat -u TCP:127.0.0.1:8123 -"
+		if output, status := s.run(s.confined(fetch, "--root", s.home+"/other")); status == 0 {
+			t.Fatalf("another project got %q", output)
+		}
+		s.wantRefused("grep not-for .env\nrm .env\ngrep 'CapEff.*[1-9]' /proc/self/status\necho x > $BASE/outside/file")
+		s.want(s.inside("id -u; "+fetch), s.outside("id -u")+"\nserved")
+		s.must(server.Wait())
+	})
+}
+
 func TestCommandsAtOnceLeaveNoLitter(t *testing.T) {
 	t.Parallel()
 	s := newScene(t, nil)

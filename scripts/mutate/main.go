@@ -21,7 +21,7 @@ import (
 func main() {
 	chosen := named(strings.Join(os.Args[1:], " "))
 	if len(chosen) == 0 {
-		fmt.Fprintln(os.Stderr, "no mutation has that in its name; scripts/mutate/mutations.go lists them")
+		fmt.Fprintln(os.Stderr, "no mutation has that in its name; the files of scripts/mutate list them")
 		os.Exit(2)
 	}
 	failed := false

@@ -30,7 +30,7 @@ func gateTest(name string) check {
 
 func mutations() []mutation {
 	staleApproval := chaos("no start on an approval that has ceased to hold")
-	return []mutation{
+	return append(sandboxMutations(), []mutation{
 		{
 			name: "a running request can be claimed again", file: "internal/gate/claim.go",
 			guard: "case repeated && r.Outcome == api.OutcomeRunning:", broken: "case sameArgs && r.Outcome == api.OutcomeRunning:",
@@ -92,7 +92,7 @@ func mutations() []mutation {
 			guard: "r.MayApproveAlone(giver)", broken: `giver.Name != ""`,
 			caughtBy: []check{gateTest("TestAGrantCoversOnlyWhatItsGiverCouldApproveAlone")},
 		},
-	}
+	}...)
 }
 
 // named returns the mutations whose names hold the text.
