@@ -29,6 +29,8 @@ type guardedAgent struct {
 	stopGate func()
 	// comment goes with each of Ana's approvals.
 	comment string
+	// onCard, if set, is called before Ana decides.
+	onCard func()
 }
 
 func (g *guardedAgent) must(err error) {
@@ -53,15 +55,25 @@ func (g *guardedAgent) assent(args ...string) string {
 	return string(output)
 }
 
-// guard uses the default port, which is free in the test's own namespace.
 func guard(t *testing.T, agent, settings string, calls ...agenttest.Call) *guardedAgent {
+	g := newGuardedAgent(t, agent, settings, calls...)
+	g.start(agent)
+	return g
+}
+
+func newGuardedAgent(t *testing.T, agent, settings string, calls ...agenttest.Call) *guardedAgent {
 	g := &guardedAgent{Session: agenttest.New(t, agent, calls...), t: t, home: filepath.Join(t.TempDir(), "Ana's $HOME")}
 	g.Env = append(g.Env, "GORACE=atexit_sleep_ms=0")
 	g.must(os.Mkdir(filepath.Join(g.Dir, ".git"), 0o700))
 	g.must(os.Mkdir(g.home, 0o700))
 	g.must(os.WriteFile(filepath.Join(g.home, "assent.toml"),
 		[]byte("inbox.queue = true\ntelegram.api_url = 'http://127.0.0.1:1'\ndefaults.caller_grace = '5m'\n"+settings), 0o600))
+	return g
+}
 
+// start starts the gate and installs the hook. The default port is free in the test's own namespace.
+func (g *guardedAgent) start(agent string) {
+	t := g.t
 	gate := g.command(context.Background(), "serve")
 	log, err := gate.StderrPipe()
 	g.must(err)
@@ -81,7 +93,6 @@ func guard(t *testing.T, agent, settings string, calls ...agenttest.Call) *guard
 	g.ana, err = client.New("http://127.0.0.1:7420", string(token))
 	g.must(err)
 	g.assent("hook", "install", agent)
-	return g
 }
 
 // runWithAna runs the agent while Ana approves what says "approved", denies what says "denied",
@@ -119,6 +130,9 @@ func (g *guardedAgent) runWithAna(args ...string) (requests []api.Request) {
 func (g *guardedAgent) decide(ctx context.Context, r *api.Request) {
 	if g.markers() != "[]" && strings.Contains(string(r.Args), "approved") {
 		g.t.Error("the call ran before it was approved")
+	}
+	if g.onCard != nil {
+		g.onCard()
 	}
 	var verdict api.Verdict
 	switch {

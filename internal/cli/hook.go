@@ -53,6 +53,9 @@ func agentNames() string {
 type hookFlags struct {
 	agentFlags
 	timeout time.Duration
+	// launcher is the hook's --sandbox, and noSandbox the installer's --no-sandbox.
+	launcher  string
+	noSandbox bool
 }
 
 func (f hookFlags) checkTimeout() error {
@@ -86,6 +89,10 @@ func (a *app) agentHookCommand(agent hook.Agent) *cobra.Command {
 	flags.add(cmd)
 	cmd.Flags().DurationVar(&flags.timeout, settings.TimeoutFlag, agent.DefaultTimeout,
 		"the `DURATION` that the agent's settings give the hook, which denies before that is up")
+	if agent.CanConfine() {
+		cmd.Flags().StringVar(&flags.launcher, settings.SandboxFlag, "", "the launcher `FILE` through which shell commands enter the sandbox")
+		cmd.AddCommand(a.launchCommand(agent))
+	}
 	return cmd
 }
 
@@ -97,8 +104,8 @@ func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags,
 	dir, dirErr := os.Getwd()
 	output := hook.Hook{
 		Agent: agent, Timeout: flags.timeout, Project: flags.project,
-		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags.tokenFile),
 		Machine: look.ThisMachine(home.CacheDir()), Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
+		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags), Sandbox: hookSandbox(home, flags),
 		CursorHasHook: func(roots []string) bool { return cursorHasHook(home, roots) },
 		Connect: func() (hook.Gate, error) {
 			if misuse != nil {
@@ -142,10 +149,10 @@ func cursorHasHook(home config.Home, roots []string) bool {
 
 // hookFiles lists what a call could change to get round the hook. The gate may be another user's, or
 // on another machine, and so know none of them, nor what "~" means here.
-func hookFiles(home config.Home, tokenFile string) (files []string) {
+func hookFiles(home config.Home, flags hookFlags) (files []string) {
 	program, _ := os.Executable()
 	userHome, _ := os.UserHomeDir()
-	for _, name := range append(settings.Moved(), program, string(home), tokenFile) {
+	for _, name := range append(settings.Moved(), program, string(home), flags.tokenFile, flags.launcher) {
 		if !filepath.IsAbs(name) {
 			continue
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/internal/hook"
 	"github.com/assent/assent/internal/hook/settings"
+	"github.com/assent/assent/internal/sandbox"
 )
 
 // checkHooks looks in each agent's settings for this user, and for the project in this directory.
@@ -50,5 +51,26 @@ func (d *doctor) checkHook(file settings.File, scopeFlag string) (reported bool)
 	default:
 		d.ok(subject, "installed in %s; last fired %s", file.Path, localTime(fired))
 	}
+	if agent.CanConfine() {
+		d.checkHookSandbox(agent, status, again)
+	}
 	return true
+}
+
+// checkHookSandbox says whether an installed hook can confine commands. again is the command that installs it anew.
+func (d *doctor) checkHookSandbox(agent hook.Agent, status settings.Status, again string) {
+	subject := agent.Name + " sandbox"
+	if status.Launcher == "" {
+		d.note(subject, "the hook was installed without it, so no command is confined. To add it, run %s", again)
+		return
+	}
+	if status.LauncherFault != "" {
+		d.fail(subject, "%s. Run %s", status.LauncherFault, again)
+		return
+	}
+	if err := sandbox.Check(cmp.Or(status.Home, string(d.config.Home))); err != nil {
+		d.note(subject, "%s", withoutSandbox(err))
+		return
+	}
+	d.ok(subject, "%s", withSandbox(agent))
 }

@@ -47,6 +47,7 @@ func (a *app) hookInstallCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "install AGENT", Short: "Add the hook to an agent's settings", Args: takes("AGENT"),
 		Long: "Add the hook to the settings of " + agentNames() + ", keeping all else in the file.\n" +
+			"Also set up the sandbox, in which a shell command that no rule singles out runs unasked.\n" +
 			"The hook is given this home, and any --url, --token-file and --project. Run it again to change them.",
 		Example: "  assent hook install claude\n  assent hook install codex --scope project --project shop",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -63,6 +64,7 @@ func (a *app) hookInstallCommand() *cobra.Command {
 	flags.add(cmd)
 	addScopeFlag(cmd, &scope)
 	cmd.Flags().DurationVar(&flags.timeout, settings.TimeoutFlag, settings.DefaultTimeout, "the longest `DURATION` that the agent waits for the hook")
+	cmd.Flags().BoolVar(&flags.noSandbox, "no-sandbox", false, "confine nothing, and leave what no rule singles out to the agent's own permissions")
 	return cmd
 }
 
@@ -82,9 +84,16 @@ func (a *app) installHook(file settings.File, flags hookFlags) error {
 	if err := home.Create(); err != nil { // for the record of when the hook last fired
 		return err
 	}
-	changed, err := file.Install(settings.Command{
+	command := settings.Command{
 		Program: program, Flags: append([]string{"--home", string(home)}, carried...), Timeout: flags.timeout.Truncate(time.Second),
-	})
+	}
+	if file.Agent.CanConfine() && !flags.noSandbox {
+		if err := checkNoOtherPrefix(file); err != nil {
+			return err
+		}
+		command.Launch = launchFlags(command.Flags)
+	}
+	changed, err := file.Install(command)
 	if err != nil {
 		return err
 	}
@@ -92,6 +101,9 @@ func (a *app) installHook(file settings.File, flags hookFlags) error {
 		a.tell("Installed the hook for %s in %s. It applies from the agent's next start.", file.Agent.Title, file.Path)
 	} else {
 		a.tell("The hook for %s is already in %s.", file.Agent.Title, file.Path)
+	}
+	if command.Launch != nil {
+		a.adviseOnSandbox(file, home)
 	}
 	a.adviseOnHook(file, flags)
 	return nil
@@ -170,7 +182,7 @@ func (a *app) hookUninstallCommand() *cobra.Command {
 			}
 			changed, err := file.Uninstall()
 			if changed {
-				a.tell("Removed the hook for %s from %s.", file.Agent.Title, file.Path)
+				a.tell("Removed the hook for %s from %s. Restart the agent, if it is running.", file.Agent.Title, file.Path)
 			} else if err == nil {
 				a.tell("There is no hook for %s in %s.", file.Agent.Title, file.Path)
 			}

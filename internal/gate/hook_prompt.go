@@ -44,7 +44,8 @@ func (g *Gate) networkLink(d *draft) (string, error) {
 func (g *Gate) hookPrompt(ctx context.Context, token approval.Token, d *draft, event api.HookEvent) (*approval.Request, error) {
 	g.judge(d, policy.Call{Hook: true, CanPass: true, Protected: event.Protected})
 	routine := event.Routine && !event.Network
-	if d.effect == policy.Allow && !routine {
+	// A prompt may be about leaving a sandbox, so being fit for the sandbox never answers one.
+	if d.effect == policy.Sandbox || d.effect == policy.Allow && !routine {
 		g.askDespiteRules(d)
 	}
 	var answer promptAnswer

@@ -119,3 +119,16 @@ func TestEachNetworkHostIsARequestOfItsOwn(t *testing.T) {
 		}
 	})
 }
+
+func TestAPromptAfterAConfinedCallGoesToAPerson(t *testing.T) {
+	eachHookWorld(t, func(t *testing.T, w *world, expect expectHook) {
+		w.SetRules(policy.Options{HookEffect: policy.Sandbox}, policy.Rule{Name: "tests", Command: []string{"pytest"}, Effect: policy.Sandbox})
+		for _, command := range []string{"make", "pytest"} {
+			call, prompt := hookEvent(api.HookCall, command, command), hookEvent(api.HookPrompt, command, "")
+			call.Sandbox.Ready, prompt.Sandbox.Ready, prompt.Routine = true, true, true
+			_, confined := hook(w, w.Agent, call)
+			same(t, w.Gate.Wire(confined).Reason, api.ReasonSandbox)
+			expect(prompt, "pending")
+		}
+	})
+}

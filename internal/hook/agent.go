@@ -28,6 +28,12 @@ type Agent struct {
 	speak  func(Event, verdict) string
 	// commentsAfter says that the agent gives its calls an id, but takes words for the model only after one.
 	commentsAfter bool
+	// shellTools are the tools that run a command. An agent that cannot be given a sandbox has none.
+	shellTools []string
+	// route fills in how a shell call gets to the launcher, or says why it cannot.
+	route func(*Sandbox, *payload, api.HookEvent, *shellCall) error
+	// rewrites says that the hook sends a command to the launcher by rewriting it.
+	rewrites bool
 }
 
 // Event is an agent's name for a stage.
@@ -38,6 +44,9 @@ type Event struct {
 
 // Agents lists the agents that have a hook.
 func Agents() []Agent { return []Agent{claude(), codex(), gemini(), cursor()} }
+
+// CanConfine reports whether the agent's shell commands can be given a sandbox.
+func (a Agent) CanConfine() bool { return a.route != nil }
 
 // Named finds an agent by its name on the command line.
 func Named(name string) (Agent, bool) {

@@ -1,12 +1,15 @@
 package hook
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/hook/launcher"
 )
 
 func claude() Agent {
@@ -18,14 +21,33 @@ func claude() Agent {
 		},
 		call: claudeCall, report: claudeReport, speak: speakClaude,
 		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
+
+		shellTools: []string{"Bash", "Monitor", "PowerShell"}, route: routeClaude,
 	}
 }
 
 func claudeCall(p *payload) api.HookEvent {
 	event := p.event()
-	// In the other modes a classifier or a fixed answer takes the place of the prompt.
-	event.Prompts = slices.Contains([]string{"default", "acceptEdits", "plan"}, field[string](p, "permission_mode"))
+	// In auto mode Claude's own judgement counts as its permissions. The other modes give a fixed answer.
+	event.Prompts = slices.Contains([]string{"default", "acceptEdits", "plan", "auto"}, field[string](p, "permission_mode"))
 	return event
+}
+
+// routeClaude leaves the command as it is, since Claude's own permissions would not see through a
+// rewritten one. Claude starts the launcher itself, if that is its shell prefix.
+func routeClaude(s *Sandbox, p *payload, event api.HookEvent, call *shellCall) error {
+	call.leave = call.leave || hint[struct {
+		Leave bool `json:"dangerouslyDisableSandbox"`
+	}](p, "tool_input").Leave
+	call.keepsPermissions = hint[string](p, "permission_mode") == "plan" // an allow would let it write
+	if event.Call.Tool == "PowerShell" {
+		return errors.New("the PowerShell tool does not start its commands through the sandbox")
+	}
+	if s.ShellPrefix != s.Launcher {
+		return fmt.Errorf("%s is not %s in this session; restart Claude Code, and see that no other settings file sets it", launcher.PrefixVariable, s.Launcher)
+	}
+	call.ticketKey = launcher.ClaudeKey(event.Call.Session, event.Call.Cwd, call.command)
+	return s.Tickets.Put(launcher.SessionKey(event.Call.Session), launcher.Ticket{Root: event.Root})
 }
 
 // isQuestion recognises the prompt that wants words from the keyboard, and not a yes or a no.

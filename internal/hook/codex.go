@@ -15,6 +15,8 @@ func codex() Agent {
 		Name: "codex", Title: "Codex CLI", DefaultTimeout: 10 * time.Minute,
 		Events: []Event{{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt}, {"PostToolUse", api.HookResult}},
 		call:   codexCall, root: codexRoot, report: codexReport, speak: speakCodex,
+
+		shellTools: []string{"Bash"}, route: routeCodex, rewrites: true,
 	}
 }
 
@@ -76,9 +78,10 @@ func codexReport(p *payload) api.Report {
 	return unknown("It ran. Codex does not say how it ended.")
 }
 
-// speakCodex is Claude's dialect, except that an allow before the call counts as a failed hook.
+// speakCodex is Claude's dialect, except that an allow before the call counts as a failed hook,
+// unless it changes the input.
 func speakCodex(event Event, v verdict) string {
-	if event.Stage == api.HookCall && v.effect == allow {
+	if event.Stage == api.HookCall && v.effect == allow && v.input == nil {
 		v.effect = abstain
 	}
 	return speakClaude(event, v)

@@ -39,7 +39,7 @@ func TestTheGateIsToldTheRealCall(t *testing.T) {
 		{"claude-PreToolUse", []string{mode, `"permission_mode": "acceptEdits"`}, "call Bash /home/user/project toolu_mock01 true"},
 		{"claude-PreToolUse", []string{mode, `"permission_mode": "bypassPermissions"`}, "call Bash /home/user/project toolu_mock01 false"},
 		{"claude-PreToolUse", []string{mode, `"permission_mode": "dontAsk"`}, "call Bash /home/user/project toolu_mock01 false"},
-		{"claude-PreToolUse", []string{mode, `"permission_mode": "auto"`}, "call Bash /home/user/project toolu_mock01 false"},
+		{"claude-PreToolUse", []string{mode, `"permission_mode": "auto"`}, "call Bash /home/user/project toolu_mock01 true"},
 		{"claude-PreToolUse", []string{mode, `"PERMISSION_MODE": "default"`}, "call Bash /home/user/project toolu_mock01 false"},
 		{"claude-PreToolUse", []string{"{\n  \"session_id", "\uFEFF{\r\n\"session_id"}, "call Bash /home/user/project toolu_mock01 true"},
 		{"codex-PreToolUse", nil, "call Bash /home/user/project call_mock01 true"},

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/hook/launcher"
 )
 
 const geminiShell = "run_shell_command"
@@ -15,7 +18,14 @@ func gemini() Agent {
 		Events: []Event{{"BeforeTool", api.HookCall}, {"AfterTool", api.HookResult}},
 		call:   geminiCall, report: geminiReport, speak: speakGemini,
 		root: func(Hook, *payload) string { return "" },
+
+		shellTools: []string{geminiShell}, route: routeGemini, rewrites: true,
 	}
+}
+
+func routeGemini(s *Sandbox, _ *payload, _ api.HookEvent, call *shellCall) error {
+	call.wrapped = new(launcher.Wrap(s.Launcher, call.command, true))
+	return nil
 }
 
 func geminiCall(p *payload) api.HookEvent {
@@ -57,8 +67,12 @@ func speakGemini(event Event, v verdict) string {
 	if v.effect == abstain {
 		return ""
 	}
+	type change struct {
+		Input jsontext.Value `json:"tool_input,omitzero"`
+	}
 	return encode(struct {
 		Decision effect `json:"decision"`
 		Reason   string `json:"reason,omitempty"`
-	}{v.effect, v.reason})
+		Change   change `json:"hookSpecificOutput,omitzero"`
+	}{v.effect, v.reason, change{v.input}})
 }

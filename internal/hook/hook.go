@@ -39,6 +39,8 @@ type Hook struct {
 	Protected []string
 	// Machine is where the hook looks at the disk. With the zero value it finds only the repository.
 	Machine look.Machine
+	// Sandbox is nil if the agent was given none.
+	Sandbox *Sandbox
 	// Connect is called once the event is known, so that its failure is answered to suit the event.
 	Connect func() (Gate, error)
 	Clock   clock.Clock
@@ -62,8 +64,10 @@ type verdict struct {
 	effect effect
 	reason string // of a denial, for the model
 	note   string // for the model, about a call that was approved
-	// input, with an allow, is the call's own input, for a tool that the agent lets through only with it.
+	// input, with an allow, replaces the call's input. One tool is let through only with its own.
 	input jsontext.Value
+	// confined says that the call may run only in the sandbox.
+	confined bool
 }
 
 // occasion is what an answer must suit.
@@ -122,10 +126,13 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 	if borrowed && h.CursorHasHook != nil && h.CursorHasHook(cursorRoots(p)) {
 		return now.say(verdict{}) // that hook asks about this call
 	}
+	ticketKey := h.unwrap(p, named.Stage)
 	event := h.event(p, named.Stage)
 	if named.Stage == api.HookResult {
-		comment := h.report(ctx, event, p)
-		return now.say(verdict{note: api.CommentNote(comment)})
+		if ticketKey != "" {
+			h.Sandbox.Tickets.Drop(ticketKey)
+		}
+		return now.say(verdict{note: h.report(ctx, event, p)})
 	}
 	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
 		return h.refuse(now, err)
@@ -133,7 +140,9 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 	if isQuestion(event) {
 		return now.say(verdict{})
 	}
-	v, err := h.ask(ctx, event, limit)
+	shell := h.shellCall(p, event, ticketKey)
+	event.Sandbox = shell.state()
+	v, err := h.ask(ctx, event, shell, limit)
 	if err != nil {
 		return h.refuse(now, err)
 	}
@@ -173,7 +182,7 @@ func await(ctx context.Context, in io.Reader, c clock.Clock) *payload {
 }
 
 // ask returns a verdict other than deny only for a pass, or for a request that it holds the claim to.
-func (h Hook) ask(ctx context.Context, event api.HookEvent, limit deadline) (verdict, error) {
+func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, limit deadline) (verdict, error) {
 	gate, err := h.Connect()
 	if err != nil {
 		return verdict{}, err
@@ -184,7 +193,10 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, limit deadline) (ver
 	case err != nil:
 		return verdict{}, cmp.Or(limit.stopped(ctx), err)
 	case reply.Pass && reply.Request == nil:
-		return verdict{}, limit.stopped(ctx)
+		if err := limit.stopped(ctx); err != nil {
+			return verdict{}, err
+		}
+		return h.place(shell, event, verdict{})
 	case reply.Pass || reply.Request == nil:
 		return verdict{}, errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
 	}
@@ -207,12 +219,19 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, limit deadline) (ver
 		withdraw(ctx, gate, r, limit)
 		return verdict{}, err
 	}
-	return approval(event, r), nil
+	v, err := h.place(shell, event, approval(event, r))
+	if err != nil {
+		withdraw(ctx, gate, r, limit)
+	}
+	return v, err
 }
 
 // approval is the verdict on a request that the hook holds the claim to. What only the default
 // allowed is left to the agent's own permissions.
 func approval(event api.HookEvent, r api.Request) verdict {
+	if r.Reason == api.ReasonSandbox {
+		return verdict{effect: allow, confined: true}
+	}
 	byPeople := r.Reason == api.ReasonPerson || r.Reason == api.ReasonGrant
 	if !byPeople && r.Reason != api.ReasonRule {
 		return verdict{}
@@ -251,9 +270,9 @@ func denial(r api.Request) verdict {
 // reportWait bounds how long a gate in trouble can delay an agent whose tool has run.
 const reportWait = 5 * time.Second
 
-// report is best effort: a run that is never reported on ends as unknown. It returns the
-// approver's comment that the model has yet to be told.
-func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (comment string) {
+// report is best effort: a run that is never reported on ends as unknown. It returns what the
+// model has yet to be told: an approver's comment, or how to leave the sandbox.
+func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note string) {
 	const otherFields = 64 << 10
 	if checkCall(event.Call) != nil || len(event.Call.Args) > api.MaxBody-otherFields {
 		if event.CallID == "" {
@@ -276,9 +295,9 @@ func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (comm
 		return ""
 	}
 	if h.Agent.commentsAfter && reply.Request != nil {
-		return reply.Request.Comment
+		return api.CommentNote(reply.Request.Comment)
 	}
-	return reply.Comment
+	return cmp.Or(api.CommentNote(reply.Comment), sandboxNote(p, reply.Request))
 }
 
 // refuse answers a failure.

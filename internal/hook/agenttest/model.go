@@ -25,6 +25,11 @@ const PlanFile = "{plan file}"
 
 var planPath = regexp.MustCompile(`/[\w./-]+/\.claude/plans/[\w-]+\.md`)
 
+// ProcessID stands, in a call's arguments, for the last process that Claude or Codex has left running.
+const ProcessID = "{process id}"
+
+var runningProcess = regexp.MustCompile(`running (?:with session ID|in background with ID:) (\w+)`)
+
 // Model makes its calls one after another, whatever their results, and then says "done". It speaks
 // the streaming APIs of Anthropic, OpenAI and Google, as far as their agents need.
 type Model struct {
@@ -126,6 +131,9 @@ func (m *Model) serve(reply stream) http.HandlerFunc {
 		if len(c.Tools) > 0 && len(results) < len(m.calls) { // a request with no tools is a side question
 			next = new(m.calls[len(results)])
 			next.Args = strings.ReplaceAll(next.Args, PlanFile, string(planPath.Find(body)))
+			if found := runningProcess.FindAllSubmatch(body, -1); found != nil {
+				next.Args = strings.ReplaceAll(next.Args, ProcessID, string(found[len(found)-1][1]))
+			}
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		for _, event := range reply(next, fmt.Sprint("call_", len(results)+1)) {

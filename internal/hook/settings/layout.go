@@ -73,7 +73,7 @@ func ForProject(agent hook.Agent, dir string) (File, error) {
 }
 
 func fileAt(agent hook.Agent, path string) File {
-	return File{Agent: agent, Path: path, PowerShell: runtime.GOOS == "windows"}
+	return File{Agent: agent, Path: path, PowerShell: runtime.GOOS == "windows", NoLauncher: runtime.GOOS != "linux"}
 }
 
 type handler struct {

@@ -26,6 +26,9 @@ type File struct {
 	Path  string
 	// PowerShell says that the agent runs its hooks in PowerShell, as on Windows.
 	PowerShell bool
+	// NoLauncher says that this system has no sandbox. The hook is still told to use one, so that
+	// what would run in it asks instead.
+	NoLauncher bool
 }
 
 // Command is how the agent is to run the hook.
@@ -33,50 +36,58 @@ type Command struct {
 	Program string // an absolute path
 	Flags   []string
 	Timeout time.Duration // in whole seconds
+	// Launch, if set, gives the agent a sandbox. It holds the flags that the launcher passes on.
+	Launch []string
 }
 
 // Install adds the hook, or brings it up to date. An entry that is right already is not touched,
 // since Codex ties its trust to the entry.
 func (f File) Install(c Command) (changed bool, err error) {
-	l := layoutOf(f.Agent)
-	argv := slices.Concat([]string{c.Program, "hook", f.Agent.Name}, c.Flags, []string{"--" + TimeoutFlag, c.Timeout.String()})
-	return f.edit(func(d *document) error {
-		if l.flat && member(d.top, "version") == nil {
-			d.addMember(d.top, 1, "version", "1")
-		}
-		if member(d.top, "hooks") == nil {
-			d.addMember(d.top, 1, "hooks", "{}")
-		}
-		hooks, ok := member(d.top, "hooks").(*hujson.Object)
-		if !ok {
-			return errors.New(`"hooks" is not an object`)
-		}
-		f.removeFrom(hooks, f.Agent.Events)
-		for _, event := range f.Agent.Events {
-			wanted, err := f.entry(argv, event.Stage, c.Timeout)
-			if err != nil {
-				return errors.New("the hook's command is not valid UTF-8")
-			}
-			if member(hooks, event.Name) == nil {
-				d.addMember(hooks, 2, event.Name, "[]")
-			}
-			list, ok := member(hooks, event.Name).(*hujson.Array)
-			if !ok {
-				return fmt.Errorf(`"hooks.%s" is not a list`, event.Name)
-			}
-			right := slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return sameJSON(plain(v), wanted) })
-			if !right || len(f.handlers(list)) > 1 {
-				f.prune(list)
-				d.addElement(list, 3, wanted)
-			}
-		}
-		return nil
-	})
+	if c.Launch == nil {
+		return f.editWithoutLauncher(func(d *document) error { return f.addHook(d, c) })
+	}
+	c.Flags = slices.Concat(c.Flags, []string{"--" + SandboxFlag, f.Launcher()})
+	return f.installWithLauncher(c)
 }
 
-// Uninstall removes the hook, and whatever held only the hook.
+func (f File) addHook(d *document, c Command) error {
+	l := layoutOf(f.Agent)
+	argv := slices.Concat([]string{c.Program, "hook", f.Agent.Name}, c.Flags, []string{"--" + TimeoutFlag, c.Timeout.String()})
+	if l.flat && member(d.top, "version") == nil {
+		d.addMember(d.top, 1, "version", "1")
+	}
+	if member(d.top, "hooks") == nil {
+		d.addMember(d.top, 1, "hooks", "{}")
+	}
+	hooks, ok := member(d.top, "hooks").(*hujson.Object)
+	if !ok {
+		return errors.New(`"hooks" is not an object`)
+	}
+	f.removeFrom(hooks, f.Agent.Events)
+	for _, event := range f.Agent.Events {
+		wanted, err := f.entry(argv, event.Stage, c.Timeout)
+		if err != nil {
+			return errors.New("the hook's command is not valid UTF-8")
+		}
+		if member(hooks, event.Name) == nil {
+			d.addMember(hooks, 2, event.Name, "[]")
+		}
+		list, ok := member(hooks, event.Name).(*hujson.Array)
+		if !ok {
+			return fmt.Errorf(`"hooks.%s" is not a list`, event.Name)
+		}
+		right := slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return sameJSON(plain(v), wanted) })
+		if !right || len(f.handlers(list)) > 1 {
+			f.prune(list)
+			d.addElement(list, 3, wanted)
+		}
+	}
+	return nil
+}
+
+// Uninstall removes the hook and its launcher, and whatever held only those.
 func (f File) Uninstall() (changed bool, err error) {
-	return f.edit(func(d *document) error {
+	return f.editWithoutLauncher(func(d *document) error {
 		if hooks, ok := member(d.top, "hooks").(*hujson.Object); ok && f.removeFrom(hooks, nil) && len(hooks.Members) == 0 {
 			removeMember(d.top, indexOf(d.top, "hooks"))
 		}
@@ -92,6 +103,10 @@ type Status struct {
 	Home string
 	// Fault says why an installed hook would not guard every call.
 	Fault string
+	// Launcher is the hook's --sandbox. It is empty if the agent was given no sandbox.
+	Launcher string
+	// LauncherFault says why commands would not get to the launcher.
+	LauncherFault string
 }
 
 // Inspect reads the file, and changes nothing.
@@ -109,6 +124,7 @@ func (f File) Inspect() (Status, error) {
 		}
 		words := f.command(found[0])
 		status.Program, status.Home = words[0], flag(words, "home")
+		status.Launcher = flag(words, SandboxFlag)
 		if f.PowerShell && strings.HasPrefix(literal(member(found[0], "command")), "'") {
 			status.Fault = "PowerShell cannot start its command for " + event.Name
 		}
@@ -126,6 +142,9 @@ func (f File) Inspect() (Status, error) {
 		status.Fault = "disableAllHooks is true there"
 	case literal(member(member(d.top, "hooksConfig"), "enabled")) == "false":
 		status.Fault = "hooksConfig.enabled is false there"
+	}
+	if status.Launcher != "" {
+		status.LauncherFault = f.launcherFault(d, status.Launcher)
 	}
 	return status, nil
 }

@@ -1,0 +1,118 @@
+package launcher
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// ticketLife is how long a ticket waits for its command, which may be held at the agent's own prompt.
+const ticketLife = 24 * time.Hour
+
+// Ticket says how one command is to run.
+type Ticket struct {
+	// Root is the directory that the agent was started in.
+	Root string
+	// Outside says that the command was approved, and so is not confined.
+	Outside bool
+}
+
+// Tickets is a folder of tickets. Nothing in the sandbox may be able to write to it.
+type Tickets struct{ dir string }
+
+// TicketsIn keeps tickets in the gate's home, which the sandbox hides and no call may change.
+func TicketsIn(home string) Tickets { return Tickets{filepath.Join(home, "tickets")} }
+
+// path names a file by a hash, since a key holds the command, which may hold a secret.
+func (t Tickets) path(key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return filepath.Join(t.dir, hex.EncodeToString(sum[:]))
+}
+
+// Put leaves a ticket, in place of any other with that key. So an approval that was never used
+// does not serve a later call that is to be confined.
+func (t Tickets) Put(key string, ticket Ticket) error {
+	if err := t.put(key, ticket); err != nil {
+		return fmt.Errorf("cannot leave the command's ticket in %s: %w", t.dir, err)
+	}
+	t.sweep()
+	return nil
+}
+
+func (t Tickets) put(key string, ticket Ticket) error {
+	if err := os.MkdirAll(t.dir, 0o700); err != nil {
+		return err
+	}
+	place := "inside"
+	if ticket.Outside {
+		place = "outside"
+	}
+	file, err := os.CreateTemp(t.dir, "new-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(place + " " + ticket.Root)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), t.path(key))
+}
+
+// Read returns a ticket, and leaves it there.
+func (t Tickets) Read(key string) (ticket Ticket, found bool) { return readTicket(t.path(key)) }
+
+// Take returns a ticket to just one caller.
+func (t Tickets) Take(key string) (ticket Ticket, found bool) {
+	taken := fmt.Sprintf("%s.%d", t.path(key), os.Getpid())
+	err := os.Rename(t.path(key), taken)
+	if errors.Is(err, syscall.EROFS) {
+		// The agent has put the launcher in a sandbox of its own, which the command cannot leave either.
+		return t.Read(key)
+	}
+	if err != nil {
+		return Ticket{}, false
+	}
+	ticket, found = readTicket(taken)
+	_ = os.Remove(taken) // under this name it serves nobody
+	return ticket, found
+}
+
+// Drop removes a ticket, if it is still there.
+func (t Tickets) Drop(key string) { _ = os.Remove(t.path(key)) }
+
+func readTicket(path string) (ticket Ticket, found bool) {
+	info, err := os.Stat(path)
+	if err != nil || expired(info) {
+		return Ticket{}, false
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return Ticket{}, false
+	}
+	place, root, found := strings.Cut(string(text), " ")
+	return Ticket{Root: root, Outside: found && place == "outside"}, found
+}
+
+func expired(file fs.FileInfo) bool { return time.Since(file.ModTime()) > ticketLife }
+
+// sweep removes expired tickets, once in each ticketLife. One that stays does no harm, so failures are ignored.
+func (t Tickets) sweep() {
+	stamp := filepath.Join(t.dir, "swept")
+	if info, err := os.Stat(stamp); err == nil && !expired(info) {
+		return
+	}
+	entries, _ := os.ReadDir(t.dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && expired(info) {
+			_ = os.Remove(filepath.Join(t.dir, entry.Name()))
+		}
+	}
+	_ = os.WriteFile(stamp, nil, 0o600)
+}
