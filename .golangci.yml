@@ -47,6 +47,7 @@ linters:
             - github.com/assent/assent/internal/health$
             - github.com/assent/assent/internal/policy$
             - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/scope$
             - github.com/assent/assent/internal/secret$
             - github.com/assent/assent/internal/store$
             - github.com/assent/assent/internal/strictjson$
