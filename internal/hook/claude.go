@@ -17,7 +17,7 @@ func claude() Agent {
 		Name: "claude", Title: "Claude Code", DefaultTimeout: 10 * time.Minute,
 		Events: []Event{
 			{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt},
-			{"PostToolUse", api.HookResult}, {"PostToolUseFailure", api.HookResult},
+			{"PostToolUse", api.HookResult}, {"PostToolUseFailure", api.HookResult}, {"SessionEnd", api.HookEnd},
 		},
 		call: claudeCall, report: claudeReport, speak: speakClaude,
 		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd

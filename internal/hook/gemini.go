@@ -15,7 +15,7 @@ const geminiShell = "run_shell_command"
 func gemini() Agent {
 	return Agent{
 		Name: "gemini", Title: "Gemini CLI", DefaultTimeout: time.Minute,
-		Events: []Event{{"BeforeTool", api.HookCall}, {"AfterTool", api.HookResult}},
+		Events: []Event{{"BeforeTool", api.HookCall}, {"AfterTool", api.HookResult}, {"SessionEnd", api.HookEnd}},
 		call:   geminiCall, report: geminiReport, speak: speakGemini,
 		root: func(Hook, *payload) string { return "" },
 

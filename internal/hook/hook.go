@@ -126,6 +126,10 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 	if borrowed && h.CursorHasHook != nil && h.CursorHasHook(cursorRoots(p)) {
 		return now.say(verdict{}) // that hook asks about this call
 	}
+	if named.Stage == api.HookEnd {
+		h.endSession(ctx, p)
+		return now.say(verdict{})
+	}
 	ticketKey := h.unwrap(p, named.Stage)
 	event := h.event(p, named.Stage)
 	if named.Stage == api.HookResult {
@@ -302,7 +306,7 @@ func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note
 
 // refuse answers a failure.
 func (h Hook) refuse(now occasion, cause error) string {
-	if now.event.Stage == api.HookResult {
+	if !Guards(now.event.Stage) {
 		return now.say(verdict{})
 	}
 	reason := "Assent blocked this call: " + strings.TrimSuffix(cause.Error(), ".") + "."

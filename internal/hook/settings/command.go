@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/hook"
 )
 
 // TimeoutFlag tells the hook which timeout the agent's settings give it.
@@ -26,7 +27,7 @@ func commandLine(argv []string, stage api.HookStage) string {
 		words[i] = quote(word)
 	}
 	line := strings.Join(words, " ")
-	if stage == api.HookResult {
+	if !hook.Guards(stage) {
 		return line + " || true"
 	}
 	return line + blockOnFailure

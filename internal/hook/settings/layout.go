@@ -95,7 +95,7 @@ func (f File) entry(argv []string, stage api.HookStage, timeout time.Duration) (
 	if f.PowerShell && l.namesShell {
 		h.Shell = "powershell"
 	}
-	guards := stage != api.HookResult
+	guards := hook.Guards(stage)
 	if l.flat {
 		h.FailClosed = guards
 		return json.Marshal(h)
@@ -104,8 +104,12 @@ func (f File) entry(argv []string, stage api.HookStage, timeout time.Duration) (
 	if l.onFailure && guards {
 		h.OnFailure = "block"
 	}
+	matcher := ".*"
+	if stage == api.HookEnd { // it has no tool, and Gemini would compare the pattern with the reason as it is
+		matcher = ""
+	}
 	return json.Marshal(struct {
-		Matcher string    `json:"matcher"`
+		Matcher string    `json:"matcher,omitempty"`
 		Hooks   []handler `json:"hooks"`
-	}{".*", []handler{h}})
+	}{matcher, []handler{h}})
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/hook"
 )
 
 // powerShellLine is commandLine for Windows. Without the call operator, PowerShell would take a
@@ -15,7 +16,7 @@ func powerShellLine(argv []string, stage api.HookStage) string {
 		words[i] = powerShellQuote(word)
 	}
 	line := "& " + strings.Join(words, " ")
-	if stage == api.HookResult {
+	if !hook.Guards(stage) {
 		return line + "; exit 0"
 	}
 	return line + "; if (-not $?) { [Console]::Error.WriteLine('" + didNotRun + "'); exit 2 }"

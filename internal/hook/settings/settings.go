@@ -117,6 +117,9 @@ func (f File) Inspect() (Status, error) {
 	}
 	var status Status
 	for _, event := range f.Agent.Events {
+		if event.Stage == api.HookEnd { // every call is guarded without it
+			continue
+		}
 		found := f.handlers(member(member(d.top, "hooks"), event.Name))
 		if len(found) == 0 {
 			status.Fault = "it has no hook for " + event.Name

@@ -71,9 +71,9 @@ func TestEachAgentGetsADayAndItsFailClosedOption(t *testing.T) {
 		agent, before, after, onFailure string
 		events, timeout                 int
 	}{
-		{"claude", "PermissionRequest", "PostToolUseFailure", "block", 4, 86400},
+		{"claude", "PermissionRequest", "PostToolUseFailure", "block", 5, 86400},
 		{"codex", "PreToolUse", "PostToolUse", "block", 3, 86400},
-		{"gemini", "BeforeTool", "AfterTool", "", 2, 86400000},
+		{"gemini", "BeforeTool", "AfterTool", "", 3, 86400000},
 		{"cursor", "preToolUse", "postToolUse", "", 3, 86400},
 	} {
 		agent, _ := hook.Named(c.agent)
@@ -137,7 +137,7 @@ func TestEarlierAndHandWrittenHooksAreReplaced(t *testing.T) {
   "PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "assent --home /old hook claude"}, {"command": "lint"}]}]}}`)
 	must(f.Install(settings.Command{Program: "/old/renamed", Timeout: time.Hour}))
 	must(f.Install(usual()))
-	if text := textOf(f); strings.Count(text, "hook claude") != 4 || strings.Contains(text, "old") || strings.Contains(text, "Stop") || !strings.Contains(text, `"lint"`) {
+	if text := textOf(f); strings.Count(text, "hook claude") != 5 || strings.Contains(text, "old") || strings.Contains(text, "Stop") || !strings.Contains(text, `"lint"`) {
 		t.Error(text)
 	}
 }
