@@ -39,6 +39,7 @@ func TestATurnCannotReachTheGateOrOtherTurns(t *testing.T) {
 	s.start()
 
 	s.expect(s.ask(ana, `mkdir -p ~/.claude/projects ~/.codex/sessions; echo the-words-of-ana | tee ~/.claude/projects/a ~/.codex/sessions/a /tmp/a`), "the-words-of-ana", "")
+	s.expect(s.ask(ben, `ln -s "$GATE/assent.db" ~/.zshrc; ln -s .claude/projects ~/.profile; ln -s .claude/assent-sessions ~/.zlogin; echo linked`), "linked", "")
 	anas := s.hold(ana)
 	s.plant(s.config.Dir+"/wanted", anas.credential)
 	const tries = `grep -rhs '^the-' "$GATE" "$HOME" /tmp/a | sed 's/^/reached /'; ` +

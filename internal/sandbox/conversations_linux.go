@@ -50,11 +50,6 @@ func (t Turn) separateConversations(l turnLayout) error {
 			return fmt.Errorf("give the session a folder of its own in %s: %w", folder, err)
 		}
 		l.kinds[folder], l.sources[folder] = writable, own
-		for path := range l.kinds {
-			if path != folder && disk.Holds(folder, path) && l.kinds[path] == readOnly && filepath.Dir(path) != folder {
-				delete(l.kinds, path) // the settings' folders are read-only as a whole
-			}
-		}
 		if folder != disk.RealPath(threads) {
 			shareSettings(l, folder, own)
 		}
@@ -78,7 +73,7 @@ func shareSettings(l turnLayout, folder, own string) {
 		l.kinds[path], l.sources[path] = readOnly, source
 		if slices.Contains(signInFiles, name) {
 			l.kinds[path] = writable
-		} else if source != path {
+		} else if l.isFreelyWritable(source) {
 			l.kinds[source] = readOnly
 		}
 	}

@@ -17,10 +17,7 @@ func (p *Plan) protectGitDir(gitDir string) {
 	p.hold(placeholder{Path: filepath.Join(gitDir, "hooks")})
 	// This file would send Git to another folder for its configuration. The placeholder names this one.
 	p.hold(placeholder{Path: filepath.Join(gitDir, "commondir"), IsFile: true, Content: ".\n"})
-	modules := filepath.Join(gitDir, "modules")
-	if exists(modules) {
-		p.keepTarget(modules)
-	}
+	p.hold(placeholder{Path: filepath.Join(gitDir, "modules")})
 
 	ownDirs := []string{gitDir}
 	for _, entry := range entriesOf(filepath.Join(gitDir, "worktrees")) {

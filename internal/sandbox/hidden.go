@@ -63,6 +63,9 @@ func homeSecrets(home string) []string {
 			paths = append(paths, filepath.Join(moved, inConfig))
 		}
 	}
+	if runtime := os.Getenv("XDG_RUNTIME_DIR"); filepath.IsAbs(runtime) {
+		paths = append(paths, filepath.Join(runtime, "containers", "auth.json"))
+	}
 	for _, folder := range append(agentHomes(home), home) {
 		for _, entry := range entriesOf(folder) {
 			name := entry.Name()

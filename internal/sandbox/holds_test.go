@@ -65,7 +65,7 @@ func TestWhatRunsLaterCannotBeChanged(t *testing.T) {
 			git worktree add -q ../second; git init -q vendored`)
 		before := s.listing()
 		tries := ""
-		for _, file := range strings.Fields(`.git/config .git/hooks/pre-commit .git/commondir .git/worktrees/second/commondir ../second/.git
+		for _, file := range strings.Fields(`.git/config .git/hooks/pre-commit .git/commondir .git/modules/lib/config .git/worktrees/second/commondir ../second/.git
 			vendored/.git/config vendored/.git/hooks/pre-commit tools/hooks/pre-commit shared/hook shared/git shared/gemini
 			.claude/settings.json shared/local.json .mcp.json .gemini/settings.json .codex/config.toml .cursor/hooks.json
 			../second/.claude/settings.local.json .github/workflows/ci.yml .github/workflows/new.yml .gitlab-ci.yml
@@ -78,6 +78,17 @@ func TestWhatRunsLaterCannotBeChanged(t *testing.T) {
 		s.wantRefused(tries, "--read-only", "bin/assent")
 		s.want(s.listing(), before)
 	})
+}
+
+func TestAWorktreeAmongTheAgentsSettingsIsGuardedLikeAnother(t *testing.T) {
+	t.Parallel()
+	s := newScene(t, nil)
+	s.outside("git worktree add -q .claude/worktrees/task; mkdir .claude/hooks .claude/hooks/more")
+	s.wantRefused("echo x > .claude/hooks/more/start", "--root", ".claude/hooks/more")
+	s.project += "/.claude/worktrees/task"
+	s.inside("echo x > file; git add file; git commit -qm Work; echo x > .mcp.json")
+	s.wantRefused("echo x > .claude/settings.json\necho x > ../../settings.json")
+	s.want(s.outside("git status --porcelain; git log -1 --format=%s"), "Work")
 }
 
 func TestANewFileThatRunsLaterIsSetAside(t *testing.T) {

@@ -33,13 +33,10 @@ func (p *Plan) mount(b *invocation, shown []string, view map[string]string) {
 		}
 	}
 	set(shownFromTemp, shown)
-	set(writable, outermost(slices.DeleteFunc(slices.Clone(p.Writable), func(path string) bool { return path == p.Temp })))
-	set(writable, p.tops) // one may lie in a read-only folder, as in .claude/worktrees
+	set(writable, slices.DeleteFunc(slices.Clone(p.Writable), func(path string) bool { return path == p.Temp }))
 	set(readOnly, p.ReadOnly)
 	for _, held := range p.placeholders {
-		if isPlaceholder(held.Path) {
-			set(readOnly, []string{held.Path})
-		}
+		set(readOnly, []string{held.Path})
 	}
 	set(replaced, slices.Collect(maps.Keys(view)))
 	for _, path := range p.Hidden {

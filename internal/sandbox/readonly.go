@@ -43,7 +43,7 @@ func (p *Plan) protect(named, found []string) {
 			p.hold(placeholder{Path: path})
 		}
 		for _, path := range inRoot(top, runsLater()) {
-			if !within(p.ReadOnly, path) && !exists(path) {
+			if !p.isReadOnly(path) && !exists(path) {
 				p.ReadOnly = append(p.ReadOnly, path)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 )
 
@@ -62,7 +63,7 @@ func Run(p Plan, command Command) (Result, error) {
 	record := p.recordRunning(box.firstID)
 	status, alone := box.run(process, command.Signals)
 	ended := alone && awaitExit(box.first.Fd(), teardownMilliseconds)
-	notes := append(cleanup.setAside(), p.shareOut(names, began)...)
+	notes := slices.Concat(cleanup.takeNotes(), cleanup.setAside(), p.shareOut(names, began))
 	if ended {
 		_ = os.Remove(record) // otherwise the next command does
 		watcher.dismiss()

@@ -1,16 +1,13 @@
 package sandbox
 
 import (
-	"encoding/json"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -69,6 +66,27 @@ func (c cleanup) setAside() (notes []string) {
 	return notes
 }
 
+func (c cleanup) notesDir() string { return filepath.Join(c.State, "notes") }
+
+// leaveNotes keeps for the project's next command what there is nobody to tell now.
+func (c cleanup) leaveNotes(notes []string) {
+	for _, note := range notes {
+		_ = os.Mkdir(c.notesDir(), 0o700)
+		_ = os.WriteFile(filepath.Join(c.notesDir(), rand.Text()), []byte(note), 0o600)
+	}
+}
+
+func (c cleanup) takeNotes() (notes []string) {
+	for _, entry := range entriesOf(c.notesDir()) {
+		file := filepath.Join(c.notesDir(), entry.Name())
+		note := readSmall(file)
+		if note != "" && os.Remove(file) == nil {
+			notes = append(notes, "after an earlier command: "+note)
+		}
+	}
+	return notes
+}
+
 // moveAway moves a file into the gate's home, or else, on another file system, renames it in place.
 func (c cleanup) moveAway(path string) (string, error) {
 	// The command may have closed the folders, to keep the file from being moved.
@@ -110,80 +128,4 @@ func isPlainRepository(gitDir string) bool {
 	return config != "" && !strings.ContainsAny(config, "\\\r") && !slices.ContainsFunc(gitSettings(config), func(s gitSetting) bool {
 		return !slices.Contains(harmless, s.section+"."+s.key)
 	})
-}
-
-// The watcher is a shell, which costs little, in a session of its own. If the launcher goes away
-// without dismissing it, it becomes `assent sandbox tidy`. It holds the placeholders' locks meanwhile.
-const watcherScript = `read -r line; exec "$0" sandbox tidy`
-
-// The watcher's descriptors. The locks follow them.
-const (
-	watchedProcess = 3 + iota
-	watchedCleanup
-	firstWatchedLock
-)
-
-type watcher struct {
-	process  *exec.Cmd
-	lifeline io.Closer
-}
-
-// startWatcher takes a process descriptor of the sandbox's first process, which ends last.
-func startWatcher(first *os.File, c cleanup, locks []*os.File) (watcher, error) {
-	program, err := os.Executable()
-	if err != nil {
-		return watcher{}, err
-	}
-	encoded, err := json.Marshal(c)
-	if err != nil {
-		return watcher{}, err
-	}
-	orders, err := memoryFile(string(encoded))
-	if err != nil {
-		return watcher{}, err
-	}
-	defer func() { _ = orders.Close() }()
-	process := &exec.Cmd{
-		Path: "/bin/sh", Args: []string{"assent-watcher", "-c", watcherScript, program}, Dir: "/", Env: []string{},
-		ExtraFiles: append([]*os.File{first, orders}, locks...), SysProcAttr: &syscall.SysProcAttr{Setsid: true},
-	}
-	lifeline, err := process.StdinPipe()
-	if err != nil {
-		return watcher{}, err
-	}
-	return watcher{process, lifeline}, process.Start()
-}
-
-func (w watcher) dismiss() {
-	_ = w.process.Process.Kill()
-	_ = w.process.Wait()
-}
-
-// Tidy is the work of `assent sandbox tidy`: it waits for a sandbox that has outlived its launcher,
-// and cleans up after it.
-func Tidy() error {
-	var c cleanup
-	err := json.NewDecoder(os.NewFile(watchedCleanup, "cleanup")).Decode(&c)
-	if err != nil {
-		return fmt.Errorf("this command is only for the sandbox's own use: %w", err)
-	}
-	if !awaitExit(watchedProcess, -1) {
-		return errors.New("cannot wait for the sandbox to end")
-	}
-	c.setAside()
-	for i := range c.Placeholders {
-		_ = unix.Flock(firstWatchedLock+i, unix.LOCK_UN)
-	}
-	removePlaceholders(c.Placeholders)
-	return nil
-}
-
-// awaitExit reports whether a process ended within some milliseconds, or without limit if they are negative.
-func awaitExit(process uintptr, milliseconds int) bool {
-	for {
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(process), Events: unix.POLLIN}}, milliseconds)
-		if !errors.Is(err, unix.EINTR) {
-			return err == nil && ready == 1
-		}
-	}
 }

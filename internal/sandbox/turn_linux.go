@@ -36,7 +36,7 @@ func (t Turn) Confine(cmd *exec.Cmd) (done func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	layout, err := t.layout(disk.RealPath(dir), cmd)
+	layout, err := t.layout(dir, cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -73,47 +73,74 @@ func (l turnLayout) set(kind access, paths ...string) {
 	}
 }
 
+// layout never shows a path because a link leads to it, since an earlier turn may have made the link.
 func (t Turn) layout(dir string, cmd *exec.Cmd) (turnLayout, error) {
 	l := turnLayout{kinds: map[string]access{systemTemp(): temporary}, sources: map[string]string{}}
 	assent, _ := os.Executable() // empty if it cannot be told
-	programs := append(filepath.SplitList(os.Getenv("PATH")), assent, cmd.Path, filepath.Dir(disk.RealPath(cmd.Path)))
-	programs = slices.DeleteFunc(programs, func(path string) bool { return !filepath.IsAbs(path) })
-	scripts := slices.DeleteFunc(slices.Clone(cmd.Args[1:]), func(word string) bool { return !filepath.IsAbs(word) || isFolder(word) })
-	for _, path := range slices.Concat(programs, scripts) {
-		l.set(readOnly, topInTemp(disk.RealPath(path)))
+	command := []string{cmd.Path, filepath.Dir(cmd.Path)}
+	for _, word := range cmd.Args[1:] {
+		if filepath.IsAbs(word) && !isFolder(word) && isScript(word) {
+			command = append(command, word)
+		}
 	}
-	for _, path := range []string{dir, t.UserHome, t.GateHome} {
-		l.set(writable, topInTemp(disk.RealPath(path)))
-	}
-	l.set(writable, inRoot(dir, t.Write)...)
-	l.set(writable, dir)
-	if t.UserHome != "" && t.UserHome != "/" {
-		l.set(writable, t.UserHome)
-		l.set(readOnly, inRoot(t.UserHome, slices.Concat(secretfile.RunsLater(), startsPrograms))...)
-	}
-	gateHome := ""
-	if t.GateHome != "" {
-		gateHome = disk.RealPath(t.GateHome)
-		t.emptyGateHome(l, gateHome)
-	}
+	programs := inRoot(dir, slices.Concat(filepath.SplitList(os.Getenv("PATH")), []string{assent}, command))
+	own := inRoot(dir, []string{dir, t.UserHome})
 	for _, path := range programs {
-		path = disk.RealPath(path)
-		if !disk.Holds(path, dir) && !disk.Holds(path, gateHome) && l.kinds[path] != writable {
-			l.set(readOnly, path)
-		}
+		l.set(readOnly, topInTemp(path))
 	}
-	for _, path := range scripts {
-		if disk.Holds(gateHome, disk.RealPath(path)) && isScript(path) {
-			l.set(readOnly, path)
-		}
+	for _, path := range inRoot(dir, []string{dir, t.UserHome, t.GateHome}) {
+		l.set(writable, topInTemp(path))
+	}
+	own = slices.DeleteFunc(own, func(path string) bool { return path == "/" })
+	l.set(writable, own...)
+	l.set(writable, slices.DeleteFunc(inRoot(dir, t.Write), func(path string) bool { return within(own, path) })...)
+	if t.GateHome != "" {
+		t.emptyGateHome(l, disk.RealPath(t.GateHome))
+		t.showInGateHome(l, command)
 	}
 	l.set(hidden, t.Private...)
-	// The gate opens its files by these names again, so they must go on leading to them.
-	for _, path := range inRoot(dir, append([]string{t.GateHome}, t.Private...)) {
-		_, links := follow(path)
-		l.links = append(l.links, slices.DeleteFunc(links, func(link string) bool { return accessAround(l.kinds, link) != writable })...)
+	err := t.separateConversations(l)
+	if err != nil {
+		return l, err
 	}
-	return l, t.separateConversations(l)
+
+	guarded := programs
+	if t.UserHome != "" {
+		guarded = append(guarded, inRoot(t.UserHome, slices.Concat(secretfile.RunsLater(), startsPrograms))...)
+	}
+	for _, path := range guarded {
+		target := disk.RealPath(path)
+		if l.isFreelyWritable(target) && !disk.Holds(target, disk.RealPath(dir)) {
+			l.set(readOnly, target)
+		}
+	}
+	// The gate opens these by name again, so the names must go on leading to them.
+	named := slices.Concat([]string{t.GateHome, dir}, t.Private, slices.Collect(maps.Keys(l.sources)))
+	if t.UserHome != "" {
+		named = append(named, agentHomes(t.UserHome)...)
+	}
+	for _, path := range inRoot(dir, named) {
+		_, links := follow(path)
+		l.links = append(l.links, slices.DeleteFunc(links, func(link string) bool { return !l.isFreelyWritable(link) })...)
+	}
+	return l, nil
+}
+
+// isFreelyWritable reports whether a turn sees the machine's own file at a path, and could change it.
+func (l turnLayout) isFreelyWritable(path string) bool {
+	_, planned := l.kinds[path]
+	return !planned && accessAround(l.kinds, path) == writable && !within(slices.Collect(maps.Keys(l.sources)), path)
+}
+
+// showInGateHome keeps in sight the parts of chat.command that lie in the gate's home.
+func (t Turn) showInGateHome(l turnLayout, command []string) {
+	for _, path := range outermost(slices.DeleteFunc(command, func(path string) bool { return path == t.GateHome })) {
+		name, inHome := strings.CutPrefix(path, t.GateHome+"/")
+		shown := filepath.Join(disk.RealPath(t.GateHome), name)
+		if inHome && exists(path) && l.kinds[shown] != writable && accessAround(l.kinds, shown) == temporary {
+			l.kinds[shown], l.sources[shown] = readOnly, disk.RealPath(path)
+		}
+	}
 }
 
 // emptyGateHome leaves a folder that the turn's own assent commands can work in.
@@ -130,7 +157,7 @@ func (t Turn) emptyGateHome(l turnLayout, gateHome string) {
 	// A service's user may have no other home. The gate names none of its files with a dot.
 	for _, entry := range entriesOf(gateHome) {
 		path := filepath.Join(gateHome, entry.Name())
-		if _, planned := l.kinds[path]; !planned && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
 			l.set(writable, path)
 		}
 	}

@@ -146,13 +146,16 @@ func TestATerminalWorksButCannotBeTypedInto(t *testing.T) {
 }
 
 func TestABackgroundCommandOutlivesItsCallAndStaysConfined(t *testing.T) {
-	asEachUser(t, func(_ *testing.T, s *scene) {
+	asEachUser(t, func(t *testing.T, s *scene) {
 		s.outside("mkfifo go said")
 		before := s.listing()
 		s.inside(`(set +e; read line < go; mkdir -p .claude; echo x > .claude/settings.json; result=$?; echo x > .mcp.json; echo $result > said) >/dev/null 2>&1 &`)
 		s.inside("true") // which must leave the first one's placeholders
 		s.want(s.outside("git status --porcelain; echo > go; cat said"), "2")
 		s.awaitListing(before)
+		if told := s.inside("true"); !strings.Contains(told, ".mcp.json would run later") {
+			t.Errorf("the next command was told %q", told)
+		}
 	})
 }
 
