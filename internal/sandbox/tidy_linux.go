@@ -28,7 +28,8 @@ func (p *Plan) cleanup() cleanup {
 		held = append(held, placeholder.Path)
 	}
 	for _, path := range p.ReadOnly {
-		if !within(held, path) && !exists(path) {
+		isHeld := len(nearest(held, path)) > len(nearest(p.Writable, path))
+		if !isHeld && !exists(path) {
 			c.Absent = append(c.Absent, path)
 		}
 	}
