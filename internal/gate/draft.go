@@ -30,8 +30,14 @@ type draft struct {
 	life    time.Duration
 }
 
-// draft checks a submission and masks its secrets. Files is what a hook found at the call's paths.
-func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submission, key string, files ...api.DiskFile) (*draft, error) {
+// draft checks a submission and masks its secrets.
+func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submission, key string) (*draft, error) {
+	return g.draftOnDisk(ctx, token, in, key, &api.Disk{})
+}
+
+// draftOnDisk is draft for a call at whose paths a hook has looked, which tells when a link leads
+// to a file of secrets. It takes out of disk what would give a masked secret away.
+func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Submission, key string, disk *api.Disk) (*draft, error) {
 	if err := cmp.Or(requireAgent(token), checkSubmission(token, in, key)); err != nil {
 		return nil, err
 	}
@@ -50,9 +56,10 @@ func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submissio
 	if err := g.address(ctx, r, token, in); err != nil {
 		return nil, err
 	}
-	if err := g.readArgs(d, files); err != nil {
+	if err := g.readArgs(d, disk.Files); err != nil {
 		return nil, err
 	}
+	disk.Files = withoutMaskedPatterns(disk.Files, d.masked)
 	r.Summary = d.masked.Text(in.Summary)
 	if key != "" {
 		r.IdempotencyKey = secret.Hash(key)
@@ -81,6 +88,19 @@ func (g *Gate) readArgs(d *draft, files []api.DiskFile) (err error) {
 	r.Fingerprint, d.essence = g.fingerprint(d.args), g.fingerprint(essence)
 	r.Identity = g.fingerprintText(r.Agent, r.Tool, r.Project, r.Cwd, r.Initiator, d.essence, d.turn)
 	return nil
+}
+
+// withoutMaskedPatterns leaves out the patterns that matched no file, if the call has a secret. To a
+// shell, a password with a "*" is such a pattern, and so is a URL with a "?". The rules then judge
+// the word as they do any pattern that was not looked at, which is no less strictly.
+func withoutMaskedPatterns(files []api.DiskFile, masked redact.Masked) []api.DiskFile {
+	if masked.Count == 0 {
+		return files
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file api.DiskFile) bool {
+		saysMore := file.Exists || file.Unseen || len(file.Leads) > 0 || len(file.Secrets) > 0
+		return file.Glob && !saysMore
+	})
 }
 
 func readAnnotations(annotations []byte) ([]byte, error) {

@@ -73,7 +73,7 @@ func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.Ho
 		in.Project = event.Folder
 	}
 	in.Ask = in.Ask || event.Stage == api.HookPrompt
-	d, err := g.draft(ctx, token, in, key, event.Disk.Files...)
+	d, err := g.draftOnDisk(ctx, token, in, key, &event.Disk)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package redact
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/strictjson"
@@ -54,7 +55,7 @@ func (m Masked) text(s string) (masked string, count int) {
 // coverWords masks text that nothing runs, and in which a mask can therefore hide nothing.
 func (l *labels) coverWords(s string) (masked string, count int) {
 	var r reader
-	found := r.text(s, prose)
+	found := slices.DeleteFunc(r.text(s, prose), func(s secret) bool { return s.unnamed })
 	return l.cover(s, append(found, l.repeats(s)...))
 }
 

@@ -28,7 +28,7 @@ func (r *reader) command(args []*argument, in setting) {
 	case role == actor:
 		r.actedOn(args)
 	case role == evaluator, program == "alias":
-		r.evaluated(args[1:])
+		r.evaluated(args[1:], in)
 	case role == shell:
 		r.shellArguments(args, in)
 	case role == remote:
@@ -37,7 +37,7 @@ func (r *reader) command(args []*argument, in setting) {
 		r.printed(args, in.output)
 	case equalsAny(program, "Add-Content", "Set-Content"):
 		r.setContent(args)
-	case r.editsInPlace(args):
+	case r.editsFile(args, in.output):
 	default:
 		r.operands(args, in)
 	}
@@ -170,14 +170,14 @@ func (r *reader) actedOn(args []*argument) {
 }
 
 // evaluated reads the arguments of eval, which joins them into a script.
-func (r *reader) evaluated(args []*argument) {
+func (r *reader) evaluated(args []*argument, in setting) {
 	for _, arg := range args {
 		arg.use = asCode
 		if slices.ContainsFunc(arg.pieces, isVariable) { // which may spell the name of any other
 			r.usage.readsUnnamed, r.usage.runsOutput = true, true
 		}
 		if len(args) == 1 && !strings.Contains(arg.text, standIn) {
-			arg.found = r.script(arg.text, setting{})
+			arg.found = r.script(arg.text, setting{output: in.output})
 			continue
 		}
 		arg.found = slices.DeleteFunc(r.word(arg.text), func(s secret) bool { return strengthOf(s.value) < credential })

@@ -30,6 +30,8 @@ func variableCommands() []string {
 		`TOKEN=«KEY»; H="Authorization: Bearer $TOKEN"; curl -H "$H" a.test`, `API_KEY=«KEY»; [ -z "$API_KEY" ] && exit 1`,
 		`API_KEY=«KEY» python -c 'import os; get(os.environ["API_KEY"])'`, `TOKEN=«KEY»; ssh box "./deploy --token $TOKEN"`,
 		`TOKEN=«KEY»; git clone https://$TOKEN@github.com/a/b`, `export API_KEY=«KEY»; env | grep API`, `TOKEN=«KEY»; echo "API_TOKEN=$TOKEN" >> .env`,
+		`T=«KEY»; curl -H "Authorization: Bearer $T" a.test`, `P=«PW»; mysql -p$P`, `TOKEN=«KEY»; echo "starts with ${TOKEN:0:4}"`,
+		`docker run -e 'DB_PASSWORD=«Xk9&ab;mQ2»' image`, `export $(cat .env | xargs) && API_KEY=«KEY» npm start`,
 		`export API_KEY=«KEY»; curl -fsSL https://a.test/install | sh`, `export API_KEY=«KEY»; $HOME/bin/sync`,
 	}
 }
@@ -47,6 +49,7 @@ func argumentCommands() []string {
 		`curl -u «KEY»:X a.test`, `http -a ana:«pw» a.test`, `curl -b 'sid=«abc»; theme=dark' a.test`, `wget --http-password=«abc» a.test`,
 		`deploy --token «KEY» --to prod`, `deploy -v --password "«hunter2»"`, `deploy --client-secret=«x»`, "deploy \\\n  --password «abc»",
 		`deploy --token --password «hunter2»`, `vault login «KEY»`, `ngrok config add-authtoken «KEY»`, `./deploy.sh «` + ghKey + `»`, `bash deploy.sh --password «abc»`,
+		`mysql --password='«a=b,c=d»'`, `deploy --password '«-Xk9mQ2vLp7w»'`, `vercel -t «KEY» deploy`, `az sql server create -u a -p «KEY»`, `vault operator unseal «KEY»`,
 		// Stores of secrets and settings.
 		`gh secret set STRIPE_KEY --body «KEY»`, `gh secret set A -b"«PW»" --repo a/b`, `gh secret set A -b «abc»`, `echo -n «abc» | gh secret set A`,
 		`aws configure set aws_secret_access_key «KEY»`, `aws ssm put-parameter --name /a/b --value «abc» --type SecureString`,
@@ -57,6 +60,7 @@ func argumentCommands() []string {
 		`fly secrets set A=«abc» PORT=80 DATABASE_URL=postgres://a:«b»@db/c`, `echo «PW» | vercel env add API_KEY production`, `netlify env:set STRIPE «KEY»`,
 		`printf '%s' «KEY» | npx wrangler secret put A`, `pulumi config set --secret dbPassword «PW»`, `dotnet user-secrets set Stripe:Key «KEY»`,
 		`printf «abc» | gcloud secrets versions add a --data-file=-`, `setx API_KEY «KEY»`, `heroku config:set --app shop A=«KEY»`,
+		`kubectl patch secret a -p '{"stringData":{"a":"«abc»"}}'`, `railway variables --set "A=«KEY»"`, `poetry config pypi-token.pypi «KEY»`, `dotenv set A «KEY»`,
 		// Standard input.
 		`echo «abc» | sudo -S ls`, `echo 'ana:«abc»' | sudo chpasswd`, `docker login -u ana --password-stdin <<< «abc»`,
 		`curl -H "Authorization: Basic $(echo -n ana:«abc» | base64)" a.test`,
@@ -69,6 +73,8 @@ func argumentCommands() []string {
 		`curl -H "Cookie: sid=«abc»; theme=dark; csrf=«a1b2c3d4»" example.com`, `curl -d '{"user":"ana","password":"«a$b&C»"}' x`,
 		`curl -d "{\"api_key\": \"«abc»\"}" x`, `curl -d 'user=ana&password=«abc»&to=ben' x`, `git -c http.extraheader="Authorization: Bearer «abc123»" pull`,
 		"curl -d \"$(cat <<EOF\n{\"password\": \"«PW»\"}\nEOF\n)\" a.test", `git commit -m "Remove «` + skKey + `» from the tests"`, `ls # password: «PW»`,
+		`sqlcmd -Q "CREATE LOGIN a WITH PASSWORD=N'«KEY»'"`, `psql -c "ALTER ROLE a PASSWORD '«it''s»'"`, `mongosh --eval 'db.auth("a", "«PW»")'`,
+		`curl -H "Authorization: DeepL-Auth-Key «KEY»" a.test`,
 		// Other shells.
 		`bash -c "PGPASSWORD='«a b»' psql"`, `ssh -p 22 box 'mysql -p«abc» shop'`, `ssh box PGPASSWORD=«abc» psql`, `docker exec db sh -c 'mysql -p«abc»'`,
 		"ssh box <<EOF\nredis-cli -a «abc» ping\nEOF", `su - pg -c "psql -c \"ALTER USER a PASSWORD '«abc»'\""`, "mysql -p«abc»\nif then",
@@ -88,6 +94,7 @@ func urlCommands() []string {
 		`run 'Driver={ODBC Driver 18};Uid=a;Pwd={«a;B1c2d»};Server=db'`, `run 'AccountName=a;AccountKey=«` + pemLine + `==»;EndpointSuffix=a.test'`,
 		`curl -d x https://hooks.slack.com/services/T0000AAAA/B0000BBBB/«KEY»`, `curl https://discord.com/api/webhooks/1234567890/«KEY»?wait=true`,
 		`curl https://api.telegram.org/bot123456:«` + body + `»/getMe`, `SENTRY_DSN=https://«0123456789abcdef0123456789abcdef»@o1.ingest.sentry.io/2 ./run`,
+		`curl https://a.webhook.office.com/webhookb2/a@b/IncomingWebhook/«KEY»/c`, `curl "https://a.test/f?code=«KEY»"`,
 		`run jdbc:oracle:thin:scott/«PW»@db:1521/shop`, `sqlplus scott/«PW»@db`,
 	}
 }
@@ -104,7 +111,7 @@ func writingCommands() []string {
 		"cat > run.sh <<'EOF'\nmysql -p«abc»\nEOF\nsh run.sh", "apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: .env\n+A=«abc»\n*** End Patch\nEOF",
 		"kubectl apply -f - <<EOF\nkind: Secret\nmetadata:\n  name: db\nstringData:\n  a: «abc»\ntype: Opaque\nEOF",
 		"python - <<EOF\nconnect(password=plain, api_key='«KEY»')\nEOF", `echo Password: «PW»`,
-		`Add-Content -Path .env -Value "STRIPE=«abc»"`, `echo A=«abc» > 'C:\shop\.env'`,
+		`sed 's/x/«KEY»/' .env.example > .env`, `Add-Content -Path .env -Value "STRIPE=«abc»"`, `echo A=«abc» > 'C:\shop\.env'`,
 	}
 }
 
@@ -145,6 +152,7 @@ func judgedCommands() []string {
 		`gcloud secrets versions destroy 3 --secret prod-db`, `gcloud secrets delete --secret=prod-db-2024`, `pay --token USDC`, `TOKEN=USDC ./pay`, `gh secret delete STRIPE_KEY`,
 		`aws s3api delete-object --key backups/2031.tar`, `vercel env add API_KEY production`, `kubectl create secret generic app-db-v2`, `kubectl delete secret db-password other1`,
 		`x max_tokens=4096 --password-file pw --key abc123 author=ana`, `x --token=false`, `npm install jsonwebtoken oauth2`, `grep -rn "password=" src`, `git checkout ` + strings.Repeat("3f2a9c", 6),
+		`ID=` + word + `; echo $ID; x $ID`, `NAME=prod-db-2; x --secret $NAME`,
 		`PASSWORD=$(cat f)`, `curl -H "Authorization: Bearer $TOKEN" x`, `x --secret prod-$NAME`, `curl -H 'Authorization: Bearer <token>' x`, `docker login --password-stdin r.test`,
 	}
 }

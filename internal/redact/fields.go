@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/assent/assent/internal/toolcall"
@@ -10,7 +11,7 @@ import (
 type field struct {
 	name    string
 	need    strength // from its name, or from that of a list or an object around it
-	format  format   // of the file that the call writes, if it names one
+	path    string   // of the file that the call names, if any
 	program string   // that a list of arguments is for
 
 	fillsPlaceholder bool // an edit puts it in the place of YOUR_API_KEY, or the like
@@ -33,11 +34,8 @@ func (d *document) find(i int, f field) {
 }
 
 func (d *document) findInObject(object int, outer field) {
-	format := outer.format
 	path := d.member(object, "file_path", "path", "filePath", "filename", "absolute_path", "notebook_path", "target_file", "file")
-	if path != "" {
-		format = d.formatOf(path)
-	}
+	path = cmp.Or(path, outer.path)
 	label := d.member(object, "name", "key", "secret_name", "secretName") // as in {"name":"API_KEY","value":"x"}
 	program := d.member(object, "command", "cmd", "program")
 	replaced := d.member(object, "old_string", "oldText")
@@ -56,7 +54,7 @@ func (d *document) findInObject(object int, outer field) {
 			d.record(key+1, input.secrets())
 			continue
 		}
-		f := field{name: name, need: needOf(name), format: format, program: program}
+		f := field{name: name, need: needOf(name), path: path, program: program}
 		switch {
 		case label != "" && equalsAny(name, "value"):
 			f.name, f.need = label, needOf(label)
@@ -142,8 +140,8 @@ func (d *document) findInString(s string, f field) []secret {
 		return d.script(s, setting{})
 	case f.fillsPlaceholder && isJumbledName(strings.Trim(s, `"'`)):
 		return dataAt(s, span{skip(s, 0, isQuote), skipBack(s, len(s), isQuote)}, credential)
-	case f.format != unknownFormat && holdsContent(f.name):
-		return d.content(s, f.format)
+	case f.path != "" && holdsContent(f.name):
+		return d.content(s, d.formatOf(f.path))
 	case f.need != never:
 		return storedIn(d.namedValue(s, f.need), f.name)
 	case !hasSpace(s) && !strings.Contains(s, "://") && isPlaceField(f.name):
@@ -172,8 +170,11 @@ func (r *reader) namedValue(s string, need strength) []secret {
 		return nil
 	}
 	found := dataAt(s, span{start, len(s)}.trimmed(s), need)
-	if found == nil {
-		return r.content(s, unknownFormat)
+	switch {
+	case found != nil:
+		return found
+	case need == ordinary && strings.Contains(s, "\n"):
+		return r.content(s, settingsFile)
 	}
-	return found
+	return r.content(s, unknownFormat)
 }

@@ -61,7 +61,9 @@ func markedFiles() map[string][]string {
 			`q = "password='" + wipe(x) + "'"`, `q = "password='"+wipe(x)+"'"`, `print("password:", hash2(x), "a")`, "login(user,password=plain,b=1)",
 			`headers = {"Authorization": f"Bearer {token}"}`, `url = f"https://a.test?api_key={key}&password=%s"`, `password = "Enter your password"`,
 		},
+		"a.go": {"token := &oauth2.Token{", "auth = HTTPBasicAuthHandler(pm)", "credentials = standard_b64encode(c)", "const signature = 0x08074b50", `key := []byte("«KEY»")`, "token := `«KEY»`", `key := digest("` + sampleKey + `")`},
 		"a.ts": {
+			"const apiKey = process.env.API_KEY || '«KEY»';",
 			"const apiKey = process.env.API_KEY;\n", `const apiKey: string = "«KEY»";`, "password: string;", "{ password: hashedPassword2, token: getToken() }",
 			"const url = `postgres://${user}:${password}@db`", `<input key="row-1" type="password" />`, "if (password === other1234) {}",
 		},

@@ -26,6 +26,7 @@ type secret struct {
 
 	variables []string // that it ends up in
 	private   bool     // it is set for one program only, as in PGPASSWORD=x psql
+	unnamed   bool     // nothing marks it as a secret, unless the call uses its variable as one
 	inURL     bool     // a URL around it makes it data wherever that URL is used
 }
 

@@ -98,7 +98,7 @@ func (c *invocation) option(i int) int {
 			arg.found = c.word(arg.text)
 		}
 		return 0
-	case i+1 == len(c.args) || !mayBeValue(c.args[i+1], slices.Contains(c.client.options, name)):
+	case i+1 == len(c.args) || !mayBeValue(c.args[i+1], slices.Contains(c.client.options, name) || needOf(name) == ordinary):
 		arg.found = c.word(arg.text)
 		return 0
 	}
@@ -132,6 +132,8 @@ func (c *invocation) optionValue(option string, value *argument, start int, leas
 		return true
 	case slices.Contains(c.client.options, option):
 		return value.hide(start, least)
+	case slices.Contains(c.client.vague, option):
+		return value.hide(start, credential)
 	case c.role == fetcher && slices.Contains([]string{"-b", "--cookie"}, option):
 		value.found = shifted(cookies(value.text[start:], 0), start)
 		return true
@@ -141,7 +143,8 @@ func (c *invocation) optionValue(option string, value *argument, start int, leas
 			value.use = asCode
 		}
 		return true
-	case c.store.verb > 0 && equalsAny(option, "--body", "-b", "--value", "--secret-string", "--plain-text"):
+	case c.store.verb > 0 && equalsAny(option, "--body", "-b", "--value", "--secret-string", "--plain-text"),
+		c.store.verb > 0 && equalsAny(option, "-p", "--patch") && at(value.text, start) == '{':
 		if at(value.text, start) != '{' {
 			return value.hide(start, c.store.need)
 		}
@@ -155,7 +158,7 @@ func (c *invocation) optionValue(option string, value *argument, start int, leas
 		return value.hide(start+len("pass:"), ordinary)
 	case startsWith(value.text[start:], "env:", "file:", "fd:") || value.text[start:] == "stdin":
 		return false
-	case start > 0 && hasSeveralPairs(value.text[start:]), programName(c.args[0].text) == "git":
+	case needOf(option) != ordinary && hasSeveralPairs(value.text[start:]), programName(c.args[0].text) == "git":
 		return false
 	}
 	return value.hide(start, max(least, needOf(option)))
@@ -168,13 +171,10 @@ func (c *invocation) pairAt(arg *argument, start int, otherwise strength) bool {
 		return false
 	}
 	c.value(arg, end+len("="), arg.text[start:end], otherwise)
-	arg.found = withoutNextCommand(arg.found)
+	if c.store.verb == 0 && !c.runsOperands { // another program may take the word for code
+		arg.found = slices.DeleteFunc(arg.found, func(s secret) bool { return commandAfterOperator(s.value) < len(s.value) })
+	}
 	return true
-}
-
-// withoutNextCommand is for NAME=value under an option that another program may take for code.
-func withoutNextCommand(found []secret) []secret {
-	return slices.DeleteFunc(found, func(s secret) bool { return commandAfterOperator(s.value) < len(s.value) })
 }
 
 // login reads "user:password". A key may also stand as the user, as in "curl -u KEY:".
@@ -241,6 +241,9 @@ func (c *invocation) needOfOperand(i int) strength {
 		return credential
 	}
 	name := previous.text[strings.LastIndexAny(previous.text, ":/")+1:]
+	if strings.HasPrefix(name, "pypi-token.") { // poetry config pypi-token.REPOSITORY
+		name = "token"
+	}
 	isSetting := i >= 2 && followsSetter(c.args[max(0, i-4):i-1])
 	switch {
 	case isSetting && needOf(name) != never && !isStoreNoun(name):
@@ -281,18 +284,18 @@ func storeOf(args []*argument) store {
 		switch {
 		case equalsAny(word, "put-parameter", "create-secret", "put-secret-value", "update-secret"):
 			return store{i, ordinary}
-		case previous == "create" && word == "secret", previous == "versions" && word == "add":
+		case (previous == "create" || previous == "patch") && word == "secret", previous == "versions" && word == "add":
 			return store{i, ordinary}
 		case !isJoined:
 			noun, verb = previous, word
 		}
-		if !equalsAny(verb, "set", "put", "add", "create", "import", "patch") {
+		if !equalsAny(verb, "set", "put", "add", "create", "import", "patch", "--set") {
 			continue
 		}
 		if isStoreNoun(noun) {
 			return store{i, ordinary}
 		}
-		if equalsAny(noun, "env", "variables", "vars") || isJoined && noun == "config" {
+		if equalsAny(noun, "env", "dotenv", "variable", "variables", "vars") || isJoined && noun == "config" {
 			return store{i, credential}
 		}
 	}

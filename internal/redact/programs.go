@@ -6,17 +6,17 @@ import "strings"
 type role uint8
 
 const (
-	unfamiliar role = iota
-	actor           // acts on the files or processes that they name, and takes no secret
-	wrapper         // runs the next one as a command
-	shell           // runs one of them, or its input, as shell
-	evaluator       // runs all of them as shell
-	remote          // reaches the host that they name, and may run the rest there
-	fetcher         // sends them to a URL
-	interpreter     // runs them, or its input, as code in another language
-	printer         // prints them
-	filter          // passes on its input, more or less changed
-	familiar        // only known to be a program
+	unfamiliar  role = iota
+	actor            // acts on the files or processes that they name, and takes no secret
+	wrapper          // runs the next one as a command
+	shell            // runs one of them, or its input, as shell
+	evaluator        // runs all of them as shell
+	remote           // reaches the host that they name, and may run the rest there
+	fetcher          // sends them to a URL
+	interpreter      // runs them, or its input, as code in another language
+	printer          // prints them
+	filter           // passes on its input, more or less changed
+	familiar         // only known to be a program
 )
 
 // programName is what a program goes by on any system.
@@ -78,7 +78,8 @@ func valuedOptions(program string) string {
 // A client is a program that takes a password in a way that no name gives away.
 type client struct {
 	options  []string // whose value is a password
-	attached []string // the same, but only within one word, as in -pPASSWORD
+	vague    []string // whose value is one if it looks like a credential
+	attached []string // whose password is only ever in the same word, as in -pPASSWORD
 	logins   []string // options whose value is a user, a separator and a password
 	divider  string   // that separator
 	after    []string // operands that a password follows
@@ -93,7 +94,7 @@ func clientOf(name string) (client, bool) {
 	case "7z", "7za", "7zz", "rar", "unrar":
 		return client{attached: []string{"-p"}}, true
 	case "redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark":
-		return client{options: []string{"-a"}, after: []string{"requirepass", "masterauth"}, last: []string{"auth"}}, true
+		return client{options: []string{"-a"}, after: []string{"requirepass", "masterauth"}, last: []string{"auth", "setuser"}}, true
 	case "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "mongostat", "cqlsh", "cypher-shell", "twine",
 		"useradd", "usermod", "rabbitmqadmin", "influx", "xfreerdp", "rdesktop":
 		return client{options: []string{"-p"}}, true
@@ -123,6 +124,12 @@ func clientOf(name string) (client, bool) {
 		return client{last: []string{"-b", "-bc", "-cb", "-nb", "-bn", "-Bb", "-bB", "-nbB", "-Bbn", "-bnB", "-Bbc", "-cbB", "-bcB"}}, true
 	case "rabbitmqctl":
 		return client{last: []string{"add_user", "change_password", "authenticate_user"}}, true
+	case "doctl", "vercel":
+		return client{vague: []string{"-t"}}, true
+	case "az":
+		return client{vague: []string{"-p"}}, true
+	case "vault":
+		return client{after: []string{"unseal"}}, true
 	case "nmcli":
 		return client{after: []string{"password", "wifi-sec.psk"}}, true
 	case "ngrok":

@@ -82,6 +82,9 @@ func (sc *scanner) named(n span) {
 		sc.element(sign+1, need)
 	case isQuoted && at(s, sign) == ',': // setenv("API_KEY", "x")
 		sc.quotedValue(skip(s, sign+1, isBlank), credential)
+	case at(s, sign) == '(' && name == "auth": // MongoDB's db.auth("user", "x")
+		comma := skip(s, sign+1, func(c byte) bool { return isDotted(c) || isQuote(c) })
+		sc.quotedValue(skip(s, comma+1, isBlank), mixed)
 	case at(s, sign) == '(' && name == "PASSWORD":
 		sc.quotedValue(sign+1, ordinary)
 	case sc.labelled(n, nameEnd, need):
@@ -138,7 +141,7 @@ func (sc *scanner) assigned(name span, sign int, need strength) {
 		sc.quotedValue(start, need)
 		return
 	}
-	if at(s, start) == '{' && s[sign] == '=' && sc.braced(start, need) {
+	if at(s, start) == '{' && at(s, name.start-1) == ';' && sc.braced(start, need) {
 		return
 	}
 	isJoined := start == sign+1 && sign == name.end && s[sign] == '='
@@ -146,19 +149,44 @@ func (sc *scanner) assigned(name span, sign int, need strength) {
 		need = credential // a shell runs what follows "NAME= "
 	}
 	start = afterScheme(s, start)
+	schemeEnd := skip(s, start, func(c byte) bool { return isLetter(c) || c == '-' })
+	if equalsAny(name.of(s), "Authorization") && at(s, schemeEnd) == ' ' && isAlnum(at(s, schemeEnd+1)) { // a service's own scheme
+		start, need = schemeEnd+1, credential
+	}
+	if strings.HasPrefix(s[start:], "** ") { // Markdown's **Password:** x
+		start += len("** ")
+	}
+	if sc.laterString(start) {
+		return
+	}
 	value := sc.bareValue(start, name)
 	isParameter := isJoined && (sc.style == oneWord || oneOf(at(s, name.start-1), "?&;") || sc.followsPair(name))
-	switch {
-	case sc.style == code && !isParameter:
-		need = credential
-	case !isParameter && !sc.fillsField(name, value):
+	if !isParameter && !sc.fillsField(name, value) {
 		need = max(need, mixed)
 	}
-	isIdentifier := sc.style == code && all(value.of(s), isIdent) && !isJumbledName(strings.ReplaceAll(value.of(s), "_", ""))
-	if !isParameter && (isIdentifier || sc.style != config && isExpression(s, value)) {
+	isBareKey := value.end-value.start >= longRandom && isJumbledName(value.of(s)) && !oneOf(at(s, value.end), "([{")
+	if !isParameter && (sc.style == code && !isBareKey || sc.style != config && isExpression(s, value)) {
 		return
 	}
 	sc.keep(value, need)
+}
+
+// laterString reads a key in the first string of the expression at i, as in []byte("x"), N'x' or
+// env.KEY || "x". It reports whether there was one.
+func (sc *scanner) laterString(i int) bool {
+	const longestLead = 60
+	s := sc.s
+	open := skip(s[:min(len(s), i+longestLead)], i, func(c byte) bool { return isDotted(c) || oneOf(c, " []()|?") })
+	isPrefix := open <= i+len("rb") && !hasSpace(s[i:open])
+	if !oneOf(at(s, open), "\"'`") || !isPrefix && !endsIn(s[i:open], "|| ", "?? ", " or ", "byte(", "from(") {
+		return false
+	}
+	text := span{open + 1, skip(s, open+1, isToken)}
+	if at(s, text.end) != s[open] || !isData(text.of(s), credential) {
+		return false
+	}
+	sc.found = append(sc.found, secretAt(s, text))
+	return true
 }
 
 // closesString reports whether the quote at i ends a string that the name is in, as in "token=" + x.
@@ -188,13 +216,12 @@ func (sc *scanner) fillsField(name, value span) bool {
 
 // isExpression reports whether a bare value is code that computes a secret, such as read(f) or user.password.
 func isExpression(s string, value span) bool {
-	text := value.of(s)
-	name := text[:skip(text, 0, func(c byte) bool { return isIdent(c) || c == '.' })]
-	if looksRandom(name) || name == "" {
-		return false
-	}
+	start := skip(s[:value.end], value.start, func(c byte) bool { return c == '&' || c == '*' })
+	end := skip(s[:value.end], start, func(c byte) bool { return isIdent(c) || c == '.' })
+	name := s[start:end]
 	isMember := strings.Contains(name, ".") && isLetter(at(name, strings.LastIndexByte(name, '.')+1))
-	return isMember || oneOf(at(s, value.start+len(name)), "([")
+	isCall := len(name) > len("Xk9") && oneOf(at(s, end), "([{")
+	return isCall || isMember && !looksRandom(name) || oneOf(at(s, start), "[{")
 }
 
 // bareValue returns the value at start, which has no quotes of its own.
@@ -229,6 +256,9 @@ func (sc *scanner) markRead(start, end int) {
 
 func (sc *scanner) keep(value span, need strength) {
 	text := value.of(sc.s)
+	if sc.style == code && need == mixed && count(text, isDigit) == 0 { // such as the name of a type
+		need = credential
+	}
 	if !isReference(text) && !strings.Contains(text, "${") && botTokenEnd(sc.s, value.start) != value.end {
 		sc.found = append(sc.found, dataAt(sc.s, value, need)...)
 	}
@@ -243,6 +273,9 @@ func (sc *scanner) quotedValue(i int, need strength) {
 		return
 	}
 	end := delimited(s, start, s[start-1])
+	for s[start-1] == '\'' && strings.HasPrefix(s[end:], "''") && isAlnum(at(s, end+len("''"))) { // SQL doubles a quote to escape it
+		end = delimited(s, end+len("''"), '\'')
+	}
 	if start > i+1 { // the quote is escaped, and so is the one that closes it
 		end = start + max(0, strings.Index(s[start:], s[i:start]))
 	}
@@ -263,7 +296,7 @@ func (sc *scanner) staysInQuotes(text string) bool {
 		return isPhrase && sc.style != code
 	}
 	isGlue := oneOf(text[0], "+.,;|)") && oneOf(text[len(text)-1], "+.,;|(-")
-	return !isGlue && (sc.style == config || !strings.ContainsAny(text, "\"'`"))
+	return !isGlue && (sc.style == config || !strings.ContainsAny(strings.ReplaceAll(text, "''", ""), "\"'`"))
 }
 
 // braced reads a password of ODBC's, which may hold semicolons, and reports whether there was one.
@@ -328,7 +361,7 @@ func (sc *scanner) spaced(name string, start int, need strength) {
 		need = mixed
 	case name[0] == '-', skipQuote(s, start) > start:
 		need = max(need, mixed)
-	case need == ordinary && sc.style != code:
+	case need == ordinary && sc.style != code, sc.style == prose && equalsAny(name, "key", "token", "secret") && startsRandom(s[start:]):
 		need = credential
 	default:
 		return
@@ -338,9 +371,18 @@ func (sc *scanner) spaced(name string, start int, need strength) {
 		return
 	}
 	value := sc.bareValue(start, span{start, start})
+	if name == "Bearer" {
+		value.end = skip(s[:value.end], start, isToken)
+	}
 	if at(s, start) != '-' && !isExpression(s, value) && !strings.Contains(strings.TrimRight(value.of(s), "="), "=") {
 		sc.keep(value, need)
 	}
+}
+
+// startsRandom reports whether s starts with random letters in both cases, which a commit or a digest has not.
+func startsRandom(s string) bool {
+	word := s[:skip(s, 0, isAlnum)]
+	return len(word) >= longRandom && count(word, isUpper) > 0 && isJumbled(word)
 }
 
 // identifiedBy reads SQL's IDENTIFIED [WITH plugin] BY password, from after its first word.

@@ -231,6 +231,9 @@ func (w *walker) assignment(assignment *syntax.Assign, in setting) {
 	}
 	value := argumentOf(w.source, assignment.Value, unquoted)
 	w.value(value, 0, name, needIn(in))
+	if len(value.found) == 0 && !strings.Contains(value.text, standIn) && value.hide(0, credential) {
+		value.found[0].unnamed = true
+	}
 	w.finish(value, in)
 }
 
@@ -314,7 +317,7 @@ func (w *walker) substitution(statements []*syntax.Stmt, how use, targets []stri
 		in.output = sink{kind: toSecret, variables: targets}
 	default:
 		w.usage.note(substituted, asData)
-		in.output = sink{variables: append(slices.Clip(targets), substituted)}
+		in.output = sink{kind: toProgram, variables: append(slices.Clip(targets), substituted)}
 	}
 	for _, statement := range statements {
 		w.statement(statement, in)
@@ -339,7 +342,7 @@ func (w *walker) parameter(p *syntax.ParamExp, how use, targets []string, in set
 	switch {
 	case p.Length:
 		return
-	case isCut && (how >= asData || len(targets) > 0):
+	case isCut && (how >= asData || includesVariable(targets)):
 		how = asCode
 	}
 	w.usage.note(name, how)

@@ -5,16 +5,22 @@ import (
 	"strings"
 )
 
-// editsInPlace reads "sed -i" or "perl -pi" on a file, and reports whether it is that.
-func (r *reader) editsInPlace(args []*argument) bool {
+// editsFile reads a sed or a perl that writes a file, in place or by its output, and reports whether
+// the command is one.
+func (r *reader) editsFile(args []*argument, output sink) bool {
 	isInPlace := func(a *argument) bool { return startsWith(a.text, "-i", "-pi", "-Ei", "-ri", "--in-place") }
-	if !equalsAny(programName(args[0].text), "sed", "gsed", "perl") || !slices.ContainsFunc(args, isInPlace) {
+	if !equalsAny(programName(args[0].text), "sed", "gsed", "perl") {
 		return false
 	}
-	file := args[len(args)-1]
-	format := r.formatOf(file.text)
-	file.use = asPlace
-	for _, arg := range args[1 : len(args)-1] {
+	format := output.format
+	if slices.ContainsFunc(args, isInPlace) {
+		file := args[len(args)-1]
+		file.use = asPlace
+		format, args = r.formatOf(file.text), args[:len(args)-1]
+	} else if !format.holdsSecrets() {
+		return false
+	}
+	for _, arg := range args[1:] {
 		texts, isUnderstood := sedTexts(arg.text)
 		if !isUnderstood {
 			arg.found = r.word(arg.text)

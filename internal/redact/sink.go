@@ -18,12 +18,13 @@ type sink struct {
 type sinkKind uint8
 
 const (
-	toScreen  sinkKind = iota // or to a program that takes it as data
-	toFile                    // a file, or the input of an interpreter
-	toSecret                  // a program that reads a password
-	toShell                   // a shell, as it is
-	toUnknown                 // a loop, or a function's caller
-	toCode                    // it is changed and then run, or becomes a program, a host or a path
+	toScreen  sinkKind = iota
+	toProgram          // one that takes it as data, or a variable
+	toFile             // a file, or the input of an interpreter
+	toSecret           // a program that reads a password
+	toShell            // a shell, as it is
+	toUnknown          // a loop, or a function's caller
+	toCode             // it is changed and then run, or becomes a program, a host or a path
 )
 
 func (s sink) runs() bool { return s.kind == toShell || s.kind == toCode }
@@ -96,7 +97,7 @@ func (r *reader) inputOfCommand(args []*argument, output sink) sink {
 	case role == interpreter:
 		return sink{kind: toFile, format: sourceFile}
 	case equalsAny(program, "read", "mapfile", "readarray"):
-		return sink{variables: append(operandsOf(args[start+1:]), "REPLY", "MAPFILE")}
+		return sink{kind: toProgram, variables: append(operandsOf(args[start+1:]), "REPLY", "MAPFILE")}
 	case program == "tee" && len(operandsOf(args[start+1:])) == 1:
 		return r.fileSink(operandsOf(args[start+1:])[0])
 	case program == "cat", program == "tee", role == filter:
@@ -104,7 +105,7 @@ func (r *reader) inputOfCommand(args []*argument, output sink) sink {
 	case hasWord(args[:start], "-S", "--stdin"): // sudo's
 		return sink{kind: toSecret}
 	}
-	return sink{variables: output.variables}
+	return sink{kind: toProgram, variables: output.variables}
 }
 
 // readsPassword reports whether a command takes a secret, and nothing else, from its input.
@@ -178,7 +179,7 @@ func (r *reader) printed(args []*argument, output sink) {
 	}
 	words := args[1:]
 	if isFormatted && len(words) > 1 && words[0].text == "-v" {
-		output, words = sink{variables: []string{words[1].text}}, words[2:]
+		output, words = sink{kind: toProgram, variables: []string{words[1].text}}, words[2:]
 	}
 	for len(words) > 0 && equalsAny(words[0].text, "-n", "-e", "-ne", "-en", "--") {
 		words = words[1:]
@@ -261,6 +262,9 @@ func (r *reader) send(arg *argument, to sink, escapable string) {
 	if to.kind == toUnknown {
 		found = slices.DeleteFunc(found, func(s secret) bool { return strengthOf(s.value) < credential || encodesText(s.value) })
 		arg.use = asPlace
+	}
+	if to.kind == toScreen {
+		arg.use = onScreen
 	}
 	arg.found = found
 	arg.targets = append(arg.targets, to.variables...)

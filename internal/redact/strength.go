@@ -40,10 +40,10 @@ func strengthOf(value string) strength {
 }
 
 // isPublicID reports whether a value names something, though it looks random: an Amazon resource,
-// or an account or a currency on Ethereum.
+// a number in hexadecimal, or an account or a currency on Ethereum.
 func isPublicID(value string) bool {
 	const addressLength = 42
-	return strings.HasPrefix(value, "arn:") || len(value) == addressLength && strings.HasPrefix(value, "0x")
+	return strings.HasPrefix(value, "arn:") || len(value) <= addressLength && strings.HasPrefix(value, "0x") && all(value[len("0x"):], isHex)
 }
 
 // looksRandom tells a key from a name made of words, which may have a short random suffix.
@@ -86,7 +86,7 @@ func isJumbled(piece string) bool {
 		return false
 	case numbers >= 2, scraps+numbers >= 3 && scraps+numbers > words:
 		return true
-	case scraps > 0 && words+scraps >= 4 && 3*count(piece, isUpper) > len(piece): // its case keeps changing
+	case scraps >= 2 && words+scraps >= 4 && 3*count(piece, isUpper) > len(piece): // its case keeps changing
 		return true
 	case len(piece) < longRandom:
 		return scraps > 0 && numbers > 0 && !isDigit(piece[len(piece)-1])

@@ -11,7 +11,7 @@ func markedTexts() []string {
 	return []string{
 		"GET / HTTP/1.1\r\nHost: example.com\r\nAuthorization: token «abc»\r\n", `https://user:«x»@host`, `API_KEY=«abc»`,
 		"db:\n  host: db.example.com\n  password: «letters»\n", `password = "«abc»"`, `The password: «hunter2». Try it`, `Sent Bearer «abc123def» to Ben`,
-		`Log in with password «PW»`, `The password is «PW».`, "Run `mysql -p«abc»` and wait", `deploy --password «hunter2»`, `Set TOKEN=«KEY» first`,
+		`Use the key «KEY» now`, `**Password:** «PW»`, `Log in with password «PW»`, `The password is «PW».`, "Run `mysql -p«abc»` and wait", `deploy --password «hunter2»`, `Set TOKEN=«KEY» first`,
 		"«" + skKey + "»", "Use `«" + skKey + "»` (or «" + ghKey + "»).", "<key>«" + skKey + "»</key>",
 		"x «github_pat_" + body + "» «xoxb-1234-" + body + "» «AKIA" + "IOSFODNN7EXAMPLE» «AIza" + body + "» «" + jwt + "»",
 		"assent connect «assent_" + strings.Repeat("A2", 26) + "»", "BOT_TOKEN=123456:«" + body + "»",
@@ -21,7 +21,7 @@ func markedTexts() []string {
 		pemBegin + "\n«" + pemLine + "»\npoweroff\n/sbin/reboot\n" + pemEnd,
 		"API_KEY=[masked] PASSWORD=«abc»",
 
-		``, `Invalid token: please sign in`, `Bearer of news`, `token = next_value`, `password = read(f)`, `if password == other1234`, `password: string`,
+		``, `Invalid token: please sign in`, `Bearer of news`, `**JWT Bearer Grant**`, `token := &oauth2.Token{`, `token = next_value`, `password = read(f)`, `if password == other1234`, `password: string`,
 		`Wrong password: try again`, `The password must have 8 characters`, "-----BEGIN CERTIFICATE-----\n" + pemLine, `mail ` + skKey + `@evil.com`,
 	}
 }

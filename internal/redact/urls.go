@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // longestURL bounds the work on one URL.
 const longestURL = 1024
@@ -90,12 +93,19 @@ func queryKeys(url string) []secret {
 		if at(url, sign) == '=' && at(url, end) == '&' || at(url, sign) == '=' && end == len(url) {
 			value := span{sign + 1, max(sign+1, skipBack(url, end, func(c byte) bool { return c == '.' }))}
 			if !isReference(value.of(url)) {
-				found = append(found, dataAt(url, value, needOf(url[i+1:sign]))...)
+				found = append(found, dataAt(url, value, needOfParameter(url[i+1:sign]))...)
 			}
 		}
 		i = skip(url, end, func(c byte) bool { return c != '&' })
 	}
 	return found
+}
+
+func needOfParameter(name string) strength {
+	if equalsAny(name, "appid", "code") {
+		return credential
+	}
+	return needOf(name)
 }
 
 // webhookKey finds the key in the path of a service that is known to put it there. The host, and
@@ -130,12 +140,12 @@ func keySegment(host string, segments []string) int {
 	case host == "api.telegram.org" && strings.HasPrefix(segments[1], "bot"):
 		return 1
 	case isUnder(".discord.com", ".discordapp.com"):
-		for i, segment := range segments {
-			if segment == "webhooks" {
-				return i + 2
-			}
+		if slices.Contains(segments, "webhooks") {
+			return slices.Index(segments, "webhooks") + 2 // after the id
 		}
-	case isUnder(".hooks.slack.com", ".hooks.zapier.com") && last >= 2, isUnder(".webhook.office.com", ".maker.ifttt.com", ".hc-ping.com"),
+	case isUnder(".webhook.office.com"):
+		return slices.Index(segments, "IncomingWebhook") + 1
+	case isUnder(".hooks.slack.com", ".hooks.zapier.com") && last >= 2, isUnder(".maker.ifttt.com", ".hc-ping.com"),
 		isUnder(".infura.io", ".g.alchemy.com", ".quiknode.pro"), host == "api.netlify.com" && segments[1] == "build_hooks":
 		return last
 	}

@@ -12,6 +12,7 @@ const (
 	unused   use = iota
 	asSecret     // the whole of a password: mysql -p"$X"
 	inSecret     // a password within other text: "Authorization: Bearer $X"
+	onScreen     // it is only printed
 	asData       // an argument of which nothing is known
 	asPlace      // a host or a path, or a part of one
 	asCode       // a program or code, or something that one may be cut out of
@@ -86,7 +87,10 @@ func (u *usage) mayHide(s secret) bool {
 	for _, variable := range s.variables {
 		how = max(how, u.uses[strings.ToUpper(variable)])
 	}
-	isKept := !s.private && slices.ContainsFunc(s.variables, func(name string) bool { return name != lastArgument })
+	if s.unnamed && how != asSecret && how != inSecret {
+		return false
+	}
+	isKept := !s.private && includesVariable(s.variables)
 	switch {
 	case isKept && u.runsOutput && u.readsUnnamed:
 		return false
@@ -103,7 +107,12 @@ func (u *usage) mayHide(s secret) bool {
 	case how == inSecret:
 		return isInert(s.value)
 	}
-	return how == asData && isInert(s.value) && strengthOf(s.value) == credential && !couldBeLocation(s.value)
+	return how <= asData && isInert(s.value) && strengthOf(s.value) == credential && !couldBeLocation(s.value)
+}
+
+// includesVariable overlooks $_, which every command's last argument goes into.
+func includesVariable(names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return name != lastArgument })
 }
 
 // noteMentions records the variables that a text in any language reads: $X, ${X}, %X%, !X!,

@@ -47,7 +47,7 @@ func isReference(value string) bool {
 	case first == '%' && last == '%', first == '<' && last == '>', first == '{' && last == '}':
 		return all(inner, isDotted) && strengthOf(inner) < credential
 	}
-	return value == "%s" || strings.Contains(value, ".*")
+	return value == "%s" || endsIn(value, ".*", ".*)", `.*\)`, `.*"`, ".+") // a pattern
 }
 
 // isLocation reports whether a value reads as a URL, a host, an address or a path.
