@@ -111,7 +111,7 @@ func isRestOfPassword(p *syntax.ParamExp) bool {
 		return false
 	}
 	name := p.Param.Value
-	return count(name, isLower) > 0 && count(name, isDigit) > 0 && isJumbledName(name) && needOf(name) == never
+	return countOf(name, isLower) > 0 && countOf(name, isDigit) > 0 && isJumbledName(name) && needOf(name) == never
 }
 
 // addLiteral adds a literal that starts at an offset of the source. The parser leaves some bytes out

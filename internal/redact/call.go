@@ -61,9 +61,10 @@ func (l *labels) coverWords(s string) (masked string, count int) {
 
 // A reader finds the secrets in the strings of one call, and learns what the call does with them.
 type reader struct {
-	files []api.DiskFile
-	usage usage
-	depth int // of texts within texts
+	files  []api.DiskFile
+	linked map[string]format // of files, once it is needed
+	usage  usage
+	depth  int // of texts within texts
 }
 
 // deepest bounds how often a byte is read: a script in a here-document in a command is at depth 3.

@@ -59,7 +59,7 @@ func skipBack(s string, i int, class func(byte) bool) int {
 func all(s string, class func(byte) bool) bool { return skip(s, 0, class) == len(s) }
 func oneOf(c byte, set string) bool            { return strings.IndexByte(set, c) >= 0 }
 
-func count(s string, class func(byte) bool) int {
+func countOf(s string, class func(byte) bool) int {
 	n := 0
 	for i := range len(s) {
 		if class(s[i]) {

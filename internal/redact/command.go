@@ -53,6 +53,19 @@ func (r *reader) command(args []*argument, in setting) {
 	last.found = storedIn(last.found, lastArgument)
 }
 
+// innerCommand reads a command that another one runs. One that is nested too deeply is not masked.
+func (r *reader) innerCommand(args []*argument, in setting) {
+	if r.depth >= deepest {
+		for _, arg := range args {
+			arg.use = asCode
+		}
+		return
+	}
+	r.depth++
+	r.command(args, in)
+	r.depth--
+}
+
 // printsLocalText reports whether a program may print a value that the same call has put somewhere.
 func printsLocalText(program string) bool {
 	switch roleOf(program) {
@@ -234,7 +247,7 @@ func (r *reader) remoteCommand(args []*argument, in setting) {
 		r.nested(remote[0], in)
 		return
 	}
-	r.command(append([]*argument{literalArgument("env")}, remote...), in)
+	r.innerCommand(append([]*argument{literalArgument("env")}, remote...), in)
 	for _, arg := range remote {
 		arg.found = withoutCommands(arg.found)
 	}

@@ -4,6 +4,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/secretfile"
 )
 
@@ -28,19 +29,32 @@ func (f format) holdsSecrets() bool { return f >= settingsFile }
 
 // formatOf goes by a file's name, and by where its links lead.
 func (r *reader) formatOf(name string) format {
-	own := formatOfName(name)
-	for _, file := range r.files {
-		if !strings.EqualFold(baseName(file.Path), baseName(name)) {
-			continue
-		}
-		if own == unknownFormat {
-			own = formatOfName(file.Path)
-		}
-		for _, lead := range file.Leads {
-			own = throughLink(own, formatOfName(lead))
-		}
+	if r.linked == nil {
+		r.linked = linkedFormats(r.files)
 	}
-	return own
+	found, wasLookedAt := r.linked[strings.ToLower(baseName(name))]
+	if !wasLookedAt || found == unknownFormat {
+		return formatOfName(name)
+	}
+	return found
+}
+
+// linkedFormats lists what a hook found by the last element of each path, which is the same however
+// a call spells the rest.
+func linkedFormats(files []api.DiskFile) map[string]format {
+	formats := map[string]format{}
+	for _, file := range files {
+		found := formatOfName(file.Path)
+		for _, lead := range file.Leads {
+			found = throughLink(found, formatOfName(lead))
+		}
+		base := strings.ToLower(baseName(file.Path))
+		if other, isTaken := formats[base]; isTaken && other != found {
+			found = throughLink(max(other, found), min(other, found))
+		}
+		formats[base] = found
+	}
+	return formats
 }
 
 // throughLink is the format of a file that has two names. Where they disagree, it is one in which
@@ -63,9 +77,8 @@ func throughLink(a, b format) format {
 func formatOfName(name string) format {
 	base := strings.ToLower(baseName(strings.TrimSpace(name)))
 	extension := strings.TrimPrefix(path.Ext(base), ".")
-	isSecret := secretfile.Is(strings.TrimSpace(name))
 	switch {
-	case isSecret && strings.HasPrefix(base, ".envrc"):
+	case strings.HasPrefix(base, ".envrc") && secretfile.IsFile(base):
 		return shellOfSecrets
 	case equalsAny(extension, "sh", "bash", "zsh", "bashrc", "zshrc", "profile", "bash_profile", "zprofile", "zshenv", "bash_history",
 		"zsh_history"):
@@ -73,7 +86,7 @@ func formatOfName(name string) format {
 	case equalsAny(extension, "go", "py", "js", "jsx", "mjs", "cjs", "ts", "tsx", "java", "kt", "scala", "rb", "php", "rs", "c", "h", "cc",
 		"cpp", "cs", "swift", "dart", "ex", "exs", "lua", "pl", "vue", "svelte", "ipynb"):
 		return sourceFile
-	case isSecret:
+	case secretfile.Is(strings.TrimSpace(name)):
 		return formatOfSecrets(strings.ToLower(strings.ReplaceAll(name, `\`, "/")), base, extension)
 	case equalsAny(extension, "yml", "yaml", "json", "jsonc", "toml", "ini", "cfg", "conf", "cnf", "properties", "xml", "config", "tf", "hcl"):
 		return configFile

@@ -18,7 +18,7 @@ func needOf(name string) strength {
 	if len(words) == 0 || describesSecret(words[len(words)-1]) {
 		return never
 	}
-	inCapitals := count(name, isLower) == 0
+	inCapitals := countOf(name, isLower) == 0
 	need := needOfEnding(strings.Join(words, ""), inCapitals)
 	if need != never {
 		return need

@@ -24,10 +24,8 @@ func (r *reader) operands(args []*argument, in setting) {
 	call.runsOperands = equalsAny(program, "docker", "podman", "kubectl", "docker-compose") && hasWord(args, "run", "exec")
 	call.client, _ = clientOf(program)
 	for i := 1; i < len(args); i++ {
-		if call.startsCommand(i) && r.depth < deepest {
-			r.depth++
-			r.command(args[i:], in)
-			r.depth--
+		if call.startsCommand(i) {
+			r.innerCommand(args[i:], in)
 			break
 		}
 		i += call.read(i)

@@ -256,7 +256,7 @@ func (sc *scanner) markRead(start, end int) {
 
 func (sc *scanner) keep(value span, need strength) {
 	text := value.of(sc.s)
-	if sc.style == code && need == mixed && count(text, isDigit) == 0 { // such as the name of a type
+	if sc.style == code && need == mixed && countOf(text, isDigit) == 0 { // such as the name of a type
 		need = credential
 	}
 	if !isReference(text) && !strings.Contains(text, "${") && botTokenEnd(sc.s, value.start) != value.end {
@@ -382,7 +382,7 @@ func (sc *scanner) spaced(name string, start int, need strength) {
 // startsRandom reports whether s starts with random letters in both cases, which a commit or a digest has not.
 func startsRandom(s string) bool {
 	word := s[:skip(s, 0, isAlnum)]
-	return len(word) >= longRandom && count(word, isUpper) > 0 && isJumbled(word)
+	return len(word) >= longRandom && countOf(word, isUpper) > 0 && isJumbled(word)
 }
 
 // identifiedBy reads SQL's IDENTIFIED [WITH plugin] BY password, from after its first word.

@@ -97,6 +97,10 @@ func (r *reader) inputOfCommand(args []*argument, output sink) sink {
 	case role == interpreter:
 		return sink{kind: toFile, format: sourceFile}
 	case equalsAny(program, "read", "mapfile", "readarray"):
+		const mostWords = 16 // each secret of the input is noted with each variable
+		if len(args) > mostWords {
+			return sink{kind: toCode}
+		}
 		return sink{kind: toProgram, variables: append(operandsOf(args[start+1:]), "REPLY", "MAPFILE")}
 	case program == "tee" && len(operandsOf(args[start+1:])) == 1:
 		return r.fileSink(operandsOf(args[start+1:])[0])
@@ -280,7 +284,7 @@ func (r *reader) secretInput(s string) []secret {
 	user, _, hasUser := strings.Cut(whole.of(s), ":")
 	name, value, hasName := strings.Cut(whole.of(s), "=")
 	switch {
-	case strings.Contains(whole.of(s), "\n"), hasName && all(name, isIdent) && count(name, isLower) == 0 && strings.Trim(value, "=") != "":
+	case strings.Contains(whole.of(s), "\n"), hasName && all(name, isIdent) && countOf(name, isLower) == 0 && strings.Trim(value, "=") != "":
 		return r.content(s, settingsFile)
 	case hasUser && all(user, isLowerName) && !strings.Contains(s, "://"):
 		whole.start += len(user) + len(":")

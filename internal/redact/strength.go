@@ -24,8 +24,8 @@ func strengthOf(value string) strength {
 	if len(value) < shortestMixed {
 		return ordinary
 	}
-	hasLetters := count(value, func(c byte) bool { return isLetter(c) || c >= utf8.RuneSelf }) > 0
-	hasDigits := count(value, isDigit) > 0
+	hasLetters := countOf(value, func(c byte) bool { return isLetter(c) || c >= utf8.RuneSelf }) > 0
+	hasDigits := countOf(value, isDigit) > 0
 	hasSymbols := strings.ContainsAny(value, "!@#$%^&*+?")
 	mayBeCredential := len(value) >= shortestCredential && !hasSpace(value) && !isPublicID(value)
 	switch {
@@ -33,7 +33,7 @@ func strengthOf(value string) strength {
 		return ordinary
 	case mayBeCredential && (hasDigits && hasSymbols || looksRandom(value)):
 		return credential
-	case hasDigits || hasSymbols, count(value, isUpper) >= 3 && count(value, isLower) >= 3:
+	case hasDigits || hasSymbols, countOf(value, isUpper) >= 3 && countOf(value, isLower) >= 3:
 		return mixed
 	}
 	return ordinary
@@ -49,7 +49,7 @@ func isPublicID(value string) bool {
 // looksRandom tells a key from a name made of words, which may have a short random suffix.
 func looksRandom(value string) bool {
 	const longWord = 12
-	if len(value) >= longWord && all(value, isAlnum) && isDigit(value[len(value)-1]) && count(value[1:], isUpper) == 0 {
+	if len(value) >= longWord && all(value, isAlnum) && isDigit(value[len(value)-1]) && countOf(value[1:], isUpper) == 0 {
 		return true // supersecret123
 	}
 	random, words := 0, 0
@@ -86,12 +86,12 @@ func isJumbled(piece string) bool {
 		return false
 	case numbers >= 2, scraps+numbers >= 3 && scraps+numbers > words:
 		return true
-	case scraps >= 2 && words+scraps >= 4 && 3*count(piece, isUpper) > len(piece): // its case keeps changing
+	case scraps >= 2 && words+scraps >= 4 && 3*countOf(piece, isUpper) > len(piece): // its case keeps changing
 		return true
 	case len(piece) < longRandom:
 		return scraps > 0 && numbers > 0 && !isDigit(piece[len(piece)-1])
 	}
-	return scraps >= max(words, 1) || scraps+numbers >= 4 || numbers > 0 && count(piece, isUpper) == 0
+	return scraps >= max(words, 1) || scraps+numbers >= 4 || numbers > 0 && countOf(piece, isUpper) == 0
 }
 
 // syllablesEnd returns the end of the number, the capitals or the camel-case word at i.
@@ -126,7 +126,7 @@ func isPronounceable(letters string) bool {
 
 // isBase64Line reports whether s is base64 with more capitals than a path or a command would have.
 func isBase64Line(s string) bool {
-	capitals := count(s, isUpper)
+	capitals := countOf(s, isUpper)
 	return capitals > 0 && capitals*6 >= len(s) &&
 		all(strings.TrimRight(s, "="), func(c byte) bool { return isBase64(c) || isName(c) })
 }

@@ -13,11 +13,11 @@ func (sc *scanner) url(i int) {
 	s := sc.s
 	start := i + len("://")
 	limit := min(len(s), start+longestURL)
+	if next := strings.Index(s[start:limit], "://"); next >= 0 {
+		limit = start + next
+	}
 	end := skip(s[:limit], start, func(c byte) bool { return !isSpace(c) && !oneOf(c, "\"`") && (c != '\'' || sc.style == oneWord) })
 	rest := s[start:end]
-	if next := strings.Index(rest, "://"); next >= 0 {
-		rest = rest[:next]
-	}
 	isWeb := endsIn(s[:i], "http", "https", "ws", "wss")
 	sign := userEnd(rest, isWeb)
 	if sign >= 0 {

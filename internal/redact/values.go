@@ -43,7 +43,7 @@ func isReference(value string) bool {
 	switch {
 	case first == '$':
 		name := value[1:]
-		return all(name, isIdent) && (strengthOf(name) == ordinary || count(name, isLower) == 0)
+		return all(name, isIdent) && (strengthOf(name) == ordinary || countOf(name, isLower) == 0)
 	case first == '%' && last == '%', first == '<' && last == '>', first == '{' && last == '}':
 		return all(inner, isDotted) && strengthOf(inner) < credential
 	}
