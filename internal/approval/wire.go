@@ -15,7 +15,7 @@ func (r *Request) Wire(dir *Directory) api.Request {
 		Message: r.Message(dir), Result: r.Result,
 		Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Facts: r.Facts, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Cwd: r.Cwd, Initiator: r.Initiator, Chat: r.Chat.String(), Origin: r.Origin,
-		Sandbox: r.Hook.Sandbox, Files: r.Hook.Disk.Files, UnsureRules: r.UnsureRules(),
+		Sandbox: r.Hook.Sandbox, Files: r.FoundFiles(), UnsureRules: r.UnsureRules(),
 		Rules: r.SureRules(), Notes: r.Notes, Votes: append([]api.Vote{}, r.Votes...),
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
 		Decision: r.Decision, Comment: r.Comment, DecidedAt: r.DecidedAt,

@@ -24,8 +24,10 @@ type block struct {
 	kind blockKind
 	verb string // of a diffBlock
 	path string // of a stringBlock or a diffBlock, or the argument that holds a wordsBlock
-	loss string // of a diffBlock: the gate's words on what it replaces
 	text string
+
+	loss    string // of a diffBlock: the gate's words on what it replaces
+	empties bool   // it is a diffBlock that writes a file with nothing in it
 }
 
 func (b block) noun() string {

@@ -98,7 +98,8 @@ func isShellTool(tool string) bool {
 	return slices.Contains([]string{"Bash", "PowerShell", "Shell", "shell", "run_shell_command"}, tool)
 }
 
-// changeBlocks calls a write a creation, or a replacement, only if the hook saw that it is one.
+// changeBlocks calls no write a creation, even if a patch does: only the hook can tell what is
+// there, and it reports the files that exist.
 func changeBlocks(r api.Request, changes []toolcall.Change) []block {
 	targets := targetsOf(r)
 	blocks := make([]block, len(changes))
@@ -109,13 +110,16 @@ func changeBlocks(r api.Request, changes []toolcall.Change) []block {
 		b := block{kind: diffBlock, verb: change.Verb, path: change.Path, text: strings.TrimSuffix(change.Diff, "\n")}
 		switch change.Verb {
 		case toolcall.VerbWrite, toolcall.VerbCreate:
-			target := targets.at(change.Path)
-			b.verb, b.loss = target.verb(), target.loss("the file")
-			if b.text == "" {
-				b.loss = " with no content" + b.loss
+			b.verb, b.empties = toolcall.VerbWrite, b.text == ""
+			replaced := targets.at(change.Path)
+			if replaced.Exists {
+				b.verb, b.loss = verbOverwrite, lossOf(replaced, "the file")
 			}
 		case toolcall.VerbMove:
-			b.loss = targets.at(change.MovedTo).loss("the destination")
+			replaced := targets.at(change.MovedTo)
+			if replaced.Exists {
+				b.loss = lossOf(replaced, "the destination")
+			}
 		}
 		blocks[i] = b
 	}
@@ -156,7 +160,13 @@ func (c call) label(t *Text, b block, room int) {
 	case b.kind == commandBlock:
 		t.Plain("Command")
 	case b.kind == diffBlock:
-		t.Plain(strings.ToUpper(b.verb[:1])+b.verb[1:]+" ").codeWithin(b.path, room).Plain(b.loss)
+		t.Plain(strings.ToUpper(b.verb[:1])+b.verb[1:]+" ").codeWithin(b.path, room)
+		if b.empties {
+			t.Plain(" with no content")
+		}
+		if b.loss != "" {
+			t.Plain(" (" + b.loss + ")")
+		}
 	case b.kind == wordsBlock && b.path == "":
 		t.Plain(wordsLabel)
 	case b.kind == wordsBlock:

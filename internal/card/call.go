@@ -35,7 +35,7 @@ func askedFor(r *approval.Request) api.Request {
 	return api.Request{
 		ID: r.ID, Kind: r.Kind, Facts: r.Facts, Notes: r.Notes, Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Initiator: r.Initiator, Cwd: r.Cwd, Rules: r.SureRules(), UnsureRules: r.UnsureRules(),
-		Origin: r.Origin, Sandbox: r.Hook.Sandbox, Files: r.Hook.Disk.Files,
+		Origin: r.Origin, Sandbox: r.Hook.Sandbox, Files: r.FoundFiles(),
 	}
 }
 

@@ -113,6 +113,14 @@ func (c call) fits(r *approval.Request) bool {
 		return false
 	}
 	t := c.body(true, inFull) // which is longest while the request is pending
+	// The footer's reserve leaves no room for an offer of a session. Any of the kinds may come to be offered.
+	longest := ""
+	for _, kind := range r.Kinds {
+		if unitsAsCode(kind.Words) > unitsAsCode(longest) {
+			longest = kind.Words
+		}
+	}
+	sessionOffer(t, api.Request{ForSession: longest})
 	return t.units <= maxUnits-footerUnits && len(t.Spans()) <= maxSpans-footerSpans
 }
 

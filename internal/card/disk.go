@@ -3,6 +3,7 @@ package card
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/toolcall"
@@ -10,12 +11,6 @@ import (
 
 // verbOverwrite is for a write to a file that the hook has seen.
 const verbOverwrite = "overwrite"
-
-// target is what a hook found where a change puts a whole file. The zero value is that nobody knows.
-type target struct {
-	absent, exists bool
-	lines          int // of a file that exists; 0 if it is empty, or they were not counted
-}
 
 // targets finds out what a call's changes would replace.
 type targets struct {
@@ -39,41 +34,26 @@ func targetsOf(r api.Request) targets {
 	return all
 }
 
-// at says that a file is absent only if the hook looked at every path that its name may mean.
-func (all targets) at(name string) target {
-	absent := true
+// at returns the file that exists under a name, or the zero value if the hook reported none.
+func (all targets) at(name string) api.DiskFile {
 	for _, path := range append([]string{toolcall.Resolve(all.cwd, name)}, all.spellings...) {
-		file, looked := all.files[path]
+		file := all.files[path]
 		if file.Exists {
-			return target{exists: true, lines: file.Lines}
+			return file
 		}
-		absent = absent && looked && !file.Unseen
 	}
-	return target{absent: absent}
+	return api.DiskFile{}
 }
 
-// verb words a write of a whole file by what is known to be there.
-func (at target) verb() string {
-	switch {
-	case at.exists:
-		return verbOverwrite
-	case at.absent:
-		return toolcall.VerbCreate
+// lossOf says what goes when a file is replaced. The noun stands for that file.
+func lossOf(file api.DiskFile, noun string) string {
+	switch file.Lines {
+	case 0: // it is empty, or they were not counted
+		return fmt.Sprintf("replaces whatever %s holds, which is not shown", noun)
+	case 1:
+		return fmt.Sprintf("replaces %s's 1 line, which is not shown", noun)
 	}
-	return toolcall.VerbWrite
-}
-
-// loss says what the file holds now, to follow a block's label. It is empty unless the file exists.
-func (at target) loss(file string) string {
-	switch {
-	case !at.exists:
-		return ""
-	case at.lines == 1:
-		return fmt.Sprintf(" (replaces %s's 1 line, which is not shown)", file)
-	case at.lines > 1:
-		return fmt.Sprintf(" (replaces %s's %d lines, which are not shown)", file, at.lines)
-	}
-	return fmt.Sprintf(" (replaces whatever %s holds, which is not shown)", file)
+	return fmt.Sprintf("replaces %s's %d lines, which are not shown", noun, file.Lines)
 }
 
 // sighting is one thing that the hook saw at a path, and that the call's text does not show.
@@ -82,14 +62,21 @@ type sighting struct {
 	names             []string // which follow the words
 }
 
-// sightings lists links first, then secrets: a card that is too long shows only the first.
-func sightings(files []api.DiskFile) []sighting {
+// sightings lists the gravest first, since a card that is too long shows only one.
+func (c call) sightings() []sighting {
+	lossIsTold := slices.ContainsFunc(c.blocks, func(b block) bool { return b.loss != "" })
 	var links, secrets, others []sighting
-	for _, file := range files {
+	for _, file := range c.files {
+		if file.Lines > 0 && !lossIsTold { // as by a shell's redirection
+			others = append(others, sighting{"⚠️", file.Path, "exists: this " + lossOf(file, "the file"), nil})
+		}
 		switch {
-		case len(file.Leads) > 0 && file.Glob:
+		case len(file.Leads) == 0:
+		case file.Glob:
 			others = append(others, sighting{"🔎", file.Path, "matches", file.Leads})
-		case len(file.Leads) > 0:
+		case strings.ContainsAny(file.Path, "*?"): // a pattern whose matches are not all listed
+			links = append(links, sighting{"🔎", file.Path, "stands for, among others,", file.Leads})
+		default:
 			links = append(links, sighting{"🔗", file.Path, "leads to", file.Leads})
 		}
 		if len(file.Secrets) > 0 {
@@ -105,7 +92,7 @@ func sightings(files []api.DiskFile) []sighting {
 
 // diskLines writes up to mostLines of what the hook saw, each with up to mostNames, and counts the rest.
 func (c call) diskLines(t *Text, mostLines, mostNames, room int) {
-	seen := sightings(c.files)
+	seen := c.sightings()
 	for _, s := range seen[:min(len(seen), mostLines)] {
 		t.line(s.icon+" ").wordWithin(s.path, room).Plain(" " + s.words)
 		separator := " "

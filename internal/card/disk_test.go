@@ -9,7 +9,7 @@ import (
 	"github.com/assent/assent/internal/card"
 )
 
-func TestAWriteIsACreationOnlyIfTheHookSawNoFile(t *testing.T) {
+func TestAWriteNeverPassesForACreation(t *testing.T) {
 	const path = "/src/shop/a"
 	for tool, args := range map[string]string{
 		"Write":       `{"file_path":"a","content":"hi\n"}`,
@@ -21,7 +21,6 @@ func TestAWriteIsACreationOnlyIfTheHookSawNoFile(t *testing.T) {
 			verb, want string
 		}{
 			"no facts":    {api.DiskFile{Path: "/other", Exists: true}, "write", "Write `a`:\n«+hi»"},
-			"no file":     {api.DiskFile{Path: path}, "create", "Create `a`:\n«+hi»"},
 			"40 lines":    {api.DiskFile{Path: path, Exists: true, Lines: 40}, "overwrite", "Overwrite `a` (replaces the file's 40 lines, which are not shown):\n«+hi»"},
 			"one line":    {api.DiskFile{Path: path, Exists: true, Lines: 1}, "overwrite", "Overwrite `a` (replaces the file's 1 line, which is not shown):\n«+hi»"},
 			"not counted": {api.DiskFile{Path: path, Exists: true}, "overwrite", "Overwrite `a` (replaces whatever the file holds, which is not shown):\n«+hi»"},
@@ -62,6 +61,13 @@ func TestWhatTheHookSaw(t *testing.T) {
 		"a name that goes on with the sentence": {"Bash", `{"command":"cat a*"}`,
 			[]api.DiskFile{{Path: "/a leads to /b", Leads: []string{"/h/.ssh/id"}}}, "run cat a*",
 			"«cat a*»\n🔗 `\"/a leads to /b\"` leads to `/h/.ssh/id`"},
+		"a redirection": {"Bash", `{"command":"echo > a"}`, []api.DiskFile{{Path: "/src/shop/a", Exists: true, Lines: 3}}, "run echo > a",
+			"«echo > a»\n⚠️ `/src/shop/a` exists: this replaces the file's 3 lines, which are not shown"},
+		"a name that only the hook can follow": {"Write", `{"file_path":"~/a","content":"x\n"}`,
+			[]api.DiskFile{{Path: "/h/a", Exists: true, Lines: 3}}, "write ~/a",
+			"Write `~/a`:\n«+x»\n⚠️ `/h/a` exists: this replaces the file's 3 lines, which are not shown"},
+		"some of a pattern's matches": {"Bash", `{"command":"cat *"}`, []api.DiskFile{{Path: "/*", Leads: []string{"/k.pem"}}}, "run cat *",
+			"«cat *»\n🔎 `/*` stands for, among others, `/k.pem`"},
 		"a search": {"Bash", `{"command":"grep -r KEY . /*"}`,
 			[]api.DiskFile{{Path: "/*", Glob: true, Leads: many}, {Path: "/src/shop", Secrets: []string{"/src/shop/.env"}}}, "run grep -r KEY . /*",
 			"«grep -r KEY . /*»\n🔑 `/src/shop` holds 1 secret file that this would read: `/src/shop/.env`\n" +

@@ -102,6 +102,15 @@ func TestTheLongestFooterFits(t *testing.T) {
 			checkStates(t, s, 0, 1)
 		})
 	}
+	t.Run("the longest offer of a session", func(t *testing.T) {
+		offered := s
+		offered.request = r.Clone()
+		offerSession(t, offered)
+		args := func(n int) []byte { return []byte(`{"command":"` + strings.Repeat("x", n) + `"}`) }
+		over := sort.Search(5000, func(n int) bool { offered.request.Args = args(n); return card.NeedsDocument(offered.request) })
+		offered.request.Args = args(over - 1)
+		checkStates(t, offered, 0, 1)
+	})
 	t.Run("the longest preview", func(t *testing.T) {
 		wide := strings.Repeat("x", 4000) + "\u200b"
 		r.Agent, r.Tool, r.Project, r.Initiator, r.Cwd, r.Summary = s.actor.Person+".", wide, wide, wide, wide, wide
@@ -118,7 +127,23 @@ func TestTheLongestFooterFits(t *testing.T) {
 		}
 		s.mask(t)
 		checkStates(t, s, 0, 1)
+		offerSession(t, s)
+		checkStates(t, s, 0, 1)
 	})
+}
+
+// offerSession makes a sample's card offer "For this session", in as many words as the gate allows.
+func offerSession(t *testing.T, s sample) {
+	t.Helper()
+	r := s.request
+	r.Kinds, r.OfferedKind = []approval.CallKind{{Key: "k", Words: strings.Repeat("w", 300)}}, "k"
+	r.Requirements = slices.Clone(r.Requirements)
+	for i := range r.Requirements {
+		r.Requirements[i].Quorum = 1
+	}
+	if r.ForSession(s.dir) == "" {
+		t.Fatal("no session is on offer")
+	}
 }
 
 // quotedMask matches any mask, in a text that has been quoted for a regular expression.

@@ -83,7 +83,7 @@ func (o object) takeEdits(tool string) []Change {
 		return nil
 	}
 	// Other tools with a path and a content may append it, or post it somewhere.
-	if tool == "Write" || strings.HasSuffix(tool, "write_file") {
+	if replacesWhole(tool) {
 		content, ok := o.take("content", "contents")
 		if !ok {
 			return nil
