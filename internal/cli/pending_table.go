@@ -6,7 +6,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/redact"
 )
 
 // pendingTable words the rows of `assent pending`.
@@ -29,7 +31,7 @@ func (t *pendingTable) layOut(requests []api.Request, columns int) string {
 	for _, r := range requests {
 		widest = max(widest, utf8.RuneCountInString(cameFrom(r)))
 	}
-	t.callWidth = max(columns-otherColumns-widest-gap, 2*narrowestCall)
+	t.callWidth = max(columns-otherColumns-widest-gap, narrowestCall)
 	return "ID\tAGENT\tTOOL\tLEFT\tFROM\tCALL"
 }
 
@@ -47,8 +49,12 @@ func (t *pendingTable) row(r api.Request) []string {
 	return append(cells, call)
 }
 
-// cameFrom is a safe line such as "Claude Code in shop (main) · session 3fa9c1".
+// cameFrom is a safe line such as "Claude Code in shop 3fa9c1/reviewer": the program, the project,
+// the session's tag and the subagent. It leaves the branch out, to leave room for the call.
 func cameFrom(r api.Request) string {
+	const subagentRoom = 16
+	r.Origin.Branch = ""
 	source := card.SourceOf(r)
-	return joined(" · ", joined(" ", source.Who, source.Place), source.Session)
+	session := joined("/", card.Tag(r.Session), approval.Shorten(r.Origin.Subagent, subagentRoom))
+	return joined(" ", source.Who, source.Place, redact.Line(session))
 }
