@@ -58,7 +58,7 @@ func (h *History) ExportCSV(ctx context.Context, f Filter, w io.Writer) error {
 	err := rows.Write([]string{
 		"created_at", "id", "kind", "status", "outcome", "reason", "agent", "tool", "project", "session", "cwd", "initiator", "chat",
 		"rules", "decision", "decided_at", "decided_by", "decided_by_actor", "decided_by_surface", "comment", "summary", "args", "result",
-		"approved_by",
+		"approved_by", "unsure_rules",
 	})
 	if err != nil {
 		return err
@@ -68,7 +68,7 @@ func (h *History) ExportCSV(ctx context.Context, f Filter, w io.Writer) error {
 			stamp(r.CreatedAt), r.ID, string(r.Kind), string(r.Status), string(r.Outcome), string(r.Reason), r.Agent, r.Tool,
 			r.Project, r.Session, r.Cwd, r.Initiator, r.Chat, strings.Join(r.Rules, " "), string(r.Decision), stamp(r.DecidedAt),
 			r.DecidedBy, r.DecidedByActor, r.DecidedBySurface, r.Comment, r.Summary, string(r.Args), r.Result,
-			strings.Join(approvers(r), " "),
+			strings.Join(approvers(r), " "), strings.Join(r.UnsureRules, " "),
 		}
 		for i, text := range row {
 			row[i] = cell(text)

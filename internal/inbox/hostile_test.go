@@ -43,7 +43,8 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 		Args: marshal(map[string]string{"command": m("command"), "lines": "one\n" + m("value"), m("key"): "x"}),
 	}
 	id := s.Submit(s.Agent, in).ID
-	wantText(row(id), "tool", "project", "command")
+	wantText(row(id), "tool", "command")
+	page.WaitText(row(id)+" .who", `"\"'></pre><img class=injected`) // the start of the project, in quotes
 	wantText("#detail", "tool", "summary", "project", "session", "cwd", "command", "value")
 	page.WaitText("#arguments", "onerror=alert(1)>key⟨U+202E⟩")
 	page.WaitText("#arguments", "invisible characters")
@@ -117,7 +118,7 @@ func TestAHugeRequestAmongAThousand(t *testing.T) {
 		URL.createObjectURL = (blob) => (window.blob = blob, ""), true`)
 	page.Click("[data-download]")
 	page.Wait(`window.saved?.endsWith(".txt")`)
-	if !browsertest.Eval[bool](page, `blob.text().then((text) => text.includes("echo last") && text.split("echo 123456").length === 300001)`) {
+	if !browsertest.Eval[bool](page, `blob.text().then((text) => text.includes("echo last") && text.split("│ echo 123456").length === 300001)`) {
 		t.Error("the download lacks some of the command")
 	}
 	page.Click(approve)

@@ -66,6 +66,23 @@ func TestACodingAgentsRequests(t *testing.T) {
 	look(t, page, "hook-overwrite")
 }
 
+func TestACallThatRanInsideTheSandbox(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	s.SetRules(policy.Options{HookEffect: policy.Sandbox})
+	s.hook(claudeCall("Bash", map[string]string{"command": "npm test"}))
+
+	page := s.page(s.Ana)
+	visit(page, "history", "npm test")
+	wantAll(page, ".records li", "Claude Code in shop (fix/cart)", "inside the sandbox")
+	look(t, page, "sandbox-history")
+	page.Click(".records a")
+	wantAll(page, ".timeline", "Approved to run inside the sandbox")
+	if text := page.Text("#detail"); strings.Contains(text, "outside") {
+		t.Errorf("the call is shown as:\n%s", text)
+	}
+	look(t, page, "sandbox-request")
+}
+
 func TestAHooksTextStaysText(t *testing.T) {
 	s := newScene(t, gate.Config{Queue: true})
 	m := func(field string) string { sent, _ := markup(field); return sent }
