@@ -77,7 +77,7 @@ func shoot(ctx context.Context, link, file string) error {
 	defer release()
 	ctx, cancel := chromedp.NewContext(ctx)
 	defer cancel()
-	if err := chromedp.Do(ctx, chromedp.EmulateViewport(1360, 860), chromedp.Navigate(link)); err != nil {
+	if err := chromedp.Do(ctx, chromedp.EmulateViewport(1520, 860), chromedp.Navigate(link)); err != nil {
 		return err
 	}
 	if _, err := chromedp.Run(ctx, chromedp.Evaluate[bool](story, chromedp.EvalAwaitPromise)); err != nil {

@@ -30,7 +30,7 @@ func TestTheStoryPlaysToItsPicture(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if picture.Width != 1360 || picture.Height != 860 {
-		t.Errorf("the picture is %d by %d pixels, want 1360 by 860", picture.Width, picture.Height)
+	if picture.Width != 1520 || picture.Height != 860 {
+		t.Errorf("the picture is %d by %d pixels, want 1520 by 860", picture.Width, picture.Height)
 	}
 }
