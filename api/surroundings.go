@@ -37,6 +37,8 @@ type DiskFile struct {
 	Exists bool     `json:"exists,omitempty"`
 	// Lines is the length of an existing file that the call replaces whole.
 	Lines int `json:"lines,omitempty"`
+	// Ref says that what `git checkout` is given, which might be this file, is a branch or a tag.
+	Ref bool `json:"ref,omitempty"`
 	// Own says that the call deletes a file which its own session made with a redirection, and which Git does not track.
 	Own bool `json:"own,omitempty"`
 	// Secrets are the secret files that the call would read by searching or packing this folder.

@@ -132,6 +132,8 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 	}
 	ticketKey := h.unwrap(p, named.Stage)
 	event := h.event(p, named.Stage)
+	seen := h.look(event)
+	event.Folder, event.Origin.Branch, event.Disk = seen.Repository, seen.Branch, seen.Disk
 	if named.Stage == api.HookResult {
 		if ticketKey != "" {
 			h.Sandbox.Tickets.Drop(ticketKey)
@@ -145,10 +147,13 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 		return now.say(verdict{})
 	}
 	shell := h.shellCall(p, event, ticketKey)
-	event.Sandbox = shell.state()
+	event.Sandbox = cmp.Or(shell.state(), h.sandboxBeside(event))
 	v, err := h.ask(ctx, event, shell, limit)
 	if err != nil {
 		return h.refuse(now, err)
+	}
+	if v.effect != deny {
+		seen.Remember()
 	}
 	return now.say(v)
 }
@@ -159,7 +164,7 @@ func (h Hook) event(p *payload, stage api.HookStage) api.HookEvent {
 	event.Stage, event.Call.Project, event.Protected = stage, h.Project, h.Protected
 	event.Origin = api.Origin{Program: h.Agent.Name, Subagent: hint[string](p, "agent_type"), SubagentID: hint[string](p, "agent_id")}
 	event.Root = spelledAsIn(event.Call.Cwd, cmp.Or(h.Agent.root(h, p), event.Call.Cwd))
-	return h.withFindings(event)
+	return event
 }
 
 // inputWait is how long an agent has to finish writing an event.
@@ -219,7 +224,11 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, li
 	if r.Status != api.StatusApproved || r.Outcome != api.OutcomeRunning {
 		return denial(r), nil
 	}
-	if err := limit.stopped(ctx); err != nil {
+	err = limit.stopped(ctx)
+	if err == nil && r.Reason == api.ReasonPerson {
+		err = h.lookAgain(event)
+	}
+	if err != nil {
 		withdraw(ctx, gate, r, limit)
 		return verdict{}, err
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/assent/assent/internal/disk"
 	"github.com/assent/assent/internal/shell"
 	"github.com/assent/assent/internal/toolcall"
 )
@@ -19,8 +18,8 @@ const journalLife = 7 * 24 * time.Hour
 
 // journal lists the files that a session's commands have created by a redirection, such as logs and
 // one-off scripts, so that it can clear them up without asking. What it writes with its editing
-// tools is work, and is not listed. Each line is a quoted path after "+", or after "-" if something
-// else has since taken that file's place. A journal that cannot be kept only costs cards.
+// tools is work, and is not listed. Each line is a quoted path after "+", or after "-" once the file
+// has been edited or replaced. A journal that cannot be kept only costs cards.
 type journal struct {
 	file    string   // empty if there is none
 	pending []string // the lines that the call adds, if it runs
@@ -40,7 +39,7 @@ func (j *journal) note(file shell.File, target string, exists bool) {
 	case file.Access != toolcall.AccessWrite:
 	case file.Redirected && !exists:
 		j.pending = append(j.pending, "+"+strconv.Quote(target))
-	case file.Tree || file.Replaced:
+	case !file.Redirected && j.created(target): // edited as work, or replaced by another file
 		j.pending = append(j.pending, "-"+strconv.Quote(target))
 	}
 }
@@ -83,7 +82,5 @@ func (l *looker) isOwnScratch(target string) bool {
 	if isFolder(target) || !l.journal.created(target) {
 		return false
 	}
-	repository, _ := disk.FindRepository(filepath.Dir(target), l.UserHome)
-	git := gitView{top: repository.Top, gitDir: repository.GitDir}
-	return !git.mayTrack(target)
+	return !l.gitAround(filepath.Dir(target)).mayTrack(target)
 }

@@ -8,14 +8,39 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/assent/assent/internal/disk"
 )
 
 // gitView says which files of a worktree Git tracks or ignores. It reads Git's files, since running
 // Git would run whatever the repository's settings name. Where it cannot tell, it errs toward asking.
 type gitView struct {
-	top, gitDir string // empty outside a repository
-	index       []byte
-	indexRead   bool
+	top, gitDir, commonDir string // empty outside a repository
+	userHome               string
+	index                  []byte
+	indexRead              bool
+	lines                  map[string][]string // of the ignore files that have been read
+}
+
+func (l *looker) gitAround(folder string) *gitView {
+	repository, _ := disk.FindRepository(folder, l.UserHome)
+	if l.gitViews[repository.Top] == nil {
+		l.gitViews[repository.Top] = &gitView{
+			top: repository.Top, gitDir: repository.GitDir, commonDir: repository.CommonDir, userHome: l.UserHome, lines: map[string][]string{},
+		}
+	}
+	return l.gitViews[repository.Top]
+}
+
+// hasRef reports whether a branch, a tag or a branch of origin has this name.
+func (g *gitView) hasRef(name string) bool {
+	if g.commonDir == "" || !filepath.IsLocal(name) {
+		return false
+	}
+	packed := readRegular(filepath.Join(g.commonDir, "packed-refs"))
+	return slices.ContainsFunc([]string{"refs/heads/", "refs/tags/", "refs/remotes/", "refs/remotes/origin/"}, func(folder string) bool {
+		return exists(filepath.Join(g.commonDir, folder+name)) || bytes.Contains(packed, []byte(" "+folder+name+"\n"))
+	})
 }
 
 // readIndex returns the index if it lists every path in full, as versions 2 and 3 do unless it is split.
@@ -66,7 +91,7 @@ func (g *gitView) foldersAbove(name string) []string {
 func (g *gitView) hasExceptions(name string) bool {
 	for _, dir := range g.foldersAbove(name) {
 		for _, list := range []string{".gitignore", ".ignore", ".rgignore", ".geminiignore"} {
-			for _, line := range linesOf(filepath.Join(dir, list)) {
+			for _, line := range g.linesOf(filepath.Join(dir, list)) {
 				pattern, isException := strings.CutPrefix(line, "!")
 				if isException && (strings.ContainsAny(pattern, `\{`) || patternTakes(pattern, dir, dir, name)) {
 					return true
@@ -88,9 +113,9 @@ func (g *gitView) ignores(start, name string) bool {
 		if dir != g.top && exists(filepath.Join(dir, ".git")) { // another repository, with rules of its own
 			return ignored && g.ignores(start, dir)
 		}
-		lines := linesOf(filepath.Join(dir, ".gitignore"))
+		lines := g.linesOf(filepath.Join(dir, ".gitignore"))
 		if dir == g.top {
-			lines = append(lines, linesOf(filepath.Join(g.gitDir, "info", "exclude"))...)
+			lines = slices.Concat(lines, g.linesOf(filepath.Join(g.commonDir, "info", "exclude")), g.usersLines())
 		}
 		ignored = ignored || slices.ContainsFunc(lines, func(line string) bool {
 			return !strings.HasPrefix(line, "!") && !strings.ContainsAny(line, `\{`) && patternTakes(line, dir, start, name)
@@ -120,21 +145,42 @@ func isFolder(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-// linesOf lists the patterns of an ignore file.
-func linesOf(name string) (patterns []string) {
+// usersLines are the patterns that the user ignores in every repository, if they are in the usual place.
+func (g *gitView) usersLines() []string {
+	for _, settings := range []string{".gitconfig", ".config/git/config"} {
+		if bytes.Contains(bytes.ToLower(readRegular(filepath.Join(g.userHome, settings))), []byte("excludesfile")) {
+			return nil
+		}
+	}
+	return g.linesOf(filepath.Join(g.userHome, ".config", "git", "ignore"))
+}
+
+// linesOf lists the patterns of an ignore file. One that is too long to read may make any exception.
+func (g *gitView) linesOf(name string) []string {
+	const longest = 256 << 10
+	patterns, known := g.lines[name]
+	if known {
+		return patterns
+	}
+	info, err := os.Stat(name)
+	if err == nil && info.Size() > longest {
+		return []string{"!*"}
+	}
 	for line := range strings.Lines(string(readRegular(name))) {
 		line = strings.TrimRight(line, " \r\n")
 		if line != "" && !strings.HasPrefix(line, "#") {
 			patterns = append(patterns, line)
 		}
 	}
+	g.lines[name] = patterns
 	return patterns
 }
 
-// readRegular is nil for anything but an ordinary file, since a pipe would never answer.
+// readRegular is nil for anything but an ordinary file, since a pipe would never answer, and for a huge one.
 func readRegular(name string) []byte {
+	const largest = 64 << 20
 	info, err := os.Stat(name)
-	if err != nil || !info.Mode().IsRegular() {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
 		return nil
 	}
 	text, _ := os.ReadFile(name) // what cannot be read says nothing

@@ -12,7 +12,7 @@ import (
 	"github.com/assent/assent/internal/toolcall"
 )
 
-// Bounds on one glob: the names that are compared with it, and the matches that are reported.
+// Bounds on the names that are compared with a call's globs, and on the matches that are reported for one.
 const (
 	maxCompared = 20_000
 	maxMatches  = 256
@@ -20,16 +20,17 @@ const (
 
 // expandGlobs returns what a file's glob matches, in any of its spellings, and notes that in the fact.
 // The fact has Glob only if the list is whole, and no match could be taken for an option.
-func expandGlobs(fact *api.DiskFile, file shell.File, patterns []string) []string {
+func (l *looker) expandGlobs(fact *api.DiskFile, file shell.File, patterns []string) []string {
 	isRecursive := strings.Contains(file.Path, anyFolders)
 	if isRecursive && (file.NamesOnly || file.Access == toolcall.AccessDelete) { // the walk would tell the rules nothing
 		return nil
 	}
-	e := expansion{remaining: maxCompared}
+	e := expansion{remaining: maxCompared - l.compared}
 	for _, pattern := range patterns {
 		top := filepath.VolumeName(pattern)
 		e.expand(top, strings.Split(filepath.ToSlash(pattern[len(top):]), "/")[1:])
 	}
+	l.compared = maxCompared - e.remaining
 	fact.Glob = e.remaining >= 0 && !e.foundOption && (file.NamesOnly || len(e.matches) <= maxMatches)
 	for _, match := range e.matches {
 		if !file.NamesOnly && (fact.Glob || secretfile.Is(match)) {
@@ -49,6 +50,9 @@ type expansion struct {
 
 // expand adds what the names match under dir. Like zsh, it takes ** for any number of folders.
 func (e *expansion) expand(dir string, names []string) {
+	if e.remaining < 0 {
+		return
+	}
 	if len(names) == 0 {
 		_, err := os.Lstat(dir)
 		if err == nil {

@@ -58,7 +58,7 @@ func (m Machine) At(call policy.Call, session string) Findings {
 	if !filepath.IsAbs(root) || toolcall.IsWindows(call.Root) != (runtime.GOOS == "windows") {
 		return Findings{}
 	}
-	l := looker{Machine: m, roots: []string{disk.RealPath(root)}, journal: m.journalOf(call.Program, session)}
+	l := looker{Machine: m, roots: []string{disk.RealPath(root)}, journal: m.journalOf(call.Program, session), gitViews: map[string]*gitView{}}
 	found := Findings{journal: l.journal}
 	repository, inRepository := disk.FindRepository(root, m.UserHome)
 	if inRepository {
@@ -91,6 +91,9 @@ func (m Machine) At(call policy.Call, session string) Findings {
 	return found
 }
 
+// maxPath is longer than any path that Linux or macOS opens, after a directory as long.
+const maxPath = 8 << 10
+
 // maxListed bounds the bytes of the paths that are reported for one call.
 const maxListed = 128 << 10
 
@@ -101,6 +104,8 @@ type looker struct {
 	secretLinks, settingsLinks func() []alias
 	journal                    *journal
 	files                      []api.DiskFile
+	compared                   int                 // names, with all of the call's globs
+	gitViews                   map[string]*gitView // by a worktree's top
 	listed                     int
 	overflowed                 bool
 	secrets                    map[string][]string // by the folder that was surveyed
@@ -142,16 +147,16 @@ func spelledAbove(root string, realRoots []string) (spelled []string) {
 
 // look records what one path of the call stands for. One with a variable in it cannot be looked at.
 func (l *looker) look(file shell.File) {
-	if strings.IndexByte(file.Path, shell.Any) >= 0 || l.overflowed {
+	if strings.IndexByte(file.Path, shell.Any) >= 0 || len(file.Path) > maxPath || l.overflowed {
 		return
 	}
 	fact := api.DiskFile{Path: policy.DiskPath(file)}
 	names := []string{native(file.Path)}
-	if file.Uncleaned != "" { // tools differ in whether they clean a path before they open it
+	if file.Uncleaned != "" && len(file.Uncleaned) <= 2*maxPath { // tools differ in whether they clean a path before they open it
 		names = append(names, native(file.Uncleaned))
 	}
 	if shell.HasWildcard(file.Path) {
-		names = expandGlobs(&fact, file, names)
+		names = l.expandGlobs(&fact, file, names)
 	}
 	for _, name := range names {
 		l.lookAtName(&fact, file, name)
@@ -174,6 +179,9 @@ func (l *looker) lookAtName(fact *api.DiskFile, file shell.File, name string) {
 		fact.Leads = appendNew(fact.Leads, portable(target))
 	}
 	fact.Leads = appendNew(fact.Leads, l.aliasesOf(file, target)...)
+	if file.CheckedOut != "" && err != nil {
+		fact.Ref = l.gitAround(filepath.Dir(target)).hasRef(file.CheckedOut)
+	}
 	l.journal.note(file, target, err == nil)
 	if file.Access == toolcall.AccessDelete && !shell.HasWildcard(file.Path) && file.Uncleaned == "" {
 		fact.Own = l.isOwnScratch(target)
@@ -191,7 +199,7 @@ func (l *looker) lookAtName(fact *api.DiskFile, file shell.File, name string) {
 
 // record keeps a fact that says something, merged with any other about the same path.
 func (l *looker) record(fact api.DiskFile) {
-	if !fact.Exists && !fact.Own && !fact.Glob && !fact.Unseen && len(fact.Leads)+len(fact.Secrets) == 0 {
+	if !fact.Exists && !fact.Own && !fact.Ref && !fact.Glob && !fact.Unseen && len(fact.Leads)+len(fact.Secrets) == 0 {
 		return
 	}
 	for _, name := range slices.Concat([]string{fact.Path}, fact.Leads, fact.Secrets) {

@@ -97,7 +97,7 @@ func TestACommittedSecretIsReadThroughGitToo(t *testing.T) {
 	s.want("ask secrets", "git grep KEY", "git ls-files | xargs cat", `Grep {"pattern":"key"}`, `Grep {"pattern":"[[:upper:]]"}`)
 	s.want("allow", "git log --oneline", "git log -p -- '*.go'", "git diff", `Grep {"pattern":"func\\s+main"}`)
 	s.sandbox.Ready = true
-	s.want("ask secrets", "git log -p", "git log -p -- '.e*'", "git show HEAD:.env")
+	s.want("ask secrets", "git log -p", "cd .git/.. && git log --cc", "git grep KEY HEAD~1", "git log -p -- '.e*'", "git show HEAD:.env")
 }
 
 func TestWhatCannotBeSeenAsks(t *testing.T) {
@@ -121,6 +121,8 @@ func TestASessionClearsUpOnlyItsOwnScratch(t *testing.T) {
 	s.want("allow", "cat > repro.py <<'E'\nprint(1)\nE", "echo a > old.py", "echo a > kept.py", "echo a > moved.py", `Write {"file_path":"work.py"}`)
 	s.sh("touch repro.py kept.py moved.py work.py && git add kept.py")
 	s.judge("mv old.py moved.py")
+	s.want("allow", "echo a > edited.py", `Edit {"file_path":"edited.py"}`)
+	s.want("ask delete", "rm edited.py")
 	s.want("allow", "rm repro.py", "rm -rf {tmp}/build {tmp}/a.log", "echo a > {tmp}/a.log", `Write {"file_path":"{tmp}/a.py"}`)
 	s.want("ask delete", "rm old.py", "rm kept.py", "rm moved.py", "rm work.py", "rm repro.py old.py", "rm *.py", "rm $X", "ls | xargs rm")
 	s.want("ask delete write-elsewhere", "rm -rf {tmp}", "rm -rf {tmp}/*")

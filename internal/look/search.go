@@ -23,6 +23,10 @@ const maxSecrets = 20
 // secretsIn lists the secret files that a search of a folder would read. It is not known for a
 // folder that holds the user's home, or too many files.
 func (l *looker) secretsIn(folder string, search *toolcall.Search) (read []string, known bool) {
+	git := l.gitAround(folder)
+	if search.FromTop && git.top != "" {
+		folder = git.top
+	}
 	if disk.Holds(folder, l.realHome) {
 		return nil, false
 	}
@@ -30,10 +34,8 @@ func (l *looker) secretsIn(folder string, search *toolcall.Search) (read []strin
 	if err != nil {
 		return nil, false
 	}
-	repository, _ := disk.FindRepository(folder, l.UserHome)
-	git := gitView{top: repository.Top, gitDir: repository.GitDir}
 	for _, secret := range all {
-		if len(read) < maxSecrets && secret != folder && disk.Holds(folder, secret) && wouldRead(search, folder, secret, &git) {
+		if len(read) < maxSecrets && secret != folder && disk.Holds(folder, secret) && wouldRead(search, folder, secret, git) {
 			read = append(read, portable(secret))
 		}
 	}
@@ -88,6 +90,8 @@ func wouldRead(search *toolcall.Search, folder, secret string, git *gitView) boo
 		return false
 	case slices.ContainsFunc(search.Not, func(pattern string) bool { return leavesOut(pattern, relative, info.IsDir()) }):
 		return false
+	case holdsOnlySettings(secret), search.SkipsTracked && git.surelyTracks(secret):
+		return false
 	case search.OnlyTracked:
 		return git.mayTrack(secret)
 	case !named && search.SkipsHidden && strings.Contains("/"+relative, "/.") && !git.hasExceptions(secret):
@@ -102,11 +106,22 @@ func wouldRead(search *toolcall.Search, folder, secret string, git *gitView) boo
 	return true
 }
 
+// holdsOnlySettings recognises the .npmrc that many projects have, with no credential in it.
+func holdsOnlySettings(name string) bool {
+	if filepath.Base(name) != ".npmrc" {
+		return false
+	}
+	text := strings.ToLower(string(readRegular(name)))
+	return text != "" && !slices.ContainsFunc([]string{"auth", "password", "key", ":_", "@"}, func(sign string) bool { return strings.Contains(text, sign) })
+}
+
 // mayName reports whether a search's file pattern could take in a file, wherever the pattern is anchored.
 func mayName(pattern, relative string) bool {
-	if shell.HasWildcard(pattern) {
+	const mostBraces = 4
+	if strings.IndexByte(pattern, shell.Any) >= 0 || strings.Contains(pattern, "[:") || strings.Count(pattern, "{") > mostBraces {
 		return true
 	}
+	pattern = shell.Display(pattern)
 	pattern = strings.ToLower(strings.TrimPrefix(strings.TrimPrefix(pattern, "./"), "/"))
 	relative = strings.ToLower(relative)
 	if !doublestar.ValidatePattern(pattern) {
@@ -119,8 +134,11 @@ func mayName(pattern, relative string) bool {
 
 // leavesOut reports whether an exclusion surely covers a file. One that ends in a slash is of folders.
 func leavesOut(pattern, relative string, isFolder bool) bool {
+	if strings.ContainsAny(pattern, "[{"+string(shell.Any)+string(shell.One)) { // programs read classes in different ways
+		return false
+	}
 	names := strings.Split(relative, "/")
-	pattern, ofFolders := strings.CutSuffix(pattern, "/")
+	pattern, ofFolders := strings.CutSuffix(shell.Display(pattern), "/")
 	switch {
 	case ofFolders && !isFolder:
 		names = names[:len(names)-1]
@@ -139,7 +157,7 @@ func leavesOut(pattern, relative string, isFolder bool) bool {
 func mayMatch(pattern, name string, size int64) bool {
 	const largest = 1 << 20
 	// Engines read classes, flags and escaped letters in different ways.
-	ambiguous := regexp.MustCompile(`\(\?|\[|\\[^sdwbSDW.(){}*+?|^$/\\-]`)
+	ambiguous := regexp.MustCompile(`\(\?|\[.*(\[|&&|--|~~|\^)|\\[^sdwbSDW.(){}*+?|^$/\\-]`)
 	expression, err := regexp.Compile("(?ims)" + pattern)
 	if err != nil || size > largest || ambiguous.MatchString(pattern) {
 		return true

@@ -13,12 +13,14 @@ import (
 )
 
 func TestWhatNoRuleSinglesOutIsConfined(t *testing.T) {
-	s := newScene(t, "mkdir src && touch src/a.go")
+	s := newScene(t, "mkdir src && touch src/a.go && git commit -q --allow-empty -m a && git branch feature/next.js")
 	ordinary := []string{
 		"npm test > {tmp}/log 2>&1", "go test $(go list ./...)", "python3 -c 'print(process.env)'", `eval "$(pyenv init -)"; make`, "$CC a.c",
 		`for f in src/*.go; do gofmt -l "$f"; done`, "git commit -am \"$(cat <<'E'\nDrop .env\nE\n)\"", "npm run build -- --base /app/", "git $X",
 		"git checkout main", "git checkout -b fix/a.go origin/main", "git restore --staged .", "git stash", "git clean -n", "git branch -d old",
 		"yq '.data.key' a.yaml", "sed -i 's/a/event.key/' src/a.go", "python3 -m json.tool .claude/settings.json", "echo a > $OUT", "cat /etc/hosts",
+		"git checkout v1.2-rc1", "git checkout feature/next.js", "sed -i -e '/foo/d' a", "sed -i '' '/^foo/d' a", "ln -s /usr/bin/python3 py", "rm {tmp}/*.log",
+		"dd if=/dev/zero of=a", "docker --version",
 	}
 	s.sandbox.Ready = true
 	s.want("sandbox", append(ordinary, "ls", "git status", "cat src/*.go")...)
@@ -65,16 +67,17 @@ func TestTheStarterRulesAskAboutWhatMatters(t *testing.T) {
 	s := newScene(t, "mkdir src && touch Makefile src/a.go")
 	s.sandbox.Ready = true
 	for rules, lines := range map[string][]string{
-		"push": {"git push", "git -C src push $REMOTE", "make && npm publish"},
+		"push": {"git push", "git -C src push $REMOTE", "make && npm publish", "uv run git push", "python -m twine upload a"},
 		"discard": {"git checkout Makefile", "git checkout gone.py", "git checkout .", "git checkout src", "git checkout main -- a", "git checkout -f main",
 			"git checkout $X", "git restore src", "git restore -SW a", "git switch -f main", "git switch --disc main", "git reset --har", "git clean -fd",
-			"git branch -df old", "git branch -D old", "git -c a=b stash drop", "git worktree remove a", "git rm a", "git reflog expire --all",
+			"git branch -df old", "git branch -D old", "git -c a=b stash drop", "git worktree remove a", "git rm a", "mv src {tmp}/a", "git reflog expire --all",
 			"/usr/bin/git reset --hard", "sh -c 'git restore .'", `mcp__db__drop_table {"name":"a"}`},
 		"delete":        {"rm -rf build", "find . -name '*.o' -delete", `cd "$D" && rm a`},
 		"secrets":       {"source .env", ". ./.envrc", "base64 tls.key", "cat .e*", "cp .env.sample .env", "node --env-file=.env a.js", "cat ~/.docker/config.json"},
-		"install":       {"npm i left-pad", "python3 -m pip install a", "uv tool install ."},
-		"cloud":         {"aws s3 ls", "kubectl get pods"},
+		"install":       {"npm i left-pad", "python3.12 -m pip install a", "pip3 install a", "uv run pip install a", "cargo +nightly install a", "python3 -m pip install a", "uv tool install ."},
+		"cloud":         {"aws s3 ls", "kubectl get pods", "npx -y vercel@latest --prod"},
 		"cloud destroy": {"kubectl -n a delete pod b", "aws ec2 terminate-instances --instance-ids a"},
+		"machine push":  {"docker image push a"},
 		"machine":       {"sudo make install", "docker run a"},
 		"ci":            {`Edit {"file_path":".github/workflows/ci.yml"}`, "echo a >> .gitlab-ci.yml"},
 		"runs-later":    {`Write {"file_path":"web/.vscode/tasks.json"}`, "sed -i s/a/b/ .husky/pre-commit"},
@@ -114,8 +117,61 @@ func TestTheKindsOfACall(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
-	// A grant on the first must not cover the second.
-	if plain, elsewhere := s.judge("make out").Kinds[0], s.judge("make out /srv/a").Kinds[0]; slices.Equal(plain.Rules, elsewhere.Rules) {
-		t.Errorf("both have the rules %q", plain.Rules)
+}
+
+func TestAGrantOnOneCommandDoesNotCoverAGraverOne(t *testing.T) {
+	s := newScene(t, "mkdir src && touch src/a.go && echo A=1 > .env && echo .env > .gitignore")
+	s.sandbox = api.Sandbox{Ready: true, Leave: true}
+	for approved, others := range map[string][]string{
+		"git fetch origin": {"git fetch . +HEAD~5:main", "git fetch origin; touch ./--pre=sh; rg x *", "git fetch origin; rg x *",
+			"git fetch origin; printf %n HOME; git status", "git fetch origin; diff -N --from-file=. src", "git fetch origin; git -C src status"},
+		"gh pr view 1":                            {"gh pr view 1 --json title --jq '$ENV.GH_TOKEN'", "gh api user -q env", "gh auth status", "gh api -X PUT a"},
+		"sed -i s/a/b/ a":                         {"sed -n '1e git push -f' a", "sed -i 's/a/id/e' a", "sed -i 's/[/]/p;s/e' a"},
+		"npm run test":                            {"npm run deploy"},
+		"npm install":                             {"npm install -g a"},
+		"make -j4 test":                           {"make -j4 deploy", "make test --eval=x", "make test /srv/a"},
+		"cp a ~/other/a":                          {"cp a ~/bin/git"},
+		"python manage.py test":                   {"python manage.py flush"},
+		"go test ./...":                           {"go test -exec x ./..."},
+		"go run ./cmd/a":                          {"go run example.test/x@latest"},
+		"docker compose down":                     {"docker compose down -v", "docker compose up"},
+		"vercel":                                  {"vercel --prod"},
+		"rsync -a src stage:/a":                   {"rsync -a src prod:/a"},
+		"npx prisma migrate dev":                  {"npx prisma migrate reset"},
+		"systemctl --user status x":               {"systemctl --user stop x"},
+		"curl https://a.example -o ~/Downloads/a": {"curl https://a.example -o ~/.local/bin/git"},
+	} {
+		granted := s.judge(approved).Kinds
+		if len(granted) != 1 {
+			t.Fatalf("%s has the kinds %v", approved, granted)
+		}
+		for _, other := range others {
+			kinds := s.judge(other).Kinds
+			if len(kinds) > 0 && !slices.ContainsFunc(kinds, func(k policy.Kind) bool { return k.Name != granted[0].Name }) {
+				t.Errorf("%q covers %s", granted[0].Name, other)
+			}
+		}
 	}
+}
+
+func TestWithNoSandboxOnlyWhatIsHarmlessIsAllowed(t *testing.T) {
+	s := newScene(t, "mkdir src docs && touch src/a.go && echo KEY=1 > .env && echo .env > .gitignore && echo save-exact=true > .npmrc")
+	for _, line := range []string{
+		"touch ./--pre=sh; rg x *", "touch ./-delete; find . ?delete", "rg --pr[e]=sh x", "printf %n HOME; git status", "printf '%1ln' PATH; ls",
+		"echo '!.env' > .ignore; rg KEY", ": > .gitignore; git add -A", "git -C src add -f '../.e*'", "git -C src grep --untracked KEY -- :/",
+		"rg -uu --color never 'KEY|/'", "grep -r --binary-files text 'KEY/'", "grep -r --binary-f text KEY", "grep -r KEY . --exclude='[!.]*'",
+		"grep -r KEY . --include='[[:punct:]]env'", "rg -uu --iglob .ENV -g '!.env' KEY", "diff -N --from-file=. docs", "jq -R . -- --arg .env a",
+		"strings @list", "echo $github_token", "sed 's/a/id/e' src/a.go", "sed 'r .env' src/a.go", "rg -uu -g '" + strings.Repeat("{,}", 40) + "x' KEY",
+	} {
+		if v := s.judge(line); v.Effect != policy.Ask {
+			t.Errorf("%s: %s", line, v.Effect)
+		}
+	}
+	s.want("allow", "grep -rn TODO --include=*.go .", "grep -rn TODO --include=*.{ts,tsx} .", "grep -r --include='*.ts' --exclude='*.d.ts' TODO .",
+		"grep -r --line-number --color TODO src", "grep -rn TODO --exclude=.env* .", "rg --ignore-case --hidden TODO", "cd src && git add -A",
+		"sed -n -e '/start/,/end/p' src/a.go", "sed 's/a/process.env/' .claude/settings.json", "echo a > /dev/fd/2", `Grep {"pattern":"a","type":"go"}`)
+	s.sh(": > .gitignore")
+	s.want("ask secrets", "cd src && git add -A")
+	s.sh("mkdir -p ~/.config/git && echo .env > ~/.config/git/ignore")
+	s.want("allow", `Grep {"pattern":"a"}`)
 }

@@ -105,10 +105,13 @@ func (p *part) spell() {
 	read(p.Words[0].Text, args)
 	read(program, args)
 	read(program, present)
+	for _, words := range shell.Equivalents(p.Words) {
+		read(shell.Program(words[0].Text), args[len(args)+1-len(words):])
+	}
 	// In "git -C dir push", the subcommand comes after options, any of which may have a value.
 	isOption := func(i int) bool { return i >= 0 && strings.HasPrefix(args[i], "-") }
 	for i := 1; i < len(args) && isOption(0) && (isOption(i-1) || isOption(i-2)); i++ {
-		if len(p.readings) == maxReadings || (!isOption(i) && (len(p.readings)-2)*len(p.line) > maxReread) {
+		if len(p.readings) >= maxReadings || (!isOption(i) && (len(p.readings)-2)*len(p.line) > maxReread) {
 			p.Unreadable = shell.TooComplex
 			break
 		}

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/api"
@@ -17,6 +18,7 @@ type file struct {
 	names   []string // of folded, if it is a glob or stands for a whole tree
 
 	// What the hook found.
+	isRef    bool // a branch or a tag has this name
 	exists   bool
 	absent   bool // nothing has this name
 	own      bool // the session made it, inside the project, and now deletes it
@@ -44,6 +46,7 @@ func (p *part) addFile(source shell.File, at place, facts map[string]api.DiskFil
 	if at.looked && !f.unknown {
 		f.exists, f.absent, f.expanded = fact.Exists, !fact.Exists, fact.Glob && !fact.Unseen
 	}
+	f.isRef = fact.Ref
 	own := fact.Own && source.Access == toolcall.AccessDelete
 	f.own = own && at.inProject(f.Path)
 	p.files = append(p.files, f)
@@ -84,9 +87,49 @@ func (f *file) picksHiddenFiles() bool {
 // losesChanges tells a file from a branch among what `git checkout` is given: by the disk, and
 // otherwise by its having an extension, or being a pattern.
 func losesChanges(f file) bool {
-	if !f.Restored {
+	if f.CheckedOut == "" {
 		return false
 	}
-	extension := strings.TrimLeft(path.Ext(f.folded), ".0123456789")
-	return f.exists || extension != "" || shell.HasWildcard(f.Path) || strings.ContainsAny(f.Path, "*:")
+	extension := strings.TrimPrefix(path.Ext(f.folded), ".")
+	hasExtension := extension != "" && extension[0] >= 'a'
+	return f.exists || (hasExtension && !f.isRef) || shell.HasWildcard(f.Path) || strings.ContainsAny(f.CheckedOut, "*:")
+}
+
+// movesOutOfProject recognises a move into scratch, from where the file could be deleted unasked.
+func (p *part) movesOutOfProject(at place) bool {
+	leaves := func(f file) bool { return f.Access == toolcall.AccessDelete && at.inProject(f.Path) && !f.own }
+	arrives := func(f file) bool { return f.Access == toolcall.AccessWrite && at.isScratch(f.Path) }
+	return slices.ContainsFunc(p.files, leaves) && slices.ContainsFunc(p.files, arrives)
+}
+
+// distrustStaleFindings keeps a part from being plain if the disk may change under it in a way that
+// matters. The hook looked before any part ran. By then a glob could match a new file that reads as
+// an option, and a search could obey a new ignore file. Beside a sandbox, some confined process may
+// be making such a file at any time.
+func distrustStaleFindings(parts []part, besideSandbox bool) {
+	makesOption, changesIgnored := false, false
+	for _, p := range parts {
+		for _, f := range p.files {
+			name, isWritten := path.Base(f.folded), f.Access != toolcall.AccessRead
+			makesOption = makesOption || (isWritten && strings.Contains(f.Path, "/-"))
+			changesIgnored = changesIgnored || (isWritten && strings.HasSuffix(name, "ignore"))
+		}
+	}
+	for i := range parts {
+		p := &parts[i]
+		mayGetOption := slices.ContainsFunc(p.Words, func(w shell.Word) bool { return shell.HasWildcard(w.Text[:min(len(w.Text), 1)]) })
+		skipsIgnored := slices.ContainsFunc(p.files, func(f file) bool { return f.Search != nil && (f.Search.SkipsIgnored || f.Search.SkipsHidden) })
+		if (mayGetOption && (makesOption || besideSandbox)) || (skipsIgnored && changesIgnored) {
+			p.Plain = false
+		}
+	}
+}
+
+// mayBeAnyScratch recognises a glob right inside a temporary folder, of which the hook has not listed the matches.
+func (f *file) mayBeAnyScratch(at place) bool {
+	return !f.expanded && slices.ContainsFunc(at.temps, func(temp string) bool {
+		relative, _ := under(temp, f.Path)
+		first, _, _ := strings.Cut(relative, "/")
+		return shell.HasWildcard(first)
+	})
 }

@@ -129,7 +129,7 @@ func (j *judgement) meets(r *rule, p *part) match {
 
 // mustGuess keeps a variable, as in `git $X`, from carrying a push past a rule outside the sandbox.
 func (j *judgement) mustGuess(r *rule, p *part, m match) bool {
-	return !j.confined && m == possibly && r.forbidsGrants() && len(r.commands) > 0 && r.catchesCommand(p) == possibly
+	return !j.confined && m == possibly && p.Does != shell.Look && r.forbidsGrants() && r.catchesCommand(p) == possibly
 }
 
 func (j *judgement) record(r *rule, p *part, m match) {

@@ -96,7 +96,9 @@ func (j *judgement) commandKind(p *part) (Kind, bool) {
 	}
 	urls, isFetch := shell.Downloads(p.Words)
 	if isFetch {
-		return hostKind(urls)
+		kind, known := hostKind(urls)
+		kind.Name += j.foldersElsewhere(p)
+		return kind, known
 	}
 	name := shell.KindOf(p.Words)
 	if name == "" {
@@ -107,7 +109,23 @@ func (j *judgement) commandKind(p *part) (Kind, bool) {
 	if !slices.Equal(dirs, []string{j.at.root}) {
 		name += " in " + strings.Join(dirs, " or ")
 	}
-	return Kind{Type: KindCommand, Name: name}, true
+	return Kind{Type: KindCommand, Name: name + j.foldersElsewhere(p)}, true
+}
+
+// foldersElsewhere words the folders outside the project in which a command may write.
+func (j *judgement) foldersElsewhere(p *part) string {
+	var folders []string
+	for _, f := range p.files {
+		isElsewhere := f.Access != toolcall.AccessRead && !j.at.inProject(f.Path) && !j.at.isScratch(f.Path)
+		if isElsewhere && !holdsAny(f.Path, p.RunsIn()) {
+			folders = append(folders, shell.Display(path.Dir(f.Path)))
+		}
+	}
+	if len(folders) == 0 {
+		return ""
+	}
+	slices.Sort(folders)
+	return " on files in " + strings.Join(slices.Compact(folders), " and ")
 }
 
 // folderKind is for a part whose files, beyond those that it only reads in the project, are all in one folder.

@@ -72,7 +72,7 @@ func split(c Call, at place) []part {
 			p.addFile(f, at, facts)
 		}
 		p.unseen = p.unseen || (c.Disk.Unseen && len(p.files) > 0)
-		if slices.ContainsFunc(p.files, losesChanges) {
+		if slices.ContainsFunc(p.files, losesChanges) || p.movesOutOfProject(at) {
 			p.Does = shell.Discard
 		}
 		// Only the hook can say what a glob matches.
@@ -83,6 +83,7 @@ func split(c Call, at place) []part {
 			p.spell()
 		}
 	}
+	distrustStaleFindings(parts, c.Sandbox.Ready)
 	return parts
 }
 

@@ -169,7 +169,7 @@ func (g pathGlob) holds(f *file, at place) bool {
 	if g.base == scratchBase && f.own && g.pattern == "**" {
 		return true
 	}
-	if f.unknown || (g.base == scratchBase && !at.isScratch(f.Path)) {
+	if f.unknown || (g.base == scratchBase && (!at.isScratch(f.Path) || f.mayBeAnyScratch(at))) {
 		return false
 	}
 	return slices.ContainsFunc(g.starts(at), func(start string) bool { return matchUnder(start, g.pattern, f.Path) })

@@ -57,7 +57,7 @@ func (at place) isScratch(name string) bool {
 	return slices.ContainsFunc(at.temps, func(temp string) bool {
 		relative, inside := under(temp, name)
 		first, _, _ := strings.Cut(relative, "/")
-		if !inside || first == "" || strings.ContainsAny(first, wildcardMarks) {
+		if !inside || first == "" || strings.Trim(first, wildcardMarks+".") == "" {
 			return false
 		}
 		return !holdsAny(path.Join(temp, first), at.roots) && !holdsAny(path.Join(temp, first), at.homes)

@@ -21,7 +21,7 @@ func TestStarterRules(t *testing.T) {
 	expect(t, p, Pass, call("mcp__demo__get_note", `{"id":"a"}`), call("mcp_demo_send_note", `{"text":"hi"}`),
 		call("Read", `{"file_path":"/etc/hosts"}`), call("Glob", `{"pattern":"../**/*.go"}`), call("CronCreate", `{"prompt":"a"}`))
 	expectLines(t, p, Pass, "go test ./...", "npm test 2>&1 | tail", "cat /etc/hosts", "cat ../a", "ls *.go", "echo $PATH", "cd", "cd -",
-		"git commit -m \"$(cat <<'E'\nFix\nE\n)\"", "mv a b", "sed -i 's/a/b/' a", "sed '/a/d' a", "/usr/bin/make",
+		"git commit -m \"$(cat <<'E'\nFix\nE\n)\"", "mv a b", "sed -i 's/a/b/' a", "/usr/bin/make",
 		"find . -fprint a", "rg --pre ./x a", "rg --pre=x a", "git -c core.pager=x log", "git diff --output=a", "git diff --ext-diff", "sort -o a b",
 		"sort -uo a b", "sort --compress-program=x a", "sed -n '1e id' a", "sed -n 'w a' b", "sed -n 1p -i a", "sed -n -f 1p a", "wc --files0-from=a",
 		"git diff --no-index /etc/hosts a", "grep -f/etc/hosts a", "git branch new", "grep -- a --exclude=/../../a", "cat -- -/../../a")

@@ -17,7 +17,7 @@ func RunsLater() []string {
 // RunsInCI lists, in the same way, what a project's continuous integration runs with its own credentials.
 func RunsInCI() []string {
 	return []string{
-		".github/workflows", ".github/actions", ".gitlab-ci.yml", ".circleci", ".buildkite", "Jenkinsfile", ".travis.yml", ".drone.yml",
+		".github/workflows", ".github/actions", ".gitlab-ci.yml", ".gitlab/ci", ".circleci", ".buildkite", "Jenkinsfile", ".travis.yml", ".drone.yml",
 		".woodpecker", ".woodpecker.yml", ".forgejo/workflows", ".gitea/workflows", "azure-pipelines.yml", "bitbucket-pipelines.yml",
 		"cloudbuild.yaml", "buildspec.yml", "appveyor.yml",
 	}

@@ -10,21 +10,21 @@ import (
 
 // names are the secret files of any folder, in lower case. Each has at most one "*".
 var names = []string{
-	".env", ".env.*", ".env-*", "*.env", ".envrc", ".envrc.*", ".dev.vars", ".dev.vars.*", ".flaskenv", ".secrets",
+	".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".envrc.*", ".dev.vars", ".dev.vars.*", ".flaskenv", ".secrets",
 	"*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.ppk", "*.kdbx",
-	"id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk",
+	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
 	".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".git-credentials", ".htpasswd", ".vault-token", ".vault_pass",
 	".s3cfg", ".boto", ".dockercfg", ".sentryclirc", "kubeconfig", "*.kubeconfig",
 	"credentials.json", ".credentials.json", "credentials.yml", "credentials.yaml", "credentials.toml", "client_secret*.json",
 	"service-account*.json", "service_account*.json", "serviceaccount*.json",
-	"secrets.json", "secrets.yml", "secrets.yaml", "secrets.toml",
-	"*.tfstate", "*.tfstate.backup", "*.tfvars", "*.tfvars.json",
+	"secrets.json", "secrets.yml", "secrets.yaml", "secrets.toml", "local.settings.json", "token.json",
+	"*.tfstate", "*.tfstate.backup", "terraform.tfstate.*", "*.tfvars", "*.tfvars.json",
 }
 
 // samples are those among names that show a secret file's form, or hold only public certificates.
 var samples = []string{
 	"*.example", "*.sample", "*.template", "*.tmpl", "*.dist", "*.schema", "example.env", "sample.env", "template.env",
-	"*.example.env", "*.sample.env", "go.env", "cacert.pem",
+	"*.example.env", "*.sample.env", "go.env", "cacert.pem", "*.pub", "*.d.ts",
 }
 
 // folders hold nothing but secrets, wherever they are.

@@ -115,7 +115,8 @@ func without(words []Word, dropped ...argument) []Word {
 	for _, a := range dropped {
 		word := words[a.at]
 		isGlob := strings.IndexByte(word.Text, Star) >= 0 || strings.IndexByte(word.Text, One) >= 0
-		gone[a.at] = !word.Splits && !isGlob
+		staysAnOption := isLong(a) && strings.HasPrefix(word.Text, a.name+"=") // whatever it matches
+		gone[a.at] = !word.Splits && (!isGlob || staysAnOption)
 	}
 	var kept []Word
 	for i, word := range words {

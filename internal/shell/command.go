@@ -16,7 +16,9 @@ func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt
 	for _, w := range words {
 		size += len(w.Text)
 		literal = literal && w.Literal
-		plain = plain && !w.inexact && strings.IndexByte(w.Text, Any) < 0
+		option, _, _ := strings.Cut(w.Text, "=")
+		hidesOption := isOption(w.Text) && HasWildcard(option)
+		plain = plain && !w.inexact && !hidesOption && strings.IndexByte(w.Text, Any) < 0
 	}
 	if !r.spend(len(words), size) {
 		return
@@ -50,7 +52,7 @@ func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt
 	use := usageOf(name, own)
 	r.parts[at].operands = append(r.parts[at].operands, r.operands(name, use)...)
 	// A program that is only named like a known one, or that runs another, may do more than that one.
-	if use.does == Discard || (words[0].Text == name && len(own) == len(args)) {
+	if use.does == Discard || (words[0].Text == name && len(own) == len(args) && !part.changesState) {
 		r.parts[at].Does = use.does
 	}
 	if name == "cd" && (len(args) == 0 || strings.HasPrefix(args[len(args)-1].Text, "-")) {
@@ -95,9 +97,22 @@ func changesState(name string, args []Word) bool {
 		"enable", "source", ".", "eval", "exec", "trap", "read", "mapfile", "readarray", "getopts", "let", "umask":
 		return true
 	case "printf", "wait", "test", "[":
+		if name == "printf" && slices.ContainsFunc(args, assignsCount) {
+			return true
+		}
 		return slices.ContainsFunc(args, func(w Word) bool {
 			return strings.HasPrefix(w.Text, "-v") || (name == "wait" && strings.HasPrefix(w.Text, "-")) || HasWildcard(w.Text)
 		})
+	}
+	return false
+}
+
+// assignsCount reports whether a format of printf may have %n, which sets the variable that it is given.
+func assignsCount(format Word) bool {
+	for _, directive := range strings.Split(format.Text, "%")[1:] {
+		if strings.HasPrefix(strings.TrimLeft(directive, "#0- +'123456789.*hjlLtz"), "n") {
+			return true
+		}
 	}
 	return false
 }

@@ -77,21 +77,27 @@ func gitUsage(args []Word) usage {
 		u.paths = append(slices.Clone(args[:len(args)-len(c.args)]), u.paths...)
 	}
 	runsMore := c.configured || c.given.mayHave("--ext-diff --textconv --filters --open-files-in-pager --pathspec-from-file -O")
+	hasPattern := slices.ContainsFunc(c.given.operands, isPathspecPattern)
 	switch {
 	case c.given.mayHave("--output"):
 		u.access = ""
 	case c.onlyLooks():
 		u.does, u.search = lookIf(!runsMore), c.search()
 		u.namesOnly = isAmong(c.subcommand, "ls-files ls-tree check-ignore check-attr") || (c.subcommand == "status" && !c.given.mayHave("-v --verbose"))
-		u.searchesHere = c.given.afterDashes < 1 || slices.ContainsFunc(c.given.operands, isPathspecPattern)
+		u.searchesHere = c.given.afterDashes < 1 || hasPattern
+		if u.search != nil && u.searchesHere {
+			u.search.FromTop = hasPattern || u.search.InHistory
+		}
 	case c.subcommand == "add": // what is added can then be shown
-		u.search = &toolcall.Search{SkipsIgnored: !c.given.mayHave("-f --force")}
-		u.searchesHere = len(c.given.operands) == 0 || slices.ContainsFunc(c.given.operands, isPathspecPattern)
+		u.searchesHere = len(c.given.operands) == 0 || hasPattern
+		u.search = &toolcall.Search{SkipsIgnored: !c.given.mayHave("-f --force"), SkipsTracked: true, FromTop: u.searchesHere}
 		if !runsMore && !c.given.mayHave("-e --edit") {
 			u.does = Edit
 		}
 	case c.subcommand == "commit":
 	case c.subcommand == "rm" && c.given.has("--cached"):
+		u.access, u.vague = "", true
+	case c.subcommand == "restore" && !c.discards():
 		u.namesOnly = true
 	case c.subcommand == "rm" || c.subcommand == "mv":
 		u.access = toolcall.AccessDelete
@@ -132,16 +138,19 @@ func (c gitCommand) search() *toolcall.Search {
 	for _, operand := range c.given.operands[len(c.given.operands)-max(c.given.afterDashes, 0):] {
 		patterns = append(patterns, strings.TrimLeft(operand.value[strings.LastIndexByte(operand.value, ')')+1:], ":"))
 	}
-	if slices.ContainsFunc(patterns, func(p string) bool { return !strings.HasPrefix(p, "*") && !strings.HasPrefix(p, ".e") }) {
+	if slices.ContainsFunc(patterns, func(p string) bool {
+		return !strings.ContainsAny(p[:min(len(p), 1)], "*?") && !strings.HasPrefix(p, ".e")
+	}) {
 		patterns = nil // a folder, or an exception
 	}
-	showsPatches := c.given.mayHave("-p -u -U --patch --unified")
+	showsPatches := c.given.mayHave("-p -u -U -c -L --cc --dd --patch-with-stat --patch-with-raw --unified --binary --diff-merges --remerge-diff")
+	mayNameCommit := c.subcommand == "grep" && len(c.given.operands)-max(c.given.afterDashes, 0)+len(c.given.given("-e -f")) > 1
 	switch {
 	case c.given.mayHave("--no-index --untracked"):
 		return &toolcall.Search{}
 	case c.subcommand == "grep" || c.subcommand == "ls-files":
-		return &toolcall.Search{Only: patterns, OnlyTracked: !c.given.mayHave("-o --others"), InHistory: c.given.mayHave("--cached")}
-	case c.subcommand == "log" && showsPatches, len(patterns) > 0 && isAmong(c.subcommand, "show diff"):
+		return &toolcall.Search{Only: patterns, OnlyTracked: !c.given.mayHave("-o --others"), InHistory: mayNameCommit || c.given.mayHave("--cached")}
+	case isAmong(c.subcommand, "log reflog") && showsPatches, len(patterns) > 0 && isAmong(c.subcommand, "show diff"):
 		return &toolcall.Search{Only: patterns, OnlyTracked: true, InHistory: true}
 	}
 	return nil
@@ -167,6 +176,10 @@ func (c gitCommand) discards() bool {
 		return given.mayHave("-d -f --delete --force")
 	case "checkout-index", "read-tree":
 		return given.mayHave("-f -u --force")
+	case "rebase":
+		return given.mayHave("--skip")
+	case "apply":
+		return given.mayHave("-R --reverse")
 	case "gc":
 		return given.mayHave("--prune")
 	case "stash", "worktree", "submodule", "reflog":

@@ -29,31 +29,109 @@ func KindOf(words []Word) string {
 	name, args := words[0].Text, words[1:]
 	program := strings.TrimRight(Program(name), "0123456789.") // as in python3.13
 	_, isWrapper := wrapperFor(program)
+	runner, inner := runnerOf(words)
 	var rest string
 	switch {
-	case isWrapper || isAmong(program, takesCode) || isAmong(program, "rm rmdir unlink shred trash find"):
+	case isWrapper || isAmong(program, takesCode) || isAmong(program, "rm rmdir unlink shred trash find crontab"):
 		return ""
+	case runner != nil:
+		return prefixed(strings.Join(texts(runner), " "), KindOf(inner))
 	case isAmong(program, "python node ruby perl php lua deno tsx"):
 		rest = scriptOf(args)
 	case program == "git":
 		rest = gitKind(readGit(args))
 	case program == "gh":
 		rest = ghKind(args)
-	case isAmong(program, "npx uvx bunx"):
-		rest = KindOf(withoutLeadingOptions(args))
-	case len(args) > 0 && isAmong(program+"-"+args[0].Text, "uv-run poetry-run pipenv-run pdm-run bundle-exec npm-exec pnpm-exec pnpm-dlx"):
-		rest = prefixed(args[0].Text, KindOf(withoutLeadingOptions(args[1:])))
+	case program == "sed":
+		return sedKind(name, args)
 	case levelsOf(program) > 0:
-		rest = subcommands(args, levelsOf(program))
-	case len(args) > 0 && isSubcommand(args[0].Text):
-		rest = args[0].Text
+		rest = toolKind(program, args)
 	default:
-		return name + hostsIn(args)
+		return strings.Join(append([]string{name}, likelySubcommands(args)...), " ") + qualifiers(args)
 	}
 	if rest == "" {
 		return ""
 	}
-	return name + " " + rest + hostsIn(args)
+	return name + " " + rest + qualifiers(args)
+}
+
+// runnerOf splits a command such as `npx vercel` or `python -m pip` into what finds a program, and
+// that program's command. The second is empty if an option hides it.
+func runnerOf(words []Word) (runner, inner []Word) {
+	program := strings.TrimRight(Program(words[0].Text), "0123456789.")
+	const twoWords = "uv/run poetry/run pipenv/run pdm/run bundle/exec npm/exec pnpm/exec pnpm/dlx yarn/dlx python/-m"
+	switch {
+	case isAmong(program, "npx uvx bunx"):
+		return words[:1], withoutLeadingOptions(words[1:])
+	case len(words) > 1 && isAmong(program+"/"+words[1].Text, twoWords):
+		return words[:2], withoutLeadingOptions(words[2:])
+	}
+	return nil, nil
+}
+
+// Equivalents lists other commands that this one amounts to: `pip install` for `python3.12 -m pip install`.
+func Equivalents(words []Word) (commands [][]Word) {
+	for len(words) > 0 && len(commands) < maxNesting {
+		program := Program(words[0].Text)
+		bare, _, _ := strings.Cut(strings.TrimRight(program, "0123456789."), "@")
+		switch _, inner := runnerOf(words); {
+		case len(inner) > 0:
+			words = inner
+		case bare != program && (strings.Contains(program, "@") || isAmong(bare, "python pip")) && bare != "":
+			words = append([]Word{{Text: bare}}, words[1:]...)
+		case program == "cargo" && len(words) > 1 && strings.HasPrefix(words[1].Text, "+"):
+			words = slices.Delete(slices.Clone(words), 1, 2)
+		default:
+			return commands
+		}
+		commands = append(commands, words)
+	}
+	return commands
+}
+
+// sedKind is empty for a script that could run a command.
+func sedKind(name string, args []Word) string {
+	scripts := sedScripts(grammar{valued: "efl", long: "expression file"}.sort(args))
+	if len(scripts) == 0 || slices.ContainsFunc(scripts, func(script argument) bool { return !onlyEditsText(script.value) }) {
+		return ""
+	}
+	return name
+}
+
+// toolKind is for a program that always takes a subcommand. After "run", the next word says as much.
+func toolKind(program string, args []Word) string {
+	kind := subcommands(args, levelsOf(program))
+	first, _, _ := strings.Cut(kind, " ")
+	switch {
+	case first == "exec" || strings.HasSuffix(kind, "compose exec") || strings.HasSuffix(kind, "compose run") || first == "env":
+		return ""
+	case first != "run" || program == "cargo" || program == "dotnet":
+		return kind
+	case len(args) < 2 || isOption(args[1].Text) || HasWildcard(args[1].Text) || levelsOf(program) > 1:
+		return ""
+	}
+	return "run " + args[1].Text
+}
+
+// likelySubcommands are the first words that could say what an unknown program is to do, as make's targets do.
+func likelySubcommands(args []Word) []string {
+	const most = 3
+	words := slices.DeleteFunc(texts(args), func(word string) bool { return !isSubcommand(word) })
+	return words[:min(len(words), most)]
+}
+
+// qualifiers are what sets a command apart from others with its subcommand: the options that make it do
+// much more, and the hosts that it names.
+func qualifiers(args []Word) string {
+	const grave = "--force --prod --production --delete --global -g --volumes --exec -exec -toolexec --eval --privileged"
+	var found []string
+	for _, arg := range args {
+		option, _, _ := strings.Cut(arg.Text, "=")
+		if isAmong(option, grave) || (option == "-v" && slices.Contains(texts(args), "down")) {
+			found = with(found, " "+option)
+		}
+	}
+	return strings.Join(found, "") + hostsIn(args)
 }
 
 // takesCode lists the programs that are told what to do in a language of their own.
@@ -83,7 +161,7 @@ func prefixed(name, rest string) string {
 // subcommands takes up to that many leading words. An option among them could hide the next.
 func subcommands(args []Word, levels int) string {
 	var names []string
-	for i := 0; i < len(args) && (i < levels || isAmong(names[i-1], "tool pip mod")); i++ {
+	for i := 0; i < len(args) && (i < levels || isAmong(names[i-1], "tool pip mod compose")); i++ {
 		if isSubcommand(args[i].Text) {
 			names = append(names, args[i].Text)
 			continue
@@ -111,13 +189,13 @@ func withoutLeadingOptions(args []Word) []Word {
 	return args
 }
 
-// scriptOf is the file or the module that an interpreter runs.
+// scriptOf is the file that an interpreter runs, with its subcommand if it has one.
 func scriptOf(args []Word) string {
 	switch {
-	case len(args) > 1 && args[0].Text == "-m":
-		return prefixed("-m", KindOf(args[1:]))
 	case len(args) == 0 || isOption(args[0].Text) || HasWildcard(args[0].Text) || path.Ext(args[0].Text) == "":
 		return ""
+	case len(args) > 1 && isSubcommand(args[1].Text):
+		return args[0].Text + " " + args[1].Text
 	}
 	return args[0].Text
 }
@@ -127,8 +205,11 @@ func gitKind(c gitCommand) string {
 	runsMore := c.configured || c.given.mayHave("--upload-pack --receive-pack --exec --config --template --extcmd --open-files-in-pager") ||
 		(isAmong(c.subcommand, "clone ls-remote rebase difftool grep") && c.given.has("-u -c -x -O")) ||
 		slices.ContainsFunc(c.given.operands, func(a argument) bool { return strings.Contains(a.value, "::") || isAmong(a.value, "foreach run") })
+	setsRefs := isAmong(c.subcommand, "fetch pull") && slices.ContainsFunc(c.given.operands[min(len(c.given.operands), 1):], func(a argument) bool {
+		return strings.Contains(a.value, ":")
+	})
 	switch {
-	case runsMore || !isSubcommand(c.subcommand) || c.subcommand == "config":
+	case runsMore || setsRefs || !isSubcommand(c.subcommand) || c.subcommand == "config":
 		return ""
 	case isAmong(c.subcommand, "submodule remote worktree lfs"):
 		return prefixed(c.subcommand, subcommands(c.args, 1))
@@ -150,7 +231,7 @@ func ghKind(args []Word) string {
 		return isPath && strings.Contains(host, ".") && (a.name != "" || noun == "repo")
 	})
 	switch {
-	case elsewhere:
+	case elsewhere || noun == "auth" || slices.ContainsFunc(valuesOf(given.given("-q --jq")), filterReadsMore):
 		return ""
 	case kind == "api GET", isAmong(noun, "pr issue run repo release workflow") && isAmong(verb, "view list diff checks status") && !given.has("-w --web"):
 		return "(read-only)"
@@ -165,7 +246,11 @@ func apiKind(args []Word) string {
 	case given.has("--hostname -H --header") || given.operand(1) == "graphql":
 		return ""
 	case given.has("-X --method"):
-		return "api " + strings.ToUpper(strings.Join(valuesOf(given.given("-X --method")), " "))
+		method := strings.ToUpper(strings.Join(valuesOf(given.given("-X --method")), " "))
+		if !isAmong(method, "GET POST") { // the others replace or delete
+			return ""
+		}
+		return "api " + method
 	case given.has("-f -F --field --raw-field --input"):
 		return "api POST"
 	}
@@ -186,7 +271,7 @@ func hostsIn(args []Word) string {
 		case strings.HasPrefix(after, "//"):
 			host, _, _ := strings.Cut(after[2:], "/")
 			hosts = with(hosts, host[strings.LastIndexByte(host, '@')+1:])
-		case strings.ContainsAny(before, "@.") && !strings.Contains(before, "/"):
+		case !strings.Contains(before, "/") && (strings.ContainsAny(before, "@.") || after == "" || strings.ContainsAny(after[:1], "/~.")):
 			hosts = with(hosts, before[strings.LastIndexByte(before, '@')+1:])
 		}
 	}

@@ -17,8 +17,8 @@ type File struct {
 	Implied bool
 	// Vague marks an argument of a program that is not known. It may be no file at all.
 	Vague bool
-	// Restored marks what `git checkout` is given. If that is a file, it loses its changes.
-	Restored bool
+	// CheckedOut is the word that `git checkout` is given. If that names a file, the file loses its changes.
+	CheckedOut string
 	// Redirected marks the target of ">".
 	Redirected bool
 
@@ -48,6 +48,9 @@ func (r *reader) operands(program string, u usage) []File {
 		values = append(values, r.embedded(arg.Text)...)
 	}
 	here := File{Path: within(u.dir, "."), Access: toolcall.AccessRead, Implied: u.dir == "", NamesOnly: true}
+	if u.dir != "" && u.does != Look && u.does != Edit {
+		here.Access, here.Vague = "", true
+	}
 	if u.searchesHere && u.search != nil {
 		here.Search, here.NamesOnly = u.search, u.namesOnly
 	}
@@ -60,15 +63,18 @@ func (r *reader) operands(program string, u usage) []File {
 			if !isStream(name) {
 				list = append(list, File{
 					Path: within(u.dir, name), Access: access, Tree: access == toolcall.AccessDelete,
-					Vague: u.vague, Restored: u.restores, NamesOnly: u.namesOnly, Search: u.search,
+					Vague: u.vague, NamesOnly: u.namesOnly, Search: u.search,
 				})
+				if u.restores {
+					list[len(list)-1].CheckedOut = name
+				}
 			}
 		}
 	}
 	switch {
 	case isAmong(program, "cp mv ln install rsync") && len(names) > 0:
 		add("", values...)
-		return append(list, r.transfer(program, u.search, flags, names, values)...)
+		return append(list, r.transfer(program, u, flags, names, values)...)
 	case program == "find" && u.access == toolcall.AccessDelete && !slices.Equal(flags, []string{"-delete"}):
 		// Tests narrow it down, so the starting points themselves may stay.
 		add(toolcall.AccessWrite, names...)
@@ -83,8 +89,10 @@ func (r *reader) operands(program string, u usage) []File {
 		}
 	default:
 		add(u.access, names...)
-		u.restores, u.search = false, nil
+		u.restores = false
 		add(u.access, values...)
+		u.vague = false
+		add(toolcall.AccessWrite, u.writes...)
 	}
 	return list
 }
@@ -131,7 +139,7 @@ func hasFlag(flags []string, short string, long ...string) bool {
 }
 
 // transfer lists the files of a copy, a move or a link. The destination may be a folder to put them in.
-func (r *reader) transfer(name string, search *toolcall.Search, flags, names, values []string) (list []File) {
+func (r *reader) transfer(name string, u usage, flags, names, values []string) (list []File) {
 	sources, targets := names[:len(names)-1], names[len(names)-1:]
 	source := toolcall.AccessRead
 	switch {
@@ -148,7 +156,7 @@ func (r *reader) transfer(name string, search *toolcall.Search, flags, names, va
 	}
 	folders := name == "mv" || name == "ln" || hasFlag(flags, "rRa", "--rec", "--ar")
 	for _, from := range sources {
-		list = append(list, File{Path: from, Access: source, Tree: name == "mv", Search: search})
+		list = append(list, File{Path: from, Access: source, Tree: name == "mv", Search: u.search, Vague: u.vague})
 		for _, to := range targets {
 			if !r.spend(0, len(to)) {
 				return list

@@ -27,8 +27,9 @@ type usage struct {
 	search      *toolcall.Search // of the folders among them
 	// searchesHere says that the search, with no folder named, is of the working directory.
 	searchesHere bool
-	restores     bool   // a file among them loses its changes
-	dir          string // where it goes before it starts, if anywhere
+	writes       []string // files that it surely writes, beside its paths
+	restores     bool     // a file among them loses its changes
+	dir          string   // where it goes before it starts, if anywhere
 	does         Action
 }
 
@@ -39,7 +40,7 @@ const (
 	// listers show a file's name or size.
 	listers = "ls stat wc du df realpath readlink pwd cd test [ file tree"
 	// readers show what a file holds, and can neither write nor run anything.
-	readers = "cat head tail cmp comm cut nl tac od hexdump strings md5sum sha1sum sha256sum sha512sum shasum cksum paste rev fold column"
+	readers = "cat head tail cmp comm cut nl tac od hexdump md5sum sha1sum sha256sum sha512sum shasum cksum paste rev fold column"
 )
 
 func usageOf(program string, args []Word) usage {
@@ -64,7 +65,15 @@ func usageOf(program string, args []Word) usage {
 		return usage{namesNoFile: true}
 	case "date":
 		u.does = lookIf(given.hasOnly("-u") && len(given.operands) <= 1 && strings.HasPrefix(given.operand(0)+"+", "+"))
-	case "less", "more", "bat", "source", ".", "base64", "pushd":
+	case "less", "more", "bat", "source", ".", "strings", "pushd":
+	case "base64":
+		if given.mayHave("-o --output") {
+			u.access = ""
+		}
+	case "curl", "wget":
+		return downloadUsage(program, args)
+	case "ln":
+		u.access, u.vague = "", given.has("-s --symbolic")
 	case "diff":
 		u.search, u.does = &toolcall.Search{FollowsLinks: true}, Look
 	case "uniq", "xxd": // a second operand is written
@@ -85,7 +94,7 @@ func usageOf(program string, args []Word) usage {
 		u.access = toolcall.AccessWrite
 	case "cp", "rsync":
 		u.access, u.search = "", &toolcall.Search{FollowsLinks: given.mayHave("-L --dereference --copy-links")}
-	case "mv", "ln", "install", "dd", "vi", "vim", "nano", "ed", "patch", "sponge":
+	case "mv", "install", "vi", "vim", "nano", "ed", "patch", "sponge":
 		u.access = ""
 	case "ag", "ack", "tar", "zip", "7z", "scp":
 		u.access, u.vague, u.search = "", true, &toolcall.Search{FollowsLinks: program != "tar"}
@@ -123,32 +132,61 @@ func lookIf(harmless bool) Action {
 	return ""
 }
 
+// downloadUsage knows the file that curl or wget is told to save to.
+func downloadUsage(program string, args []Word) usage {
+	saves := grammar{valued: "o", long: "output"}.sort(args).given("-o --output")
+	if program == "wget" {
+		saves = grammar{valued: "O", long: "output-document"}.sort(args).given("-O --output-document")
+	}
+	return usage{paths: args, vague: true, writes: valuesOf(saves)}
+}
+
 func sedUsage(args []Word) usage {
 	given := grammar{valued: "efl", long: "expression file"}.sort(args)
-	if len(given.operands) == 0 || given.mayHave("-e -f --expression --file") {
+	scripts := sedScripts(given)
+	if len(scripts) == 0 {
 		return usage{paths: args}
 	}
-	script := given.operands[0]
-	if given.hasOnly("-n -E -r") && onlyPrints(script.value) {
-		return usage{paths: without(args, script), access: toolcall.AccessRead, does: Look}
+	if !slices.ContainsFunc(scripts, func(script argument) bool { return !onlyEditsText(script.value) }) {
+		if given.hasOnly("-n -E -r -e --expression") {
+			return usage{paths: without(args, scripts...), access: toolcall.AccessRead, does: Look}
+		}
+		return usage{paths: without(args, scripts...)}
 	}
-	if isSubstitution(script.value) {
-		return usage{paths: without(args, script)}
-	}
-	// Other scripts can read and write files. One that is a file's path counts, by its last name.
+	// Other scripts can read and write files. One that ends in a file's path counts, by its last name.
 	paths := slices.Clone(args)
-	paths[script.at].Text = "./" + script.value[strings.LastIndexAny(script.value, "/ ")+1:]
+	for _, script := range scripts {
+		paths[script.at].Text = "./" + script.value[strings.LastIndexAny(script.value, "/ ")+1:]
+	}
 	return usage{paths: paths}
 }
 
-// onlyPrints recognises scripts such as 1,20p and /start/,/end/p;$p.
-func onlyPrints(script string) bool {
+// sedScripts is empty if one of them is in a file, or cannot be told from the files.
+func sedScripts(given arguments) []argument {
+	scripts := given.given("-e --expression")
+	switch {
+	case given.mayHave("-f --file") || (len(scripts) == 0 && (given.mayHave("--expression") || len(given.operands) == 0)):
+		return nil
+	case len(scripts) > 0:
+		return scripts
+	case given.operand(0) == "" && len(given.operands) > 1 && given.has("-i"): // macOS takes a suffix after -i
+		return given.operands[1:2]
+	}
+	return given.operands[:1]
+}
+
+// onlyEditsText recognises scripts of sed that touch no file and run nothing, such as 1,20p;/a/d;s/a/b/g.
+func onlyEditsText(script string) bool {
 	if HasWildcard(script) {
 		return false
 	}
 	for script != "" {
-		rest, found := strings.CutPrefix(afterAddresses(script), "p")
-		if !found || (rest != "" && rest[0] != ';') {
+		command := afterAddresses(script)
+		rest, known := afterSubstitution(command)
+		if command != "" && strings.ContainsRune("pdq", rune(command[0])) {
+			rest, known = command[1:], true
+		}
+		if !known || (rest != "" && rest[0] != ';') {
 			return false
 		}
 		script = strings.TrimLeft(rest, "; ")
@@ -170,22 +208,46 @@ func afterAddresses(script string) string {
 	}
 }
 
-// isSubstitution recognises one s command that writes no file.
-func isSubstitution(script string) bool {
-	script = afterAddresses(script)
-	if len(script) < 2 || script[0] != 's' {
+// afterSubstitution skips one s command, with those flags that are harmless. It does not know one
+// whose pattern may have its separator inside a class, where that would not end it.
+func afterSubstitution(script string) (rest string, known bool) {
+	if len(script) < 2 || script[0] != 's' || !strings.ContainsRune("/|#,@:", rune(script[1])) || strings.Contains(script, "\n") {
+		return "", false
+	}
+	separator, rest := script[1], script[2:]
+	for field := range 2 {
+		end := 0
+		for end < len(rest) && rest[end] != separator {
+			if rest[end] == '\\' {
+				end++
+			}
+			end++
+		}
+		if end >= len(rest) || (field == 0 && mayEndInClass(rest[:end])) {
+			return "", false
+		}
+		rest = rest[end+1:]
+	}
+	return strings.TrimLeft(rest, "gipI0123456789"), true
+}
+
+func mayEndInClass(pattern string) bool {
+	start := strings.LastIndexByte(pattern, '[')
+	if start < 0 {
 		return false
 	}
-	fields := strings.Split(strings.ReplaceAll(script[2:], `\`+script[1:2], ""), script[1:2])
-	return len(fields) == 3 && strings.Trim(fields[2], "gipI0123456789") == ""
+	members := strings.TrimPrefix(pattern[start+1:], "^")
+	isNested := strings.Contains(pattern, "[:") || strings.Contains(pattern, "[.") || strings.Contains(pattern, "[=")
+	return isNested || members == "" || !strings.Contains(members[1:], "]")
 }
 
 func jqUsage(args []Word) usage {
 	u := usage{paths: args, access: toolcall.AccessRead}
 	var texts []argument
-	for i, arg := range args {
-		if (arg.Text == "--arg" || arg.Text == "--argjson") && i+2 < len(args) {
+	for i := 0; i+2 < len(args) && args[i].Text != "--"; i++ {
+		if isAmong(args[i].Text, "--arg --argjson") {
 			texts = append(texts, argument{at: i}, argument{at: i + 1}, argument{at: i + 2})
+			i += 2
 		}
 	}
 	rest := without(args, texts...)
@@ -195,12 +257,15 @@ func jqUsage(args []Word) usage {
 	}
 	filter := given.operands[0]
 	u.paths = without(rest, filter)
-	// A filter can read the environment, and load files of its own.
-	readsMore := slices.ContainsFunc([]string{"env", "ENV", "import", "include", "modulemeta"}, func(word string) bool {
-		return strings.Contains(filter.value, word)
-	})
-	u.does = lookIf(!readsMore && !HasWildcard(filter.value))
+	u.does = lookIf(!filterReadsMore(filter.value))
 	return u
+}
+
+// filterReadsMore reports whether a filter of jq may read the environment, or load files of its own.
+func filterReadsMore(filter string) bool {
+	return HasWildcard(filter) || slices.ContainsFunc([]string{"env", "ENV", "import", "include", "modulemeta"}, func(word string) bool {
+		return strings.Contains(filter, word)
+	})
 }
 
 func awkUsage(args []Word) usage {
@@ -211,5 +276,5 @@ func awkUsage(args []Word) usage {
 	case len(given.operands) == 0 || !given.hasOnly("-F -v"):
 		return usage{paths: args, access: toolcall.AccessRead}
 	}
-	return usage{paths: without(args, append(given.given("-F -v"), given.operands[0])...), access: toolcall.AccessRead}
+	return usage{paths: without(args, append(given.given("-F"), given.operands[0])...), access: toolcall.AccessRead}
 }

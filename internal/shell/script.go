@@ -86,6 +86,7 @@ type reader struct {
 	env             Env
 	parts           []Part
 	dirs            []string // every directory that the script may be in so far
+	ownVariables    []string // that the script has set for itself
 	stretches       []stretch
 	guardsUpTo      map[*syntax.Stmt]uint // for a statement before &&, where what depends on it ends
 	offset          uint                  // of the statement being walked, in the outermost script

@@ -90,7 +90,7 @@ func TestFiles(t *testing.T) {
 		"mv a b/":                       "delete /p/a/, write /p/b/a/, write /p/b",
 		"cp -r a b":                     "read /p/a, write /p/b/a/, write /p/b/",
 		"ln -s /a":                      "/a, write /p/a/, write /p",
-		"sed -n 1p a; sed -i /x/d b":    "read /p/a, /p/d, /p/b",
+		"sed -n 1p a; sed -i /x/d b":    "read /p/a, /p/b",
 		`git commit -m "$M" a`:          "read /p/a",
 		"sort -o a; grep --exclude=b c": "/p/a",
 		"find a -empty -delete":         "write /p/a, delete /p/a/**",

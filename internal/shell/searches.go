@@ -8,12 +8,10 @@ import (
 )
 
 func grepUsage(args []Word) usage {
-	given := grammar{
-		valued: "ABCDdefm",
-		long:   "after-context before-context context devices directories regexp file max-count include exclude exclude-dir exclude-from label",
-	}.sort(args)
-	u := searchUsage(args, given, "-A -B -C -D -d -e -m --after-context --before-context --context --regexp --max-count "+
-		"--include --exclude --exclude-dir --label")
+	const text = "after-context before-context context regexp max-count include exclude exclude-dir label binary-files group-separator"
+	g := grammar{valued: "ABCDdefm", long: text + " devices directories file exclude-from"}
+	given := g.sort(args)
+	u := searchUsage(args, g, "-A -B -C -D -d -e -m"+strings.ReplaceAll(" "+text, " ", " --"))
 	if !given.mayHave("-r -R -d --recursive --dereference-recursive --directories") {
 		return u
 	}
@@ -21,34 +19,36 @@ func grepUsage(args []Word) usage {
 	for _, folder := range given.given("--exclude-dir") {
 		u.search.Not = append(u.search.Not, folder.value+"/")
 	}
-	// With both kinds of filter, or an abbreviated one, their order decides what is read.
+	// A file that no filter names is left out only if the first of them is --include.
 	filters := slices.DeleteFunc(slices.Clone(given.options), func(o argument) bool { return !o.mayBe("--include --exclude-from") })
 	included, excluded := given.given("--include"), given.given("--exclude")
-	if len(included) == len(filters) {
-		u.search.Only = valuesOf(included)
-	} else if len(excluded) == len(filters) {
+	switch {
+	case len(included)+len(excluded) != len(filters): // one is abbreviated, or in a file
+	case len(included) == 0:
 		u.search.Not = append(u.search.Not, valuesOf(excluded)...)
+	case filters[0].name == "--include":
+		u.search.Only = valuesOf(included)
 	}
 	return u
 }
 
 func ripgrepUsage(args []Word) usage {
-	given := grammar{
-		valued: "ABCEMTdefgjmrt",
-		long:   "after-context before-context context regexp file glob iglob max-count max-depth replace type type-not",
-	}.sort(args)
-	u := searchUsage(args, given, "-A -B -C -E -M -T -d -e -g -j -m -r -t --after-context --before-context --context --regexp "+
-		"--glob --iglob --max-count --max-depth --replace --type --type-not")
+	const text = "after-context before-context context regexp glob iglob max-count max-depth maxdepth replace type type-not color colors " +
+		"context-separator dfa-size-limit encoding engine field-context-separator field-match-separator generate hyperlink-format max-columns " +
+		"max-filesize path-separator pre-glob regex-size-limit sort sortr threads type-add type-clear"
+	g := grammar{valued: "ABCEMTdefgjmrt", long: text + " file ignore-file pre hostname-bin"}
+	given := g.sort(args)
+	u := searchUsage(args, g, "-A -B -C -E -M -T -d -e -g -j -m -r -t"+strings.ReplaceAll(" "+text, " ", " --"))
 	if given.has("--pre --hostname-bin -z --search-zip") { // these run programs
 		u.does = ""
 	}
 	u.namesOnly = given.has("--files")
 	seesIgnored := slices.ContainsFunc(given.options, func(o argument) bool {
-		return o.name == "-u" || o.name == "--unrestricted" || strings.Contains(o.name, "ignore-") || o.name == "--no-ignore"
+		return o.name == "-u" || o.name == "--unrestricted" || strings.HasPrefix(o.name, "--no-ignore") || o.name == "--ignore-file"
 	})
 	seesHidden := given.has("-u --unrestricted -. --hidden -t --type --type-add") // a type can name a hidden file
 	u.search = &toolcall.Search{SkipsIgnored: !seesIgnored, SkipsHidden: !seesHidden, FollowsLinks: given.has("-L --follow")}
-	for _, pattern := range valuesOf(given.given("-g --glob --iglob")) {
+	for _, pattern := range valuesOf(slices.Concat(given.given("-g --glob"), given.given("--iglob"))) {
 		if excluded, isException := strings.CutPrefix(pattern, "!"); isException {
 			u.search.Not = append(u.search.Not, excluded, strings.TrimSuffix(excluded, "/")+"/")
 		} else {
@@ -59,20 +59,19 @@ func ripgrepUsage(args []Word) usage {
 }
 
 // searchUsage leaves out a search's pattern, and the values of the options that take text.
-func searchUsage(args []Word, given arguments, textOptions string) usage {
+func searchUsage(args []Word, g grammar, textOptions string) usage {
+	given := g.sort(args)
 	text := given.given(textOptions)
 	files := len(given.operands)
 	if files > 0 && !given.mayHave("-e -f --regexp --files") {
 		text = append(text, given.operands[0])
 		files--
 	}
-	// An option that is not known may have taken one of the operands for its value.
-	unknownOption := slices.ContainsFunc(given.options, func(o argument) bool { return isLong(o) && o.value == "" })
-	here := files == 0 || (unknownOption && !slices.ContainsFunc(given.operands[len(given.operands)-1:], isPathLike))
-	return usage{paths: without(args, text...), access: toolcall.AccessRead, does: Look, searchesHere: here}
+	// An abbreviated option may have taken what seems to be an operand for its value.
+	valued := strings.ReplaceAll(" "+g.long, " ", " --")
+	unclear := slices.ContainsFunc(given.options, func(o argument) bool { return o.mayBe(valued) && !isAmong(o.name, valued) })
+	return usage{paths: without(args, text...), access: toolcall.AccessRead, does: Look, searchesHere: files == 0 || unclear}
 }
-
-func isPathLike(operand argument) bool { return strings.HasSuffix(operand.value, "/") }
 
 func valuesOf(list []argument) []string {
 	var values []string

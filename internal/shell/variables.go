@@ -19,16 +19,16 @@ func isOwnVariable(name string) bool {
 }
 
 // setsOnlyOwnVariables recognises assignments such as count=$(ls | wc -l), which change no later command.
-func setsOnlyOwnVariables(assigns []*syntax.Assign) bool {
+func (r *reader) setsOnlyOwnVariables(assigns []*syntax.Assign) bool {
 	return len(assigns) > 0 && !slices.ContainsFunc(assigns, func(a *syntax.Assign) bool {
 		isSimple := a.Name != nil && a.Index == nil && a.Array == nil && a.Value != nil
-		return !isSimple || !isOwnVariable(a.Name.Value) || !expandsOnlyOwnValues(a.Value)
+		return !isSimple || !isOwnVariable(a.Name.Value) || !r.expandsOnlyOwnValues(a.Value)
 	})
 }
 
 // expandsOnlyOwnValues reports whether words hold nothing of the environment: only text, the script's
 // own variables, and the output of commands, which are judged by themselves.
-func expandsOnlyOwnValues(words ...*syntax.Word) bool {
+func (r *reader) expandsOnlyOwnValues(words ...*syntax.Word) bool {
 	own := true
 	for _, word := range words {
 		syntax.Walk(word, func(node syntax.Node) bool {
@@ -36,7 +36,7 @@ func expandsOnlyOwnValues(words ...*syntax.Word) bool {
 			case *syntax.CmdSubst:
 				return false
 			case *syntax.ParamExp:
-				own = own && node.Param != nil && !node.Excl && (isOwnVariable(node.Param.Value) || node.Param.Value == "?")
+				own = own && node.Param != nil && !node.Excl && (slices.Contains(r.ownVariables, node.Param.Value) || node.Param.Value == "?")
 			case *syntax.ArithmExp:
 				own = false
 			}

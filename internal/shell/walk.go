@@ -126,15 +126,18 @@ func (r *reader) call(s *syntax.Stmt, call *syntax.CallExpr) {
 	if len(call.Assigns) > 0 {
 		r.assignments(call, "", call.Assigns)
 	}
-	if len(call.Args) == 0 && r.nesting == 0 && setsOnlyOwnVariables(call.Assigns) {
+	if len(call.Args) == 0 && r.nesting == 0 && r.setsOnlyOwnVariables(call.Assigns) {
 		last := &r.parts[len(r.parts)-1]
 		last.Plain, last.Does = last.Unreadable == "", Look
 		r.followed++
+		for _, assign := range call.Assigns {
+			r.ownVariables = append(r.ownVariables, assign.Name.Value)
+		}
 	}
 	if len(call.Args) > 0 {
 		r.command(r.words(call.Args...), r.text(call), len(call.Assigns) == 0, s)
 	}
-	if len(call.Assigns) == 0 && len(call.Args) > 0 && call.Args[0].Lit() == "echo" && expandsOnlyOwnValues(call.Args...) && r.nesting == 0 {
+	if len(call.Assigns) == 0 && len(call.Args) > 0 && call.Args[0].Lit() == "echo" && r.expandsOnlyOwnValues(call.Args...) && r.nesting == 0 {
 		last := &r.parts[len(r.parts)-1]
 		last.Plain = last.Does == Look
 	}
@@ -211,7 +214,7 @@ func (r *reader) redirect(redirect *syntax.Redirect) {
 }
 
 func isStream(name string) bool {
-	return slices.Contains([]string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/63"}, name)
+	return slices.Contains([]string{"/dev/null", "/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2", "/dev/fd/63"}, name)
 }
 
 // input is what a statement reads on standard input, as far as the script shows it.

@@ -1,6 +1,9 @@
 package toolcall
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Search says that a call reads the files inside a folder, and which of them it leaves out.
 type Search struct {
@@ -10,6 +13,8 @@ type Search struct {
 	SkipsHidden  bool
 	SkipsIgnored bool // by .gitignore
 	OnlyTracked  bool // by Git
+	SkipsTracked bool
+	FromTop      bool // it covers the whole worktree, wherever in it it starts
 	// InHistory says that it reads Git's copies of the files, which no sandbox hides.
 	InHistory    bool
 	FollowsLinks bool
@@ -32,6 +37,11 @@ func searchOf(tool string, fields object) *Search {
 		for _, pattern := range patterns {
 			search.addPatterns(pattern)
 		}
+	}
+	// No secret file is source code, which these types stand for.
+	fileType, _ := fields.text("type")
+	if len(search.Only) == 0 && slices.Contains(strings.Fields("go py js ts rust java kotlin swift c cpp css html md"), fileType) {
+		search.Only = []string{"*." + fileType}
 	}
 	return search
 }

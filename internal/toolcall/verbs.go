@@ -33,7 +33,7 @@ func (v verbs) include(list string) bool {
 const (
 	removingVerbs = "delete remove rm rmdir unlink trash"
 	writingVerbs  = "write edit create replace update append save set copy patch download"
-	readingVerbs  = "read list ls search grep glob view tree info stat lsp"
+	readingVerbs  = "read list ls search grep glob view tree info stat lsp get"
 )
 
 // accessOf goes by the verbs in a tool's name. A tool that does not say that it only reads is taken to write.
@@ -53,17 +53,26 @@ func accessOf(tool string) (access Access, moves bool) {
 
 // NameSaysItDiscards reports whether a tool's name says that it removes something.
 func NameSaysItDiscards(tool string) bool {
-	return verbsOf(tool).include(removingVerbs + " drop destroy purge wipe truncate revoke terminate")
+	name := verbsOf(tool)
+	return !name.onlyReads() && name.include(removingVerbs+" drop destroy purge wipe truncate revoke terminate reset clear flush flushdb flushall uninstall")
+}
+
+// onlyReads recognises a name that starts with a verb of reading, and joins no other to it, as in list_trash.
+func (v verbs) onlyReads() bool {
+	return v[:min(len(v), 1)].include("get list read search describe show find") && !v.include("and or then")
 }
 
 // NameSaysItChanges reports whether a tool's name says that it changes or sends something. A word
 // that may be a noun, as in get_post, counts only in a name that has no verb of reading.
 func NameSaysItChanges(tool string) bool {
 	const (
-		surely = writingVerbs + " move rename add insert upsert put send publish push upload submit approve assign cancel pay execute"
+		surely = writingVerbs + " move rename add insert upsert put send publish push upload submit approve assign cancel pay execute modify scale transition fork"
 		maybe  = "post reply comment merge deploy close archive transfer refund charge invite run start stop restart commit apply"
 	)
 	name := verbsOf(tool)
 	reads := name.include(readingVerbs + " get fetch find describe show")
+	if name.onlyReads() {
+		return false
+	}
 	return name.include(surely) || (name.include(maybe) && !reads)
 }

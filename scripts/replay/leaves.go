@@ -9,6 +9,8 @@ import (
 	"github.com/assent/assent/internal/toolcall"
 )
 
+const gitSettings = "Git's settings"
+
 // beyondSandbox lists commands that are likely to fail when confined, by what they need. No call is
 // run, so this is an estimate from its text: a script or a task runner that needs more is not seen.
 var beyondSandbox = []struct {
@@ -18,7 +20,7 @@ var beyondSandbox = []struct {
 	{"network", regexp.MustCompile(`^(curl|wget|ssh|gh|claude|codex|gemini|npx|go (get|mod download)|git (push|pull|fetch|clone))\b|^\S+ .*\bhttps?://\S+$`)},
 	{"containers", regexp.MustCompile(`^(docker|podman|act)\b`)},
 	{"desktop", regexp.MustCompile(`^(open|xdg-open|pbcopy|osascript)\b`)},
-	{"Git's settings", regexp.MustCompile(
+	{gitSettings, regexp.MustCompile(
 		`^git (config (--\w+ )*\S+\.\S+ \S|remote (add|set-url|remove|rename)|submodule (add|init|sync)|branch (-u|--set-upstream)|` +
 			`(checkout -b|switch -c) \S+ origin/|worktree add)`)},
 }
@@ -36,7 +38,8 @@ func needsMore(c call, home string) string {
 		}
 		isPrinted := part.Does == shell.Look || part.Does == shell.Edit || strings.HasPrefix(part.Text, "git commit")
 		for _, beyond := range beyondSandbox {
-			if !isPrinted && beyond.commands.MatchString(strings.Join(words, " ")) {
+			isOwnRepository := beyond.need == gitSettings && !disk.Holds(c.Root, part.RunsIn()[0]) // which mayWorkIn judges
+			if !isPrinted && !isOwnRepository && beyond.commands.MatchString(strings.Join(words, " ")) {
 				return beyond.need
 			}
 		}
