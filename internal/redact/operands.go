@@ -21,7 +21,7 @@ type invocation struct {
 func (r *reader) operands(args []*argument, in setting) {
 	program := programName(args[0].text)
 	call := invocation{reader: r, args: args, store: storeOf(args), role: roleOf(program)}
-	call.runsOperands = equalsAny(program, "docker", "podman", "kubectl", "docker-compose") && hasWord(args, "run", "exec")
+	call.runsOperands = equalsAny(program, "docker", "podman", "kubectl", "docker-compose", "oc", "uv", "poetry") && hasWord(args, "run", "exec")
 	call.client, _ = clientOf(program)
 	for i := 1; i < len(args); i++ {
 		if call.startsCommand(i) {
@@ -63,6 +63,9 @@ func (c *invocation) read(i int) int {
 	switch {
 	case isClient && name == arg.text && !c.args[i-1].isOption() || isClient && c.args[i-1].text == "--":
 		c.client, c.least = known, ordinary
+		if !c.runsOperands && name != "login" { // the name may be just a word to this program
+			c.least = mixed
+		}
 		if roleOf(name) == fetcher {
 			c.role = fetcher
 		}
@@ -151,7 +154,8 @@ func (c *invocation) optionValue(option string, value *argument, start int, leas
 	case c.store.verb > 0 && equalsAny(option, "--from-literal", "--set"):
 		return c.pairAt(value, start, c.store.need)
 	case equalsAny(option, "-e", "--env", "--build-arg", "--from-literal", "-var", "--var"):
-		return c.pairAt(value, start, never)
+		mayBeCommand := option == "-e" && !c.runsOperands && hasSpace(value.text) // as it is to a terminal
+		return !mayBeCommand && c.pairAt(value, start, never)
 	case equalsAny(option, "-passin", "-passout", "-pass", "-password") && strings.HasPrefix(value.text[start:], "pass:"): // openssl
 		return value.hide(start+len("pass:"), ordinary)
 	case startsWith(value.text[start:], "env:", "file:", "fd:") || value.text[start:] == "stdin":

@@ -35,7 +35,7 @@ func roleOf(name string) role {
 		return wrapper
 	case "sh", "bash", "zsh", "dash", "ash", "ksh", "fish", "su", "runuser":
 		return shell
-	case "eval", "trap", "watch", "iex", "Invoke-Expression":
+	case "eval", "trap", "watch", "parallel", "iex", "Invoke-Expression":
 		return evaluator
 	case "ssh":
 		return remote

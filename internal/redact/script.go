@@ -22,6 +22,9 @@ func (r *reader) script(source string, in setting) []secret {
 	}
 	r.depth++
 	defer func() { r.depth-- }()
+	if strings.Contains(source, "$'") && containsAny(source, `\x24`, `\044`, `\44`, `\u24`, `\u0024`) { // a "$" in disguise
+		r.usage.readsUnnamed, r.usage.runsOutput = true, true
+	}
 	var script parsed
 	if len(source) <= longestParsed {
 		script = parse(source)
@@ -146,16 +149,6 @@ func (w *walker) compound(command syntax.Node, in setting) {
 	})
 }
 
-// arithmetic notes each name in an expression, which a shell evaluates as code.
-func (w *walker) arithmetic(expression syntax.Node) {
-	syntax.Walk(expression, func(node syntax.Node) bool {
-		if name, ok := node.(*syntax.Lit); ok {
-			w.usage.note(name.Value, asCode)
-		}
-		return true
-	})
-}
-
 func (w *walker) call(call *syntax.CallExpr, in setting) {
 	args := w.arguments(call)
 	isFunction := len(args) > 0 && w.functions[args[0].text]
@@ -169,11 +162,25 @@ func (w *walker) call(call *syntax.CallExpr, in setting) {
 	}
 	w.command(args, in)
 	for i, arg := range args {
+		arg.found = slices.DeleteFunc(arg.found, func(s secret) bool { return becomesSeveralWords(call.Args[i], s.value) })
 		if isFunction && i > 0 {
 			arg.targets = append(arg.targets, arguments)
 		}
 		w.finish(arg, in)
 	}
+}
+
+// becomesSeveralWords reports whether the shell may expand a value in a word, as it does {a,b} and *.
+func becomesSeveralWords(word *syntax.Word, value string) bool {
+	hasBraces := strings.Contains(value, ",") || strings.Contains(value, "..")
+	isPattern := strings.ContainsAny(value, "*?") && strengthOf(value) < credential
+	if !hasBraces && !isPattern {
+		return false
+	}
+	return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+		bare, isBare := part.(*syntax.Lit)
+		return isBare && (hasBraces && strings.Contains(bare.Value, "{") || isPattern && strings.ContainsAny(bare.Value, "*?"))
+	})
 }
 
 func (w *walker) arguments(call *syntax.CallExpr) []*argument {
@@ -220,11 +227,17 @@ func (w *walker) declaration(declaration *syntax.DeclClause, in setting) {
 
 func (w *walker) assignment(assignment *syntax.Assign, in setting) {
 	name := assignment.Name.Value
+	if assignment.Index != nil {
+		w.arithmetic(assignment.Index)
+	}
 	if name == "IFS" && assignment.Value != nil && !all(argumentOf(w.source, assignment.Value, unquoted).text, isUsualSeparator) {
 		w.usage.readsUnnamed, w.usage.runsOutput = true, true // any letter may now divide a value into words
 	}
 	if assignment.Array != nil {
 		for _, element := range assignment.Array.Elems {
+			if element.Index != nil {
+				w.arithmetic(element.Index)
+			}
 			w.store(argumentOf(w.source, element.Value, unquoted), name, in)
 		}
 		return
@@ -252,109 +265,4 @@ func (w *walker) store(arg *argument, variable string, in setting) {
 	arg.found = w.word(arg.text)
 	arg.targets = append(arg.targets, variable)
 	w.finish(arg, in)
-}
-
-// finish keeps the secrets of an argument, and notes how its expansions are used.
-func (w *walker) finish(arg *argument, in setting) {
-	w.found = append(w.found, arg.secrets()...)
-	var around map[int]secret // by piece
-	for _, s := range arg.found {
-		first, end := arg.overlapping(span{s.parts[0].start, s.parts[len(s.parts)-1].end})
-		for i := first; i < end; i++ {
-			if arg.pieces[i].expansion == nil {
-				continue
-			}
-			if around == nil {
-				around = map[int]secret{}
-			}
-			around[i] = s
-		}
-	}
-	for i, p := range arg.pieces {
-		if p.expansion == nil {
-			continue
-		}
-		s, isSecret := around[i]
-		how := arg.use
-		switch {
-		case arg.isCode:
-			how = inSecret // at least: the second shell has noted the rest
-		case how == asCode:
-		case isSecret && p.quoted && p.in.end == len(arg.text) && !hasSpace(arg.text) && !s.inURL:
-			how = asSecret
-		case isSecret:
-			how = inSecret
-		case isPartOfPlace(arg.text, p.in):
-			how = max(how, asPlace)
-		}
-		w.expansion(p.expansion, how, slices.Concat(arg.targets, s.variables), arg.isCode, in)
-	}
-}
-
-// expansion notes one use of a variable or of a command's output, which goes on into targets.
-func (w *walker) expansion(part syntax.WordPart, how use, targets []string, isCode bool, in setting) {
-	switch part := part.(type) {
-	case *syntax.ParamExp:
-		w.parameter(part, how, targets, in)
-	case *syntax.CmdSubst:
-		w.isUnsure = w.isUnsure || part.Backquotes
-		if isCode {
-			how = asCode
-		}
-		w.substitution(part.Stmts, how, targets, in)
-	case *syntax.ProcSubst:
-		w.substitution(part.Stmts, max(how, asData), targets, in)
-	case *syntax.ArithmExp:
-		w.arithmetic(part)
-	}
-}
-
-func (w *walker) substitution(statements []*syntax.Stmt, how use, targets []string, in setting) {
-	switch how {
-	case asCode, asPlace:
-		in.output = sink{kind: toCode}
-	case asSecret, inSecret:
-		in.output = sink{kind: toSecret, variables: targets}
-	default:
-		w.usage.note(substituted, asData)
-		in.output = sink{kind: toProgram, variables: append(slices.Clip(targets), substituted)}
-	}
-	for _, statement := range statements {
-		w.statement(statement, in)
-	}
-}
-
-func (w *walker) parameter(p *syntax.ParamExp, how use, targets []string, in setting) {
-	if p.Param == nil || p.Excl {
-		w.usage.readsUnnamed = true
-		w.usage.runsOutput = w.usage.runsOutput || how >= asData
-		return
-	}
-	name := p.Param.Value
-	if name == "*" || all(name, isDigit) {
-		name = arguments
-	}
-	if name == "BASH_COMMAND" || name == "BASH_EXECUTION_STRING" {
-		w.usage.readsUnnamed = true
-	}
-	hasDefault := p.Exp != nil && p.Exp.Op >= syntax.AlternateUnset && p.Exp.Op <= syntax.AssignUnsetOrNull
-	isCut := p.Slice != nil || p.Repl != nil || p.Exp != nil && !hasDefault
-	switch {
-	case p.Length:
-		return
-	case isCut && (how >= asData || includesVariable(targets)):
-		how = asCode
-	}
-	w.usage.note(name, how)
-	w.usage.noteCopy(name, targets)
-	switch {
-	case hasDefault: // ${PASSWORD:-x}
-		fallback := argumentOf(w.source, p.Exp.Word, unquoted)
-		w.value(fallback, 0, name, never)
-		w.finish(fallback, in)
-	case p.Exp != nil && p.Exp.Word != nil:
-		w.arithmetic(p.Exp.Word)
-	case p.Repl != nil && p.Repl.With != nil:
-		w.arithmetic(p.Repl.With)
-	}
 }

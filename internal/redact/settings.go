@@ -1,12 +1,19 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // settings reads a file of secrets line by line, since an edit may hold any part of it. Names stay
 // and values go. A line of any other form may be a command, and is left as it is.
 func (r *reader) settings(s string, f format) []secret {
 	var found []secret
-	listName := "" // the name that the items of a YAML list stand under
+	listName := ""    // the name that the items of a YAML list stand under
+	bareNeed := mixed // of a value with no name, which is what an edit often replaces
+	if strings.Contains(s, "\n") {
+		bareNeed = credential // a line by itself may be a program
+	}
 	for _, line := range lineSpans(s) {
 		line = line.trimmed(s)
 		if strings.HasPrefix(line.of(s), "\uFEFF") {
@@ -22,7 +29,7 @@ func (r *reader) settings(s string, f format) []secret {
 		case f == keyFile && !hasSpace(text):
 			inLine = keyLine(text)
 		default:
-			inLine = settingsLine(text, listName)
+			inLine = settingsLine(text, listName, bareNeed)
 		}
 		if strings.HasSuffix(text, ":") || endsIn(text, ": |", ": [", "= [") {
 			listName = strings.Trim(text, `-"':=|[ `)
@@ -79,7 +86,7 @@ func keyLine(line string) []secret {
 }
 
 // settingsLine reads one line that has no white space around it.
-func settingsLine(line, listName string) []secret {
+func settingsLine(line, listName string, need strength) []secret {
 	start := skip(line, 0, func(c byte) bool { return oneOf(c, "#; \t") }) // an old key is often kept in a comment
 	isItem := strings.HasPrefix(line[start:], "- ")
 	for _, prefix := range []string{"- ", "export ", "set ", "$env:"} {
@@ -110,7 +117,6 @@ func settingsLine(line, listName string) []secret {
 	if hasSpace(text) || isName || isSection || at(text, 0) == '-' && strengthOf(text) < credential || commandAfterOperator(text) < len(text) {
 		return nil
 	}
-	need := mixed
 	if isItem && needOf(listName) != never {
 		need = ordinary
 	}
@@ -248,12 +254,19 @@ func needOfSetting(name, value string, otherwise strength) strength {
 	switch last := lastWord(name); {
 	case namesSubject(last), name == "BASH_ENV", name == "ENV", equalsAny(last, "type", "kind", "version", "region"):
 		return never
+	case need == never && strengthOf(value) < credential && (slices.ContainsFunc(wordsOf(name), namesSubject) || isLoaded(last)):
+		return never
 	case isNumber && (need != never || equalsAny(last, "pin", "otp")):
 		return ordinary
 	case isNumber, isSwitch(value):
 		return never
 	}
 	return min(need, otherwise)
+}
+
+// isLoaded reports whether a name that ends in this word often holds code to load, or a place.
+func isLoaded(word string) bool {
+	return endsIn(word, "startup", "audit", "opt", "diff", "prefix", "module", "plugin") || word == "base"
 }
 
 func isSwitch(value string) bool {

@@ -90,12 +90,14 @@ func (r *reader) inputOfCommand(args []*argument, output sink) sink {
 		return sink{kind: toCode}
 	case output.runs() && (program != "cat" || len(args) > 1):
 		return sink{kind: toCode}
-	case readsPassword(args):
-		return sink{kind: toSecret}
-	case slices.ContainsFunc(args, isShell), role == remote, program == "", equalsAny(program, "at", "batch", "crontab"):
+	case slices.ContainsFunc(args, isShell), program == "", equalsAny(program, "at", "batch", "crontab"):
 		return sink{kind: toShell}
 	case role == interpreter:
 		return sink{kind: toFile, format: sourceFile}
+	case readsPassword(args[start:]):
+		return sink{kind: toSecret}
+	case role == remote:
+		return sink{kind: toShell}
 	case equalsAny(program, "read", "mapfile", "readarray"):
 		const mostWords = 16 // each secret of the input is noted with each variable
 		if len(args) > mostWords {
@@ -114,7 +116,7 @@ func (r *reader) inputOfCommand(args []*argument, output sink) sink {
 
 // readsPassword reports whether a command takes a secret, and nothing else, from its input.
 func readsPassword(args []*argument) bool {
-	if hasWord(args, "--password-stdin", "--with-token", "--with-api-key", "--passphrase-fd", "chpasswd", "passwd") {
+	if hasWord(args, "--password-stdin", "--with-token", "--with-api-key", "--passphrase-fd") || hasWord(args[:1], "chpasswd", "passwd") {
 		return true
 	}
 	return storeOf(args).verb > 0 && !hasWord(args, "apply", "-f")
@@ -270,6 +272,12 @@ func (r *reader) send(arg *argument, to sink, escapable string) {
 	if to.kind == toScreen {
 		arg.use = onScreen
 	}
+	for i, s := range found {
+		isNamed := slices.ContainsFunc(s.variables, func(name string) bool { return name != "" })
+		if to.file != "" && to.format.holdsSecrets() && !isNamed { // a line by itself, should the file be run
+			storedIn(found[i:i+1], to.file)
+		}
+	}
 	arg.found = found
 	arg.targets = append(arg.targets, to.variables...)
 	if to.file != "" && len(found) == 0 {
@@ -290,7 +298,7 @@ func (r *reader) secretInput(s string) []secret {
 		whole.start += len(user) + len(":")
 	}
 	found := dataAt(s, whole, ordinary)
-	if found == nil {
+	if found == nil || hasSpace(whole.of(s)) { // sudo passes on its input if it needs no password
 		return r.text(s, prose)
 	}
 	return found

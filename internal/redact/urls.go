@@ -48,7 +48,7 @@ func userEnd(rest string, isWeb bool) int {
 		return sign
 	}
 	user, afterUser, hasColon := strings.Cut(authority, ":")
-	if !hasColon || all(afterUser, isDigit) || strings.ContainsAny(user, "[") || !isAlnum(afterUser[0]) || afterUser == standIn {
+	if !hasColon || all(afterUser, isDigit) || strings.ContainsAny(user, "[") || !isAlnum(afterUser[0]) || afterUser == standIn || isLocation(user) {
 		return -1 // that is a host and a port
 	}
 	return strings.IndexByte(rest, '@')
