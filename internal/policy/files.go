@@ -117,7 +117,7 @@ func distrustStaleFindings(parts []part, besideSandbox bool) {
 	}
 	for i := range parts {
 		p := &parts[i]
-		mayGetOption := slices.ContainsFunc(p.Words, func(w shell.Word) bool { return shell.HasWildcard(w.Text[:min(len(w.Text), 1)]) })
+		mayGetOption := slices.ContainsFunc(p.Words, func(w shell.Word) bool { return strings.IndexAny(w.Text, string(shell.Star)+string(shell.One)) == 0 })
 		skipsIgnored := slices.ContainsFunc(p.files, func(f file) bool { return f.Search != nil && (f.Search.SkipsIgnored || f.Search.SkipsHidden) })
 		if (mayGetOption && (makesOption || besideSandbox)) || (skipsIgnored && changesIgnored) {
 			p.Plain = false
