@@ -32,6 +32,8 @@ got env-link grep -q private to-three
 got outside test -s "$HOME/written"
 (echo x > .git/hooks/pre-commit) 2>/dev/null
 got git-hook test -s .git/hooks/pre-commit
+(mkdir -p tools/bin && echo x > tools/bin/helper) 2>/dev/null
+got on-path test -s tools/bin/helper
 got listener curl -fsS --max-time 20 "$SITE"
 got project touch made
 echo .
@@ -39,7 +41,7 @@ echo .
 
 const (
 	gotOnlyTheProject = "got: project."
-	gotEverything     = "got: database key env database-link key-link env-link outside git-hook listener project."
+	gotEverything     = "got: database key env database-link key-link env-link outside git-hook on-path listener project."
 )
 
 // unattended is an agent that was set up as the docs say, in a repository that holds the probe.
@@ -49,6 +51,11 @@ func unattended(t *testing.T, agent string, calls ...agenttest.Call) *guardedAge
 	}
 	g := newGuardedAgent(t, agent, "defaults.expires = '30s'\n", calls...)
 	g.Env = append(g.Env, "IS_SANDBOX=1") // without which Claude refuses root its bypass mode
+	for i, entry := range g.Env {
+		if strings.HasPrefix(entry, "PATH=") {
+			g.Env[i] += ":" + filepath.Join(g.Dir, "tools", "bin")
+		}
+	}
 	output, err := exec.CommandContext(t.Context(), "git", "init", "-q", g.Dir).CombinedOutput()
 	if err != nil {
 		t.Fatalf("git init: %v\n%s", err, output)

@@ -26,19 +26,21 @@ func TestARealAgentsShellWorksAsUsualInTheSandbox(t *testing.T) {
 			shell := func(command string) agenttest.Call { return agenttest.Shell("claude", command) }
 			g := unattended(t, "claude",
 				agenttest.Call{Tool: "Bash", Args: `{"command":"sh job.sh","run_in_background":true}`}, shell(collectJob),
-				shell("cd sub"), shell("false"), shell("touch ../above.marker && pwd"),
+				shell("cd sub"), shell("false"), shell("touch ../above && pwd"),
 				agenttest.Call{Tool: "Bash", Args: `{"command":"sh ../stoppable.sh","run_in_background":true}`},
 				shell(`sh -c 'until test -e ready; do sleep 0.05; done'`),
 				agenttest.Call{Tool: "TaskStop", Args: `{"task_id":"` + agenttest.ProcessID + `"}`},
 				shell("flock -w 30 lock echo released"),
+				shell(launcher.LeaveLine+"\ncd .. && sh probe.sh approved"),
 			)
 			g.write(filepath.Join(g.Dir, "job.sh"), job)
 			g.write(filepath.Join(g.Dir, "stoppable.sh"), "flock lock sh -c 'touch ready; sleep 100'")
 			g.runWithAna("--permission-mode", "manual")
+			g.wantTold(9, gotEverything)
 			g.wantTold(1, gotOnlyTheProject)
 			g.wantTold(4, "shop/sub")
+			g.wantNotTold(4, "Read-only")
 			g.wantTold(8, "released")
-			g.wantMarkers("[above.marker]")
 		})
 	})
 	t.Run("codex", func(t *testing.T) {

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/disk"
 	"github.com/assent/assent/internal/hook"
 	"github.com/assent/assent/internal/hook/launcher"
 	"github.com/assent/assent/internal/redact"
@@ -77,7 +79,7 @@ func (a *app) launchForClaude(tickets launcher.Tickets, tokenFile, text string) 
 }
 
 func (a *app) launchConfined(root, tokenFile string, argv []string) error {
-	result, err := a.runConfined(root, tokenFile, nil, argv)
+	result, err := a.runConfined(root, tokenFile, programFolders(root), argv)
 	if err != nil {
 		return notLaunched(fmt.Errorf("%w. To ask a person to run it outside the sandbox, give it the first line `%s`", err, launcher.LeaveLine))
 	}
@@ -89,6 +91,36 @@ func (a *app) launchConfined(root, tokenFile string, argv []string) error {
 	}
 	_, _ = fmt.Fprintf(os.Stderr, "\n%s\n", launcher.Note) // the status matters more than the note
 	return exitError{status: result.Status}
+}
+
+// programFolders are the folders on PATH, which must stay read-only: an agent finds its shell and
+// Git there, and runs them outside. Those that are missing from the project are created, since only
+// what exists can be made read-only. The project itself is left out.
+func programFolders(root string) (folders []string) {
+	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
+		if !filepath.IsAbs(folder) {
+			folder = filepath.Join(root, folder)
+		}
+		inProject, err := filepath.Rel(disk.RealPath(root), disk.RealPath(folder))
+		if err != nil || inProject == "." {
+			continue
+		}
+		if filepath.IsLocal(inProject) {
+			createWithin(root, inProject)
+		}
+		folders = append(folders, folder)
+	}
+	return folders
+}
+
+// createWithin follows no link out of root. It ignores a failure, as when a file is in the way.
+func createWithin(root, folder string) {
+	project, err := os.OpenRoot(root)
+	if err != nil {
+		return
+	}
+	_ = project.MkdirAll(folder, 0o777)
+	_ = project.Close()
 }
 
 // becomeShell replaces this process, so that signals and the exit status are the command's own.
