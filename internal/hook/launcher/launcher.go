@@ -17,7 +17,7 @@ const FileName = "assent-shell"
 // PrefixVariable names the program to which Claude Code hands each command.
 const PrefixVariable = "CLAUDE_CODE_SHELL_PREFIX"
 
-// LeaveLine, as the first line of a command, asks to run it outside the sandbox.
+// LeaveLine is the first line of a command that asks to run outside the sandbox.
 const LeaveLine = "# assent: outside"
 
 // Note tells the model how to ask for more than the sandbox gives.

@@ -89,7 +89,7 @@ func TestClaudesLauncherLetsOnlyHelpersPast(t *testing.T) {
 		{[]string{"CLAUDE_PROJECT_DIR=/p", "AI_AGENT=claude_harness"}, "printf ran" + report, false},
 	} {
 		cmd := exec.CommandContext(t.Context(), path, c.script)
-		cmd.Env = append(c.env, "PATH=/usr/bin:/bin")
+		cmd.Env = append([]string{"PATH=/usr/bin:/bin"}, c.env...)
 		output, err := cmd.Output()
 		must(t, err)
 		if ran := string(output) == "ran"; ran != c.isHelper {

@@ -94,7 +94,7 @@ func (f File) addPrefix(d *document) error {
 	case hasPrefix && !isLauncher(shellPrefix(d)):
 		return errors.New("it sets " + launcher.PrefixVariable + ", which Assent's sandbox needs; remove that" + otherwise)
 	case strings.Contains(f.Launcher(), " -"):
-		return errors.New(`Claude Code cannot start a shell prefix that has " -" in its path; rename the folder` + otherwise)
+		return errors.New(`its path has " -" in it, so Claude Code could not start the launcher; rename the folder` + otherwise)
 	case shellPrefix(d) == f.Launcher():
 		return nil
 	}
