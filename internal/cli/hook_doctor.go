@@ -59,18 +59,18 @@ func (d *doctor) checkHook(file settings.File, scopeFlag string) (reported bool)
 
 // checkHookSandbox says whether an installed hook can confine commands. again is the command that installs it anew.
 func (d *doctor) checkHookSandbox(agent hook.Agent, status settings.Status, again string) {
-	subject := agent.Name + " sandbox"
+	const subject = "sandbox"
 	if status.Launcher == "" {
-		d.note(subject, "the hook was installed without it, so no command is confined. To add it, run %s", again)
+		d.note(subject, "%s: the hook was installed without it, so no command is confined. To add it, run %s", agent.Name, again)
 		return
 	}
 	if status.LauncherFault != "" {
-		d.fail(subject, "%s. Run %s", status.LauncherFault, again)
+		d.fail(subject, "%s: %s. Run %s", agent.Name, status.LauncherFault, again)
 		return
 	}
 	if err := sandbox.Check(cmp.Or(status.Home, string(d.config.Home))); err != nil {
-		d.note(subject, "%s", withoutSandbox(err))
+		d.note(subject, "%s: %s", agent.Name, withoutSandbox(err))
 		return
 	}
-	d.ok(subject, "%s", withSandbox(agent))
+	d.ok(subject, "%s: %s", agent.Name, withSandbox(agent))
 }
