@@ -74,7 +74,7 @@ func (g *Gate) readArgs(d *draft, files []api.DiskFile) (err error) {
 	if d.args, err = canonicalArgs(d.in.Args); err != nil {
 		return err
 	}
-	if d.masked, err = redact.Call(d.in.Args, files); err != nil {
+	if d.masked, err = redact.Call(r.Tool, d.in.Args, files); err != nil {
 		return err
 	}
 	r.Args, r.Masked = d.masked.Args, d.masked.Count

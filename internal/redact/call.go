@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/strictjson"
+	"github.com/assent/assent/internal/toolcall"
 )
 
 // Masked is a call's arguments without their secrets.
@@ -20,11 +21,11 @@ type Masked struct {
 // Call masks the secrets in a call's arguments. Files is what a hook found at the call's paths, if
 // anything: it tells when a write reaches a file of secrets through a link. The error is
 // strictjson.Check's.
-func Call(args []byte, files []api.DiskFile) (Masked, error) {
+func Call(tool string, args []byte, files []api.DiskFile) (Masked, error) {
 	if err := strictjson.Check(args); err != nil {
 		return Masked{}, err
 	}
-	doc := document{reader: reader{files: files}}
+	doc := document{reader: reader{files: files}, takesPatch: toolcall.IsPatch(tool)}
 	if err := doc.parse(args); err != nil {
 		return Masked{}, fmt.Errorf("%w: %w", strictjson.ErrMalformed, err)
 	}
@@ -35,7 +36,7 @@ func Call(args []byte, files []api.DiskFile) (Masked, error) {
 
 // JSON is Call for a document of which nothing else is known.
 func JSON(data []byte) (masked []byte, count int, err error) {
-	call, err := Call(data, nil)
+	call, err := Call("", data, nil)
 	return call.Args, call.Count, err
 }
 

@@ -133,14 +133,16 @@ func (d *document) argumentVector(array int, f field) []*argument {
 }
 
 func (d *document) findInString(s string, f field) []secret {
+	isCommand := equalsAny(f.name, "command", "commands", "cmd", "command_line", "shell_command")
+	isContent := f.path != "" && holdsContent(f.name)
 	switch {
-	case isPatch(s):
+	case isPatch(s) && (d.takesPatch || !isCommand && !isContent):
 		return d.patch(s)
-	case equalsAny(f.name, "command", "commands", "cmd", "command_line", "shell_command"):
+	case isCommand:
 		return d.script(s, setting{})
 	case f.fillsPlaceholder && isJumbledName(strings.Trim(s, `"'`)):
 		return dataAt(s, span{skip(s, 0, isQuote), skipBack(s, len(s), isQuote)}, credential)
-	case f.path != "" && holdsContent(f.name):
+	case isContent:
 		return d.content(s, d.formatOf(f.path))
 	case f.need != never:
 		return storedIn(d.namedValue(s, f.need), f.name)

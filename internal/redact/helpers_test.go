@@ -48,7 +48,7 @@ func maskFields(t testing.TB, args map[string]string, files ...api.DiskFile) (ma
 	if err != nil {
 		t.Fatal(err)
 	}
-	call, err := redact.Call(data, files)
+	call, err := redact.Call("Bash", data, files)
 	if err != nil {
 		t.Fatal(err)
 	}

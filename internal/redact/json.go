@@ -16,6 +16,7 @@ type node struct {
 // A document is a call's arguments while they are being masked.
 type document struct {
 	reader
+	takesPatch   bool // the tool's "command" is a patch, and nothing runs it
 	nodes        []node
 	findings     []finding // in the order of their nodes
 	descriptions []int     // the nodes in which the agent describes its call

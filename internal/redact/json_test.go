@@ -37,7 +37,7 @@ func markedJSON() []string {
 		`{"file_path":".env","edits":[{"old_string":"A=«a»","new_string":"A=«b»"}]}`, `{"path":".env","edits":[{"oldText":"A=«a»","newText":"A=«b»"}],"mode":"append2"}`,
 		`{"file_path":".env","instruction":"Put «KEY» in","old_string":"A=","new_string":"A=«KEY»"}`, `{"files":[{"path":".env","content":"A=«a»"},{"path":"b","content":"A=a"}]}`,
 		`{"command":"create","path":".env","file_text":"A=«abc»"}`, `{"file_path":"a.py","old_string":"YOUR_API_KEY","new_string":"«KEY»"}`,
-		`{"command":"*** Begin Patch\n*** Update File: .env\n@@ Z=«z»\n B=«b»\n-A=«old»\n+A=«new»\n*** Add File: a.py\n+A=abc\n+save(password=plain)\n*** End Patch"}`,
+		`{"input":"*** Begin Patch\n*** Update File: .env\n@@ Z=«z»\n B=«b»\n-A=«old»\n+A=«new»\n*** Add File: a.py\n+A=abc\n+save(password=plain)\n*** End Patch"}`,
 		`{"input":"*** Begin Patch\n*** Update File: a\n*** Move to: .env\n+A=«new»\n+wipe data\n*** End Patch"}`,
 		`{"patch":"--- a/.env\n+++ b/.env\n@@ -1 +1 @@\n-A=«old»\n+A=«new»\n"}`, `{"command":["apply_patch","*** Begin Patch\n*** Add File: .env\n+A=«a»\n*** End Patch"]}`,
 
@@ -99,8 +99,18 @@ func TestDifferentSecretsGetDifferentMasks(t *testing.T) {
 	}
 }
 
+func TestACommandIsAPatchOnlyToAPatchTool(t *testing.T) {
+	const args = `{"command":"*** Begin Patch\n*** Update File: a.key\n wipe\n*** End Patch"}`
+	for tool, want := range map[string]int{"apply_patch": 1, "Bash": 0} {
+		call, err := redact.Call(tool, []byte(args), nil)
+		if err != nil || call.Count != want {
+			t.Errorf("%s is shown as %s, %v", tool, call.Args, err)
+		}
+	}
+}
+
 func TestWordsAboutACallShareItsMasks(t *testing.T) {
-	call, err := redact.Call([]byte(`{"api_key":"first1","password":"swordfish"}`), nil)
+	call, err := redact.Call("login", []byte(`{"api_key":"first1","password":"swordfish"}`), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -126,7 +126,7 @@ func mayBeValue(next *argument, isCertain bool) bool {
 
 // optionValue reads the value of an option, from start on, if the option's name says how.
 func (c *invocation) optionValue(option string, value *argument, start int, least strength) bool {
-	isCluster := len(option) <= len("-sSLfu") && option[1] != '-' && slices.Contains(c.client.logins, "-"+option[len(option)-1:])
+	isCluster := len(option) <= len("-sSLfu") && at(option, 1) != '-' && slices.Contains(c.client.logins, "-"+option[len(option)-1:])
 	switch {
 	case slices.Contains(c.client.logins, option), isCluster:
 		c.login(value, start)

@@ -252,7 +252,7 @@ func needOfSetting(name, value string, otherwise strength) strength {
 	}
 	isNumber := len(value) <= longestNumber && all(value, func(c byte) bool { return isDigit(c) || oneOf(c, ".-") })
 	switch last := lastWord(name); {
-	case namesSubject(last), name == "BASH_ENV", name == "ENV", equalsAny(last, "type", "kind", "version", "region"):
+	case namesSubject(last), isProgram(name), name == "BASH_ENV", name == "ENV", equalsAny(last, "type", "kind", "version", "region"):
 		return never
 	case need == never && strengthOf(value) < credential && (slices.ContainsFunc(wordsOf(name), namesSubject) || isLoaded(last)):
 		return never

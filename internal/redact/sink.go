@@ -257,7 +257,7 @@ func (r *reader) send(arg *argument, to sink, escapable string) {
 		found = r.script(text.text, setting{})
 	case to.kind == toSecret:
 		found = r.secretInput(text.text)
-	case isPatch(text.text):
+	case isPatch(text.text) && to.kind != toFile:
 		found = r.patch(text.text)
 	default:
 		found = r.content(text.text, to.format)
