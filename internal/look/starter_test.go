@@ -24,7 +24,7 @@ func TestWhatNoRuleSinglesOutIsConfined(t *testing.T) {
 	}
 	s.sandbox.Ready = true
 	s.want("sandbox", append(ordinary, "ls", "git status", "cat src/*.go")...)
-	s.want("allow", `Read {"file_path":"{home}/src/other/a.go"}`, `TodoWrite {"todos":[]}`, `Write {"file_path":"{home}/.claude/plans/a.md"}`)
+	s.want("allow", `Read {"file_path":"{home}/src/other/a.go"}`, `TodoWrite {"todos":[]}`, `WebSearch {"query":"a"}`, `Write {"file_path":"{home}/.claude/plans/a.md"}`)
 	s.want("ask", `Read {"file_path":"/proc/1/cmdline"}`, `mcp__db__query {"sql":"select 1"}`, `mcp__fs__read_file {"path":"/etc/hosts"}`)
 
 	s.sandbox.Leave = true

@@ -2,6 +2,7 @@ package main
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/internal/disk"
@@ -36,10 +37,11 @@ func needsMore(c call, home string) string {
 		for _, word := range part.Words {
 			words = append(words, word.Text)
 		}
-		isPrinted := part.Does == shell.Look || part.Does == shell.Edit || strings.HasPrefix(part.Text, "git commit")
+		isHarmless := part.Does == shell.Look || part.Does == shell.Edit || strings.HasPrefix(part.Text, "git commit") ||
+			slices.Contains(words, "--help") || slices.Contains(words, "--version")
 		for _, beyond := range beyondSandbox {
 			isOwnRepository := beyond.need == gitSettings && !disk.Holds(c.Root, part.RunsIn()[0]) // which mayWorkIn judges
-			if !isPrinted && !isOwnRepository && beyond.commands.MatchString(strings.Join(words, " ")) {
+			if !isHarmless && !isOwnRepository && beyond.commands.MatchString(strings.Join(words, " ")) {
 				return beyond.need
 			}
 		}
