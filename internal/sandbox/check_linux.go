@@ -83,7 +83,7 @@ func Probe(gateHome string) error {
 	network, processes := b.give(os.Open("/proc/self/ns/net")), b.give(os.Open("/proc/self/ns/pid"))
 	probe, err := b.command(bwrap, "/bin/sh", "-c", probeScript, "probe", folder, network, processes)
 	if err != nil {
-		return fmt.Errorf("cannot prepare the sandbox, which needs Linux 5.6 or later: %w", err)
+		return fmt.Errorf("cannot prepare the sandbox, which needs Linux 5.12 or later: %w", err)
 	}
 	var complaint strings.Builder
 	probe.Stderr = &complaint
