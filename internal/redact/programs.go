@@ -98,7 +98,7 @@ func clientOf(name string) (client, bool) {
 	case "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "mongostat", "cqlsh", "cypher-shell", "twine",
 		"useradd", "usermod", "rabbitmqadmin", "influx", "xfreerdp", "rdesktop":
 		return client{options: []string{"-p"}}, true
-	case "sqlcmd", "bcp", "osql", "tsql", "mosquitto_pub", "mosquitto_sub", "zip", "unzip", "ipmitool":
+	case "sqlcmd", "bcp", "osql", "tsql", "mosquitto_pub", "mosquitto_sub", "zip", "unzip", "ipmitool": //nolint:misspell // the broker's name
 		return client{options: []string{"-P"}}, true
 	case "ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami":
 		return client{options: []string{"-w"}}, true
@@ -120,7 +120,7 @@ func clientOf(name string) (client, bool) {
 		return client{logins: []string{"-U", "--user"}, divider: "%"}, true
 	case "lftp":
 		return client{logins: []string{"-u"}, divider: ","}, true
-	case "htpasswd", "mosquitto_passwd":
+	case "htpasswd", "mosquitto_passwd": //nolint:misspell // the broker's name
 		return client{last: []string{"-b", "-bc", "-cb", "-nb", "-bn", "-Bb", "-bB", "-nbB", "-Bbn", "-bnB", "-Bbc", "-cbB", "-bcB"}}, true
 	case "rabbitmqctl":
 		return client{last: []string{"add_user", "change_password", "authenticate_user"}}, true

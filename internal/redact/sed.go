@@ -68,9 +68,10 @@ func sedTexts(script string) (texts []span, isUnderstood bool) {
 // delimited returns the index of the first delimiter from i on that is not escaped, or len(s).
 func delimited(s string, i int, delimiter byte) int {
 	for ; i < len(s); i++ {
-		if s[i] == '\\' {
+		switch s[i] {
+		case '\\':
 			i++
-		} else if s[i] == delimiter {
+		case delimiter:
 			return i
 		}
 	}
