@@ -97,6 +97,9 @@ func TestEveryCommandHasAnExampleAndIsInTheDocs(t *testing.T) {
 	}
 	for commands := new(app).root(nil).Commands(); len(commands) > 0; commands = commands[1:] {
 		cmd := commands[0]
+		if cmd.Hidden { // Assent runs it, and no person does
+			continue
+		}
 		commands = append(commands, cmd.Commands()...)
 		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s lacks a description or an example", cmd.CommandPath())

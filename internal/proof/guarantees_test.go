@@ -16,7 +16,7 @@ func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
 	must(t, err)
 	row, name := regexp.MustCompile("^\\| `([a-z/]+)` \\|"), regexp.MustCompile("`(Test\\w+|\\w+\\.txtar)`")
 	promises := strings.Split(string(page), "\n## P")
-	if len(promises) != 1+7 {
+	if len(promises) != 1+8 {
 		t.Fatalf("the page has %d promises", len(promises)-1)
 	}
 	for i, section := range promises {
