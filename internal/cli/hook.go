@@ -17,6 +17,7 @@ import (
 	"github.com/assent/assent/internal/hook"
 	"github.com/assent/assent/internal/hook/settings"
 	"github.com/assent/assent/internal/look"
+	"github.com/assent/assent/internal/sandbox"
 )
 
 // exitBlock, with a reason on standard error, stops the call in every agent. Any other failure lets it run.
@@ -104,7 +105,7 @@ func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags,
 	dir, dirErr := os.Getwd()
 	output := hook.Hook{
 		Agent: agent, Timeout: flags.timeout, Project: flags.project,
-		Machine: look.ThisMachine(home.CacheDir()), Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
+		Machine: thisMachine(home), Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
 		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags), Sandbox: hookSandbox(home, flags),
 		CursorHasHook: func(roots []string) bool { return cursorHasHook(home, roots) },
 		Connect: func() (hook.Gate, error) {
@@ -124,6 +125,14 @@ func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags,
 		return exitError{exitBlock, fmt.Errorf("blocked this call, because the hook could not answer: %w", err)}
 	}
 	return nil
+}
+
+// thisMachine shares the sandbox's index of a project's secret files.
+func thisMachine(home config.Home) look.Machine {
+	if home == "" {
+		return look.ThisMachine("")
+	}
+	return look.ThisMachine(sandbox.IndexDir(string(home)))
 }
 
 // cursorHasHook reports whether Cursor's own settings run this program, with this home, for every call.

@@ -57,14 +57,6 @@ func (h Home) ConfigFile() string { return h.Resolve("assent.toml") }
 // AgentTokenFile is the path of the token that an agent's commands use by default.
 func (h Home) AgentTokenFile() string { return h.Resolve("agent.token") }
 
-// CacheDir holds what can be worked out again, such as the index of a project's secret files.
-func (h Home) CacheDir() string {
-	if h == "" {
-		return ""
-	}
-	return h.Resolve("cache")
-}
-
 // URLFile is the path of the address that `connect` saved.
 func (h Home) URLFile() string { return h.Resolve("gate.url") }
 

@@ -22,7 +22,7 @@ import (
 type Machine struct {
 	UserHome string
 	Temp     []string
-	CacheDir string // for disk.FindSecrets
+	CacheDir string // for indexes and journals, out of the agent's reach; empty to keep none
 }
 
 // ThisMachine describes the machine that the program runs on.

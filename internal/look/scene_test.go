@@ -36,7 +36,7 @@ func newScene(t *testing.T, setup string, settings ...string) *scene {
 	s.project = filepath.Join(s.home, "src", "shop")
 	s.cwd, s.root = s.project, s.project
 	gateHome := config.Home(filepath.Join(s.home, ".config", "assent"))
-	s.machine = look.Machine{UserHome: s.home, Temp: []string{filepath.Join(base, "tmp")}, CacheDir: gateHome.CacheDir()}
+	s.machine = look.Machine{UserHome: s.home, Temp: []string{filepath.Join(base, "tmp")}, CacheDir: gateHome.Resolve("index")}
 	for _, dir := range []string{s.project, string(gateHome), s.machine.Temp[0]} {
 		s.must(os.MkdirAll(dir, 0o700))
 	}

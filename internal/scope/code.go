@@ -1,10 +1,11 @@
 package scope
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/assent/assent/internal/lazy"
 )
 
 // The words that mark code. Tools name their arguments freely, so these err towards an exact grant.
@@ -52,7 +53,7 @@ func carriesCode(tool string, args arguments) bool {
 }
 
 // sqlStatement matches a statement at the start of a text, of a line, or after a semicolon or a comment.
-var sqlStatement = regexp.MustCompile(`(?ims)(^|;|\*/)[\s(]*(` +
+var sqlStatement = lazy.Regexp(`(?ims)(^|;|\*/)[\s(]*(` +
 	`select\s.*\bfrom\s|select\s+(\d|\w+\()|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|merge\s+into\s|truncate\s|` +
 	`(create|alter|drop)\s+(table|database|schema|index|view|user|role|function|trigger)\s|with\s+\w+\s+as\s*\()`)
 
@@ -64,7 +65,7 @@ func holdsSQL(tool string, args arguments) bool {
 	found := false
 	args.eachValue(func(_ string, value any) {
 		text, _ := value.(string)
-		if sqlStatement.MatchString(text) {
+		if sqlStatement().MatchString(text) {
 			found = true
 		}
 	})

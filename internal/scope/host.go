@@ -1,21 +1,21 @@
 package scope
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/lazy"
 )
 
 var (
 	// plainURL is a web address that every parser reads alike: it has no user, escape, backslash or
 	// non-ASCII letter before its path, and no white space at all.
-	plainURL = regexp.MustCompile(`^([hH][tT][tT][pP][sS]?)://([a-zA-Z0-9_.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?([/?#][^\s\pZ\pC]*)?$`)
+	plainURL = lazy.Regexp(`^([hH][tT][tT][pP][sS]?)://([a-zA-Z0-9_.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?([/?#][^\s\pZ\pC]*)?$`)
 	// startsAsURL is any value that a tool might take for an address.
-	startsAsURL = regexp.MustCompile(`^\s*[a-zA-Z][a-zA-Z0-9+.-]*://`)
+	startsAsURL = lazy.Regexp(`^\s*[a-zA-Z][a-zA-Z0-9+.-]*://`)
 	// hostLike is a word that a model might fetch, though it has no scheme.
-	hostLike = regexp.MustCompile(`[\pL\pN][.。．｡][\pL\pN]|localhost|:[/\\0-9]`)
+	hostLike = lazy.Regexp(`[\pL\pN][.。．｡][\pL\pN]|localhost|:[/\\0-9]`)
 )
 
 // urlsOf lists what a call gives as an address, whether or not it is a valid one.
@@ -27,7 +27,7 @@ func urlsOf(tool string, args arguments) []string {
 		case text == "":
 		case tool == "web_fetch" && name == "prompt":
 			urls = append(urls, urlsInProse(text)...)
-		case isURLName(name), startsAsURL.MatchString(text) && !strings.HasPrefix(text, "file:///"):
+		case isURLName(name), startsAsURL().MatchString(text) && !strings.HasPrefix(text, "file:///"):
 			urls = append(urls, text)
 		}
 	})
@@ -49,7 +49,7 @@ func urlsInProse(prompt string) []string {
 		if strings.Count(word, "://") > 1 {
 			return []string{""}
 		}
-		if hostLike.MatchString(word) {
+		if hostLike().MatchString(word) {
 			urls = append(urls, word)
 		}
 	}
@@ -67,7 +67,7 @@ func (c Call) ofURLs(urls []string) Scope {
 
 // originOf is the scheme, host and port of an address, or empty if it is not a plain one.
 func originOf(url string) string {
-	found := plainURL.FindStringSubmatch(url)
+	found := plainURL().FindStringSubmatch(url)
 	if found == nil {
 		return ""
 	}

@@ -3,13 +3,13 @@ package service
 import (
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/lazy"
 )
 
 // alwaysKept are the variables that the gate reads, or passes to every command. TMPDIR is not among
@@ -22,7 +22,7 @@ const alwaysKept = "PATH HOME USER LOGNAME SHELL LANG LC_ALL LC_CTYPE TZ " +
 const postgresKept = "PGHOST PGPORT PGDATABASE PGUSER PGPASSWORD PGPASSFILE PGSERVICE PGSERVICEFILE PGOPTIONS PGAPPNAME PGTZ " +
 	"PGCONNECT_TIMEOUT PGTARGETSESSIONATTRS PGSSLMODE PGSSLCERT PGSSLKEY PGSSLROOTCERT PGSSLPASSWORD PGSSLSNI PGSSLNEGOTIATION"
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // Variable is one entry of a service's environment. Its value may be a secret.
 type Variable struct{ Name, Value string }
@@ -54,7 +54,7 @@ func Environment(c *config.Config, postgres bool) (kept []Variable, unset []stri
 
 // check refuses what a service manager would drop or alter. It never echoes the value.
 func (v Variable) check() error {
-	if !variableName.MatchString(v.Name) {
+	if !variableName().MatchString(v.Name) {
 		return fmt.Errorf("a service cannot have a variable named %q; use ASCII letters, digits and underscores, with no digit first", v.Name)
 	}
 	unfit := func(c rune) bool { return unicode.IsControl(c) && c != '\n' && c != '\t' }

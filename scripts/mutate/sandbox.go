@@ -43,6 +43,14 @@ func sandboxMutations() []mutation {
 			caughtBy: sandboxTest("TestListenersOutsideAreOutOfReach", "socat -u /dev/null UNIX-CONNECT:"),
 		},
 		{
+			name: "the hook leaves a command out of the sandbox", file: "internal/hook/sandbox.go",
+			guard: "Outside: !v.confined}", broken: "Outside: true}",
+			caughtBy: []check{{
+				pkg: "./cmd/assent", test: "^TestARealAgentsCommandsStayInTheSandbox$/^claude-bypass$",
+				says: "was written before any approval", label: "a real agent's script gets out",
+			}},
+		},
+		{
 			name: "the sandbox of a chat turn shows the gate's home", file: "internal/sandbox/turn_linux.go",
 			guard: "l.kinds[gateHome] = temporary", broken: "",
 			caughtBy: []check{{pkg: "./internal/chat", test: "^TestATurnCannotReach", says: "reached the-database", label: "a turn reads the database"}},

@@ -1,11 +1,11 @@
 package settings
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/hook"
+	"github.com/assent/assent/internal/lazy"
 )
 
 // powerShellLine is commandLine for Windows. Without the call operator, PowerShell would take a
@@ -25,23 +25,25 @@ func powerShellLine(argv []string, stage api.HookStage) string {
 // PowerShell takes a typographic single quote for a plain one. Within quotes, each is doubled.
 const singleQuote = `['‘’‚‛]`
 
+const inQuotes = `'((?:[^'‘’‚‛]|` + singleQuote + `{2})*)'`
+
 var (
-	bareWord     = regexp.MustCompile(`^[a-z-]+$`)
-	loneQuote    = regexp.MustCompile(singleQuote)
-	doubledQuote = regexp.MustCompile(singleQuote + `(` + singleQuote + `)`)
+	bareWord     = lazy.Regexp(`^[a-z-]+$`)
+	loneQuote    = lazy.Regexp(singleQuote)
+	doubledQuote = lazy.Regexp(singleQuote + `(` + singleQuote + `)`)
 	// quotedPart is a string in single quotes, and nextWord is one word of a powerShellLine.
-	quotedPart = regexp.MustCompile(`'((?:[^'‘’‚‛]|` + singleQuote + `{2})*)'`)
-	nextWord   = regexp.MustCompile(`^ +(?:([^\s'"(;]+)|"([^"]*)"|\(?(?:` + quotedPart.String() + `\+?)+\)?)`)
+	quotedPart = lazy.Regexp(inQuotes)
+	nextWord   = lazy.Regexp(`^ +(?:([^\s'"(;]+)|"([^"]*)"|\(?(?:` + inQuotes + `\+?)+\)?)`)
 )
 
 // powerShellQuote parts a $ from what follows it, for the reason that quote does. Windows takes
 // either slash, and Windows PowerShell would let a last backslash swallow a quote.
 func powerShellQuote(word string) string {
-	if bareWord.MatchString(word) {
+	if bareWord().MatchString(word) {
 		return word
 	}
 	word = strings.ReplaceAll(word, `\`, "/")
-	quoted := "'" + loneQuote.ReplaceAllString(word, "$0$0") + "'"
+	quoted := "'" + loneQuote().ReplaceAllString(word, "$0$0") + "'"
 	if !strings.Contains(word, "$") {
 		return quoted
 	}
@@ -52,15 +54,15 @@ func powerShellQuote(word string) string {
 func powerShellWords(rest string) []string {
 	var words []string
 	for {
-		match := nextWord.FindStringSubmatch(rest)
+		match := nextWord().FindStringSubmatch(rest)
 		if match == nil {
 			return words
 		}
 		rest = rest[len(match[0]):]
 		word := match[1] + match[2]
 		if word == "" {
-			for _, part := range quotedPart.FindAllStringSubmatch(match[0], -1) {
-				word += doubledQuote.ReplaceAllString(part[1], "$1")
+			for _, part := range quotedPart().FindAllStringSubmatch(match[0], -1) {
+				word += doubledQuote().ReplaceAllString(part[1], "$1")
 			}
 		}
 		words = append(words, word)
