@@ -207,18 +207,3 @@ func (b *builtins) namesTurnToken(f *file, namesTemp bool) bool {
 	last := newFile(shell.File{Path: "/" + name, Access: toolcall.AccessRead})
 	return b.turnToken.reachesFrom("/", &last) >= possibly
 }
-
-// forAgents reports whether these arguments of assent decide nothing and change nothing.
-func forAgents(args []shell.Word) bool {
-	command, rest := shell.Subcommand(args)
-	second, _ := shell.Subcommand(rest)
-	switch command {
-	case "", "run", "mcp", "version", "help", "completion":
-		return true
-	case "hook":
-		return slices.Contains(strings.Fields("claude codex gemini cursor"), second) || second == ""
-	case "policy":
-		return second == "check" || second == "explain" || second == ""
-	}
-	return false
-}

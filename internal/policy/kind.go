@@ -49,7 +49,7 @@ func (j *judgement) kinds(results []Part) []Kind {
 		if at < 0 {
 			at, kinds = len(kinds), append(kinds, kind)
 		}
-		rules := append(kinds[at].Rules, p.askRules()...)
+		rules := slices.Concat(kinds[at].Rules, p.askRules())
 		slices.Sort(rules)
 		kinds[at].Rules = slices.Compact(rules)
 	}

@@ -55,49 +55,6 @@ func KindOf(words []Word) string {
 	return name + " " + rest + qualifiers(args)
 }
 
-// runnerOf splits a command such as `npx vercel` or `python -m pip` into what finds a program, and
-// that program's command. The second is empty if an option hides it.
-func runnerOf(words []Word) (runner, inner []Word) {
-	program := strings.TrimRight(Program(words[0].Text), "0123456789.")
-	const twoWords = "uv/run poetry/run pipenv/run pdm/run bundle/exec npm/exec pnpm/exec pnpm/dlx yarn/dlx python/-m"
-	switch {
-	case isAmong(program, "npx uvx bunx"):
-		return words[:1], withoutLeadingOptions(words[1:])
-	case len(words) > 1 && isAmong(program+"/"+words[1].Text, twoWords):
-		return words[:2], withoutLeadingOptions(words[2:])
-	}
-	return nil, nil
-}
-
-// Equivalents lists other commands that this one amounts to: `pip install` for `python3.12 -m pip install`.
-func Equivalents(words []Word) (commands [][]Word) {
-	for len(words) > 0 && len(commands) < maxNesting {
-		program := Program(words[0].Text)
-		bare, _, _ := strings.Cut(strings.TrimRight(program, "0123456789."), "@")
-		switch _, inner := runnerOf(words); {
-		case len(inner) > 0:
-			words = inner
-		case bare != program && (strings.Contains(program, "@") || isAmong(bare, "python pip")) && bare != "":
-			words = append([]Word{{Text: bare}}, words[1:]...)
-		case program == "cargo" && len(words) > 1 && strings.HasPrefix(words[1].Text, "+"):
-			words = slices.Delete(slices.Clone(words), 1, 2)
-		default:
-			return commands
-		}
-		commands = append(commands, words)
-	}
-	return commands
-}
-
-// sedKind is empty for a script that could run a command.
-func sedKind(name string, args []Word) string {
-	scripts := sedScripts(grammar{valued: "efl", long: "expression file"}.sort(args))
-	if len(scripts) == 0 || slices.ContainsFunc(scripts, func(script argument) bool { return !onlyEditsText(script.value) }) {
-		return ""
-	}
-	return name
-}
-
 // toolKind is for a program that always takes a subcommand. After "run", the next word says as much.
 func toolKind(program string, args []Word) string {
 	kind := subcommands(args, levelsOf(program))
@@ -178,17 +135,6 @@ func isSubcommand(word string) bool {
 	return word != "" && 'a' <= word[0] && word[0] <= 'z' && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789-_:") == ""
 }
 
-// withoutLeadingOptions skips the options that are known to take no value. After any other, nothing is left.
-func withoutLeadingOptions(args []Word) []Word {
-	for len(args) > 0 && isOption(args[0].Text) {
-		if !isAmong(args[0].Text, "-- -y --yes -q --quiet --frozen --locked --no-sync") {
-			return nil
-		}
-		args = args[1:]
-	}
-	return args
-}
-
 // scriptOf is the file that an interpreter runs, with its subcommand if it has one.
 func scriptOf(args []Word) string {
 	switch {
@@ -215,88 +161,4 @@ func gitKind(c gitCommand) string {
 		return prefixed(c.subcommand, subcommands(c.args, 1))
 	}
 	return c.subcommand
-}
-
-// ghKind puts all that only reads from GitHub in one kind, since agents look at a pull request in many ways.
-func ghKind(args []Word) string {
-	kind := subcommands(args, 2)
-	if len(args) > 0 && args[0].Text == "api" {
-		kind = apiKind(args)
-	}
-	noun, verb, _ := strings.Cut(kind, " ")
-	given := grammar{valued: "Rq", long: "repo jq"}.sort(args)
-	// A repository may be given as HOST/OWNER/NAME.
-	elsewhere := slices.ContainsFunc(slices.Concat(given.given("-R --repo"), given.operands), func(a argument) bool {
-		host, _, isPath := strings.Cut(a.value, "/")
-		return isPath && strings.Contains(host, ".") && (a.name != "" || noun == "repo")
-	})
-	switch {
-	case elsewhere || noun == "auth" || slices.ContainsFunc(valuesOf(given.given("-q --jq")), filterReadsMore):
-		return ""
-	case kind == "api GET", isAmong(noun, "pr issue run repo release workflow") && isAmong(verb, "view list diff checks status") && !given.has("-w --web"):
-		return "(read-only)"
-	}
-	return kind
-}
-
-// apiKind tells a `gh api` that reads from one that sends.
-func apiKind(args []Word) string {
-	given := grammar{valued: "XfFHqtp", long: "method field raw-field header jq template input"}.sort(args)
-	switch {
-	case given.has("--hostname -H --header") || given.operand(1) == "graphql":
-		return ""
-	case given.has("-X --method"):
-		method := strings.ToUpper(strings.Join(valuesOf(given.given("-X --method")), " "))
-		if !isAmong(method, "GET POST") { // the others replace or delete
-			return ""
-		}
-		return "api " + method
-	case given.has("-f -F --field --raw-field --input"):
-		return "api POST"
-	}
-	return "api GET"
-}
-
-// hostsIn words the hosts that arguments such as https://host/a and user@host:a name.
-func hostsIn(args []Word) string {
-	var hosts []string
-	for _, arg := range args {
-		address := arg.Text
-		if isOption(address) {
-			_, address, _ = strings.Cut(address, "=")
-		}
-		before, after, hasColon := strings.Cut(address, ":")
-		switch {
-		case !hasColon || strings.ContainsAny(address, " \n"):
-		case strings.HasPrefix(after, "//"):
-			host, _, _ := strings.Cut(after[2:], "/")
-			hosts = with(hosts, host[strings.LastIndexByte(host, '@')+1:])
-		case !strings.Contains(before, "/") && (strings.ContainsAny(before, "@.") || after == "" || strings.ContainsAny(after[:1], "/~.")):
-			hosts = with(hosts, before[strings.LastIndexByte(before, '@')+1:])
-		}
-	}
-	if len(hosts) == 0 {
-		return ""
-	}
-	return " with " + strings.Join(hosts, " and ")
-}
-
-// Downloads is for curl and wget. It lists their addresses, unless they do more than download from them.
-func Downloads(words []Word) (urls []string, isFetch bool) {
-	var given arguments
-	var harmless string
-	switch Program(words[0].Text) {
-	case "curl":
-		given = grammar{valued: "omwA", long: "output max-time write-out retry"}.sort(words[1:])
-		harmless = "-s -S -f -L -I -i -v -o -m -w -A --silent --show-error --fail --location --head --compressed --output --max-time --write-out --retry"
-	case "wget":
-		given = grammar{valued: "O"}.sort(words[1:])
-		harmless = "-q -O --quiet"
-	default:
-		return nil, false
-	}
-	if words[0].Text != Program(words[0].Text) || !given.hasOnly(harmless) {
-		return nil, true
-	}
-	return valuesOf(given.operands), true
 }
