@@ -128,6 +128,11 @@ type HookLink struct {
 	Disk    api.Disk
 }
 
+// Confined reports whether the request was approved to run in the sandbox only.
+func (r *Request) Confined() bool {
+	return r.DecidedBy.Person == "" && r.DecidedBy.Surface == SurfaceSandbox
+}
+
 // Clone returns a copy that can change state without affecting r.
 func (r *Request) Clone() *Request {
 	clone := *r

@@ -57,6 +57,11 @@ func (r *Request) OfferSession(grants []Grant, dir *Directory, now time.Time) {
 	}
 }
 
+// WithdrawSessionOffer takes "For this session" off the request for good.
+func (r *Request) WithdrawSessionOffer() {
+	r.OfferedKind = "withdrawn" // which is the key of no kind
+}
+
 // SessionOffer returns the kind that "For this session" would cover, if there is one.
 func (r *Request) SessionOffer() (kind CallKind, offered bool) {
 	for _, kind := range r.Kinds {

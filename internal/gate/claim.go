@@ -55,7 +55,12 @@ func (g *Gate) Claim(
 		_, err := g.reauthenticate(ctx, token)
 		return r, err
 	}
-	return g.updateOwn(ctx, token, id, func(tx *store.Tx, r *approval.Request) error { return g.take(tx, r, attempt) })
+	return g.updateOwn(ctx, token, id, func(tx *store.Tx, r *approval.Request) error {
+		if r.Confined() { // its hook got it already claimed
+			return refuseClaim(tx, refusal(r, api.CodeClaimed, "This was allowed only inside the sandbox, where its hook runs it. Ask again to run it outside."))
+		}
+		return g.take(tx, r, attempt)
+	})
 }
 
 // take makes a request the claim's own and running, or refuses. It leaves a pending request as it is.

@@ -32,12 +32,12 @@ type draft struct {
 
 // draft checks a submission and masks its secrets.
 func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submission, key string) (*draft, error) {
-	return g.draftOnDisk(ctx, token, in, key, &api.Disk{})
+	return g.draftOnDisk(ctx, token, in, key, nil)
 }
 
 // draftOnDisk is draft for a call at whose paths a hook has looked, which tells when a link leads
-// to a file of secrets. It takes out of disk what would give a masked secret away.
-func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Submission, key string, disk *api.Disk) (*draft, error) {
+// to a file of secrets.
+func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Submission, key string, files []api.DiskFile) (*draft, error) {
 	if err := cmp.Or(requireAgent(token), checkSubmission(token, in, key)); err != nil {
 		return nil, err
 	}
@@ -56,10 +56,9 @@ func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Sub
 	if err := g.address(ctx, r, token, in); err != nil {
 		return nil, err
 	}
-	if err := g.readArgs(d, disk.Files); err != nil {
+	if err := g.readArgs(d, files); err != nil {
 		return nil, err
 	}
-	disk.Files = withoutMaskedPatterns(disk.Files, d.masked)
 	r.Summary = d.masked.Text(in.Summary)
 	if key != "" {
 		r.IdempotencyKey = secret.Hash(key)
@@ -90,17 +89,15 @@ func (g *Gate) readArgs(d *draft, files []api.DiskFile) (err error) {
 	return nil
 }
 
-// withoutMaskedPatterns leaves out the patterns that matched no file, if the call has a secret. To a
-// shell, a password with a "*" is such a pattern, and so is a URL with a "?". The rules then judge
-// the word as they do any pattern that was not looked at, which is no less strictly.
-func withoutMaskedPatterns(files []api.DiskFile, masked redact.Masked) []api.DiskFile {
-	if masked.Count == 0 {
-		return files
+// dropSecrets takes the call's masked secrets out of what the rules and the hook made of its real
+// arguments. It is for a draft that has been judged, and is about to be stored.
+func (d *draft) dropSecrets() {
+	r := d.request
+	disk := &r.Hook.Disk
+	disk.Files = d.masked.Files(disk.Files, r.Cwd, r.Hook.Root, disk.Home)
+	if slices.ContainsFunc(r.Kinds, func(kind approval.CallKind) bool { return d.masked.IsRevealedBy(kind.Words) }) {
+		r.Kinds = nil
 	}
-	return slices.DeleteFunc(slices.Clone(files), func(file api.DiskFile) bool {
-		saysMore := file.Exists || file.Unseen || len(file.Leads) > 0 || len(file.Secrets) > 0
-		return file.Glob && !saysMore
-	})
 }
 
 func readAnnotations(annotations []byte) ([]byte, error) {

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/scope"
+	"github.com/assent/assent/internal/toolcall"
 )
 
 // A call with more kinds, or with one whose words take more bytes, takes no session grant.
@@ -67,40 +69,58 @@ func (g *Gate) callKinds(r *approval.Request, args []byte, kinds []policy.Kind) 
 	if len(kinds) == 0 || len(kinds) > maxKinds || r.Session == "" || r.Hook.Stage == stageNetwork || scope.NeedsFreshAnswer(r.Tool) {
 		return nil, nil
 	}
+	settings, err := scope.Settings(args)
+	if err != nil {
+		return nil, err
+	}
 	// A coding agent's own tools all work on one machine, so they share kinds. Any other tool may
 	// mean something else by the same command or path.
-	var tool, settings string
-	if r.Origin.Program == "" || strings.HasPrefix(r.Tool, "mcp__") {
-		var err error
-		settings, err = scope.Settings(args)
-		if err != nil {
-			return nil, err
-		}
+	var tool string
+	if !isAgentsOwnTool(r) {
 		tool = r.Tool
+	}
+	namedTool := tool
+	if toolcall.Read(args).Shell { // whose other arguments are in the key
+		namedTool = ""
 	}
 	var stored []approval.CallKind
 	for _, kind := range kinds {
-		words := kindWords(kind)
-		tooLong := len(redact.Line(words)) > maxKindWords // a card could not say what it covers
-		if words == "" || tooLong {
+		words := kindWords(kind, namedTool)
+		canBeShown := words != "" && shownName(words) == words && len(redact.Line(words)) <= maxKindWords
+		if !canBeShown {
 			return nil, nil
 		}
-		key := g.fingerprintText(string(kind.Type), kind.Name, tool, settings)
+		var root string
+		if kind.Type == policy.KindCommand { // its name has a folder only if that is not the root
+			root = cmp.Or(r.Hook.Root, r.Cwd)
+		}
+		key := g.fingerprintText(string(kind.Type), kind.Name, tool, settings, root)
 		stored = append(stored, approval.CallKind{Key: key, Words: words, Rules: slices.Clone(kind.Rules)})
 	}
 	return stored, nil
 }
 
-// kindWords completes "For this session would cover".
-func kindWords(kind policy.Kind) string {
-	name := shownName(kind.Name)
-	switch kind.Type {
-	case policy.KindCommand, policy.KindTool:
-		return name + ", with any arguments"
-	case policy.KindHost:
-		return "fetching from " + name
-	case policy.KindFolder:
-		return name
+// isAgentsOwnTool is false for a server's tool, which Cursor calls MCP:NAME and the others mcp__NAME,
+// and for one that Gemini found through a project's command.
+func isAgentsOwnTool(r *approval.Request) bool {
+	name := strings.ToLower(r.Tool)
+	return r.Origin.Program != "" && !strings.HasPrefix(name, "mcp") && !strings.HasPrefix(name, "discovered_tool_")
+}
+
+// kindWords completes "For this session would cover". Tool is empty for a shell, and for a coding agent's own.
+// What any other does with a host or a folder may depend on its other arguments, such as a method.
+func kindWords(kind policy.Kind, tool string) string {
+	switch {
+	case kind.Type == policy.KindCommand, kind.Type == policy.KindTool:
+		return kind.Name + ", with any arguments"
+	case kind.Type == policy.KindHost && tool == "":
+		return "fetching from " + kind.Name
+	case kind.Type == policy.KindHost:
+		return tool + " on " + kind.Name + ", with any other arguments"
+	case kind.Type == policy.KindFolder && tool == "":
+		return kind.Name
+	case kind.Type == policy.KindFolder:
+		return tool + " " + kind.Name + ", with any other arguments"
 	}
 	return ""
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // endSession follows a hook's word that its agent's session has ended. It ends the grants that the
-// same token and program were given for that session.
+// same token and program were given for that session, and their offers of more.
 func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.HookEvent) error {
 	if err := requireAgent(token); err != nil {
 		return err
@@ -37,8 +37,33 @@ func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.H
 				return fmt.Errorf("end a session's grant: %w", err)
 			}
 		}
-		return nil
+		return withdrawOffers(tx, token, event)
 	})
+}
+
+// withdrawOffers keeps a card that an ended session left behind from giving a grant that nothing would end.
+func withdrawOffers(tx *store.Tx, token approval.Token, end api.HookEvent) error {
+	ids, err := tx.OpenInSession(token.Agent, end.Call.Session)
+	if err != nil {
+		return fmt.Errorf("list a session's requests: %w", err)
+	}
+	for _, id := range ids {
+		r, err := tx.Request(id)
+		if err != nil {
+			return fmt.Errorf("read a session's request: %w", err)
+		}
+		if !r.Pending() || r.TokenID != token.ID || r.Origin.Program != end.Origin.Program {
+			continue
+		}
+		r.WithdrawSessionOffer()
+		if err := tx.SaveRequest(r); err != nil {
+			return fmt.Errorf("withdraw the offer of a session's grant: %w", err)
+		}
+		if err := tx.RefreshCards(r.ID); err != nil {
+			return fmt.Errorf("take a button off a request's cards: %w", err)
+		}
+	}
+	return nil
 }
 
 // revokeStoppedSession ends every grant of a session that a person stopped. Resuming it brings none back.

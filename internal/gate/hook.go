@@ -64,16 +64,19 @@ func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEve
 
 // hookDraft checks an event, and makes a draft that the other stages of its call can find.
 func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.HookEvent, key string) (*draft, error) {
-	if err := checkPlaces(event); err != nil {
+	if err := cmp.Or(checkPlaces(event), checkDisk(event.Disk)); err != nil {
 		return nil, err
 	}
 	event = withStorableLabels(event)
+	if event.Stage == api.HookRelay { // a proxy confines nothing
+		event.Sandbox = api.Sandbox{}
+	}
 	in := event.Call
 	if in.Project == "" && len(token.Projects) != 1 {
 		in.Project = event.Folder
 	}
 	in.Ask = in.Ask || event.Stage == api.HookPrompt
-	d, err := g.draftOnDisk(ctx, token, in, key, &event.Disk)
+	d, err := g.draftOnDisk(ctx, token, in, key, event.Disk.Files)
 	if err != nil {
 		return nil, err
 	}

@@ -85,6 +85,9 @@ func isAgentsName(name, tool string) bool {
 // meetsRulesFor reports whether a request's approval is all that the rules ask of a draft. They
 // may ask more of the proxy's view of a call, which has the server's annotations.
 func meetsRulesFor(tx *store.Tx, approved *approval.Request, d *draft) (bool, error) {
+	if approved.Confined() {
+		return false, nil
+	}
 	if d.effect == policy.Allow {
 		return true, nil
 	}

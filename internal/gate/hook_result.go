@@ -18,7 +18,9 @@ func (g *Gate) hookResult(ctx context.Context, token approval.Token, event api.H
 	if err != nil {
 		return api.HookReply{}, err
 	}
-	finish, err := finisher(*cmp.Or(event.Report, &api.Report{}))
+	report := *cmp.Or(event.Report, &api.Report{})
+	report.Result = d.masked.Text(report.Result) // an error often quotes its command
+	finish, err := finisher(report)
 	if err != nil {
 		return api.HookReply{}, err
 	}

@@ -79,6 +79,10 @@ func TestASessionGrantCoversOneKindForOneAsker(t *testing.T) {
 			"another program":    {func(e *api.HookEvent) { e.Origin.Program = "codex" }, false},
 			"another project":    {func(e *api.HookEvent) { e.Call.Project = "bank" }, false},
 			"a server's shell":   {func(e *api.HookEvent) { e.Call.Tool = "mcp__ssh__run" }, false},
+			"Cursor's server":    {func(e *api.HookEvent) { e.Call.Tool = "MCP:run" }, false},
+			"another root":       {func(e *api.HookEvent) { e.Root, e.Call.Cwd = "/tmp/x", "/tmp/x" }, false},
+			"another setting":    {func(e *api.HookEvent) { e.Call.Args = []byte(`{"command":"go test","host":"prod"}`) }, false},
+			"in the background":  {func(e *api.HookEvent) { e.Call.Args = []byte(`{"command":"go test","run_in_background":true}`) }, true},
 			"out of the sandbox": {func(e *api.HookEvent) { e.Sandbox.Leave = true }, false},
 			"out of its own":     {func(e *api.HookEvent) { e.Call.Args = []byte(`{"command":"go test","dangerouslyDisableSandbox":true}`) }, false},
 		} {
@@ -172,6 +176,26 @@ func TestASessionGrantOutlivesTheEndOfOtherSessions(t *testing.T) {
 	hook(w, w.Token(approval.Token{Agent: "bot"}), sessionEnd("claude", "s1"))
 	same(t, code(w.Gate.AnswerHook(t.Context(), w.Agent.Token, sessionEnd("claude", ""), "")), api.CodeInvalid)
 	same(t, len(liveGrants(w)), 1)
+}
+
+func TestAnEndedSessionIsOfferedNoGrant(t *testing.T) {
+	w := onSQLite(t)
+	left := ask(w, claudeRuns("go test ./a"))
+	hook(w, w.Agent, sessionEnd("codex", "s1"))
+	same(t, offer(w, left.ID), "go test, with any arguments")
+	hook(w, w.Agent, sessionEnd("claude", "s1"))
+	same(t, decide(w, w.Ana.Who(), left.ID, api.ApproveSession), api.CodeNotOffered)
+}
+
+func TestAnOfferSaysThatAServersToolTakesAnyOtherArguments(t *testing.T) {
+	w := onSQLite(t)
+	for want, event := range map[string]api.HookEvent{
+		"fetching from a.test": claudeCall("WebFetch", `{"url":"https://a.test/x"}`),
+		"mcp__http__request on a.test, with any other arguments":             claudeCall("mcp__http__request", `{"url":"https://a.test/x","method":"GET"}`),
+		"mcp__git__put writing files in /srv/shop, with any other arguments": claudeCall("mcp__git__put", `{"path":"a.md","repo":"docs"}`),
+	} {
+		same(t, offer(w, ask(w, event).ID), want)
+	}
 }
 
 func TestASessionGrantEnds(t *testing.T) {

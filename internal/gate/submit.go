@@ -40,6 +40,7 @@ func (g *Gate) submit(
 	if err := g.setScopes(d.request, d.args, d.verdict); err != nil {
 		return nil, err
 	}
+	d.dropSecrets()
 	defer g.callers.enter(d.request.ID)()
 	g.callers.setRules(d.request.ID, d.rules)
 	var r *approval.Request
@@ -80,10 +81,15 @@ func (g *Gate) replay(tx *store.Tx, token approval.Token, draft *approval.Reques
 		return nil, nil
 	}
 	first, err := firstWithKey(tx.Reader, token, draft.IdempotencyKey, func(id string) (*approval.Request, error) { return g.current(tx, id) })
-	if first != nil && (first.BodyFingerprint != draft.BodyFingerprint || !token.ActsOn(first, tx.Directory())) {
+	if first == nil {
+		return nil, err
+	}
+	// What was approved for the sandbox is no answer to a caller that would run it outside.
+	sameCall := first.BodyFingerprint == draft.BodyFingerprint && (!first.Confined() || draft.Hook.Sandbox == first.Hook.Sandbox)
+	if !sameCall || !token.ActsOn(first, tx.Directory()) {
 		return nil, errKeyReused()
 	}
-	return first, err
+	return first, nil
 }
 
 // firstWithKey loads the request that a hashed key already made, if any. It refuses a token that may not see it.

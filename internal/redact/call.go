@@ -16,6 +16,7 @@ type Masked struct {
 	Count int    // of the secrets that were masked in Args
 
 	labels labels
+	nodes  []node // of Args, if it has masks
 }
 
 // Call masks the secrets in a call's arguments. Files is what a hook found at the call's paths, if
@@ -31,7 +32,11 @@ func Call(tool string, args []byte, files []api.DiskFile) (Masked, error) {
 	}
 	doc.find(0, field{need: never})
 	count := doc.mask()
-	return Masked{Args: doc.write(make([]byte, 0, len(args)), 0), Count: count, labels: doc.labels}, nil
+	masked := Masked{Args: doc.write(make([]byte, 0, len(args)), 0), Count: count, labels: doc.labels}
+	if count > 0 {
+		masked.nodes = doc.nodes
+	}
+	return masked, nil
 }
 
 // JSON is Call for a document of which nothing else is known.

@@ -57,15 +57,19 @@ var sqlStatement = lazy.Regexp(`(?ims)(^|;|\*/)[\s(]*(` +
 	`select\s.*\bfrom\s|select\s+(\d|\w+\()|insert\s+into\s|update\s+\S+\s+set\s|delete\s+from\s|merge\s+into\s|truncate\s|` +
 	`(create|alter|drop)\s+(table|database|schema|index|view|user|role|function|trigger)\s|with\s+\w+\s+as\s*\()`)
 
-// holdsSQL finds SQL under any name, except in the tools of a coding agent that take only prose.
-func holdsSQL(tool string, args arguments) bool {
-	if slices.Contains([]string{"WebSearch", "google_web_search", "Task", "Agent"}, tool) {
+// fileTextWords are in the name of an argument that holds what a tool writes to a file, or looks for in one.
+var fileTextWords = []string{"content", "contents", "old", "new", "text", "edit", "patch", "diff", "instruction", "pattern", "search", "replace"}
+
+// holdsSQL finds SQL under any name, except in a file's text, and in the tools of a coding agent that take only prose.
+func holdsSQL(tool string, args arguments, namesFiles bool) bool {
+	if slices.Contains([]string{"WebSearch", "google_web_search", "WebFetch", "web_fetch", "Task", "Agent"}, tool) {
 		return false
 	}
 	found := false
-	args.eachValue(func(_ string, value any) {
+	args.eachValue(func(name string, value any) {
 		text, _ := value.(string)
-		if sqlStatement().MatchString(text) {
+		isFileText := namesFiles && sharesWord(wordsOf(name), fileTextWords)
+		if !isFileText && sqlStatement().MatchString(text) {
 			found = true
 		}
 	})

@@ -36,8 +36,9 @@ func (c Call) ofCommand(kind approval.ScopeKind, args arguments) (Scope, error) 
 	return Scope{Kind: kind, Parts: c.exact().Parts, Code: kind == approval.ScopeCall}, nil
 }
 
-// Settings are the arguments of a shell call that matter, other than its command and where it runs,
-// such as the machine or the container. They are empty for a call that has no command.
+// Settings are the arguments of a shell call that matter, such as the machine or the container. They
+// leave out its command, its folder, whether it runs in the background, and whether it asks to leave
+// the sandbox. They are empty for a call that has none, or no command.
 func Settings(canonical []byte) (string, error) {
 	var args arguments
 	if err := json.Unmarshal(canonical, &args); err != nil {
@@ -47,8 +48,12 @@ func Settings(canonical []byte) (string, error) {
 		return "", nil
 	}
 	maps.DeleteFunc(args, IsIncidental)
-	for _, name := range []string{"command", "dir_path", "directory", "working_directory", "workdir", "cwd"} {
+	others := []string{"command", "dir_path", "directory", "working_directory", "workdir", "cwd", "run_in_background", "is_background"}
+	for _, name := range append(others, sandboxArguments...) {
 		delete(args, name)
+	}
+	if len(args) == 0 {
+		return "", nil
 	}
 	settings, err := json.Marshal(args, json.Deterministic(true))
 	if err != nil {
@@ -57,15 +62,18 @@ func Settings(canonical []byte) (string, error) {
 	return string(settings), nil
 }
 
+// sandboxArguments are those with which a model asks its agent for more than the agent's own sandbox gives.
+var sandboxArguments = []string{
+	"dangerouslyDisableSandbox", "with_escalated_permissions", "sandbox_permissions", "additional_permissions", "required_permissions",
+}
+
 // AsksToLeaveSandbox reports whether a call's arguments tell the agent not to use its own sandbox.
 func AsksToLeaveSandbox(canonical []byte) bool {
 	var args arguments
 	if json.Unmarshal(canonical, &args) != nil {
 		return true
 	}
-	for _, name := range []string{
-		"dangerouslyDisableSandbox", "with_escalated_permissions", "sandbox_permissions", "additional_permissions", "required_permissions",
-	} {
+	for _, name := range sandboxArguments {
 		switch string(args[name]) {
 		case "", "false", "null", "[]", "{}", `"use_default"`:
 		default:

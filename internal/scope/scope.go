@@ -53,7 +53,7 @@ func Of(c Call) (Scope, error) {
 		return c.ofCommand(approval.ScopeCommand, args)
 	case args["cmd"] != nil:
 		return c.ofCommand(approval.ScopeCall, args)
-	case carriesCode(c.Tool, args):
+	case carriesCode(c.Tool, args), holdsSQL(c.Tool, args, namesFiles):
 		return c.ofCode(), nil
 	case namesFiles && len(urls) > 0:
 		return c.exact(), nil
@@ -61,8 +61,6 @@ func Of(c Call) (Scope, error) {
 		return c.ofFiles(files), nil
 	case len(urls) > 0:
 		return c.ofURLs(urls), nil
-	case holdsSQL(c.Tool, args):
-		return c.ofCode(), nil
 	}
 	return Scope{Kind: approval.ScopeTool}, nil
 }

@@ -38,6 +38,7 @@ func TestTheKindOfScope(t *testing.T) {
 			{"mcp__db__execute", `{"input":"x"}`}, {"mcp__search__query", `{"query":"x"}`},
 			{"browser_run", `{"function":"() => 1"}`}, {"mcp__jobs__start", `{"plan":"x"}`},
 			{"mcp__api__post", `{"url":"https://a.test/graphql","body":{"query":"mutation { x }"}}`},
+			{"mcp__db__ask", `{"url":"https://a.test/x","q":"select 1"}`}, {"mcp__db__read", `{"path":"a.db","q":"select 1"}`},
 			{"download", `{"url":"https://a.test/x","path":"x"}`},
 		},
 		approval.ScopeTool: {
