@@ -28,12 +28,12 @@ type rig struct {
 	events  chan api.Event
 	failure chan error
 	stop    func()
-	lastID  string // of the request that the previous call made
+	settled map[string]bool // the requests of earlier calls
 }
 
 func startRig(ctx context.Context, o options, scratch, home string) (*rig, error) {
 	gateHome := filepath.Join(home, ".config", "assent")
-	r := &rig{options: o, env: []string{"HOME=" + home, "ASSENT_HOME=" + gateHome, "PATH=" + os.Getenv("PATH")}}
+	r := &rig{options: o, settled: map[string]bool{}, env: []string{"HOME=" + home, "ASSENT_HOME=" + gateHome, "PATH=" + os.Getenv("PATH")}}
 	if r.program == "" {
 		r.program = filepath.Join(scratch, "bin", "assent")
 		output, err := exec.CommandContext(ctx, "go", "build", "-o", r.program, "./cmd/assent").CombinedOutput()
@@ -161,7 +161,7 @@ func (r *rig) enrol(ctx context.Context, url string) error {
 	}
 }
 
-// watch passes on the events of waiting requests.
+// watch passes on the events of requests.
 func (r *rig) watch(ctx context.Context, watching chan<- bool) {
 	onState := func(connected bool) {
 		select {
@@ -174,7 +174,7 @@ func (r *rig) watch(ctx context.Context, watching chan<- bool) {
 			r.failure <- fmt.Errorf("watch the gate: %w", err)
 			return
 		}
-		if event.Request != nil && event.Request.Status == api.StatusPending {
+		if event.Request != nil {
 			select {
 			case r.events <- event:
 			case <-ctx.Done():
@@ -200,28 +200,37 @@ func (r *rig) replay(ctx context.Context, c call) (result, error) {
 	go func() { ended <- hook.Run() }()
 
 	var outcome result
-	for {
+	for running := true; running || outcome.request.ID == ""; {
 		select {
 		case event := <-r.events:
-			if outcome.carded || event.Request.ID == r.lastID {
-				continue
-			}
-			outcome.carded, outcome.forSession = true, event.Request.ForSession
-			err = r.approve(ctx, event.Request)
+			err = r.follow(ctx, event.Request, &outcome)
 		case err = <-r.failure:
 		case err = <-ended:
-			if err == nil {
-				outcome.request, err = r.newRequest(ctx)
+			running = false
+			if err != nil || strings.Contains(answer.String(), "Assent blocked this call") {
+				err = errors.Join(err, fmt.Errorf("the hook failed: %s", &answer))
 			}
-			if err == nil {
-				return outcome, nil
-			}
-			err = fmt.Errorf("%w; the hook said: %s", err, &answer)
 		}
 		if err != nil {
 			return result{}, err
 		}
 	}
+	return outcome, nil
+}
+
+// follow takes the next state of a request, and records it in the outcome if it is the current call's.
+func (r *rig) follow(ctx context.Context, request *api.Request, outcome *result) error {
+	switch {
+	case r.settled[request.ID]:
+	case request.Sandbox.Fault != "":
+		return errors.New("the sandbox does not work here, so replay with -no-sandbox: " + request.Sandbox.Fault)
+	case request.Status != api.StatusPending:
+		outcome.request, r.settled[request.ID] = *request, true
+	case !outcome.carded:
+		outcome.carded, outcome.forSession = true, request.ForSession
+		return r.approve(ctx, request)
+	}
+	return nil
 }
 
 func (r *rig) approve(ctx context.Context, request *api.Request) error {
@@ -231,22 +240,4 @@ func (r *rig) approve(ctx context.Context, request *api.Request) error {
 	}
 	_, err := r.person.Decide(ctx, request.ID, verdict)
 	return err
-}
-
-// newRequest is the one that the hook has just made.
-func (r *rig) newRequest(ctx context.Context) (api.Request, error) {
-	for request, err := range r.person.Requests(ctx, client.RequestQuery{}) {
-		if err != nil {
-			return request, err
-		}
-		if request.ID == r.lastID {
-			break
-		}
-		r.lastID = request.ID
-		if request.Sandbox.Fault != "" && !r.noSandbox {
-			return request, errors.New("the sandbox does not work here, so replay with -no-sandbox: " + request.Sandbox.Fault)
-		}
-		return request, nil
-	}
-	return api.Request{}, errors.New("the call never reached the gate")
 }
