@@ -169,12 +169,16 @@ func (r *reader) wrappers(args []*argument, in setting) {
 // actedOn reads the operands of rm, cat and their like, none of which is masked.
 func (r *reader) actedOn(args []*argument) {
 	runsThem := equalsAny(args[0].text, "source", ".")
+	copiesThem := equalsAny(programName(args[0].text), "cp", "mv", "ln", "rsync")
 	for _, arg := range args[1:] {
 		arg.use = asPlace
 		r.noteWindowsVariables(arg, "rm ")
 		if runsThem {
 			arg.use = asCode
 			r.usage.note(filePrefix+baseName(arg.text), asCode)
+		}
+		if copiesThem { // the copy may be run
+			r.usage.noteCopy(filePrefix+baseName(arg.text), []string{filePrefix + baseName(args[len(args)-1].text)})
 		}
 		if strings.HasSuffix(arg.text, "/environ") {
 			r.usage.readsUnnamed = true
@@ -286,7 +290,7 @@ func (r *reader) word(s string) []secret {
 	if hasSpace(s) {
 		return r.content(s, unknownFormat)
 	}
-	if strings.ContainsAny(s, "$%!.") {
+	if strings.ContainsAny(s, "$%!.") || strings.Contains(s, "ENV") {
 		r.usage.unread = append(r.usage.unread, "x "+s)
 	}
 	return scan(s, oneWord)

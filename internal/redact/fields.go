@@ -39,6 +39,8 @@ func (d *document) findInObject(object int, outer field) {
 	label := d.member(object, "name", "key", "secret_name", "secretName") // as in {"name":"API_KEY","value":"x"}
 	program := d.member(object, "command", "cmd", "program")
 	replaced := d.member(object, "old_string", "oldText")
+	formField := d.member(object, "element", "selector", "label", "locator") // that a browser's tool types into
+	isPasswordField := strings.Contains(strings.ToLower(formField), "password")
 	isEntry := d.member(object, "value", "bucket") != ""
 	for key := object + 1; key < d.nodes[object].next; key = d.nodes[key+1].next {
 		name := d.nodes[key].text
@@ -56,6 +58,8 @@ func (d *document) findInObject(object int, outer field) {
 		}
 		f := field{name: name, need: needOf(name), path: path, program: program}
 		switch {
+		case isPasswordField && equalsAny(name, "text", "value"):
+			f.need = mixed
 		case label != "" && equalsAny(name, "value"):
 			f.name, f.need = label, needOf(label)
 		case isEntry && equalsAny(name, "key"):

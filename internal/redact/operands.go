@@ -15,13 +15,18 @@ type invocation struct {
 	role   role
 
 	runsOperands bool // any of them may be an image or a program, as in "docker run"
+	installs     bool // any of them may be a package, as in "npm install"
+	hasBucket    bool // so a --key is the path of an object
 }
 
 // operands reads the arguments of a program that has no role of its own in the shell.
 func (r *reader) operands(args []*argument, in setting) {
 	program := programName(args[0].text)
 	call := invocation{reader: r, args: args, store: storeOf(args), role: roleOf(program)}
-	call.runsOperands = equalsAny(program, "docker", "podman", "kubectl", "docker-compose", "oc", "uv", "poetry") && hasWord(args, "run", "exec")
+	call.runsOperands = equalsAny(program, "docker", "podman", "kubectl", "docker-compose", "oc", "uv", "poetry") && hasWord(args, "run", "exec") ||
+		startsPrograms(program)
+	call.installs = installsOperands(args)
+	call.hasBucket = hasWord(args, "--bucket")
 	call.client, _ = clientOf(program)
 	for i := 1; i < len(args); i++ {
 		if call.startsCommand(i) {
@@ -94,10 +99,19 @@ func (c *invocation) option(i int) int {
 	case isShort && short == "-b" && c.store.verb > 0:
 		arg.hide(len(short), c.store.need)
 		return 0
+	case name == "--config-env": // Git takes a setting, which may be a command, from the variable that it names
+		setting := arg.text
+		if !isJoined && i+1 < len(c.args) {
+			setting = c.args[i+1].text
+		}
+		c.usage.note(setting[strings.LastIndexByte(setting, '=')+1:], asCode)
+		return 0
 	case isJoined:
 		if !c.optionValue(name, arg, len(name)+len("="), c.least) {
 			arg.found = c.word(arg.text)
 		}
+		return 0
+	case c.installs && needOf(name) != never, name == "--key" && c.hasBucket: // npm skips an option that it does not know
 		return 0
 	case i+1 == len(c.args) || !mayBeValue(c.args[i+1], slices.Contains(c.client.options, name) || needOf(name) == ordinary):
 		arg.found = c.word(arg.text)
@@ -107,11 +121,23 @@ func (c *invocation) option(i int) int {
 	if c.args[i-1].isOption() && c.args[i-1].text != "--" && !strings.Contains(c.args[i-1].text, "=") && len(c.client.options) == 0 {
 		least = mixed // this word may be the value of the option before it
 	}
+	if name == "--password" && c.promptsForPassword(i) {
+		least = credential // the next word is a database or a command, unless someone mistook it for the value
+	}
 	if c.optionValue(name, c.args[i+1], 0, least) {
 		return 1
 	}
 	arg.found = c.word(arg.text)
 	return 0
+}
+
+// promptsForPassword reports whether option i belongs to a client whose bare --password takes no value.
+func (c *invocation) promptsForPassword(i int) bool {
+	const longestLead = 32
+	return slices.ContainsFunc(c.args[max(0, i-longestLead):i], func(a *argument) bool {
+		name := programName(a.text)
+		return startsWith(name, "mysql", "mariadb", "pg_") || equalsAny(name, "psql", "dropdb", "createdb", "dropuser", "createuser")
+	})
 }
 
 // takesJoined tells -pPASSWORD from a long option with one dash, such as -password.
@@ -201,7 +227,7 @@ func (c *invocation) operand(i int) {
 		return
 	}
 	isTarget := c.role == fetcher && !takesData(previous.text) || c.role == interpreter && (i == 1 || previous.text == "-m")
-	if isTarget && strings.HasPrefix(arg.text, standIn) {
+	if (isTarget || c.namesPlace(i)) && strings.HasPrefix(arg.text, standIn) {
 		arg.use = asPlace
 	}
 	arg.found = c.word(arg.text)
@@ -217,6 +243,15 @@ func (c *invocation) operand(i int) {
 	if c.least > ordinary {
 		arg.found = slices.DeleteFunc(arg.found, func(s secret) bool { return !s.inURL && strengthOf(s.value) < c.least })
 	}
+}
+
+// namesPlace reports whether operand i is known to be a host, a path, a remote or a package.
+func (c *invocation) namesPlace(i int) bool {
+	previous := c.args[i-1]
+	if previous.text == "-h" || previous.isOption() && namesSubject(lastWord(previous.text)) {
+		return true
+	}
+	return c.installs || equalsAny(programName(c.args[0].text), "find", "git")
 }
 
 // isPadded tells base64 that ends in "=" from NAME=value.

@@ -54,6 +54,18 @@ func roleOf(name string) role {
 	return unfamiliar
 }
 
+// startsPrograms reports whether a program runs one of its operands, though which one is not known here.
+func startsPrograms(program string) bool {
+	return equalsAny(program, "strace", "ltrace", "valgrind", "gdb", "flock", "chroot", "nsenter", "unshare", "ionice", "taskset", "chrt",
+		"systemd-run", "caffeinate", "xvfb-run")
+}
+
+// installsOperands reports whether a command fetches and runs the packages that it names.
+func installsOperands(args []*argument) bool {
+	isManager := equalsAny(programName(args[0].text), "npm", "pnpm", "yarn", "bun", "pip", "pip3")
+	return isManager && hasWord(args, "install", "i", "add", "exec", "x", "dlx", "create", "init")
+}
+
 // valuedOptions lists the short options of a wrapper, or of ssh, whose value is the next word.
 func valuedOptions(program string) string {
 	switch program {
@@ -126,6 +138,10 @@ func clientOf(name string) (client, bool) {
 		return client{last: []string{"add_user", "change_password", "authenticate_user"}}, true
 	case "doctl", "vercel":
 		return client{vague: []string{"-t"}}, true
+	case "nuget":
+		return client{vague: []string{"-k"}}, true
+	case "composer":
+		return client{last: []string{"github-oauth.github.com", "gitlab-token.gitlab.com"}}, true
 	case "az":
 		return client{vague: []string{"-p"}}, true
 	case "vault":

@@ -76,6 +76,10 @@ func (sc *scanner) named(n span) {
 	switch {
 	case startsWith(s[sign:], "==", "::", "://", "=~"):
 	case at(s, n.start-1) == ':' && at(s, n.end) == ':' && !isBlank(at(s, n.end+1)): // arn:…:secret:NAME
+	case name == "auth" && startsWith(s[sign:], "=(", "= ("): // Python's auth=("user", "x")
+		sc.secondArgument(sign + strings.IndexByte(s[sign:], '('))
+	case strings.HasPrefix(s[sign:], "?="): // Make's default
+		sc.assigned(n, sign+1, need)
 	case oneOf(at(s, sign), "=:"):
 		sc.assigned(n, sign, need)
 	case at(s, sign) == '>' && at(s, n.start-1) == '<':
@@ -83,8 +87,7 @@ func (sc *scanner) named(n span) {
 	case isQuoted && at(s, sign) == ',': // setenv("API_KEY", "x")
 		sc.quotedValue(skip(s, sign+1, isBlank), credential)
 	case at(s, sign) == '(' && name == "auth": // MongoDB's db.auth("user", "x")
-		comma := skip(s, sign+1, func(c byte) bool { return isDotted(c) || isQuote(c) })
-		sc.quotedValue(skip(s, comma+1, isBlank), mixed)
+		sc.secondArgument(sign)
 	case at(s, sign) == '(' && name == "PASSWORD":
 		sc.quotedValue(sign+1, ordinary)
 	case sc.labelled(n, nameEnd, need):
@@ -94,6 +97,12 @@ func (sc *scanner) named(n span) {
 	if all(name, isIdent) && at(s, sign) == '=' {
 		storedIn(sc.found[first:], name)
 	}
+}
+
+// secondArgument reads the password in ("user", "password"), whose parenthesis is at open.
+func (sc *scanner) secondArgument(open int) {
+	comma := skip(sc.s, open+1, func(c byte) bool { return isDotted(c) || isQuote(c) || c == '@' })
+	sc.quotedValue(skip(sc.s, comma+1, isBlank), mixed)
 }
 
 // skipQuote steps over one quote, which may be escaped, as in JSON in a string.

@@ -252,6 +252,10 @@ func needOfSetting(name, value string, otherwise strength) strength {
 	}
 	isNumber := len(value) <= longestNumber && all(value, func(c byte) bool { return isDigit(c) || oneOf(c, ".-") })
 	switch last := lastWord(name); {
+	case equalsAny(last, "git", "ssh") && mentionsSecret(name): // TOKEN_GIT
+		return credential
+	case need == never && isDomainName(value), name == "credsStore": // which Docker runs
+		return never
 	case namesSubject(last), isProgram(name), name == "BASH_ENV", name == "ENV", equalsAny(last, "type", "kind", "version", "region"):
 		return never
 	case need == never && strengthOf(value) < credential && (slices.ContainsFunc(wordsOf(name), namesSubject) || isLoaded(last)):
@@ -262,6 +266,13 @@ func needOfSetting(name, value string, otherwise strength) strength {
 		return never
 	}
 	return min(need, otherwise)
+}
+
+// isDomainName reports whether a value is written as a host is, whatever its ending, with or without a port or a path.
+func isDomainName(value string) bool {
+	host := value[:skip(value, 0, func(c byte) bool { return !oneOf(c, ":/") })]
+	dot := strings.LastIndexByte(host, '.')
+	return dot > 0 && dot+1 < len(host) && all(host, isLowerName) && all(host[dot+1:], isLower)
 }
 
 // isLoaded reports whether a name that ends in this word often holds code to load, or a place.

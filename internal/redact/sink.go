@@ -158,6 +158,9 @@ func (w *walker) redirection(redirection *syntax.Redirect, statement *syntax.Stm
 	default:
 		file := argumentOf(w.source, redirection.Word, unquoted)
 		file.use = asPlace
+		if redirection.Op == syntax.RdrIn && w.inputOf(statement, in.output).runs() {
+			w.usage.note(filePrefix+baseName(file.text), asCode)
+		}
 		w.finish(file, in)
 		return
 	}

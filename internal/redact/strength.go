@@ -40,10 +40,11 @@ func strengthOf(value string) strength {
 }
 
 // isPublicID reports whether a value names something, though it looks random: an Amazon resource,
-// a number in hexadecimal, or an account or a currency on Ethereum.
+// keys to press, a number in hexadecimal, or an account or a currency on Ethereum.
 func isPublicID(value string) bool {
 	const addressLength = 42
-	return strings.HasPrefix(value, "arn:") || len(value) <= addressLength && strings.HasPrefix(value, "0x") && all(value[len("0x"):], isHex)
+	return startsWith(value, "arn:", "Control+", "Ctrl+", "ctrl+", "Alt+", "alt+", "Shift+", "shift+", "Meta+") ||
+		len(value) <= addressLength && strings.HasPrefix(value, "0x") && all(value[len("0x"):], isHex)
 }
 
 // looksRandom tells a key from a name made of words, which may have a short random suffix.
