@@ -20,3 +20,18 @@ func TestAPatternThatMatchedNothingStaysOffTheWire(t *testing.T) {
 		t.Errorf("the wire has %+v", got)
 	}
 }
+
+func TestAProjectsOwnLinkIsNotReportedForEveryWord(t *testing.T) {
+	found := []api.DiskFile{
+		{Path: "/src/shop/a", Leads: []string{"/volume/shop/b"}}, {Path: "/src/shop/c", Leads: []string{"/etc/c"}},
+		{Path: "/src/shop/d", Leads: []string{"/volume/shop/d"}, Exists: true},
+	}
+	r := &approval.Request{Hook: approval.HookLink{Root: "/src/shop", Disk: api.Disk{Roots: []string{"/volume/shop"}}}}
+	r.Hook.Disk.Files = append([]api.DiskFile{
+		{Path: "/src/shop", Leads: []string{"/volume/shop"}}, {Path: "/src/shop/ping", Leads: []string{"/volume/shop/ping"}},
+	}, found...)
+	got := r.FoundFiles()
+	if !reflect.DeepEqual(got, found) {
+		t.Errorf("found %+v", got)
+	}
+}
