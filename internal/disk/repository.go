@@ -72,7 +72,14 @@ func worktreeOf(gitDir string) string {
 	if filepath.Base(dotGit) != ".git" || pointer(dotGit, "gitdir: ") != gitDir {
 		return ""
 	}
-	return filepath.Dir(dotGit)
+	// A project in a folder named "worktrees" could otherwise pass itself off as such a folder, and
+	// so make what lies above it part of the repository.
+	top := filepath.Dir(dotGit)
+	_, err := os.Lstat(filepath.Join(gitDir, ".git"))
+	if err == nil || Holds(gitDir, top) {
+		return ""
+	}
+	return top
 }
 
 // isSubmoduleOf reports whether gitDir is among the modules of a repository above top.
@@ -94,6 +101,23 @@ func worktrees(commonDir string) []string {
 		}
 	}
 	return tops
+}
+
+// GitDirOf returns the folder that a worktree's .git is or names, or "". Like Git, it asks for no proof.
+func GitDirOf(top string) string {
+	dotGit := RealPath(filepath.Join(top, ".git"))
+	info, err := os.Lstat(dotGit)
+	if err == nil && info.IsDir() {
+		return dotGit
+	}
+	named, found := strings.CutPrefix(firstLine(dotGit), "gitdir: ")
+	if !found {
+		return ""
+	}
+	if !filepath.IsAbs(named) {
+		named = top + string(filepath.Separator) + named
+	}
+	return RealPath(named)
 }
 
 // Name is the folder name of the main worktree, by which people know the project.

@@ -139,7 +139,7 @@ func (s *surveyor) note(kind byte, path string) {
 		for _, relative := range runsLaterByFirstName()[name] {
 			whole := filepath.Join(filepath.Dir(path), relative)
 			_, err := os.Lstat(whole)
-			if err == nil {
+			if err == nil || errors.Is(err, fs.ErrPermission) {
 				s.found.RunsLater = append(s.found.RunsLater, whole)
 			}
 		}

@@ -31,6 +31,7 @@ func BenchmarkConfine(b *testing.B) {
 				s.must(os.MkdirAll(folder, 0o700))
 				s.must(os.WriteFile(fmt.Sprintf("%s/%d.go", folder, i), nil, 0o600))
 			}
+			s.outside("git add -A") // the index is read too
 			timed := func(argv ...string) time.Duration {
 				began := time.Now()
 				s.succeed(s.command(s.project, argv...))

@@ -139,6 +139,17 @@ func openWithoutLinks(path string, flags uint64) (*os.File, error) {
 	return os.NewFile(uintptr(fd), path), nil
 }
 
+// inRealFolder hands a function a name for a path that stays in the path's folder, even if a running
+// command swaps that folder for a link. It fails if there is a link on the way already.
+func inRealFolder(path string, use func(name string) error) error {
+	folder, err := openWithoutLinks(filepath.Dir(path), unix.O_PATH|unix.O_DIRECTORY)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = folder.Close() }()
+	return use(descriptorPath(folder) + "/" + filepath.Base(path))
+}
+
 func memoryFile(content string) (*os.File, error) {
 	fd, err := unix.MemfdCreate("assent", unix.MFD_CLOEXEC)
 	if err != nil {

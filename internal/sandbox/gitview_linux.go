@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/assent/assent/internal/disk"
 )
 
@@ -24,10 +26,13 @@ func (p *Plan) gitView() map[string]string {
 	view := map[string]string{}
 	add := func(file, text string) {
 		file = disk.RealPath(file)
-		if _, started := view[file]; !started {
-			view[file] = withoutCredentials(readSmall(file)) + "\n"
+		if !p.canWrite(file) || within(p.Hidden, file) { // a command may have made a link to it
+			return
 		}
-		if !strings.Contains(view[file], text) {
+		if _, started := view[file]; !started {
+			view[file] = withoutCredentials(readWithoutLinks(file)) + "\n"
+		}
+		if !strings.Contains("\n"+view[file], "\n"+text) {
 			view[file] += text
 		}
 	}
@@ -52,7 +57,25 @@ func (p *Plan) gitView() map[string]string {
 			add(filepath.Join(repository.CommonDir, "config"), hiddenFilter)
 		}
 	}
+	// `git stash -u` and `git clean` would fail on a placeholder, which they cannot remove.
+	for _, held := range p.placeholders {
+		inWorktree := disk.Holds(p.repository.Top, held.Path) && !within(p.pinned, held.Path)
+		if inWorktree && (!exists(held.Path) || isPlaceholder(held.Path)) {
+			add(filepath.Join(p.repository.CommonDir, "info", "exclude"), gitPattern(strings.TrimPrefix(held.Path, p.repository.Top))+"/\n")
+		}
+	}
 	return view
+}
+
+// readWithoutLinks is readSmall for a file that a command will see. One that is running could swap
+// the file for a link to a secret at any moment.
+func readWithoutLinks(path string) string {
+	file, err := openWithoutLinks(path, unix.O_RDONLY|unix.O_NONBLOCK)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	return readSmall(descriptorPath(file))
 }
 
 // gitPattern matches one path. A character that a pattern cannot hold stands as "?" for each of its bytes.

@@ -27,7 +27,7 @@ func (p *Plan) hide(root string, options Options, projectSecrets []string) {
 		paths = append(paths, inRoot(root, filepath.SplitList(os.Getenv(name)))...)
 	}
 	for _, path := range paths {
-		if !exists(path) {
+		if !p.reach(path) {
 			continue
 		}
 		target := p.followAndPin(path)
@@ -43,12 +43,12 @@ func (p *Plan) hide(root string, options Options, projectSecrets []string) {
 			}
 		}
 	}
-	p.Hidden = outermost(p.Hidden)
 }
 
 // addHidden leaves out a device, since a history file is often a link to /dev/null.
 func (p *Plan) addHidden(path string) {
 	info, err := os.Lstat(path)
+	p.hideIfClosed(path, err)
 	if err == nil && (info.IsDir() || info.Mode().IsRegular()) {
 		p.Hidden = append(p.Hidden, path)
 	}

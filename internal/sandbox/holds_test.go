@@ -103,7 +103,7 @@ func TestANewFileThatRunsLaterIsSetAside(t *testing.T) {
 		s.inside("git init -q; git add README; git commit -qm Again")
 		s.outside("git log; rm -rf .git")
 		s.inside("git init -q; git config core.fsmonitor ./script")
-		s.outside("test ! -e .git")
+		s.outside("test -d .git/objects; test ! -e .git/config")
 	})
 }
 

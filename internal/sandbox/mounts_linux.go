@@ -27,7 +27,8 @@ func (p *Plan) mount(b *invocation, shown []string, view map[string]string) {
 	mounts := map[string]access{systemTemp(): temporary}
 	set := func(kind access, paths []string) {
 		for _, path := range paths {
-			if !within(p.Hidden, path) && exists(path) {
+			// One that has just been closed off fails to mount, and then nothing runs.
+			if !within(p.Hidden, path) && !isMissing(path) {
 				mounts[path] = kind
 			}
 		}

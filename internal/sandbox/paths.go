@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +14,12 @@ import (
 func exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
+}
+
+// isMissing is false for a path in a closed folder, of which nothing is known.
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return err != nil && !errors.Is(err, fs.ErrPermission)
 }
 
 func isFolder(path string) bool {
@@ -96,13 +103,18 @@ func linksIn(folder string, depth int) []string {
 	return links
 }
 
-// readSmall is empty for anything but an ordinary file of modest size. A pipe would never answer.
+// readSmall is empty for anything but an ordinary file of modest size.
 func readSmall(path string) string {
 	const largest = 4 << 20
+	return string(readAtMost(path, largest))
+}
+
+// readAtMost is empty for a larger file, and for anything but an ordinary one. A pipe would never answer.
+func readAtMost(path string, size int64) []byte {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
-		return ""
+	if err != nil || !info.Mode().IsRegular() || info.Size() > size {
+		return nil
 	}
-	text, _ := os.ReadFile(path)
-	return string(text)
+	data, _ := os.ReadFile(path)
+	return data
 }

@@ -34,7 +34,7 @@ func (held placeholder) lock() (*os.File, error) {
 	for range attempts {
 		lock, err := openWithoutLinks(held.Path, unix.O_RDONLY|unix.O_NONBLOCK)
 		if errors.Is(err, fs.ErrNotExist) {
-			err = held.create()
+			err = inRealFolder(held.Path, held.create)
 			if err == nil || errors.Is(err, fs.ErrExist) {
 				continue
 			}
@@ -57,16 +57,16 @@ func (held placeholder) lock() (*os.File, error) {
 }
 
 // create makes the placeholder under another name first, so that nobody sees it unmarked.
-func (held placeholder) create() error {
+func (held placeholder) create(path string) error {
 	if held.IsFile {
-		return createWhole(held.Path, held.Content, 0o644)
+		return createWhole(path, held.Content, 0o644)
 	}
-	draft := held.Path + ".assent-" + rand.Text()
+	draft := path + ".assent-" + rand.Text()
 	err := os.Mkdir(draft, 0o777)
 	if err != nil {
 		return err
 	}
-	return publish(draft, held.Path)
+	return publish(draft, path)
 }
 
 // createWhole makes a file that is never seen half written, and fails if there is one.
@@ -116,7 +116,7 @@ func removePlaceholders(placeholders []placeholder) {
 		}
 		err = unix.Flock(int(lock.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 		if err == nil && isStillAt(lock, held.Path) && readSmall(held.Path) == held.Content {
-			_ = os.Remove(held.Path) // the next command tries again
+			_ = inRealFolder(held.Path, os.Remove) // the next command tries again
 		}
 		_ = lock.Close()
 	}

@@ -45,6 +45,8 @@ type Plan struct {
 	pinned             []string // folders that may be written, but not moved
 	links              []string // links on the way to a read-only or hidden file, which must not be replaced
 	placeholders       []placeholder
+	repository         disk.Repository // zero if there is none
+	submodules         []string        // the .git of each
 }
 
 // NewPlan looks at the project as it is now, so a plan serves one command. It creates Temp and Cache.
@@ -65,6 +67,11 @@ func NewPlan(options Options) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
+	err = checkGitIsOpen(root, repository)
+	if err != nil {
+		return Plan{}, err
+	}
+	p.repository = repository
 	p.tops = sortedSet(append([]string{root}, project...))
 	p.Writable = slices.Clone(project)
 	if inRepository {
@@ -76,7 +83,7 @@ func NewPlan(options Options) (Plan, error) {
 	}
 
 	var found disk.Survey
-	for _, top := range outermost(project) {
+	for _, top := range outermost(slices.Concat(project, p.enclosingWorktrees())) {
 		survey, err := disk.SurveyFolder(top, IndexDir(p.gateHome))
 		if err != nil {
 			return Plan{}, err
@@ -85,17 +92,30 @@ func NewPlan(options Options) (Plan, error) {
 		found.RunsLater = append(found.RunsLater, survey.RunsLater...)
 	}
 	p.hide(root, options, found.Secrets)
+	if inRepository {
+		p.protectGitDir(repository.CommonDir)
+	}
+	p.submodules = submodulesOf(p.tops)
+	p.protect(options.ReadOnly, slices.Concat(found.RunsLater, p.submodules))
+	p.Writable, p.Hidden = sortedSet(p.Writable), outermost(p.Hidden)
 	for _, hidden := range p.Hidden {
 		if disk.Holds(hidden, root) {
 			return Plan{}, fmt.Errorf("the project %s lies in %s, which the sandbox hides; move the project, or remove what names or links to that folder", root, hidden)
 		}
 	}
-	if inRepository {
-		p.protectGitDir(repository.CommonDir)
-	}
-	p.protect(options.ReadOnly, found.RunsLater)
-	p.Writable = sortedSet(p.Writable)
 	return p, nil
+}
+
+// enclosingWorktrees are those of the repositories around the project's. Their secrets are hidden too,
+// or `git init` in a subfolder would make the next command's project a smaller one, with fewer secrets.
+func (p *Plan) enclosingWorktrees() (tops []string) {
+	for inner := p.repository; inner.Top != ""; {
+		inner, _ = disk.FindRepository(filepath.Dir(inner.Top), p.userHome)
+		if p.checkProject(inner.Worktrees) == nil {
+			tops = append(tops, inner.Worktrees...)
+		}
+	}
+	return tops
 }
 
 // IndexDir is where, in the gate's home, disk.FindSecrets keeps its indexes for the sandbox.

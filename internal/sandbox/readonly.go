@@ -50,13 +50,13 @@ func (p *Plan) protect(named, found []string) {
 	}
 	program, _ := os.Executable() // empty if it cannot be told
 	for _, path := range inRoot(p.userHome, slices.Concat(named, []string{program}, secretfile.RunsLater())) {
-		if exists(path) {
+		if p.reach(path) {
 			p.keepTarget(path)
 		}
 	}
 	// The user's own settings may be links into the project, as in a repository of dotfiles.
 	for _, folder := range agentHomes(p.userHome) {
-		if !exists(folder) {
+		if !p.reach(folder) {
 			continue
 		}
 		p.keepTarget(folder)
@@ -65,6 +65,9 @@ func (p *Plan) protect(named, found []string) {
 		}
 	}
 	p.ReadOnly = sortedSet(p.ReadOnly)
+	for _, path := range p.ReadOnly {
+		p.reach(path)
+	}
 }
 
 // keep makes a file or folder read-only, with whatever the links in it lead to.

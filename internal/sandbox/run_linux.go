@@ -25,7 +25,8 @@ func Run(p Plan, command Command) (Result, error) {
 	view := p.gitView()
 	for file := range view {
 		if filepath.Base(filepath.Dir(file)) == "info" {
-			_ = os.Mkdir(filepath.Dir(file), 0o777) // Git makes it too, unless it is told not to
+			// Git makes it too, unless it is told not to.
+			_ = inRealFolder(filepath.Dir(file), func(name string) error { return os.Mkdir(name, 0o777) })
 			p.hold(placeholder{Path: file, IsFile: true})
 		}
 	}

@@ -41,7 +41,8 @@ func namedInTemp(dir string, argv []string) []string {
 		}
 	}
 	return slices.DeleteFunc(sortedSet(names), func(name string) bool {
-		return name == "" || name[0] == '.' || strings.HasPrefix(name, "assent-sandbox-") || secretfile.IsFile(name)
+		isKerberosTicket := strings.HasPrefix(name, "krb5cc")
+		return name == "" || name[0] == '.' || isKerberosTicket || strings.HasPrefix(name, "assent-sandbox-") || secretfile.IsFile(name)
 	})
 }
 

@@ -17,25 +17,20 @@ import (
 type cleanup struct {
 	Placeholders []placeholder
 	Absent       []string // read-only paths with nothing there to mount
-	NoRepository []string // where a .git would be new
+	Repositories repositories
 	State        string
 }
 
 func (p *Plan) cleanup() cleanup {
-	c := cleanup{Placeholders: p.placeholders, State: p.state}
+	c := cleanup{Placeholders: p.placeholders, Repositories: p.repositories(), State: p.state}
 	var held []string
 	for _, placeholder := range p.placeholders {
 		held = append(held, placeholder.Path)
 	}
 	for _, path := range p.ReadOnly {
 		isHeld := len(nearest(held, path)) > len(nearest(p.Writable, path))
-		if !isHeld && !exists(path) {
+		if !isHeld && isMissing(path) {
 			c.Absent = append(c.Absent, path)
-		}
-	}
-	for _, top := range p.tops {
-		if gitDir := filepath.Join(top, ".git"); !exists(gitDir) {
-			c.NoRepository = append(c.NoRepository, gitDir)
 		}
 	}
 	return c
@@ -43,13 +38,7 @@ func (p *Plan) cleanup() cleanup {
 
 // setAside takes out of use what has appeared where nothing may be created, and says what it did.
 func (c cleanup) setAside() (notes []string) {
-	paths := slices.Clone(c.Absent)
-	for _, gitDir := range c.NoRepository {
-		if exists(gitDir) && !isPlainRepository(gitDir) {
-			paths = append(paths, gitDir)
-		}
-	}
-	for _, path := range paths {
+	for _, path := range slices.Concat(c.Absent, c.Repositories.newSettings()) {
 		_, err := os.Lstat(path)
 		if errors.Is(err, os.ErrNotExist) || errors.Is(err, unix.ENOTDIR) {
 			continue
@@ -92,41 +81,30 @@ func (c cleanup) takeNotes() (notes []string) {
 func (c cleanup) moveAway(path string) (string, error) {
 	// The command may have closed the folders, to keep the file from being moved.
 	for _, folder := range []string{filepath.Dir(filepath.Dir(path)), filepath.Dir(path), path} {
-		info, err := os.Lstat(folder)
-		if err == nil && info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
-			_ = os.Chmod(folder, info.Mode()|0o700)
-		}
+		openUp(folder)
 	}
 	suffix := ".set-aside-" + time.Now().UTC().Format("20060102-150405.000000")
 	moved := filepath.Join(c.State, strings.TrimPrefix(filepath.Base(path), ".")+suffix)
-	err := os.Rename(path, moved)
-	if err != nil {
-		moved = path + suffix
-		err = os.Rename(path, moved)
-	}
+	err := inRealFolder(path, func(name string) error {
+		err := os.Rename(name, moved)
+		if err != nil {
+			moved = path + suffix
+			err = os.Rename(name, name+suffix)
+		}
+		return err
+	})
 	return moved, err
 }
 
-// isPlainRepository reports whether a new repository runs nothing, as `git init` leaves it.
-func isPlainRepository(gitDir string) bool {
-	hooks, err := os.ReadDir(filepath.Join(gitDir, "hooks"))
-	if err != nil && !errors.Is(err, os.ErrNotExist) {
-		return false
+// openUp gives a folder's owner all rights to it.
+func openUp(path string) {
+	folder, err := openWithoutLinks(path, unix.O_PATH|unix.O_DIRECTORY)
+	if err != nil {
+		return
 	}
-	for _, hook := range hooks {
-		if !strings.HasSuffix(hook.Name(), ".sample") {
-			return false
-		}
+	defer func() { _ = folder.Close() }()
+	info, err := folder.Stat()
+	if err == nil && info.Mode().Perm()&0o700 != 0o700 {
+		_ = os.Chmod(descriptorPath(folder), info.Mode()|0o700)
 	}
-	commonDir := filepath.Join(gitDir, "commondir")
-	if !isFolder(gitDir) || len(linksIn(gitDir, 0)) > 0 || (exists(commonDir) && readSmall(commonDir) != ".\n") {
-		return false
-	}
-	config := readSmall(filepath.Join(gitDir, "config"))
-	harmless := strings.Fields(`core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.ignorecase
-		core.symlinks core.autocrlf extensions.objectformat extensions.refstorage user.name user.email commit.gpgsign
-		remote.url remote.fetch branch.remote branch.merge`)
-	return config != "" && !strings.ContainsAny(config, "\\\r") && !slices.ContainsFunc(gitSettings(config), func(s gitSetting) bool {
-		return !slices.Contains(harmless, s.section+"."+s.key)
-	})
 }

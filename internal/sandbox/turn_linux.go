@@ -67,8 +67,15 @@ type turnLayout struct {
 
 func (l turnLayout) set(kind access, paths ...string) {
 	for _, path := range paths {
-		if path != "" && exists(disk.RealPath(path)) {
-			l.kinds[disk.RealPath(path)] = kind
+		if path == "" {
+			continue
+		}
+		target := disk.RealPath(path)
+		// An earlier turn may have closed a folder, which this one could open. What is in it is
+		// guarded all the same, or else fails to mount, and then the turn does not run.
+		mayBeClosedOff := kind != writable && accessAround(l.kinds, target) == writable
+		if exists(target) || (mayBeClosedOff && !isMissing(target)) {
+			l.kinds[target] = kind
 		}
 	}
 }

@@ -5,6 +5,7 @@ package sandbox_test
 import (
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -15,7 +16,7 @@ import (
 func runTurn() {
 	cmd := exec.Command(os.Args[1], os.Args[2:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = os.Environ(), os.Stdout, os.Stderr
-	turn := sandbox.Turn{GateHome: os.Getenv("GATE"), UserHome: os.Getenv("HOME"), Session: "first"}
+	turn := sandbox.Turn{GateHome: os.Getenv("GATE"), UserHome: os.Getenv("HOME"), Session: "first", Private: []string{os.Getenv("PRIVATE")}}
 	_, err := turn.Confine(cmd)
 	if err == nil {
 		err = cmd.Run()
@@ -23,6 +24,26 @@ func runTurn() {
 	if err != nil {
 		panic(err)
 	}
+}
+
+func TestATurnThatClosesAFolderUncoversNothingForTheNext(t *testing.T) {
+	asEachUser(t, func(t *testing.T, s *scene) {
+		s.env = append(s.env, "PRIVATE="+s.home+"/keys/bot")
+		s.outside("mkdir -p ~/keys ~/.config/systemd; echo $SECRET_TEXT > $PRIVATE")
+		turn := func(script string) *exec.Cmd {
+			cmd := s.command(s.project, s.program, "sh", "-c", script)
+			cmd.Args[0] = "turn"
+			return cmd
+		}
+		for _, folder := range []string{"~/keys", "~/.config"} {
+			s.succeed(turn("chmod 400 " + folder))
+			output, _ := s.run(turn("chmod 700 " + folder + "; cat $PRIVATE; touch ~/.config/systemd/unit"))
+			if strings.Contains(output, secret) {
+				t.Errorf("with %s closed, a turn read %q", folder, output)
+			}
+			s.want(s.outside("chmod 700 "+folder+"; ls ~/.config/systemd"), "")
+		}
+	})
 }
 
 func TestATurnOfAnOrdinaryUserConfinesItsOwnCommands(t *testing.T) {
