@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -51,7 +52,7 @@ func (a *app) launchRewritten(tickets launcher.Tickets, tokenFile, argument stri
 	if ticket.Outside {
 		return becomeShell(argv)
 	}
-	return a.launchConfined(ticket.Root, tokenFile, argv)
+	return a.launchConfined(ticket, tokenFile, argv)
 }
 
 // launchForClaude also gets commands that no hook has seen, such as a skill's, and confines those.
@@ -75,11 +76,12 @@ func (a *app) launchForClaude(tickets launcher.Tickets, tokenFile, text string) 
 			os.Stdin, text = report, script.ReportingOnStdin()
 		}
 	}
-	return a.launchConfined(cmp.Or(ticket.Root, dir), tokenFile, []string{shell, "-c", text})
+	ticket.Root = cmp.Or(ticket.Root, dir)
+	return a.launchConfined(ticket, tokenFile, []string{shell, "-c", text})
 }
 
-func (a *app) launchConfined(root, tokenFile string, argv []string) error {
-	result, err := a.runConfined(root, tokenFile, programFolders(root), argv)
+func (a *app) launchConfined(ticket launcher.Ticket, tokenFile string, argv []string) error {
+	result, err := a.runConfined(ticket.Root, tokenFile, programFolders(ticket.Root, ticket.AgentPath), argv)
 	if err != nil {
 		return notLaunched(fmt.Errorf("%w. To ask a person to run it outside the sandbox, give it the first line `%s`", err, launcher.LeaveLine))
 	}
@@ -93,11 +95,11 @@ func (a *app) launchConfined(root, tokenFile string, argv []string) error {
 	return exitError{status: result.Status}
 }
 
-// programFolders are the folders on PATH, which must stay read-only: an agent finds its shell and
+// programFolders are the folders on the agent's PATH and on this one, which must stay read-only: an agent finds its shell and
 // Git there, and runs them outside. Those that are missing from the project are created, since only
 // what exists can be made read-only. The project itself is left out.
-func programFolders(root string) (folders []string) {
-	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
+func programFolders(root, agentPath string) (folders []string) {
+	for _, folder := range slices.Concat(filepath.SplitList(agentPath), filepath.SplitList(os.Getenv("PATH"))) {
 		if !filepath.IsAbs(folder) {
 			folder = filepath.Join(root, folder)
 		}

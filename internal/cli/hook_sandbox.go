@@ -22,8 +22,8 @@ func hookSandbox(home config.Home, flags hookFlags) *hook.Sandbox {
 	userHome, _ := os.UserHomeDir()
 	return &hook.Sandbox{
 		Launcher: flags.launcher, Tickets: launcher.TicketsIn(string(home)),
-		ShellPrefix: os.Getenv(launcher.PrefixVariable),
-		CodexHome:   cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(userHome, ".codex")),
+		ShellPrefix: os.Getenv(launcher.PrefixVariable), AgentPath: os.Getenv("PATH"),
+		CodexHome: cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(userHome, ".codex")),
 		Check: func(root string) error {
 			if err := sandbox.Check(string(home)); err != nil {
 				return err

@@ -47,7 +47,7 @@ func routeClaude(s *Sandbox, p *payload, event api.HookEvent, call *shellCall) e
 		return fmt.Errorf("%s is not %s in this session; restart Claude Code, and see that no other settings file sets it", launcher.PrefixVariable, s.Launcher)
 	}
 	call.ticketKey = launcher.ClaudeKey(event.Call.Session, event.Call.Cwd, call.command)
-	return s.Tickets.Put(launcher.SessionKey(event.Call.Session), launcher.Ticket{Root: event.Root})
+	return s.Tickets.Keep(launcher.SessionKey(event.Call.Session), launcher.Ticket{Root: event.Root, AgentPath: s.AgentPath})
 }
 
 // isQuestion recognises the prompt that wants words from the keyboard, and not a yes or a no.

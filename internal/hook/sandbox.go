@@ -21,6 +21,8 @@ type Sandbox struct {
 	Check func(root string) error
 	// ShellPrefix is $CLAUDE_CODE_SHELL_PREFIX, as the agent passed it on.
 	ShellPrefix string
+	// AgentPath is $PATH, likewise.
+	AgentPath string
 	// CodexHome is the folder of the user's settings for Codex.
 	CodexHome string
 }
@@ -137,7 +139,7 @@ func (h Hook) place(call *shellCall, event api.HookEvent, v verdict) (verdict, e
 	if call.ticketKey == "" {
 		return v, nil
 	}
-	return v, h.Sandbox.Tickets.Put(call.ticketKey, launcher.Ticket{Root: event.Root, Outside: !v.confined})
+	return v, h.Sandbox.Tickets.Put(call.ticketKey, launcher.Ticket{Root: event.Root, AgentPath: h.Sandbox.AgentPath, Outside: !v.confined})
 }
 
 // sandboxNote is launcher.Note, for a confined command that ran into the sandbox's limits and yet

@@ -118,7 +118,7 @@ func TestClaudesScriptIsTakenApartAtItsOwnEval(t *testing.T) {
 
 func TestATicketServesOnceAndNotForEver(t *testing.T) {
 	home := t.TempDir()
-	tickets, outside := launcher.TicketsIn(home), launcher.Ticket{Root: "/my shop", Outside: true}
+	tickets, outside := launcher.TicketsIn(home), launcher.Ticket{Root: "/my shop", AgentPath: "/my shop/bin:/usr/bin", Outside: true}
 	must(t, tickets.Put("a", outside))
 	if _, found := tickets.Take("b"); found {
 		t.Error("another key found the ticket")

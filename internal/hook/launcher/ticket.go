@@ -20,6 +20,8 @@ const ticketLife = 24 * time.Hour
 type Ticket struct {
 	// Root is the directory that the agent was started in.
 	Root string
+	// AgentPath is the agent's own PATH. A login shell may give the launcher another.
+	AgentPath string
 	// Outside says that the command was approved, and so is not confined.
 	Outside bool
 }
@@ -46,6 +48,16 @@ func (t Tickets) Put(key string, ticket Ticket) error {
 	return nil
 }
 
+// Keep is Put for a ticket that is nearly always there already. Replacing a file is the slower by far.
+func (t Tickets) Keep(key string, ticket Ticket) error {
+	present, found := t.Read(key)
+	if !found || present != ticket {
+		return t.Put(key, ticket)
+	}
+	_ = os.Chtimes(t.path(key), time.Time{}, time.Now()) // otherwise it expires, and is put there anew
+	return nil
+}
+
 func (t Tickets) put(key string, ticket Ticket) error {
 	if err := os.MkdirAll(t.dir, 0o700); err != nil {
 		return err
@@ -58,7 +70,7 @@ func (t Tickets) put(key string, ticket Ticket) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteString(place + " " + ticket.Root)
+	_, err = file.WriteString(place + " " + ticket.Root + "\x00" + ticket.AgentPath)
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
@@ -96,8 +108,9 @@ func readTicket(path string) (ticket Ticket, found bool) {
 	if err != nil {
 		return Ticket{}, false
 	}
-	place, root, found := strings.Cut(string(text), " ")
-	return Ticket{Root: root, Outside: found && place == "outside"}, found
+	place, rest, found := strings.Cut(string(text), " ")
+	root, agentPath, _ := strings.Cut(rest, "\x00")
+	return Ticket{Root: root, AgentPath: agentPath, Outside: found && place == "outside"}, found
 }
 
 func expired(file fs.FileInfo) bool { return time.Since(file.ModTime()) > ticketLife }
