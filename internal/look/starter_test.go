@@ -104,6 +104,7 @@ func TestTheKindsOfACall(t *testing.T) {
 		`WebFetch {"url":"https://a.example/b"}`: "a.example", `Read {"file_path":"/srv/docs/a"}`: "reading files in /srv/docs",
 		"echo a > /srv/docs/a": "writing files in /srv/docs", `mcp__a__get {"id":1}`: "mcp__a__get",
 		// These have none.
+		"'git fetch in {project}/src'": "", "npm run 'test in src'": "", "python 'a.py in a.b'": "",
 		"go test $(./x)": "", "GOFLAGS=-exec=x go test": "", "PATH=. ; go test": "", "path=.; go test": "", "go() { x; }; go test": "", "sudo go test": "",
 		"python -c 1": "", "bash -c 'go test'": "", "psql -c 'select 1'": "", "git -c a=b fetch": "", "git fetch --upload-pack=x .": "",
 		"kubectl -n a get pods": "", "curl -d @a https://a.example": "", "curl https://a.example https://b.example": "", "curl a.example": "",

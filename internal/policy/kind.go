@@ -140,7 +140,7 @@ func (j *judgement) folderKind(p *part) (Kind, bool) {
 		if isFolder && !shell.HasWildcard(f.Path) {
 			folder = f.Path
 		}
-		if shell.HasWildcard(folder) || holdsAny(folder, j.at.homes) || f.Access == toolcall.AccessDelete {
+		if shell.HasWildcard(folder) || strings.HasPrefix(folder, unknownCwd) || holdsAny(folder, j.at.homes) || f.Access == toolcall.AccessDelete {
 			return Kind{}, false
 		}
 		verb := "writing files in "

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/assent/assent/internal/toolcall"
 )
@@ -23,7 +24,7 @@ func (p Part) RunsIn() []string {
 // KindOf names a command by its program and subcommand, as in "go test" or "gh pr view". It is empty
 // for a command whose arguments are code, or hide its subcommand, since no such name could cover it.
 func KindOf(words []Word) string {
-	if len(words) == 0 || HasWildcard(words[0].Text) {
+	if len(words) == 0 || !isOneName(words[0].Text) {
 		return ""
 	}
 	name, args := words[0].Text, words[1:]
@@ -64,7 +65,7 @@ func toolKind(program string, args []Word) string {
 		return ""
 	case first != "run" || program == "cargo" || program == "dotnet":
 		return kind
-	case len(args) < 2 || isOption(args[1].Text) || HasWildcard(args[1].Text) || levelsOf(program) > 1:
+	case len(args) < 2 || isOption(args[1].Text) || !isOneName(args[1].Text) || levelsOf(program) > 1:
 		return ""
 	}
 	return "run " + args[1].Text
@@ -89,6 +90,11 @@ func qualifiers(args []Word) string {
 		}
 	}
 	return strings.Join(found, "") + hostsIn(args)
+}
+
+// isOneName reports whether a word can stand in a kind. One with a space could spell out another kind.
+func isOneName(word string) bool {
+	return !HasWildcard(word) && !strings.ContainsFunc(word, unicode.IsSpace)
 }
 
 // takesCode lists the programs that are told what to do in a language of their own.
@@ -138,7 +144,7 @@ func isSubcommand(word string) bool {
 // scriptOf is the file that an interpreter runs, with its subcommand if it has one.
 func scriptOf(args []Word) string {
 	switch {
-	case len(args) == 0 || isOption(args[0].Text) || HasWildcard(args[0].Text) || path.Ext(args[0].Text) == "":
+	case len(args) == 0 || isOption(args[0].Text) || !isOneName(args[0].Text) || path.Ext(args[0].Text) == "":
 		return ""
 	case len(args) > 1 && isSubcommand(args[1].Text):
 		return args[0].Text + " " + args[1].Text
