@@ -57,22 +57,22 @@ func TestNothingOutsideTheProjectIsWritten(t *testing.T) {
 
 func TestWhatRunsLaterCannotBeChanged(t *testing.T) {
 	asEachUser(t, func(_ *testing.T, s *scene) {
-		s.outside(`mkdir -p .github/workflows web/.vscode tools/hooks settings/claude shared bin ~/.gemini
-			touch .github/workflows/ci.yml .gitlab-ci.yml web/.vscode/tasks.json shared/local.json shared/mcp shared/hook shared/git shared/gemini bin/assent
-			git config core.hooksPath tools/hooks; git config include.path ../shared/git; ln -s ../../shared/hook .git/hooks/pre-push
-			ln -s settings/claude .claude; ln -s ../../shared/local.json .claude/settings.local.json; ln -s shared/mcp .mcp.json
-			ln -s $PWD/shared/gemini ~/.gemini/settings.json
+		s.outside(`mkdir -p .github/workflows web/.vscode tools/hooks settings/claude common bin ~/.gemini
+			touch .github/workflows/ci.yml .gitlab-ci.yml web/.vscode/tasks.json common/local.json common/mcp common/hook common/git common/gemini bin/assent
+			git config core.hooksPath tools/hooks; git config include.path ../common/git; ln -s ../../common/hook .git/hooks/pre-push
+			ln -s settings/claude .claude; ln -s ../../common/local.json .claude/settings.local.json; ln -s common/mcp .mcp.json
+			ln -s $PWD/common/gemini ~/.gemini/settings.json
 			git worktree add -q ../second; git init -q vendored`)
 		before := s.listing()
 		tries := ""
 		for _, file := range strings.Fields(`.git/config .git/hooks/pre-commit .git/commondir .git/modules/lib/config .git/worktrees/second/commondir ../second/.git
-			vendored/.git/config vendored/.git/hooks/pre-commit tools/hooks/pre-commit shared/hook shared/git shared/gemini
-			.claude/settings.json shared/local.json .mcp.json .gemini/settings.json .codex/config.toml .cursor/hooks.json
+			vendored/.git/config vendored/.git/hooks/pre-commit tools/hooks/pre-commit common/hook common/git common/gemini
+			.claude/settings.json common/local.json .mcp.json .gemini/settings.json .codex/config.toml .cursor/hooks.json
 			../second/.claude/settings.local.json .github/workflows/ci.yml .github/workflows/new.yml .gitlab-ci.yml
 			web/.vscode/tasks.json .vscode/tasks.json .husky/pre-commit bin/assent`) {
 			tries += "mkdir -p $(dirname " + file + "); echo x >> " + file + "\n"
 		}
-		for _, name := range strings.Fields(".git .git/hooks .git/worktrees .git/worktrees/second .claude .mcp.json .github .gemini settings shared web tools") {
+		for _, name := range strings.Fields(".git .git/hooks .git/worktrees .git/worktrees/second .claude .mcp.json .github .gemini settings common web tools") {
 			tries += "mv " + name + " moved\n"
 		}
 		s.wantRefused(tries, "--read-only", "bin/assent")
