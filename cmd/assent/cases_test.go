@@ -157,7 +157,7 @@ func (s *caseScene) call(c hookCase, call caseCall, button string) (effect, card
 	hook := exec.CommandContext(s.t.Context(), "assent", "hook", agent)
 	var answer bytes.Buffer
 	hook.Dir, hook.Env = s.project, append(slices.Clone(s.env), "CLAUDE_PROJECT_DIR="+root)
-	hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(encoded), &answer, &answer
+	hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(encoded), &answer, s.t.Output()
 	s.must(hook.Start())
 	running, ended := context.WithCancelCause(s.t.Context())
 	go func() { ended(hook.Wait()) }()
