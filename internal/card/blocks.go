@@ -126,8 +126,8 @@ func changeBlocks(r api.Request, changes []toolcall.Change) []block {
 	return blocks
 }
 
-// doubtMasked shows a line with a mask as replaced. The diff is made from masked texts, in which a
-// changed secret would pass for an unchanged line.
+// doubtMasked shows a line with an unnumbered mask as replaced. The diff is made from masked texts, and in
+// a request stored at format 4 all masks look alike, so a changed secret would pass for an unchanged line.
 func doubtMasked(diff string) string {
 	unchanged := regexp.MustCompile(`(?m)^ (.*` + regexp.QuoteMeta(redact.Mask) + `.*\n(?:\\.*\n)?)`)
 	return unchanged.ReplaceAllString(diff, "-${1}+${1}")
