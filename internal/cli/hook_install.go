@@ -93,9 +93,13 @@ func (a *app) installHook(file settings.File, flags hookFlags) error {
 		}
 		command.Launch = launchFlags(command.Flags)
 	}
+	missing := file.Missing()
 	changed, err := file.Install(command)
 	if err != nil {
 		return err
+	}
+	if missing != "" {
+		_ = file.RecordCreated(string(home), missing) // without it, an uninstall leaves an empty file
 	}
 	if changed {
 		a.tell("Installed the hook for %s in %s. It applies from the agent's next start.", file.Agent.Title, file.Path)
@@ -180,15 +184,26 @@ func (a *app) hookUninstallCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			changed, err := file.Uninstall()
-			if changed {
-				a.tell("Removed the hook for %s from %s. Restart the agent, if it is running.", file.Agent.Title, file.Path)
-			} else if err == nil {
-				a.tell("There is no hook for %s in %s.", file.Agent.Title, file.Path)
-			}
-			return err
+			return a.uninstallHook(file)
 		},
 	}
 	addScopeFlag(cmd, &scope)
 	return cmd
+}
+
+func (a *app) uninstallHook(file settings.File) error {
+	changed, err := file.Uninstall()
+	if changed {
+		a.tell("Removed the hook for %s from %s. Restart the agent, if it is running.", file.Agent.Title, file.Path)
+	} else if err == nil {
+		a.tell("There is no hook for %s in %s.", file.Agent.Title, file.Path)
+	}
+	if err != nil {
+		return err
+	}
+	home, err := config.FindHome(a.homeFlag)
+	if err != nil {
+		return err
+	}
+	return file.RemoveCreated(string(home))
 }
