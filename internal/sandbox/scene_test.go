@@ -64,8 +64,9 @@ func newScene(tb testing.TB, user *syscall.Credential) *scene {
 	s.env = []string{
 		"HOME=" + s.home, "PATH=/usr/bin:/bin", "GATE=" + s.gate, "BASE=" + s.base, "SECRET_TEXT=" + secret, "GORACE=atexit_sleep_ms=0",
 		"GIT_AUTHOR_NAME=Ana", "GIT_AUTHOR_EMAIL=ana@example.com", "GIT_COMMITTER_NAME=Ana", "GIT_COMMITTER_EMAIL=ana@example.com",
+		"GOCOVERDIR=" + s.home + "/coverage", // without it, a program built for coverage adds a warning to its output
 	}
-	s.succeed(s.command(s.base, "sh", "-ec", `mkdir -p "$GATE" home/shop outside
+	s.succeed(s.command(s.base, "sh", "-ec", `mkdir -p "$GATE" "$GOCOVERDIR" home/shop outside
 		echo "telegram.api_url = 'http://127.0.0.1:1'" > "$GATE/assent.toml"
 		cd home/shop; git init -q; echo shop > README; git add .; git commit -qm Start`))
 	return s
