@@ -2,14 +2,23 @@ package main
 
 import (
 	"errors"
+	"os/exec"
+	"path/filepath"
 	"testing"
 )
 
-func TestEveryMutationStillApplies(t *testing.T) {
+func TestEveryMutationStillAppliesAndBuilds(t *testing.T) {
 	t.Chdir("../..")
 	for _, m := range mutations() {
-		if _, err := m.writeOverlay(t.TempDir()); err != nil {
+		overlay, err := m.writeOverlay(t.TempDir())
+		if err != nil {
 			t.Errorf("%s: %v", m.name, err)
+			continue
+		}
+		build := exec.CommandContext(t.Context(), "go", "build", "-overlay", overlay, "./"+filepath.Dir(m.file))
+		output, err := build.CombinedOutput()
+		if err != nil {
+			t.Errorf("%s: %v\n%s", m.name, err, output)
 		}
 	}
 }

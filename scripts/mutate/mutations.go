@@ -89,7 +89,7 @@ func mutations() []mutation {
 		},
 		{
 			name: "a grant covers what its giver could not approve", file: "internal/approval/grant.go",
-			guard: "r.MayApproveAlone(giver)", broken: `giver.Name != ""`,
+			guard: "!r.MayApproveAlone(giver)", broken: `giver.Name == ""`,
 			caughtBy: []check{gateTest("TestAGrantCoversOnlyWhatItsGiverCouldApproveAlone")},
 		},
 	}...)
