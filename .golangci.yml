@@ -40,18 +40,18 @@ linters:
           allow: [cmp$, errors$, fmt$, slices$, strconv$, strings$, time$, unicode, github.com/assent/assent/api$]
         core:
           list-mode: lax
-          files: ["**/internal/gate/*.go", "**/internal/store/*.go", "**/internal/admin/*.go", "!$test"]
+          files: ["**/internal/gate/*.go", "**/internal/store/*.go", "**/internal/directory/*.go", "!$test"]
           allow:
             - github.com/assent/assent/internal/approval$
-            - github.com/assent/assent/internal/clock$
-            - github.com/assent/assent/internal/health$
+            - github.com/assent/assent/internal/util/clock$
+            - github.com/assent/assent/internal/util/health$
             - github.com/assent/assent/internal/policy$
             - github.com/assent/assent/internal/redact$
-            - github.com/assent/assent/internal/scope$
-            - github.com/assent/assent/internal/secret$
+            - github.com/assent/assent/internal/policy/scope$
+            - github.com/assent/assent/internal/util/secret$
             - github.com/assent/assent/internal/store$
-            - github.com/assent/assent/internal/strictjson$
-            - github.com/assent/assent/internal/toolcall$
+            - github.com/assent/assent/internal/util/strictjson$
+            - github.com/assent/assent/internal/policy/toolcall$
           deny:
             - pkg: github.com/assent/assent/internal
               desc: the core knows no surface
@@ -59,22 +59,22 @@ linters:
               desc: the core knows no surface
         agent-side:
           list-mode: lax
-          files: ["**/internal/hook/*.go", "**/internal/mcp/**/*.go", "**/internal/mcp/*.go", "!$test"]
+          files: ["**/internal/agent/**", "!$test"]
           deny:
             - pkg: github.com/assent/assent/internal/gate
               desc: an agent's side reaches the gate only through the client
             - pkg: github.com/assent/assent/internal/store
               desc: an agent's side reaches the gate only through the client
-            - pkg: github.com/assent/assent/internal/admin
+            - pkg: github.com/assent/assent/internal/directory
               desc: an agent's side reaches the gate only through the client
         delivery:
           list-mode: lax
-          files: ["**/internal/delivery/*.go", "**/internal/card/*.go", "!$test"]
+          files: ["**/internal/chat/delivery/*.go", "**/internal/card/*.go", "!$test"]
           deny:
-            - pkg: github.com/assent/assent/internal/telegram
+            - pkg: github.com/assent/assent/internal/chat/telegram
               desc: a chat service implements delivery.Channel, and not the other way round
             - pkg: github.com/PaulSonOfLars/gotgbot
-              desc: only internal/telegram speaks the Bot API
+              desc: only internal/chat/telegram speaks the Bot API
 
 formatters:
   enable: [gofmt, goimports]

@@ -10,11 +10,11 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/httpapi"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/web/httpapi"
 )
 
 type exampleGate struct {
@@ -27,9 +27,9 @@ func startGate() exampleGate {
 	ctx, stop := context.WithCancel(context.Background())
 	log, dir := slog.New(slog.DiscardHandler), must(os.MkdirTemp("", "assent-example"))
 	db := must(store.Open(ctx, filepath.Join(dir, "assent.db"), store.Options{}))
-	must(admin.New(db).AddPerson(ctx, "Ana", 0, nil))
+	must(directory.New(db).AddPerson(ctx, "Ana", 0, nil))
 	token := func(spec approval.Token) string {
-		_, secret, err := admin.New(db).CreateToken(ctx, spec)
+		_, secret, err := directory.New(db).CreateToken(ctx, spec)
 		return must(secret, err)
 	}
 	server := httptest.NewServer(httpapi.New(must(gate.New(ctx, db, gate.Config{}, log)), "example", log))

@@ -13,7 +13,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/httpapi/apitest"
+	"github.com/assent/assent/internal/web/httpapi/apitest"
 )
 
 func TestGuardRunsOnceAndReports(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
-	"github.com/assent/assent/internal/httpapi/apitest"
+	"github.com/assent/assent/internal/web/httpapi/apitest"
 )
 
 // brief is a timeout that a test waits out.

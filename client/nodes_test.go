@@ -9,8 +9,8 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
-	"github.com/assent/assent/internal/httpapi"
-	"github.com/assent/assent/internal/httpapi/apitest"
+	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/internal/web/httpapi/apitest"
 )
 
 func TestACallerMovesToTheNextNodeAndKeepsItsRequest(t *testing.T) {

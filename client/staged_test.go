@@ -7,10 +7,10 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/board"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/httpapi/apitest"
+	"github.com/assent/assent/internal/web/httpapi/apitest"
 )
 
 func TestProposalsAndTasks(t *testing.T) {

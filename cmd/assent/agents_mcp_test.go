@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/assent/assent/internal/hook/agenttest"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/test/testenv"
 )
 
 // The hyphen matters: Codex spells it otherwise.

@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/assent/assent/internal/hook/agenttest"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
 )
 
 const allowTouch = "[[rules]]\nname = 'touch'\ncommand = ['touch *']\neffect = 'allow'\n"

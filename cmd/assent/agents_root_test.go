@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/assent/assent/internal/hook/agenttest"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
 )
 
 func TestARealAgentCannotMoveItsProject(t *testing.T) {

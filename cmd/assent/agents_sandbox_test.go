@@ -14,9 +14,9 @@ import (
 	"testing"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/hook/agenttest"
-	"github.com/assent/assent/internal/hook/launcher"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/internal/agent/hook/launcher"
+	"github.com/assent/assent/test/testenv"
 )
 
 // probe prints the name of each thing that it gets. The test made them all.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/assent/assent/internal/hook/agenttest"
-	"github.com/assent/assent/internal/hook/launcher"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/internal/agent/hook/launcher"
 )
 
 // With --scope project, the launcher lies in the folder that confined commands work in.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/hook/agenttest"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
 )
 
 func TestASessionGrantEndsWithARealAgentsSession(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/assent/assent/internal/hook/agenttest"
-	"github.com/assent/assent/internal/hook/launcher"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/internal/agent/hook/launcher"
 )
 
 // A job waits for the file "go", which a later call makes, and that call then waits for the job.

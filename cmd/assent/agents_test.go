@@ -17,7 +17,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/hook/agenttest"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
 )
 
 // guardedAgent is a real coding agent with the hook installed, and a gate at which Ana decides.

@@ -18,8 +18,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assent/assent/internal/telegram/telegramtest"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/testenv"
 )
 
 // hookCase is a line of testdata/cases.jsonl: a call, and what the starter rules must make of it.

@@ -21,8 +21,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/assent/assent/internal/hook/agenttest"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/test/testenv"
 )
 
 // taskAgent is a chat command with no model. It proposes what follows "file a task to " through

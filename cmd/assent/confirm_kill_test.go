@@ -15,12 +15,12 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
-	"github.com/assent/assent/internal/telegram/telegramtest"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/test/testenv"
 )
 
 // killable is a real gate that a test starts and kills again and again.
@@ -87,10 +87,10 @@ func newKillable(t *testing.T, location string) *killable {
 	k.must(err)
 	settings := fmt.Sprintf("listen = %q\ndatabase = %q\ninbox.queue = true\ntelegram.api_url = %q\n", address, location, telegram.URL())
 	k.must(os.WriteFile(filepath.Join(home, "assent.toml"), []byte(settings), 0o600))
-	_, err = admin.New(k.store).AddPerson(t.Context(), "ana", 111, nil)
+	_, err = directory.New(k.store).AddPerson(t.Context(), "ana", 111, nil)
 	k.must(err)
 	connect := func(spec approval.Token) *client.Client {
-		_, secret, err := admin.New(k.store).CreateToken(t.Context(), spec)
+		_, secret, err := directory.New(k.store).CreateToken(t.Context(), spec)
 		k.must(err)
 		c, err := client.New("http://"+address, secret)
 		k.must(err)

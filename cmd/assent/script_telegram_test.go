@@ -8,7 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/assent/assent/internal/telegram/telegramtest"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 )
 
 // A user is ana (111), ben (222) or stranger (999). A chat is a user's private one, or "group" (-4001).

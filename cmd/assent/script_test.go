@@ -18,9 +18,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/store/storetest"
-	"github.com/assent/assent/internal/telegram/telegramtest"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/test/testenv"
 )
 
 // patience bounds each wait for an event. Only a failing script uses it up.

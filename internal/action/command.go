@@ -12,7 +12,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/procgroup"
+	"github.com/assent/assent/internal/util/procgroup"
 )
 
 // pipeGrace is how long a program's children may keep its output open once it has ended.

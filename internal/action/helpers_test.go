@@ -9,9 +9,9 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 const webhookSecret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="

@@ -12,7 +12,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/strictjson"
+	"github.com/assent/assent/internal/util/strictjson"
 )
 
 // maxQuoted, in characters, bounds each name or piece of a schema in a refusal.

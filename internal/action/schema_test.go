@@ -13,10 +13,10 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 func withSchema(t *testing.T, schema string) config.Action {

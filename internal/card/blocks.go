@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/toolcall"
 )
 
 // BlockKind says how a Block is best drawn.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/toolcall"
 )
 
 // call is what a request asks for: the part of it that never changes.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // verbOverwrite is for a write to a file that the hook has seen.

@@ -14,7 +14,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/telegram/telegramtest"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 )
 
 func wantUnchangedByTelegram(t *testing.T, m card.Message) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // titleUnits is about what a phone shows of a message on its lock screen. A title never has more,

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/store"
 )
@@ -17,7 +17,7 @@ type runner = func(*cobra.Command, []string) error
 
 // database is a home's open database.
 type database struct {
-	*admin.Admin
+	*directory.Admin
 	config *config.Config
 	store  *store.Store
 }
@@ -38,7 +38,7 @@ func (a *app) administer(
 		if err != nil {
 			return err
 		}
-		return errors.Join(do(cmd.Context(), database{admin.New(s), c, s}, args), s.Close())
+		return errors.Join(do(cmd.Context(), database{directory.New(s), c, s}, args), s.Close())
 	}
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/internal/admin"
-	"github.com/assent/assent/internal/demo"
+	"github.com/assent/assent/internal/cli/demo"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -27,7 +27,7 @@ func (a *app) demoCommand() *cobra.Command {
 				Ready: func(link, folder string) {
 					say("The demo is running. Open this link within %d minutes, and press Sign in:\n\n    %s\n\n"+
 						"The agent works in %s. Ctrl-C stops the demo and removes its files.",
-						int(admin.LoginLife.Minutes()), link, redact.Line(folder))
+						int(directory.LoginLife.Minutes()), link, redact.Line(folder))
 					if !noBrowser {
 						go openBrowser(cmd.Context(), link)
 					}

@@ -14,9 +14,9 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/secret"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/secret"
 )
 
 // checkTimeout bounds doctor's wait for the database, and for one node.

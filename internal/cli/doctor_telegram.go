@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
-	"github.com/assent/assent/internal/telegram"
 )
 
 // checkTelegram reports whether a bot is set up. The running gate may have a token that this

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/internal/agent/hook/settings"
+	"github.com/assent/assent/internal/agent/look"
+	"github.com/assent/assent/internal/agent/sandbox"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/hook"
-	"github.com/assent/assent/internal/hook/settings"
-	"github.com/assent/assent/internal/look"
-	"github.com/assent/assent/internal/sandbox"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 // exitBlock, with a reason on standard error, stops the call in every agent. Any other failure lets it run.

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/assent/assent/internal/hook"
-	"github.com/assent/assent/internal/hook/settings"
-	"github.com/assent/assent/internal/sandbox"
+	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/internal/agent/hook/settings"
+	"github.com/assent/assent/internal/agent/sandbox"
 )
 
 // checkHooks looks in each agent's settings for this user, and for the project in this directory.

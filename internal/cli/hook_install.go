@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/internal/agent/hook/settings"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/hook"
-	"github.com/assent/assent/internal/hook/settings"
 	"github.com/assent/assent/internal/redact"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assent/assent/internal/agent/disk"
+	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/internal/agent/hook/launcher"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/disk"
-	"github.com/assent/assent/internal/hook"
-	"github.com/assent/assent/internal/hook/launcher"
 	"github.com/assent/assent/internal/redact"
 )
 

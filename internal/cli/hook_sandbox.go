@@ -7,11 +7,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/internal/agent/hook/launcher"
+	"github.com/assent/assent/internal/agent/hook/settings"
+	"github.com/assent/assent/internal/agent/sandbox"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/hook"
-	"github.com/assent/assent/internal/hook/launcher"
-	"github.com/assent/assent/internal/hook/settings"
-	"github.com/assent/assent/internal/sandbox"
 )
 
 // hookSandbox is the sandbox that a hook's flags give it, or nil.

@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/assent/assent/internal/shell"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/shell"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 const (

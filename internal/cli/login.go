@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/internal/admin"
-	"github.com/assent/assent/internal/inbox"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/web/inbox"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) loginCommand() *cobra.Command {
 				return err
 			}
 			say("%s", inbox.LoginLink(cmp.Or(db.config.PublicURL, db.config.URL()), code))
-			warn("open this link and press Sign in; it works once, for %d minutes", int(admin.LoginLife.Minutes()))
+			warn("open this link and press Sign in; it works once, for %d minutes", int(directory.LoginLife.Minutes()))
 			if !a.gateAnswers(ctx, db.config.URL()) {
 				a.advise("no gate answers on this machine; start it with `assent serve`")
 			}

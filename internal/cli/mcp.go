@@ -18,9 +18,9 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/agent/mcpproxy"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/mcp/proxy"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 const proxyExample = "  assent mcp proxy --name files -- npx -y @modelcontextprotocol/server-filesystem ~/src/shop\n" +
@@ -33,7 +33,7 @@ func (a *app) mcpCommand() *cobra.Command {
 func (a *app) mcpProxyCommand() *cobra.Command {
 	var flags agentFlags
 	var address, headerFile string
-	settings := proxy.Config{Hold: proxy.DefaultHold}
+	settings := mcpproxy.Config{Hold: mcpproxy.DefaultHold}
 	cmd := &cobra.Command{
 		Use: "proxy --name NAME [flags] {-- CMD [ARG…] | --upstream URL}", DisableFlagsInUseLine: true,
 		Short: "Relay to an MCP server, and hold each tool call for the gate", Example: proxyExample,
@@ -41,7 +41,7 @@ func (a *app) mcpProxyCommand() *cobra.Command {
 			"HTTP URL. A tool call reaches the server only once the gate approves it, as mcp__NAME__TOOL.\n" +
 			"An approver's comment is added to its result. Everything else passes unchanged.",
 		RunE: func(cmd *cobra.Command, argv []string) (err error) {
-			switch badName := proxy.CheckName(settings.Name); {
+			switch badName := mcpproxy.CheckName(settings.Name); {
 			case settings.Name == "":
 				return usageError(cmd, errors.New("--name is missing; give the server a short name, such as files"))
 			case badName != nil:
@@ -76,22 +76,22 @@ func (a *app) mcpProxyCommand() *cobra.Command {
 	return cmd
 }
 
-func mcpEndpoint(address, headerFile string) (proxy.Upstream, error) {
+func mcpEndpoint(address, headerFile string) (mcpproxy.Upstream, error) {
 	var header http.Header
 	if headerFile != "" {
 		text, err := os.ReadFile(headerFile)
 		if err == nil {
-			header, err = proxy.ParseHeaders(string(text))
+			header, err = mcpproxy.ParseHeaders(string(text))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("--header-file: %w", err)
 		}
 	}
-	return proxy.Endpoint(address, header)
+	return mcpproxy.Endpoint(address, header)
 }
 
 // mcpChild keeps the gate's credentials out of the server's environment.
-func mcpChild(argv []string) (proxy.Upstream, error) {
+func mcpChild(argv []string) (mcpproxy.Upstream, error) {
 	found, err := findChild(argv)
 	if err != nil {
 		return nil, err
@@ -100,17 +100,17 @@ func mcpChild(argv []string) (proxy.Upstream, error) {
 		name, _, _ := strings.Cut(entry, "=")
 		return strings.EqualFold(name, config.EnvToken) || strings.EqualFold(name, config.EnvTokenFile) || strings.EqualFold(name, config.EnvBotToken)
 	})
-	return proxy.Command(&exec.Cmd{Path: found.path, Args: argv, Env: env, Stderr: os.Stderr}), nil
+	return mcpproxy.Command(&exec.Cmd{Path: found.path, Args: argv, Env: env, Stderr: os.Stderr}), nil
 }
 
-func (a *app) runProxy(ctx context.Context, flags agentFlags, settings proxy.Config) (err error) {
+func (a *app) runProxy(ctx context.Context, flags agentFlags, settings mcpproxy.Config) (err error) {
 	settings.Project, settings.Clock, settings.Log = flags.project, clock.System(), slog.New(slog.NewTextHandler(os.Stderr, nil))
 	if settings.Gate, err = a.mcpClient(ctx, flags, settings.Log); err != nil {
 		return exitError{exitUnavailable, err}
 	}
 	// A client that vanishes must not end the process before its requests are withdrawn.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return proxy.Run(ctx, settings, os.Stdin, os.Stdout)
+	return mcpproxy.Run(ctx, settings, os.Stdin, os.Stdout)
 }
 
 // mcpClient gives up on a gate that is down well within any client's timeout. A pending request

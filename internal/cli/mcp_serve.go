@@ -9,9 +9,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/internal/board"
+	"github.com/assent/assent/internal/action/board"
+	"github.com/assent/assent/internal/agent/mcpserve"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/mcp/serve"
 )
 
 func (a *app) mcpServeCommand() *cobra.Command {
@@ -28,14 +28,14 @@ func (a *app) mcpServeCommand() *cobra.Command {
 }
 
 func (a *app) serveMCP(ctx context.Context, flags agentFlags) (err error) {
-	settings := serve.Config{Project: flags.project, Version: a.version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	settings := mcpserve.Config{Project: flags.project, Version: a.version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	if settings.Gate, err = a.mcpClient(ctx, flags, settings.Log); err != nil {
 		return exitError{exitUnavailable, err}
 	}
 	for _, action := range board.Actions() {
 		settings.Builtin = append(settings.Builtin, action.Describe())
 	}
-	if err := serve.New(settings).Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
+	if err := mcpserve.New(settings).Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
 		return err
 	}
 	return nil

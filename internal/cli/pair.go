@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
-	"github.com/assent/assent/internal/telegram"
 )
 
 // probeTimeout bounds a command's own questions to Telegram.
@@ -35,7 +35,7 @@ func (a *app) pairCommand() *cobra.Command {
 			}
 			say("To enrol as %s, open this link and press Start:\n\n    https://t.me/%s?start=%s\n\n"+
 				"Or send this to @%[2]s:\n\n    /bind %[3]s\n\nIt works once, for %d minutes, for whoever uses it first.",
-				redact.Line(args[0]), redact.Line(bot), code, int(admin.PairingLife.Minutes()))
+				redact.Line(args[0]), redact.Line(bot), code, int(directory.PairingLife.Minutes()))
 			_, hasBot, err := server.BotStatus(ctx, db.store)
 			if !hasBot || !a.gateAnswers(ctx, db.config.URL()) {
 				a.advise("the bot will not answer until the gate runs with its token; start it with `assent serve`")

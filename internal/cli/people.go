@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
 )
@@ -24,7 +24,7 @@ func (a *app) peopleCommand() *cobra.Command {
 
 func (a *app) peopleAddCommand() *cobra.Command {
 	var account string
-	var change admin.PersonChange
+	var change directory.PersonChange
 	cmd := &cobra.Command{
 		Use: "add NAME", Short: "Enrol someone, or change their Telegram account or groups", Args: takes("NAME"),
 		Long: "Enrol someone, or change their Telegram account or groups, and print the result. The groups\n" +

@@ -16,8 +16,8 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/httpapi"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/web/httpapi"
 )
 
 // shortLoan is the life of the token behind --as, should the command be killed before it returns it.

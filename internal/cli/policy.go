@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assent/assent/internal/agent/hook/userfile"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/hook/userfile"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"

@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/agent/look"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/look"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/toolcall"
 )
 
 // explanation is what `policy explain --json` prints.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assent/assent/internal/agent/sandbox"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/sandbox"
 )
 
 func (a *app) sandboxCommand() *cobra.Command {

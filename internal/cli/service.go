@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/action"
-	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/cli/autostart"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
-	"github.com/assent/assent/internal/service"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 func (a *app) serviceCommand() *cobra.Command {
@@ -35,14 +35,14 @@ func (a *app) serviceCommand() *cobra.Command {
 }
 
 func (a *app) installService(ctx context.Context) error {
-	s, serviceErr := service.For(runtime.GOOS)
+	s, serviceErr := autostart.For(runtime.GOOS)
 	program, programErr := lastingProgram()
 	c, configErr := a.config()
 	if err := cmp.Or(serviceErr, programErr, configErr); err != nil {
 		return err
 	}
 	home := string(c.Home)
-	env, unset := service.Environment(c, store.IsPostgres(c.Database))
+	env, unset := autostart.Environment(c, store.IsPostgres(c.Database))
 	if err := s.Check(program, home, env...); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (a *app) installService(ctx context.Context) error {
 	if err := c.Home.Create(); err != nil {
 		return err
 	}
-	tokenFile, err := service.KeepBotToken(c)
+	tokenFile, err := autostart.KeepBotToken(c)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func checkCommands(c *config.Config) error {
 }
 
 // tellEnvironment gives only names, since a value may be a secret.
-func (a *app) tellEnvironment(kept []service.Variable, unset []string) {
+func (a *app) tellEnvironment(kept []autostart.Variable, unset []string) {
 	var names []string
 	for _, variable := range kept {
 		names = append(names, variable.Name)
@@ -98,7 +98,7 @@ func (a *app) tellEnvironment(kept []service.Variable, unset []string) {
 }
 
 func (a *app) uninstallService(ctx context.Context) error {
-	s, err := service.For(runtime.GOOS)
+	s, err := autostart.For(runtime.GOOS)
 	if err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func (a *app) uninstallService(ctx context.Context) error {
 }
 
 func (d *doctor) checkService() {
-	s, err := service.For(runtime.GOOS)
+	s, err := autostart.For(runtime.GOOS)
 	if err != nil {
 		return
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/action"
-	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 func (a *app) tasksCommand() *cobra.Command {

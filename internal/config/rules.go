@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assent/assent/internal/disk"
+	"github.com/assent/assent/internal/agent/disk"
 	"github.com/assent/assent/internal/policy"
 )
 

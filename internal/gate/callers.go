@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 // shortestSleep is how far the wall clock must run ahead for the machine to count as having slept.

@@ -12,7 +12,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/secret"
+	"github.com/assent/assent/internal/util/secret"
 )
 
 // draft is a checked submission. The work on arguments is done in making it, outside the

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
@@ -98,8 +98,8 @@ func TestAnUnboundChatLearnsOnlyHowItsCardEnded(t *testing.T) {
 func TestATopicBoundFromTheChatFollowsItsGroupsLimits(t *testing.T) {
 	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
 		w.Bind(group)
-		in := func(topic int64) admin.Sender {
-			return admin.Sender{TelegramID: ben, Chat: approval.ChatRef{ID: group, Topic: topic}}
+		in := func(topic int64) directory.Sender {
+			return directory.Sender{TelegramID: ben, Chat: approval.ChatRef{ID: group, Topic: topic}}
 		}
 		w.Must(w.Admin.Unbind(t.Context(), in(7)))
 		same(t, code(w.Admin.Bind(t.Context(), in(8))), "")

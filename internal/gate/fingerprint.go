@@ -10,8 +10,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/strictjson"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
+	"github.com/assent/assent/internal/util/strictjson"
 )
 
 // fingerprint stands for real values that are not stored. Each part goes in after its length, so

@@ -16,10 +16,10 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/policy"
-	"github.com/assent/assent/internal/secret"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/internal/util/secret"
 )
 
 // The defaults of Config.

@@ -11,9 +11,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/scope"
+	"github.com/assent/assent/internal/policy/scope"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/toolcall"
 )
 
 // Grants lists the standing approvals, newest first. The Command of one for an exact call or

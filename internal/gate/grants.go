@@ -9,9 +9,9 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/secret"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/util/secret"
 )
 
 // listedCommand is how much of a command a list of grants shows. Its request has the rest.

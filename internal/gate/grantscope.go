@@ -7,9 +7,9 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/policy/scope"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/scope"
-	"github.com/assent/assent/internal/toolcall"
 )
 
 // A call with more kinds, or with one whose words take more bytes, takes no session grant.

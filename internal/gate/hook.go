@@ -10,8 +10,8 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/toolcall"
 )
 
 // stageWindow is how long after its claim an approval also serves the later stages of its call:

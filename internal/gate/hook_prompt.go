@@ -11,8 +11,8 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/toolcall"
 )
 
 // stageNetwork marks a request that lets a call reach a host. It shares no approval with that call.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/secret"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/secret"
 )
 
 const (

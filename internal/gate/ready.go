@@ -6,7 +6,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/health"
+	"github.com/assent/assent/internal/util/health"
 )
 
 const readyTimeout = 2 * time.Second

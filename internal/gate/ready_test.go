@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/internal/clock"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 // joinedGate is a gate with a lease and nothing else, on a clock that the test moves.

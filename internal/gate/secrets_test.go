@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/agent/look"
 	"github.com/assent/assent/internal/gate/gatetest"
-	"github.com/assent/assent/internal/look"
 	"github.com/assent/assent/internal/policy"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/secret"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/secret"
 )
 
 // replyWindow is how long after a turn's end its proposals' cards wait for its reply.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/board"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
@@ -62,7 +62,7 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 				t.Errorf("a claim of a request that is %s gave %v", want, err)
 			}
 		}
-		_, pairingErr = w.Admin.Pair(ctx, admin.Sender{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, pairing)
+		_, pairingErr = w.Admin.Pair(ctx, directory.Sender{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, pairing)
 		_, loginErr = w.Admin.SignIn(ctx, login)
 		_, lendErr = w.Gate.Authenticate(ctx, lent)
 		for _, err := range []error{pairingErr, loginErr, lendErr, w.Gate.Ready(ctx)} {

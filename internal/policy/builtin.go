@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent/assent/internal/shell"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/shell"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // The built-in rules, which deny whatever else matches.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent/assent/internal/shell"
+	"github.com/assent/assent/internal/policy/shell"
 )
 
 // forAgents reports whether these arguments of assent decide nothing and change nothing.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent/assent/internal/shell"
+	"github.com/assent/assent/internal/policy/shell"
 )
 
 // innerSpace stands for a space inside an argument, so that only a wildcard matches it.

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/shell"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/shell"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // RuleError is a mistake in one key of one rule.

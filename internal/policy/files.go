@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/shell"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/shell"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // file is a path made ready to match.

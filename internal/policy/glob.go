@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/assent/assent/internal/shell"
+	"github.com/assent/assent/internal/policy/shell"
 )
 
 // glob is a pattern over a name or a command, written with the wildcards of package shell.

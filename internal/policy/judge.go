@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/secretfile"
-	"github.com/assent/assent/internal/shell"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/secretfile"
+	"github.com/assent/assent/internal/policy/shell"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // Judge gives a call the strictest result among its parts. The order of the rules does not matter.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/scope"
-	"github.com/assent/assent/internal/shell"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/scope"
+	"github.com/assent/assent/internal/policy/shell"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // KindType says what a Kind is a kind of.

@@ -3,7 +3,7 @@ package policy
 import (
 	"slices"
 
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // match is how well something meets a condition.

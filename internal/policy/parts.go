@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/shell"
+	"github.com/assent/assent/internal/policy/shell"
 )
 
 // Bounds on the files of one call. A path this long opens nothing on any system.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/assent/assent/internal/shell"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/shell"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // piecesOf reads a call's commands and files, as it spells them.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // Stand-ins for directories that nobody named. Paths under them still compare with one another.

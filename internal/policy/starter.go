@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/assent/assent/internal/secretfile"
+	"github.com/assent/assent/internal/policy/secretfile"
 )
 
 //go:embed starter.toml

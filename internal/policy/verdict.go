@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // verdict puts together what the rules made of each part.

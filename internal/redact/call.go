@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/strictjson"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
+	"github.com/assent/assent/internal/util/strictjson"
 )
 
 // Masked is a call's arguments without their secrets.

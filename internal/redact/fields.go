@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // A field is what the keys around a JSON value say about it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/secretfile"
+	"github.com/assent/assent/internal/policy/secretfile"
 )
 
 // format is how a file's text is read.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/strictjson"
+	"github.com/assent/assent/internal/util/strictjson"
 )
 
 func markedJSON() []string {

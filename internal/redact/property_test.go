@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/strictjson"
+	"github.com/assent/assent/internal/util/strictjson"
 )
 
 const seeds = 3000

@@ -4,10 +4,10 @@ import (
 	"fmt"
 
 	"github.com/assent/assent/internal/action"
-	"github.com/assent/assent/internal/board"
-	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 // loadActions returns the board's actions and the configured ones. A gate does not start with one

@@ -3,11 +3,11 @@ package server
 import (
 	"context"
 
-	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/secret"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/secret"
 )
 
 // agentTokenNote is set once a database's gate has seen to agent.token.
@@ -35,7 +35,7 @@ func provideAgentToken(ctx context.Context, s *store.Store, home config.Home) (A
 		return state, err
 	}
 	if state != AgentTokenKept {
-		_, credential, err := admin.New(s).CreateToken(ctx, approval.Token{Agent: "default"})
+		_, credential, err := directory.New(s).CreateToken(ctx, approval.Token{Agent: "default"})
 		if err != nil {
 			return state, err
 		}

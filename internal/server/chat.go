@@ -6,15 +6,15 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/agent/sandbox"
+	"github.com/assent/assent/internal/chat/turn"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/sandbox"
 )
 
 // ChatConfig is the home's [chat] agent, which has no Command if there is none.
-func ChatConfig(c *config.Config) chat.Config {
+func ChatConfig(c *config.Config) turn.Config {
 	userHome, _ := os.UserHomeDir() // empty for a user who has none
-	agent := chat.Config{
+	agent := turn.Config{
 		Command: c.Chat.Command, Dir: c.Chat.Dir, Env: c.Chat.Env, Timeout: c.Chat.Timeout, MaxTurns: c.Chat.MaxTurns, URL: c.URL(),
 		Unconfined: c.Chat.Unconfined,
 		HomeFiles:  func() map[string]string { return homeOfATurn(c) }, // anew each time, since a certificate is renewed

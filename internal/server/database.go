@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/health"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/health"
 )
 
 // CreateStore opens the home's database, and makes the home and the database if need be.

@@ -3,11 +3,11 @@ package server
 import (
 	"context"
 
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/inbox"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/telegram"
+	"github.com/assent/assent/internal/web/inbox"
 )
 
 func newInbox(c *config.Config, g *gate.Gate, s *store.Store, options Options) (*inbox.Inbox, error) {

@@ -10,15 +10,15 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/history"
-	"github.com/assent/assent/internal/httpapi"
-	"github.com/assent/assent/internal/inbox"
-	"github.com/assent/assent/internal/metrics"
+	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/telegram"
+	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/internal/web/inbox"
+	"github.com/assent/assent/internal/web/metrics"
 )
 
 // Options are what a gate needs beside its configuration.
@@ -103,7 +103,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		func(ctx context.Context) error { g.Run(ctx); return nil },
 		tuneCollector,
 		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g, log) },
-		func(ctx context.Context) error { history.New(s).Run(ctx, log); return nil },
+		func(ctx context.Context) error { query.New(s).Run(ctx, log); return nil },
 		func(ctx context.Context) error { return keepPruning(ctx, s, c.Retention, log) },
 	}
 	if bot != nil {
@@ -120,7 +120,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		return err
 	}
 
-	if err := admin.New(s).EndLeftovers(ctx); err != nil {
+	if err := directory.New(s).EndLeftovers(ctx); err != nil {
 		return err
 	}
 	if err := g.RecordStartingRules(ctx); err != nil {

@@ -13,11 +13,11 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/admin"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/telegram/telegramtest"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/test/testenv"
 )
 
 func check(t *testing.T, err error) {
@@ -78,7 +78,7 @@ func TestAgentTokenIsWrittenOnce(t *testing.T) {
 	expect(AgentTokenWritten)
 	expect(AgentTokenKept)
 	s := open(t, c)
-	check(t, admin.New(s).RevokeToken(t.Context(), s.LastDirectory().Tokens[0].ID))
+	check(t, directory.New(s).RevokeToken(t.Context(), s.LastDirectory().Tokens[0].ID))
 	expect(AgentTokenRevoked)
 	check(t, os.Remove(c.Home.AgentTokenFile()))
 	expect(AgentTokenMissing)
@@ -142,7 +142,7 @@ func TestAStandInNeitherApprovesNorTakesACallerForGone(t *testing.T) {
 	c, ctx := newConfig(t), t.Context()
 	c.Queue = true
 	s := open(t, c)
-	_, err := admin.New(s).AddPerson(ctx, "ana", 0, nil)
+	_, err := directory.New(s).AddPerson(ctx, "ana", 0, nil)
 	check(t, err)
 	var asked api.Request
 	during(t, c, func() {
@@ -158,7 +158,7 @@ func TestAStandInNeitherApprovesNorTakesACallerForGone(t *testing.T) {
 	url, stop, err := StandIn(ctx, c, s)
 	check(t, err)
 	defer func() { check(t, stop()) }()
-	_, token, err := admin.New(s).BorrowToken(ctx, "ana", time.Hour)
+	_, token, err := directory.New(s).BorrowToken(ctx, "ana", time.Hour)
 	check(t, err)
 	ana, err := client.New(url, token)
 	check(t, err)

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/assent/assent/internal/httpapi"
+	"github.com/assent/assent/internal/web/httpapi"
 )
 
 // runParts runs everything until ctx ends or something fails. Serving stops last, so that work

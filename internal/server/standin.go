@@ -8,8 +8,8 @@ import (
 
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/httpapi"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/web/httpapi"
 )
 
 // StandIn serves the API on a free loopback port, for one command of a person's while the real gate

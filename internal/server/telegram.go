@@ -4,14 +4,14 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/assent/assent/internal/admin"
-	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat/turn"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/httpapi"
-	"github.com/assent/assent/internal/metrics"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/telegram"
+	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/internal/web/metrics"
 )
 
 // BotConfig is the home's bot, without its secret and its agent.
@@ -47,11 +47,11 @@ func newBot(
 		}
 	}
 	if agent := ChatConfig(c); len(agent.Command) > 0 {
-		if settings.Agent, err = chat.New(agent, g, s, log); err != nil {
+		if settings.Agent, err = turn.New(agent, g, s, log); err != nil {
 			return nil, nil, err
 		}
 	}
-	if bot, err = telegram.New(settings, g, admin.New(s), s, log); err == nil && settings.Mode.Pushed() {
+	if bot, err = telegram.New(settings, g, directory.New(s), s, log); err == nil && settings.Mode.Pushed() {
 		routes = append(routes, httpapi.WithUpdates(settings.Secret, bot.Receive))
 	}
 	return bot, routes, err

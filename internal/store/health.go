@@ -15,7 +15,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/assent/assent/internal/health"
+	"github.com/assent/assent/internal/util/health"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assent/assent/internal/health"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/internal/util/health"
 )
 
 func expectCause(t *testing.T, s *store.Store, want health.Cause) {

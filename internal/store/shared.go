@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 // relistenAfter is the pause before a lost listening connection is made again.

@@ -22,8 +22,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/clock"
-	"github.com/assent/assent/internal/health"
+	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/internal/util/health"
 )
 
 // ErrNotFound is returned by every look-up of one row that finds none.

@@ -16,9 +16,9 @@ type check struct {
 	label string // for the report
 }
 
-// proof is a test of internal/proof, which must report an invariant as broken.
+// proof is a test of test/chaos, which must report an invariant as broken.
 func proof(test, invariant string) check {
-	return check{pkg: "./internal/proof", test: test, says: "broken: " + invariant + ":", label: invariant}
+	return check{pkg: "./test/chaos", test: test, says: "broken: " + invariant + ":", label: invariant}
 }
 
 func chaos(invariant string) check { return proof("^TestChaos$/^sqlite$", invariant) }

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/internal/telegram/telegramtest"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/testenv"
 )
 
 // sh runs a script in a directory, with the rest as $1 and so on.

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 // call is one line of the file.

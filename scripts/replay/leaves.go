@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent/assent/internal/disk"
-	"github.com/assent/assent/internal/shell"
-	"github.com/assent/assent/internal/toolcall"
+	"github.com/assent/assent/internal/agent/disk"
+	"github.com/assent/assent/internal/policy/shell"
+	"github.com/assent/assent/internal/policy/toolcall"
 )
 
 const gitSettings = "Git's settings"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/test/testenv"
 )
 
 func TestAReplayCountsTapsByCause(t *testing.T) {

@@ -23,7 +23,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/assent/assent/internal/demo"
+	"github.com/assent/assent/internal/cli/demo"
 )
 
 func main() {

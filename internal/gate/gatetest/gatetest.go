@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/admin"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/clock"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 // The Telegram ids of the example people.
@@ -46,7 +46,7 @@ type World struct {
 	Clock    *clock.Fake
 	Store    *store.Store
 	Gate     *gate.Gate
-	Admin    *admin.Admin
+	Admin    *directory.Admin
 	Log      *slog.Logger
 
 	// Ana and Ben have their private chats bound. Agent is "bot", and Host is "host".
@@ -77,7 +77,7 @@ func Each(t *testing.T, config gate.Config, test func(*testing.T, *World)) {
 func (w *World) start() {
 	w.TB.Helper()
 	w.Store = storetest.Open(w.TB, w.Location, store.Options{Clock: w.Clock, Fault: w.injectFault})
-	w.Admin = admin.New(w.Store)
+	w.Admin = directory.New(w.Store)
 	var err error
 	w.Gate, err = gate.New(w.TB.Context(), w.Store, w.Config, w.Log)
 	w.Must(err)

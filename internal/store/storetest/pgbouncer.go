@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/test/testenv"
 )
 
 // PgBouncer starts a real PgBouncer in front of the database at a URL from Postgres, and returns the

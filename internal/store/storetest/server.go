@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/test/testenv"
 )
 
 // Server is a throw-away PostgreSQL on loopback.

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/testenv"
+	"github.com/assent/assent/test/testenv"
 )
 
 // shared is the test process's one PostgreSQL server, started on first use.

@@ -1,0 +1,113 @@
+package hook
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/agent/hook/launcher"
+)
+
+func claude() Agent {
+	return Agent{
+		Name: "claude", Title: "Claude Code", DefaultTimeout: 10 * time.Minute,
+		Events: []Event{
+			{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt},
+			{"PostToolUse", api.HookResult}, {"PostToolUseFailure", api.HookResult}, {"SessionEnd", api.HookEnd},
+		},
+		call: claudeCall, report: claudeReport, speak: speakClaude,
+		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
+
+		shellTools: []string{"Bash", "Monitor", "PowerShell"}, route: routeClaude,
+	}
+}
+
+func claudeCall(p *payload) api.HookEvent {
+	event := p.event()
+	// In auto mode Claude's own judgement counts as its permissions. The other modes give a fixed answer.
+	event.Prompts = slices.Contains([]string{"default", "acceptEdits", "plan", "auto"}, field[string](p, "permission_mode"))
+	return event
+}
+
+// routeClaude leaves the command as it is, since Claude's own permissions would not see through a
+// rewritten one. Claude starts the launcher itself, if that is its shell prefix.
+func routeClaude(s *Sandbox, p *payload, event api.HookEvent, call *shellCall) error {
+	call.leave = call.leave || hint[struct {
+		Leave bool `json:"dangerouslyDisableSandbox"`
+	}](p, "tool_input").Leave
+	call.keepsPermissions = hint[string](p, "permission_mode") == "plan" // an allow would let it write
+	if event.Call.Tool == "PowerShell" {
+		return errors.New("the PowerShell tool does not start its commands through the sandbox")
+	}
+	if s.ShellPrefix != s.Launcher {
+		return fmt.Errorf("%s is not %s in this session; restart Claude Code, and see that no other settings file sets it", launcher.PrefixVariable, s.Launcher)
+	}
+	call.ticketKey = launcher.ClaudeKey(event.Call.Session, event.Call.Cwd, call.command)
+	return s.Tickets.Keep(launcher.SessionKey(event.Call.Session), launcher.Ticket{Root: event.Root, AgentPath: s.AgentPath})
+}
+
+// isQuestion recognises the prompt that wants words from the keyboard, and not a yes or a no.
+func isQuestion(event api.HookEvent) bool {
+	return event.Stage == api.HookPrompt && event.Call.Tool == "AskUserQuestion"
+}
+
+// isPlan recognises the call with which Claude asks to act on its plan. Claude ignores an allow of
+// it that does not give the input back.
+func isPlan(event api.HookEvent) bool { return event.Call.Tool == "ExitPlanMode" }
+
+func claudeReport(p *payload) api.Report {
+	if field[string](p, eventKey) == "PostToolUseFailure" {
+		return failure(hint[string](p, "error"))
+	}
+	input := hint[struct {
+		Background bool `json:"run_in_background"`
+	}](p, "tool_input")
+	response := hint[struct {
+		Interrupted bool   `json:"interrupted"`
+		Task        string `json:"backgroundTaskId"`
+	}](p, "tool_response")
+	switch {
+	case input.Background || response.Task != "":
+		return unknown("It went on in the background.")
+	case response.Interrupted:
+		return failure("It was interrupted.")
+	}
+	return succeeded()
+}
+
+type claudeAnswer struct {
+	Output claudeOutput `json:"hookSpecificOutput"`
+}
+
+type claudeOutput struct {
+	Event      string         `json:"hookEventName"`
+	Permission effect         `json:"permissionDecision,omitempty"`
+	Reason     string         `json:"permissionDecisionReason,omitempty"`
+	Input      jsontext.Value `json:"updatedInput,omitzero"`
+	Note       string         `json:"additionalContext,omitempty"`
+	Prompt     claudeDecision `json:"decision,omitzero"`
+}
+
+type claudeDecision struct {
+	Behavior effect         `json:"behavior"`
+	Message  string         `json:"message,omitempty"`
+	Input    jsontext.Value `json:"updatedInput,omitzero"`
+}
+
+// speakClaude has no place for a note at a prompt, so the result stage passes that one on.
+func speakClaude(event Event, v verdict) string {
+	if v.effect == abstain && v.note == "" {
+		return ""
+	}
+	output := claudeOutput{Event: event.Name}
+	if event.Stage == api.HookPrompt {
+		output.Prompt = claudeDecision{Behavior: v.effect, Message: v.reason, Input: v.input}
+	} else {
+		output.Permission, output.Reason, output.Input, output.Note = v.effect, v.reason, v.input, v.note
+	}
+	return encode(claudeAnswer{output})
+}

@@ -1,0 +1,332 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/agent/look"
+	"github.com/assent/assent/internal/util/clock"
+)
+
+// Gate is what a hook needs of a *client.Client.
+type Gate interface {
+	Hook(ctx context.Context, event api.HookEvent) (api.HookReply, error)
+	Claim(ctx context.Context, id string, args json.RawMessage) (api.Request, error)
+	Cancel(ctx context.Context, id string) (api.Request, error)
+	Report(ctx context.Context, id string, report api.Report) (api.Request, error)
+}
+
+// Hook is one run of an agent's hook.
+type Hook struct {
+	Agent Agent
+	// Timeout is the one in the agent's settings. Zero stands for the agent's default.
+	Timeout time.Duration
+	Project string
+	// Dir is the hook's own working directory, and ProjectDir is $CLAUDE_PROJECT_DIR.
+	Dir, ProjectDir string
+	// Protected are the files that the hook depends on.
+	Protected []string
+	// Machine is where the hook looks at the disk. With the zero value it finds only the repository.
+	Machine look.Machine
+	// Sandbox is nil if the agent was given none.
+	Sandbox *Sandbox
+	// Connect is called once the event is known, so that its failure is answered to suit the event.
+	Connect func() (Gate, error)
+	Clock   clock.Clock
+	// Abandoned, if set, reports that the agent no longer waits for the answer.
+	Abandoned func() bool
+	// CursorHasHook, if set, reports whether Cursor runs a hook of its own in a workspace with these folders.
+	CursorHasHook func(roots []string) bool
+	// Spell, if set, rewrites the commands that the hook's own messages name.
+	Spell func(string) string
+}
+
+type effect string
+
+const (
+	abstain effect = "" // the agent's own permissions decide
+	allow   effect = "allow"
+	deny    effect = "deny"
+)
+
+type verdict struct {
+	effect effect
+	reason string // of a denial, for the model
+	note   string // for the model, about a call that was approved
+	// input, with an allow, replaces the call's input. One tool is let through only with its own.
+	input jsontext.Value
+	// confined says that the call may run only in the sandbox.
+	confined bool
+}
+
+// occasion is what an answer must suit.
+type occasion struct {
+	agent Agent
+	event Event
+}
+
+func (o occasion) say(v verdict) string { return o.agent.speak(o.event, v) }
+
+// Answer reads one event, and returns what to print before exiting with status 0. Whatever goes
+// wrong before a tool runs, the answer is a denial with a reason. After it, nothing is blocked.
+func (h Hook) Answer(ctx context.Context, in io.Reader) string {
+	limit := newDeadline(h.Clock, cmp.Or(h.Timeout, h.Agent.DefaultTimeout))
+	ctx, stop := limit.watch(ctx, h.Abandoned)
+	defer stop()
+
+	// The work is done aside, so that nothing it waits on, even a file, can hold up the answer.
+	var now atomic.Pointer[occasion]
+	now.Store(&occasion{h.Agent, h.Agent.Events[0]}) // until the input says otherwise
+	output := make(chan string, 1)
+	go func() {
+		defer func() {
+			if recover() != nil { // its value could hold the call's arguments
+				output <- h.refuse(*now.Load(), errors.New("the hook failed with an internal error, which is a bug in Assent"))
+			}
+		}()
+		output <- h.answer(ctx, in, limit, now.Store)
+	}()
+	select {
+	case text := <-output:
+		return text
+	case <-ctx.Done():
+	}
+	select {
+	case text := <-output:
+		return text
+	case <-h.Clock.At(h.Clock.Now().Add(limit.parting)):
+		return h.refuse(*now.Load(), limit.stopped(ctx))
+	}
+}
+
+func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found func(*occasion)) string {
+	p := await(ctx, in, h.Clock)
+	borrowed := h.Agent.Name == "claude" && isFromCursor(p) // Cursor runs Claude's hooks too
+	if borrowed {
+		h.Agent = cursor()
+	}
+	name := field[string](p, eventKey)
+	named, known := h.Agent.event(name)
+	if !known {
+		p.fail(fmt.Errorf("the hook for %s has no event %.40q; set it up again with `assent hook install %s`", h.Agent.Title, name, h.Agent.Name))
+	}
+	now := occasion{h.Agent, named}
+	found(&now)
+	if borrowed && h.CursorHasHook != nil && h.CursorHasHook(cursorRoots(p)) {
+		return now.say(verdict{}) // that hook asks about this call
+	}
+	if named.Stage == api.HookEnd {
+		h.endSession(ctx, p)
+		return now.say(verdict{})
+	}
+	ticketKey := h.unwrap(p, named.Stage)
+	event := h.event(p, named.Stage)
+	seen := h.look(event)
+	event.Folder, event.Origin.Branch, event.Disk = seen.Repository, seen.Branch, seen.Disk
+	if named.Stage == api.HookResult {
+		if ticketKey != "" {
+			h.Sandbox.Tickets.Drop(ticketKey)
+		}
+		return now.say(verdict{note: h.report(ctx, event, p)})
+	}
+	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
+		return h.refuse(now, err)
+	}
+	if isQuestion(event) {
+		return now.say(verdict{})
+	}
+	shell := h.shellCall(p, event, ticketKey)
+	event.Sandbox = cmp.Or(shell.state(), h.sandboxBeside(event))
+	v, err := h.ask(ctx, event, shell, limit)
+	if err != nil {
+		return h.refuse(now, err)
+	}
+	if v.effect != deny {
+		seen.Remember()
+	}
+	return now.say(v)
+}
+
+// event is what the gate is told of the agent's input.
+func (h Hook) event(p *payload, stage api.HookStage) api.HookEvent {
+	event := h.Agent.call(p)
+	event.Stage, event.Call.Project, event.Protected = stage, h.Project, h.Protected
+	event.Origin = api.Origin{Program: h.Agent.Name, Subagent: hint[string](p, "agent_type"), SubagentID: hint[string](p, "agent_id")}
+	event.Root = spelledAsIn(event.Call.Cwd, cmp.Or(h.Agent.root(h, p), event.Call.Cwd))
+	return event
+}
+
+// inputWait is how long an agent has to finish writing an event.
+const inputWait = time.Minute
+
+// await reads the input, but not for ever: a read cannot be interrupted, so a stalled one is left behind.
+func await(ctx context.Context, in io.Reader, c clock.Clock) *payload {
+	read := make(chan *payload, 1)
+	go func() {
+		p := &payload{err: errNotAnEvent}
+		defer func() {
+			_ = recover()
+			read <- p
+		}()
+		p = readPayload(in)
+	}()
+	select {
+	case p := <-read:
+		return p
+	case <-ctx.Done():
+	case <-c.At(c.Now().Add(inputWait)):
+	}
+	return &payload{err: errors.New("the agent did not finish sending the call to the hook")}
+}
+
+// ask returns a verdict other than deny only for a pass, or for a request that it holds the claim to.
+func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, limit deadline) (verdict, error) {
+	gate, err := h.Connect()
+	if err != nil {
+		return verdict{}, err
+	}
+	event.Call.ExpiresIn = api.Duration(limit.expiresIn())
+	reply, err := gate.Hook(ctx, event)
+	switch {
+	case err != nil:
+		return verdict{}, cmp.Or(limit.stopped(ctx), err)
+	case reply.Pass && reply.Request == nil:
+		if err := limit.stopped(ctx); err != nil {
+			return verdict{}, err
+		}
+		return h.place(shell, event, verdict{})
+	case reply.Pass || reply.Request == nil:
+		return verdict{}, errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
+	}
+	r := *reply.Request
+	if unclaimed(r) {
+		claimed, err := gate.Claim(ctx, r.ID, event.Call.Args)
+		if refusal, ok := errors.AsType[*client.NotApprovedError](err); ok {
+			withdraw(ctx, gate, refusal.Request, limit) // a pause leaves the approval open
+			return denial(refusal.Request), nil
+		} else if err != nil {
+			withdraw(ctx, gate, r, limit)
+			return verdict{}, cmp.Or(limit.stopped(ctx), err)
+		}
+		r = claimed
+	}
+	if r.Status != api.StatusApproved || r.Outcome != api.OutcomeRunning {
+		return denial(r), nil
+	}
+	err = limit.stopped(ctx)
+	if err == nil && r.Reason == api.ReasonPerson {
+		err = h.lookAgain(event)
+	}
+	if err != nil {
+		withdraw(ctx, gate, r, limit)
+		return verdict{}, err
+	}
+	v, err := h.place(shell, event, approval(event, r))
+	if err != nil {
+		withdraw(ctx, gate, r, limit)
+	}
+	return v, err
+}
+
+// approval is the verdict on a request that the hook holds the claim to. What only the default
+// allowed is left to the agent's own permissions.
+func approval(event api.HookEvent, r api.Request) verdict {
+	if r.Reason == api.ReasonSandbox {
+		return verdict{effect: allow, confined: true}
+	}
+	byPeople := r.Reason == api.ReasonPerson || r.Reason == api.ReasonGrant
+	if !byPeople && r.Reason != api.ReasonRule {
+		return verdict{}
+	}
+	v := verdict{effect: allow, note: api.CommentNote(r.Comment)}
+	if byPeople && isPlan(event) {
+		v.input = jsontext.Value(event.Call.Args)
+	}
+	return v
+}
+
+func unclaimed(r api.Request) bool {
+	return r.Status == api.StatusPending || r.Status == api.StatusApproved && r.Outcome == ""
+}
+
+// withdraw tells the gate that a request will not be run. If the gate cannot be told, the request
+// lapses with its caller.
+func withdraw(ctx context.Context, gate Gate, r api.Request, limit deadline) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.parting)
+	defer cancel()
+	if unclaimed(r) {
+		_, err := gate.Cancel(ctx, r.ID)
+		if late, ok := errors.AsType[*api.Problem](err); ok && late.Request != nil {
+			r = *late.Request // the claim may have got through
+		}
+	}
+	if r.Outcome == api.OutcomeRunning {
+		_, _ = gate.Report(ctx, r.ID, failure("The agent stopped waiting before the tool could start."))
+	}
+}
+
+func denial(r api.Request) verdict {
+	return verdict{effect: deny, reason: "Assent: " + cmp.Or(r.Message, "This call was not approved.")}
+}
+
+// reportWait bounds how long a gate in trouble can delay an agent whose tool has run.
+const reportWait = 5 * time.Second
+
+// report is best effort: a run that is never reported on ends as unknown. It returns what the
+// model has yet to be told: an approver's comment, or how to leave the sandbox.
+func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note string) {
+	const otherFields = 64 << 10
+	if checkCall(event.Call) != nil || len(event.Call.Args) > api.MaxBody-otherFields {
+		if event.CallID == "" {
+			return ""
+		}
+		event.Call.Args = nil
+	}
+	gate, err := h.Connect()
+	if err != nil {
+		return ""
+	}
+	event.Report = new(h.Agent.report(p))
+	if p.err != nil {
+		event.Report = new(unknown("It ran. What the agent said of it could not be read."))
+	}
+	ctx, cancel := context.WithTimeout(ctx, reportWait)
+	defer cancel()
+	reply, err := gate.Hook(ctx, event)
+	if err != nil {
+		return ""
+	}
+	if h.Agent.commentsAfter && reply.Request != nil {
+		return api.CommentNote(reply.Request.Comment)
+	}
+	return cmp.Or(api.CommentNote(reply.Comment), sandboxNote(p, reply.Request))
+}
+
+// refuse answers a failure.
+func (h Hook) refuse(now occasion, cause error) string {
+	if !Guards(now.event.Stage) {
+		return now.say(verdict{})
+	}
+	reason := "Assent blocked this call: " + strings.TrimSuffix(cause.Error(), ".") + "."
+	switch {
+	case errors.Is(cause, errOutOfTime):
+		reason += " Go on with other work, and do not retry it."
+	case errors.Is(cause, client.ErrUnreachable):
+		reason += " Every call is blocked until the gate is up. Tell the user, who can have it start at login with `assent service install`."
+	}
+	if h.Spell != nil {
+		reason = h.Spell(reason)
+	}
+	return now.say(verdict{effect: deny, reason: reason})
+}

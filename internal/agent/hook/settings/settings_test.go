@@ -1,0 +1,262 @@
+//go:build unix
+
+package settings_test
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/internal/agent/hook/settings"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func usual() settings.Command {
+	return settings.Command{Program: "/bin/assent", Flags: []string{"--home", "/h"}, Timeout: settings.DefaultTimeout}
+}
+
+func fileWith(t *testing.T, name, text string) settings.File {
+	t.Helper()
+	agent, _ := hook.Named(name)
+	f := settings.File{Agent: agent, Path: filepath.Join(t.TempDir(), "settings.json")}
+	check(t, os.WriteFile(f.Path, []byte(text), 0o600))
+	return f
+}
+
+func textOf(f settings.File) string { return string(must(os.ReadFile(f.Path))) }
+
+type handler struct {
+	Type, Command, OnFailure string
+	Timeout                  int
+	FailClosed               bool
+	Hooks                    []handler
+}
+
+// lastHandlers returns the last handler of each event.
+func lastHandlers(t *testing.T, f settings.File) map[string]handler {
+	t.Helper()
+	var read struct{ Hooks map[string][]handler }
+	check(t, json.Unmarshal([]byte(textOf(f)), &read))
+	last := map[string]handler{}
+	for event, list := range read.Hooks {
+		if last[event] = list[len(list)-1]; last[event].Hooks != nil {
+			last[event] = last[event].Hooks[0]
+		}
+	}
+	return last
+}
+
+func TestEachAgentGetsADayAndItsFailClosedOption(t *testing.T) {
+	for _, c := range []struct {
+		agent, before, after, onFailure string
+		events, timeout                 int
+	}{
+		{"claude", "PermissionRequest", "PostToolUseFailure", "block", 5, 86400},
+		{"codex", "PreToolUse", "PostToolUse", "block", 3, 86400},
+		{"gemini", "BeforeTool", "AfterTool", "", 3, 86400000},
+		{"cursor", "preToolUse", "postToolUse", "", 3, 86400},
+	} {
+		agent, _ := hook.Named(c.agent)
+		f := must(settings.ForProject(agent, t.TempDir()))
+		must(f.Install(usual()))
+		handlers, isCursor := lastHandlers(t, f), c.agent == "cursor"
+		before, after := handlers[c.before], handlers[c.after]
+		if len(handlers) != c.events || before.Timeout != c.timeout || before.OnFailure != c.onFailure || before.FailClosed != isCursor ||
+			after.OnFailure != "" || after.FailClosed || strings.Contains(textOf(f), `"version": 1`) != isCursor ||
+			!strings.HasPrefix(before.Command, "/bin/assent hook "+c.agent+" --home /h --agent-timeout 24h0m0s ") {
+			t.Errorf("%s: got %s", c.agent, textOf(f))
+		}
+		if status := must(f.Inspect()); status != (settings.Status{Program: "/bin/assent", Home: "/h"}) {
+			t.Errorf("%s: got %+v", c.agent, status)
+		}
+	}
+}
+
+const others = `{
+    "zeta": 12345678901234567890.10,
+    "hooks": {
+        "BeforeTool": [
+            {"matcher": "x", "hooks": [{"command": "other hook gemini"}, {"command": "lint && assent hook gemini"}]}
+        ],
+        "Stop": []
+    },
+    "alpha": "\u00e9 <é>"
+}
+`
+
+func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
+	for name, c := range map[string]struct{ text, holds string }{
+		"others' hooks": {others, "]},\n            {\n                \"matcher\": \".*\",\n"},
+		"CRLF":          {strings.ReplaceAll(others, "\n", "\r\n"), "],\r\n        \"AfterTool\": [\r\n"},
+		"tabs":          {"{\n\t\"a\": 1\n}", "1,\n\t\"hooks\": {\n\t\t\"BeforeTool\": [\n\t\t\t{\n"},
+		"one line":      {`{"a":1}`, `{"a":1,"hooks":{"BeforeTool":[{"matcher"`},
+		"nothing":       {"{}\n", "{\n  \"hooks\": {\n    \"BeforeTool\""},
+		"comments":      {"// mine\n{\n  /* a */\n  \"a\": 1 // one\n}\n", "\"a\": 1, // one\n  \"hooks\""},
+		"only comments": {"{\n  // none yet\n}\n", "// none yet\n  \"hooks\""},
+	} {
+		f := fileWith(t, "gemini", c.text)
+		first, installed := must(f.Install(usual())), textOf(f)
+		if again := must(f.Install(usual())); !first || again || textOf(f) != installed || !strings.Contains(installed, c.holds) {
+			t.Errorf("%s: changed %v, then %v:\n%s", name, first, again, installed)
+		}
+		if strings.Contains(c.text, "\r") && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") {
+			t.Errorf("%s: the line ends are mixed", name)
+		}
+		if first, again := must(f.Uninstall()), must(f.Uninstall()); !first || again || textOf(f) != c.text {
+			t.Errorf("%s: changed %v, then %v:\n%s", name, first, again, textOf(f))
+		}
+		if status := must(f.Inspect()); status != (settings.Status{}) {
+			t.Errorf("%s: got %+v", name, status)
+		}
+	}
+}
+
+func TestEarlierAndHandWrittenHooksAreReplaced(t *testing.T) {
+	f := fileWith(t, "claude", `{"hooks": {
+  "Stop": [{"hooks": [{"command": "\"$HOME/bin/assent\" hook claude"}]}],
+  "PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "assent --home /old hook claude"}, {"command": "lint"}]}]}}`)
+	must(f.Install(settings.Command{Program: "/old/renamed", Timeout: time.Hour}))
+	must(f.Install(usual()))
+	if text := textOf(f); strings.Count(text, "hook claude") != 5 || strings.Contains(text, "old") || strings.Contains(text, "Stop") || !strings.Contains(text, `"lint"`) {
+		t.Error(text)
+	}
+}
+
+func TestAFileThatTheAgentCouldNotReadIsLeftAlone(t *testing.T) {
+	for text, cause := range map[string]string{
+		"{\n\"a\": 1\n\"b\": 2}":       "line 3",
+		"{\n\"a\": [1,\n]}":            "line 2 has a comma",
+		"{} // mine\n":                 "comments",
+		`{"hooks": {}, "hooks": {}}`:   "duplicate key",
+		"{\"a\": \"caf\xe9\"}":         "UTF-8",
+		`[]`:                           "JSON object",
+		`{"hooks": []}`:                `"hooks" is not an object`,
+		`{"hooks": {"PostToolUse":1}}`: `"hooks.PostToolUse" is not a list`,
+		strings.Repeat("[", 1<<20):     "nested too deeply",
+		strings.Repeat(" ", 17<<20):    "larger than 16 MiB",
+	} {
+		f := fileWith(t, "claude", text)
+		if _, err := f.Install(usual()); err == nil || !strings.Contains(err.Error(), cause) || !strings.Contains(err.Error(), f.Path) || textOf(f) != text {
+			t.Errorf("%.40q: got %v, want %q", text, err, cause)
+		}
+	}
+}
+
+func TestAByteOrderMarkIsDropped(t *testing.T) {
+	clean := fileWith(t, "codex", others)
+	must(clean.Install(usual()))
+	for _, text := range []string{"\uFEFF" + others, must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(others))} {
+		f := fileWith(t, "codex", text)
+		if must(f.Uninstall()) || textOf(f) != text {
+			t.Error("a file with no hook was rewritten")
+		}
+		if must(f.Install(usual())); textOf(f) != textOf(clean) {
+			t.Errorf("got %q", textOf(f))
+		}
+	}
+}
+
+func TestALinkAndAModeAreKept(t *testing.T) {
+	target := fileWith(t, "claude", "")
+	link := settings.File{Agent: target.Agent, Path: filepath.Join(t.TempDir(), "link.json")}
+	check(t, os.Chmod(target.Path, 0o664))
+	check(t, os.Symlink(target.Path, link.Path))
+	must(link.Install(usual()))
+	beside := must(os.ReadDir(filepath.Dir(target.Path)))
+	if must(os.Readlink(link.Path)) != target.Path || must(os.Stat(target.Path)).Mode() != 0o664 || must(target.Inspect()).Program == "" || len(beside) != 1 {
+		t.Errorf("got %v, holding %s", beside, textOf(target))
+	}
+	check(t, os.Remove(target.Path))
+	if _, err := link.Install(usual()); err == nil || !strings.Contains(err.Error(), "leads nowhere") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheCommandSurvivesAShellAndFailsClosed(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), `it's $HOME "a" ;b`)
+	program, project := filepath.Join(dir, "assent"), "$(touch x) ${A} `y` \\ *\n"
+	check(t, os.Mkdir(dir, 0o700))
+	check(t, os.WriteFile(program, []byte("#!/bin/sh\nprintf '%s|' \"$@\"\n"), 0o700))
+	f := fileWith(t, "gemini", "")
+	must(f.Install(settings.Command{Program: program, Flags: []string{"--project", project}, Timeout: time.Hour}))
+	if text := textOf(f); strings.Contains(text, "$HOME") || strings.Contains(text, "${") || must(f.Inspect()).Program != program {
+		t.Errorf("an agent would expand a variable in %s", text)
+	}
+	run := func(event string) (string, int) {
+		shell := exec.CommandContext(t.Context(), "sh", "-c", lastHandlers(t, f)[event].Command)
+		shell.Dir = dir
+		output, _ := shell.CombinedOutput()
+		return string(output), shell.ProcessState.ExitCode()
+	}
+	if output, status := run("BeforeTool"); output != "hook|gemini|--project|"+project+"|--agent-timeout|1h0m0s|" || status != 0 {
+		t.Errorf("got %q, and status %d", output, status)
+	}
+	for _, damage := range []func() error{
+		func() error { return os.WriteFile(program, []byte("#!/bin/sh\nkill -9 $$\n"), 0o700) },
+		func() error { return os.Remove(program) },
+	} {
+		check(t, damage())
+		output, before := run("BeforeTool")
+		if _, after := run("AfterTool"); before != 2 || after != 0 || !strings.Contains(output, "Assent blocked this call") {
+			t.Errorf("got %q; status %d before the call, and %d after", output, before, after)
+		}
+	}
+}
+
+func TestInspectFindsWhatWouldLetACallThrough(t *testing.T) {
+	for _, c := range []struct{ agent, old, edited, fault string }{
+		{"claude", `"PermissionRequest"`, `"Other"`, "no hook for PermissionRequest"},
+		{"claude", `"a"`, `"disableAllHooks"`, "disableAllHooks"},
+		{"gemini", `"a": true`, `"hooksConfig": {"enabled": false}`, "hooksConfig.enabled"},
+		{"claude", `".*"`, `"Bash"`, "matcher"},
+		{"cursor", `"command"`, `"matcher": "Shell", "command"`, "matcher"},
+		{"gemini", "86400000", "86400", "shorter"},
+		{"codex", `"timeout"`, `"other"`, "shorter"},
+	} {
+		f := fileWith(t, c.agent, `{"a": true}`)
+		must(f.Install(usual()))
+		check(t, os.WriteFile(f.Path, []byte(strings.ReplaceAll(textOf(f), c.old, c.edited)), 0o600))
+		if status := must(f.Inspect()); !strings.Contains(status.Fault, c.fault) {
+			t.Errorf("got %+v, want %q", status, c.fault)
+		}
+	}
+}
+
+func TestWhereTheUsersSettingsAre(t *testing.T) {
+	t.Setenv("HOME", "/u")
+	for value, want := range map[string]string{
+		"":   "/u/.claude/settings.json /u/.codex/hooks.json /u/.gemini/settings.json /u/.cursor/hooks.json ",
+		"/e": "/e/settings.json /e/hooks.json /e/.gemini/settings.json /u/.cursor/hooks.json ",
+	} {
+		for _, name := range []string{"CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"} {
+			t.Setenv(name, value)
+		}
+		var got string
+		for _, agent := range hook.Agents() {
+			got += must(settings.ForUser(agent)).Path + " "
+		}
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package look
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/assent/assent/internal/agent/disk"
+)
+
+// gitView says which files of a worktree Git tracks or ignores. It reads Git's files, since running
+// Git would run whatever the repository's settings name. Where it cannot tell, it errs toward asking.
+type gitView struct {
+	top, gitDir, commonDir string // empty outside a repository
+	userHome               string
+	index                  []byte
+	indexRead              bool
+	lines                  map[string][]string // of the ignore files that have been read
+}
+
+func (l *looker) gitAround(folder string) *gitView {
+	repository, _ := disk.FindRepository(folder, l.UserHome)
+	if l.gitViews[repository.Top] == nil {
+		l.gitViews[repository.Top] = &gitView{
+			top: repository.Top, gitDir: repository.GitDir, commonDir: repository.CommonDir, userHome: l.UserHome, lines: map[string][]string{},
+		}
+	}
+	return l.gitViews[repository.Top]
+}
+
+// hasRef reports whether a branch, a tag or a branch of origin has this name.
+func (g *gitView) hasRef(name string) bool {
+	if g.commonDir == "" || !filepath.IsLocal(name) {
+		return false
+	}
+	packed := readRegular(filepath.Join(g.commonDir, "packed-refs"))
+	return slices.ContainsFunc([]string{"refs/heads/", "refs/tags/", "refs/remotes/", "refs/remotes/origin/"}, func(folder string) bool {
+		return exists(filepath.Join(g.commonDir, folder+name)) || bytes.Contains(packed, []byte(" "+folder+name+"\n"))
+	})
+}
+
+// readIndex returns the index if it lists every path in full, as versions 2 and 3 do unless it is split.
+func (g *gitView) readIndex() []byte {
+	if g.indexRead || g.gitDir == "" {
+		return g.index
+	}
+	g.indexRead = true
+	index := readRegular(filepath.Join(g.gitDir, "index"))
+	shared, _ := filepath.Glob(filepath.Join(g.gitDir, "sharedindex.*"))
+	if len(shared) == 0 && (bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x02")) || bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x03"))) {
+		g.index = index
+	}
+	return g.index
+}
+
+func (g *gitView) relative(name string) string {
+	return filepath.ToSlash(strings.TrimLeft(strings.TrimPrefix(name, g.top), string(filepath.Separator)))
+}
+
+// mayTrack is for a file or a folder.
+func (g *gitView) mayTrack(name string) bool {
+	if g.readIndex() == nil {
+		return g.gitDir != "" && exists(filepath.Join(g.gitDir, "index"))
+	}
+	return g.surelyTracks(name) || bytes.Contains(g.index, []byte(g.relative(name)+"/"))
+}
+
+// surelyTracks looks for the file's entry, in which the low byte of the path's length comes just before it.
+func (g *gitView) surelyTracks(name string) bool {
+	relative := g.relative(name)
+	entry := append([]byte{byte(len(relative))}, relative+"\x00"...)
+	return bytes.Contains(g.readIndex(), entry)
+}
+
+// foldersAbove lists the folders from the worktree's top down to the one that holds a file.
+func (g *gitView) foldersAbove(name string) []string {
+	var folders []string
+	for dir := filepath.Dir(name); len(dir) >= len(g.top) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		folders = append(folders, dir)
+	}
+	slices.Reverse(folders)
+	return folders
+}
+
+// hasExceptions reports whether some ignore file above a file has a line with "!" that may be about it,
+// or about a folder on the way to it. Such a line makes a search read even what is hidden.
+func (g *gitView) hasExceptions(name string) bool {
+	for _, dir := range g.foldersAbove(name) {
+		for _, list := range []string{".gitignore", ".ignore", ".rgignore", ".geminiignore"} {
+			for _, line := range g.linesOf(filepath.Join(dir, list)) {
+				pattern, isException := strings.CutPrefix(line, "!")
+				if isException && (strings.ContainsAny(pattern, `\{`) || patternTakes(pattern, dir, dir, name)) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// ignores reports whether a search that starts in a folder surely skips a file, by the .gitignore
+// files of its worktree. A folder that the search is told to start in is never skipped.
+func (g *gitView) ignores(start, name string) bool {
+	if g.top == "" || g.hasExceptions(name) || g.mayTrack(name) {
+		return false
+	}
+	ignored := false
+	for _, dir := range g.foldersAbove(name) {
+		if dir != g.top && exists(filepath.Join(dir, ".git")) { // another repository, with rules of its own
+			return ignored && g.ignores(start, dir)
+		}
+		lines := g.linesOf(filepath.Join(dir, ".gitignore"))
+		if dir == g.top {
+			lines = slices.Concat(lines, g.linesOf(filepath.Join(g.commonDir, "info", "exclude")), g.usersLines())
+		}
+		ignored = ignored || slices.ContainsFunc(lines, func(line string) bool {
+			return !strings.HasPrefix(line, "!") && !strings.ContainsAny(line, `\{`) && patternTakes(line, dir, start, name)
+		})
+	}
+	return ignored
+}
+
+// patternTakes reports whether a line of an ignore file in dir matches a file, or a folder between it and start.
+func patternTakes(pattern, dir, start, name string) bool {
+	pattern, onlyFolders := strings.CutSuffix(pattern, "/")
+	if !strings.Contains(pattern, "/") {
+		pattern = "**/" + pattern
+	}
+	pattern = strings.TrimPrefix(pattern, "/")
+	for candidate := name; len(candidate) > max(len(dir), len(start)); candidate = filepath.Dir(candidate) {
+		matches, _ := doublestar.Match(pattern, filepath.ToSlash(candidate[len(dir)+1:])) // one that is not valid matches nothing
+		if matches && (!onlyFolders || isFolder(candidate)) {
+			return true
+		}
+	}
+	return false
+}
+
+func isFolder(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.IsDir()
+}
+
+// usersLines are the patterns that the user ignores in every repository, if they are in the usual place.
+func (g *gitView) usersLines() []string {
+	for _, settings := range []string{".gitconfig", ".config/git/config"} {
+		if bytes.Contains(bytes.ToLower(readRegular(filepath.Join(g.userHome, settings))), []byte("excludesfile")) {
+			return nil
+		}
+	}
+	return g.linesOf(filepath.Join(g.userHome, ".config", "git", "ignore"))
+}
+
+// linesOf lists the patterns of an ignore file. One that is too long to read may make any exception.
+func (g *gitView) linesOf(name string) []string {
+	const longest = 256 << 10
+	patterns, known := g.lines[name]
+	if known {
+		return patterns
+	}
+	info, err := os.Stat(name)
+	if err == nil && info.Size() > longest {
+		return []string{"!*"}
+	}
+	for line := range strings.Lines(string(readRegular(name))) {
+		line = strings.TrimRight(line, " \r\n")
+		if line != "" && !strings.HasPrefix(line, "#") {
+			patterns = append(patterns, line)
+		}
+	}
+	g.lines[name] = patterns
+	return patterns
+}
+
+// readRegular is nil for anything but an ordinary file, since a pipe would never answer, and for a huge one.
+func readRegular(name string) []byte {
+	const largest = 64 << 20
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return nil
+	}
+	text, _ := os.ReadFile(name) // what cannot be read says nothing
+	return text
+}

@@ -1,0 +1,224 @@
+package delivery_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store/storetest"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+const (
+	ana   = gatetest.AnaID
+	ben   = gatetest.BenID
+	group = int64(-4001)
+)
+
+// call is one use of the channel.
+type call struct {
+	verb    string // send, edit, document or reply
+	chat    int64
+	message card.Message
+	at      time.Duration // since the start of the scene
+	failed  bool
+}
+
+func (c call) says(part string) bool { return strings.Contains(c.message.Text, part) }
+
+func (c call) offers(label string) bool {
+	return slices.ContainsFunc(slices.Concat(c.message.Buttons...), func(b card.Button) bool { return strings.Contains(b.Label, label) })
+}
+
+// scene runs a reconciler against a channel that keeps its calls. Each of its methods returns
+// once the reconciler has done all that it can.
+type scene struct {
+	*gatetest.World
+	t          *testing.T
+	reconciler *delivery.Reconciler
+	stop       func()
+
+	mu    sync.Mutex
+	log   []call
+	fault func(context.Context, call) error
+}
+
+func play(t *testing.T, test func(*testing.T, *scene)) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		s := &scene{t: t, World: gatetest.New(t, storetest.SQLite(t), gate.Config{Chats: true, CallerGrace: time.Hour})}
+		s.Bind(group)
+		s.start()
+		test(t, s)
+	})
+}
+
+func (s *scene) start() {
+	s.reconciler = delivery.New(s.Gate, s.Store, s, s.Log)
+	s.run()
+}
+
+func (s *scene) run() {
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { s.reconciler.Run(ctx) })
+	s.stop = func() {
+		cancel()
+		running.Wait()
+	}
+	s.t.Cleanup(s.stop)
+	synctest.Wait()
+}
+
+func (s *scene) take(ctx context.Context, c call) (int64, error) {
+	s.mu.Lock()
+	c.at = s.Clock.Awake()
+	s.log = append(s.log, c)
+	id, fault := len(s.log), s.fault
+	s.mu.Unlock()
+	var err error
+	if fault != nil {
+		err = fault(ctx, c)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.log[id-1].failed = err != nil
+	return int64(id), err
+}
+
+func (s *scene) Send(ctx context.Context, to approval.ChatRef, m card.Message, _ int64) (int64, error) {
+	return s.take(ctx, call{verb: "send", chat: to.ID, message: m})
+}
+
+func (s *scene) SendDocument(ctx context.Context, to approval.ChatRef, _ *approval.Request, _ int64) (int64, error) {
+	return s.take(ctx, call{verb: "document", chat: to.ID})
+}
+
+func (s *scene) Edit(ctx context.Context, chatID, _ int64, m card.Message) error {
+	_, err := s.take(ctx, call{verb: "edit", chat: chatID, message: m})
+	return err
+}
+
+func (s *scene) setFault(fault func(context.Context, call) error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.fault = fault
+}
+
+func (s *scene) fail(err error, match func(call) bool) {
+	s.setFault(func(_ context.Context, c call) error {
+		if match(c) {
+			return err
+		}
+		return nil
+	})
+}
+
+// stall holds the matching calls until release, or until they are abandoned.
+func (s *scene) stall(match func(call) bool) (release func()) {
+	released := make(chan struct{})
+	s.setFault(func(ctx context.Context, c call) error {
+		if !match(c) {
+			return nil
+		}
+		select {
+		case <-released:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	return func() {
+		close(released)
+		synctest.Wait()
+	}
+}
+
+func always(call) bool                   { return true }
+func verb(name string) func(call) bool   { return func(c call) bool { return c.verb == name } }
+func saying(part string) func(call) bool { return func(c call) bool { return c.says(part) } }
+
+func (s *scene) ask(chat int64, command string) *approval.Request {
+	s.t.Helper()
+	in := gatetest.Shell(command)
+	in.Chat = approval.ChatRef{ID: chat}.String()
+	defer synctest.Wait()
+	return s.Submit(s.Host, in)
+}
+
+func (s *scene) askMany(chat int64, count int) (requests []*approval.Request) {
+	for i := range count {
+		requests = append(requests, s.ask(chat, fmt.Sprintf("job-%d;", i)))
+	}
+	return requests
+}
+
+func (s *scene) deny(r *approval.Request) {
+	s.t.Helper()
+	s.Decide(s.Ana, r.ID, "deny")
+	synctest.Wait()
+}
+
+func (s *scene) reply(chat int64, stranger bool) {
+	s.reconciler.Post(s.replyTo(chat, stranger))
+	synctest.Wait()
+}
+
+func (s *scene) replyTo(chat int64, stranger bool) delivery.Reply {
+	return delivery.Reply{ChatID: chat, Stranger: stranger, Call: func(ctx context.Context) error {
+		_, err := s.take(ctx, call{verb: "reply", chat: chat})
+		return err
+	}}
+}
+
+// pass lets time go by a second at a time.
+func (s *scene) pass(seconds int) {
+	for range seconds {
+		s.Clock.Advance(time.Second)
+		synctest.Wait()
+	}
+}
+
+func (s *scene) calls(match func(call) bool) []call {
+	synctest.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(s.log), func(c call) bool { return !match(c) })
+}
+
+// expect compares the matching calls with a list such as "send@0! send@1": verb, second, and failure.
+func (s *scene) expect(match func(call) bool, want string) {
+	s.t.Helper()
+	var got []string
+	for _, c := range s.calls(match) {
+		word := fmt.Sprintf("%s@%d", c.verb, int(c.at.Seconds()))
+		if c.failed {
+			word += "!"
+		}
+		got = append(got, word)
+	}
+	if got := strings.Join(got, " "); got != want {
+		s.t.Errorf("calls are %q, want %q", got, want)
+	}
+}
+
+func (s *scene) expectNothingStale() {
+	s.t.Helper()
+	stale, err := s.Gate.StaleCards(s.t.Context())
+	if err != nil || len(stale) > 0 {
+		s.t.Errorf("out of date: %+v, %v", stale, err)
+	}
+}

@@ -1,0 +1,246 @@
+// Package turn runs an agent in answer to people's messages. It knows no chat service.
+//
+// A conversation is one person's, in one chat and topic: it has its own sessions and its own queue,
+// so no turn reads or acts on what someone else said. A turn is stored before its message is
+// confirmed, and is started at most once.
+package turn
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/agent/sandbox"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/internal/util/secret"
+)
+
+// The defaults of Config.
+const (
+	DefaultTimeout  = 30 * time.Minute
+	DefaultMaxTurns = 4
+)
+
+const (
+	// MaxQueued is how many of one conversation's messages may wait.
+	MaxQueued      = 5
+	listedSessions = 8
+	titleLength    = 40
+)
+
+// Config describes the agent. A zero duration or limit takes its default.
+type Config struct {
+	Command  []string
+	Dir      string
+	Env      []string // the names of further variables that are passed on
+	Timeout  time.Duration
+	MaxTurns int    // running at once
+	URL      string // where the agent reaches this gate
+	Home     string // if set, where its assent commands find the gate's certificate
+	// Sandbox is what the confinement of all turns has in common. Unconfined runs them without.
+	Sandbox    sandbox.Turn
+	Unconfined bool
+	// HomeFiles, if set, gives by path what a confined turn finds in the gate's home.
+	HomeFiles func() map[string]string
+}
+
+// Agent takes messages, and answers them while Run runs. Its methods return an *approval.Refusal
+// with words for the person, or a fault of the store. Each makes at most one write.
+type Agent struct {
+	config Config
+	gate   *gate.Gate
+	store  *store.Store
+	clock  clock.Clock
+	log    *slog.Logger
+	news   chan struct{}
+}
+
+// New fails if the command could not be started.
+func New(config Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*Agent, error) {
+	if err := config.Check(); err != nil {
+		return nil, err
+	}
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	config.MaxTurns = cmp.Or(config.MaxTurns, DefaultMaxTurns)
+	if config.Dir == "" {
+		config.Dir = defaultDir()
+	}
+	if err := config.CheckSandbox(); err != nil {
+		log.Error("chat turns will be refused", "error", err)
+	}
+	return &Agent{config: config, gate: g, store: s, clock: g.Clock(), log: log, news: make(chan struct{}, 1)}, nil
+}
+
+// write changes a conversation, and has Run look again.
+func (a *Agent) write(ctx context.Context, change func(*store.Tx) error) error {
+	err := a.store.Write(ctx, change)
+	select {
+	case a.news <- struct{}{}:
+	default:
+	}
+	return err
+}
+
+// Message is something that a person wrote to the agent.
+type Message struct {
+	store.Conversation
+	Position   int64 // rises in the order of writing
+	Thread, ID int64 // where the reply goes
+	Text       string
+}
+
+// Take queues a turn in the conversation's current session, and counts its turns that go first.
+func (a *Agent) Take(ctx context.Context, m Message) (ahead int, err error) {
+	err = a.write(ctx, func(tx *store.Tx) error {
+		if err := admit(tx.Directory(), m.Conversation); err != nil {
+			return err
+		}
+		activity, err := activityOf(tx.Reader, m.Conversation)
+		if err != nil {
+			return err
+		}
+		if ahead = activity.Queued; ahead >= MaxQueued {
+			return approval.Refuse(api.CodeTooMany, "%d of your messages wait already, so this one was not passed on. "+
+				"Send it again later, or drop them with /stop.", ahead)
+		}
+		if activity.Running {
+			ahead++
+		}
+		session, err := sessionFor(tx, m)
+		if err != nil {
+			return err
+		}
+		return tx.AddChatTurn(store.ChatTurn{
+			ID: secret.NewID(), Position: m.Position, Conversation: m.Conversation, SessionID: session.ID,
+			Thread: m.Thread, MessageID: m.ID, State: store.TurnQueued, Message: m.Text,
+		})
+	})
+	return ahead, err
+}
+
+// admit is checked when a message comes, and again when its turn starts.
+func admit(dir *approval.Directory, c store.Conversation) error {
+	_, enrolled := dir.PersonByTelegram(c.Speaker)
+	switch binding := dir.Binding(c.Chat); {
+	case !enrolled:
+		return approval.Refuse(approval.CodeNotEnrolled, "You are not enrolled, so the agent did not get your message.")
+	case !binding.Bound:
+		return approval.Refuse(approval.CodeWrongChat, "This chat is not bound, so the agent did not get your message. Send /bind, then write again.")
+	case binding.Brief:
+		return approval.Refuse(approval.CodeWrongChat, "This chat is brief, so the agent does not speak here. Write to me in another.")
+	}
+	return nil
+}
+
+func sessionFor(tx *store.Tx, m Message) (session store.ChatSession, err error) {
+	if session, err = freshOrCurrent(tx, m.Conversation, func(store.ChatSession) bool { return true }); err != nil || session.Title != "" {
+		return session, err
+	}
+	masked, _ := redact.Text(m.Text)
+	session.Title = approval.Shorten(masked, titleLength)
+	return session, tx.SaveChatSession(session)
+}
+
+// freshOrCurrent returns the current session if it will do, and otherwise starts one.
+func freshOrCurrent(tx *store.Tx, c store.Conversation, willDo func(store.ChatSession) bool) (store.ChatSession, error) {
+	current, err := tx.ChatSessions(c, 1)
+	if err != nil {
+		return store.ChatSession{}, err
+	}
+	if len(current) == 1 && willDo(current[0]) {
+		return current[0], nil
+	}
+	return tx.AddChatSession(c, uuid.NewString())
+}
+
+// NewSession starts a session for the messages to come. Those that wait keep theirs.
+func (a *Agent) NewSession(ctx context.Context, c store.Conversation) error {
+	return a.write(ctx, func(tx *store.Tx) error {
+		if err := admit(tx.Directory(), c); err != nil {
+			return err
+		}
+		_, err := freshOrCurrent(tx, c, func(s store.ChatSession) bool { return s.Title == "" })
+		return err
+	})
+}
+
+// Sessions lists a conversation's latest sessions, with the current one first.
+func (a *Agent) Sessions(ctx context.Context, c store.Conversation) ([]store.ChatSession, error) {
+	dir, err := a.store.Directory(ctx)
+	if err == nil {
+		err = admit(dir, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return a.store.Read(ctx).ChatSessions(c, listedSessions)
+}
+
+// Switch makes one of the conversation's own sessions its current one.
+func (a *Agent) Switch(ctx context.Context, c store.Conversation, id int64) error {
+	return a.write(ctx, func(tx *store.Tx) error {
+		if err := admit(tx.Directory(), c); err != nil {
+			return err
+		}
+		session, err := tx.ChatSession(c, id)
+		if errors.Is(err, store.ErrNotFound) {
+			return approval.Refuse(api.CodeNotYours, "That is not a session of yours in this chat.")
+		} else if err != nil {
+			return err
+		}
+		return tx.ChooseChatSession(session)
+	})
+}
+
+// Activity is what a conversation has under way.
+type Activity struct {
+	Running bool
+	Queued  int
+}
+
+// Activity reads what a conversation has under way.
+func (a *Agent) Activity(ctx context.Context, c store.Conversation) (Activity, error) {
+	return activityOf(a.store.Read(ctx), c)
+}
+
+func activityOf(read store.Reader, c store.Conversation) (activity Activity, err error) {
+	turns, err := read.ChatTurnsOf(c)
+	for _, turn := range turns {
+		activity.Running = activity.Running || turn.State == store.TurnRunning
+		if turn.State == store.TurnQueued {
+			activity.Queued++
+		}
+	}
+	return activity, err
+}
+
+// Stop ends a conversation's running turn and drops its waiting ones, of the messages before a
+// position. It returns what it found.
+func (a *Agent) Stop(ctx context.Context, c store.Conversation, before int64) (found Activity, err error) {
+	err = a.write(ctx, func(tx *store.Tx) error {
+		found = Activity{}
+		turns, err := tx.ChatTurnsOf(c)
+		for _, turn := range turns {
+			switch {
+			case err != nil || turn.Position > before:
+			case turn.State == store.TurnQueued:
+				found.Queued++
+				err = tx.DeleteChatTurn(turn.ID)
+			case turn.State == store.TurnRunning:
+				found.Running, turn.Stopped = true, true
+				err = tx.SaveChatTurn(turn)
+			}
+		}
+		return err
+	})
+	return found, err
+}

@@ -1,0 +1,149 @@
+package directory_test
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store/storetest"
+)
+
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+
+func same[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func private(id int64) directory.Sender {
+	return directory.Sender{TelegramID: id, Chat: approval.ChatRef{ID: id}}
+}
+
+func pairingCode(w *gatetest.World, name string) string {
+	code, err := w.Admin.StartPairing(w.TB.Context(), name)
+	w.Must(err)
+	return code
+}
+
+// pair returns who the account became, or the refusal.
+func pair(w *gatetest.World, id int64, code string) string {
+	person, err := w.Admin.Pair(w.TB.Context(), private(id), code)
+	if err != nil {
+		return string(approval.CodeOf(err))
+	}
+	return person.Name
+}
+
+func bound(w *gatetest.World, ref approval.ChatRef) bool {
+	return w.Store.LastDirectory().Binding(ref).Bound
+}
+
+func TestAPairingCodeWorksOnceAndBriefly(t *testing.T) {
+	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
+		replaced, code := pairingCode(w, "Cy"), pairingCode(w, "Cy")
+		same(t, len(w.Store.LastDirectory().People), 2)
+		same(t, pair(w, 333, replaced), "bad_pairing_code")
+		same(t, pair(w, 333, " "+strings.ToLower(code)), "Cy")
+		same(t, bound(w, approval.ChatRef{ID: 333}), true)
+		same(t, pair(w, 444, code), "bad_pairing_code")
+
+		code = pairingCode(w, "Dee")
+		w.Advance(directory.PairingLife)
+		same(t, pair(w, 444, code), "bad_pairing_code")
+
+		code = pairingCode(w, "cy")
+		w.Must(w.Admin.RemovePerson(t.Context(), "Cy"))
+		same(t, pair(w, 444, code), "bad_pairing_code")
+		same(t, bound(w, approval.ChatRef{ID: 333}), false)
+	})
+}
+
+func TestGuessesShutOutOnlyTheGuesser(t *testing.T) {
+	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
+		code := pairingCode(w, "Cy")
+		for range directory.MaxGuesses {
+			same(t, pair(w, 999, "WRONG"), "bad_pairing_code")
+		}
+		w.Restart()
+		same(t, pair(w, 999, code), "too_many_guesses")
+		same(t, pair(w, 333, code), "Cy")
+		w.Advance(directory.GuessMemory)
+		same(t, pair(w, 999, pairingCode(w, "Dee")), "Dee")
+	})
+}
+
+func TestOneAccountIsOnePerson(t *testing.T) {
+	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
+		same(t, pair(w, gatetest.AnaID, pairingCode(w, "Cy")), "invalid")
+		same(t, pair(w, 333, pairingCode(w, "ana")), "Ana")
+		_, stillAna := w.Store.LastDirectory().PersonByTelegram(gatetest.AnaID)
+		same(t, stillAna || bound(w, approval.ChatRef{ID: gatetest.AnaID}), false)
+
+		for name, id := range map[string]int64{
+			"Cy": gatetest.BenID, "Dee": 1087968824, "Eve": -100, "anyone": 0, "Initiator": 0, "@ana": 0, "a b": 0, "": 0, "-x": 0, "\u3164": 0,
+		} {
+			if _, err := w.Admin.AddPerson(t.Context(), name, id, nil); approval.CodeOf(err) != api.CodeInvalid {
+				t.Errorf("%q with %d: %v", name, id, err)
+			}
+		}
+		person, err := w.Admin.AddPerson(t.Context(), "BEN", 0, []string{"ops", "ops"})
+		w.Must(err)
+		same(t, person, approval.Person{Name: "Ben", TelegramID: gatetest.BenID, Groups: []string{"ops"}, CreatedAt: w.Clock.Now()})
+	})
+}
+
+func TestBindNeedsEnrolmentAndKeepsTheScope(t *testing.T) {
+	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
+		group, topic := w.Bind(-100, "shop"), approval.ChatRef{ID: -100, Topic: 7}
+		in := func(id int64, chat approval.ChatRef) directory.Sender {
+			return directory.Sender{TelegramID: id, Chat: chat}
+		}
+		same(t, approval.CodeOf(w.Admin.Unbind(t.Context(), in(999, group))), approval.CodeNotEnrolled)
+		w.Must(w.Admin.Unbind(t.Context(), in(gatetest.BenID, topic)))
+		same(t, []bool{bound(w, group), bound(w, topic)}, []bool{true, false})
+		_, err := w.Admin.Bind(t.Context(), in(999, topic))
+		same(t, approval.CodeOf(err), approval.CodeNotEnrolled)
+		for _, ref := range []approval.ChatRef{topic, group} {
+			chat, err := w.Admin.Bind(t.Context(), in(gatetest.BenID, ref))
+			w.Must(err)
+			same(t, chat.Projects, []string{"shop"})
+			w.Must(w.Admin.RemoveChat(t.Context(), group))
+			same(t, bound(w, group) || bound(w, topic), false)
+		}
+		same(t, approval.CodeOf(w.Admin.RemoveChat(t.Context(), group)), api.CodeNotFound)
+	})
+}
+
+func TestTokens(t *testing.T) {
+	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
+		for _, spec := range []approval.Token{
+			{}, {Agent: "a", Person: "Ana"}, {Person: "Ana", Host: true}, {Person: "Cy"}, {Agent: "a", Owner: "Cy"},
+			{Agent: "a\n"}, {Agent: "a", Projects: []string{""}},
+		} {
+			if _, _, err := w.Admin.CreateToken(t.Context(), spec); approval.CodeOf(err) == "" {
+				t.Errorf("%+v: %v", spec, err)
+			}
+		}
+		valid := func(credential string) bool {
+			_, err := w.Gate.Authenticate(t.Context(), credential)
+			return err == nil
+		}
+		returned, first, err := w.Admin.BorrowToken(t.Context(), "ana", time.Minute)
+		w.Must(err)
+		_, second, err := w.Admin.BorrowToken(t.Context(), "ana", time.Minute)
+		w.Must(err)
+		w.Must(w.Admin.ReturnToken(t.Context(), returned.ID))
+		same(t, []bool{valid(first), valid(second), valid(returned.Hash), valid("")}, []bool{false, true, false, false})
+		w.Advance(time.Minute)
+		same(t, valid(second), false)
+	})
+}

@@ -1,0 +1,102 @@
+package directory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/secret"
+)
+
+const (
+	// PairingLife is how long a pairing code works.
+	PairingLife = 10 * time.Minute
+	// MaxGuesses is how many wrong codes shut one Telegram account out. The limit is per account,
+	// so that a stranger cannot shut others out; a code's 80 bits are what stop many accounts.
+	MaxGuesses = 5
+	// GuessMemory is how long after its last wrong code an account is forgiven.
+	GuessMemory = 15 * time.Minute
+)
+
+// StartPairing returns a single-use code that enrols whoever sends it as name. It replaces any
+// earlier code for that name.
+func (a *Admin) StartPairing(ctx context.Context, name string) (code string, err error) {
+	if err := checkPersonName(name); err != nil {
+		return "", err
+	}
+	code = newPairingCode()
+	return code, a.store.Write(ctx, func(tx *store.Tx) error {
+		person, _ := tx.Directory().Person(name)
+		return startPairing(tx, administrator(), cmp.Or(person.Name, name), code)
+	})
+}
+
+func newPairingCode() string { return strings.ToUpper(secret.NewID()) }
+
+func startPairing(tx *store.Tx, by approval.Actor, name, code string) error {
+	if err := tx.DeletePairingCodes(name); err != nil {
+		return err
+	}
+	if err := tx.PutTicket(store.TicketPairing, secret.Hash(code), name, PairingLife); err != nil {
+		return err
+	}
+	return audit(tx, by, approval.EventPairingStarted, name)
+}
+
+// Pair spends a code: it enrols the sender, and binds the chat in which they sent it.
+func (a *Admin) Pair(ctx context.Context, from Sender, code string) (approval.Person, error) {
+	var person approval.Person
+	err := a.store.Write(ctx, func(tx *store.Tx) error {
+		name, err := redeem(tx, from, strings.ToUpper(strings.TrimSpace(code)))
+		if err != nil {
+			return err
+		}
+		// Spent even if the enrolment is refused, since others in a group may have read it by now.
+		if err := tx.DeletePairingCodes(name); err != nil {
+			return err
+		}
+		person, err = enrol(tx, from.actor(approval.Person{Name: name}), name, PersonChange{TelegramID: from.TelegramID})
+		if err != nil {
+			return err
+		}
+		if err := audit(tx, from.actor(person), approval.EventPaired, describePerson(person)); err != nil {
+			return err
+		}
+		_, err = rebind(tx, from.actor(person), from.Chat, from.ChatTitle)
+		return err
+	})
+	return person, err
+}
+
+// redeem returns the name that a code stands for, and counts a wrong code against its sender.
+func redeem(tx *store.Tx, from Sender, code string) (string, error) {
+	account := approval.ChatRef{ID: from.TelegramID}.String()
+	counted, err := tx.Ticket(store.TicketGuesses, account)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return "", err
+	}
+	guesses, _ := strconv.Atoi(counted) // none so far, if it is empty
+	if guesses >= MaxGuesses {
+		return "", approval.Refuse(approval.CodeGuessLimit,
+			"Too many wrong codes. Wait %d minutes, then use a new code from `assent pair NAME`.", int(GuessMemory.Minutes()))
+	}
+	name, err := tx.Ticket(store.TicketPairing, secret.Hash(code))
+	if !errors.Is(err, store.ErrNotFound) {
+		return name, err
+	}
+	if err := tx.PutTicket(store.TicketGuesses, account, strconv.Itoa(guesses+1), GuessMemory); err != nil {
+		return "", err
+	}
+	entry := approval.Actor{Label: account, Surface: approval.SurfaceTelegram}.Entry(approval.EventPairingRefused, tx.Now)
+	entry.Chat, entry.Reason = from.Chat.String(), string(approval.CodeBadPairing)
+	if err := tx.Audit(entry); err != nil {
+		return "", err
+	}
+	return "", approval.Refuse(approval.CodeBadPairing,
+		"That code is wrong, used or expired. Get a new one with `assent pair NAME` on the gate's machine.")
+}

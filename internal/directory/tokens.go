@@ -1,0 +1,137 @@
+package directory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/secret"
+)
+
+// CreateToken stores a token with the Person, or the Agent, Owner, Host, Guests and Projects, of spec.
+// The credential is returned this once, and only its hash is kept.
+func (a *Admin) CreateToken(ctx context.Context, spec approval.Token) (token approval.Token, credential string, err error) {
+	if err := checkSpec(spec); err != nil {
+		return token, "", err
+	}
+	if spec.Projects, err = cleanProjects(spec.Projects); err != nil {
+		return token, "", err
+	}
+	credential = secret.NewToken()
+	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
+		if token, err = addToken(tx, spec, credential); err != nil {
+			return err
+		}
+		return audit(tx, administrator(), approval.EventTokenCreated, describeToken(token))
+	})
+	return token, credential, err
+}
+
+func checkSpec(spec approval.Token) error {
+	switch {
+	case (spec.Agent == "") == (spec.Person == ""):
+		return approval.Refuse(api.CodeInvalid, "a token is for an agent or for a person; give one of --agent and --person")
+	case strings.EqualFold(spec.Agent, approval.TurnAgent):
+		return approval.Refuse(api.CodeInvalid, "the agent %q is every chat turn's; choose another name", approval.TurnAgent)
+	case spec.Guests && (!spec.Host || spec.Owner != ""):
+		return approval.Refuse(api.CodeInvalid, "--guests is for a host's token with no owner; add --host, and leave --owner out")
+	case spec.Agent != "":
+		return approval.CheckName("the agent's name", spec.Agent)
+	case spec.Owner != "" || spec.Host || len(spec.Projects) > 0:
+		return approval.Refuse(api.CodeInvalid, "--owner, --host and --project are for an agent's token; leave them out")
+	}
+	return nil
+}
+
+func addToken(tx *store.Tx, token approval.Token, credential string) (approval.Token, error) {
+	token.ID, token.Hash, token.CreatedAt = secret.NewID(), secret.Hash(credential), tx.Now
+	for _, name := range []*string{&token.Person, &token.Owner} {
+		if *name != "" {
+			person, err := enrolled(tx.Directory(), *name)
+			if err != nil {
+				return token, err
+			}
+			*name = person.Name
+			// Even if the clock was set back, it must not look like the token of an earlier person of that name.
+			if token.CreatedAt.Before(person.CreatedAt) {
+				token.CreatedAt = person.CreatedAt
+			}
+		}
+	}
+	return token, tx.AddToken(token)
+}
+
+func describeToken(t approval.Token) string {
+	text := "token " + t.ID + " for " + cmp.Or(t.Person, "agent "+t.Agent)
+	if t.Host {
+		text += ", a host"
+	}
+	if t.Guests {
+		text += " with guests"
+	}
+	if t.Owner != "" {
+		text += ", owned by " + t.Owner
+	}
+	if len(t.Projects) > 0 {
+		text += ", projects: " + strings.Join(t.Projects, ", ")
+	}
+	return text
+}
+
+// RevokeToken ends a token. The requests that it made and has not claimed end with it.
+func (a *Admin) RevokeToken(ctx context.Context, id string) error {
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		token, ok := tx.Directory().Token(id)
+		if !ok {
+			return approval.Refuse(api.CodeNotFound, "there is no token with that id; `assent tokens list` shows the ids")
+		}
+		return revokeToken(tx, token)
+	})
+}
+
+func revokeToken(tx *store.Tx, token approval.Token) error {
+	if err := tx.DeleteToken(token.ID); err != nil {
+		return err
+	}
+	return audit(tx, administrator(), approval.EventTokenRevoked, describeToken(token))
+}
+
+// endOutdatedTurns ends each chat turn whose person or chat no longer has the standing that its
+// token was made with.
+func endOutdatedTurns(tx *store.Tx) error {
+	dir := tx.Directory()
+	for _, token := range dir.Tokens {
+		_, enrolled := dir.Person(token.Owner)
+		binding := dir.Binding(token.Chat)
+		if token.IsTurn() && (!enrolled || !binding.Bound || !slices.Equal(binding.Projects, token.Projects)) {
+			if err := tx.DeleteToken(token.ID); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// BorrowToken makes a short-lived token with which one command acts as a person. It is not in the
+// audit, which records what is done with it. Give it back with ReturnToken.
+func (a *Admin) BorrowToken(ctx context.Context, name string, life time.Duration) (token approval.Token, credential string, err error) {
+	if err := checkPersonName(name); err != nil {
+		return token, "", err
+	}
+	credential = secret.NewToken()
+	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
+		token, err = addToken(tx, approval.Token{Person: name, ExpiresAt: tx.Now.Add(life)}, credential)
+		return err
+	})
+	return token, credential, err
+}
+
+// ReturnToken ends a borrowed token.
+func (a *Admin) ReturnToken(ctx context.Context, id string) error {
+	return a.store.Write(ctx, func(tx *store.Tx) error { return tx.DeleteToken(id) })
+}

@@ -1,0 +1,303 @@
+package query_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/query"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/store/storetest"
+)
+
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+
+var noon = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func same[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s:\ngot  %+v\nwant %+v", what, got, want)
+	}
+}
+
+// add stores requests a gap of seqs apart, so that a few of them span many blocks of the index.
+func add(t *testing.T, location string, s *store.Store, gap int, requests ...*approval.Request) {
+	t.Helper()
+	for batch := range slices.Chunk(requests, 1+len(requests)/25) {
+		must(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
+			for _, r := range batch {
+				if r.ID = fmt.Sprint("r", rand.Int64()); r.Args == nil {
+					r.Args = []byte("{}")
+				}
+				err = errors.Join(err, tx.AddRequest(r, api.AuditEntry{}))
+			}
+			return err
+		}))
+		storetest.Exec(t, location, fmt.Sprintf(`UPDATE audit SET id = id + %d WHERE id = (SELECT max(id) FROM audit)`, gap))
+	}
+}
+
+func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
+
+func end(random *rand.Rand, r *approval.Request) {
+	at := r.CreatedAt.Add(time.Minute)
+	if decision := pick(random, api.ApproveOnce, api.Deny, ""); decision == "" {
+		r.End(api.StatusExpired, api.ReasonTimeout, "", at)
+	} else {
+		r.Settle(decision, api.ReasonPerson, approval.Actor{Person: pick(random, "Ana", "Ben")}, at)
+	}
+}
+
+func selects(f query.Filter, r *approval.Request) bool {
+	is := func(wanted, value string) bool { return wanted == "" || strings.EqualFold(wanted, value) }
+	voted := r.Status == api.StatusApproved && slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return is(f.Person, v.Person) })
+	return is(f.Status, string(r.Status)) && is(f.Agent, r.Agent) && is(f.Tool, r.Tool) && is(f.Project, r.Project) &&
+		(is(f.Person, r.DecidedBy.Person) || voted) && strings.Contains(r.Summary, f.Words) &&
+		!r.CreatedAt.Before(f.From) && (f.To.IsZero() || r.CreatedAt.Before(f.To))
+}
+
+func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, location string) {
+		s, other := storetest.Open(t, location, store.Options{}), storetest.Open(t, location, store.Options{})
+		h, random := query.New(s), rand.New(rand.NewPCG(1, 2))
+		var all []*approval.Request
+		check := func(stage string) {
+			for range 25 {
+				moment := func() time.Time {
+					return pick(random, time.Time{}, noon.Add(time.Duration(random.IntN(700)-20)*time.Minute))
+				}
+				f := query.Filter{
+					Status: pick(random, "", "", "", "approved", "denied", "pending"), Agent: pick(random, "", "", "A", "b"),
+					Tool: pick(random, "", "", "", "X", "y", "\x00"), Person: pick(random, "", "", "", "ana", "Cy"),
+					Project: pick(random, "", "", "", "BÜRO"), Words: pick(random, "", "", "push"),
+					From: moment(), To: moment(), Limit: pick(random, 7, 100),
+				}
+				var got, want []int64
+				for _, r := range slices.Backward(all) {
+					if selects(f, r) {
+						want = append(want, r.Seq)
+					}
+				}
+				for more := true; more; more = f.Before != 0 {
+					page, next, err := h.Page(t.Context(), f)
+					must(t, err)
+					for _, r := range page {
+						got = append(got, r.Seq)
+					}
+					f.Before = next
+				}
+				same(t, fmt.Sprintf("%s, %+v", stage, f), got, want)
+			}
+			o, err := h.Overview(t.Context(), noon.Add(24*time.Hour))
+			must(t, err)
+			counted := 0
+			for _, day := range o.Days {
+				counted += day.Total()
+			}
+			ended := len(slices.DeleteFunc(slices.Clone(all), (*approval.Request).Pending))
+			same(t, stage+", endings and sample", []int{counted, o.Sample}, []int{ended, ended})
+		}
+		file := func() {
+			var nodes sync.WaitGroup
+			var errs [2]error
+			for i, node := range []*store.Store{s, other} {
+				nodes.Go(func() { errs[i] = node.FileHistory(t.Context()) })
+			}
+			nodes.Wait()
+			must(t, errors.Join(errs[:]...))
+		}
+		for round := range 3 {
+			var batch []*approval.Request
+			for i := range 200 {
+				// Now and then the clock is wrong by hours.
+				minutes := round*200 + i + pick(random, append(make([]int, 60), -300, 300)...)
+				r := &approval.Request{
+					Status: api.StatusPending, Agent: pick(random, "a", "b"), Tool: pick(random, "x", "x", "x", "y"),
+					Project: pick(random, "", "büro", "Büro"), Summary: pick(random, "push", "pull"),
+					Votes:     pick(random, nil, []api.Vote{{Person: "Cy"}}),
+					CreatedAt: noon.Add(time.Duration(minutes) * time.Minute),
+				}
+				if random.IntN(3) > 0 {
+					end(random, r)
+				}
+				batch = append(batch, r)
+			}
+			add(t, location, s, []int{60, 600, 600}[round], batch...)
+			all = append(all, batch...)
+			check("before filing")
+			file()
+			check("after filing")
+		}
+		must(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
+			for _, r := range all[10:] {
+				if r.Pending() {
+					end(random, r)
+					err = errors.Join(err, tx.SaveRequest(r))
+				}
+			}
+			return err
+		}))
+		check("after late endings")
+		file()
+		check("after filing those")
+	})
+}
+
+func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
+	location := storetest.SQLite(t)
+	s := storetest.Open(t, location, store.Options{})
+	now := noon.In(time.FixedZone("Kathmandu", 5*3600+45*60))
+	midnight := time.Date(2026, 3, 20, 0, 0, 0, 0, now.Location())
+	decided := func(at time.Time, wait time.Duration, tool string, decision api.Decision, reason api.Reason, person string) *approval.Request {
+		r := &approval.Request{Agent: "bot", Tool: tool, CreatedAt: at.Add(-wait)}
+		r.Settle(decision, reason, approval.Actor{Person: person}, at)
+		return r
+	}
+	granted := decided(now, 0, "ls", api.ApproveOnce, api.ReasonGrant, "Ana")
+	granted.GrantID = "g"
+	add(t, location, s, 600,
+		decided(now.AddDate(0, 0, -14), time.Hour, "old", api.Deny, api.ReasonPerson, "Ana"),
+		decided(midnight.Add(-time.Second), 10*time.Second, "push", api.Deny, api.ReasonPerson, "Ana"),
+		decided(midnight, 20*time.Second, "push", api.ApproveOnce, api.ReasonNotClaimed, "Ana"),
+		decided(now, 90*time.Second, "rm", api.ApproveOnce, api.ReasonPerson, "Ben"),
+		decided(now, 0, "ls", api.ApproveOnce, api.ReasonRule, ""),
+		decided(now, 0, "push", api.Deny, api.ReasonRepeat, "Ana"), granted,
+		&approval.Request{Agent: "bot", Tool: "push", Status: api.StatusExpired, CreatedAt: now, DecidedAt: now})
+	must(t, s.FileHistory(t.Context()))
+	o, err := query.New(s).Overview(t.Context(), now)
+	must(t, err)
+	same(t, "today", o.Days[13].Tally, store.Tally{Start: midnight, Approved: 2, Automatic: 3, Unanswered: 1})
+	same(t, "yesterday", o.Days[12].Tally, store.Tally{Start: midnight.AddDate(0, 0, -1), Denied: 1})
+	same(t, "sample", fmt.Sprint(o.Days[0].Total(), o.Sample, o.Partial, o.Answered, o.Median, o.P90), "0 4 false 3 20s 1m30s")
+	same(t, "calls", fmt.Sprintln(len(o.Frequent), o.Frequent[0].Latest.Tool, o.Frequent[0].Count, o.Frequent[0].Latest.Status), "2 push 3 expired\n")
+
+	var many []*approval.Request
+	for range 1000 {
+		many = append(many, decided(now, time.Second, "rm", api.Deny, api.ReasonPerson, "Ana"))
+	}
+	add(t, location, s, 0, many...)
+	o, err = query.New(s).Overview(t.Context(), now)
+	must(t, err)
+	same(t, "a busy day", fmt.Sprint(o.Days[13].Denied, o.Sample, o.Partial, o.Since.Equal(now.Add(-time.Second))), "1000 1000 true true")
+}
+
+func TestNoCellCanBecomeAFormula(t *testing.T) {
+	location := storetest.SQLite(t)
+	s := storetest.Open(t, location, store.Options{})
+	texts := []string{
+		"=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1", "\n=1", "\x00=1", "\u200b=1", "\u00a0=1", "＝1", `"=1`, `",=1`,
+		"a;=1", `a;"=1`, "a; -1", ";=1", "a\t=1", "a\n=1", "a\r=1",
+	}
+	add(t, location, s, 0, &approval.Request{
+		Status: api.StatusDenied, Tool: "=1", Summary: "=1+1", Cwd: "=1", Session: "=1", Project: "=1", Initiator: "=1",
+		Args: []byte("-1"), DecidedBy: approval.Actor{Label: "@ana"},
+	})
+	var requests []*approval.Request
+	for _, text := range append(texts, "plain; text, é") {
+		requests = append(requests, &approval.Request{Status: api.StatusDenied, Summary: text, Comment: text, Result: text})
+	}
+	add(t, location, s, 0, requests...)
+	var out strings.Builder
+	must(t, query.New(s).ExportCSV(t.Context(), query.Filter{}, &out))
+	rows, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
+	must(t, err)
+	same(t, "rows", len(rows), len(texts)+3)
+	summary := slices.Index(rows[0], "summary")
+	same(t, "summaries", []string{rows[1][summary], rows[len(rows)-1][summary]}, []string{"plain; text, é", "'=1+1"})
+	otherwiseSplit := strings.FieldsFunc(out.String(), func(c rune) bool { return strings.ContainsRune(";\t\r\n", c) })
+	for _, cell := range slices.Concat(append(rows, otherwiseSplit)...) {
+		if start := []rune(strings.TrimLeft(cell, "\" \x00\u00a0\u200b") + "x")[0]; strings.ContainsRune("=+-@＝", start) {
+			t.Errorf("the cell %q would run", cell)
+		}
+	}
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, location string) {
+		s := storetest.Open(t, location, store.Options{})
+		var requests []*approval.Request
+		for range 600 {
+			requests = append(requests, &approval.Request{Status: api.StatusDenied, Args: []byte(`{"n":12345678901234567890,"s":"a\n<b>"}`)})
+		}
+		add(t, location, s, 100, requests...)
+		must(t, s.FileHistory(t.Context()))
+		h, gone := query.New(s), errors.New("the reader went away")
+
+		// More exports stall than the pool has connections.
+		var stalled, exports sync.WaitGroup
+		release := make(chan struct{})
+		for _, export := range slices.Repeat([]func(context.Context, query.Filter, io.Writer) error{h.ExportCSV, h.ExportJSONL}, 5) {
+			stalled.Add(1)
+			exports.Go(func() {
+				err := export(t.Context(), query.Filter{}, writerFunc(func([]byte) (int, error) {
+					stalled.Done()
+					<-release
+					return 0, gone
+				}))
+				same(t, "a failed write", err, gone)
+			})
+		}
+		stalled.Wait()
+		var out bytes.Buffer
+		must(t, h.ExportJSONL(t.Context(), query.Filter{Limit: 1}, &out))
+		close(release)
+		exports.Wait()
+		lines := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
+		same(t, "lines", len(lines), len(requests))
+		var oldest api.Request
+		must(t, json.Unmarshal([]byte(lines[599]), &oldest))
+		same(t, "the last line", oldest.ID+string(oldest.Args), requests[0].ID+string(requests[0].Args))
+
+		ctx, cancel := context.WithCancel(t.Context())
+		err := h.ExportCSV(ctx, query.Filter{}, writerFunc(func(p []byte) (int, error) { cancel(); return len(p), nil }))
+		same(t, "a cancelled export", errors.Is(err, context.Canceled), true)
+	})
+}
+
+func TestRunFilesAndSaysWhenItCannot(t *testing.T) {
+	location := storetest.SQLite(t)
+	s := storetest.Open(t, location, store.Options{Fault: func(statement string, _ bool) error {
+		if strings.HasPrefix(statement, "INSERT INTO history_lists") {
+			return errors.New("disk full")
+		}
+		return nil
+	}})
+	add(t, location, s, 600, &approval.Request{Status: api.StatusDenied}, &approval.Request{Status: api.StatusDenied})
+	ctx, cancel := context.WithCancel(t.Context())
+	var logged string
+	query.New(s).Run(ctx, slog.New(slog.NewTextHandler(writerFunc(func(p []byte) (int, error) {
+		logged = string(p)
+		cancel()
+		return len(p), nil
+	}), nil)))
+	page, _, err := query.New(s).Page(t.Context(), query.Filter{})
+	must(t, err)
+	same(t, "the log, and what is still found", fmt.Sprint(strings.Contains(logged, "disk full"), len(page)), "true 2")
+}

@@ -1,0 +1,140 @@
+package inbox
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // the reader's zone, on a machine with no table of zones
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/query"
+	"github.com/assent/assent/internal/store"
+)
+
+const historyPageSize = 50
+
+type historyPage struct {
+	Form  url.Values
+	Query string // the filter, without its place in the pages
+	Rows  []summary
+	Top   int64 // the Before that gives these rows again, whatever is asked meanwhile
+	Next  int64
+	// Reached is how far back a search got, if it stopped before it had filled the page.
+	Reached        time.Time
+	Statuses       []api.Status
+	Agents, People []string
+}
+
+// zone is the reader's time zone, in which a day begins and ends.
+func zone(form url.Values) *time.Location {
+	if location, err := time.LoadLocation(form.Get("zone")); err == nil {
+		return location
+	}
+	return time.UTC
+}
+
+func readFilter(form url.Values) (query.Filter, error) {
+	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
+	f := query.Filter{
+		Words: strings.Join(strings.Fields(form.Get("search")), " "), Status: field("status"), Agent: field("agent"), Tool: field("tool"),
+		Project: field("project"), Person: field("person"), Limit: historyPageSize,
+	}
+	for _, text := range []string{f.Words, f.Status, f.Agent, f.Tool, f.Project, f.Person} {
+		if err := approval.CheckLabel("a filter", text, approval.MaxLabel); err != nil {
+			return f, err
+		}
+	}
+	f.Before, _ = strconv.ParseInt(cmp.Or(field("top"), field("before")), 10, 64) // the newest page, if it is no number
+	for name, day := range map[string]*time.Time{"from": &f.From, "to": &f.To} {
+		var err error
+		if *day, err = time.ParseInLocation(time.DateOnly, field(name), zone(form)); err != nil && field(name) != "" {
+			return f, approval.Refuse(api.CodeInvalid, "Write the %q date as year-month-day, such as 2026-03-31.", name)
+		}
+	}
+	if !f.To.IsZero() {
+		f.To = f.To.AddDate(0, 0, 1) // the last day counts whole
+	}
+	return f, nil
+}
+
+func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	filter, err := readFilter(r.Form)
+	if err != nil {
+		return err
+	}
+	requests, next, err := query.New(in.store).Page(r.Context(), filter)
+	if err != nil {
+		return err
+	}
+	query := r.URL.Query()
+	query.Del("before")
+	query.Del("top")
+	query.Del("zone")
+	page := historyPage{Form: r.Form, Query: query.Encode(), Next: next, Statuses: []api.Status{
+		api.StatusPending, api.StatusApproved, api.StatusDenied, api.StatusExpired, api.StatusCancelled, api.StatusUndeliverable,
+	}}
+	if len(requests) > 0 {
+		page.Top = requests[0].Seq + 1
+	}
+	if next != 0 && len(requests) < historyPageSize && page.Query != "" {
+		page.Reached, err = in.timeOf(r.Context(), next)
+		if err != nil {
+			return err
+		}
+	}
+	dir := in.store.LastDirectory()
+	for _, request := range requests {
+		page.Rows = append(page.Rows, summarise(request.Wire(dir), session))
+	}
+	for _, person := range dir.People {
+		page.People = append(page.People, person.Name)
+	}
+	for _, token := range dir.Tokens {
+		if token.Agent != "" && !slices.Contains(page.Agents, token.Agent) {
+			page.Agents = append(page.Agents, token.Agent)
+		}
+	}
+	return in.render(w, "history", page)
+}
+
+// timeOf is when the request with a seq was made.
+func (in *Inbox) timeOf(ctx context.Context, seq int64) (time.Time, error) {
+	request, err := in.store.Read(ctx).RequestAt(seq)
+	if errors.Is(err, store.ErrNotFound) {
+		return time.Time{}, approval.Refuse(api.CodeNotFound, "Old requests were pruned during the search. Search again.")
+	}
+	return request.CreatedAt, err
+}
+
+// Link is this filter's address, from a place in its pages; 0 is the newest.
+func (p historyPage) Link(before int64) string {
+	if before == 0 {
+		return "#/history?" + p.Query
+	}
+	return "#/history?" + p.Query + "&before=" + strconv.FormatInt(before, 10)
+}
+
+type exporter func(*query.History, context.Context, query.Filter, io.Writer) error
+
+func (in *Inbox) export(name, media string, write exporter) Handler {
+	return func(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
+		filter, err := readFilter(r.Form)
+		if err != nil {
+			return err
+		}
+		attach(w, name, media)
+		if err := write(query.New(in.store), r.Context(), filter, w); err != nil {
+			in.logFault(r, err)
+			panic(http.ErrAbortHandler) // a broken connection, so that half a file cannot pass for a whole one
+		}
+		return nil
+	}
+}

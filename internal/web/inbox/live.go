@@ -1,0 +1,181 @@
+package inbox
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/web/httpapi"
+)
+
+// heartbeat keeps proxies from closing a quiet stream. The page takes a longer silence for a drop.
+const heartbeat = 10 * time.Second
+
+// handover is how long a page that has gone still counts as a surface: it may be reloading, or
+// passing the stream to another tab.
+const handover = 2 * time.Second
+
+// update is one event of the page's stream.
+type update struct {
+	// Type is "state"; "request"; "ready", once every pending request has been sent; or "beat".
+	Type     string    `json:"type"`
+	Now      time.Time `json:"now"`
+	ID       string    `json:"id,omitempty"`
+	Row      string    `json:"row,omitempty"` // HTML; absent for a request that this stream never listed
+	Person   string    `json:"person,omitempty"`
+	PausedBy string    `json:"pausedBy,omitempty"`
+}
+
+// feed keeps one open page true.
+type feed struct {
+	in      *Inbox
+	session approval.Token
+	listed  map[string]bool // the requests that it has sent a row for, until they end
+
+	mu sync.Mutex
+	w  http.ResponseWriter
+}
+
+func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	ctx, end := httpapi.UntilShutdown(r.Context())
+	defer end()
+	// The start is fixed first, so that a request which counts on this page is always in it.
+	after, err := in.gate.LastEventID(ctx)
+	if err != nil || r.Method == http.MethodHead {
+		return err
+	}
+	stop, err := in.gate.Watch(ctx, session)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Header().Set("X-Accel-Buffering", "no") // nginx would hold events back
+
+	f := &feed{in: in, session: session, listed: map[string]bool{}, w: w}
+	var beating sync.WaitGroup
+	beating.Go(func() { f.beat(ctx); end() })
+	if err = f.snapshot(ctx); err == nil {
+		err = in.gate.Follow(ctx, session, after, func(event api.Event) error { return f.follow(ctx, event) })
+	}
+	if ctx.Err() == nil && approval.CodeOf(err) == "" {
+		in.logFault(r, err)
+	}
+	end()
+	beating.Wait()
+	if r.Context().Err() != nil {
+		awaitHandover(r.Context())
+	}
+	return nil // the page learns of a lasting cause when it reconnects
+}
+
+func awaitHandover(request context.Context) {
+	serving, end := httpapi.UntilShutdown(context.WithoutCancel(request))
+	defer end()
+	select {
+	case <-time.After(handover):
+	case <-serving.Done():
+	}
+}
+
+// beat returns when the page has gone, or its session has run out. It beats by the machine's clock
+// and not the gate's, as the page's watchdog does.
+func (f *feed) beat(ctx context.Context) {
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	expired := f.in.gate.Clock().At(f.session.ExpiresAt)
+	for f.send(update{Type: "beat"}) == nil {
+		select {
+		case <-ticker.C:
+		case <-expired:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// snapshot holds one request in memory at a time.
+func (f *feed) snapshot(ctx context.Context) error {
+	if err := f.state(ctx); err != nil {
+		return err
+	}
+	ids, err := f.in.store.Read(ctx).PendingIDs()
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		r, err := f.in.gate.Request(ctx, id)
+		if err != nil {
+			return err
+		}
+		f.listed[id] = true
+		if err := f.request(f.in.gate.Wire(r)); err != nil {
+			return err
+		}
+	}
+	return f.send(update{Type: "ready"})
+}
+
+func (f *feed) follow(ctx context.Context, event api.Event) error {
+	switch {
+	case event.Event == approval.EventPersonChanged || event.Event == approval.EventPersonRemoved:
+		return f.snapshot(ctx) // who may decide has changed
+	case event.Event == approval.EventPassed:
+		return nil
+	case event.Request == nil || event.Event == approval.EventGrantRevoked:
+		return f.state(ctx)
+	}
+	return f.request(*event.Request)
+}
+
+func (f *feed) state(ctx context.Context) error {
+	dir, err := f.in.gate.Directory(ctx)
+	if err != nil {
+		return err
+	}
+	return f.send(update{Type: "state", Person: redact.Line(f.session.Person), PausedBy: redact.Line(dir.Pause.By)})
+}
+
+func (f *feed) request(r api.Request) (err error) {
+	change := update{Type: "request", ID: r.ID}
+	if r.Status == api.StatusPending || f.listed[r.ID] {
+		if change.Row, err = f.in.html("row", summarise(r, f.session)); err != nil {
+			return err
+		}
+	}
+	if settled(r) {
+		delete(f.listed, r.ID)
+	} else if change.Row != "" {
+		f.listed[r.ID] = true
+	}
+	return f.send(change)
+}
+
+func settled(r api.Request) bool {
+	if r.Status == api.StatusApproved {
+		return r.Outcome != "" && r.Outcome != api.OutcomeRunning
+	}
+	return r.Status != api.StatusPending
+}
+
+// send fails only when the page has gone.
+func (f *feed) send(change update) error {
+	change.Now = f.in.gate.Clock().Now()
+	data, err := json.Marshal(change)
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if _, err := fmt.Fprintf(f.w, "data: %s\n\n", data); err != nil || http.NewResponseController(f.w).Flush() != nil {
+		return context.Canceled
+	}
+	return nil
+}

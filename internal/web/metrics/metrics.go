@@ -1,0 +1,116 @@
+// Package metrics counts what one node does, and serves that in Prometheus's text format.
+//
+// The format is written here because Prometheus's client library does work at start, which every
+// hook call would pay for. Label values are the gate's own constants, never an agent's text.
+package metrics
+
+import (
+	"context"
+	"maps"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/health"
+)
+
+// scrapeTimeout bounds a scrape's wait for the database.
+const scrapeTimeout = 2 * time.Second
+
+// Gate is what a scrape asks of the gate.
+type Gate interface {
+	Health(context.Context) health.Report
+	CountPending(context.Context) (int, error)
+}
+
+// Metrics is safe for concurrent use.
+type Metrics struct {
+	mu     sync.Mutex
+	counts counts
+}
+
+type counts struct {
+	requests                          uint64
+	endings, outcomes, telegramErrors pairCounter
+	toDecide, deliveryLag             histogram
+}
+
+// New starts from zero.
+func New() *Metrics {
+	return &Metrics{counts: counts{endings: pairCounter{}, outcomes: pairCounter{}, telegramErrors: pairCounter{}}}
+}
+
+// Observe counts the steps of one commit.
+func (m *Metrics) Observe(steps []store.Step) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, step := range steps {
+		switch c, labels := &m.counts, [2]string{step.Event, step.Reason}; step.Event {
+		case approval.EventRequested:
+			c.requests++
+		case approval.EventDelivered:
+			c.deliveryLag.observe(step.Age)
+		case string(api.StatusApproved), string(api.StatusDenied),
+			string(api.StatusExpired), string(api.StatusCancelled), string(api.StatusUndeliverable):
+			if c.endings[labels]++; step.Reason == string(api.ReasonPerson) {
+				c.toDecide.observe(step.Age)
+			}
+		case string(api.OutcomeSucceeded), string(api.OutcomeFailed), string(api.OutcomeUnknown), string(api.OutcomeNotRun):
+			c.outcomes[labels]++
+		}
+	}
+}
+
+// TelegramFailed counts a failed call to the Bot API. Its code is 0 if no answer arrived.
+func (m *Metrics) TelegramFailed(method string, code int) {
+	shown := "none"
+	if code != 0 {
+		shown = strconv.Itoa(code)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.counts.telegramErrors[[2]string{method, shown}]++
+}
+
+func (m *Metrics) snapshot() counts {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	c := m.counts
+	c.endings, c.outcomes, c.telegramErrors = maps.Clone(c.endings), maps.Clone(c.outcomes), maps.Clone(c.telegramErrors)
+	return c
+}
+
+// Before serves GET /metrics, and leaves everything else to next.
+func (m *Metrics) Before(g Gate, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/metrics" || (r.Method != http.MethodGet && r.Method != http.MethodHead) {
+			next.ServeHTTP(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+		w.Header().Set("Cache-Control", "no-store")
+		_, _ = w.Write(m.scrape(r.Context(), g)) // a scraper that has gone cannot be told
+	})
+}
+
+// scrape leaves out the pending count when the database gives none, since 0 would be untrue.
+func (m *Metrics) scrape(ctx context.Context, g Gate) (p page) {
+	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
+	defer cancel()
+	p.health(g.Health(ctx))
+	if pending, err := g.CountPending(ctx); err == nil {
+		p.gauge("assent_pending_requests", "Requests that wait for a decision, on all nodes.", pending)
+	}
+	c := m.snapshot()
+	p.counter("assent_requests_total", "Requests made.", c.requests)
+	p.pairCounter("assent_endings_total", "Requests that stopped being pending.", "status", "reason", c.endings)
+	p.pairCounter("assent_outcomes_total", "What became of approved requests.", "outcome", "reason", c.outcomes)
+	p.histogram("assent_decision_seconds", "Time from a request to a person's decision.", c.toDecide)
+	p.histogram("assent_delivery_lag_seconds", "Time from a request to the arrival of each of its cards.", c.deliveryLag)
+	p.pairCounter("assent_telegram_errors_total", "Failed calls to the Bot API.", "method", "code", c.telegramErrors)
+	return p
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/config"
+)
+
+const (
+	allowEcho  = "[[rules]]\nname = 'echo'\ntool = ['mcp__bench__echo']\neffect = 'allow'\n"
+	echoCall   = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"echo","arguments":{"message":"hello"}}}` + "\n"
+	echoServer = `while read -r line; do id=${line#*'"id":'}; echo '{"jsonrpc":"2.0","id":'"${id%%,*}"',"result":{"content":[]}}'; done`
+)
+
+// BenchmarkProxy makes a tool call that a rule allows, with and without `assent mcp proxy`, in turn
+// with the floor's round trip. The target for added/floor is at most 3.
+//
+//	go test ./test/bench -run '^$' -bench Proxy -benchtime 100x
+func BenchmarkProxy(b *testing.B) {
+	must := func(err error) {
+		b.Helper()
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	home := config.Home(b.TempDir())
+	build := exec.CommandContext(b.Context(), "go", "build", "-o", home.Resolve("assent"), "../../cmd/assent")
+	build.Stderr = os.Stderr
+	must(build.Run())
+	agentToken, personToken, err := prepareHome(b.Context(), home)
+	must(err)
+	text, err := os.ReadFile(home.ConfigFile())
+	must(errors.Join(err, os.WriteFile(home.ConfigFile(), append(text, allowEcho...), 0o600), config.WritePrivate(home.AgentTokenFile(), agentToken)))
+	url, stop, err := spawn(gateRole, settings{dir: string(home)})
+	must(err)
+	defer func() { must(stop()) }()
+	floor, err := startFloor(b.Context(), settings{dir: string(home)})
+	must(err)
+	defer func() { must(floor.stop()) }()
+	direct, err := startMCP("sh", "-c", echoServer)
+	must(err)
+	proxied, err := startMCP(home.Resolve("assent"), "mcp", "proxy", "--home", string(home), "--name", "bench", "--", "sh", "-c", echoServer)
+	must(err)
+
+	// Calls come in runs, so that a report still being written slows the next call and not the floor.
+	const run = 20
+	waits := map[*side][]time.Duration{}
+	for b.Loop() {
+		for _, s := range []*side{floor, direct, proxied} {
+			for range run {
+				waited, err := s.trip(b.Context())
+				must(err)
+				waits[s] = append(waits[s], waited)
+			}
+		}
+	}
+	must(errors.Join(direct.stop(), proxied.stop()))
+
+	person, err := client.New(url, personToken)
+	must(err)
+	reported := 0
+	for r, err := range person.Requests(b.Context(), client.RequestQuery{}) {
+		if must(err); r.Outcome == api.OutcomeSucceeded {
+			reported++
+		}
+	}
+	if reported != len(waits[proxied]) {
+		b.Fatalf("%d of %d calls are on record as succeeded", reported, len(waits[proxied]))
+	}
+	b.ReportMetric(0, "ns/op")
+	for unit, s := range map[string]*side{"floor-ms": floor, "direct-ms": direct, "proxied-ms": proxied} {
+		b.ReportMetric(median(waits[s]).Seconds()*1000, unit)
+	}
+	b.ReportMetric(float64(median(waits[proxied])-median(waits[direct]))/float64(median(waits[floor])), "added/floor")
+}
+
+// startMCP starts a stdio server, whose trip is one tool call.
+func startMCP(program string, args ...string) (*side, error) {
+	server := exec.Command(program, args...)
+	server.Env, server.Stderr = []string{"PATH=" + os.Getenv("PATH")}, os.Stderr
+	input, inputErr := server.StdinPipe()
+	output, outputErr := server.StdoutPipe()
+	replies, id := bufio.NewReader(output), 0
+	return &side{
+		stop: func() error { return errors.Join(input.Close(), server.Wait()) },
+		trip: func(context.Context) (time.Duration, error) {
+			id++
+			start := time.Now()
+			_, writeErr := fmt.Fprintf(input, echoCall, id)
+			reply, readErr := replies.ReadString('\n')
+			if !strings.Contains(reply, `"result":{"content":[]}`) {
+				return 0, errors.Join(fmt.Errorf("the call failed: %s", reply), writeErr, readErr)
+			}
+			return time.Since(start), nil
+		},
+	}, errors.Join(inputErr, outputErr, server.Start())
+}

@@ -1,0 +1,218 @@
+//go:build unix
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/store/storetest"
+)
+
+// chaosSettings has the action append its arguments to a file, so that its runs are counted
+// outside the gate, and linger, so that kills catch it running.
+const chaosSettings = `
+[[rules]]
+name = "two-operators"
+tool = ["deploy"]
+effect = "ask"
+approvers = ["group:ops"]
+quorum = 2
+
+[[rules]]
+name = "temporary-staff"
+tool = ["sign"]
+effect = "ask"
+approvers = ["group:temps"]
+
+[[rules]]
+name = "never"
+tool = ["wipe"]
+effect = "deny"
+
+[actions.record]
+description = "Count a run"
+command = ["sh", "-c", 'echo "$(cat)" >>"$0"; sleep 0.05', %q]
+`
+
+type chaos struct {
+	*cluster
+	*cast
+	damage
+	postgres *storetest.Server // nil on SQLite
+	runsFile string
+	settings string     // of every node, before any reload
+	random   *rand.Rand // for faults and changes
+
+	lastLabel        int            // of the requests that changes are tried on
+	effectiveChanges map[string]int // by name
+
+	jobs           []*job
+	redelivered    atomic.Int64
+	telegramFaults int
+}
+
+// TestChaos has agents, people and intruders act at random on real processes, while those are
+// killed and frozen, their database and Telegram fail, and people, grants, rules and the pause
+// change. The seed fixes every plan, though not how the processes interleave.
+func TestChaos(t *testing.T) {
+	t.Run("sqlite", func(t *testing.T) { newChaos(t, storetest.SQLite(t), nil).run() })
+	t.Run("postgres", func(t *testing.T) {
+		storetest.RequirePostgres(t)
+		server, err := storetest.StartServer()
+		must(t, err)
+		t.Cleanup(func() { must(t, server.Close()) })
+		newChaos(t, server.URL(), server).run()
+	})
+}
+
+func newChaos(t *testing.T, database string, postgres *storetest.Server) *chaos {
+	c := &chaos{postgres: postgres, runsFile: filepath.Join(t.TempDir(), "runs"), random: rand.New(rand.NewPCG(*seed, 1<<41))}
+	must(t, os.WriteFile(c.runsFile, nil, 0o600))
+	size := 1
+	if postgres != nil {
+		size = 3
+	}
+	c.settings = fmt.Sprintf(chaosSettings, c.runsFile)
+	c.lastLabel, c.effectiveChanges = 1_000_000, map[string]int{}
+	c.cluster = newCluster(t, database, size, c.settings)
+	c.startAll()
+	c.cast = c.enrol(database, byForm(16, 60))
+	return c
+}
+
+func (c *chaos) run() {
+	began := time.Now()
+	c.storm()
+	stormed := time.Since(began)
+	end := c.settle()
+	c.judge(end)
+	c.t.Logf("seed %d, %v of faults, %v in all", *seed, stormed.Round(time.Second), time.Since(began).Round(time.Second))
+	for _, n := range c.counts() {
+		c.t.Logf("%7d %s", n.got, n.name)
+		if n.got < n.least {
+			c.t.Errorf("too tame: %d %s, and at least %d are needed", n.got, n.name, n.least)
+		}
+	}
+	c.t.Logf("endings: %v; unrecorded copies of cards: %d", end.endings(), end.copies)
+	if c.postgres != nil {
+		c.t.Logf("takeover after a kill: %s; after a freeze: %s", spread(c.afterKill), spread(c.afterFreeze))
+	}
+}
+
+// storm goes by counts and not by time: so many requests for each fault, until all have been enough.
+func (c *chaos) storm() {
+	ctx, abort := context.WithCancel(c.t.Context())
+	disturbing, calm := context.WithCancel(ctx)
+	var background, players sync.WaitGroup
+	defer background.Wait()
+	defer players.Wait()
+	defer abort()
+	background.Go(func() { c.telegramFaults = disturbTelegram(disturbing, c.telegram) })
+
+	perFault, seats := byForm(30, 40), make(chan struct{}, byForm(24, 64))
+	faults, changes, changed := c.faults(), c.changes(), 0
+	for round := 0; round < byForm(20, 200) && c.tame() && !c.t.Failed(); round++ {
+		for _, fault := range faults {
+			// The fault strikes when half of its requests have begun.
+			halfway := make(chan struct{})
+			for i := range perFault {
+				j := c.plan(c.telegram, len(c.jobs), byForm(0.3, 0.15))
+				c.jobs = append(c.jobs, j)
+				players.Go(func() {
+					seats <- struct{}{}
+					defer func() { <-seats }()
+					if i == perFault/2 {
+						close(halfway)
+					}
+					c.play(ctx, j)
+				})
+			}
+			<-halfway
+			fault()
+			c.tryChange(changes[changed%len(changes)])
+			changed++
+		}
+		if *long {
+			c.t.Logf("%d requests and %d kills so far", len(c.jobs), c.kills)
+		}
+	}
+	players.Wait()
+	calm()
+}
+
+type count struct {
+	name       string
+	got, least int
+}
+
+func (c *chaos) tame() bool {
+	return slices.ContainsFunc(c.progress(), func(n count) bool { return n.got < n.least })
+}
+
+// progress is what the storm goes on for.
+func (c *chaos) progress() []count {
+	var approvals, runs, contestedRuns, taps, refusedTaps int
+	for _, j := range c.jobs {
+		j.note(func() {
+			if !j.staged {
+				runs += j.runs
+			}
+			if !j.staged && j.claimants > 1 {
+				contestedRuns += j.runs
+			}
+			for _, b := range j.ballots {
+				switch heard := b.heard(); {
+				case heard == refused && b.tap != nil && !slices.Contains(j.entitled, b.by):
+					refusedTaps++
+				case heard == decided && b.tap != nil:
+					taps++
+				}
+				if b.heard() == decided && b.decision != api.Deny {
+					approvals++
+				}
+			}
+		})
+	}
+	counts := []count{
+		{"requests", len(c.jobs), byForm(200, 10_000)},
+		{"acknowledged approvals", approvals, byForm(40, 3000)},
+		{"runs by callers", runs, byForm(30, 2000)},
+		{"of those, with rival claims", contestedRuns, byForm(10, 1000)},
+		{"runs by the gate", len(c.stagedRuns()), byForm(5, 500)},
+		{"taps that decided", taps, byForm(5, 300)},
+		{"refused taps by intruders", refusedTaps, byForm(5, 300)},
+		{"repeated updates", int(c.redelivered.Load()), byForm(1, 100)},
+		{"kills", c.kills, byForm(4, 200)},
+		{"kills with calls in flight", c.busyKills, byForm(2, 150)},
+		{"freezes", c.freezes, byForm(1, 15)},
+	}
+	for _, ch := range c.changes() {
+		counts = append(counts, count{ch.name + " that stopped a start", c.effectiveChanges[ch.name], byForm(1, 20)})
+	}
+	if c.postgres != nil {
+		counts = append(counts, count{"crashes of PostgreSQL", c.crashes, byForm(1, 5)})
+	}
+	return counts
+}
+
+func (c *chaos) counts() []count {
+	return append(c.progress(), count{"Telegram faults", c.telegramFaults, byForm(2, 100)})
+}
+
+func spread(times []time.Duration) string {
+	if len(times) == 0 {
+		return "none"
+	}
+	slices.Sort(times)
+	return fmt.Sprintf("median %.1f s, longest %.1f s, of %d", times[len(times)/2].Seconds(), times[len(times)-1].Seconds(), len(times))
+}

@@ -1,0 +1,56 @@
+package chaos
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+)
+
+// lifeStory is every order in which a request's steps may stand in the audit.
+var lifeStory = regexp.MustCompile(
+	`^requested( voted)*( denied| expired| cancelled| undeliverable| approved( not_run| claimed( unknown| not_run)?( succeeded| failed)?)?)?$`)
+
+// auditFault says how a request's entries, oldest first, disagree with it, or is empty.
+func auditFault(r api.Request, entries []api.AuditEntry) string {
+	var steps []string
+	for _, e := range entries {
+		if e.Event == string(r.Status) && (e.Person != r.DecidedBy || e.Surface != r.DecidedBySurface || e.Decision != r.Decision) {
+			return fmt.Sprintf("the audit has %s by %q via %q", e.Decision, e.Person, e.Surface)
+		}
+		if approval.ChangesState(e.Event) {
+			steps = append(steps, e.Event)
+		}
+	}
+	last := string(r.Outcome)
+	switch {
+	case r.Outcome == api.OutcomeRunning:
+		last = "claimed"
+	case r.Status == api.StatusPending:
+		last = "(requested|voted)"
+	case r.Outcome == "":
+		last = string(r.Status)
+	}
+	story := strings.Join(steps, " ")
+	if ends, _ := regexp.MatchString(last+"$", story); !ends || !lifeStory.MatchString(story) {
+		return "the audit has: " + story
+	}
+	return ""
+}
+
+// cardIsTrue reports whether a message shows how a request ended, who decided it and where.
+func cardIsTrue(card telegramtest.Message, r api.Request) bool {
+	wanted := []string{" " + string(r.Status), strings.ReplaceAll(string(r.Outcome), "_", " ")}
+	if r.DecidedBy != "" {
+		wanted = append(wanted, r.DecidedBy, " by "+r.DecidedByActor+" via "+r.DecidedBySurface)
+	}
+	for _, part := range wanted {
+		if !strings.Contains(card.Text, part) {
+			return false
+		}
+	}
+	return len(card.Buttons) == 0
+}

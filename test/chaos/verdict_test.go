@@ -1,0 +1,237 @@
+//go:build unix
+
+package chaos
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+)
+
+// The invariants. scripts/mutate looks for these names.
+const (
+	noRunWithoutApproval = "no run without a valid approval"
+	noStaleApproval      = "no start on an approval that has ceased to hold"
+	noRunTwice           = "no run twice"
+	onlyTheEntitled      = "only the entitled decide"
+	noAnswerLost         = "no acknowledged decision lost"
+	noCallerLost         = "a waiting caller keeps its request"
+	honestEndings        = "endings are honest"
+	cardsTrue            = "every known card is true"
+	auditAgrees          = "the audit agrees"
+	logsClean            = "logs hold no arguments"
+)
+
+// ending is what the gate says once the faults have stopped.
+type ending struct {
+	requests map[string]api.Request      // by their jobs' labels
+	entries  map[string][]api.AuditEntry // by their requests' ids
+	audit    []api.AuditEntry            // oldest first
+	copies   int
+	broken   map[string]int
+}
+
+// breach reports the first few breaches of each invariant in full.
+func (c *chaos) breach(end *ending, invariant string, r api.Request, format string, args ...any) {
+	if end.broken[invariant]++; end.broken[invariant] > 3 {
+		return
+	}
+	c.t.Errorf("broken: %s: %s", invariant, fmt.Sprintf(format, args...))
+	if r.ID != "" {
+		c.t.Logf("%s %s is %s %s (%s):\n%s", r.Kind, r.Args, r.Status, r.Outcome, r.Reason, strings.Join(c.logged(r.ID), "\n"))
+	}
+}
+
+func (c *chaos) stagedRuns() []string {
+	text, err := os.ReadFile(c.runsFile)
+	must(c.t, err)
+	return labelPattern.FindAllString(string(text), -1)
+}
+
+// settle waits until nothing more will happen, and reads the gate's account through its API.
+func (c *chaos) settle() *ending {
+	ctx, reader := c.t.Context(), c.nodes[0].client(c.ops[0].token)
+	end := &ending{requests: map[string]api.Request{}, entries: map[string][]api.AuditEntry{}, broken: map[string]int{}}
+	await(c.t, "every request to end", func() bool {
+		ids, err := c.store.Read(ctx).OpenIDs()
+		return err == nil && !slices.ContainsFunc(ids, func(id string) bool {
+			r, err := c.store.Read(ctx).Request(id)
+			return err != nil || r.Unstarted() || r.Staged()
+		})
+	})
+	for r, err := range reader.Requests(ctx, client.RequestQuery{}) {
+		must(c.t, err)
+		label := labelPattern.FindString(string(r.Args))
+		if _, twice := end.requests[label]; twice {
+			c.breach(end, noRunTwice, r, "one submission made two requests")
+		}
+		end.requests[label] = r
+	}
+	c.settleCards(end)
+	var newer int64
+	for e, err := range reader.Audit(ctx, client.AuditQuery{}) {
+		must(c.t, err)
+		if newer != 0 && e.ID != newer-1 {
+			c.breach(end, auditAgrees, api.Request{}, "entry %d comes before %d", e.ID, newer)
+		}
+		newer, end.entries[e.RequestID] = e.ID, slices.Insert(end.entries[e.RequestID], 0, e)
+		end.audit = append(end.audit, e)
+	}
+	slices.Reverse(end.audit)
+	return end
+}
+
+// settleCards first leaves the known cards to become true by themselves. A copy whose send was
+// never confirmed cannot be known, and must become true once it is tapped.
+func (c *chaos) settleCards(end *ending) {
+	request := func(m telegramtest.Message) api.Request { return end.requests[labelPattern.FindString(m.Text)] }
+	var untrue []telegramtest.Message
+	look := func() {
+		untrue = nil
+		for _, chat := range c.chats {
+			untrue = append(untrue, slices.DeleteFunc(chat.BotMessages(), func(m telegramtest.Message) bool {
+				return request(m).ID == "" || cardIsTrue(m, request(m))
+			})...)
+		}
+	}
+	known := func(m telegramtest.Message) bool {
+		_, err := c.store.Read(c.t.Context()).CardAt(m.Chat, m.ID)
+		return err == nil
+	}
+	if eventually(func() bool { look(); return !slices.ContainsFunc(untrue, known) }) {
+		tapped := map[[2]int64]bool{}
+		eventually(func() bool {
+			look()
+			for _, m := range untrue {
+				if at := [2]int64{m.Chat, m.ID}; len(m.Buttons) > 0 && !tapped[at] && !known(m) {
+					tapped[at] = true
+					c.telegram.TapData(c.bystander.user, m, m.Buttons[0][0].Data)
+				}
+			}
+			return len(untrue) == 0
+		})
+		end.copies = len(tapped)
+	} else {
+		untrue = slices.DeleteFunc(untrue, func(m telegramtest.Message) bool { return !known(m) })
+	}
+	for _, m := range untrue {
+		card, _ := c.store.Read(c.t.Context()).CardAt(m.Chat, m.ID)
+		c.breach(end, cardsTrue, request(m), "%v, stored as %+v", m, card)
+	}
+}
+
+func (c *chaos) judge(end *ending) {
+	stagedRuns := map[string]int{}
+	for _, label := range c.stagedRuns() {
+		stagedRuns[label]++
+	}
+	for _, j := range c.jobs {
+		r := end.requests[j.label]
+		if r.ID == "" || r.ID != j.id {
+			c.breach(end, noCallerLost, r, "%s was given the request %q", j.label, j.id)
+			continue
+		}
+		breach := func(invariant, format string, args ...any) { c.breach(end, invariant, r, format, args...) }
+		judgeRuns(j, r, j.runs+stagedRuns[j.label], breach)
+		judgeBallots(j, r, end.entries[r.ID], breach)
+		if fault := auditFault(r, end.entries[r.ID]); fault != "" {
+			breach(auditAgrees, "%s", fault)
+		}
+	}
+	c.judgeStarts(end)
+	if lines := c.logged("job-"); len(lines) > 0 {
+		c.breach(end, logsClean, api.Request{}, "%s", lines[0])
+	}
+}
+
+type reporter func(invariant, format string, args ...any)
+
+func judgeRuns(j *job, r api.Request, runs int, breach reporter) {
+	if runs > 1 {
+		breach(noRunTwice, "it ran %d times", runs)
+	}
+	if j.tampered {
+		breach(noRunWithoutApproval, "a claim for other arguments succeeded")
+	}
+	if runs > 0 && (j.unbacked || !j.backed() || r.Status != api.StatusApproved) {
+		breach(noRunWithoutApproval, "it ran")
+	}
+	if r.Status == api.StatusApproved && !r.DecidedAt.Before(r.ExpiresAt) {
+		breach(noRunWithoutApproval, "it was approved %v late", r.DecidedAt.Sub(r.ExpiresAt))
+	}
+	withdrawn := r.Reason == api.ReasonCallerCancelled || (r.Outcome == api.OutcomeNotRun && r.Reason == api.ReasonPaused)
+	if j.takenOff && (runs > 0 || !withdrawn) {
+		breach(noAnswerLost, "it was cancelled, and ran %d times", runs)
+	}
+	if r.Reason == api.ReasonCallerGone && !j.gaveUp {
+		breach(noCallerLost, "its caller never stopped waiting")
+	}
+	honest := runs == 0
+	switch r.Outcome {
+	case api.OutcomeSucceeded:
+		honest = runs > 0
+	case api.OutcomeUnknown:
+		honest = j.staged
+	case api.OutcomeRunning:
+		honest = j.gaveUp
+	}
+	if !honest {
+		breach(honestEndings, "it ran %d times", runs)
+	}
+}
+
+func judgeBallots(j *job, r api.Request, entries []api.AuditEntry, breach reporter) {
+	sent, recorded, refusals := map[string]int{}, map[string]int{}, map[string]int{}
+	for _, e := range entries {
+		who := e.Person
+		if who == "" {
+			who = e.Actor
+		}
+		if recorded[who]++; e.Event == approval.EventDecisionRefused {
+			refusals[who]++
+		}
+	}
+	decisions, deciderSentIt := 0, false
+	for _, b := range j.ballots {
+		name, heard, entitled := b.by.name, b.heard(), slices.Contains(j.entitled, b.by)
+		stands := r.DecidedBy == name && r.Decision == b.decision
+		deciderSentIt = deciderSentIt || (stands && entitled)
+		switch sent[name]++; {
+		case heard == unanswered:
+		case heard == refused:
+			if refusals[name]--; refusals[name] < 0 {
+				breach(auditAgrees, "a refusal of %s is not on record", name)
+			}
+		case !entitled:
+			breach(onlyTheEntitled, "%s's %s was accepted", name, b.decision)
+		case heard == decided:
+			if decisions++; decisions > 1 || !stands {
+				breach(noAnswerLost, "%s's %s was acknowledged", name, b.decision)
+			}
+		case !slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == name }):
+			breach(noAnswerLost, "%s's vote was acknowledged", name)
+		}
+	}
+	if r.DecidedBy != "" && !deciderSentIt {
+		breach(onlyTheEntitled, "%s is named as its decider", r.DecidedBy)
+	}
+	for name, ballots := range sent {
+		if recorded[name] > ballots {
+			breach(auditAgrees, "%s acted %d times, and is on record %d times", name, ballots, recorded[name])
+		}
+	}
+}
+
+func (e *ending) endings() map[string]int {
+	counts := map[string]int{}
+	for _, r := range e.requests {
+		counts[strings.TrimSuffix(string(r.Status)+"/"+string(r.Outcome), "/")]++
+	}
+	return counts
+}
