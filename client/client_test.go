@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestNewChecksItsInput(t *testing.T) {
@@ -24,12 +25,12 @@ func TestNewChecksItsInput(t *testing.T) {
 	}
 	s := serve(t)
 	_, err := client.New(s.URL, "t", client.WithSurface("a\nb"))
-	contains(t, err.Error(), "surface")
+	check.Contains(t, err.Error(), "surface")
 	c, err := client.New(s.URL+"/", s.Ana.Secret+"\r\n")
 	s.Must(err)
 	identity, err := c.Identity(t.Context())
 	s.Must(err)
-	equal(t, identity.Person, "Ana")
+	check.Equal(t, identity.Person, "Ana")
 }
 
 func TestAnIdStaysAnId(t *testing.T) {
@@ -37,9 +38,9 @@ func TestAnIdStaysAnId(t *testing.T) {
 	id := s.Submit(s.Agent, deploy()).ID
 	for _, odd := range []string{"", ".", "..", "/", "../identity", id + "?", id + "#", id + "/cancel?", "\n"} {
 		_, err := s.Client(s.Agent).Get(t.Context(), odd)
-		equal(t, as[*api.Problem](t, err).Code, api.CodeNotFound)
+		check.Equal(t, as[*api.Problem](t, err).Code, api.CodeNotFound)
 		_, err = s.Client(s.Agent).Cancel(t.Context(), odd)
-		equal(t, as[*api.Problem](t, err).Code, api.CodeNotFound)
+		check.Equal(t, as[*api.Problem](t, err).Code, api.CodeNotFound)
 	}
 }
 
@@ -65,18 +66,18 @@ func TestAPersonsCalls(t *testing.T) {
 	first, second, third := s.Submit(s.Agent, deploy()), s.Submit(s.Agent, gatetest.Shell("ls")), s.Submit(s.Host, deploy())
 	r, err := ana.Decide(ctx, first.ID, api.Verdict{Decision: api.ApproveAlways, Comment: "fine"})
 	s.Must(err)
-	equal(t, r.DecidedBySurface+" "+r.Comment, "cli fine")
+	check.Equal(t, r.DecidedBySurface+" "+r.Comment, "cli fine")
 
 	pending, err := collect(ana.Requests(ctx, client.RequestQuery{Status: api.StatusPending}))
 	s.Must(err)
-	equal(t, len(pending), 2)
-	equal(t, pending[0].ID+pending[1].ID, third.ID+second.ID)
+	check.Equal(t, len(pending), 2)
+	check.Equal(t, pending[0].ID+pending[1].ID, third.ID+second.ID)
 	entries, err := collect(ana.Audit(ctx, client.AuditQuery{RequestID: first.ID}))
 	s.Must(err)
-	equal(t, len(entries), 3)
+	check.Equal(t, len(entries), 3)
 	for newest, err := range ana.Audit(ctx, client.AuditQuery{}) {
 		s.Must(err)
-		equal(t, newest, entries[0])
+		check.Equal(t, newest, entries[0])
 		break
 	}
 
@@ -84,9 +85,9 @@ func TestAPersonsCalls(t *testing.T) {
 	s.Must(err)
 	revoked, err := ana.RevokeGrant(ctx, grants[0].ID)
 	s.Must(err)
-	equal(t, revoked.RequestID, first.ID)
+	check.Equal(t, revoked.RequestID, first.ID)
 	_, err = s.Client(s.Agent).Grants(ctx)
-	equal(t, as[*api.Problem](t, err).Code, api.CodeForbidden)
+	check.Equal(t, as[*api.Problem](t, err).Code, api.CodeForbidden)
 
 	for _, step := range []struct {
 		set  func(context.Context) (api.Pause, error)
@@ -96,7 +97,7 @@ func TestAPersonsCalls(t *testing.T) {
 		s.Must(err)
 		state, err := ana.Paused(ctx)
 		s.Must(err)
-		equal(t, state.Paused, step.want)
+		check.Equal(t, state.Paused, step.want)
 	}
 }
 
@@ -109,10 +110,10 @@ func TestAnotherServicesJSONIsNotAnAnswer(t *testing.T) {
 		})
 		c := s.Client(s.Ana)
 		_, err := c.Identity(t.Context())
-		is(t, err, client.ErrUnreachable)
+		check.ErrorIs(t, err, client.ErrUnreachable)
 		_, err = c.Grants(t.Context())
-		is(t, err, client.ErrUnreachable)
+		check.ErrorIs(t, err, client.ErrUnreachable)
 		_, err = collect(c.Events(t.Context(), client.EventQuery{}))
-		is(t, err, client.ErrUnreachable)
+		check.ErrorIs(t, err, client.ErrUnreachable)
 	}
 }

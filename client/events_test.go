@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/web/httpapi/apitest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestEventsResumeWithNoGapAndNoRepeat(t *testing.T) {
@@ -36,8 +37,8 @@ func TestEventsResumeWithNoGapAndNoRepeat(t *testing.T) {
 			break
 		}
 	}
-	equal(t, fmt.Sprint(seen), fmt.Sprint(made))
-	equal(t, fmt.Sprint(states), "[true false true false true]")
+	check.Equal(t, fmt.Sprint(seen), fmt.Sprint(made))
+	check.Equal(t, fmt.Sprint(states), "[true false true false true]")
 }
 
 func TestEventsAreASurfaceOnceSubscribed(t *testing.T) {
@@ -47,7 +48,7 @@ func TestEventsAreASurfaceOnceSubscribed(t *testing.T) {
 		query := client.EventQuery{Passive: want != api.StatusPending, OnState: func(bool) { s.Submit(s.Agent, deploy()) }}
 		for event, err := range s.Client(s.Ana).Events(t.Context(), query) {
 			s.Must(err)
-			equal(t, event.Request.Status, want)
+			check.Equal(t, event.Request.Status, want)
 			break
 		}
 	}
@@ -64,7 +65,7 @@ func TestEventsSurviveASilentStreamAndAHalfFrame(t *testing.T) {
 	})
 	for event, err := range s.Client(s.Ana, client.WithStall(4*brief)).Events(t.Context(), client.EventQuery{After: 1}) {
 		s.Must(err)
-		equal(t, event.AuditEntry, s.Entries("")[1])
+		check.Equal(t, event.AuditEntry, s.Entries("")[1])
 		break
 	}
 }
@@ -73,13 +74,13 @@ func TestEventsEndWithTheirCause(t *testing.T) {
 	s := serve(t)
 	ctx, stop := context.WithCancel(t.Context())
 	_, err := collect(s.Client(s.Ana).Events(ctx, client.EventQuery{OnState: func(bool) { stop() }}))
-	is(t, err, context.Canceled)
+	check.ErrorIs(t, err, context.Canceled)
 
 	revoke := sync.OnceFunc(func() { s.Must(s.Admin.RevokeToken(t.Context(), s.Ana.ID)) })
 	_, err = collect(s.Client(s.Ana).Events(t.Context(), client.EventQuery{OnState: func(bool) { revoke() }}))
-	equal(t, as[*api.Problem](t, err).Code, api.CodeUnauthorized)
+	check.Equal(t, as[*api.Problem](t, err).Code, api.CodeUnauthorized)
 
 	s.Stop()
 	_, err = collect(s.Client(s.Ben, client.WithPatience(brief)).Events(t.Context(), client.EventQuery{}))
-	is(t, err, client.ErrUnreachable)
+	check.ErrorIs(t, err, client.ErrUnreachable)
 }

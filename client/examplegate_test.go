@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/test/check"
 )
 
 type exampleGate struct {
@@ -25,15 +26,15 @@ type exampleGate struct {
 // startGate runs a real gate for an example, with Ana watching it.
 func startGate() exampleGate {
 	ctx, stop := context.WithCancel(context.Background())
-	log, dir := slog.New(slog.DiscardHandler), must(os.MkdirTemp("", "assent-example"))
-	db := must(store.Open(ctx, filepath.Join(dir, "assent.db"), store.Options{}))
-	must(directory.New(db).AddPerson(ctx, "Ana", 0, nil))
+	log, dir := slog.New(slog.DiscardHandler), check.Must(os.MkdirTemp("", "assent-example"))
+	db := check.Must(store.Open(ctx, filepath.Join(dir, "assent.db"), store.Options{}))
+	check.Must(directory.New(db).AddPerson(ctx, "Ana", 0, nil))
 	token := func(spec approval.Token) string {
 		_, secret, err := directory.New(db).CreateToken(ctx, spec)
-		return must(secret, err)
+		return check.Must(secret, err)
 	}
-	server := httptest.NewServer(httpapi.New(must(gate.New(ctx, db, gate.Config{}, log)), "example", log))
-	ana := must(client.New(server.URL, token(approval.Token{Person: "Ana"})))
+	server := httptest.NewServer(httpapi.New(check.Must(gate.New(ctx, db, gate.Config{}, log)), "example", log))
+	ana := check.Must(client.New(server.URL, token(approval.Token{Person: "Ana"})))
 	watching, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -58,11 +59,4 @@ func judgeRefund(args json.RawMessage) api.Verdict {
 		return api.Verdict{Decision: api.Deny, Comment: "too much"}
 	}
 	return api.Verdict{Decision: api.ApproveOnce}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }

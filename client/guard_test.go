@@ -14,20 +14,21 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/web/httpapi/apitest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestGuardRunsOnceAndReports(t *testing.T) {
 	s, a := serve(t), action{}
 	r, err := s.Client(s.Agent).Guard(t.Context(), deploy(), a.run, whileWaiting(s, func(id string) { s.Decide(s.Ana, id, api.ApproveAlways) }))
 	s.Must(err)
-	equal(t, a.runs, 1)
-	equal(t, r.Result, "deployed")
-	equal(t, history(s, r.ID), "requested approved grant_created claimed succeeded")
+	check.Equal(t, a.runs, 1)
+	check.Equal(t, r.Result, "deployed")
+	check.Equal(t, history(s, r.ID), "requested approved grant_created claimed succeeded")
 
 	r, err = s.Client(s.Agent).Guard(t.Context(), deploy(), a.run, client.OnPending(func(api.Request) { t.Error("asked despite the grant") }))
 	s.Must(err)
-	equal(t, a.runs, 2)
-	equal(t, r.Reason, api.ReasonGrant)
+	check.Equal(t, a.runs, 2)
+	check.Equal(t, r.Reason, api.ReasonGrant)
 }
 
 func TestGuardRunsNothingWithoutApproval(t *testing.T) {
@@ -47,9 +48,9 @@ func TestGuardRunsNothingWithoutApproval(t *testing.T) {
 		t.Run(string(reason), func(t *testing.T) {
 			s, a := serve(t), action{}
 			r, err := s.Client(s.Agent).Guard(t.Context(), deploy(), a.run, ask(s))
-			equal(t, as[*client.NotApprovedError](t, err).Request.Reason, reason)
-			equal(t, err.Error(), r.Message)
-			equal(t, a.runs, 0)
+			check.Equal(t, as[*client.NotApprovedError](t, err).Request.Reason, reason)
+			check.Equal(t, err.Error(), r.Message)
+			check.Equal(t, a.runs, 0)
 		})
 	}
 }
@@ -61,10 +62,10 @@ func TestGuardGivesUpWhenPaused(t *testing.T) {
 		_, err := s.Client(s.Ben).Pause(t.Context())
 		s.Must(err)
 	}))
-	equal(t, as[*client.NotApprovedError](t, err).Request.Reason, api.ReasonPaused)
-	contains(t, err.Error(), "paused by Ben")
-	equal(t, r.Outcome, api.OutcomeNotRun)
-	equal(t, a.runs, 0)
+	check.Equal(t, as[*client.NotApprovedError](t, err).Request.Reason, api.ReasonPaused)
+	check.Contains(t, err.Error(), "paused by Ben")
+	check.Equal(t, r.Outcome, api.OutcomeNotRun)
+	check.Equal(t, a.runs, 0)
 }
 
 func TestAnInterruptedCallerWithdraws(t *testing.T) {
@@ -92,10 +93,10 @@ func TestAnInterruptedCallerWithdraws(t *testing.T) {
 			s, a := serve(t), action{}
 			ctx, stop := context.WithCancel(t.Context())
 			r, err := s.Client(s.Agent, client.WithParting(time.Minute)).Guard(ctx, deploy(), a.run, test.interrupt(s, stop))
-			is(t, err, context.Canceled)
-			equal(t, history(s, r.ID), test.history)
-			equal(t, r.Outcome, s.Request(r.ID).Outcome)
-			equal(t, a.runs, 0)
+			check.ErrorIs(t, err, context.Canceled)
+			check.Equal(t, history(s, r.ID), test.history)
+			check.Equal(t, r.Outcome, s.Request(r.ID).Outcome)
+			check.Equal(t, a.runs, 0)
 		})
 	}
 }
@@ -107,9 +108,9 @@ func TestGuardLeavesSomeoneElsesClaimAlone(t *testing.T) {
 		_, err := s.Client(s.Agent).Claim(t.Context(), r.ID, deploy().Args)
 		s.Must(err)
 	}))
-	equal(t, as[*api.Problem](t, err).Code, api.CodeClaimed)
-	equal(t, s.Request(r.ID).Outcome, api.OutcomeRunning)
-	equal(t, a.runs, 0)
+	check.Equal(t, as[*api.Problem](t, err).Code, api.CodeClaimed)
+	check.Equal(t, s.Request(r.ID).Outcome, api.OutcomeRunning)
+	check.Equal(t, a.runs, 0)
 }
 
 func TestGuardReportsAFailureAfterItsContextEnds(t *testing.T) {
@@ -119,18 +120,18 @@ func TestGuardReportsAFailureAfterItsContextEnds(t *testing.T) {
 		stop()
 		return strings.Repeat("log \xff\n", 1<<20), ctx.Err()
 	}, decided(s, api.ApproveOnce))
-	equal(t, err, context.Canceled)
-	equal(t, r.Status, api.StatusApproved)
-	equal(t, r.Outcome, api.OutcomeFailed)
-	contains(t, r.Result, "context canceled\nlog ")
+	check.Equal(t, err, context.Canceled)
+	check.Equal(t, r.Status, api.StatusApproved)
+	check.Equal(t, r.Outcome, api.OutcomeFailed)
+	check.Contains(t, r.Result, "context canceled\nlog ")
 }
 
 func TestGuardReportsAPanicAndPassesItOn(t *testing.T) {
 	s := serve(t)
 	defer func() {
-		equal(t, recover(), "boom")
+		check.Equal(t, recover(), "boom")
 		entries := s.Entries("")
-		equal(t, entries[len(entries)-1].Event, "failed")
+		check.Equal(t, entries[len(entries)-1].Event, "failed")
 	}()
 	_, _ = s.Client(s.Agent).Guard(t.Context(), deploy(), func(context.Context) (string, error) { panic("boom") }, decided(s, api.ApproveOnce))
 }
@@ -142,11 +143,11 @@ func TestAFailedReportIsNotAFailedRun(t *testing.T) {
 			s.Stop()
 			return "", runErr
 		}, decided(s, api.ApproveOnce))
-		is(t, as[*client.ReportError](t, err).Err, client.ErrUnreachable)
-		contains(t, err.Error(), "the action ran")
-		equal(t, errors.Is(err, client.ErrUnreachable), false)
-		equal(t, errors.Is(err, broken), runErr != nil)
-		equal(t, r.Outcome, api.OutcomeRunning)
+		check.ErrorIs(t, as[*client.ReportError](t, err).Err, client.ErrUnreachable)
+		check.Contains(t, err.Error(), "the action ran")
+		check.Equal(t, errors.Is(err, client.ErrUnreachable), false)
+		check.Equal(t, errors.Is(err, broken), runErr != nil)
+		check.Equal(t, r.Outcome, api.OutcomeRunning)
 		s.Start()
 	}
 }
@@ -202,7 +203,7 @@ func TestArgumentsArriveExactlyOrNotAtAll(t *testing.T) {
 	for args, shown := range map[string]string{exact: exact, "": "{}"} {
 		r, err := c.Acquire(t.Context(), api.Submission{Tool: "t", Args: json.RawMessage(args)}, decided(s, api.ApproveOnce))
 		s.Must(err)
-		equal(t, string(r.Args), shown)
+		check.Equal(t, string(r.Args), shown)
 	}
 	before := len(s.Entries(""))
 	for args, code := range map[string]api.Code{
@@ -211,11 +212,11 @@ func TestArgumentsArriveExactlyOrNotAtAll(t *testing.T) {
 		`{"a":"` + strings.Repeat("x", api.MaxBody) + `"}`: api.CodeTooLarge,
 	} {
 		_, err := c.Acquire(t.Context(), api.Submission{Tool: "t", Args: json.RawMessage(args)})
-		equal(t, as[*api.Problem](t, err).Code, code)
+		check.Equal(t, as[*api.Problem](t, err).Code, code)
 		_, err = c.Claim(t.Context(), "x", json.RawMessage(args))
-		equal(t, as[*api.Problem](t, err).Code, code)
+		check.Equal(t, as[*api.Problem](t, err).Code, code)
 	}
 	_, err := c.Submit(t.Context(), api.Submission{Tool: "t", Cwd: "/srv/\xff"})
-	contains(t, err.Error(), "cwd is not valid UTF-8")
-	equal(t, len(s.Entries("")), before)
+	check.Contains(t, err.Error(), "cwd is not valid UTF-8")
+	check.Equal(t, len(s.Entries("")), before)
 }

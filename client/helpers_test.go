@@ -86,20 +86,6 @@ func onFailure(notify func()) client.Option {
 	})})
 }
 
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
-func is(t *testing.T, err, target error) {
-	t.Helper()
-	if !errors.Is(err, target) {
-		t.Fatalf("got %v, want %v", err, target)
-	}
-}
-
 func as[E error](t *testing.T, err error) E {
 	t.Helper()
 	found, ok := errors.AsType[E](err)
@@ -107,13 +93,6 @@ func as[E error](t *testing.T, err error) E {
 		t.Fatalf("got %v, want a %T", err, found)
 	}
 	return found
-}
-
-func contains(t *testing.T, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Fatalf("%q is not in %q", part, text)
-	}
 }
 
 func history(s *apitest.Server, id string) string { return strings.Join(s.Events(id), " ") }

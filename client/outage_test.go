@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/test/check"
 )
 
 func TestLostRepliesAreRecovered(t *testing.T) {
@@ -21,10 +22,10 @@ func TestLostRepliesAreRecovered(t *testing.T) {
 			calls := loseReplies(s, "/"+route, 3, func() {})
 			r, err := s.Client(s.Agent).Guard(t.Context(), deploy(), a.run, decided(s, api.ApproveOnce))
 			s.Must(err)
-			equal(t, calls.Load(), 4)
-			equal(t, a.runs, 1)
-			equal(t, history(s, r.ID), "requested approved claimed succeeded")
-			equal(t, len(s.Entries("")), before+4)
+			check.Equal(t, calls.Load(), 4)
+			check.Equal(t, a.runs, 1)
+			check.Equal(t, history(s, r.ID), "requested approved claimed succeeded")
+			check.Equal(t, len(s.Entries("")), before+4)
 		})
 	}
 }
@@ -43,8 +44,8 @@ func TestAWaitOutlivesARestartWhateverThePatience(t *testing.T) {
 		s.Decide(s.Ana, id, api.ApproveOnce)
 	}))
 	s.Must(err)
-	equal(t, a.runs, 1)
-	equal(t, history(s, r.ID), "requested approved claimed succeeded")
+	check.Equal(t, a.runs, 1)
+	check.Equal(t, history(s, r.ID), "requested approved claimed succeeded")
 }
 
 func TestAnOutageIsWaitedOutOnlyUntilTheExpiry(t *testing.T) {
@@ -53,9 +54,9 @@ func TestAnOutageIsWaitedOutOnlyUntilTheExpiry(t *testing.T) {
 	submission.ExpiresIn = api.Duration(brief)
 	c := s.Client(s.Agent, client.WithPatience(time.Hour), client.WithParting(brief))
 	r, err := c.Guard(t.Context(), submission, a.run, client.OnPending(func(api.Request) { s.Stop() }))
-	is(t, err, client.ErrUnreachable)
-	equal(t, r.Status, api.StatusPending)
-	equal(t, a.runs, 0)
+	check.ErrorIs(t, err, client.ErrUnreachable)
+	check.Equal(t, r.Status, api.StatusPending)
+	check.Equal(t, a.runs, 0)
 }
 
 func TestPatienceGrowsOnceTheGateHasAnswered(t *testing.T) {
@@ -65,9 +66,9 @@ func TestPatienceGrowsOnceTheGateHasAnswered(t *testing.T) {
 	s.Stop()
 	failed = func() {}
 	_, err := c.Identity(t.Context())
-	is(t, err, client.ErrUnreachable)
-	contains(t, err.Error(), s.URL)
-	contains(t, err.Error(), "assent serve")
+	check.ErrorIs(t, err, client.ErrUnreachable)
+	check.Contains(t, err.Error(), s.URL)
+	check.Contains(t, err.Error(), "assent serve")
 
 	s.Start()
 	_, err = c.Identity(t.Context())
@@ -88,13 +89,13 @@ func TestAFailingStoreIsRiddenOut(t *testing.T) {
 		return nil
 	})
 	_, err := s.Client(s.Agent, client.WithPatience(0)).Guard(t.Context(), deploy(), a.run)
-	is(t, err, client.ErrUnreachable)
-	equal(t, as[*api.Problem](t, err).Code, api.CodeUnavailable)
-	equal(t, a.runs, 0)
+	check.ErrorIs(t, err, client.ErrUnreachable)
+	check.Equal(t, as[*api.Problem](t, err).Code, api.CodeUnavailable)
+	check.Equal(t, a.runs, 0)
 
 	_, err = s.Client(s.Agent).Guard(t.Context(), deploy(), a.run, decided(s, api.ApproveOnce))
 	s.Must(err)
-	equal(t, a.runs, 1)
+	check.Equal(t, a.runs, 1)
 }
 
 func TestAPersonsActIsRepeatedOnlyIfItNeverLeft(t *testing.T) {
@@ -108,14 +109,14 @@ func TestAPersonsActIsRepeatedOnlyIfItNeverLeft(t *testing.T) {
 	} {
 		calls := loseReplies(s, "", 1, func() {})
 		err := act()
-		is(t, err, client.ErrUnreachable)
-		contains(t, err.Error(), "may have taken effect")
-		equal(t, calls.Load(), 1)
+		check.ErrorIs(t, err, client.ErrUnreachable)
+		check.Contains(t, err.Error(), "may have taken effect")
+		check.Equal(t, calls.Load(), 1)
 	}
 	s.Stop()
 	state, err := s.Client(s.Ana, onFailure(sync.OnceFunc(s.Start))).Pause(t.Context())
 	s.Must(err)
-	equal(t, state.Paused, true)
+	check.Equal(t, state.Paused, true)
 }
 
 func TestAHungConnectionIsGivenUp(t *testing.T) {
@@ -129,8 +130,8 @@ func TestAHungConnectionIsGivenUp(t *testing.T) {
 			<-r.Context().Done()
 		})
 		_, err := s.Client(s.Agent, client.WithStall(brief), client.WithPatience(0)).Identity(t.Context())
-		is(t, err, client.ErrUnreachable)
-		contains(t, err.Error(), "did not answer in time")
+		check.ErrorIs(t, err, client.ErrUnreachable)
+		check.Contains(t, err.Error(), "did not answer in time")
 	}
 }
 
@@ -142,7 +143,7 @@ func TestAProxysErrorPageIsAnOutage(t *testing.T) {
 	})
 	identity, err := s.Client(s.Agent).Identity(t.Context())
 	s.Must(err)
-	equal(t, identity.Agent, "bot")
+	check.Equal(t, identity.Agent, "bot")
 }
 
 func TestWaitAndClaimSpanManyPolls(t *testing.T) {
@@ -162,6 +163,6 @@ func TestWaitAndClaimSpanManyPolls(t *testing.T) {
 	s.Decide(s.Ana, r.ID, api.ApproveOnce)
 	waiting.Wait()
 	s.Must(errors.Join(waitErr, claimErr))
-	equal(t, waited.Status, api.StatusApproved)
-	equal(t, claimed.Outcome, api.OutcomeRunning)
+	check.Equal(t, waited.Status, api.StatusApproved)
+	check.Equal(t, claimed.Outcome, api.OutcomeRunning)
 }

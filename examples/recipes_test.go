@@ -18,6 +18,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -41,9 +42,9 @@ func TestRecipes(t *testing.T) {
 			t.Error("the recipe asks for other versions than it is tested with")
 		}
 		for _, name := range []string{"package.json", "agent.js", "assent.js", "model.js"} {
-			must(t, os.WriteFile(filepath.Join(dir, name), read(t, filepath.Join("langgraph", name)), 0o600))
+			check.NoError(t, os.WriteFile(filepath.Join(dir, name), read(t, filepath.Join("langgraph", name)), 0o600))
 		}
-		must(t, os.Symlink(filepath.Join(modules, "node_modules"), filepath.Join(dir, "node_modules")))
+		check.NoError(t, os.Symlink(filepath.Join(modules, "node_modules"), filepath.Join(dir, "node_modules")))
 		refunds(t, bin, 0, "node", filepath.Join(dir, "agent.js"), "Refund 40")
 	})
 	t.Run("deploy", func(t *testing.T) {
@@ -77,7 +78,7 @@ func refunds(t *testing.T, bin string, deniedStatus int, argv ...string) {
 	g.decide("ana", id, api.ApproveOnce)
 	output, status := finish()
 	r, err := g.people["ana"].Get(g.ctx, id)
-	must(t, err)
+	check.NoError(t, err)
 	if status != 0 || strings.Count(output, "Refunded 40") != 1 || r.Outcome != api.OutcomeSucceeded || string(r.Args) != `{"amount":40}` {
 		t.Errorf("approved, it exited with %d, and left %s as %q:\n%s", status, r.Args, r.Outcome, output)
 	}
@@ -108,9 +109,9 @@ func serve(t *testing.T, bin, rules string) *gate {
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	address, err := testenv.FreeAddress()
-	must(t, err)
+	check.NoError(t, err)
 	home, url := t.TempDir(), "http://"+address
-	must(t, os.WriteFile(filepath.Join(home, "assent.toml"), []byte("listen = '"+address+"'\ninbox.queue = true\n"+rules), 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(home, "assent.toml"), []byte("listen = '"+address+"'\ninbox.queue = true\n"+rules), 0o600))
 	g := &gate{t: t, ctx: ctx, people: map[string]*client.Client{}}
 	g.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "ASSENT_HOME=" + home, "ASSENT_URL=" + url}
 	assent := func(args ...string) *exec.Cmd {
@@ -118,20 +119,20 @@ func serve(t *testing.T, bin, rules string) *gate {
 	}
 	token := func(kind, name string) string {
 		output, err := assent("tokens", "create", kind, name).Output()
-		must(t, err)
+		check.NoError(t, err)
 		return strings.TrimSpace(string(output))
 	}
 	for _, name := range []string{"ana", "ben"} {
-		must(t, assent("people", "add", name, "--group", "ops").Run())
+		check.NoError(t, assent("people", "add", name, "--group", "ops").Run())
 		g.people[name], err = client.New(url, token("--person", name))
-		must(t, err)
+		check.NoError(t, err)
 	}
 	g.env = append(g.env, "ASSENT_TOKEN="+token("--agent", "ci"))
 
 	server := assent("serve")
 	log, err := server.StderrPipe()
-	must(t, err)
-	must(t, server.Start())
+	check.NoError(t, err)
+	check.NoError(t, server.Start())
 	g.stop = func() {
 		_ = server.Process.Kill() // it may have stopped already
 		_ = server.Wait()
@@ -156,7 +157,7 @@ func (g *gate) start(argv ...string) (finish func() (output string, status int))
 	var output strings.Builder
 	cmd := g.command(argv)
 	cmd.Stdout, cmd.Stderr = &output, &output
-	must(g.t, cmd.Start())
+	check.NoError(g.t, cmd.Start())
 	return func() (string, int) {
 		_ = cmd.Wait() // the status says it
 		return output.String(), cmd.ProcessState.ExitCode()
@@ -188,27 +189,20 @@ func (g *gate) asked() (pending api.Request) {
 
 func (g *gate) decide(person, id string, decision api.Decision) api.Request {
 	r, err := g.people[person].Decide(g.ctx, id, api.Verdict{Decision: decision})
-	must(g.t, err)
+	check.NoError(g.t, err)
 	return r
 }
 
 func dependencies(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	var manifest struct{ Dependencies map[string]string }
-	must(t, json.Unmarshal(read(t, filepath.Join(dir, "package.json")), &manifest))
+	check.NoError(t, json.Unmarshal(read(t, filepath.Join(dir, "package.json")), &manifest))
 	return manifest.Dependencies
 }
 
 func read(t *testing.T, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	check.NoError(t, err)
 	return content
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/test/check"
 )
 
 const (
@@ -23,7 +24,7 @@ func TestPendingCard(t *testing.T) {
 	r.Project, r.Cwd, r.Summary, r.Masked = "shop", "~/src/shop", "Ship the fix\u202e", 2
 	r.Requirements[0].Rule, r.Scope.Kind, r.TapAgain = "force-push", approval.ScopeCommand, true
 	m := card.Render(approval.Card{}, r, people, now)
-	wantText(t, drawn(m), lines(
+	check.DeepEqual(t, drawn(m), lines(
 		"🔐 *deploy-bot* in `shop` wants to run `git push --force origin main` …",
 		"asked by Ana",
 		"«git push --force origin main»",
@@ -73,7 +74,7 @@ func TestArguments(t *testing.T) {
 			"Arguments:\n«\"a⟨U+200B⟩\": [\"⟨U+001B⟩⟨TAB⟩\"]»\n⚠️ *2 invisible characters*, spelt out in ⟨ ⟩"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantText(t, middle(request(c.args)), c.want)
+			check.DeepEqual(t, middle(request(c.args)), c.want)
 		})
 	}
 }
@@ -100,7 +101,7 @@ func TestWhoCanDecide(t *testing.T) {
 				r.Votes = []api.Vote{{Person: c.voter, At: now}}
 			}
 			_, footer, _ := strings.Cut(drawn(card.Render(approval.Card{}, r, people, now)), "\n\n")
-			wantText(t, footer, c.want+" can decide · Expires {in 10m}"+onceOrDeny)
+			check.DeepEqual(t, footer, c.want+" can decide · Expires {in 10m}"+onceOrDeny)
 		})
 	}
 }
@@ -158,7 +159,7 @@ func TestEndings(t *testing.T) {
 			r.TapAgain = true
 			c.change(r)
 			for _, moved := range []bool{false, true} {
-				wantText(t, drawn(card.Render(approval.Card{Moved: moved}, r, people, now)), closedTop+"«ls»"+unmatched+"\n\n"+c.want)
+				check.DeepEqual(t, drawn(card.Render(approval.Card{Moved: moved}, r, people, now)), closedTop+"«ls»"+unmatched+"\n\n"+c.want)
 			}
 		})
 	}
@@ -168,13 +169,13 @@ func TestBriefAndMovedCards(t *testing.T) {
 	r := request(`{"command":"ls"}`)
 	r.Project, r.Summary, r.Scope.Kind = "shop", "look", approval.ScopeCommand
 	brief := approval.Card{Route: approval.Route{Brief: true}, DocumentID: 7}
-	wantText(t, drawn(card.Render(brief, r, people, now)),
+	check.DeepEqual(t, drawn(card.Render(brief, r, people, now)),
 		"🔐 *deploy-bot* wants to run `Bash`\n⏳ *pending* · This chat sees no details, and can only deny\n[❌ Deny]")
-	wantText(t, drawn(card.Render(approval.Card{Moved: true}, r, people, now)),
+	check.DeepEqual(t, drawn(card.Render(approval.Card{Moved: true}, r, people, now)),
 		"🔐 *deploy-bot* wants to run `Bash`\n⬇️ Still pending. Use the newer copy of this card, below.")
 	approve(r)
 	r.Comment, r.Result = "fine", "done"
-	wantText(t, drawn(card.Render(brief, r, people, now)), "*deploy-bot* asked to run `Bash`\n✅ *approved*")
+	check.DeepEqual(t, drawn(card.Render(brief, r, people, now)), "*deploy-bot* asked to run `Bash`\n✅ *approved*")
 }
 
 func TestApproveWaitsForTheDocument(t *testing.T) {
@@ -189,17 +190,17 @@ func TestApproveWaitsForTheDocument(t *testing.T) {
 	show := func(document int64) string {
 		return drawn(card.Render(approval.Card{DocumentID: document}, r, people, now))
 	}
-	wantText(t, show(0), pendingTop+start+
+	check.DeepEqual(t, show(0), pendingTop+start+
 		"Approve appears once the whole request is here as a file. In a terminal: `assent show r1`"+anaDecides+"\n[❌ Deny]")
-	wantText(t, show(7), pendingTop+start+"Before you approve, read the whole request in `request-r1.txt`"+anaDecides+onceOrDeny)
+	check.DeepEqual(t, show(7), pendingTop+start+"Before you approve, read the whole request in `request-r1.txt`"+anaDecides+onceOrDeny)
 
 	r.End(api.StatusExpired, api.ReasonTimeout, "", now)
 	const expired = "\n\n⌛ *expired*: nobody answered in time"
-	wantText(t, show(0), closedTop+start+"See the whole request with `assent show r1`"+expired)
-	wantText(t, show(7), closedTop+start+"The whole request is in `request-r1.txt`"+expired)
+	check.DeepEqual(t, show(0), closedTop+start+"See the whole request with `assent show r1`"+expired)
+	check.DeepEqual(t, show(7), closedTop+start+"The whole request is in `request-r1.txt`"+expired)
 
 	name, content := card.Document(r)
-	wantText(t, name+"\n"+string(content), lines("request-r1.txt",
+	check.DeepEqual(t, name+"\n"+string(content), lines("request-r1.txt",
 		"🔐 deploy-bot asked to run "+command[:58]+"… (+3955 chars)",
 		"Request:   r1", "Agent:     deploy-bot", "Tool:      Bash", "Asked by:  Ana", "Rule:      no rule matched", "", "Command:", "  │ "+command, ""))
 }

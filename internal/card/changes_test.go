@@ -13,6 +13,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/test/check"
 )
 
 func patch(body ...string) string {
@@ -32,9 +33,9 @@ func TestChangesToFiles(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := request(c.args)
 			r.Tool = c.tool
-			wantText(t, middle(r), c.want)
+			check.DeepEqual(t, middle(r), c.want)
 			headline, _ := card.Headline(r.Wire(people), 40)
-			wantText(t, headline, c.headline)
+			check.DeepEqual(t, headline, c.headline)
 		})
 	}
 }
@@ -46,8 +47,8 @@ func TestAChangedSecretNeverPassesForAnUnchangedLine(t *testing.T) {
 	}
 	const end = "\\ No newline at end of file"
 	wire := api.Request{Tool: "Edit", Args: args, Masked: masked}
-	wantText(t, card.Blocks(wire)[0].Text, lines("@@ -1,2 +1,2 @@", "-a", "-TOKEN=[masked]", end, "+b", "+TOKEN=[masked-2]", end))
-	wantText(t, lines(card.Warnings(wire)...), "🔑 2 secrets masked")
+	check.DeepEqual(t, card.Blocks(wire)[0].Text, lines("@@ -1,2 +1,2 @@", "-a", "-TOKEN=[masked]", end, "+b", "+TOKEN=[masked-2]", end))
+	check.DeepEqual(t, lines(card.Warnings(wire)...), "🔑 2 secrets masked")
 }
 
 func TestBlocks(t *testing.T) {

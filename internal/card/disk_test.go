@@ -7,6 +7,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAWriteNeverPassesForACreation(t *testing.T) {
@@ -30,10 +31,10 @@ func TestAWriteNeverPassesForACreation(t *testing.T) {
 			t.Run(tool+"/"+name, func(t *testing.T) {
 				r := hooked(tool, args)
 				r.Hook.Disk.Files = []api.DiskFile{c.file}
-				wantText(t, middle(r), c.want)
-				wantText(t, lockScreen(r), "🔐 Claude Code in shop (main) wants to "+c.verb+" a")
+				check.DeepEqual(t, middle(r), c.want)
+				check.DeepEqual(t, lockScreen(r), "🔐 Claude Code in shop (main) wants to "+c.verb+" a")
 				headline, _ := card.Headline(r.Wire(people), 40)
-				wantText(t, headline, c.verb+" a …")
+				check.DeepEqual(t, headline, c.verb+" a …")
 			})
 		}
 	}
@@ -76,8 +77,8 @@ func TestWhatTheHookSaw(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := hooked(c.tool, c.args)
 			r.Hook.Disk.Files = c.files
-			wantText(t, middle(r), c.want)
-			wantText(t, lockScreen(r), "🔐 Claude Code in shop (main) wants to "+c.title)
+			check.DeepEqual(t, middle(r), c.want)
+			check.DeepEqual(t, lockScreen(r), "🔐 Claude Code in shop (main) wants to "+c.title)
 		})
 	}
 }

@@ -141,12 +141,12 @@ func (s sample) mask(t *testing.T) {
 }
 
 // forSamples checks the same generated requests on every run.
-func forSamples(t *testing.T, check func(sample)) {
+func forSamples(t *testing.T, test func(sample)) {
 	t.Helper()
 	for seed := range seeds {
 		s := anySample.Example(seed)
 		s.mask(t)
-		if check(s); t.Failed() {
+		if test(s); t.Failed() {
 			t.Fatalf("with seed %d", seed)
 		}
 	}

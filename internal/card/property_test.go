@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 )
 
 func wantUnchangedByTelegram(t *testing.T, m card.Message) {
@@ -218,7 +219,7 @@ func TestABriefCardDependsOnlyOnAgentToolAndStatus(t *testing.T) {
 	forSamples(t, func(s sample) {
 		for _, r := range s.states() {
 			bare := &approval.Request{ID: r.ID, Kind: r.Kind, Agent: r.Agent, Tool: r.Tool, Status: r.Status, TapAgain: r.TapAgain}
-			wantText(t, drawn(card.Render(brief, r, s.dir, now)), drawn(card.Render(brief, bare, &approval.Directory{}, now)))
+			check.DeepEqual(t, drawn(card.Render(brief, r, s.dir, now)), drawn(card.Render(brief, bare, &approval.Directory{}, now)))
 		}
 	})
 }
@@ -242,7 +243,7 @@ func TestTerminalTextIsSafeAndWhole(t *testing.T) {
 				t.Errorf("%q is missing from:\n%s", remark, text)
 			}
 		}
-		wantText(t, strings.ReplaceAll(card.DescribeFolded(wire, now, 40), "\n  ┆ ", ""), text)
+		check.DeepEqual(t, strings.ReplaceAll(card.DescribeFolded(wire, now, 40), "\n  ┆ ", ""), text)
 		if line, _ := card.Headline(wire, 40); strings.ContainsFunc(line, acts) || len([]rune(line)) > 40 {
 			t.Errorf("the headline is %q", line)
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/test/check"
 )
 
 func TestProposal(t *testing.T) {
@@ -13,8 +14,8 @@ func TestProposal(t *testing.T) {
 	r.Kind, r.Tool, r.Facts = api.KindStaged, "set_state", []api.Fact{{Label: "Task title", Value: "Fix /pause\n✅"}}
 	const body = " `set_state`: `command: \"close\"`\nasked by Ana\nArguments:\n«command: \"close\"»\n🔎 Task title: `Fix /pause⟨LF⟩✅`\nno rule matched"
 	m := card.Render(approval.Card{}, r, people, now)
-	wantText(t, drawn(m), "🔐 *deploy-bot* proposes"+body+anaDecides+"\n[✅ Confirm][❌ Cancel]")
-	wantText(t, m.Buttons[0][0].Data+" "+m.Buttons[0][1].Data, "act:confirm:r1 act:cancel:r1")
+	check.DeepEqual(t, drawn(m), "🔐 *deploy-bot* proposes"+body+anaDecides+"\n[✅ Confirm][❌ Cancel]")
+	check.DeepEqual(t, m.Buttons[0][0].Data+" "+m.Buttons[0][1].Data, "act:confirm:r1 act:cancel:r1")
 
 	approve(r)
 	for _, c := range []struct {
@@ -29,7 +30,7 @@ func TestProposal(t *testing.T) {
 		{api.OutcomeNotRun, api.ReasonActionRemoved, "", "⚪ *not run*: the action is no longer configured"},
 	} {
 		r.Outcome, r.Reason, r.Result = c.outcome, c.reason, c.result
-		wantText(t, drawn(card.Render(approval.Card{}, r, people, now)),
+		check.DeepEqual(t, drawn(card.Render(approval.Card{}, r, people, now)),
 			"*deploy-bot* proposed"+body+"\n\n✅ *approved* by `@ana` via telegram (enrolled as Ana)\n"+c.want)
 	}
 }
@@ -52,6 +53,6 @@ func TestWhoOrWhatDecided(t *testing.T) {
 		r := request(`{"command":"ls"}`)
 		r.DecidingRules, r.Notes = []string{"no-rm"}, []string{"its name is a variable"}
 		r.Settle(c.decision, c.reason, c.by, now)
-		wantText(t, drawn(card.Render(approval.Card{}, r, people, now)), closedTop+"«ls»\ntool `Bash` · rule `no-rm`\nWhy: `its name is a variable`\n\n"+c.want)
+		check.DeepEqual(t, drawn(card.Render(approval.Card{}, r, people, now)), closedTop+"«ls»\ntool `Bash` · rule `no-rm`\nWhy: `its name is a variable`\n\n"+c.want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/test/check"
 )
 
 // twoRules is a request that needs two of the group ops, and Cara, with the given people's votes.
@@ -53,7 +54,7 @@ func TestAPersonWhoIsNeededAnywayIsNotAskedForTwice(t *testing.T) {
 	} {
 		r, dir := twoRules()
 		r.Requirements = rules
-		wantText(t, r.Wire(dir).Needed, want)
+		check.DeepEqual(t, r.Wire(dir).Needed, want)
 	}
 }
 

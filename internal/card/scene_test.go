@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 	"unicode/utf16"
 
@@ -66,10 +65,3 @@ func middle(r *approval.Request) string {
 }
 
 func lines(each ...string) string { return strings.Join(each, "\n") }
-
-func wantText(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got:\n%s\n\nwant:\n%s", got, want)
-	}
-}

@@ -8,6 +8,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/test/check"
 )
 
 func TestDescribe(t *testing.T) {
@@ -25,19 +26,19 @@ func TestDescribe(t *testing.T) {
 		"🔑 1 secret masked",
 		"⚠️ 1 invisible character, spelt out in ⟨ ⟩",
 		"", "")
-	wantText(t, card.Describe(r.Wire(people), now.Add(2*time.Second)),
+	check.DeepEqual(t, card.Describe(r.Wire(people), now.Add(2*time.Second)),
 		"🔐 deploy-bot in shop wants"+top+"⏳ pending\nOnly Ana can decide · Expires in 9m 58s\nAlso on offer: Always this command\n")
 
 	lost := r.Clone()
 	lost.End(api.StatusUndeliverable, api.ReasonNoSurface, "Pair someone.", now)
-	wantText(t, card.Describe(lost.Wire(people), now), "🔐 deploy-bot in shop asked"+top+lines(
+	check.DeepEqual(t, card.Describe(lost.Wire(people), now), "🔐 deploy-bot in shop asked"+top+lines(
 		"⚠️ undeliverable: there was nowhere to ask · 2026-03-04 12:00:00 UTC",
 		"  │ Nobody could be asked, so no request was sent and nothing ran. Pair someone.", ""))
 
 	approve(r)
 	r.Comment = "go on"
 	r.Finish(api.OutcomeFailed, "no\nluck")
-	wantText(t, card.Describe(r.Wire(people), now), "🔐 deploy-bot in shop asked"+top+lines(
+	check.DeepEqual(t, card.Describe(r.Wire(people), now), "🔐 deploy-bot in shop asked"+top+lines(
 		"✅ approved by @ana via telegram (enrolled as Ana) · 2026-03-04 12:00:00 UTC",
 		"Comment:", "  │ go on", "🔴 failed", "The agent reported:", "  │ no", "  │ luck", ""))
 }

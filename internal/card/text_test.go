@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/test/check"
 )
 
 func TestText(t *testing.T) {
@@ -15,6 +16,6 @@ func TestText(t *testing.T) {
 		"` a `∎":                              new(card.Text).Code(" a ").Plain("\n"),
 		"Zoë_2`a.io``@ana``4111111111111111`": new(card.Text).Name("Zoë_2").Name("a.io").Name("@ana").Name("4111111111111111"),
 	} {
-		wantText(t, marked(text.String(), text.Spans()), want)
+		check.DeepEqual(t, marked(text.String(), text.Spans()), want)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/test/check"
 )
 
 // hooked is a pending call of Claude Code's.
@@ -39,7 +40,7 @@ func TestACodingAgentsCard(t *testing.T) {
 	r.Origin = api.Origin{Program: "claude", Branch: "fix/cart", Subagent: "reviewer", SubagentID: "a1"}
 	r.Requirements = []approval.Requirement{{Rule: "push"}, {Rule: "deploy", Unsure: true}}
 	tag := card.Tag(r.Session)
-	wantText(t, drawn(card.Render(approval.Card{}, r, people, now)), lines(
+	check.DeepEqual(t, drawn(card.Render(approval.Card{}, r, people, now)), lines(
 		"🔐 *Claude Code* in `shop` (`fix/cart`) wants to run `git push origin fix/cart`",
 		"agent default · session `"+tag+"` · subagent `reviewer` `a1` · asked by Ana",
 		"«git push origin fix/cart»",
@@ -47,7 +48,7 @@ func TestACodingAgentsCard(t *testing.T) {
 		"🔓 Approval lets this run outside the sandbox",
 		"💬 In the agent's own words (description): `Publish the fix`",
 	)+anaDecides+onceOrDeny)
-	wantText(t, card.Describe(r.Wire(people), now), lines(
+	check.DeepEqual(t, card.Describe(r.Wire(people), now), lines(
 		"🔐 Claude Code in shop (fix/cart) wants to run git push origin fix/cart",
 		"Request:   r1", "Agent:     default", "Tool:      Bash", "Project:   shop", "Branch:    fix/cart", "Asked by:  Ana",
 		"Session:   "+tag+" ("+r.Session+")", "Subagent:  reviewer a1", "Directory: /src/shop", "Rule:      push", "May apply: deploy",
@@ -82,7 +83,7 @@ func TestTitleSaysWhatIsAskedFor(t *testing.T) {
 		"a patch of 2 files": {"apply_patch", patch("*** Begin Patch", "*** Update File: a", "-x", "*** Delete File: b", "*** End Patch"), "edit a +1 more"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantText(t, lockScreen(hooked(c.tool, c.args)), "🔐 Claude Code in shop (main) wants to "+c.want)
+			check.DeepEqual(t, lockScreen(hooked(c.tool, c.args)), "🔐 Claude Code in shop (main) wants to "+c.want)
 		})
 	}
 }
@@ -103,7 +104,7 @@ func TestTitleSaysWhoAsks(t *testing.T) {
 			r := hooked("Bash", commandArgs(c.command))
 			r.Project, r.Origin = c.project, api.Origin{Program: c.program, Branch: c.branch}
 			top, _, _ := strings.Cut(drawn(card.Render(approval.Card{}, r, people, now)), " · asked by Ana")
-			wantText(t, top, "🔐 "+c.want)
+			check.DeepEqual(t, top, "🔐 "+c.want)
 		})
 	}
 }
@@ -118,7 +119,7 @@ func TestAnyTitleFitsALockScreenAndCountsWhatItCuts(t *testing.T) {
 		}
 		title := card.Title(r.Wire(s.dir))
 		first, _, _ := strings.Cut(card.Render(approval.Card{}, r, s.dir, now).Text, "\n")
-		wantText(t, first, "🔐 "+strings.TrimSuffix(title.String(), "∎"))
+		check.DeepEqual(t, first, "🔐 "+strings.TrimSuffix(title.String(), "∎"))
 		if n := len(utf16.Encode([]rune(first))); n > 100 {
 			t.Errorf("%q has %d units", first, n)
 		}
@@ -164,7 +165,7 @@ func TestTagsTellApartIDsThatStartAndEndAlike(t *testing.T) {
 	if one == other || len(one) != 6 {
 		t.Errorf("the tags are %q and %q", one, other)
 	}
-	wantText(t, card.Tag("release-41"), "release-41")
+	check.DeepEqual(t, card.Tag("release-41"), "release-41")
 }
 
 func TestSandboxLines(t *testing.T) {
@@ -182,7 +183,7 @@ func TestSandboxLines(t *testing.T) {
 		"a patch":        {api.Request{Tool: "apply_patch", Args: ls, Sandbox: api.Sandbox{Ready: true}}, ""},
 		"it ran inside":  {api.Request{Args: ls, Sandbox: api.Sandbox{Ready: true}, DecidedBySurface: approval.SurfaceSandbox}, ""},
 	} {
-		t.Run(name, func(t *testing.T) { wantText(t, lines(card.Warnings(c.r)...), c.want) })
+		t.Run(name, func(t *testing.T) { check.DeepEqual(t, lines(card.Warnings(c.r)...), c.want) })
 	}
 }
 
@@ -194,6 +195,6 @@ func TestRulesAreNamedOnlyAsFarAsTheyApply(t *testing.T) {
 		"rules a, b may apply":          {UnsureRules: []string{"a", "b"}},
 		"rules a, b · rule c may apply": {Rules: []string{"a", "b"}, UnsureRules: []string{"c"}},
 	} {
-		wantText(t, card.Rules(r), want)
+		check.DeepEqual(t, card.Rules(r), want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/test/check"
 )
 
 // terminal drives a desk as watchByKeys does, on a clock of its own.
@@ -47,13 +48,6 @@ func (t *terminal) key(keys string) string {
 	return strings.TrimSpace(fmt.Sprint(t.shown.ID, " ", verdict.Decision, " ", verdict.Comment))
 }
 
-func expect(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("got %q, want %q", got, want)
-	}
-}
-
 func TestKeysDecideTheShownRequest(t *testing.T) {
 	for key, want := range map[string]string{
 		"y": "one approve_once", "a": "one approve_always", "n": "one deny",
@@ -63,24 +57,24 @@ func TestKeysDecideTheShownRequest(t *testing.T) {
 		term.receive("one", api.StatusPending, "ls")
 		term.receive("two", api.StatusPending, "rm -rf data")
 		term.wait(settle)
-		expect(t, term.key(key), want)
+		check.Equal(t, term.key(key), want)
 	}
 }
 
 func TestTypingAheadAndAHeldKeyDecideNothing(t *testing.T) {
 	term := newTerminal()
-	expect(t, term.key("y"), "")
+	check.Equal(t, term.key("y"), "")
 	early := press{"y", term.now}
 	term.receive("one", api.StatusPending, "ls")
 	for range 100 {
 		term.wait(settle / 2)
-		expect(t, term.key("y"), "")
+		check.Equal(t, term.key("y"), "")
 	}
 	term.wait(settle)
 	if verdict, _ := term.press(early); verdict.Decision != "" {
 		t.Fatal("a key that was pressed before the request came, and read late, decided it")
 	}
-	expect(t, term.key("y"), "one approve_once")
+	check.Equal(t, term.key("y"), "one approve_once")
 }
 
 func TestADoublePressDoesNotReachTheNextRequest(t *testing.T) {
@@ -88,12 +82,12 @@ func TestADoublePressDoesNotReachTheNextRequest(t *testing.T) {
 	term.receive("one", api.StatusPending, "ls")
 	term.receive("two", api.StatusPending, "rm -rf data")
 	term.wait(settle)
-	expect(t, term.key("y"), "one approve_once")
+	check.Equal(t, term.key("y"), "one approve_once")
 	term.decided(api.Request{ID: "one", Status: api.StatusApproved}, nil)
 	term.wait(time.Minute) // the time before it is drawn does not count
-	expect(t, term.key("y"), "")
+	check.Equal(t, term.key("y"), "")
 	term.wait(settle)
-	expect(t, term.key("n"), "two deny")
+	check.Equal(t, term.key("n"), "two deny")
 }
 
 func TestAnAgentCannotSwapTheRequestUnderAKey(t *testing.T) {
@@ -103,14 +97,14 @@ func TestAnAgentCannotSwapTheRequestUnderAKey(t *testing.T) {
 	term.receive("one", api.StatusCancelled, "ls")
 	term.receive("two", api.StatusPending, "rm -rf data")
 	term.wait(time.Minute)
-	expect(t, term.key("y"), "")
+	check.Equal(t, term.key("y"), "")
 	if strings.Contains(term.screen, "rm -rf") || !strings.Contains(term.screen, "1 waiting") {
 		t.Fatalf("the screen is:\n%s", term.screen)
 	}
 	term.key("\r")
-	expect(t, term.key("y"), "")
+	check.Equal(t, term.key("y"), "")
 	term.wait(settle)
-	expect(t, term.key("y"), "two approve_once")
+	check.Equal(t, term.key("y"), "two approve_once")
 }
 
 func TestApprovingNeedsEveryLineToHaveBeenShown(t *testing.T) {
@@ -121,9 +115,9 @@ func TestApprovingNeedsEveryLineToHaveBeenShown(t *testing.T) {
 	}
 	pages := 0
 	for term.wait(settle); !term.whollyRead(); term.wait(settle) {
-		expect(t, term.key("y")+term.key("a"), "")
+		check.Equal(t, term.key("y")+term.key("a"), "")
 		term.wait(settle)
-		expect(t, term.key("n"), "one deny")
+		check.Equal(t, term.key("n"), "one deny")
 		if lines := strings.Count(term.screen, "\n") + 1; lines > term.rows {
 			t.Fatalf("drew %d lines", lines)
 		}
@@ -133,11 +127,11 @@ func TestApprovingNeedsEveryLineToHaveBeenShown(t *testing.T) {
 	if pages < 2 || !strings.Contains(term.screen, "rm -rf data") {
 		t.Fatalf("after %d pages the screen is:\n%s", pages, term.screen)
 	}
-	expect(t, term.key("y"), "one approve_once")
+	check.Equal(t, term.key("y"), "one approve_once")
 
 	term.columns = 60 // the lines fold anew
 	term.wait(settle)
-	expect(t, term.key("y"), "")
+	check.Equal(t, term.key("y"), "")
 }
 
 func TestAWindowTooSmallToShowARequestDecidesNothing(t *testing.T) {
@@ -145,7 +139,7 @@ func TestAWindowTooSmallToShowARequestDecidesNothing(t *testing.T) {
 	term.rows = 3
 	term.receive("one", api.StatusPending, "ls")
 	term.wait(settle)
-	expect(t, term.key("y")+term.key("n"), "")
+	check.Equal(t, term.key("y")+term.key("n"), "")
 }
 
 func TestComments(t *testing.T) {
@@ -154,13 +148,13 @@ func TestComments(t *testing.T) {
 	term.receive("two", api.StatusPending, "ls")
 	term.wait(settle)
 	for _, key := range []string{"c", "drop", "\x1b"} {
-		expect(t, term.key(key), "")
+		check.Equal(t, term.key(key), "")
 	}
 	term.wait(settle)
 	for _, key := range []string{"c", "q", "y", "é", "\x7f", "\x1b[D", strings.Repeat("x", 100)} {
-		expect(t, term.key(key), "")
+		check.Equal(t, term.key(key), "")
 	}
-	expect(t, term.key("\r"), "one deny qy"+strings.Repeat("x", 100))
+	check.Equal(t, term.key("\r"), "one deny qy"+strings.Repeat("x", 100))
 
 	term.decided(api.Request{}, errors.New("refused\x1b[2J"))
 	term.wait(0)
@@ -171,7 +165,7 @@ func TestComments(t *testing.T) {
 	term.key("c")
 	term.receive("one", api.StatusExpired, "ls")
 	term.wait(settle)
-	expect(t, term.key("y")+term.key("\r"), "")
+	check.Equal(t, term.key("y")+term.key("\r"), "")
 }
 
 func TestOnlyAPersonsOwnRequestsQueue(t *testing.T) {
@@ -207,6 +201,6 @@ func TestForThisSessionIsAKeyOnlyWhereItIsOnOffer(t *testing.T) {
 		if strings.Contains(term.screen, "f session") != (offer != "") || !strings.Contains(term.screen, offer) || !strings.Contains(term.screen, "q quit") {
 			t.Errorf("with the offer %q, the screen is:\n%s", offer, term.screen)
 		}
-		expect(t, term.key("f"), want)
+		check.Equal(t, term.key("f"), want)
 	}
 }

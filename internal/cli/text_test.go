@@ -14,12 +14,13 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/test/check"
 )
 
 func TestPlainWordsStayPlain(t *testing.T) {
-	expect(t, commandLine([]string{"git", "push", "--force-with-lease=main", "done", "a b", ""}),
+	check.Equal(t, commandLine([]string{"git", "push", "--force-with-lease=main", "done", "a b", ""}),
 		"git push --force-with-lease=main done 'a b' ''")
-	expect(t, commandLine([]string{"A=b", "c"}), "'A=b' c")
+	check.Equal(t, commandLine([]string{"A=b", "c"}), "'A=b' c")
 }
 
 func TestACommandLineReadsBackAsItsArguments(t *testing.T) {
@@ -52,7 +53,7 @@ func TestTerminalJSONKeepsTheValue(t *testing.T) {
 		t.Errorf("%+.1q is not escaped", text[i:])
 	}
 	text, _ = terminalJSON(json.RawMessage("[12345678901234567890,\"<é\u009b\U000E0041\"]"))
-	expect(t, strings.Join(strings.Fields(text), ""), `[12345678901234567890,"<é\u009b\udb40\udc41"]`)
+	check.Equal(t, strings.Join(strings.Fields(text), ""), `[12345678901234567890,"<é\u009b\udb40\udc41"]`)
 }
 
 func TestComplete(t *testing.T) {
@@ -81,13 +82,13 @@ func TestGoRun(t *testing.T) {
 	dir := t.TempDir()
 	t.Chdir(dir)
 	build := &debug.BuildInfo{Path: "example.com/assent/cmd/assent", Main: debug.Module{Path: "example.com/assent"}}
-	expect(t, goRun(build), "go -C "+quotePath(dir)+" run example.com/assent/cmd/assent")
+	check.Equal(t, goRun(build), "go -C "+quotePath(dir)+" run example.com/assent/cmd/assent")
 	if err := os.MkdirAll(filepath.Join("cmd", "assent"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	expect(t, goRun(build), "go -C "+quotePath(dir)+" run ./cmd/assent")
+	check.Equal(t, goRun(build), "go -C "+quotePath(dir)+" run ./cmd/assent")
 	build.Main.Version, build.Main.Sum = "v1.2.3", "h1:sum"
-	expect(t, goRun(build), "go run example.com/assent/cmd/assent@v1.2.3")
+	check.Equal(t, goRun(build), "go run example.com/assent/cmd/assent@v1.2.3")
 }
 
 func TestEveryCommandHasAnExampleAndIsInTheDocs(t *testing.T) {
@@ -114,6 +115,6 @@ func TestAnApproverIsToldWhenTheCallWillNotRun(t *testing.T) {
 	for _, kind := range []api.Kind{api.KindParked, api.KindStaged} {
 		r := api.Request{ID: "one", Kind: kind, Status: api.StatusApproved, Outcome: api.OutcomeNotRun, Reason: api.ReasonRulesChanged}
 		_, ending, _ := strings.Cut(decided(r), " · ")
-		expect(t, ending, "not run: the rules have changed, and now need another approval")
+		check.Equal(t, ending, "not run: the rules have changed, and now need another approval")
 	}
 }

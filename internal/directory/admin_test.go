@@ -2,7 +2,6 @@ package directory_test
 
 import (
 	"os"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -13,16 +12,10 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
-
-func same[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
-}
 
 func private(id int64) directory.Sender {
 	return directory.Sender{TelegramID: id, Chat: approval.ChatRef{ID: id}}
@@ -50,20 +43,20 @@ func bound(w *gatetest.World, ref approval.ChatRef) bool {
 func TestAPairingCodeWorksOnceAndBriefly(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		replaced, code := pairingCode(w, "Cy"), pairingCode(w, "Cy")
-		same(t, len(w.Store.LastDirectory().People), 2)
-		same(t, pair(w, 333, replaced), "bad_pairing_code")
-		same(t, pair(w, 333, " "+strings.ToLower(code)), "Cy")
-		same(t, bound(w, approval.ChatRef{ID: 333}), true)
-		same(t, pair(w, 444, code), "bad_pairing_code")
+		check.DeepEqual(t, len(w.Store.LastDirectory().People), 2)
+		check.DeepEqual(t, pair(w, 333, replaced), "bad_pairing_code")
+		check.DeepEqual(t, pair(w, 333, " "+strings.ToLower(code)), "Cy")
+		check.DeepEqual(t, bound(w, approval.ChatRef{ID: 333}), true)
+		check.DeepEqual(t, pair(w, 444, code), "bad_pairing_code")
 
 		code = pairingCode(w, "Dee")
 		w.Advance(directory.PairingLife)
-		same(t, pair(w, 444, code), "bad_pairing_code")
+		check.DeepEqual(t, pair(w, 444, code), "bad_pairing_code")
 
 		code = pairingCode(w, "cy")
 		w.Must(w.Admin.RemovePerson(t.Context(), "Cy"))
-		same(t, pair(w, 444, code), "bad_pairing_code")
-		same(t, bound(w, approval.ChatRef{ID: 333}), false)
+		check.DeepEqual(t, pair(w, 444, code), "bad_pairing_code")
+		check.DeepEqual(t, bound(w, approval.ChatRef{ID: 333}), false)
 	})
 }
 
@@ -71,22 +64,22 @@ func TestGuessesShutOutOnlyTheGuesser(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		code := pairingCode(w, "Cy")
 		for range directory.MaxGuesses {
-			same(t, pair(w, 999, "WRONG"), "bad_pairing_code")
+			check.DeepEqual(t, pair(w, 999, "WRONG"), "bad_pairing_code")
 		}
 		w.Restart()
-		same(t, pair(w, 999, code), "too_many_guesses")
-		same(t, pair(w, 333, code), "Cy")
+		check.DeepEqual(t, pair(w, 999, code), "too_many_guesses")
+		check.DeepEqual(t, pair(w, 333, code), "Cy")
 		w.Advance(directory.GuessMemory)
-		same(t, pair(w, 999, pairingCode(w, "Dee")), "Dee")
+		check.DeepEqual(t, pair(w, 999, pairingCode(w, "Dee")), "Dee")
 	})
 }
 
 func TestOneAccountIsOnePerson(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
-		same(t, pair(w, gatetest.AnaID, pairingCode(w, "Cy")), "invalid")
-		same(t, pair(w, 333, pairingCode(w, "ana")), "Ana")
+		check.DeepEqual(t, pair(w, gatetest.AnaID, pairingCode(w, "Cy")), "invalid")
+		check.DeepEqual(t, pair(w, 333, pairingCode(w, "ana")), "Ana")
 		_, stillAna := w.Store.LastDirectory().PersonByTelegram(gatetest.AnaID)
-		same(t, stillAna || bound(w, approval.ChatRef{ID: gatetest.AnaID}), false)
+		check.DeepEqual(t, stillAna || bound(w, approval.ChatRef{ID: gatetest.AnaID}), false)
 
 		for name, id := range map[string]int64{
 			"Cy": gatetest.BenID, "Dee": 1087968824, "Eve": -100, "anyone": 0, "Initiator": 0, "@ana": 0, "a b": 0, "": 0, "-x": 0, "\u3164": 0,
@@ -97,7 +90,7 @@ func TestOneAccountIsOnePerson(t *testing.T) {
 		}
 		person, err := w.Admin.AddPerson(t.Context(), "BEN", 0, []string{"ops", "ops"})
 		w.Must(err)
-		same(t, person, approval.Person{Name: "Ben", TelegramID: gatetest.BenID, Groups: []string{"ops"}, CreatedAt: w.Clock.Now()})
+		check.DeepEqual(t, person, approval.Person{Name: "Ben", TelegramID: gatetest.BenID, Groups: []string{"ops"}, CreatedAt: w.Clock.Now()})
 	})
 }
 
@@ -107,19 +100,19 @@ func TestBindNeedsEnrolmentAndKeepsTheScope(t *testing.T) {
 		in := func(id int64, chat approval.ChatRef) directory.Sender {
 			return directory.Sender{TelegramID: id, Chat: chat}
 		}
-		same(t, approval.CodeOf(w.Admin.Unbind(t.Context(), in(999, group))), approval.CodeNotEnrolled)
+		check.DeepEqual(t, approval.CodeOf(w.Admin.Unbind(t.Context(), in(999, group))), approval.CodeNotEnrolled)
 		w.Must(w.Admin.Unbind(t.Context(), in(gatetest.BenID, topic)))
-		same(t, []bool{bound(w, group), bound(w, topic)}, []bool{true, false})
+		check.DeepEqual(t, []bool{bound(w, group), bound(w, topic)}, []bool{true, false})
 		_, err := w.Admin.Bind(t.Context(), in(999, topic))
-		same(t, approval.CodeOf(err), approval.CodeNotEnrolled)
+		check.DeepEqual(t, approval.CodeOf(err), approval.CodeNotEnrolled)
 		for _, ref := range []approval.ChatRef{topic, group} {
 			chat, err := w.Admin.Bind(t.Context(), in(gatetest.BenID, ref))
 			w.Must(err)
-			same(t, chat.Projects, []string{"shop"})
+			check.DeepEqual(t, chat.Projects, []string{"shop"})
 			w.Must(w.Admin.RemoveChat(t.Context(), group))
-			same(t, bound(w, group) || bound(w, topic), false)
+			check.DeepEqual(t, bound(w, group) || bound(w, topic), false)
 		}
-		same(t, approval.CodeOf(w.Admin.RemoveChat(t.Context(), group)), api.CodeNotFound)
+		check.DeepEqual(t, approval.CodeOf(w.Admin.RemoveChat(t.Context(), group)), api.CodeNotFound)
 	})
 }
 
@@ -142,8 +135,8 @@ func TestTokens(t *testing.T) {
 		_, second, err := w.Admin.BorrowToken(t.Context(), "ana", time.Minute)
 		w.Must(err)
 		w.Must(w.Admin.ReturnToken(t.Context(), returned.ID))
-		same(t, []bool{valid(first), valid(second), valid(returned.Hash), valid("")}, []bool{false, true, false, false})
+		check.DeepEqual(t, []bool{valid(first), valid(second), valid(returned.Hash), valid("")}, []bool{false, true, false, false})
 		w.Advance(time.Minute)
-		same(t, valid(second), false)
+		check.DeepEqual(t, valid(second), false)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/test/check"
 )
 
 func works(w *gatetest.World, token gatetest.Credential) bool {
@@ -63,21 +64,21 @@ func TestNothingPassesToTheNextPersonOfAName(t *testing.T) {
 		w.Must(w.Admin.RemovePerson(ctx, "ben"))
 		w.Enrol("Ben", 333)
 
-		same(t, []bool{works(w, owned), works(w, w.Ben), works(w, anas)}, []bool{false, false, true})
+		check.DeepEqual(t, []bool{works(w, owned), works(w, w.Ben), works(w, anas)}, []bool{false, false, true})
 		grants, err := w.Gate.Grants(ctx)
 		w.Must(err)
-		same(t, len(grants), 0)
-		same(t, w.Request(pending.ID).Status, api.StatusUndeliverable)
-		same(t, w.Request(approved.ID).Outcome, api.OutcomeNotRun)
-		same(t, w.Request(others.ID).Status, api.StatusPending)
-		same(t, privateChat(w, 333), approval.Chat{ChatRef: approval.ChatRef{ID: 333}, Bound: true})
-		same(t, privateChat(w, gatetest.BenID).Bound, false)
-		same(t, pair(w, 444, pairing), "bad_pairing_code")
+		check.DeepEqual(t, len(grants), 0)
+		check.DeepEqual(t, w.Request(pending.ID).Status, api.StatusUndeliverable)
+		check.DeepEqual(t, w.Request(approved.ID).Outcome, api.OutcomeNotRun)
+		check.DeepEqual(t, w.Request(others.ID).Status, api.StatusPending)
+		check.DeepEqual(t, privateChat(w, 333), approval.Chat{ChatRef: approval.ChatRef{ID: 333}, Bound: true})
+		check.DeepEqual(t, privateChat(w, gatetest.BenID).Bound, false)
+		check.DeepEqual(t, pair(w, 444, pairing), "bad_pairing_code")
 		_, err = w.Admin.SignIn(ctx, login)
-		same(t, approval.CodeOf(err), api.CodeForbidden)
+		check.DeepEqual(t, approval.CodeOf(err), api.CodeForbidden)
 		sessions, err := w.Store.Read(ctx).ChatSessions(conversation, 10)
 		w.Must(err)
-		same(t, len(sessions), 0)
+		check.DeepEqual(t, len(sessions), 0)
 	})
 }
 
@@ -85,8 +86,8 @@ func TestATokenLeftByAnEarlierRemovalDoesNotPassOn(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		owned := w.Token(approval.Token{Agent: "laptop", Owner: "Ben"})
 		deleteOnlyThePerson(w, "Ben")
-		same(t, pair(w, 333, pairingCode(w, "ben")), "ben")
-		same(t, works(w, owned), false)
+		check.DeepEqual(t, pair(w, 333, pairingCode(w, "ben")), "ben")
+		check.DeepEqual(t, works(w, owned), false)
 	})
 }
 
@@ -97,24 +98,24 @@ func TestALimitFollowsItsPersonToAnotherAccount(t *testing.T) {
 		}
 		limitPrivateChat(w, gatetest.BenID, true, "blog", "shop")
 
-		same(t, pair(w, 333, pairingCode(w, "ben")), "Ben")
-		same(t, privateChat(w, 333), limited(333, true, "blog", "shop"))
+		check.DeepEqual(t, pair(w, 333, pairingCode(w, "ben")), "Ben")
+		check.DeepEqual(t, privateChat(w, 333), limited(333, true, "blog", "shop"))
 
 		_, err := w.Admin.AddPerson(t.Context(), "ben", 444, nil)
 		w.Must(err)
-		same(t, privateChat(w, 444), limited(444, true, "blog", "shop"))
+		check.DeepEqual(t, privateChat(w, 444), limited(444, true, "blog", "shop"))
 
 		// A code that is sent in a group binds no private chat, but a later /bind there finds the limit.
 		inGroup := private(555)
 		inGroup.Chat = approval.ChatRef{ID: -100}
 		_, err = w.Admin.Pair(t.Context(), inGroup, pairingCode(w, "ben"))
 		w.Must(err)
-		same(t, privateChat(w, 555), limited(555, false, "blog", "shop"))
+		check.DeepEqual(t, privateChat(w, 555), limited(555, false, "blog", "shop"))
 
 		// A chat with limits of its own keeps those too.
 		limitPrivateChat(w, 666, false, "payroll", "shop")
-		same(t, pair(w, 666, pairingCode(w, "ben")), "Ben")
-		same(t, privateChat(w, 666), limited(666, true, "shop"))
+		check.DeepEqual(t, pair(w, 666, pairingCode(w, "ben")), "Ben")
+		check.DeepEqual(t, privateChat(w, 666), limited(666, true, "shop"))
 	})
 }
 
@@ -132,8 +133,8 @@ func TestAStartEndsTokensThatHadAlreadyPassedOn(t *testing.T) {
 		own := w.Token(approval.Token{Agent: "laptop", Owner: "Ben"})
 
 		w.Must(w.Admin.EndLeftovers(t.Context()))
-		same(t, []bool{works(w, orphaned), works(w, inherited)}, []bool{false, false})
-		same(t, []bool{works(w, own), works(w, anas), works(w, w.Agent)}, []bool{true, true, true})
+		check.DeepEqual(t, []bool{works(w, orphaned), works(w, inherited)}, []bool{false, false})
+		check.DeepEqual(t, []bool{works(w, own), works(w, anas), works(w, w.Agent)}, []bool{true, true, true})
 	})
 }
 
@@ -142,7 +143,7 @@ func TestACodeFromBeforeAnEnrolmentEndsWithIt(t *testing.T) {
 		code := pairingCode(w, "CY")
 		w.Enrol("cy", 0)
 		w.Must(w.Admin.RemovePerson(t.Context(), "cy"))
-		same(t, pair(w, 333, code), "bad_pairing_code")
+		check.DeepEqual(t, pair(w, 333, code), "bad_pairing_code")
 	})
 }
 
@@ -151,12 +152,12 @@ func TestALimitOutlastsUnpairing(t *testing.T) {
 		limitPrivateChat(w, gatetest.BenID, false, "shop")
 		_, ben, err := w.Admin.SetPerson(t.Context(), "ben", directory.PersonChange{NoTelegram: true})
 		w.Must(err)
-		same(t, ben.TelegramID, 0)
-		same(t, privateChat(w, gatetest.BenID).Bound, false)
-		same(t, works(w, w.Ben), true)
+		check.DeepEqual(t, ben.TelegramID, 0)
+		check.DeepEqual(t, privateChat(w, gatetest.BenID).Bound, false)
+		check.DeepEqual(t, works(w, w.Ben), true)
 
 		w.Restart()
-		same(t, pair(w, 333, pairingCode(w, "ben")), "Ben")
-		same(t, privateChat(w, 333).Projects, []string{"shop"})
+		check.DeepEqual(t, pair(w, 333, pairingCode(w, "ben")), "Ben")
+		check.DeepEqual(t, privateChat(w, 333).Projects, []string{"shop"})
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 const grace = gate.DefaultCallerGrace
@@ -22,15 +23,15 @@ func TestTheGraceRunsFromTheCallersLastContact(t *testing.T) {
 		w.Advance(5 * grace)
 		release()
 		w.Advance(grace - time.Second)
-		same(t, code(w.Gate.Get(t.Context(), w.Agent.Token, r.ID, gate.Wait{})), "")
+		check.DeepEqual(t, code(w.Gate.Get(t.Context(), w.Agent.Token, r.ID, gate.Wait{})), "")
 		w.Advance(grace - time.Second)
-		same(t, state(w, r.ID), "pending")
+		check.DeepEqual(t, state(w, r.ID), "pending")
 
 		// Neither a person nor another agent keeps it alive.
-		same(t, code(w.Gate.Get(t.Context(), w.Ana.Token, r.ID, gate.Wait{})), "")
-		same(t, code(w.Gate.Get(t.Context(), w.Host.Token, r.ID, gate.Wait{})), api.CodeNotFound)
+		check.DeepEqual(t, code(w.Gate.Get(t.Context(), w.Ana.Token, r.ID, gate.Wait{})), "")
+		check.DeepEqual(t, code(w.Gate.Get(t.Context(), w.Host.Token, r.ID, gate.Wait{})), api.CodeNotFound)
 		w.Advance(time.Second)
-		same(t, state(w, r.ID), "expired caller_gone")
+		check.DeepEqual(t, state(w, r.ID), "expired caller_gone")
 	})
 }
 
@@ -41,11 +42,11 @@ func TestAnUnclaimedApprovalIsNotRun(t *testing.T) {
 		w.Decide(w.Ana, left.ID, api.ApproveOnce)
 		w.Decide(w.Ana, stayed.ID, api.ApproveOnce)
 		w.Clock.Advance(grace)
-		same(t, claim(w, w.Agent, left, ""), api.CodeNotApproved)
-		same(t, state(w, left.ID), "approved not_run caller_gone")
+		check.DeepEqual(t, claim(w, w.Agent, left, ""), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, left.ID), "approved not_run caller_gone")
 		w.Clock.Advance(gate.DefaultExpires - grace + approval.ClaimWindow)
-		same(t, claim(w, w.Agent, stayed, ""), api.CodeNotApproved)
-		same(t, state(w, stayed.ID), "approved not_run not_claimed")
+		check.DeepEqual(t, claim(w, w.Agent, stayed, ""), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, stayed.ID), "approved not_run not_claimed")
 	})
 }
 
@@ -55,14 +56,14 @@ func TestAfterARestartOnlyAReturnedCallerCanBeApproved(t *testing.T) {
 		w.Clock.Advance(5 * time.Minute)
 		w.Restart()
 		w.Advance(grace - time.Second)
-		same(t, decide(w, w.Ana.Who(), back.ID, api.ApproveOnce), api.CodeCallerAway)
-		same(t, decide(w, w.Ana.Who(), gone.ID, api.ApproveAlways), api.CodeCallerAway)
-		same(t, decide(w, w.Ana.Who(), denied.ID, api.Deny), "")
+		check.DeepEqual(t, decide(w, w.Ana.Who(), back.ID, api.ApproveOnce), api.CodeCallerAway)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), gone.ID, api.ApproveAlways), api.CodeCallerAway)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), denied.ID, api.Deny), "")
 		w.Hold(w.Agent, back.ID)
 		w.Advance(time.Second)
-		same(t, state(w, gone.ID), "expired caller_gone")
-		same(t, decide(w, w.Ana.Who(), back.ID, api.ApproveOnce), "")
-		same(t, claim(w, w.Agent, back, ""), "")
+		check.DeepEqual(t, state(w, gone.ID), "expired caller_gone")
+		check.DeepEqual(t, decide(w, w.Ana.Who(), back.ID, api.ApproveOnce), "")
+		check.DeepEqual(t, claim(w, w.Agent, back, ""), "")
 	})
 }
 
@@ -74,11 +75,11 @@ func TestSleepStartsTheGraceAgainButNotTheExpiry(t *testing.T) {
 		w.Advance(grace - time.Second)
 		w.Clock.Suspend(5 * time.Minute)
 		w.Advance(0)
-		same(t, state(w, overslept.ID), "expired timeout")
+		check.DeepEqual(t, state(w, overslept.ID), "expired timeout")
 		w.Advance(grace - time.Second)
-		same(t, state(w, r.ID), "pending")
+		check.DeepEqual(t, state(w, r.ID), "pending")
 		w.Advance(time.Second)
-		same(t, state(w, r.ID), "expired caller_gone")
+		check.DeepEqual(t, state(w, r.ID), "expired caller_gone")
 	})
 }
 
@@ -92,7 +93,7 @@ func TestAWaitEndsWithTheRequestAsItStands(t *testing.T) {
 		}()
 		w.Must(w.Clock.AwaitTimer(t.Context(), w.Clock.Now().Add(time.Minute)))
 		w.Clock.Advance(time.Minute)
-		same(t, <-status, api.StatusPending)
+		check.DeepEqual(t, <-status, api.StatusPending)
 	})
 }
 
@@ -112,10 +113,10 @@ func TestRunHearsOfAnotherProcessesDecision(t *testing.T) {
 
 		other, err := gate.New(ctx, storetest.Open(t, w.Location, store.Options{Clock: w.Clock}), queued, w.Log)
 		w.Must(err)
-		same(t, code(other.Decide(ctx, gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ana.Who()})), "")
+		check.DeepEqual(t, code(other.Decide(ctx, gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ana.Who()})), "")
 		w.Submit(w.Agent, shell("a commit here must not hide that one"))
 		w.Clock.Advance(time.Second)
-		same(t, <-answer, api.CodeNotApproved)
+		check.DeepEqual(t, <-answer, api.CodeNotApproved)
 		stop()
 		<-stopped
 	})

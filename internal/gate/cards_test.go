@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/test/check"
 )
 
 const ana, ben, stranger = gatetest.AnaID, gatetest.BenID, gatetest.StrangerID
@@ -27,23 +28,23 @@ func TestATapIsCheckedInOrder(t *testing.T) {
 		long := card
 		long.NeedsDocument = true
 
-		same(t, tap(w, stranger, "unknown", api.Deny, card), approval.CodeNotEnrolled)
-		same(t, tap(w, ana, "unknown", api.Deny, card), api.CodeNotFound)
-		same(t, tap(w, ana, r.ID, api.Deny, gate.Tap{Chat: approval.ChatRef{ID: ana}, MessageID: card.MessageID}), approval.CodeWrongChat)
-		same(t, tap(w, ana, r.ID, api.Deny, gate.Tap{Chat: approval.ChatRef{ID: group, Topic: 9}, MessageID: 5}), approval.CodeWrongChat)
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, othersCard), api.CodeNotOffered)
-		same(t, tap(w, ben, r.ID, api.Deny, card), api.CodeNotYours)
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
+		check.DeepEqual(t, tap(w, stranger, "unknown", api.Deny, card), approval.CodeNotEnrolled)
+		check.DeepEqual(t, tap(w, ana, "unknown", api.Deny, card), api.CodeNotFound)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, gate.Tap{Chat: approval.ChatRef{ID: ana}, MessageID: card.MessageID}), approval.CodeWrongChat)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, gate.Tap{Chat: approval.ChatRef{ID: group, Topic: 9}, MessageID: 5}), approval.CodeWrongChat)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, othersCard), api.CodeNotOffered)
+		check.DeepEqual(t, tap(w, ben, r.ID, api.Deny, card), api.CodeNotYours)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
 		w.Must(w.Gate.DocumentShown(t.Context(), cardsOf(w, r.ID)[0].ID, 7))
 		w.Bind(group, "bank")
-		same(t, tap(w, ben, r.ID, api.Deny, card), approval.CodeWrongChat)
-		same(t, code(w.Admin.AddChat(t.Context(), chat, nil, true)), "")
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
-		same(t, tap(w, ana, other.ID, api.Deny, othersCard), "")
-		same(t, state(w, r.ID), "pending")
+		check.DeepEqual(t, tap(w, ben, r.ID, api.Deny, card), approval.CodeWrongChat)
+		check.DeepEqual(t, code(w.Admin.AddChat(t.Context(), chat, nil, true)), "")
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
+		check.DeepEqual(t, tap(w, ana, other.ID, api.Deny, othersCard), "")
+		check.DeepEqual(t, state(w, r.ID), "pending")
 		w.Bind(group)
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, long), "")
-		same(t, tap(w, ben, r.ID, api.Deny, card), api.CodeEnded)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, long), "")
+		check.DeepEqual(t, tap(w, ben, r.ID, api.Deny, card), api.CodeEnded)
 
 		refusals := 0
 		for _, entry := range w.Entries("") {
@@ -51,7 +52,7 @@ func TestATapIsCheckedInOrder(t *testing.T) {
 				refusals++
 			}
 		}
-		same(t, refusals, 10)
+		check.DeepEqual(t, refusals, 10)
 	})
 }
 
@@ -63,9 +64,9 @@ func TestADecisionDuringASendLeavesTheCardStale(t *testing.T) {
 		w.Decide(w.Ana, r.ID, api.Deny)
 		<-changed
 		w.Must(w.Gate.CardShown(t.Context(), sending, 50))
-		same(t, staleCount(w), 1)
+		check.DeepEqual(t, staleCount(w), 1)
 		w.Must(w.Gate.CardShown(t.Context(), cardsOf(w, r.ID)[0], 50))
-		same(t, staleCount(w), 0)
+		check.DeepEqual(t, staleCount(w), 0)
 	})
 }
 
@@ -74,18 +75,18 @@ func TestEveryTappedCopyBecomesKnownOnce(t *testing.T) {
 		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
 		sending := cardsOf(w, r.ID)[0]
 		copyAt := func(message int64) gate.Tap { return gate.Tap{Chat: sending.Chat, MessageID: message, IsCard: true} }
-		same(t, tap(w, ana, r.ID, api.Deny, copyAt(50)), "")
+		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, copyAt(50)), "")
 		w.Must(w.Gate.CardShown(t.Context(), sending, 50))
 		w.Must(w.Gate.CardShown(t.Context(), sending, 51))
 		for _, at := range []gate.Tap{copyAt(51), copyAt(52), copyAt(52), {Chat: sending.Chat, MessageID: 53}} {
-			same(t, tap(w, ana, r.ID, api.ApproveOnce, at), api.CodeEnded)
+			check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, at), api.CodeEnded)
 		}
 		var messages []int64
 		for _, card := range cardsOf(w, r.ID) {
 			messages = append(messages, card.MessageID)
 		}
-		same(t, messages, []int64{50, 51, 52})
-		same(t, staleCount(w), 3)
+		check.DeepEqual(t, messages, []int64{50, 51, 52})
+		check.DeepEqual(t, staleCount(w), 3)
 	})
 }
 
@@ -94,17 +95,17 @@ func TestARequestThatNoSurfaceShowedIsUndeliverable(t *testing.T) {
 		failed, late := w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))
 		w.Hold(w.Agent, late.ID)
 		for _, card := range cardsOf(w, failed.ID) {
-			same(t, state(w, failed.ID), "pending")
+			check.DeepEqual(t, state(w, failed.ID), "pending")
 			w.Must(w.Gate.CardFailed(t.Context(), card.ID, "The bot is blocked."))
 		}
-		same(t, state(w, failed.ID), "undeliverable delivery_failed")
+		check.DeepEqual(t, state(w, failed.ID), "undeliverable delivery_failed")
 		w.Advance(gate.DefaultExpires)
-		same(t, state(w, late.ID), "undeliverable delivery_failed")
+		check.DeepEqual(t, state(w, late.ID), "undeliverable delivery_failed")
 
 		watched := w.Submit(w.Host, from("Ana", "", shell("c")))
-		same(t, code(w.Gate.Watch(t.Context(), w.Ana.Token)), "")
+		check.DeepEqual(t, code(w.Gate.Watch(t.Context(), w.Ana.Token)), "")
 		w.Must(w.Gate.CardFailed(t.Context(), cardsOf(w, watched.ID)[0].ID, "The bot is blocked."))
-		same(t, state(w, watched.ID), "pending")
+		check.DeepEqual(t, state(w, watched.ID), "pending")
 	})
 }
 
@@ -121,8 +122,8 @@ func TestFetch(t *testing.T) {
 			w.Must(err)
 			return fmt.Sprint(got.Sent, got.More, len(got.Existing))
 		}
-		same(t, code(w.Gate.Fetch(t.Context(), account(stranger), chat, false)), approval.CodeNotEnrolled)
-		same(t, []string{fetch(false), fetch(false), fetch(false), fetch(true)}, []string{"5 2 0", "2 0 5", "0 0 7", "5 2 0"})
+		check.DeepEqual(t, code(w.Gate.Fetch(t.Context(), account(stranger), chat, false)), approval.CodeNotEnrolled)
+		check.DeepEqual(t, []string{fetch(false), fetch(false), fetch(false), fetch(true)}, []string{"5 2 0", "2 0 5", "0 0 7", "5 2 0"})
 	})
 }
 
@@ -134,12 +135,12 @@ func TestCardsFollowAGroupThatBecomesASupergroup(t *testing.T) {
 		old := show(w, r.ID)
 		w.Must(w.Gate.MigrateChat(t.Context(), -5, group))
 		w.Must(w.Gate.MigrateChat(t.Context(), -5, group))
-		same(t, len(cardsOf(w, r.ID)), 2)
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, old), approval.CodeWrongChat)
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, gate.Tap{Chat: approval.ChatRef{ID: group}, MessageID: 1, IsCard: true}), "")
-		same(t, cardsOf(w, w.Submit(w.Host, in).ID)[0].Chat.ID, group)
+		check.DeepEqual(t, len(cardsOf(w, r.ID)), 2)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, old), approval.CodeWrongChat)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, gate.Tap{Chat: approval.ChatRef{ID: group}, MessageID: 1, IsCard: true}), "")
+		check.DeepEqual(t, cardsOf(w, w.Submit(w.Host, in).ID)[0].Chat.ID, group)
 		in.Project = "bank"
-		same(t, w.Submit(w.Host, in).Reason, api.ReasonChatNotAllowed)
+		check.DeepEqual(t, w.Submit(w.Host, in).Reason, api.ReasonChatNotAllowed)
 	})
 }
 
@@ -150,12 +151,12 @@ func TestCardsAreRefreshedWhenWhatTheySayChanges(t *testing.T) {
 		w.Advance(0)
 		w.Token(approval.Token{Agent: "unrelated"})
 		w.Advance(0)
-		same(t, staleCount(w), 0)
+		check.DeepEqual(t, staleCount(w), 0)
 		w.Enrol("Cy", 0)
 		w.Advance(0)
-		same(t, staleCount(w), 2)
+		check.DeepEqual(t, staleCount(w), 2)
 		show(w, r.ID)
 		w.Must(w.Gate.AskToTapAgain(t.Context()))
-		same(t, staleCount(w), 2)
+		check.DeepEqual(t, staleCount(w), 2)
 	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAnApprovalForTheSandboxServesNoOtherCaller(t *testing.T) {
@@ -15,16 +16,16 @@ func TestAnApprovalForTheSandboxServesNoOtherCaller(t *testing.T) {
 	confined.Sandbox.Ready = true
 	r, err := w.Gate.Hook(t.Context(), w.Agent.Token, confined, key)
 	w.Must(err)
-	same(t, state(w, r.ID), "approved running sandbox")
-	same(t, code(w.Gate.Hook(t.Context(), w.Agent.Token, confined, key)), "") // its own reply was lost
+	check.DeepEqual(t, state(w, r.ID), "approved running sandbox")
+	check.DeepEqual(t, code(w.Gate.Hook(t.Context(), w.Agent.Token, confined, key)), "") // its own reply was lost
 
-	same(t, claim(w, w.Agent, r, key), api.CodeClaimed)
-	same(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, confined.Call, key)), api.CodeKeyReused)
-	same(t, code(w.Gate.Hook(t.Context(), w.Agent.Token, claudeRuns("make"), key)), api.CodeKeyReused)
+	check.DeepEqual(t, claim(w, w.Agent, r, key), api.CodeClaimed)
+	check.DeepEqual(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, confined.Call, key)), api.CodeKeyReused)
+	check.DeepEqual(t, code(w.Gate.Hook(t.Context(), w.Agent.Token, claudeRuns("make"), key)), api.CodeKeyReused)
 	for _, stage := range []api.HookStage{api.HookRelay, api.HookPrompt} {
 		later := confined
 		later.Stage, later.Routine = stage, true
-		same(t, code(w.Gate.Hook(t.Context(), w.Agent.Token, later, key)), api.CodeKeyReused)
-		same(t, ask(w, later).Status, api.StatusPending)
+		check.DeepEqual(t, code(w.Gate.Hook(t.Context(), w.Agent.Token, later, key)), api.CodeKeyReused)
+		check.DeepEqual(t, ask(w, later).Status, api.StatusPending)
 	}
 }

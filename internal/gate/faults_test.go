@@ -14,6 +14,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAStartThatFailedCannotReportOnALaterOne(t *testing.T) {
@@ -35,7 +36,7 @@ func TestAStartThatFailedCannotReportOnALaterOne(t *testing.T) {
 		<-send.started
 		w.Clock.Advance(time.Second)
 		close(send.finish)
-		same(t, outcome(w, r.ID), "approved succeeded person")
+		check.DeepEqual(t, outcome(w, r.ID), "approved succeeded person")
 	})
 }
 
@@ -44,12 +45,12 @@ func TestAnOutageOfTheDatabaseDoesNotCountAgainstCallers(t *testing.T) {
 		r := w.Submit(w.Agent, shell("ls"))
 		w.SetFault(func(string, bool) error { return errors.New("down") })
 		w.Clock.Advance(2 * grace)
-		same(t, w.Gate.Sweep(t.Context()) != nil, true)
+		check.DeepEqual(t, w.Gate.Sweep(t.Context()) != nil, true)
 		w.SetFault(nil)
 		w.Advance(grace - time.Second)
-		same(t, state(w, r.ID), "pending")
+		check.DeepEqual(t, state(w, r.ID), "pending")
 		w.Advance(time.Second)
-		same(t, state(w, r.ID), "expired caller_gone")
+		check.DeepEqual(t, state(w, r.ID), "expired caller_gone")
 	})
 }
 
@@ -58,9 +59,9 @@ func TestARestartedNodeDoesNotTrustItsFormerSelf(t *testing.T) {
 	r := w.Submit(w.Agent, shell("ls"))
 	standIn, err := gate.New(t.Context(), w.Node().Store, queued, w.Log)
 	w.Must(err)
-	same(t, code(standIn.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.ApproveOnce, Who: w.Ana.Who()})), api.CodeCallerAway)
+	check.DeepEqual(t, code(standIn.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.ApproveOnce, Who: w.Ana.Who()})), api.CodeCallerAway)
 	w.Restart()
-	same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeCallerAway)
+	check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeCallerAway)
 }
 
 func TestATapRefusedForAnAbsentCallerShowsOnTheCard(t *testing.T) {
@@ -68,8 +69,8 @@ func TestATapRefusedForAnAbsentCallerShowsOnTheCard(t *testing.T) {
 		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
 		card := show(w, r.ID)
 		w.Restart()
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, card), api.CodeCallerAway)
-		same(t, w.Request(r.ID).TapAgain && staleCount(w) == 1, true)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, card), api.CodeCallerAway)
+		check.DeepEqual(t, w.Request(r.ID).TapAgain && staleCount(w) == 1, true)
 	})
 }
 
@@ -79,7 +80,7 @@ func TestAnEditThatWasGivenUpIsTriedAgainAtTheNextChange(t *testing.T) {
 		show(w, r.ID)
 		w.Must(w.Gate.CardFailed(t.Context(), cardsOf(w, r.ID)[0].ID, "refused"))
 		w.Decide(w.Ana, r.ID, api.Deny)
-		same(t, staleCount(w), 1)
+		check.DeepEqual(t, staleCount(w), 1)
 	})
 }
 
@@ -88,10 +89,10 @@ func TestAnUnboundChatLearnsOnlyHowItsCardEnded(t *testing.T) {
 		r := w.Submit(w.Host, from("Ana", w.Bind(group).String(), shell("ls")))
 		show(w, r.ID)
 		w.Must(w.Admin.RemoveChat(t.Context(), r.Chat))
-		same(t, code(w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "private", Who: w.Ana.Who()})), "")
+		check.DeepEqual(t, code(w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "private", Who: w.Ana.Who()})), "")
 		subject, err := w.Gate.Subject(t.Context(), cardsOf(w, r.ID)[0].ID)
 		w.Must(err)
-		same(t, []string{string(subject.Request.Status), subject.Request.Comment}, []string{"denied", ""})
+		check.DeepEqual(t, []string{string(subject.Request.Status), subject.Request.Comment}, []string{"denied", ""})
 	})
 }
 
@@ -102,12 +103,12 @@ func TestATopicBoundFromTheChatFollowsItsGroupsLimits(t *testing.T) {
 			return directory.Sender{TelegramID: ben, Chat: approval.ChatRef{ID: group, Topic: topic}}
 		}
 		w.Must(w.Admin.Unbind(t.Context(), in(7)))
-		same(t, code(w.Admin.Bind(t.Context(), in(8))), "")
-		same(t, code(w.Admin.AddChat(t.Context(), in(9).Chat, []string{"blog"}, false)), "")
+		check.DeepEqual(t, code(w.Admin.Bind(t.Context(), in(8))), "")
+		check.DeepEqual(t, code(w.Admin.AddChat(t.Context(), in(9).Chat, []string{"blog"}, false)), "")
 		w.Bind(group, "shop")
-		same(t, code(w.Admin.Bind(t.Context(), in(7))), "")
+		check.DeepEqual(t, code(w.Admin.Bind(t.Context(), in(7))), "")
 		for topic, want := range map[int64]string{7: "[shop]", 8: "[shop]", 9: "[blog]"} {
-			same(t, fmt.Sprint(w.Store.LastDirectory().Binding(in(topic).Chat).Projects), want)
+			check.DeepEqual(t, fmt.Sprint(w.Store.LastDirectory().Binding(in(topic).Chat).Projects), want)
 		}
 	})
 }
@@ -119,7 +120,7 @@ func TestOneAgentsBacklogDoesNotComeBeforeAnothersCard(t *testing.T) {
 			last = w.Submit(w.Agent, shell("ls"))
 		}
 		other := w.Submit(w.Host, shell("ls"))
-		same(t, []int64{cardsOf(w, last.ID)[0].Backlog, cardsOf(w, other.ID)[0].Backlog}, []int64{2, 0})
+		check.DeepEqual(t, []int64{cardsOf(w, last.ID)[0].Backlog, cardsOf(w, other.ID)[0].Backlog}, []int64{2, 0})
 	})
 }
 
@@ -128,7 +129,7 @@ func TestPendingBytesAreLimitedPerAgent(t *testing.T) {
 	large := call("note", `{"text":"`+strings.Repeat("a ", 50<<10)+`"}`)
 	w.Submit(w.Agent, large)
 	w.Submit(w.Agent, large)
-	same(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, large, "")), api.CodeTooMany)
+	check.DeepEqual(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, large, "")), api.CodeTooMany)
 	w.Submit(w.Agent, shell("ls"))
 	w.Submit(w.Host, large)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/test/check"
 )
 
 func always(w *world, person, agent gatetest.Credential, in api.Submission) approval.Grant {
@@ -19,7 +20,7 @@ func always(w *world, person, agent gatetest.Credential, in api.Submission) appr
 func TestAGrantOnACommandCoversThatCommandAlone(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		grant := always(w, w.Ana, w.Host, from("Ana", "", shell("ls /tmp")))
-		same(t, []string{grant.Person, grant.Command, grant.Cwd}, []string{"Ana", "ls /tmp", "/srv/shop"})
+		check.DeepEqual(t, []string{grant.Person, grant.Command, grant.Cwd}, []string{"Ana", "ls /tmp", "/srv/shop"})
 		w.Restart()
 		for name, c := range map[string]struct {
 			change  func(*api.Submission)
@@ -42,14 +43,14 @@ func TestAGrantOnACommandCoversThatCommandAlone(t *testing.T) {
 				t.Errorf("%s: %s", name, r.Status)
 			}
 		}
-		same(t, w.Submit(w.Agent, shell("ls /tmp")).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("ls /tmp")).Status, api.StatusPending)
 	})
 }
 
 func TestCommandsThatDifferOnlyUnderAMaskShareNoGrant(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		always(w, w.Ana, w.Agent, shell("curl -H 'Authorization: Bearer aaaa1111bbbb2222' https://example.com"))
-		same(t, w.Submit(w.Agent, shell("curl -H 'Authorization: Bearer cccc3333dddd4444' https://example.com")).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("curl -H 'Authorization: Bearer cccc3333dddd4444' https://example.com")).Status, api.StatusPending)
 	})
 }
 
@@ -57,8 +58,8 @@ func TestAGrantOnAnotherToolCoversAnyArgumentsButNoCommand(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		call := func(args string) api.Submission { return api.Submission{Tool: "search", Args: []byte(args)} }
 		always(w, w.Ana, w.Agent, call(`{"q":"a"}`))
-		same(t, w.Submit(w.Agent, call(`{"q":"b"}`)).Status, api.StatusApproved)
-		same(t, w.Submit(w.Agent, call(`{"command":["rm","x"]}`)).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, call(`{"q":"b"}`)).Status, api.StatusApproved)
+		check.DeepEqual(t, w.Submit(w.Agent, call(`{"command":["rm","x"]}`)).Status, api.StatusPending)
 	})
 }
 
@@ -66,19 +67,19 @@ func TestAlwaysSettlesAnEqualPendingCall(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		equal, bens, other := w.Submit(w.Host, shell("ls")), w.Submit(w.Host, from("Ben", "", shell("ls"))), w.Submit(w.Host, shell("rm"))
 		grant := always(w, w.Ana, w.Host, shell("ls"))
-		same(t, []string{state(w, equal.ID), state(w, bens.ID), state(w, other.ID)}, []string{"approved grant", "pending", "pending"})
+		check.DeepEqual(t, []string{state(w, equal.ID), state(w, bens.ID), state(w, other.ID)}, []string{"approved grant", "pending", "pending"})
 		entry := w.Entries(equal.ID)[1]
-		same(t, []string{entry.Event, entry.Person, entry.Surface, entry.Detail}, []string{"approved", "Ana", "grant", "grant " + grant.ID})
-		same(t, claim(w, w.Host, equal, ""), "")
+		check.DeepEqual(t, []string{entry.Event, entry.Person, entry.Surface, entry.Detail}, []string{"approved", "Ana", "grant", "grant " + grant.ID})
+		check.DeepEqual(t, claim(w, w.Host, equal, ""), "")
 	})
 }
 
 func TestAGrantEnds(t *testing.T) {
 	for name, end := range map[string]func(*testing.T, *world, approval.Grant){
 		"revoked": func(t *testing.T, w *world, g approval.Grant) {
-			same(t, code(w.Gate.RevokeGrant(t.Context(), w.Agent.Who(), g.ID)), api.CodeForbidden)
-			same(t, code(w.Gate.RevokeGrant(t.Context(), w.Ben.Who(), g.ID)), "")
-			same(t, code(w.Gate.RevokeGrant(t.Context(), w.Ben.Who(), g.ID)), api.CodeNotFound)
+			check.DeepEqual(t, code(w.Gate.RevokeGrant(t.Context(), w.Agent.Who(), g.ID)), api.CodeForbidden)
+			check.DeepEqual(t, code(w.Gate.RevokeGrant(t.Context(), w.Ben.Who(), g.ID)), "")
+			check.DeepEqual(t, code(w.Gate.RevokeGrant(t.Context(), w.Ben.Who(), g.ID)), api.CodeNotFound)
 		},
 		"its giver's name is reused": func(t *testing.T, w *world, _ approval.Grant) {
 			w.Must(w.Admin.RemovePerson(t.Context(), "Ana"))
@@ -91,9 +92,9 @@ func TestAGrantEnds(t *testing.T) {
 				grant := always(w, w.Ana, w.Agent, shell("ls"))
 				covered := w.Submit(w.Agent, shell("ls"))
 				end(t, w, grant)
-				same(t, claim(w, w.Agent, covered, ""), api.CodeNotApproved)
-				same(t, w.Request(covered.ID).Outcome, api.OutcomeNotRun)
-				same(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusPending)
+				check.DeepEqual(t, claim(w, w.Agent, covered, ""), api.CodeNotApproved)
+				check.DeepEqual(t, w.Request(covered.ID).Outcome, api.OutcomeNotRun)
+				check.DeepEqual(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusPending)
 			})
 		})
 	}

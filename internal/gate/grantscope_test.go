@@ -5,6 +5,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAlwaysCoversWhatItsButtonSays(t *testing.T) {
@@ -20,10 +21,10 @@ func TestAlwaysCoversWhatItsButtonSays(t *testing.T) {
 			w := onSQLite(t)
 			w.SetRules(policy.Options{}, policy.Rule{Name: "secrets", Path: []string{"**/.env*"}, Effect: policy.Ask})
 			first := ask(w, claudeCall(c.tool, c.granted))
-			same(t, w.Gate.Wire(first).Always, c.button)
+			check.DeepEqual(t, w.Gate.Wire(first).Always, c.button)
 			w.Decide(w.Ana, first.ID, api.ApproveAlways)
-			same(t, ask(w, claudeCall(c.tool, c.covered)).Reason, api.ReasonGrant)
-			same(t, ask(w, claudeCall(c.tool, c.notCovered)).Status, api.StatusPending)
+			check.DeepEqual(t, ask(w, claudeCall(c.tool, c.covered)).Reason, api.ReasonGrant)
+			check.DeepEqual(t, ask(w, claudeCall(c.tool, c.notCovered)).Status, api.StatusPending)
 		})
 	}
 }
@@ -33,7 +34,7 @@ func TestAlwaysInAFolderFollowsNoLinkOutOfIt(t *testing.T) {
 	write := claudeCall("Write", `{"file_path":"notes"}`)
 	w.Decide(w.Ana, ask(w, write).ID, api.ApproveAlways)
 	write.Disk.Files = []api.DiskFile{{Path: "/srv/shop/notes", Leads: []string{"/srv/bank/notes"}}}
-	same(t, ask(w, write).Status, api.StatusPending)
+	check.DeepEqual(t, ask(w, write).Status, api.StatusPending)
 }
 
 func TestAnAnswerToOneProgramIsNoAnswerToAnother(t *testing.T) {
@@ -41,10 +42,10 @@ func TestAnAnswerToOneProgramIsNoAnswerToAnother(t *testing.T) {
 		w := onSQLite(t)
 		event := claudeRuns("make")
 		w.Decide(w.Ana, ask(w, event).ID, decision)
-		same(t, ask(w, event).Reason, again)
+		check.DeepEqual(t, ask(w, event).Reason, again)
 		for _, program := range []string{"codex", ""} {
 			event.Origin.Program = program
-			same(t, ask(w, event).Status, api.StatusPending)
+			check.DeepEqual(t, ask(w, event).Status, api.StatusPending)
 		}
 	}
 }
@@ -55,9 +56,9 @@ func TestOnlyAGrantOnLeavingTheSandboxCoversLeavingIt(t *testing.T) {
 	leaving.Sandbox = api.Sandbox{Ready: true, Leave: true}
 	w.Decide(w.Ana, ask(w, plain).ID, api.ApproveAlways)
 	w.Decide(w.Ana, ask(w, leaving).ID, api.ApproveAlways) // which fails unless it is pending
-	same(t, ask(w, leaving).Reason, api.ReasonGrant)
+	check.DeepEqual(t, ask(w, leaving).Reason, api.ReasonGrant)
 
 	w.SetRules(policy.Options{HookEffect: policy.Sandbox})
 	plain.Sandbox.Ready = true
-	same(t, ask(w, plain).Reason, api.ReasonSandbox)
+	check.DeepEqual(t, ask(w, plain).Reason, api.ReasonSandbox)
 }

@@ -2,7 +2,6 @@ package gate_test
 
 import (
 	"os"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -24,20 +23,6 @@ var (
 	chatted = gate.Config{Chats: true}
 	shell   = gatetest.Shell
 )
-
-func same[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
-}
-
-func contains(t *testing.T, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Errorf("%q does not contain %q", text, part)
-	}
-}
 
 // code is the refusal in a call's result, or "" for success.
 func code[T any](_ T, err error) api.Code {

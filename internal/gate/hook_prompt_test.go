@@ -7,6 +7,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 type expectHook = func(api.HookEvent, string) *approval.Request
@@ -47,7 +48,7 @@ func TestTheKeyboardAnswersOnlyWhatItsPersonCouldApproveAlone(t *testing.T) {
 		forBen := hookEvent(api.HookPrompt, "make", "")
 		forBen.Call.Initiator = "Ben"
 		got, _ := hook(w, w.Token(approval.Token{Agent: "host", Host: true}), forBen)
-		same(t, got, "pending")
+		check.DeepEqual(t, got, "pending")
 	})
 }
 
@@ -57,7 +58,7 @@ func TestAPromptLeftToTheKeyboardIsAudited(t *testing.T) {
 		expect(hookEvent(api.HookPrompt, "make", ""), "pass")
 		entries := w.Entries("")
 		last := entries[len(entries)-1]
-		same(t, []string{last.Event, last.Reason, last.Detail}, []string{"passed", "here", "make"})
+		check.DeepEqual(t, []string{last.Event, last.Reason, last.Detail}, []string{"passed", "here", "make"})
 	})
 }
 
@@ -66,14 +67,14 @@ func TestARuleAnswersOnlyARoutinePrompt(t *testing.T) {
 		prompt := hookEvent(api.HookPrompt, "ls", "")
 		allowed := expect(hookEvent(api.HookCall, "ls", "1"), "approved running rule")
 		asked := expect(prompt, "pending")
-		same(t, state(w, allowed.ID), "approved not_run prompted")
+		check.DeepEqual(t, state(w, allowed.ID), "approved not_run prompted")
 		approveAndClaim(w, asked, "")
-		same(t, expect(hookEvent(api.HookResult, "ls", "1"), "approved succeeded person").ID, asked.ID)
+		check.DeepEqual(t, expect(hookEvent(api.HookResult, "ls", "1"), "approved succeeded person").ID, asked.ID)
 		expect(prompt, "pending")
 
 		prompt.Routine = true
 		allowed = expect(hookEvent(api.HookCall, "ls", "2"), "approved running rule")
-		same(t, expect(prompt, "approved running rule").ID, allowed.ID)
+		check.DeepEqual(t, expect(prompt, "approved running rule").ID, allowed.ID)
 	})
 }
 
@@ -83,7 +84,7 @@ func TestAnApprovalThatNoLongerHoldsAnswersNoPrompt(t *testing.T) {
 		approveAndClaim(w, first, "")
 		w.SetRules(policy.Options{}, askRule("push", 2, "anyone"))
 		expect(hookEvent(api.HookPrompt, "push", ""), "pending")
-		same(t, w.Request(first.ID).Outcome, api.OutcomeNotRun)
+		check.DeepEqual(t, w.Request(first.ID).Outcome, api.OutcomeNotRun)
 	})
 }
 
@@ -111,11 +112,11 @@ func TestEachNetworkHostIsARequestOfItsOwn(t *testing.T) {
 		}
 		reply, err := w.Gate.AnswerHook(t.Context(), w.Agent.Token, hookEvent(api.HookResult, "push", "2"), "")
 		w.Must(err)
-		same(t, reply.Request.ID, push.ID)
-		same(t, strings.Count(reply.Comment, "about https"), 2)
-		same(t, strings.Contains(reply.Comment, "at the call"), false)
+		check.DeepEqual(t, reply.Request.ID, push.ID)
+		check.DeepEqual(t, strings.Count(reply.Comment, "about https"), 2)
+		check.DeepEqual(t, strings.Contains(reply.Comment, "at the call"), false)
 		for _, r := range append(hosts, push) {
-			same(t, state(w, r.ID), "approved succeeded person")
+			check.DeepEqual(t, state(w, r.ID), "approved succeeded person")
 		}
 	})
 }
@@ -127,7 +128,7 @@ func TestAPromptAfterAConfinedCallGoesToAPerson(t *testing.T) {
 			call, prompt := hookEvent(api.HookCall, command, command), hookEvent(api.HookPrompt, command, "")
 			call.Sandbox.Ready, prompt.Sandbox.Ready, prompt.Routine = true, true, true
 			_, confined := hook(w, w.Agent, call)
-			same(t, w.Gate.Wire(confined).Reason, api.ReasonSandbox)
+			check.DeepEqual(t, w.Gate.Wire(confined).Reason, api.ReasonSandbox)
 			expect(prompt, "pending")
 		}
 	})

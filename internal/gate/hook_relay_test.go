@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func ballotOf(w *world, r *approval.Request, comment string) gate.Ballot {
@@ -52,7 +53,7 @@ func TestAHooksApprovalLetsOneRelayedCallThrough(t *testing.T) {
 		expect(hookedWrite(api.HookResult, "1"), "pass") // the proxy reports
 		_, err := w.Gate.Report(t.Context(), w.Agent.Token, approved.ID, api.Report{Outcome: api.OutcomeSucceeded})
 		w.Must(err)
-		same(t, w.Events(approved.ID), []string{"requested", "approved", "claimed", "succeeded"})
+		check.DeepEqual(t, w.Events(approved.ID), []string{"requested", "approved", "claimed", "succeeded"})
 	})
 }
 
@@ -73,9 +74,9 @@ func TestAHooksApprovalCoversNoOtherRelayedCall(t *testing.T) {
 		}
 		for _, spec := range []approval.Token{{Agent: "other"}, {Agent: w.Agent.Agent, Owner: "Ben"}} {
 			got, _ := hook(w, w.Token(spec), relayedWrite())
-			same(t, got, "pending")
+			check.DeepEqual(t, got, "pending")
 		}
-		same(t, expect(relayedWrite(), "approved running person").ID, approved.ID)
+		check.DeepEqual(t, expect(relayedWrite(), "approved running person").ID, approved.ID)
 
 		own := expect(relayedWrite(), "pending")
 		approveAndClaim(w, own, "")
@@ -121,7 +122,7 @@ func TestARelayedCallIsCheckedBeforeItStarts(t *testing.T) {
 		_, err := w.Gate.Decide(t.Context(), gate.Ballot{RequestID: stopping.ID, Decision: api.Deny, Stop: true, Who: w.Ana.Who()})
 		w.Must(err)
 		expect(relayedWrite(), "pending")
-		same(t, state(w, approved.ID), "approved not_run session_stopped")
+		check.DeepEqual(t, state(w, approved.ID), "approved not_run session_stopped")
 	})
 }
 
@@ -133,7 +134,7 @@ func TestALostReplyToALaterStageIsReplayed(t *testing.T) {
 			for range 2 {
 				r, err := w.Gate.Hook(t.Context(), w.Agent.Token, event, string(event.Stage))
 				w.Must(err)
-				same(t, r.ID, approved.ID)
+				check.DeepEqual(t, r.ID, approved.ID)
 			}
 		}
 	})
@@ -145,7 +146,7 @@ func TestAGrantServesTheProxyOnlyUnderTheRulesThatItWasGivenFor(t *testing.T) {
 		first := expect(hooked, "pending")
 		w.Decide(w.Ana, first.ID, api.ApproveAlways)
 		granted := expect(hooked, "approved running grant")
-		same(t, expect(relayed, "approved running grant").ID, granted.ID)
+		check.DeepEqual(t, expect(relayed, "approved running grant").ID, granted.ID)
 
 		w.SetRules(policy.Options{}, policy.Rule{Name: "careful", When: "has(annotations.destructiveHint)", Effect: policy.Ask})
 		expect(hooked, "approved running grant")

@@ -7,6 +7,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func hookEvent(stage api.HookStage, command, callID string) api.HookEvent {
@@ -29,7 +30,7 @@ func eachHookWorld(t *testing.T, test func(t *testing.T, w *world, expect func(a
 		test(t, w, func(event api.HookEvent, want string) *approval.Request {
 			t.Helper()
 			got, r := hook(w, w.Agent, event)
-			same(t, got, want)
+			check.DeepEqual(t, got, want)
 			return r
 		})
 	})
@@ -40,10 +41,10 @@ func TestAnUnmatchedHookCallPassesOnlyToPromptsInForce(t *testing.T) {
 		event := hookEvent(api.HookCall, "make", "1")
 		expect(event, "pass")
 		entries := w.Entries("")
-		same(t, []string{entries[len(entries)-1].Event, entries[len(entries)-1].Detail}, []string{"passed", "make"})
+		check.DeepEqual(t, []string{entries[len(entries)-1].Event, entries[len(entries)-1].Detail}, []string{"passed", "make"})
 		expect(hookEvent(api.HookResult, "make", "1"), "pass")
 		expect(hookEvent(api.HookCall, "push && make", "2"), "pending")
-		same(t, w.Submit(w.Agent, shell("make")).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("make")).Status, api.StatusPending)
 		setPaused(w, w.Ana.Who(), true)
 		expect(event, "denied paused")
 		setPaused(w, w.Ana.Who(), false)
@@ -57,13 +58,13 @@ func TestAHookCallIsJudgedFromItsRootToTheEnd(t *testing.T) {
 		write := func(cwd string) api.HookEvent {
 			return api.HookEvent{Stage: api.HookCall, Root: "/srv/shop", Call: api.Submission{Tool: "Write", Args: []byte(`{"file_path":"a"}`), Cwd: cwd}}
 		}
-		same(t, expect(write("/etc"), "pending").Grantable(), false)
+		check.DeepEqual(t, expect(write("/etc"), "pending").Grantable(), false)
 		event := write("/srv/shop/keys")
 		r := expect(event, "pending")
-		same(t, r.Grantable(), true)
+		check.DeepEqual(t, r.Grantable(), true)
 		stored, err := w.Store.Read(t.Context()).Request(r.ID)
 		w.Must(err)
-		same(t, stored.Hook.Root, "/srv/shop")
+		check.DeepEqual(t, stored.Hook.Root, "/srv/shop")
 		event.Protected = []string{"/srv/shop/keys"}
 		expect(event, "denied rule")
 	})
@@ -81,10 +82,10 @@ func TestAResultFindsItsOwnCall(t *testing.T) {
 		first := expect(hookEvent(api.HookCall, "ls", "1"), "approved running rule")
 		second := expect(hookEvent(api.HookCall, "ls", "2"), "approved running rule")
 		got, _ := hook(w, w.Host, hookEvent(api.HookResult, "ls", "2"))
-		same(t, got, "pass")
+		check.DeepEqual(t, got, "pass")
 		expect(hookEvent(api.HookResult, "ls", "3"), "pass")
-		same(t, expect(hookEvent(api.HookResult, "rewritten", "2"), "approved succeeded rule").ID, second.ID)
-		same(t, expect(hookEvent(api.HookResult, "ls", ""), "approved succeeded rule").ID, first.ID)
+		check.DeepEqual(t, expect(hookEvent(api.HookResult, "rewritten", "2"), "approved succeeded rule").ID, second.ID)
+		check.DeepEqual(t, expect(hookEvent(api.HookResult, "ls", ""), "approved succeeded rule").ID, first.ID)
 	})
 }
 
@@ -92,20 +93,20 @@ func TestOneApprovalAnswersOnePrompt(t *testing.T) {
 	eachHookWorld(t, func(t *testing.T, w *world, expect func(api.HookEvent, string) *approval.Request) {
 		approve := func(r *approval.Request) {
 			w.Decide(w.Ana, r.ID, api.ApproveOnce)
-			same(t, claim(w, w.Agent, r, ""), "")
+			check.DeepEqual(t, claim(w, w.Agent, r, ""), "")
 		}
 		asked := expect(hookEvent(api.HookCall, "push", "1"), "pending")
 		approve(asked)
 		elsewhere := hookEvent(api.HookPrompt, "push", "")
 		elsewhere.Call.Cwd = "/"
 		expect(elsewhere, "pending")
-		same(t, expect(hookEvent(api.HookPrompt, "push", ""), "approved running person").ID, asked.ID)
+		check.DeepEqual(t, expect(hookEvent(api.HookPrompt, "push", ""), "approved running person").ID, asked.ID)
 		expect(hookEvent(api.HookPrompt, "push", ""), "pending")
 
 		prompted := expect(hookEvent(api.HookPrompt, "make", ""), "pending")
 		approve(prompted)
 		expect(hookEvent(api.HookPrompt, "make", ""), "pending")
-		same(t, expect(hookEvent(api.HookResult, "make", "9"), "approved succeeded person").ID, prompted.ID)
+		check.DeepEqual(t, expect(hookEvent(api.HookResult, "make", "9"), "approved succeeded person").ID, prompted.ID)
 
 		w.SetRules(policy.Options{Effect: policy.Allow})
 		expect(hookEvent(api.HookCall, "other", "2"), "approved running default")
@@ -122,9 +123,9 @@ func TestPromptsStayWithAnOwnerWhoIsHere(t *testing.T) {
 		expect(prompt, "pass")
 		expect(hookEvent(api.HookCall, "push", "1"), "pending")
 		_, r := hook(w, bens, prompt)
-		same(t, r.Project, "shop")
+		check.DeepEqual(t, r.Project, "shop")
 		w.Must(w.Gate.SetHere(t.Context(), w.Ana.Who(), false))
-		same(t, expect(prompt, "pending").Project, "repo")
+		check.DeepEqual(t, expect(prompt, "pending").Project, "repo")
 	})
 }
 
@@ -134,7 +135,7 @@ func TestALostReplyToAnAllowedHookCallIsReplayed(t *testing.T) {
 		w.Must(err)
 		again, err := w.Gate.Hook(t.Context(), w.Agent.Token, hookEvent(api.HookCall, "ls", "1"), "key")
 		w.Must(err)
-		same(t, again.ID, first.ID)
-		same(t, w.Events(first.ID), []string{"requested", "approved", "claimed"})
+		check.DeepEqual(t, again.ID, first.ID)
+		check.DeepEqual(t, w.Events(first.ID), []string{"requested", "approved", "claimed"})
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAWaitingClaimWakesOnTheDecision(t *testing.T) {
@@ -26,15 +27,15 @@ func TestAWaitingClaimWakesOnTheDecision(t *testing.T) {
 		go func() { claimed <- code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, r.Args, "", time.Minute)) }()
 		w.Must(w.Clock.AwaitTimer(t.Context(), w.Clock.Now().Add(time.Minute)))
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
-		same(t, <-claimed, "") // the clock stands still, so only the commit can have woken it
+		check.DeepEqual(t, <-claimed, "") // the clock stands still, so only the commit can have woken it
 
 		done, err := w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: "exit 2"})
 		w.Must(err)
-		same(t, state(w, r.ID), "approved failed person")
-		same(t, w.Gate.Wire(done).Message, "Approved by Ana. It failed.")
-		same(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "failed"})
+		check.DeepEqual(t, state(w, r.ID), "approved failed person")
+		check.DeepEqual(t, w.Gate.Wire(done).Message, "Approved by Ana. It failed.")
+		check.DeepEqual(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "failed"})
 		decision := w.Entries(r.ID)[1]
-		same(t, []string{decision.Person, decision.Surface, string(decision.Decision)}, []string{"Ana", "api", "approve_once"})
+		check.DeepEqual(t, []string{decision.Person, decision.Surface, string(decision.Decision)}, []string{"Ana", "api", "approve_once"})
 	})
 }
 
@@ -44,10 +45,10 @@ func TestADenialReachesTheCallerAndNothingCanBeClaimed(t *testing.T) {
 		_, err := w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "too risky", Who: w.Ben.Who()})
 		w.Must(err)
 		_, err = w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, r.Args, "", 0)
-		same(t, approval.CodeOf(err), api.CodeNotApproved)
-		contains(t, err.Error(), "Denied by Ben. They said: “too risky”.")
-		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
-		same(t, w.Events(r.ID), []string{"requested", "denied", "decision_refused"})
+		check.DeepEqual(t, approval.CodeOf(err), api.CodeNotApproved)
+		check.Contains(t, err.Error(), "Denied by Ben. They said: “too risky”.")
+		check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
+		check.DeepEqual(t, w.Events(r.ID), []string{"requested", "denied", "decision_refused"})
 	})
 }
 
@@ -56,12 +57,12 @@ func TestSilenceExpiresWithNoDecider(t *testing.T) {
 		r := w.Submit(w.Agent, shell("ls"))
 		w.Hold(w.Agent, r.ID)
 		w.Advance(gate.DefaultExpires - time.Second)
-		same(t, state(w, r.ID), "pending")
+		check.DeepEqual(t, state(w, r.ID), "pending")
 		w.Advance(time.Second)
-		same(t, state(w, r.ID), "expired timeout")
-		same(t, w.Request(r.ID).DecidedBy, approval.Actor{})
-		same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
-		same(t, w.Events(r.ID), []string{"requested", "expired"})
+		check.DeepEqual(t, state(w, r.ID), "expired timeout")
+		check.DeepEqual(t, w.Request(r.ID).DecidedBy, approval.Actor{})
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		check.DeepEqual(t, w.Events(r.ID), []string{"requested", "expired"})
 	})
 }
 
@@ -71,12 +72,12 @@ func TestADecisionAfterTheDeadlineFindsItExpiredWithNoSweep(t *testing.T) {
 		in.ExpiresIn = api.Duration(5 * time.Second)
 		r := w.Submit(w.Agent, in)
 		w.Clock.Advance(6 * time.Second)
-		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveAlways), api.CodeEnded)
-		same(t, state(w, r.ID), "expired timeout")
-		same(t, w.Submit(w.Agent, in).Status, api.StatusPending) // no grant was saved
+		check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveAlways), api.CodeEnded)
+		check.DeepEqual(t, state(w, r.ID), "expired timeout")
+		check.DeepEqual(t, w.Submit(w.Agent, in).Status, api.StatusPending) // no grant was saved
 
 		in.ExpiresIn = api.Duration(time.Hour)
-		same(t, w.Submit(w.Agent, in).ExpiresAt, w.Clock.Now().Add(gate.DefaultExpires))
+		check.DeepEqual(t, w.Submit(w.Agent, in).ExpiresAt, w.Clock.Now().Add(gate.DefaultExpires))
 	})
 }
 
@@ -95,15 +96,15 @@ func TestOneOf64DecidersWinsAndOneOf64ClaimsSucceeds(t *testing.T) {
 				})
 			}
 			racers.Wait()
-			same(t, wins.Load(), 1)
+			check.DeepEqual(t, wins.Load(), 1)
 			return winner
 		}
 		people, decisions := []gatetest.Credential{w.Ana, w.Ben}, []api.Decision{api.ApproveOnce, api.Deny, api.ApproveOnce}
 		r := w.Submit(w.Agent, shell("ls"))
 		winner := race(func(i int) api.Code { return decide(w, people[i%2].Who(), r.ID, decisions[i%3]) }, api.CodeEnded)
-		same(t, w.Request(r.ID).Decision, decisions[winner%3])
-		same(t, w.Request(r.ID).DecidedBy.Person, people[winner%2].Person)
-		same(t, len(w.Entries(r.ID)), 1+64)
+		check.DeepEqual(t, w.Request(r.ID).Decision, decisions[winner%3])
+		check.DeepEqual(t, w.Request(r.ID).DecidedBy.Person, people[winner%2].Person)
+		check.DeepEqual(t, len(w.Entries(r.ID)), 1+64)
 
 		r = w.Submit(w.Agent, shell("pwd"))
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
@@ -117,13 +118,13 @@ func TestAnApprovalIsBoundToItsArguments(t *testing.T) {
 		try := func(args string) api.Code {
 			return code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, []byte(args), "", 0))
 		}
-		same(t, try(`{"amount":500}`), api.CodeArgsMismatch) // at once, though still pending
+		check.DeepEqual(t, try(`{"amount":500}`), api.CodeArgsMismatch) // at once, though still pending
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
-		same(t, try(`{"amount":9007199254740992,"password":"right-horse"}`), api.CodeArgsMismatch)
-		same(t, try(`{"amount":9007199254740993,"password":"wrong-horse"}`), api.CodeArgsMismatch)
-		same(t, try(string(r.Args)), api.CodeArgsMismatch) // the masked form
-		same(t, try(` {"password":"right\u002dhorse", "amount":9007199254740993}`), "")
-		same(t, try(`{"amount":9007199254740993,"password":"right-horse"}`), api.CodeClaimed)
+		check.DeepEqual(t, try(`{"amount":9007199254740992,"password":"right-horse"}`), api.CodeArgsMismatch)
+		check.DeepEqual(t, try(`{"amount":9007199254740993,"password":"wrong-horse"}`), api.CodeArgsMismatch)
+		check.DeepEqual(t, try(string(r.Args)), api.CodeArgsMismatch) // the masked form
+		check.DeepEqual(t, try(` {"password":"right\u002dhorse", "amount":9007199254740993}`), "")
+		check.DeepEqual(t, try(`{"amount":9007199254740993,"password":"right-horse"}`), api.CodeClaimed)
 	})
 }
 
@@ -134,20 +135,20 @@ func TestIdempotencyKeys(t *testing.T) {
 		w.Restart()
 		again, err := w.Gate.Submit(t.Context(), w.Agent.Token, shell("ls"), "k")
 		w.Must(err)
-		same(t, again.ID, r.ID)
-		same(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, shell("rm"), "k")), api.CodeKeyReused)
+		check.DeepEqual(t, again.ID, r.ID)
+		check.DeepEqual(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, shell("rm"), "k")), api.CodeKeyReused)
 		others, err := w.Gate.Submit(t.Context(), w.Host.Token, shell("ls"), "k")
 		w.Must(err)
-		same(t, others.ID != r.ID, true)
+		check.DeepEqual(t, others.ID != r.ID, true)
 
 		w.Decide(w.Ana, r.ID, api.ApproveOnce) // the repeat was a sign of life
-		same(t, claim(w, w.Agent, r, "c"), "")
-		same(t, claim(w, w.Agent, r, "c"), "")
-		same(t, claim(w, w.Agent, r, "d"), api.CodeClaimed)
-		same(t, claim(w, w.Agent, r, ""), api.CodeClaimed)
-		same(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, []byte(`{}`), "c", 0)), api.CodeKeyReused)
-		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), "")
-		same(t, claim(w, w.Agent, r, "c"), api.CodeClaimed)
+		check.DeepEqual(t, claim(w, w.Agent, r, "c"), "")
+		check.DeepEqual(t, claim(w, w.Agent, r, "c"), "")
+		check.DeepEqual(t, claim(w, w.Agent, r, "d"), api.CodeClaimed)
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodeClaimed)
+		check.DeepEqual(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, []byte(`{}`), "c", 0)), api.CodeKeyReused)
+		check.DeepEqual(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), "")
+		check.DeepEqual(t, claim(w, w.Agent, r, "c"), api.CodeClaimed)
 	})
 }
 
@@ -158,20 +159,20 @@ func TestOutcomes(t *testing.T) {
 			return code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: outcome, Result: strings.Repeat("é ", 9000)}))
 		}
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
-		same(t, report(api.OutcomeSucceeded), api.CodeNotRunning)
-		same(t, claim(w, w.Agent, r, ""), "")
-		same(t, report(api.OutcomeNotRun), api.CodeInvalid)
-		same(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), api.CodeEnded)
+		check.DeepEqual(t, report(api.OutcomeSucceeded), api.CodeNotRunning)
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), "")
+		check.DeepEqual(t, report(api.OutcomeNotRun), api.CodeInvalid)
+		check.DeepEqual(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), api.CodeEnded)
 		w.Advance(approval.RunLimit - time.Second)
-		same(t, state(w, r.ID), "approved running person")
+		check.DeepEqual(t, state(w, r.ID), "approved running person")
 		w.Advance(time.Second)
-		same(t, state(w, r.ID), "approved unknown no_report")
-		same(t, report(api.OutcomeSucceeded), "")
-		same(t, report(api.OutcomeSucceeded), "")
-		same(t, report(api.OutcomeFailed), api.CodeNotRunning)
-		same(t, state(w, r.ID), "approved succeeded person")
-		same(t, len([]rune(w.Request(r.ID).Result)), approval.MaxResult)
-		same(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "unknown", "succeeded"})
+		check.DeepEqual(t, state(w, r.ID), "approved unknown no_report")
+		check.DeepEqual(t, report(api.OutcomeSucceeded), "")
+		check.DeepEqual(t, report(api.OutcomeSucceeded), "")
+		check.DeepEqual(t, report(api.OutcomeFailed), api.CodeNotRunning)
+		check.DeepEqual(t, state(w, r.ID), "approved succeeded person")
+		check.DeepEqual(t, len([]rune(w.Request(r.ID).Result)), approval.MaxResult)
+		check.DeepEqual(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "unknown", "succeeded"})
 	})
 }
 
@@ -179,14 +180,14 @@ func TestCancel(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		pending, approved := w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))
 		w.Decide(w.Ana, approved.ID, api.ApproveOnce)
-		same(t, code(w.Gate.Cancel(t.Context(), w.Host.Token, pending.ID)), api.CodeNotFound)
-		same(t, code(w.Gate.Cancel(t.Context(), w.Ana.Token, pending.ID)), api.CodeForbidden)
+		check.DeepEqual(t, code(w.Gate.Cancel(t.Context(), w.Host.Token, pending.ID)), api.CodeNotFound)
+		check.DeepEqual(t, code(w.Gate.Cancel(t.Context(), w.Ana.Token, pending.ID)), api.CodeForbidden)
 		for _, r := range []*approval.Request{pending, approved, pending, approved} {
-			same(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), "")
-			same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+			check.DeepEqual(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), "")
+			check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
 		}
-		same(t, state(w, pending.ID), "cancelled caller_cancelled")
-		same(t, state(w, approved.ID), "approved not_run caller_cancelled")
+		check.DeepEqual(t, state(w, pending.ID), "cancelled caller_cancelled")
+		check.DeepEqual(t, state(w, approved.ID), "approved not_run caller_cancelled")
 	})
 }
 
@@ -194,23 +195,23 @@ func TestPause(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		granted, waiting, doomed := w.Submit(w.Agent, shell("ls")), w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))
 		w.Decide(w.Ana, granted.ID, api.ApproveAlways)
-		same(t, code(w.Gate.SetPaused(t.Context(), w.Agent.Who(), true)), api.CodeForbidden)
-		same(t, code(w.Gate.SetPaused(t.Context(), account(gatetest.StrangerID), true)), approval.CodeNotEnrolled)
+		check.DeepEqual(t, code(w.Gate.SetPaused(t.Context(), w.Agent.Who(), true)), api.CodeForbidden)
+		check.DeepEqual(t, code(w.Gate.SetPaused(t.Context(), account(gatetest.StrangerID), true)), approval.CodeNotEnrolled)
 		setPaused(w, w.Ben.Who(), true)
 		setPaused(w, w.Ana.Who(), true)
 		w.Restart()
 		w.Hold(w.Agent, waiting.ID)
 
 		covered := w.Submit(w.Agent, shell("ls"))
-		same(t, state(w, covered.ID), "denied paused")
-		contains(t, w.Gate.Wire(covered).Message, "paused by Ben")
-		same(t, decide(w, w.Ana.Who(), waiting.ID, api.ApproveOnce), api.CodePaused)
-		same(t, claim(w, w.Agent, granted, ""), api.CodePaused)
-		same(t, decide(w, w.Ana.Who(), doomed.ID, api.Deny), "")
+		check.DeepEqual(t, state(w, covered.ID), "denied paused")
+		check.Contains(t, w.Gate.Wire(covered).Message, "paused by Ben")
+		check.DeepEqual(t, decide(w, w.Ana.Who(), waiting.ID, api.ApproveOnce), api.CodePaused)
+		check.DeepEqual(t, claim(w, w.Agent, granted, ""), api.CodePaused)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), doomed.ID, api.Deny), "")
 
 		setPaused(w, account(gatetest.AnaID), false)
-		same(t, decide(w, w.Ana.Who(), waiting.ID, api.ApproveOnce), "")
-		same(t, claim(w, w.Agent, granted, ""), "")
+		check.DeepEqual(t, decide(w, w.Ana.Who(), waiting.ID, api.ApproveOnce), "")
+		check.DeepEqual(t, claim(w, w.Agent, granted, ""), "")
 	})
 }
 
@@ -224,12 +225,12 @@ func TestAFailingStoreNeverApproves(t *testing.T) {
 				}
 				return nil
 			})
-			contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveAlways)), "disk full")
+			check.Contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveAlways)), "disk full")
 			w.SetFault(nil)
-			same(t, state(w, r.ID), "pending")
-			same(t, w.Events(r.ID), []string{"requested"})
+			check.DeepEqual(t, state(w, r.ID), "pending")
+			check.DeepEqual(t, w.Events(r.ID), []string{"requested"})
 		}
-		same(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusPending)
 	})
 }
 
@@ -242,18 +243,18 @@ func TestSecretsReachNeitherTheStoreNorTheLog(t *testing.T) {
 		r := w.Submit(w.Agent, in)
 		_, err := w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.ApproveAlways, Comment: words, Who: w.Ana.Who()})
 		w.Must(err)
-		same(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, in.Args, "", 0)), "")
-		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: words})), "")
+		check.DeepEqual(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, in.Args, "", 0)), "")
+		check.DeepEqual(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: words})), "")
 
 		grants, err := w.Gate.Grants(t.Context())
 		w.Must(err)
 		stored := fmt.Sprintf("%s %+v %+v %+v %+v", w.Request(r.ID).Args, w.Request(r.ID), w.Entries(""), grants, w.Store.LastDirectory())
-		contains(t, stored, "https://api.example.com/x")
-		contains(t, w.Logged(), "msg=approved request="+r.ID+" agent=bot tool=shell decision=approve_always reason=person person=Ana actor=Ana surface=api")
+		check.Contains(t, stored, "https://api.example.com/x")
+		check.Contains(t, w.Logged(), "msg=approved request="+r.ID+" agent=bot tool=shell decision=approve_always reason=person person=Ana actor=Ana surface=api")
 		for _, hidden := range []string{secret, w.Ana.Secret, w.Agent.Secret} {
-			same(t, strings.Contains(stored+w.Logged(), hidden), false)
+			check.DeepEqual(t, strings.Contains(stored+w.Logged(), hidden), false)
 		}
-		same(t, strings.Contains(w.Logged(), "curl"), false)
+		check.DeepEqual(t, strings.Contains(w.Logged(), "curl"), false)
 	})
 }
 
@@ -276,14 +277,14 @@ func TestFollow(t *testing.T) {
 		w.Submit(w.Host, shell("ls"))
 		persons, agents := follow(w.Ben), follow(w.Agent)
 		r := w.Submit(w.Agent, shell("ls"))
-		same(t, decide(w, w.Agent.Who(), r.ID, api.ApproveOnce), api.CodeForbidden)
+		check.DeepEqual(t, decide(w, w.Agent.Who(), r.ID, api.ApproveOnce), api.CodeForbidden)
 		w.Decide(w.Ana, r.ID, api.Deny)
 		for _, want := range []string{"requested host", "requested bot", "decision_refused bot", "denied bot"} {
-			same(t, <-persons, want)
+			check.DeepEqual(t, <-persons, want)
 		}
-		same(t, []string{<-agents, <-agents}, []string{"requested bot", "denied bot"})
+		check.DeepEqual(t, []string{<-agents, <-agents}, []string{"requested bot", "denied bot"})
 		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
-		same(t, <-agents, "unauthorized")
+		check.DeepEqual(t, <-agents, "unauthorized")
 	})
 }
 
@@ -312,9 +313,9 @@ func TestAWaitingClaimSharesTheDecisionsCommitButNotItsTrust(t *testing.T) {
 				go func() { claimed <- code(w.Gate.Claim(t.Context(), claimant.Token, r.ID, r.Args, "key", time.Minute)) }()
 				w.Must(w.Clock.AwaitTimer(t.Context(), w.Clock.Now().Add(time.Minute)))
 				c.meanwhile(w, claimant)
-				same(t, w.Decide(w.Ana, r.ID, api.ApproveOnce).Outcome == api.OutcomeRunning, c.want == "")
-				same(t, <-claimed, c.want)
-				same(t, state(w, r.ID), c.state)
+				check.DeepEqual(t, w.Decide(w.Ana, r.ID, api.ApproveOnce).Outcome == api.OutcomeRunning, c.want == "")
+				check.DeepEqual(t, <-claimed, c.want)
+				check.DeepEqual(t, state(w, r.ID), c.state)
 			})
 		})
 	}
@@ -325,8 +326,8 @@ func TestWhatAnotherProcessWroteIsNeverMissed(t *testing.T) {
 		r := w.Submit(w.Agent, shell("ls"))
 		other, err := gate.New(t.Context(), storetest.Open(t, w.Location, store.Options{Clock: w.Clock}), queued, w.Log)
 		w.Must(err)
-		same(t, code(other.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ben.Who()})), "")
-		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
-		same(t, w.Events(r.ID), []string{"requested", "denied", "decision_refused"})
+		check.DeepEqual(t, code(other.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ben.Who()})), "")
+		check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
+		check.DeepEqual(t, w.Events(r.ID), []string{"requested", "denied", "decision_refused"})
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 // answer records a decision with a comment, and returns what the agent is then told.
@@ -20,11 +21,11 @@ func TestADenialWithACommentTellsTheModelToFollowIt(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		const advice = "They said: “should be 90”. It did not run. Do not repeat the same call; follow what they said."
 		r := w.Submit(w.Agent, shell("refund 900"))
-		same(t, answer(w, w.Ana, r.ID, api.Deny, "should be 90").Message, "Denied by Ana. "+advice)
-		contains(t, w.Gate.Wire(w.Submit(w.Agent, shell("refund 900"))).Message, advice)
+		check.DeepEqual(t, answer(w, w.Ana, r.ID, api.Deny, "should be 90").Message, "Denied by Ana. "+advice)
+		check.Contains(t, w.Gate.Wire(w.Submit(w.Agent, shell("refund 900"))).Message, advice)
 
 		r = w.Submit(w.Agent, shell("refund 800"))
-		same(t, answer(w, w.Ana, r.ID, api.Deny, "").Message, "Denied by Ana. It did not run. Do not retry it.")
+		check.DeepEqual(t, answer(w, w.Ana, r.ID, api.Deny, "").Message, "Denied by Ana. It did not run. Do not retry it.")
 	})
 }
 
@@ -38,10 +39,10 @@ func TestTheAgentHearsWhoIsStillNeededAndThenFromEveryApprover(t *testing.T) {
 		answer(w, eve, r.ID, api.ApproveOnce, "from someone who then leaves")
 		w.Must(w.Admin.RemovePerson(t.Context(), "Eve"))
 		answer(w, cy, r.ID, api.ApproveOnce, "staging first")
-		same(t, answer(w, dee, r.ID, api.ApproveOnce, "").Message, "Waiting for approval from Ana. Nothing has run.")
+		check.DeepEqual(t, answer(w, dee, r.ID, api.ApproveOnce, "").Message, "Waiting for approval from Ana. Nothing has run.")
 
 		approved := answer(w, w.Ana, r.ID, api.ApproveOnce, "tell support")
-		same(t, approved.Message, "Approved by Cy, Dee and Ana. They said: “Cy: staging first\nAna: tell support”. It has not run yet.")
-		same(t, len(approved.Votes), 3)
+		check.DeepEqual(t, approved.Message, "Approved by Cy, Dee and Ana. They said: “Cy: staging first\nAna: tell support”. It has not run yet.")
+		check.DeepEqual(t, len(approved.Votes), 3)
 	})
 }

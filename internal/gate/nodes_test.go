@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func twoNodes(t *testing.T, config gate.Config) (a, b *world) {
@@ -30,7 +31,7 @@ func pass(d time.Duration, alive ...*world) {
 
 func TestADecisionOnOneNodeWakesAWaiterOnAnother(t *testing.T) {
 	a, b := twoNodes(t, gate.Config{})
-	same(t, code(b.Gate.Watch(t.Context(), b.Ana.Token)), "") // a surface for every node
+	check.DeepEqual(t, code(b.Gate.Watch(t.Context(), b.Ana.Token)), "") // a surface for every node
 	background(t, a.Gate.Run)
 	r := a.Submit(a.Agent, shell("ls"))
 	claimed := make(chan api.Code)
@@ -38,20 +39,20 @@ func TestADecisionOnOneNodeWakesAWaiterOnAnother(t *testing.T) {
 	a.Must(a.Clock.AwaitTimer(t.Context(), a.Clock.Now().Add(time.Minute)))
 	a.Must(a.Clock.AwaitTimers(t.Context(), a.Clock.Now().Add(time.Second), 2))
 	b.Decide(b.Ana, r.ID, api.ApproveOnce)
-	same(t, <-claimed, "") // the clock stands still, so no sweep can have told it
+	check.DeepEqual(t, <-claimed, "") // the clock stands still, so no sweep can have told it
 }
 
 func TestAnOpenWaitOnAnyNodeIsLife(t *testing.T) {
 	a, b := twoNodes(t, queued)
 	r := a.Submit(a.Agent, shell("ls"))
 	release := b.Hold(b.Agent, r.ID)
-	same(t, code(a.Gate.Get(t.Context(), a.Agent.Token, r.ID, gate.Wait{})), "")
+	check.DeepEqual(t, code(a.Gate.Get(t.Context(), a.Agent.Token, r.ID, gate.Wait{})), "")
 	pass(3*grace, a, b)
 	release()
 	pass(grace-time.Second, a, b)
-	same(t, state(a, r.ID), "pending")
+	check.DeepEqual(t, state(a, r.ID), "pending")
 	pass(time.Second, a, b)
-	same(t, state(a, r.ID), "expired caller_gone")
+	check.DeepEqual(t, state(a, r.ID), "expired caller_gone")
 }
 
 func TestACallerWhoseNodeDiesHasTheGraceToReachAnother(t *testing.T) {
@@ -62,12 +63,12 @@ func TestACallerWhoseNodeDiesHasTheGraceToReachAnother(t *testing.T) {
 	pass(2*grace, a, b)
 	const silence = 45 * time.Second // until a client gives up on a frozen node
 	pass(gate.LeaseLife+silence-time.Second, b)
-	same(t, decide(b, b.Ana.Who(), moved.ID, api.ApproveOnce), api.CodeCallerAway)
+	check.DeepEqual(t, decide(b, b.Ana.Who(), moved.ID, api.ApproveOnce), api.CodeCallerAway)
 	b.Hold(b.Agent, moved.ID)
 	pass(time.Second, b)
-	same(t, state(b, lost.ID), "expired caller_gone")
+	check.DeepEqual(t, state(b, lost.ID), "expired caller_gone")
 	b.Decide(b.Ana, moved.ID, api.ApproveOnce)
-	same(t, claim(b, b.Agent, moved, ""), "")
+	check.DeepEqual(t, claim(b, b.Agent, moved, ""), "")
 }
 
 func TestAFrozenLeaderIsReplacedFencedAndCorrected(t *testing.T) {
@@ -87,7 +88,7 @@ func TestAFrozenLeaderIsReplacedFencedAndCorrected(t *testing.T) {
 	old := <-aLeads
 	bLeads, _ := lead(b)
 	pass(time.Minute-time.Second, a, b)
-	same(t, len(bLeads), 0)
+	check.DeepEqual(t, len(bLeads), 0)
 
 	r := a.Submit(a.Host, from("Ana", "", shell("ls")))
 	sending, err := a.Gate.Subject(old, cardsOf(a, r.ID)[0].ID)
@@ -95,16 +96,16 @@ func TestAFrozenLeaderIsReplacedFencedAndCorrected(t *testing.T) {
 	pass(gate.LeaseLife, b)
 	current := <-bLeads
 	b.Must(b.Gate.CardShown(current, sending.Card, 50))
-	same(t, a.Gate.CardShown(old, sending.Card, 51), store.ErrNotLeader)
+	check.DeepEqual(t, a.Gate.CardShown(old, sending.Card, 51), store.ErrNotLeader)
 	_, err = a.Gate.Subject(old, sending.Card.ID)
-	same(t, err, store.ErrNotLeader)
-	same(t, staleCount(b), 0)
+	check.DeepEqual(t, err, store.ErrNotLeader)
+	check.DeepEqual(t, staleCount(b), 0)
 
 	corrected := a.Gate.CardsChanged()
 	a.Must(a.Gate.Renew(t.Context()))
 	<-aStops
 	<-corrected
-	same(t, staleCount(b), 1)
+	check.DeepEqual(t, staleCount(b), 1)
 
 	b.Gate.Leave(t.Context())
 	a.Must(a.Gate.Renew(t.Context()))
@@ -121,5 +122,5 @@ func TestDeadlinesGoByTheDatabasesClock(t *testing.T) {
 	if err := s.Write(t.Context(), func(tx *store.Tx) error { now = tx.Now; return nil }); err != nil {
 		t.Fatal(err)
 	}
-	same(t, []time.Duration{time.Until(now).Round(time.Hour), time.Until(s.Clock().Now()).Round(time.Hour)}, []time.Duration{24 * time.Hour, 24 * time.Hour})
+	check.DeepEqual(t, []time.Duration{time.Until(now).Round(time.Hour), time.Until(s.Clock().Now()).Round(time.Hour)}, []time.Duration{24 * time.Hour, 24 * time.Hour})
 }

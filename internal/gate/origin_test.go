@@ -6,6 +6,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAnOddOriginIsMendedAndNotRefused(t *testing.T) {
@@ -16,9 +17,9 @@ func TestAnOddOriginIsMendedAndNotRefused(t *testing.T) {
 		event.Sandbox.Fault = "bwrap failed\nGITHUB_TOKEN=" + key + strings.Repeat(" and so on", 500)
 		r := expect(event, "pending")
 
-		same(t, r.Origin.Program, "claude")
-		same(t, r.Origin.Branch, "a b c\ufffd")
-		same(t, r.Origin.SubagentID, strings.Repeat("i", approval.MaxLabel-1)+"…")
+		check.DeepEqual(t, r.Origin.Program, "claude")
+		check.DeepEqual(t, r.Origin.Branch, "a b c\ufffd")
+		check.DeepEqual(t, r.Origin.SubagentID, strings.Repeat("i", approval.MaxLabel-1)+"…")
 		fault := r.Hook.Sandbox.Fault
 		if !strings.HasPrefix(fault, "bwrap failed GITHUB_TOKEN=") || len([]rune(fault)) != 1000 {
 			t.Errorf("the fault is stored as %q", fault)

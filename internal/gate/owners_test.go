@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAnAgentsNameAloneReachesNothingOfAnOwners(t *testing.T) {
@@ -20,16 +21,16 @@ func TestAnAgentsNameAloneReachesNothingOfAnOwners(t *testing.T) {
 		w.Decide(w.Ana, r.ID, api.ApproveAlways)
 
 		for _, namesake := range []gatetest.Credential{w.Agent, namesakeHost} {
-			same(t, claim(w, namesake, r, ""), api.CodeNotFound)
-			same(t, code(w.Gate.Cancel(t.Context(), namesake.Token, r.ID)), api.CodeNotFound)
-			same(t, w.Submit(namesake, shell("deploy")).Status, api.StatusPending)
+			check.DeepEqual(t, claim(w, namesake, r, ""), api.CodeNotFound)
+			check.DeepEqual(t, code(w.Gate.Cancel(t.Context(), namesake.Token, r.ID)), api.CodeNotFound)
+			check.DeepEqual(t, w.Submit(namesake, shell("deploy")).Status, api.StatusPending)
 		}
 		listed, _, err := w.Gate.Requests(t.Context(), w.Agent.Token, store.RequestFilter{})
 		w.Must(err)
-		same(t, len(listed), 2)
+		check.DeepEqual(t, len(listed), 2)
 
-		same(t, claim(w, anas, r, ""), "")
-		same(t, w.Submit(anas, shell("deploy")).Reason, api.ReasonGrant)
+		check.DeepEqual(t, claim(w, anas, r, ""), "")
+		check.DeepEqual(t, w.Submit(anas, shell("deploy")).Reason, api.ReasonGrant)
 	})
 }
 
@@ -42,10 +43,10 @@ func TestTheNextOwnerOfANameReadsNothingOfTheLast(t *testing.T) {
 		}
 		r := w.Submit(w.Token(approval.Token{Agent: "bot", Owner: "Ben"}), shell("deploy"))
 		w.Advance(time.Second)
-		same(t, readWithANewToken(r.ID), "")
+		check.DeepEqual(t, readWithANewToken(r.ID), "")
 		removeBen(w)
 		w.Enrol("Ben", 0)
-		same(t, readWithANewToken(r.ID), api.CodeNotFound)
+		check.DeepEqual(t, readWithANewToken(r.ID), api.CodeNotFound)
 	})
 }
 
@@ -54,10 +55,10 @@ func TestATokenLimitedToProjectsSeesOnlyTheirStops(t *testing.T) {
 		in := shell("deploy")
 		in.Project, in.Session = "payroll", "night"
 		stop := gate.Ballot{RequestID: w.Submit(w.Agent, in).ID, Decision: api.Deny, Stop: true, Who: w.Ana.Who()}
-		same(t, code(w.Gate.Decide(t.Context(), stop)), "")
+		check.DeepEqual(t, code(w.Gate.Decide(t.Context(), stop)), "")
 		for project, want := range map[string]int{"payroll": 1, "shop": 0} {
 			limited := w.Token(approval.Token{Agent: "bot", Projects: []string{project}})
-			same(t, len(w.Store.LastDirectory().Switches(limited.Token).Sessions), want)
+			check.DeepEqual(t, len(w.Store.LastDirectory().Switches(limited.Token).Sessions), want)
 		}
 	})
 }
@@ -82,14 +83,14 @@ func TestAGrantCoversOnlyWhatItsGiverCouldApproveAlone(t *testing.T) {
 		rule := onlyAna
 		w.SetRules(policy.Options{}, rule)
 		always(w, w.Ana, w.Agent, shell("deploy"))
-		same(t, w.Submit(w.Agent, shell("deploy")).Reason, api.ReasonGrant)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("deploy")).Reason, api.ReasonGrant)
 
 		rule.Approvers = []string{"Ben"} // under the same name, so it is no new rule
 		w.SetRules(policy.Options{}, rule)
-		same(t, w.Submit(w.Agent, shell("deploy")).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("deploy")).Status, api.StatusPending)
 
 		rule.Approvers, rule.Quorum = []string{"Ana", "Ben"}, 2
 		w.SetRules(policy.Options{}, rule)
-		same(t, w.Submit(w.Agent, shell("deploy")).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("deploy")).Status, api.StatusPending)
 	})
 }

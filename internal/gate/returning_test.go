@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/test/check"
 )
 
 // patientCallers keeps a caller's own grace out of these tests.
@@ -40,17 +41,17 @@ func TestARequestWaitsForAWatcherThatARestartCutOff(t *testing.T) {
 				w.Clock.Advance(2 * gate.WatcherGrace) // the time that it is down does not count
 				w.Restart()
 				r := w.Submit(w.Agent, shell("ls"))
-				same(t, r.Status, api.StatusPending)
+				check.DeepEqual(t, r.Status, api.StatusPending)
 				bens := w.Token(approval.Token{Agent: "bens", Owner: "Ben"})
-				same(t, w.Submit(bens, shell("ls")).Status, api.StatusUndeliverable)
+				check.DeepEqual(t, w.Submit(bens, shell("ls")).Status, api.StatusUndeliverable)
 
 				w.Advance(0)
 				w.Advance(gate.WatcherGrace - time.Second)
 				leave := watchAs(w, w.Ana)
 				w.Advance(gate.WatcherGrace)
 				leave(nil)
-				same(t, w.Decide(w.Ana, r.ID, api.ApproveOnce).Status, api.StatusApproved)
-				same(t, w.Submit(w.Agent, shell("pwd")).Status, api.StatusUndeliverable)
+				check.DeepEqual(t, w.Decide(w.Ana, r.ID, api.ApproveOnce).Status, api.StatusApproved)
+				check.DeepEqual(t, w.Submit(w.Agent, shell("pwd")).Status, api.StatusUndeliverable)
 			})
 		})
 	}
@@ -65,13 +66,13 @@ func TestAWatcherIsAwaitedOnlyForItsGrace(t *testing.T) {
 			w.Advance(gate.WatcherGrace - time.Second)
 		}
 		r := w.Submit(w.Agent, shell("ls"))
-		same(t, r.Status, api.StatusPending)
+		check.DeepEqual(t, r.Status, api.StatusPending)
 		w.Advance(time.Second)
-		same(t, w.Request(r.ID).Status, api.StatusUndeliverable)
-		same(t, w.Request(r.ID).Reason, api.ReasonNoSurface)
+		check.DeepEqual(t, w.Request(r.ID).Status, api.StatusUndeliverable)
+		check.DeepEqual(t, w.Request(r.ID).Reason, api.ReasonNoSurface)
 
 		w.Restart()
-		same(t, w.Submit(w.Agent, shell("pwd")).Status, api.StatusUndeliverable)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("pwd")).Status, api.StatusUndeliverable)
 	})
 }
 
@@ -79,7 +80,7 @@ func TestAWatcherThatWasClosedIsNotAwaited(t *testing.T) {
 	gatetest.Each(t, patientCallers, func(t *testing.T, w *world) {
 		watchAs(w, w.Ana)(nil)
 		w.Restart()
-		same(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusUndeliverable)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusUndeliverable)
 	})
 }
 
@@ -93,10 +94,10 @@ func TestOtherNodesAwaitTheWatchersOfOneThatHasGone(t *testing.T) {
 	anas := b.Submit(b.Token(approval.Token{Agent: "anas", Owner: "Ana"}), shell("ls"))
 	pass(gate.RenewInterval, b, c)
 	bens := c.Submit(c.Token(approval.Token{Agent: "bens", Owner: "Ben"}), shell("ls"))
-	same(t, bens.Status, api.StatusPending)
+	check.DeepEqual(t, bens.Status, api.StatusPending)
 
 	watchAs(c, c.Ana)
 	pass(gate.WatcherGrace, b, c)
-	same(t, b.Request(anas.ID).Status, api.StatusPending)
-	same(t, b.Request(bens.ID).Status, api.StatusUndeliverable)
+	check.DeepEqual(t, b.Request(anas.ID).Status, api.StatusPending)
+	check.DeepEqual(t, b.Request(bens.ID).Status, api.StatusUndeliverable)
 }

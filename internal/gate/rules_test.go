@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func commandRule(name string, effect policy.Effect, glob string) policy.Rule {
@@ -28,13 +29,13 @@ func TestRulesSettleACallWithoutAnyone(t *testing.T) {
 			"make":          {"approved default", "default", "Allowed by default. It has not run yet."},
 		} {
 			r := w.Submit(w.Agent, shell(command))
-			same(t, [3]string{state(w, r.ID), r.DecidedBy.Surface, w.Gate.Wire(r).Message}, want)
+			check.DeepEqual(t, [3]string{state(w, r.ID), r.DecidedBy.Surface, w.Gate.Wire(r).Message}, want)
 		}
 		asking := shell("make")
 		asking.Ask = true
-		same(t, w.Submit(w.Agent, asking).Reason, api.ReasonNoSurface)
+		check.DeepEqual(t, w.Submit(w.Agent, asking).Reason, api.ReasonNoSurface)
 		setPaused(w, w.Ana.Who(), true)
-		same(t, state(w, w.Submit(w.Agent, shell("ls -l")).ID), "denied paused")
+		check.DeepEqual(t, state(w, w.Submit(w.Agent, shell("ls -l")).ID), "denied paused")
 	})
 }
 
@@ -43,9 +44,9 @@ func TestANewDenyRuleBeatsAnEarlierApprovalAndAGrant(t *testing.T) {
 		r := w.Submit(w.Agent, shell("rm x"))
 		w.Decide(w.Ana, r.ID, api.ApproveAlways)
 		w.SetRules(policy.Options{}, commandRule("keep", policy.Deny, "rm *"))
-		same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
-		same(t, state(w, r.ID), "approved not_run rule")
-		same(t, state(w, w.Submit(w.Agent, shell("rm x")).ID), "denied rule")
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, r.ID), "approved not_run rule")
+		check.DeepEqual(t, state(w, w.Submit(w.Agent, shell("rm x")).ID), "denied rule")
 	})
 }
 
@@ -56,27 +57,27 @@ func TestAQuorumCountsPeopleNotSurfaces(t *testing.T) {
 		w.SetRules(policy.Options{}, rule)
 		r := w.Submit(w.Agent, shell("deploy now"))
 		card := show(w, r.ID)
-		same(t, tap(w, ana, r.ID, api.ApproveAlways, card), api.CodeNotOffered)
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, card), "")
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveAlways, card), api.CodeNotOffered)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, card), "")
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		w.SetRules(policy.Options{}) // requirements stay as they were stored
 		w.Restart()
 		w.Hold(w.Agent, r.ID)
-		same(t, len(w.Request(r.ID).Votes), 1)
-		same(t, claim(w, w.Agent, r, ""), "")
-		same(t, state(w, r.ID), "pending")
+		check.DeepEqual(t, len(w.Request(r.ID).Votes), 1)
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), "")
+		check.DeepEqual(t, state(w, r.ID), "pending")
 		w.Decide(w.Ben, r.ID, api.ApproveOnce)
-		same(t, state(w, r.ID), "approved person")
+		check.DeepEqual(t, state(w, r.ID), "approved person")
 
 		rule.ExcludeInitiator = true
 		w.SetRules(policy.Options{}, rule)
-		same(t, w.Submit(w.Host, from("Ana", "", shell("deploy now"))).Reason, api.ReasonNoApprover)
-		same(t, w.Submit(w.Host, shell("deploy now")).Reason, api.ReasonUnknownInitiator)
+		check.DeepEqual(t, w.Submit(w.Host, from("Ana", "", shell("deploy now"))).Reason, api.ReasonNoApprover)
+		check.DeepEqual(t, w.Submit(w.Host, shell("deploy now")).Reason, api.ReasonUnknownInitiator)
 		cy := w.Enrol("Cy", 0)
 		r = w.Submit(w.Host, from("Ana", "", shell("deploy now")))
-		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeNotYours)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeNotYours)
 		w.Decide(w.Ben, r.ID, api.ApproveOnce)
-		same(t, w.Decide(cy, r.ID, api.Deny).Status, api.StatusDenied)
+		check.DeepEqual(t, w.Decide(cy, r.ID, api.Deny).Status, api.StatusDenied)
 	})
 }
 
@@ -86,11 +87,11 @@ func TestEachPartOfAShellCallKeepsItsOwnAuthority(t *testing.T) {
 		rule.Approvers, rule.Expires = []string{"anyone"}, 8*time.Hour
 		w.SetRules(policy.Options{}, rule)
 		alone, mixed := w.Submit(w.Host, from("Ana", "", shell("harmless"))), w.Submit(w.Host, from("Ana", "", shell("harmless; rm -rf data")))
-		same(t, alone.ExpiresAt.Sub(alone.CreatedAt), 8*time.Hour)
-		same(t, mixed.ExpiresAt.Sub(mixed.CreatedAt), gate.DefaultExpires)
-		same(t, w.Decide(w.Ben, alone.ID, api.ApproveOnce).Status, api.StatusApproved)
-		same(t, w.Decide(w.Ben, mixed.ID, api.ApproveOnce).Status, api.StatusPending)
-		same(t, w.Decide(w.Ana, mixed.ID, api.ApproveOnce).Status, api.StatusApproved)
+		check.DeepEqual(t, alone.ExpiresAt.Sub(alone.CreatedAt), 8*time.Hour)
+		check.DeepEqual(t, mixed.ExpiresAt.Sub(mixed.CreatedAt), gate.DefaultExpires)
+		check.DeepEqual(t, w.Decide(w.Ben, alone.ID, api.ApproveOnce).Status, api.StatusApproved)
+		check.DeepEqual(t, w.Decide(w.Ben, mixed.ID, api.ApproveOnce).Status, api.StatusPending)
+		check.DeepEqual(t, w.Decide(w.Ana, mixed.ID, api.ApproveOnce).Status, api.StatusApproved)
 	})
 }
 
@@ -99,14 +100,14 @@ func TestAGrantDoesNotReachPastItsRules(t *testing.T) {
 		large := policy.Rule{Name: "large", Effect: policy.Ask, When: "args.amount > 100"}
 		w.SetRules(policy.Options{}, large)
 		always(w, w.Ana, w.Agent, call("pay", `{"amount":5}`))
-		same(t, w.Submit(w.Agent, call("pay", `{"amount":6}`)).Status, api.StatusApproved)
-		same(t, w.Submit(w.Agent, call("pay", `{"amount":500}`)).Rules(), []string{"large"})
+		check.DeepEqual(t, w.Submit(w.Agent, call("pay", `{"amount":6}`)).Status, api.StatusApproved)
+		check.DeepEqual(t, w.Submit(w.Agent, call("pay", `{"amount":500}`)).Rules(), []string{"large"})
 		always(w, w.Ana, w.Agent, call("pay", `{"amount":500}`))
-		same(t, w.Submit(w.Agent, call("pay", `{"amount":600}`)).Status, api.StatusApproved)
+		check.DeepEqual(t, w.Submit(w.Agent, call("pay", `{"amount":600}`)).Status, api.StatusApproved)
 		large.Always = new(false)
 		w.SetRules(policy.Options{}, large)
 		r := w.Submit(w.Agent, call("pay", `{"amount":600}`))
-		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveAlways), api.CodeNotOffered)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveAlways), api.CodeNotOffered)
 	})
 }
 
@@ -129,17 +130,17 @@ func TestAGrantOnAFileToolStaysInItsFolder(t *testing.T) {
 func TestARepeatOfADeniedCallIsDeniedWithNoCard(t *testing.T) {
 	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
 		r := w.Submit(w.Agent, shell("rm x"))
-		same(t, code(w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "keep x", Who: w.Ana.Who()})), "")
+		check.DeepEqual(t, code(w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "keep x", Who: w.Ana.Who()})), "")
 		for range 5 {
 			w.Advance(gate.DefaultRepeatWindow / 6)
 			repeat := w.Submit(w.Agent, call("shell", `{"description":"please","command":"rm x"}`))
-			same(t, state(w, repeat.ID), "denied repeat")
-			contains(t, w.Gate.Wire(repeat).Message, "keep x")
-			same(t, len(cardsOf(w, repeat.ID)), 0)
+			check.DeepEqual(t, state(w, repeat.ID), "denied repeat")
+			check.Contains(t, w.Gate.Wire(repeat).Message, "keep x")
+			check.DeepEqual(t, len(cardsOf(w, repeat.ID)), 0)
 		}
-		same(t, w.Submit(w.Agent, shell("rm y")).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("rm y")).Status, api.StatusPending)
 		w.Advance(gate.DefaultRepeatWindow / 6)
-		same(t, w.Submit(w.Agent, shell("rm x")).Status, api.StatusPending)
+		check.DeepEqual(t, w.Submit(w.Agent, shell("rm x")).Status, api.StatusPending)
 	})
 }
 
@@ -155,14 +156,14 @@ func TestStoppingASession(t *testing.T) {
 			return code(w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: decision, Stop: true, Who: w.Ana.Who()}))
 		}
 		r, waiting, unclaimed, elsewhere := in("s", "a"), in("s", "b"), in("s", "ls"), in("", "c")
-		same(t, []api.Code{stop(r, api.ApproveOnce), stop(elsewhere, api.Deny), stop(r, api.Deny)}, []api.Code{api.CodeInvalid, api.CodeNotOffered, ""})
+		check.DeepEqual(t, []api.Code{stop(r, api.ApproveOnce), stop(elsewhere, api.Deny), stop(r, api.Deny)}, []api.Code{api.CodeInvalid, api.CodeNotOffered, ""})
 		w.Restart()
-		same(t, []string{state(w, waiting.ID), state(w, unclaimed.ID), state(w, in("s", "ls").ID), state(w, elsewhere.ID)},
+		check.DeepEqual(t, []string{state(w, waiting.ID), state(w, unclaimed.ID), state(w, in("s", "ls").ID), state(w, elsewhere.ID)},
 			[]string{"denied session_stopped", "approved not_run session_stopped", "denied session_stopped", "pending"})
-		same(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Agent.Who(), "", "s")), api.CodeForbidden)
+		check.DeepEqual(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Agent.Who(), "", "s")), api.CodeForbidden)
 		w.Must(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "", "s"))
-		same(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "", "s")), api.CodeNotFound)
-		same(t, in("s", "ls").Status, api.StatusApproved)
+		check.DeepEqual(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "", "s")), api.CodeNotFound)
+		check.DeepEqual(t, in("s", "ls").Status, api.StatusApproved)
 	})
 }
 
@@ -178,7 +179,7 @@ func TestWhatAlwaysWouldCover(t *testing.T) {
 			{"search", `{"q":"a"}`, "/srv", "this tool"},
 		} {
 			in := api.Submission{Tool: c.tool, Args: []byte(c.args), Cwd: c.cwd}
-			same(t, w.Gate.Wire(w.Submit(w.Agent, in)).Always, c.want)
+			check.DeepEqual(t, w.Gate.Wire(w.Submit(w.Agent, in)).Always, c.want)
 		}
 	})
 }

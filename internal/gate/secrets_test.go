@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/internal/agent/look"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAMaskedSecretIsStoredNowhere(t *testing.T) {
@@ -29,10 +30,10 @@ func TestAMaskedSecretIsStoredNowhere(t *testing.T) {
 		event.Disk = look.Machine{UserHome: home}.At(policy.Call{Tool: "Bash", Args: event.Call.Args, Cwd: root, Root: root}, "").Disk
 		r := ask(w, event)
 		w.Decide(w.Ana, r.ID, api.ApproveAlways)
-		same(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, event.Call.Args, "", 0)), "")
+		check.DeepEqual(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, event.Call.Args, "", 0)), "")
 		event.Stage, event.Report = api.HookResult, &api.Report{Outcome: api.OutcomeFailed, Result: "failed: " + fmt.Sprintf(strings.ReplaceAll(form, `\`, ""), password)}
 		r = ask(w, event)
-		contains(t, r.Result, "failed: ")
+		check.Contains(t, r.Result, "failed: ")
 		stored := fmt.Sprintf("%s %+v %+v %+v", r.Args, *r, w.Entries(r.ID), liveGrants(w))
 		if strings.Contains(stored, password) {
 			t.Errorf("%s: the password is in %s", form, stored)
@@ -47,7 +48,7 @@ func TestAMaskHidesNoLink(t *testing.T) {
 		{Path: "/srv/shop/notes", Leads: []string{"/home/ana/.profile"}},
 		{Path: "/srv/shop/keys/new", Leads: []string{"/home/ana/.ssh/new"}},
 	}
-	same(t, w.Gate.Wire(ask(w, event)).Files, []api.DiskFile{
+	check.DeepEqual(t, w.Gate.Wire(ask(w, event)).Files, []api.DiskFile{
 		event.Disk.Files[0], {Path: "/srv/shop/keys/[masked]", Leads: []string{"/home/ana/.ssh/[masked]"}},
 	})
 }
@@ -56,14 +57,14 @@ func TestAnyDiskIsStoredOrRefused(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		event := claudeCall("Read", `{"file_path":"/srv/a\u0000b/c"}`)
 		event.Disk = api.Disk{Home: "/home/a\x00", Files: []api.DiskFile{{Path: "/srv/a\x00b/c", Exists: true}}}
-		same(t, ask(w, event).Hook.Disk, event.Disk)
+		check.DeepEqual(t, ask(w, event).Hook.Disk, event.Disk)
 
 		for _, huge := range []api.Disk{
 			{Roots: []string{strings.Repeat("x", 1<<20)}}, {Files: make([]api.DiskFile, 100_000)},
 			{Files: []api.DiskFile{{Leads: make([]string, 100_000)}}},
 		} {
 			event.Disk = huge
-			same(t, code(w.Gate.AnswerHook(t.Context(), w.Agent.Token, event, "")), api.CodeInvalid)
+			check.DeepEqual(t, code(w.Gate.AnswerHook(t.Context(), w.Agent.Token, event, "")), api.CodeInvalid)
 		}
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 // claudeCall is a call that Claude makes in session s1.
@@ -59,7 +60,7 @@ func TestASessionGrantCoversOneKindForOneAsker(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		w.SetRules(policy.Options{}, policy.Rule{Name: "race", Command: []string{"go test *-race*"}, Effect: policy.Ask})
 		grant := forSession(w, w.Ana, "go test ./cart")
-		same(t, []string{grant.Name, grant.Program, grant.Session}, []string{"go test, with any arguments", "claude", "s1"})
+		check.DeepEqual(t, []string{grant.Name, grant.Program, grant.Session}, []string{"go test, with any arguments", "claude", "s1"})
 		w.Restart()
 		runs := func(command string) func(*api.HookEvent) {
 			return func(e *api.HookEvent) { e.Call.Args = shell(command).Args }
@@ -93,27 +94,27 @@ func TestASessionGrantCoversOneKindForOneAsker(t *testing.T) {
 			}
 		}
 		got, _ := hook(w, w.Token(approval.Token{Agent: "bot"}), claudeRuns("go test ./cart"))
-		same(t, got, "pending")
+		check.DeepEqual(t, got, "pending")
 	})
 }
 
 func TestSeveralSessionGrantsCoverACallTogether(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		both := ask(w, claudeRuns("go vet ./... && go test ./..."))
-		same(t, offer(w, both.ID), "")
-		same(t, decide(w, w.Ana.Who(), both.ID, api.ApproveSession), api.CodeNotOffered)
+		check.DeepEqual(t, offer(w, both.ID), "")
+		check.DeepEqual(t, decide(w, w.Ana.Who(), both.ID, api.ApproveSession), api.CodeNotOffered)
 
 		vet := forSession(w, w.Ana, "go vet ./a")
-		same(t, []string{state(w, both.ID), offer(w, both.ID)}, []string{"pending", "go test, with any arguments"})
+		check.DeepEqual(t, []string{state(w, both.ID), offer(w, both.ID)}, []string{"pending", "go test, with any arguments"})
 		test := forSession(w, w.Ben, "go test ./a")
-		same(t, w.Events(both.ID), []string{"requested", "decision_refused", "grant_offered", "approved"})
+		check.DeepEqual(t, w.Events(both.ID), []string{"requested", "decision_refused", "grant_offered", "approved"})
 		w.Restart()
-		same(t, w.Request(both.ID).RestsOn(), []approval.GrantRef{{ID: vet.ID, Person: "Ana"}, {ID: test.ID, Person: "Ben"}})
-		contains(t, w.Gate.Wire(w.Request(both.ID)).Message, "Approved by standing grants from Ana and Ben.")
+		check.DeepEqual(t, w.Request(both.ID).RestsOn(), []approval.GrantRef{{ID: vet.ID, Person: "Ana"}, {ID: test.ID, Person: "Ben"}})
+		check.Contains(t, w.Gate.Wire(w.Request(both.ID)).Message, "Approved by standing grants from Ana and Ben.")
 
 		revoke(w, test)
-		same(t, claim(w, w.Agent, both, ""), api.CodeNotApproved)
-		same(t, state(w, both.ID), "approved not_run grant_revoked")
+		check.DeepEqual(t, claim(w, w.Agent, both, ""), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, both.ID), "approved not_run grant_revoked")
 	})
 }
 
@@ -122,11 +123,11 @@ func TestAPressGrantsWhatItsCardShowed(t *testing.T) {
 	vet := forSession(w, w.Ana, "go vet ./a")
 	both := ask(w, claudeRuns("go vet ./... && go test ./..."))
 	revoke(w, vet)
-	same(t, offer(w, both.ID), "go test, with any arguments")
+	check.DeepEqual(t, offer(w, both.ID), "go test, with any arguments")
 	w.Decide(w.Ana, both.ID, api.ApproveSession)
-	same(t, claim(w, w.Agent, both, ""), "")
-	same(t, ask(w, claudeRuns("go test ./b")).Reason, api.ReasonGrant)
-	same(t, ask(w, claudeRuns("go vet ./b")).Status, api.StatusPending)
+	check.DeepEqual(t, claim(w, w.Agent, both, ""), "")
+	check.DeepEqual(t, ask(w, claudeRuns("go test ./b")).Reason, api.ReasonGrant)
+	check.DeepEqual(t, ask(w, claudeRuns("go vet ./b")).Status, api.StatusPending)
 }
 
 func TestWhenForThisSessionIsNotOnOffer(t *testing.T) {
@@ -151,7 +152,7 @@ func TestWhenForThisSessionIsNotOnOffer(t *testing.T) {
 			t.Errorf("%s: offers %q, and a press gets %q", name, offer(w, r.ID), refusal)
 		}
 	}
-	same(t, len(liveGrants(w)), 0)
+	check.DeepEqual(t, len(liveGrants(w)), 0)
 }
 
 func TestASessionGrantNeedsAGiverWhoMayApproveAlone(t *testing.T) {
@@ -160,8 +161,8 @@ func TestASessionGrantNeedsAGiverWhoMayApproveAlone(t *testing.T) {
 	w.SetRules(policy.Options{}, policy.Rule{Name: "tests", Command: []string{"go test *"}, Effect: policy.Ask, Approvers: []string{"Ana"}})
 	forSession(w, w.Ana, "go test ./a")
 	both := ask(w, claudeRuns("go vet ./a && go test ./a"))
-	same(t, []string{state(w, both.ID), offer(w, both.ID)}, []string{"pending", "go vet, with any arguments"})
-	same(t, decide(w, w.Ben.Who(), both.ID, api.ApproveSession), api.CodeNotOffered)
+	check.DeepEqual(t, []string{state(w, both.ID), offer(w, both.ID)}, []string{"pending", "go vet, with any arguments"})
+	check.DeepEqual(t, decide(w, w.Ben.Who(), both.ID, api.ApproveSession), api.CodeNotOffered)
 }
 
 func sessionEnd(program, session string) api.HookEvent {
@@ -174,17 +175,17 @@ func TestASessionGrantOutlivesTheEndOfOtherSessions(t *testing.T) {
 	hook(w, w.Agent, sessionEnd("claude", "s2"))
 	hook(w, w.Agent, sessionEnd("codex", "s1"))
 	hook(w, w.Token(approval.Token{Agent: "bot"}), sessionEnd("claude", "s1"))
-	same(t, code(w.Gate.AnswerHook(t.Context(), w.Agent.Token, sessionEnd("claude", ""), "")), api.CodeInvalid)
-	same(t, len(liveGrants(w)), 1)
+	check.DeepEqual(t, code(w.Gate.AnswerHook(t.Context(), w.Agent.Token, sessionEnd("claude", ""), "")), api.CodeInvalid)
+	check.DeepEqual(t, len(liveGrants(w)), 1)
 }
 
 func TestAnEndedSessionIsOfferedNoGrant(t *testing.T) {
 	w := onSQLite(t)
 	left := ask(w, claudeRuns("go test ./a"))
 	hook(w, w.Agent, sessionEnd("codex", "s1"))
-	same(t, offer(w, left.ID), "go test, with any arguments")
+	check.DeepEqual(t, offer(w, left.ID), "go test, with any arguments")
 	hook(w, w.Agent, sessionEnd("claude", "s1"))
-	same(t, decide(w, w.Ana.Who(), left.ID, api.ApproveSession), api.CodeNotOffered)
+	check.DeepEqual(t, decide(w, w.Ana.Who(), left.ID, api.ApproveSession), api.CodeNotOffered)
 }
 
 func TestAnOfferSaysThatAServersToolTakesAnyOtherArguments(t *testing.T) {
@@ -194,7 +195,7 @@ func TestAnOfferSaysThatAServersToolTakesAnyOtherArguments(t *testing.T) {
 		"mcp__http__request on a.test, with any other arguments":             claudeCall("mcp__http__request", `{"url":"https://a.test/x","method":"GET"}`),
 		"mcp__git__put writing files in /srv/shop, with any other arguments": claudeCall("mcp__git__put", `{"path":"a.md","repo":"docs"}`),
 	} {
-		same(t, offer(w, ask(w, event).ID), want)
+		check.DeepEqual(t, offer(w, ask(w, event).ID), want)
 	}
 }
 
@@ -212,8 +213,8 @@ func TestASessionGrantEnds(t *testing.T) {
 			w := onSQLite(t)
 			forSession(w, w.Ana, "go test ./a")
 			end(w)
-			same(t, len(liveGrants(w)), 0)
-			same(t, ask(w, claudeRuns("go test ./a")).Status, api.StatusPending)
+			check.DeepEqual(t, len(liveGrants(w)), 0)
+			check.DeepEqual(t, ask(w, claudeRuns("go test ./a")).Status, api.StatusPending)
 		})
 	}
 }
@@ -239,7 +240,7 @@ func TestNewRulesAreHeldAgainstSessionGrantsBeforeAStart(t *testing.T) {
 			forSession(w, w.Ana, "go test ./b")
 			w.SetRules(c.options, c.rules...)
 			claim(w, w.Agent, waiting, "")
-			same(t, state(w, waiting.ID), c.want)
+			check.DeepEqual(t, state(w, waiting.ID), c.want)
 		})
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 type named string
@@ -86,7 +87,7 @@ func outcome(w *world, id string) string {
 func TestALocalActionCommitsWithItsConfirmationOrNotAtAll(t *testing.T) {
 	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
 		r := propose(w, w.Agent, "tally")
-		same(t, r.ExpiresAt.Sub(r.CreatedAt), time.Hour)
+		check.DeepEqual(t, r.ExpiresAt.Sub(r.CreatedAt), time.Hour)
 		w.Restart()
 		w.Advance(30 * time.Minute) // with no caller
 		w.SetFault(func(statement string, _ bool) error {
@@ -95,13 +96,13 @@ func TestALocalActionCommitsWithItsConfirmationOrNotAtAll(t *testing.T) {
 			}
 			return nil
 		})
-		contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "disk full")
+		check.Contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "disk full")
 		w.SetFault(nil)
-		same(t, state(w, r.ID)+marks(w), "pending")
-		same(t, w.Decide(w.Ana, r.ID, api.ApproveOnce).Result, "marked")
-		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
-		same(t, marks(w), "|")
-		same(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "succeeded", "decision_refused"})
+		check.DeepEqual(t, state(w, r.ID)+marks(w), "pending")
+		check.DeepEqual(t, w.Decide(w.Ana, r.ID, api.ApproveOnce).Result, "marked")
+		check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
+		check.DeepEqual(t, marks(w), "|")
+		check.DeepEqual(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "succeeded", "decision_refused"})
 	})
 }
 
@@ -110,18 +111,18 @@ func TestOnlyAPersonConfirmsAndOnlyTheGateRuns(t *testing.T) {
 		always(w, w.Ana, w.Agent, call("send", `{}`))
 		w.SetRules(policy.Options{Effect: policy.Allow}, policy.Rule{Name: "free", Tool: []string{"send"}, Effect: policy.Allow})
 		r := propose(w, w.Agent, "send")
-		same(t, r.Status, api.StatusPending)
+		check.DeepEqual(t, r.Status, api.StatusPending)
 		card := show(w, r.ID)
 		card.Kind = api.KindParked
-		same(t, tap(w, ana, r.ID, api.ApproveOnce, card), api.CodeNotOffered)
-		same(t, decide(w, w.Ana.Who(), r.ID, api.ApproveAlways), api.CodeNotOffered)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, card), api.CodeNotOffered)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveAlways), api.CodeNotOffered)
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
-		same(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, []byte(realArgs), "", 0)), api.CodeNotApproved)
-		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), api.CodeNotRunning)
-		same(t, code(w.Gate.Propose(t.Context(), w.Agent.Token, api.Proposal{Action: "other"}, "")), api.CodeInvalid)
+		check.DeepEqual(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, []byte(realArgs), "", 0)), api.CodeNotApproved)
+		check.DeepEqual(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), api.CodeNotRunning)
+		check.DeepEqual(t, code(w.Gate.Propose(t.Context(), w.Agent.Token, api.Proposal{Action: "other"}, "")), api.CodeInvalid)
 		w.SetRules(policy.Options{}, policy.Rule{Name: "never", Tool: []string{"send"}, Effect: policy.Deny})
 		denied := propose(w, w.Agent, "send")
-		same(t, state(w, denied.ID)+string(w.Request(denied.ID).Payload), "denied rule")
+		check.DeepEqual(t, state(w, denied.ID)+string(w.Request(denied.ID).Payload), "denied rule")
 	})
 }
 
@@ -133,13 +134,13 @@ func TestAConfirmedActionStartsAfterARestartAndAPause(t *testing.T) {
 		w.Restart()
 		background(t, w.Gate.Run)
 		w.Must(w.Clock.AwaitTimers(t.Context(), w.Clock.Now().Add(time.Second), 2))
-		same(t, state(w, r.ID), "approved person")
+		check.DeepEqual(t, state(w, r.ID), "approved person")
 		setPaused(w, w.Ana.Who(), false)
 		w.Clock.Advance(time.Second)
-		same(t, <-send.started, realArgs)
-		same(t, state(w, r.ID)+string(w.Request(r.ID).Payload), "approved running person")
+		check.DeepEqual(t, <-send.started, realArgs)
+		check.DeepEqual(t, state(w, r.ID)+string(w.Request(r.ID).Payload), "approved running person")
 		close(send.finish)
-		same(t, outcome(w, r.ID), "approved succeeded person")
+		check.DeepEqual(t, outcome(w, r.ID), "approved succeeded person")
 	})
 }
 
@@ -151,9 +152,9 @@ func TestTheStartChecksTokenAndRulesAgain(t *testing.T) {
 		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
 		w.SetRules(policy.Options{}, policy.Rule{Name: "new", When: `args.password == "right-horse"`, Effect: policy.Deny})
 		stop := background(t, w.Gate.Run)
-		same(t, []string{outcome(w, revoked.ID), outcome(w, ruled.ID)}, []string{"approved not_run token_revoked", "approved not_run rule"})
+		check.DeepEqual(t, []string{outcome(w, revoked.ID), outcome(w, ruled.ID)}, []string{"approved not_run token_revoked", "approved not_run rule"})
 		stop()
-		same(t, len(send.started)+len(w.Request(ruled.ID).Payload), 0)
+		check.DeepEqual(t, len(send.started)+len(w.Request(ruled.ID).Payload), 0)
 	})
 }
 
@@ -167,14 +168,14 @@ func TestARunIsCutOffOnlyByALapsedLeaseAndIsNeverRepeated(t *testing.T) {
 		w.Restart()
 		if w.Store.Shared() {
 			w.Advance(0)
-			same(t, state(w, r.ID), "approved running person")
+			check.DeepEqual(t, state(w, r.ID), "approved running person")
 			w.Clock.Advance(gate.LeaseLife)
 			w.Must(w.Gate.Renew(t.Context()))
 		}
 		stop := background(t, w.Gate.Run)
-		same(t, outcome(w, r.ID), "approved unknown cut_off")
+		check.DeepEqual(t, outcome(w, r.ID), "approved unknown cut_off")
 		stop()
-		same(t, len(send.started), 0)
+		check.DeepEqual(t, len(send.started), 0)
 	})
 }
 
@@ -190,28 +191,28 @@ func TestATurnsTokenIsOnePersonsInOneChat(t *testing.T) {
 		chat.Topic = 7
 		anas, bens, private := beginTurn(w, ana, chat), beginTurn(w, ben, chat), beginTurn(w, ana, approval.ChatRef{ID: ana})
 		parked, staged := w.Submit(anas, shell("ls")), propose(w, anas, "tally")
-		same(t, []string{parked.Agent, parked.Initiator, parked.Chat.String(), parked.Project, parked.Session},
+		check.DeepEqual(t, []string{parked.Agent, parked.Initiator, parked.Chat.String(), parked.Project, parked.Session},
 			[]string{"chat", "Ana", "telegram:-1001:7", "shop", "s"})
-		same(t, code(w.Gate.Submit(t.Context(), anas.Token, from("Ben", "", shell("ls")), "")), api.CodeForbidden)
+		check.DeepEqual(t, code(w.Gate.Submit(t.Context(), anas.Token, from("Ben", "", shell("ls")), "")), api.CodeForbidden)
 		for _, other := range []gatetest.Credential{bens, private} {
-			same(t, code(w.Gate.Get(t.Context(), other.Token, parked.ID, gate.Wait{})), api.CodeNotFound)
+			check.DeepEqual(t, code(w.Gate.Get(t.Context(), other.Token, parked.ID, gate.Wait{})), api.CodeNotFound)
 			page, _, err := w.Gate.Requests(t.Context(), other.Token, store.RequestFilter{})
 			w.Must(err)
-			same(t, len(page), 0)
+			check.DeepEqual(t, len(page), 0)
 		}
 		w.Must(w.Gate.EndTurn(t.Context(), anas.ID))
 		w.Advance(time.Second)
-		same(t, code(w.Gate.Authenticate(t.Context(), anas.Secret)), api.CodeUnauthorized)
-		same(t, state(w, parked.ID), "cancelled caller_cancelled")
-		same(t, []int{len(cardsOf(w, parked.ID)), len(cardsOf(w, staged.ID))}, []int{1, 0})
+		check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), anas.Secret)), api.CodeUnauthorized)
+		check.DeepEqual(t, state(w, parked.ID), "cancelled caller_cancelled")
+		check.DeepEqual(t, []int{len(cardsOf(w, parked.ID)), len(cardsOf(w, staged.ID))}, []int{1, 0})
 		w.Must(w.Gate.ReleaseTurn(t.Context(), anas.ID))
 		card := show(w, staged.ID)
-		same(t, tap(w, ben, staged.ID, api.ApproveOnce, card), api.CodeNotYours)
+		check.DeepEqual(t, tap(w, ben, staged.ID, api.ApproveOnce, card), api.CodeNotYours)
 		w.Bind(group, "blog")
-		same(t, decide(w, w.Ana.Who(), staged.ID, api.ApproveOnce), api.CodeNotOffered)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), staged.ID, api.ApproveOnce), api.CodeNotOffered)
 		w.Bind(group, "shop")
-		same(t, tap(w, ana, staged.ID, api.ApproveOnce, card), "")
-		same(t, marks(w), "|")
+		check.DeepEqual(t, tap(w, ana, staged.ID, api.ApproveOnce, card), "")
+		check.DeepEqual(t, marks(w), "|")
 	})
 }
 
@@ -221,11 +222,11 @@ func TestAProposalsCardStillComesIfItsTurnIsLost(t *testing.T) {
 		first, second := propose(w, forgotten, "tally"), propose(w, crashed, "tally")
 		w.Must(w.Gate.EndTurn(t.Context(), forgotten.ID))
 		w.Advance(time.Minute)
-		same(t, []int{len(cardsOf(w, first.ID)), len(cardsOf(w, second.ID))}, []int{1, 0})
+		check.DeepEqual(t, []int{len(cardsOf(w, first.ID)), len(cardsOf(w, second.ID))}, []int{1, 0})
 		w.Restart()
-		same(t, code(w.Gate.Authenticate(t.Context(), crashed.Secret)), api.CodeUnauthorized)
+		check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), crashed.Secret)), api.CodeUnauthorized)
 		w.Advance(0)
-		same(t, len(cardsOf(w, second.ID)), 1)
+		check.DeepEqual(t, len(cardsOf(w, second.ID)), 1)
 	})
 }
 
@@ -240,16 +241,16 @@ func TestAGuestDecidesOnlyTheirOwn(t *testing.T) {
 		w.SetRules(policy.Options{}, open)
 		own, anyones, unowned := guests("ls"), guests("open"), w.Submit(app, shell("ls"))
 		card := show(w, own.ID)
-		same(t, tap(w, 888, own.ID, api.ApproveOnce, card), approval.CodeNotEnrolled)
-		same(t, decide(w, w.Ana.Who(), own.ID, api.ApproveOnce), api.CodeNotYours)
-		same(t, tap(w, stranger, own.ID, api.ApproveAlways, card), api.CodeNotOffered)
-		same(t, tap(w, stranger, anyones.ID, api.ApproveOnce, show(w, anyones.ID)), api.CodeNotYours)
-		same(t, tap(w, stranger, unowned.ID, api.ApproveOnce, show(w, unowned.ID)), approval.CodeNotEnrolled)
-		same(t, tap(w, stranger, own.ID, api.ApproveOnce, card), "")
-		same(t, claim(w, app, own, ""), "")
-		same(t, w.Submit(app, from("telegram:999", "telegram:888", shell("ls"))).Reason, api.ReasonChatNotAllowed)
-		same(t, w.Submit(app, from("telegram:1087968824", "", shell("ls"))).Reason, api.ReasonUnknownInitiator)
-		same(t, w.Submit(w.Host, from("telegram:999", "telegram:999", shell("ls"))).Reason, api.ReasonUnknownInitiator)
+		check.DeepEqual(t, tap(w, 888, own.ID, api.ApproveOnce, card), approval.CodeNotEnrolled)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), own.ID, api.ApproveOnce), api.CodeNotYours)
+		check.DeepEqual(t, tap(w, stranger, own.ID, api.ApproveAlways, card), api.CodeNotOffered)
+		check.DeepEqual(t, tap(w, stranger, anyones.ID, api.ApproveOnce, show(w, anyones.ID)), api.CodeNotYours)
+		check.DeepEqual(t, tap(w, stranger, unowned.ID, api.ApproveOnce, show(w, unowned.ID)), approval.CodeNotEnrolled)
+		check.DeepEqual(t, tap(w, stranger, own.ID, api.ApproveOnce, card), "")
+		check.DeepEqual(t, claim(w, app, own, ""), "")
+		check.DeepEqual(t, w.Submit(app, from("telegram:999", "telegram:888", shell("ls"))).Reason, api.ReasonChatNotAllowed)
+		check.DeepEqual(t, w.Submit(app, from("telegram:1087968824", "", shell("ls"))).Reason, api.ReasonUnknownInitiator)
+		check.DeepEqual(t, w.Submit(w.Host, from("telegram:999", "telegram:999", shell("ls"))).Reason, api.ReasonUnknownInitiator)
 	})
 }
 
@@ -257,9 +258,9 @@ func TestATurnCannotChooseItsSessionOrBeImitated(t *testing.T) {
 	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
 		in := shell("ls")
 		in.Session = "someone else's"
-		same(t, w.Submit(beginTurn(w, ana, approval.ChatRef{ID: ana}), in).Session, "s")
+		check.DeepEqual(t, w.Submit(beginTurn(w, ana, approval.ChatRef{ID: ana}), in).Session, "s")
 		_, _, err := w.Admin.CreateToken(t.Context(), approval.Token{Agent: "chat"})
-		same(t, approval.CodeOf(err), api.CodeInvalid)
+		check.DeepEqual(t, approval.CodeOf(err), api.CodeInvalid)
 	})
 }
 
@@ -274,12 +275,12 @@ func TestATurnEndsWithItsPersonsOrItsChatsStanding(t *testing.T) {
 				turn, other := beginTurn(w, ana, w.Bind(group)), beginTurn(w, ben, approval.ChatRef{ID: ben})
 				r := w.Submit(turn, shell("ls"))
 				w.Decide(w.Ana, r.ID, api.ApproveOnce)
-				same(t, claim(w, turn, r, ""), "")
+				check.DeepEqual(t, claim(w, turn, r, ""), "")
 				change(w)
 				w.Advance(0)
-				same(t, code(w.Gate.Authenticate(t.Context(), turn.Secret)), api.CodeUnauthorized)
-				same(t, code(w.Gate.Authenticate(t.Context(), other.Secret)), "")
-				same(t, state(w, r.ID), "approved unknown no_report")
+				check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), turn.Secret)), api.CodeUnauthorized)
+				check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), other.Secret)), "")
+				check.DeepEqual(t, state(w, r.ID), "approved unknown no_report")
 			})
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 var (
@@ -52,16 +53,16 @@ var waysToStart = map[string]func(t *testing.T, w *world, meanwhile func()) stri
 		r := w.Submit(w.Agent, shell("deploy"))
 		w.Decide(w.Ben, r.ID, api.ApproveOnce)
 		meanwhile()
-		same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
 		return r.ID
 	},
 	"a claim repeated after a lost reply": func(t *testing.T, w *world, meanwhile func()) string {
 		r := w.Submit(w.Agent, shell("deploy"))
 		w.Decide(w.Ben, r.ID, api.ApproveOnce)
-		same(t, claim(w, w.Agent, r, "key"), "")
+		check.DeepEqual(t, claim(w, w.Agent, r, "key"), "")
 		meanwhile()
-		same(t, claim(w, w.Agent, r, "key"), api.CodeNotApproved)
-		same(t, claim(w, w.Agent, r, "key"), api.CodeNotApproved)
+		check.DeepEqual(t, claim(w, w.Agent, r, "key"), api.CodeNotApproved)
+		check.DeepEqual(t, claim(w, w.Agent, r, "key"), api.CodeNotApproved)
 		return r.ID
 	},
 	"a hook that repeats its call": func(t *testing.T, w *world, meanwhile func()) string {
@@ -69,7 +70,7 @@ var waysToStart = map[string]func(t *testing.T, w *world, meanwhile func()) stri
 		w.Must(err)
 		w.Decide(w.Ben, r.ID, api.ApproveOnce)
 		meanwhile()
-		same(t, code(callHook(w, "key")), api.CodeNotApproved)
+		check.DeepEqual(t, code(callHook(w, "key")), api.CodeNotApproved)
 		return r.ID
 	},
 	"a confirmed proposal": func(t *testing.T, w *world, meanwhile func()) string {
@@ -92,8 +93,8 @@ func TestEveryStartChecksTheApprovalAsThingsStand(t *testing.T) {
 					eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
 						close(send.finish)
 						id := tryToStart(t, w, func() { later.change(w) })
-						same(t, state(w, id), later.want)
-						same(t, len(send.started), 0)
+						check.DeepEqual(t, state(w, id), later.want)
+						check.DeepEqual(t, len(send.started), 0)
 					})
 				})
 			}
@@ -125,11 +126,11 @@ func TestOneTapDoesNotRunWhatAReloadGaveToTwoPeople(t *testing.T) {
 		w.SetRules(policy.Options{}, twoPeople)
 		for _, r := range []*approval.Request{parked, proposal} {
 			w.Decide(w.Ben, r.ID, api.ApproveOnce)
-			same(t, state(w, r.ID), "approved not_run rules_changed")
-			contains(t, w.Gate.Wire(w.Request(r.ID)).Message, "Ask again")
+			check.DeepEqual(t, state(w, r.ID), "approved not_run rules_changed")
+			check.Contains(t, w.Gate.Wire(w.Request(r.ID)).Message, "Ask again")
 		}
-		same(t, approval.CodeOf((<-results).err), api.CodeNotApproved)
-		same(t, marks(w), "")
+		check.DeepEqual(t, approval.CodeOf((<-results).err), api.CodeNotApproved)
+		check.DeepEqual(t, marks(w), "")
 	})
 }
 
@@ -140,7 +141,7 @@ func TestAnApprovalThatMeetsTheNewRulesStillStarts(t *testing.T) {
 			r := w.Submit(w.Agent, shell("deploy"))
 			w.Decide(w.Ana, r.ID, api.ApproveOnce)
 			w.SetRules(policy.Options{}, rule)
-			same(t, claim(w, w.Agent, r, ""), "")
+			check.DeepEqual(t, claim(w, w.Agent, r, ""), "")
 		}
 	})
 }
@@ -151,7 +152,7 @@ func TestAHookCallIsJudgedAgainWithTheDefaultThatItFirstHad(t *testing.T) {
 		_, r := hook(w, w.Agent, hookEvent(api.HookCall, "make && push", "1"))
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		w.Restart()
-		same(t, claim(w, w.Agent, r, ""), "")
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), "")
 	})
 }
 
@@ -162,8 +163,8 @@ func TestAnApproverWhoLeftTheRulesGroupNoLongerCounts(t *testing.T) {
 		r := w.Submit(w.Agent, shell("deploy"))
 		w.Decide(cy, r.ID, api.ApproveOnce)
 		w.Enrol("Cy", 0, "sales")
-		same(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
-		same(t, state(w, r.ID), "approved not_run approver_gone")
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, r.ID), "approved not_run approver_gone")
 	})
 }
 
@@ -173,8 +174,8 @@ func TestAnApprovalDoesNotOutliveThePersonItWasAskedFor(t *testing.T) {
 		r := w.Submit(w.Host, from("Ben", "", shell("deploy")))
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		removeBen(w)
-		same(t, claim(w, w.Host, r, ""), api.CodeNotApproved)
-		same(t, state(w, r.ID), "approved not_run unknown_initiator")
+		check.DeepEqual(t, claim(w, w.Host, r, ""), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, r.ID), "approved not_run unknown_initiator")
 	})
 }
 
@@ -189,11 +190,11 @@ func TestWhatARuleOrAGrantApprovedIsCheckedAgainToo(t *testing.T) {
 		granted := w.Submit(w.Agent, shell("make"))
 
 		w.SetRules(policy.Options{}, onlyAna)
-		same(t, claim(w, w.Agent, allowed, ""), api.CodeNotApproved)
-		same(t, claim(w, w.Agent, granted, ""), api.CodeNotApproved)
-		same(t, code(callHook(w, "key")), api.CodeNotApproved)
+		check.DeepEqual(t, claim(w, w.Agent, allowed, ""), api.CodeNotApproved)
+		check.DeepEqual(t, claim(w, w.Agent, granted, ""), api.CodeNotApproved)
+		check.DeepEqual(t, code(callHook(w, "key")), api.CodeNotApproved)
 		for _, r := range []*approval.Request{allowed, granted, hooked} {
-			same(t, state(w, r.ID), "approved not_run rules_changed")
+			check.DeepEqual(t, state(w, r.ID), "approved not_run rules_changed")
 		}
 	})
 }
@@ -206,12 +207,12 @@ func TestARemovedRuleAllowsNothingThatTheDefaultWouldAskAbout(t *testing.T) {
 		asking := shell("deploy")
 		asking.Ask = true
 		submitted := w.Submit(w.Agent, asking)
-		same(t, submitted.Reason, api.ReasonRule)
+		check.DeepEqual(t, submitted.Reason, api.ReasonRule)
 		expect(hookEvent(api.HookCall, "make", "1"), "approved running rule")
 
 		w.SetRules(lenient)
-		same(t, claim(w, w.Agent, submitted, ""), api.CodeNotApproved)
-		same(t, state(w, submitted.ID), "approved not_run rules_changed")
+		check.DeepEqual(t, claim(w, w.Agent, submitted, ""), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, submitted.ID), "approved not_run rules_changed")
 		prompt := hookEvent(api.HookPrompt, "make", "")
 		prompt.Routine = true
 		expect(prompt, "pending")
@@ -225,24 +226,24 @@ func TestARepeatedClaimDoesNotStartDuringAPauseOrAStop(t *testing.T) {
 		claimed := func() *approval.Request {
 			r := w.Submit(w.Agent, inSession)
 			w.Decide(w.Ana, r.ID, api.ApproveOnce)
-			same(t, claim(w, w.Agent, r, "key"), "")
+			check.DeepEqual(t, claim(w, w.Agent, r, "key"), "")
 			return r
 		}
 		first, second := claimed(), claimed()
 
 		setPaused(w, w.Ana.Who(), true)
-		same(t, claim(w, w.Agent, first, "key"), api.CodeNotApproved)
-		same(t, state(w, first.ID), "approved not_run paused")
+		check.DeepEqual(t, claim(w, w.Agent, first, "key"), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, first.ID), "approved not_run paused")
 		setPaused(w, w.Ana.Who(), false)
 
 		stop := gate.Ballot{RequestID: w.Submit(w.Agent, inSession).ID, Decision: api.Deny, Stop: true, Who: w.Ana.Who()}
-		same(t, code(w.Gate.Decide(t.Context(), stop)), "")
-		same(t, claim(w, w.Agent, second, "key"), api.CodeNotApproved)
-		same(t, state(w, second.ID), "approved not_run session_stopped")
+		check.DeepEqual(t, code(w.Gate.Decide(t.Context(), stop)), "")
+		check.DeepEqual(t, claim(w, w.Agent, second, "key"), api.CodeNotApproved)
+		check.DeepEqual(t, state(w, second.ID), "approved not_run session_stopped")
 
 		// A caller that did get the first reply can still say what happened.
-		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, first.ID, api.Report{Outcome: api.OutcomeSucceeded})), "")
-		same(t, state(w, first.ID), "approved succeeded person")
+		check.DeepEqual(t, code(w.Gate.Report(t.Context(), w.Agent.Token, first.ID, api.Report{Outcome: api.OutcomeSucceeded})), "")
+		check.DeepEqual(t, state(w, first.ID), "approved succeeded person")
 	})
 }
 
@@ -251,12 +252,12 @@ func TestACallerThatGivesUpAtAPauseIsNotBlamedForIt(t *testing.T) {
 		r := w.Submit(w.Agent, shell("deploy"))
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		setPaused(w, w.Ana.Who(), true)
-		same(t, claim(w, w.Agent, r, ""), api.CodePaused)
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodePaused)
 		for range 2 {
-			same(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), "")
-			same(t, state(w, r.ID), "approved not_run paused")
+			check.DeepEqual(t, code(w.Gate.Cancel(t.Context(), w.Agent.Token, r.ID)), "")
+			check.DeepEqual(t, state(w, r.ID), "approved not_run paused")
 		}
-		same(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), api.CodeNotRunning)
+		check.DeepEqual(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded})), api.CodeNotRunning)
 	})
 }
 
@@ -271,15 +272,15 @@ func TestAClaimKeepsWaitingWhenTheDecisionsCommitFails(t *testing.T) {
 			}
 			return nil
 		})
-		contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "the connection was cut")
+		check.Contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "the connection was cut")
 		w.Clock.Advance(time.Minute)
 		result := <-results
 		w.Must(result.err)
-		same(t, result.request.Status, api.StatusPending)
+		check.DeepEqual(t, result.request.Status, api.StatusPending)
 
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
-		same(t, claim(w, w.Agent, r, "key"), "")
-		same(t, state(w, r.ID), "approved running person")
+		check.DeepEqual(t, claim(w, w.Agent, r, "key"), "")
+		check.DeepEqual(t, state(w, r.ID), "approved running person")
 	})
 }
 
@@ -297,18 +298,18 @@ func TestAWaitingClaimSurvivesAConnectionCutAtTheDecisionsCommit(t *testing.T) {
 			r := w.Submit(w.Agent, shell("deploy"))
 			results := waitingClaim(t, w, r)
 			cut := proxy.CutCommit(c.cut, string(api.ApproveOnce))
-			contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "fault")
+			check.Contains(t, string(decide(w, w.Ana.Who(), r.ID, api.ApproveOnce)), "fault")
 			<-cut
 			w.Clock.Advance(time.Minute)
 			result := <-results
 			w.Must(result.err)
-			same(t, result.request.Status, c.want)
+			check.DeepEqual(t, result.request.Status, c.want)
 
 			if result.request.Pending() {
 				w.Decide(w.Ana, r.ID, api.ApproveOnce)
 			}
-			same(t, claim(w, w.Agent, r, "key"), "")
-			same(t, w.Events(r.ID), []string{"requested", "approved", "claimed"})
+			check.DeepEqual(t, claim(w, w.Agent, r, "key"), "")
+			check.DeepEqual(t, w.Events(r.ID), []string{"requested", "approved", "claimed"})
 		})
 	}
 }
@@ -327,9 +328,9 @@ func TestOneAgentsRunningActionsDoNotHoldUpAnothers(t *testing.T) {
 		for range atOnce + 1 {
 			<-send.started
 		}
-		same(t, state(w, other.ID), "approved running person")
-		same(t, state(w, ninth.ID), "approved person")
+		check.DeepEqual(t, state(w, other.ID), "approved running person")
+		check.DeepEqual(t, state(w, ninth.ID), "approved person")
 		close(send.finish)
-		same(t, outcome(w, ninth.ID), "approved succeeded person")
+		check.DeepEqual(t, outcome(w, ninth.ID), "approved succeeded person")
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/test/check"
 )
 
 func TestARefusedSubmissionStoresNothing(t *testing.T) {
@@ -48,7 +49,7 @@ func TestARefusedSubmissionStoresNothing(t *testing.T) {
 				t.Errorf("%s: got %q, want %q", name, got, c.want)
 			}
 		}
-		same(t, len(w.Entries("")), before)
+		check.DeepEqual(t, len(w.Entries("")), before)
 	})
 }
 
@@ -56,49 +57,49 @@ func TestATokenSetsInitiatorAndProjectAndSeesOnlyItsOwn(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		anas := w.Token(approval.Token{Agent: "bot", Owner: "ana", Projects: []string{"shop"}})
 		own, foreign := w.Submit(anas, shell("a")), w.Submit(w.Agent, shell("b"))
-		same(t, []string{own.Initiator, own.Project}, []string{"Ana", "shop"})
-		same(t, w.Submit(w.Host, from("telegram:222", "", shell("c"))).Initiator, "Ben")
-		same(t, decide(w, w.Ben.Who(), own.ID, api.Deny), api.CodeNotYours)
-		same(t, claim(w, anas, foreign, ""), api.CodeNotFound)
+		check.DeepEqual(t, []string{own.Initiator, own.Project}, []string{"Ana", "shop"})
+		check.DeepEqual(t, w.Submit(w.Host, from("telegram:222", "", shell("c"))).Initiator, "Ben")
+		check.DeepEqual(t, decide(w, w.Ben.Who(), own.ID, api.Deny), api.CodeNotYours)
+		check.DeepEqual(t, claim(w, anas, foreign, ""), api.CodeNotFound)
 		for credential, want := range map[*gatetest.Credential]int{&anas: 1, &w.Agent: 1, &w.Ben: 3} {
 			page, _, err := w.Gate.Requests(t.Context(), credential.Token, store.RequestFilter{})
 			w.Must(err)
-			same(t, len(page), want)
+			check.DeepEqual(t, len(page), want)
 		}
 		_, _, err := w.Gate.Audit(t.Context(), w.Agent.Token, store.AuditFilter{})
-		same(t, approval.CodeOf(err), api.CodeForbidden)
+		check.DeepEqual(t, approval.CodeOf(err), api.CodeForbidden)
 	})
 }
 
 func TestWithNobodyToAskItIsUndeliverableAtOnce(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *world) {
-		check := func(r *approval.Request, want, fix string) {
+		verify := func(r *approval.Request, want, fix string) {
 			t.Helper()
-			same(t, state(w, r.ID), want)
-			contains(t, w.Gate.Wire(r).Message, "no request was sent")
-			contains(t, w.Gate.Wire(r).Message, fix)
-			same(t, len(cardsOf(w, r.ID)), 0)
+			check.DeepEqual(t, state(w, r.ID), want)
+			check.Contains(t, w.Gate.Wire(r).Message, "no request was sent")
+			check.Contains(t, w.Gate.Wire(r).Message, fix)
+			check.DeepEqual(t, len(cardsOf(w, r.ID)), 0)
 		}
-		check(w.Submit(w.Agent, shell("ls")), "undeliverable no_surface", "assent watch --as Ana")
+		verify(w.Submit(w.Agent, shell("ls")), "undeliverable no_surface", "assent watch --as Ana")
 
 		stop, err := w.Gate.Watch(t.Context(), w.Ben.Token)
 		w.Must(err)
-		same(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusPending)
-		check(w.Submit(w.Host, from("Ana", "", shell("ls"))), "undeliverable no_surface", "assent watch --as Ana")
-		check(w.Submit(w.Host, from("telegram:999", "", shell("ls"))), "undeliverable unknown_initiator", "assent pair")
-		check(w.Submit(w.Host, from("", "telegram:-5:7", shell("ls"))), "undeliverable chat_not_allowed", "chats add --id=-5 --topic 7")
+		check.DeepEqual(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusPending)
+		verify(w.Submit(w.Host, from("Ana", "", shell("ls"))), "undeliverable no_surface", "assent watch --as Ana")
+		verify(w.Submit(w.Host, from("telegram:999", "", shell("ls"))), "undeliverable unknown_initiator", "assent pair")
+		verify(w.Submit(w.Host, from("", "telegram:-5:7", shell("ls"))), "undeliverable chat_not_allowed", "chats add --id=-5 --topic 7")
 		w.Bind(group, "shop")
-		check(w.Submit(w.Host, from("", "telegram:-1001", shell("ls"))), "undeliverable chat_not_allowed", "--project")
+		verify(w.Submit(w.Host, from("", "telegram:-1001", shell("ls"))), "undeliverable chat_not_allowed", "--project")
 		stop()
-		check(w.Submit(w.Agent, shell("ls")), "undeliverable no_surface", "assent watch")
-		same(t, code(w.Gate.Watch(t.Context(), w.Agent.Token)), api.CodeForbidden)
+		verify(w.Submit(w.Agent, shell("ls")), "undeliverable no_surface", "assent watch")
+		check.DeepEqual(t, code(w.Gate.Watch(t.Context(), w.Agent.Token)), api.CodeForbidden)
 	})
 }
 
 func TestPendingIsLimitedPerAgent(t *testing.T) {
 	gatetest.Each(t, gate.Config{Queue: true, PendingPerAgent: 2}, func(t *testing.T, w *world) {
 		first, _ := w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))
-		same(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, shell("c"), "")), api.CodeTooMany)
+		check.DeepEqual(t, code(w.Gate.Submit(t.Context(), w.Agent.Token, shell("c"), "")), api.CodeTooMany)
 		w.Submit(w.Host, shell("c"))
 		w.Decide(w.Ana, first.ID, api.Deny)
 		w.Submit(w.Agent, shell("c"))
@@ -111,13 +112,13 @@ func TestRemovalsEndWhatDependedOnThem(t *testing.T) {
 		w.Decide(w.Ben, approved.ID, api.ApproveOnce)
 		w.Advance(0)
 		w.Must(w.Admin.RemovePerson(t.Context(), "ana"))
-		same(t, decide(w, w.Ana.Who(), pending.ID, api.ApproveOnce), api.CodeUnauthorized)
-		same(t, code(w.Gate.Authenticate(t.Context(), w.Ana.Secret)), api.CodeUnauthorized)
+		check.DeepEqual(t, decide(w, w.Ana.Who(), pending.ID, api.ApproveOnce), api.CodeUnauthorized)
+		check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), w.Ana.Secret)), api.CodeUnauthorized)
 		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
-		same(t, claim(w, w.Token(approval.Token{Agent: "bot"}), approved, ""), api.CodeNotApproved)
+		check.DeepEqual(t, claim(w, w.Token(approval.Token{Agent: "bot"}), approved, ""), api.CodeNotApproved)
 		w.Advance(0)
-		same(t, state(w, anas.ID), "undeliverable unknown_initiator")
-		same(t, state(w, pending.ID), "cancelled token_revoked")
-		same(t, state(w, approved.ID), "approved not_run token_revoked")
+		check.DeepEqual(t, state(w, anas.ID), "undeliverable unknown_initiator")
+		check.DeepEqual(t, state(w, pending.ID), "cancelled token_revoked")
+		check.DeepEqual(t, state(w, approved.ID), "approved not_run token_revoked")
 	})
 }

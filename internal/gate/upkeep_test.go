@@ -18,6 +18,7 @@ import (
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func countRows(w *world, from string) (count int) {
@@ -44,7 +45,7 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 
 		file := filepath.Join(t.TempDir(), "copy?#.db")
 		w.Must(store.Copy(ctx, w.Location, file))
-		same(t, state(w, pending.ID), "pending")
+		check.DeepEqual(t, state(w, pending.ID), "pending")
 		w.Location = file
 		w.Restart()
 		w.Must(gate.Seal(ctx, w.Store, approval.EventBackupMade))
@@ -54,7 +55,7 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 			if r == pending || r == proposed {
 				want = "cancelled restored"
 			}
-			same(t, state(w, r.ID), want)
+			check.DeepEqual(t, state(w, r.ID), want)
 			if left := w.Request(r.ID); len(left.Payload) > 0 || !strings.Contains(w.Gate.Wire(left).Message, "may have run") {
 				t.Errorf("left %+v", left)
 			}
@@ -73,7 +74,7 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 		turns, turnsErr := w.Store.Read(ctx).ChatTurns()
 		updates, updatesErr := w.Store.Read(ctx).WaitingUpdates(1)
 		w.Must(errors.Join(turnsErr, updatesErr))
-		same(t, len(turns)+len(updates), 0)
+		check.DeepEqual(t, len(turns)+len(updates), 0)
 	})
 }
 
@@ -100,8 +101,8 @@ func TestACopyIsOfOneMoment(t *testing.T) {
 		writer.Wait()
 		w.Must(err)
 		requests := countRows(copied, "requests")
-		same(t, []int{countRows(copied, "cards"), countRows(copied, "audit WHERE event = 'requested'")}, []int{2 * requests, requests})
-		same(t, requests > 0, true)
+		check.DeepEqual(t, []int{countRows(copied, "cards"), countRows(copied, "audit WHERE event = 'requested'")}, []int{2 * requests, requests})
+		check.DeepEqual(t, requests > 0, true)
 	})
 }
 
@@ -146,11 +147,11 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 				t.Errorf("%s: %v", why, err)
 			}
 		}
-		same(t, w.Events(kept["open"]), trail)
+		check.DeepEqual(t, w.Events(kept["open"]), trail)
 		w.Must(w.Store.FileHistory(ctx))
 		listed, _, err := w.Store.Read(ctx).Requests(store.RequestFilter{})
 		w.Must(err)
-		same(t, []int{len(listed), countRows(w, "requests")}, []int{len(kept), len(kept)})
+		check.DeepEqual(t, []int{len(listed), countRows(w, "requests")}, []int{len(kept), len(kept)})
 		for _, left := range []string{
 			"cards WHERE request_id NOT IN (SELECT id FROM requests)",
 			"audit WHERE request_seq NOT IN (SELECT seq FROM requests) AND event <> 'pruned'",
@@ -169,7 +170,7 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 				audited += count
 			}
 		}
-		same(t, audited, many+1)
+		check.DeepEqual(t, audited, many+1)
 	})
 }
 
@@ -180,8 +181,8 @@ func TestPruningEverythingReusesNoNumber(t *testing.T) {
 			w.Advance(48 * time.Hour)
 			w.Must(w.Store.Prune(t.Context(), w.Clock.Now().Add(-24*time.Hour)))
 		}
-		same(t, w.Events(""), []string{approval.EventPruned})
+		check.DeepEqual(t, w.Events(""), []string{approval.EventPruned})
 		w.Restart()
-		same(t, w.Submit(w.Agent, gatetest.Shell("ls")).Seq > old.Seq+1, true)
+		check.DeepEqual(t, w.Submit(w.Agent, gatetest.Shell("ls")).Seq > old.Seq+1, true)
 	})
 }

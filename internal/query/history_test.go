@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -23,31 +22,18 @@ import (
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
 var noon = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func same[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s:\ngot  %+v\nwant %+v", what, got, want)
-	}
-}
-
 // add stores requests a gap of seqs apart, so that a few of them span many blocks of the index.
 func add(t *testing.T, location string, s *store.Store, gap int, requests ...*approval.Request) {
 	t.Helper()
 	for batch := range slices.Chunk(requests, 1+len(requests)/25) {
-		must(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
+		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
 			for _, r := range batch {
 				if r.ID = fmt.Sprint("r", rand.Int64()); r.Args == nil {
 					r.Args = []byte("{}")
@@ -84,7 +70,7 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 		s, other := storetest.Open(t, location, store.Options{}), storetest.Open(t, location, store.Options{})
 		h, random := query.New(s), rand.New(rand.NewPCG(1, 2))
 		var all []*approval.Request
-		check := func(stage string) {
+		verify := func(stage string) {
 			for range 25 {
 				moment := func() time.Time {
 					return pick(random, time.Time{}, noon.Add(time.Duration(random.IntN(700)-20)*time.Minute))
@@ -103,22 +89,22 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 				}
 				for more := true; more; more = f.Before != 0 {
 					page, next, err := h.Page(t.Context(), f)
-					must(t, err)
+					check.NoError(t, err)
 					for _, r := range page {
 						got = append(got, r.Seq)
 					}
 					f.Before = next
 				}
-				same(t, fmt.Sprintf("%s, %+v", stage, f), got, want)
+				check.DeepEqual(t, got, want, fmt.Sprintf("%s, %+v", stage, f))
 			}
 			o, err := h.Overview(t.Context(), noon.Add(24*time.Hour))
-			must(t, err)
+			check.NoError(t, err)
 			counted := 0
 			for _, day := range o.Days {
 				counted += day.Total()
 			}
 			ended := len(slices.DeleteFunc(slices.Clone(all), (*approval.Request).Pending))
-			same(t, stage+", endings and sample", []int{counted, o.Sample}, []int{ended, ended})
+			check.DeepEqual(t, []int{counted, o.Sample}, []int{ended, ended}, stage+", endings and sample")
 		}
 		file := func() {
 			var nodes sync.WaitGroup
@@ -127,7 +113,7 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 				nodes.Go(func() { errs[i] = node.FileHistory(t.Context()) })
 			}
 			nodes.Wait()
-			must(t, errors.Join(errs[:]...))
+			check.NoError(t, errors.Join(errs[:]...))
 		}
 		for round := range 3 {
 			var batch []*approval.Request
@@ -147,11 +133,11 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 			}
 			add(t, location, s, []int{60, 600, 600}[round], batch...)
 			all = append(all, batch...)
-			check("before filing")
+			verify("before filing")
 			file()
-			check("after filing")
+			verify("after filing")
 		}
-		must(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
+		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
 			for _, r := range all[10:] {
 				if r.Pending() {
 					end(random, r)
@@ -160,9 +146,9 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 			}
 			return err
 		}))
-		check("after late endings")
+		verify("after late endings")
 		file()
-		check("after filing those")
+		verify("after filing those")
 	})
 }
 
@@ -186,13 +172,13 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 		decided(now, 0, "ls", api.ApproveOnce, api.ReasonRule, ""),
 		decided(now, 0, "push", api.Deny, api.ReasonRepeat, "Ana"), granted,
 		&approval.Request{Agent: "bot", Tool: "push", Status: api.StatusExpired, CreatedAt: now, DecidedAt: now})
-	must(t, s.FileHistory(t.Context()))
+	check.NoError(t, s.FileHistory(t.Context()))
 	o, err := query.New(s).Overview(t.Context(), now)
-	must(t, err)
-	same(t, "today", o.Days[13].Tally, store.Tally{Start: midnight, Approved: 2, Automatic: 3, Unanswered: 1})
-	same(t, "yesterday", o.Days[12].Tally, store.Tally{Start: midnight.AddDate(0, 0, -1), Denied: 1})
-	same(t, "sample", fmt.Sprint(o.Days[0].Total(), o.Sample, o.Partial, o.Answered, o.Median, o.P90), "0 4 false 3 20s 1m30s")
-	same(t, "calls", fmt.Sprintln(len(o.Frequent), o.Frequent[0].Latest.Tool, o.Frequent[0].Count, o.Frequent[0].Latest.Status), "2 push 3 expired\n")
+	check.NoError(t, err)
+	check.DeepEqual(t, o.Days[13].Tally, store.Tally{Start: midnight, Approved: 2, Automatic: 3, Unanswered: 1}, "today")
+	check.DeepEqual(t, o.Days[12].Tally, store.Tally{Start: midnight.AddDate(0, 0, -1), Denied: 1}, "yesterday")
+	check.DeepEqual(t, fmt.Sprint(o.Days[0].Total(), o.Sample, o.Partial, o.Answered, o.Median, o.P90), "0 4 false 3 20s 1m30s", "sample")
+	check.DeepEqual(t, fmt.Sprintln(len(o.Frequent), o.Frequent[0].Latest.Tool, o.Frequent[0].Count, o.Frequent[0].Latest.Status), "2 push 3 expired\n", "calls")
 
 	var many []*approval.Request
 	for range 1000 {
@@ -200,8 +186,8 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 	}
 	add(t, location, s, 0, many...)
 	o, err = query.New(s).Overview(t.Context(), now)
-	must(t, err)
-	same(t, "a busy day", fmt.Sprint(o.Days[13].Denied, o.Sample, o.Partial, o.Since.Equal(now.Add(-time.Second))), "1000 1000 true true")
+	check.NoError(t, err)
+	check.DeepEqual(t, fmt.Sprint(o.Days[13].Denied, o.Sample, o.Partial, o.Since.Equal(now.Add(-time.Second))), "1000 1000 true true", "a busy day")
 }
 
 func TestNoCellCanBecomeAFormula(t *testing.T) {
@@ -221,12 +207,12 @@ func TestNoCellCanBecomeAFormula(t *testing.T) {
 	}
 	add(t, location, s, 0, requests...)
 	var out strings.Builder
-	must(t, query.New(s).ExportCSV(t.Context(), query.Filter{}, &out))
+	check.NoError(t, query.New(s).ExportCSV(t.Context(), query.Filter{}, &out))
 	rows, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
-	must(t, err)
-	same(t, "rows", len(rows), len(texts)+3)
+	check.NoError(t, err)
+	check.DeepEqual(t, len(rows), len(texts)+3, "rows")
 	summary := slices.Index(rows[0], "summary")
-	same(t, "summaries", []string{rows[1][summary], rows[len(rows)-1][summary]}, []string{"plain; text, é", "'=1+1"})
+	check.DeepEqual(t, []string{rows[1][summary], rows[len(rows)-1][summary]}, []string{"plain; text, é", "'=1+1"}, "summaries")
 	otherwiseSplit := strings.FieldsFunc(out.String(), func(c rune) bool { return strings.ContainsRune(";\t\r\n", c) })
 	for _, cell := range slices.Concat(append(rows, otherwiseSplit)...) {
 		if start := []rune(strings.TrimLeft(cell, "\" \x00\u00a0\u200b") + "x")[0]; strings.ContainsRune("=+-@＝", start) {
@@ -247,7 +233,7 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 			requests = append(requests, &approval.Request{Status: api.StatusDenied, Args: []byte(`{"n":12345678901234567890,"s":"a\n<b>"}`)})
 		}
 		add(t, location, s, 100, requests...)
-		must(t, s.FileHistory(t.Context()))
+		check.NoError(t, s.FileHistory(t.Context()))
 		h, gone := query.New(s), errors.New("the reader went away")
 
 		// More exports stall than the pool has connections.
@@ -261,23 +247,23 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 					<-release
 					return 0, gone
 				}))
-				same(t, "a failed write", err, gone)
+				check.DeepEqual(t, err, gone, "a failed write")
 			})
 		}
 		stalled.Wait()
 		var out bytes.Buffer
-		must(t, h.ExportJSONL(t.Context(), query.Filter{Limit: 1}, &out))
+		check.NoError(t, h.ExportJSONL(t.Context(), query.Filter{Limit: 1}, &out))
 		close(release)
 		exports.Wait()
 		lines := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
-		same(t, "lines", len(lines), len(requests))
+		check.DeepEqual(t, len(lines), len(requests), "lines")
 		var oldest api.Request
-		must(t, json.Unmarshal([]byte(lines[599]), &oldest))
-		same(t, "the last line", oldest.ID+string(oldest.Args), requests[0].ID+string(requests[0].Args))
+		check.NoError(t, json.Unmarshal([]byte(lines[599]), &oldest))
+		check.DeepEqual(t, oldest.ID+string(oldest.Args), requests[0].ID+string(requests[0].Args), "the last line")
 
 		ctx, cancel := context.WithCancel(t.Context())
 		err := h.ExportCSV(ctx, query.Filter{}, writerFunc(func(p []byte) (int, error) { cancel(); return len(p), nil }))
-		same(t, "a cancelled export", errors.Is(err, context.Canceled), true)
+		check.DeepEqual(t, errors.Is(err, context.Canceled), true, "a cancelled export")
 	})
 }
 
@@ -298,6 +284,6 @@ func TestRunFilesAndSaysWhenItCannot(t *testing.T) {
 		return len(p), nil
 	}), nil)))
 	page, _, err := query.New(s).Page(t.Context(), query.Filter{})
-	must(t, err)
-	same(t, "the log, and what is still found", fmt.Sprint(strings.Contains(logged, "disk full"), len(page)), "true 2")
+	check.NoError(t, err)
+	check.DeepEqual(t, fmt.Sprint(strings.Contains(logged, "disk full"), len(page)), "true 2", "the log, and what is still found")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestASearchFindsTheSameOnBothDatabases(t *testing.T) {
@@ -40,14 +41,14 @@ func TestASearchFindsTheSameOnBothDatabases(t *testing.T) {
 				"order: 12345678901234567890": "number", "password": "masked", "hunter2": "", "deploy blog friday": "around", "{": "",
 			} {
 				page, next, err := query.New(s).Page(t.Context(), query.Filter{Words: words})
-				must(t, err)
+				check.NoError(t, err)
 				var found []string
 				for _, r := range page {
 					found = append(found, r.Session)
 				}
-				same(t, fmt.Sprintf("%s, %q", stage, words), fmt.Sprint(found, next), "["+want+"] 0")
+				check.DeepEqual(t, fmt.Sprint(found, next), "["+want+"] 0", fmt.Sprintf("%s, %q", stage, words))
 			}
-			must(t, s.FileHistory(t.Context()))
+			check.NoError(t, s.FileHistory(t.Context()))
 		}
 	})
 }
@@ -63,7 +64,7 @@ func TestALongSearchComesInPagesThatDropNoMatch(t *testing.T) {
 				&approval.Request{Status: api.StatusDenied, Summary: "needle"}, &approval.Request{Status: api.StatusDenied, Args: bulky})
 		}
 		add(t, location, s, 100, requests...)
-		must(t, s.FileHistory(t.Context()))
+		check.NoError(t, s.FileHistory(t.Context()))
 		for _, r := range slices.Backward(requests) {
 			if r.Summary != "" {
 				want = append(want, r.Seq)
@@ -71,18 +72,18 @@ func TestALongSearchComesInPagesThatDropNoMatch(t *testing.T) {
 		}
 
 		first, next, err := query.New(s).Page(t.Context(), query.Filter{Words: "needle"})
-		must(t, err)
+		check.NoError(t, err)
 		if next == 0 {
 			t.Fatal("one page read the whole history")
 		}
 		second, next, err := query.New(s).Page(t.Context(), query.Filter{Words: "needle", Before: next})
-		must(t, err)
+		check.NoError(t, err)
 		var got []int64
 		for _, r := range append(first, second...) {
 			got = append(got, r.Seq)
 		}
-		same(t, "the matches", got, want)
-		same(t, "the last page's next", next, 0)
+		check.DeepEqual(t, got, want, "the matches")
+		check.DeepEqual(t, next, 0, "the last page's next")
 	})
 }
 
@@ -93,19 +94,19 @@ func TestAnUpgradeFilesTheHistoryAgain(t *testing.T) {
 		quorum := &approval.Request{Tool: "Bash", Project: "shop", CreatedAt: noon, Votes: []api.Vote{{Person: "Ben"}, {Person: "Ana"}}}
 		quorum.Settle(api.ApproveOnce, api.ReasonPerson, approval.Actor{Person: "Ana"}, noon)
 		add(t, location, s, 600, quorum, &approval.Request{Status: api.StatusDenied})
-		must(t, s.FileHistory(t.Context()))
+		check.NoError(t, s.FileHistory(t.Context()))
 		storetest.Exec(t, location, `DROP INDEX audit_related; DELETE FROM history_lists`)
 		migration, err := os.ReadFile("../store/migrations/007_history_refiled.sql")
-		must(t, err)
+		check.NoError(t, err)
 		storetest.Exec(t, location, string(migration))
 
 		for _, stage := range []string{"before filing", "after filing"} {
 			page, _, err := query.New(s).Page(t.Context(), query.Filter{Person: "ben", Tool: "bash", Project: "Shop"})
-			must(t, err)
+			check.NoError(t, err)
 			overview, err := query.New(s).Overview(t.Context(), noon)
-			must(t, err)
-			same(t, stage+", found and counted", []int{len(page), overview.Days[13].Approved}, []int{1, 1})
-			must(t, s.FileHistory(t.Context()))
+			check.NoError(t, err)
+			check.DeepEqual(t, []int{len(page), overview.Days[13].Approved}, []int{1, 1}, stage+", found and counted")
+			check.NoError(t, s.FileHistory(t.Context()))
 		}
 	})
 }

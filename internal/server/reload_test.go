@@ -13,6 +13,7 @@ import (
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/test/check"
 )
 
 const (
@@ -32,21 +33,21 @@ type watched struct {
 func watch(t *testing.T, document string) *watched {
 	home := config.Home(t.TempDir())
 	if document != "" {
-		check(t, os.WriteFile(home.ConfigFile(), []byte(document), 0o600))
+		check.NoError(t, os.WriteFile(home.ConfigFile(), []byte(document), 0o600))
 	}
 	c, err := config.Load(home)
-	check(t, err)
+	check.NoError(t, err)
 	rules, err := c.Policy()
-	check(t, err)
+	check.NoError(t, err)
 	world := gatetest.New(t, c.Database, gate.Config{Queue: true, Policy: rules})
 	watcher, err := newRulesWatcher(c, world.Gate, world.Log)
-	check(t, err)
-	check(t, world.Gate.RecordStartingRules(t.Context()))
+	check.NoError(t, err)
+	check.NoError(t, world.Gate.RecordStartingRules(t.Context()))
 	return &watched{World: world, t: t, config: c, watcher: watcher}
 }
 
 func (w *watched) save(document string) {
-	check(w.t, os.WriteFile(w.config.Home.ConfigFile(), []byte(document), 0o600))
+	check.NoError(w.t, os.WriteFile(w.config.Home.ConfigFile(), []byte(document), 0o600))
 }
 
 // pass lets the watcher look as often as it would in that time.
@@ -68,7 +69,7 @@ func (w *watched) expect(command string, want api.Status) {
 func (w *watched) expectProblem(part string) {
 	w.t.Helper()
 	running, err := ReadRunningRules(w.t.Context(), w.Store, w.config)
-	check(w.t, err)
+	check.NoError(w.t, err)
 	if !strings.Contains(running.Problem, part) || (part == "") != (running.Problem == "") {
 		w.t.Errorf("the problem is %q, want %q", running.Problem, part)
 	}
@@ -104,7 +105,7 @@ func TestRulesThatAreChangedAndChangedBackAreInTheAudit(t *testing.T) {
 
 	w.Config.Policy = nil
 	w.Restart()
-	check(t, w.Gate.RecordStartingRules(t.Context()))
+	check.NoError(t, w.Gate.RecordStartingRules(t.Context()))
 	digests := w.expectAudit(
 		"start: added keep, touch",
 		"reload: changed touch; removed keep; defaults.effect is now allow; defaults.hook_effect is now allow",
@@ -147,7 +148,7 @@ func TestASaveThatFailedKeepsTheOldRules(t *testing.T) {
 		w.expect("rm a", api.StatusDenied)
 		w.expectProblem(problem)
 	}
-	check(t, os.Remove(w.config.Home.ConfigFile()))
+	check.NoError(t, os.Remove(w.config.Home.ConfigFile()))
 	w.pass(time.Minute)
 	w.expect("rm a", api.StatusDenied)
 	w.expectProblem("cannot read")
@@ -164,14 +165,14 @@ func TestASaveThatStallsIsWaitedFor(t *testing.T) {
 	}
 	w := watch(t, allowTouch+denyRm)
 	file, err := os.Create(w.config.Home.ConfigFile())
-	check(t, err)
+	check.NoError(t, err)
 	_, err = file.WriteString(allowTouch)
-	check(t, err)
+	check.NoError(t, err)
 	w.pass(time.Minute)
 	w.expect("rm a", api.StatusDenied)
 	w.expectProblem("open for writing")
 
-	check(t, file.Close())
+	check.NoError(t, file.Close())
 	w.pass(lookInterval)
 	w.expect("rm a", api.StatusPending)
 }

@@ -17,23 +17,17 @@ import (
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func newConfig(t *testing.T) *config.Config {
 	t.Helper()
 	t.Setenv(config.EnvBotToken, "")
 	c, err := config.Load(config.Home(t.TempDir()))
-	check(t, err)
+	check.NoError(t, err)
 	c.Listen, err = testenv.FreeAddress()
-	check(t, err)
+	check.NoError(t, err)
 	c.TelegramAPIURL = c.URL()
 	return c
 }
@@ -51,7 +45,7 @@ func during(t *testing.T, c *config.Config, use func()) Started {
 	case started := <-ready:
 		use()
 		stop()
-		check(t, <-ended)
+		check.NoError(t, <-ended)
 		return started
 	case err := <-ended:
 		t.Fatal(err)
@@ -62,8 +56,8 @@ func during(t *testing.T, c *config.Config, use func()) Started {
 func open(t *testing.T, c *config.Config) *store.Store {
 	t.Helper()
 	s, err := CreateStore(t.Context(), c)
-	check(t, err)
-	t.Cleanup(func() { check(t, s.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, s.Close()) })
 	return s
 }
 
@@ -78,9 +72,9 @@ func TestAgentTokenIsWrittenOnce(t *testing.T) {
 	expect(AgentTokenWritten)
 	expect(AgentTokenKept)
 	s := open(t, c)
-	check(t, directory.New(s).RevokeToken(t.Context(), s.LastDirectory().Tokens[0].ID))
+	check.NoError(t, directory.New(s).RevokeToken(t.Context(), s.LastDirectory().Tokens[0].ID))
 	expect(AgentTokenRevoked)
-	check(t, os.Remove(c.Home.AgentTokenFile()))
+	check.NoError(t, os.Remove(c.Home.AgentTokenFile()))
 	expect(AgentTokenMissing)
 	if dir, err := s.Directory(t.Context()); err != nil || len(dir.Tokens) > 0 {
 		t.Fatalf("a token came back: %v", err)
@@ -89,8 +83,8 @@ func TestAgentTokenIsWrittenOnce(t *testing.T) {
 
 func TestATokenThatConnectSavedIsKept(t *testing.T) {
 	c := newConfig(t)
-	check(t, config.WritePrivate(c.Home.URLFile(), "https://assent.example.com"))
-	check(t, config.WritePrivate(c.Home.AgentTokenFile(), "theirs"))
+	check.NoError(t, config.WritePrivate(c.Home.URLFile(), "https://assent.example.com"))
+	check.NoError(t, config.WritePrivate(c.Home.AgentTokenFile(), "theirs"))
 	during(t, c, func() {})
 	if token, err := config.ReadTokenFile(c.Home.AgentTokenFile()); token != "theirs" {
 		t.Fatalf("got %q, %v", token, err)
@@ -100,8 +94,8 @@ func TestATokenThatConnectSavedIsKept(t *testing.T) {
 func TestATakenPortStopsTheStartBeforeTheDatabase(t *testing.T) {
 	c := newConfig(t)
 	taken, err := net.Listen("tcp", c.Listen)
-	check(t, err)
-	defer func() { check(t, taken.Close()) }()
+	check.NoError(t, err)
+	defer func() { check.NoError(t, taken.Close()) }()
 	if err := Run(t.Context(), c, Options{}); err == nil || !strings.Contains(err.Error(), "another `listen`") {
 		t.Errorf("got %v", err)
 	}
@@ -112,7 +106,7 @@ func TestATakenPortStopsTheStartBeforeTheDatabase(t *testing.T) {
 
 func TestAnUnusableDatabaseNamesTheNextStep(t *testing.T) {
 	c := newConfig(t)
-	check(t, config.WritePrivate(c.Database, "not a database, but long enough to be read as one"))
+	check.NoError(t, config.WritePrivate(c.Database, "not a database, but long enough to be read as one"))
 	if err := Run(t.Context(), c, Options{}); err == nil || !strings.Contains(err.Error(), "`database` in") {
 		t.Errorf("got %v", err)
 	}
@@ -121,13 +115,13 @@ func TestAnUnusableDatabaseNamesTheNextStep(t *testing.T) {
 func TestBotStatusIsThatOfTheLastStart(t *testing.T) {
 	c := newConfig(t)
 	telegram, err := telegramtest.Start(telegramtest.Options{})
-	check(t, err)
+	check.NoError(t, err)
 	defer telegram.Close()
 	c.TelegramAPIURL = telegram.URL()
 	s := open(t, c)
 
 	t.Setenv(config.EnvBotToken, telegram.Token())
-	during(t, c, func() { check(t, telegram.WaitPoll(t.Context())) })
+	during(t, c, func() { check.NoError(t, telegram.WaitPoll(t.Context())) })
 	if status, hasBot, err := BotStatus(t.Context(), s); !hasBot || status.Username != telegramtest.BotUsername {
 		t.Errorf("with a token: %+v, %v, %v", status, hasBot, err)
 	}
@@ -143,25 +137,25 @@ func TestAStandInNeitherApprovesNorTakesACallerForGone(t *testing.T) {
 	c.Queue = true
 	s := open(t, c)
 	_, err := directory.New(s).AddPerson(ctx, "ana", 0, nil)
-	check(t, err)
+	check.NoError(t, err)
 	var asked api.Request
 	during(t, c, func() {
 		token, err := config.ReadTokenFile(c.Home.AgentTokenFile())
-		check(t, err)
+		check.NoError(t, err)
 		agent, err := client.New(c.URL(), token)
-		check(t, err)
+		check.NoError(t, err)
 		asked, err = agent.Submit(ctx, api.Submission{Tool: "shell", Args: json.RawMessage(`{"command":"ls"}`)})
-		check(t, err)
+		check.NoError(t, err)
 	})
 
 	c.CallerGrace = time.Nanosecond
 	url, stop, err := StandIn(ctx, c, s)
-	check(t, err)
-	defer func() { check(t, stop()) }()
+	check.NoError(t, err)
+	defer func() { check.NoError(t, stop()) }()
 	_, token, err := directory.New(s).BorrowToken(ctx, "ana", time.Hour)
-	check(t, err)
+	check.NoError(t, err)
 	ana, err := client.New(url, token)
-	check(t, err)
+	check.NoError(t, err)
 	_, err = ana.Decide(ctx, asked.ID, api.Verdict{Decision: api.ApproveOnce})
 	if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Code != api.CodeCallerAway {
 		t.Errorf("approving gave %v", err)

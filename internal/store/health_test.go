@@ -7,6 +7,7 @@ import (
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/util/health"
+	"github.com/assent/assent/test/check"
 )
 
 func expectCause(t *testing.T, s *store.Store, want health.Cause) {
@@ -34,7 +35,7 @@ func TestSmallWritesThatStillFitDoNotHideAFullDisk(t *testing.T) {
 	if err := s.SetNote(t.Context(), "large", strings.Repeat("x", 101)); err == nil {
 		t.Fatal("the large write did not fail")
 	}
-	must(t, s.SetNote(t.Context(), "small", "x"))
+	check.NoError(t, s.SetNote(t.Context(), "small", "x"))
 	expectCause(t, s, health.DiskFull)
 
 	storetest.Exec(t, location, `DROP TRIGGER no_room ON notes`)

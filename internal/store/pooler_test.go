@@ -6,6 +6,7 @@ import (
 
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestPgBouncerInSessionModeWorksWithBothSafeguards(t *testing.T) {
@@ -20,13 +21,13 @@ func TestPgBouncerInSessionModeWorksWithBothSafeguards(t *testing.T) {
 		END $$;
 		CREATE TRIGGER note_settings BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION note_settings()`)
 
-	must(t, s.SetNote(t.Context(), "settings", ""))
+	check.NoError(t, s.SetNote(t.Context(), "settings", ""))
 	got, err := s.Read(t.Context()).Note("settings")
-	must(t, err)
+	check.NoError(t, err)
 	if want := "idle_in_transaction_session_timeout=3000 by session, synchronous_commit=on by session"; got != want {
 		t.Errorf("the writer has %q, want %q", got, want)
 	}
-	must(t, store.Copy(t.Context(), pooled, storetest.SQLite(t)))
+	check.NoError(t, store.Copy(t.Context(), pooled, storetest.SQLite(t)))
 }
 
 func TestPgBouncerInAnotherModeIsRefusedByName(t *testing.T) {
@@ -54,7 +55,7 @@ func openServerConnections(t *testing.T, pooled string, count int) {
 	db := storetest.Connect(t, pooled)
 	for range count {
 		tx, err := db.BeginTx(t.Context(), nil)
-		must(t, err)
-		defer func() { must(t, tx.Rollback()) }()
+		check.NoError(t, err)
+		defer func() { check.NoError(t, tx.Rollback()) }()
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 // impatient gives up a silent connection soon, so that tests are quick.
@@ -25,7 +26,7 @@ func TestReadsAndWritesGoOnAfterEveryOpenConnectionGoesSilent(t *testing.T) {
 	proxy := storetest.NewProxy(t, storetest.Postgres(t))
 	s := storetest.Open(t, proxy.URL(), impatient)
 	ctx := bounded(t)
-	must(t, s.SetNote(ctx, "state", "before"))
+	check.NoError(t, s.SetNote(ctx, "state", "before"))
 	var readers sync.WaitGroup
 	for range 32 { // to fill the pool
 		readers.Go(func() { _, _ = s.Directory(ctx) })
@@ -33,10 +34,10 @@ func TestReadsAndWritesGoOnAfterEveryOpenConnectionGoesSilent(t *testing.T) {
 	readers.Wait()
 
 	proxy.Silence()
-	must(t, s.SetNote(ctx, "state", "after"))
+	check.NoError(t, s.SetNote(ctx, "state", "after"))
 	for range 8 {
 		got, err := s.Read(ctx).Note("state")
-		must(t, err)
+		check.NoError(t, err)
 		if got != "after" {
 			t.Fatalf("read %q", got)
 		}
@@ -51,7 +52,7 @@ func TestAReadOnASilentConnectionEndsAndTheNextWorks(t *testing.T) {
 	proxy.Silence()
 	_, _ = s.Directory(ctx) // it fails, unless the driver tried the connection first
 	_, err := s.Directory(ctx)
-	must(t, err)
+	check.NoError(t, err)
 }
 
 func TestATransactionThatGoesSilentFailsAndGivesUpTheLock(t *testing.T) {
@@ -66,7 +67,7 @@ func TestATransactionThatGoesSilentFailsAndGivesUpTheLock(t *testing.T) {
 	if err == nil {
 		t.Fatal("a write that never arrived reported success")
 	}
-	must(t, s.SetNote(ctx, "state", "next"))
+	check.NoError(t, s.SetNote(ctx, "state", "next"))
 }
 
 func TestListeningGoesOnAfterItsConnectionGoesSilent(t *testing.T) {
@@ -95,7 +96,7 @@ func TestAStatementThatTheServerIsWorkingOnOutlastsTheSilenceLimit(t *testing.T)
 	storetest.Exec(t, location, `
 		CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN PERFORM pg_sleep(1.6); RETURN NEW; END $$;
 		CREATE TRIGGER slow BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION slow()`)
-	must(t, s.SetNote(bounded(t), "state", "slow"))
+	check.NoError(t, s.SetNote(bounded(t), "state", "slow"))
 }
 
 func TestAnUpgradeWaitsForAnotherButNotOnASilentConnection(t *testing.T) {
@@ -104,16 +105,16 @@ func TestAnUpgradeWaitsForAnotherButNotOnASilentConnection(t *testing.T) {
 	ctx := bounded(t)
 	db := storetest.Connect(t, location)
 	other, err := db.BeginTx(ctx, nil)
-	must(t, err)
+	check.NoError(t, err)
 	_, err = other.ExecContext(ctx, `SELECT pg_advisory_xact_lock(7420)`)
-	must(t, err)
+	check.NoError(t, err)
 	opened := make(chan error, 1)
 	go func() {
 		_, err := store.Open(ctx, proxy.URL(), impatient)
 		opened <- err
 	}()
 	for waiting := 0; waiting == 0; { // for twice the limit
-		must(t, db.QueryRowContext(ctx, `SELECT count(*) FROM pg_stat_activity, pg_sleep(0.05)
+		check.NoError(t, db.QueryRowContext(ctx, `SELECT count(*) FROM pg_stat_activity, pg_sleep(0.05)
 			WHERE wait_event = 'advisory' AND clock_timestamp() - query_start > '1s'`).Scan(&waiting))
 	}
 	if len(opened) > 0 {
@@ -121,9 +122,9 @@ func TestAnUpgradeWaitsForAnotherButNotOnASilentConnection(t *testing.T) {
 	}
 
 	proxy.Silence()
-	must(t, other.Rollback())
+	check.NoError(t, other.Rollback())
 	err = <-opened
-	must(t, ctx.Err())
+	check.NoError(t, ctx.Err())
 	if err == nil {
 		t.Fatal("an upgrade that got no answer reported success")
 	}

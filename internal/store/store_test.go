@@ -18,16 +18,10 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func eachStore(t *testing.T, test func(*testing.T, *store.Store)) {
 	t.Helper()
@@ -37,7 +31,7 @@ func eachStore(t *testing.T, test func(*testing.T, *store.Store)) {
 func note(t *testing.T, s *store.Store, name string) string {
 	t.Helper()
 	value, err := s.Read(t.Context()).Note(name)
-	must(t, err)
+	check.NoError(t, err)
 	return value
 }
 
@@ -78,7 +72,7 @@ func TestEveryFieldIsStored(t *testing.T) {
 		person, chat, token, grant := filled[approval.Person](), filled[approval.Chat](), filled[approval.Token](), filled[approval.Grant]()
 		person.Guest = false // a guest is never stored
 		request.Summary, request.Comment, request.Result, entry.Detail = "a\x00b", "\x00", "", "c\x00"
-		must(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
+		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
 			card, err = tx.AddCard(card)
 			return errors.Join(err, tx.AddRequest(&request, entry), tx.PutPerson(person), tx.PutChat(chat), tx.AddToken(token), tx.AddGrant(grant))
 		}))
@@ -86,27 +80,20 @@ func TestEveryFieldIsStored(t *testing.T) {
 
 		read := s.Read(t.Context())
 		dir, err := s.Directory(t.Context())
-		must(t, err)
+		check.NoError(t, err)
 		gotRequest, err1 := read.Request(request.ID)
 		gotCard, err2 := read.Card(card.ID)
 		gotGrant, err3 := read.Grant(grant.ID)
 		gotEntries, err4 := read.EntriesAfter(0)
-		must(t, errors.Join(err1, err2, err3, err4))
-		same(t, *gotRequest, request)
-		same(t, gotCard, card)
-		same(t, gotGrant, grant)
-		same(t, gotEntries[0], entry)
-		same(t, dir.People[0], person)
-		same(t, dir.Chats[0], chat)
-		same(t, dir.Tokens[0], token)
+		check.NoError(t, errors.Join(err1, err2, err3, err4))
+		check.DeepEqual(t, *gotRequest, request)
+		check.DeepEqual(t, gotCard, card)
+		check.DeepEqual(t, gotGrant, grant)
+		check.DeepEqual(t, gotEntries[0], entry)
+		check.DeepEqual(t, dir.People[0], person)
+		check.DeepEqual(t, dir.Chats[0], chat)
+		check.DeepEqual(t, dir.Tokens[0], token)
 	})
-}
-
-func same[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
 }
 
 func TestTextThatCannotBeStoredIsNotFound(t *testing.T) {
@@ -121,7 +108,7 @@ func TestTextThatCannotBeStoredIsNotFound(t *testing.T) {
 			}
 			_, _, err1 := read.Entries(store.AuditFilter{RequestID: id})
 			_, _, err2 := read.Requests(store.RequestFilter{Agent: id})
-			must(t, errors.Join(err1, err2))
+			check.NoError(t, errors.Join(err1, err2))
 		}
 	})
 }
@@ -157,8 +144,8 @@ func TestAFailedWriteLeavesNothingAndSparesItsBatch(t *testing.T) {
 			}
 		}
 		last, err := s.Read(t.Context()).LastEntryID()
-		must(t, err)
-		same(t, last, 30)
+		check.NoError(t, err)
+		check.DeepEqual(t, last, 30)
 	})
 }
 
@@ -177,15 +164,15 @@ func TestListenersHearOnlyOfWhatAnotherConnectionCanRead(t *testing.T) {
 			value, _ := other.Read(t.Context()).Note("n")
 			heard = append(heard, value)
 		})
-		must(t, s.SetNote(t.Context(), "n", "1"))
+		check.NoError(t, s.SetNote(t.Context(), "n", "1"))
 		failCommit.Store(true)
 		if s.SetNote(t.Context(), "n", "2") == nil {
 			t.Error("a failed commit was acknowledged")
 		}
 		failCommit.Store(false)
-		same(t, note(t, s, "n"), "1")
-		must(t, s.SetNote(t.Context(), "n", "3"))
-		same(t, heard, []string{"1", "3"})
+		check.DeepEqual(t, note(t, s, "n"), "1")
+		check.NoError(t, s.SetNote(t.Context(), "n", "3"))
+		check.DeepEqual(t, heard, []string{"1", "3"})
 	})
 }
 
@@ -211,20 +198,20 @@ func TestProcessesStartTogetherAndTakeTurns(t *testing.T) {
 			})
 		}
 		processes.Wait()
-		same(t, len(note(t, storetest.Open(t, location, store.Options{}), "count")), 40)
+		check.DeepEqual(t, len(note(t, storetest.Open(t, location, store.Options{}), "count")), 40)
 	})
 }
 
 func TestAnotherProcessChangesTheDirectoryAtOnce(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		s, other := storetest.Open(t, location, store.Options{}), storetest.Open(t, location, store.Options{})
-		must(t, other.Write(t.Context(), func(tx *store.Tx) error { return tx.PutPerson(approval.Person{Name: "Ana"}) }))
+		check.NoError(t, other.Write(t.Context(), func(tx *store.Tx) error { return tx.PutPerson(approval.Person{Name: "Ana"}) }))
 		dir, err := s.Directory(t.Context())
-		must(t, err)
-		same(t, len(dir.People), 1)
-		must(t, other.Write(t.Context(), func(tx *store.Tx) error { return tx.DeletePerson("Ana") }))
-		must(t, s.Write(t.Context(), func(tx *store.Tx) error { dir = tx.Directory(); return nil }))
-		same(t, len(dir.People), 0)
+		check.NoError(t, err)
+		check.DeepEqual(t, len(dir.People), 1)
+		check.NoError(t, other.Write(t.Context(), func(tx *store.Tx) error { return tx.DeletePerson("Ana") }))
+		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) error { dir = tx.Directory(); return nil }))
+		check.DeepEqual(t, len(dir.People), 0)
 	})
 }
 
@@ -235,14 +222,14 @@ func TestOnceHoldsAcrossRestartsButNotFailures(t *testing.T) {
 		if s.Write(ctx, func(*store.Tx) error { return errors.New("broken") }) == nil {
 			t.Fatal("no error")
 		}
-		must(t, s.SetNote(ctx, "n", "first"))
-		must(t, s.Close())
+		check.NoError(t, s.SetNote(ctx, "n", "first"))
+		check.NoError(t, s.Close())
 		if s.SetNote(t.Context(), "n", "closed") == nil {
 			t.Error("a closed store took a write")
 		}
 		s = storetest.Open(t, location, store.Options{})
-		same(t, approval.CodeOf(s.SetNote(ctx, "n", "second")), approval.CodeRepeated)
-		same(t, note(t, s, "n"), "first")
+		check.DeepEqual(t, approval.CodeOf(s.SetNote(ctx, "n", "second")), approval.CodeRepeated)
+		check.DeepEqual(t, note(t, s, "n"), "first")
 	})
 }
 
@@ -251,15 +238,15 @@ func TestACancelledWriteDoesNotHappen(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
 		for range 20 {
-			same(t, s.SetNote(ctx, "n", "set"), context.Canceled)
+			check.DeepEqual(t, s.SetNote(ctx, "n", "set"), context.Canceled)
 		}
-		same(t, note(t, s, "n"), "")
+		check.DeepEqual(t, note(t, s, "n"), "")
 	})
 }
 
 func TestANewerDatabaseIsRefusedUntouched(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
-		must(t, storetest.Open(t, location, store.Options{}).Close())
+		check.NoError(t, storetest.Open(t, location, store.Options{}).Close())
 		storetest.Exec(t, location, `UPDATE assent_schema SET version = 999`)
 		if !store.IsPostgres(location) {
 			storetest.Exec(t, location, `PRAGMA journal_mode = DELETE`)
@@ -269,23 +256,23 @@ func TestANewerDatabaseIsRefusedUntouched(t *testing.T) {
 			t.Fatalf("got %v", err)
 		}
 		after, _ := os.ReadFile(location)
-		same(t, string(after) == string(before), true)
+		check.DeepEqual(t, string(after) == string(before), true)
 		var version int
-		must(t, storetest.Connect(t, location).QueryRowContext(t.Context(), `SELECT version FROM assent_schema`).Scan(&version))
-		same(t, version, 999)
+		check.NoError(t, storetest.Connect(t, location).QueryRowContext(t.Context(), `SELECT version FROM assent_schema`).Scan(&version))
+		check.DeepEqual(t, version, 999)
 	})
 }
 
 func TestSQLiteFilesArePrivateWhateverTheirPath(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "a b#%20é")
-	must(t, os.Mkdir(dir, 0o700))
-	must(t, storetest.Open(t, filepath.Join(dir, "assent.db"), store.Options{}).SetNote(t.Context(), "n", "v"))
+	check.NoError(t, os.Mkdir(dir, 0o700))
+	check.NoError(t, storetest.Open(t, filepath.Join(dir, "assent.db"), store.Options{}).SetNote(t.Context(), "n", "v"))
 	files, err := os.ReadDir(dir)
-	must(t, err)
-	same(t, len(files), 3) // with the write-ahead log and its index
+	check.NoError(t, err)
+	check.DeepEqual(t, len(files), 3) // with the write-ahead log and its index
 	for _, file := range files {
 		info, err := file.Info()
-		must(t, err)
+		check.NoError(t, err)
 		if info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
 			t.Errorf("%s has mode %v", file.Name(), info.Mode())
 		}
@@ -294,7 +281,7 @@ func TestSQLiteFilesArePrivateWhateverTheirPath(t *testing.T) {
 
 func TestOpenNamesTheCauseAndNoPassword(t *testing.T) {
 	garbage := filepath.Join(t.TempDir(), "notes.txt")
-	must(t, os.WriteFile(garbage, []byte(strings.Repeat("not a database ", 100)), 0o600))
+	check.NoError(t, os.WriteFile(garbage, []byte(strings.Repeat("not a database ", 100)), 0o600))
 	for location, cause := range map[string]string{
 		garbage:                                 "not a database",
 		filepath.Join(t.TempDir(), "no", "db"):  "no such file",
@@ -311,23 +298,23 @@ func TestOpenNamesTheCauseAndNoPassword(t *testing.T) {
 func TestCommitsSurviveACrashOfPostgreSQL(t *testing.T) {
 	storetest.RequirePostgres(t)
 	server, err := storetest.StartServer()
-	must(t, err)
-	t.Cleanup(func() { must(t, server.Close()) })
+	check.NoError(t, err)
+	t.Cleanup(func() { check.NoError(t, server.Close()) })
 	s := storetest.Open(t, server.URL(), store.Options{})
-	must(t, s.SetNote(t.Context(), "before", "kept"))
-	must(t, server.Crash())
+	check.NoError(t, s.SetNote(t.Context(), "before", "kept"))
+	check.NoError(t, server.Crash())
 	if s.SetNote(t.Context(), "during", "lost") == nil {
 		t.Error("a write was acknowledged with the server down")
 	}
-	must(t, server.Start())
-	must(t, s.SetNote(t.Context(), "after", "kept"))
+	check.NoError(t, server.Start())
+	check.NoError(t, s.SetNote(t.Context(), "after", "kept"))
 	s = storetest.Open(t, server.URL(), store.Options{})
-	same(t, []string{note(t, s, "before"), note(t, s, "during"), note(t, s, "after")}, []string{"kept", "", "kept"})
+	check.DeepEqual(t, []string{note(t, s, "before"), note(t, s, "during"), note(t, s, "after")}, []string{"kept", "", "kept"})
 }
 
 func TestPagesCoverEverythingOnce(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
-		must(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
+		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
 			for i := range 7 {
 				r := approval.Request{ID: fmt.Sprint(i), Status: api.StatusPending, Project: "shop", Args: []byte("{}")}
 				if i == 3 {
@@ -341,7 +328,7 @@ func TestPagesCoverEverythingOnce(t *testing.T) {
 		filter := store.RequestFilter{Status: api.StatusPending, Projects: []string{"blog", "shop"}, Page: store.Page{Limit: 3}}
 		for more := true; more; more = filter.Before != 0 {
 			page, next, err := s.Read(t.Context()).Requests(filter)
-			must(t, err)
+			check.NoError(t, err)
 			for _, r := range page {
 				requests += r.ID
 			}
@@ -350,13 +337,13 @@ func TestPagesCoverEverythingOnce(t *testing.T) {
 		audit := store.AuditFilter{Page: store.Page{Limit: 4}}
 		for more := true; more; more = audit.Before != 0 {
 			page, next, err := s.Read(t.Context()).Entries(audit)
-			must(t, err)
+			check.NoError(t, err)
 			for _, e := range page {
 				entries += e.RequestID
 			}
 			entries, audit.Before = entries+" ", next
 		}
-		same(t, requests, "654 210 ")
-		same(t, entries, "6543 210 ")
+		check.DeepEqual(t, requests, "654 210 ")
+		check.DeepEqual(t, entries, "6543 210 ")
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -36,42 +37,33 @@ func needs(t *testing.T, program string) {
 	}
 }
 
-func contains(t *testing.T, got string, wants ...string) {
-	t.Helper()
-	for _, want := range wants {
-		if !strings.Contains(got, want) {
-			t.Errorf("%q is not in:\n%s", want, got)
-		}
-	}
-}
-
 func TestInstallingARelease(t *testing.T) {
 	t.Setenv("SOURCE_DATE_EPOCH", "1900000000")
 	const version, name = "v1.2.3-rc.1", "assent_1.2.3-rc.1_"
 	dist := t.TempDir()
-	check(t, run(checkout, version, "linux/"+runtime.GOARCH, dist))
+	check.NoError(t, run(checkout, version, "linux/"+runtime.GOARCH, dist))
 	archive, deb := name+"linux_"+runtime.GOARCH, filepath.Join(dist, name+runtime.GOARCH+".deb")
-	contains(t, sh(t, dist, "sha256sum -c SHA256SUMS"), ".deb: OK", ".tar.gz: OK")
+	check.Contains(t, sh(t, dist, "sha256sum -c SHA256SUMS"), ".deb: OK", ".tar.gz: OK")
 
 	t.Run("a second build is the same", func(t *testing.T) {
 		again := t.TempDir()
-		check(t, run(checkout, version, "linux/"+runtime.GOARCH, again))
+		check.NoError(t, run(checkout, version, "linux/"+runtime.GOARCH, again))
 		sh(t, dist, `cmp SHA256SUMS "$1/SHA256SUMS"`, again)
 	})
 	t.Run("archive", func(t *testing.T) {
 		dir := t.TempDir()
 		sh(t, dir, `tar -xzf "$1"`, filepath.Join(dist, archive+".tar.gz"))
 		dir = filepath.Join(dir, archive)
-		contains(t, sh(t, dir, "./assent version; grep ==== THIRD_PARTY_LICENSES.txt"), "assent "+version+" ", "modernc.org/sqlite")
+		check.Contains(t, sh(t, dir, "./assent version; grep ==== THIRD_PARTY_LICENSES.txt"), "assent "+version+" ", "modernc.org/sqlite")
 		built, err := buildinfo.ReadFile(filepath.Join(dir, "assent"))
-		check(t, err)
-		contains(t, built.String(), "CGO_ENABLED=0", "-trimpath=true")
+		check.NoError(t, err)
+		check.Contains(t, built.String(), "CGO_ENABLED=0", "-trimpath=true")
 		mainJob(t, filepath.Join(dir, "assent"))
 	})
 	t.Run("Debian package", func(t *testing.T) {
 		needs(t, "dpkg-deb")
 		root := t.TempDir()
-		contains(t, sh(t, root, `dpkg-deb -x "$1" .; dpkg-deb -e "$1"; dpkg-deb -f "$1"; usr/bin/assent version`, deb),
+		check.Contains(t, sh(t, root, `dpkg-deb -x "$1" .; dpkg-deb -e "$1"; dpkg-deb -f "$1"; usr/bin/assent version`, deb),
 			"Version: 1.2.3~rc.1\n", "Architecture: "+runtime.GOARCH, "assent "+version+" ")
 		sh(t, root, `for script in DEBIAN/postinst DEBIAN/prerm; do test -x $script; sh -n $script; done`)
 		mainJob(t, filepath.Join(root, "usr/bin/assent"))
@@ -89,7 +81,7 @@ func TestInstallingARelease(t *testing.T) {
 func TestInstallingFromAClone(t *testing.T) {
 	needs(t, "git")
 	top, err := filepath.Abs(checkout)
-	check(t, err)
+	check.NoError(t, err)
 	if _, err := os.Stat(filepath.Join(top, ".git")); err != nil {
 		testenv.Missing(t, "a git checkout")
 	}
@@ -105,18 +97,18 @@ func mainJob(t *testing.T, assent string) {
 	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer stop()
 	telegram, err := telegramtest.Start(telegramtest.Options{NoRateLimits: true})
-	check(t, err)
+	check.NoError(t, err)
 	defer telegram.Close()
 	address, err := testenv.FreeAddress()
-	check(t, err)
+	check.NoError(t, err)
 	home, project := t.TempDir(), t.TempDir()
-	check(t, os.WriteFile(filepath.Join(home, "assent.toml"), fmt.Appendf(nil, "listen = %q\ntelegram.api_url = %q\n", address, telegram.URL()), 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(home, "assent.toml"), fmt.Appendf(nil, "listen = %q\ntelegram.api_url = %q\n", address, telegram.URL()), 0o600))
 	start := func(args ...string) (wait func()) {
 		var output bytes.Buffer
 		cmd := exec.CommandContext(ctx, assent, args...)
 		cmd.Dir, cmd.Stdout, cmd.Stderr = project, &output, &output
 		cmd.Env = []string{"PATH=/usr/bin:/bin", "ASSENT_HOME=" + home, "ASSENT_TELEGRAM_TOKEN=" + telegram.Token()}
-		check(t, cmd.Start())
+		check.NoError(t, cmd.Start())
 		return func() {
 			if args[0] == "serve" {
 				_ = cmd.Process.Signal(syscall.SIGTERM) // Wait tells if it had failed
@@ -130,21 +122,21 @@ func mainJob(t *testing.T, assent string) {
 	chat := telegram.Private(ana)
 	start("people", "add", "ana", "--telegram", "111")()
 	defer start("serve")()
-	check(t, telegram.WaitPoll(ctx))
+	check.NoError(t, telegram.WaitPoll(ctx))
 
 	runs := filepath.Join(project, "runs")
 	finish := start("run", "--", "sh", "-c", "echo ran >>"+runs)
 	card, err := chat.WaitMessage(ctx, func(m telegramtest.Message) bool { return len(m.Buttons) > 0 })
-	check(t, err)
+	check.NoError(t, err)
 	if _, err := os.Stat(runs); err == nil {
 		t.Error("it ran before the tap")
 	}
 	for _, want := range []string{"Decision recorded", "Already decided"} {
 		tap, err := telegram.Tap(ana, card, "Approve")
-		check(t, err)
+		check.NoError(t, err)
 		toast, err := tap.Wait(ctx)
-		check(t, err)
-		contains(t, toast.Text, want)
+		check.NoError(t, err)
+		check.Contains(t, toast.Text, want)
 	}
 	finish()
 	if ran, err := os.ReadFile(runs); string(ran) != "ran\n" {

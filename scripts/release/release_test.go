@@ -9,20 +9,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/assent/assent/test/check"
 )
 
 const checkout = "../.."
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func TestMistakesAreRefusedBeforeAnyBuild(t *testing.T) {
 	empty, used := t.TempDir(), t.TempDir()
-	check(t, os.WriteFile(filepath.Join(used, "SHA256SUMS"), nil, 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(used, "SHA256SUMS"), nil, 0o600))
 	for _, c := range []struct{ checkout, version, targets, out, want string }{
 		{checkout, "", allTargets, empty, "give a version"},
 		{checkout, "v1.2.3 -X main.other=1", allTargets, empty, "give a version"},
@@ -39,9 +34,9 @@ func TestMistakesAreRefusedBeforeAnyBuild(t *testing.T) {
 func TestAZipHoldsItsFilesAsOfTheDate(t *testing.T) {
 	date := time.Date(2030, time.March, 4, 12, 0, 0, 0, time.UTC)
 	packed, err := zipOf(under("top", []file{{"docs/cli.md", plain, nil}, {"assent.exe", executable, []byte("MZ")}}), date)
-	check(t, err)
+	check.NoError(t, err)
 	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
-	check(t, err)
+	check.NoError(t, err)
 	if data, err := fs.ReadFile(archive, "top/assent.exe"); string(data) != "MZ" {
 		t.Errorf("got %q, %v", data, err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/agent/hook/launcher"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/test/check"
 )
 
 // BenchmarkHook runs a whole `assent hook claude`, as installed with the sandbox and the starter rules, on
@@ -37,7 +38,7 @@ func BenchmarkHook(b *testing.B) {
 
 	audited := map[string]bool{}
 	for entry, err := range s.person.Audit(b.Context(), client.AuditQuery{}) {
-		mustB(b, err)
+		check.NoError(b, err)
 		audited[entry.RequestID] = true
 	}
 	if delete(audited, ""); len(audited) != s.calls {
@@ -52,34 +53,27 @@ type hookScene struct {
 	calls                   int
 }
 
-func mustB(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func newHookScene(b *testing.B) *hookScene {
 	s := &hookScene{userHome: b.TempDir(), gateHome: config.Home(b.TempDir())}
 	s.assent, s.empty = filepath.Join(s.userHome, "assent"), filepath.Join(s.userHome, "empty")
-	mustB(b, os.WriteFile(s.empty+".go", []byte("package main\n\nfunc main() {}\n"), 0o600))
+	check.NoError(b, os.WriteFile(s.empty+".go", []byte("package main\n\nfunc main() {}\n"), 0o600))
 	for program, source := range map[string]string{s.assent: filepath.Join("..", "..", "cmd", "assent"), s.empty: s.empty + ".go"} {
 		build := exec.CommandContext(b.Context(), "go", "build", "-o", program, filepath.ToSlash(source))
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-		mustB(b, build.Run())
+		check.NoError(b, build.Run())
 	}
 	agentToken, personToken, err := prepareHome(b.Context(), s.gateHome)
-	mustB(b, errors.Join(err, config.WritePrivate(s.gateHome.AgentTokenFile(), agentToken)))
+	check.NoError(b, errors.Join(err, config.WritePrivate(s.gateHome.AgentTokenFile(), agentToken)))
 	for _, args := range [][]string{{"policy", "init"}, {"hook", "install", "claude"}} {
 		setUp := exec.CommandContext(b.Context(), s.assent, append(args, "--home", string(s.gateHome))...)
 		setUp.Env, setUp.Stderr = []string{"HOME=" + s.userHome}, os.Stderr
-		mustB(b, setUp.Run())
+		check.NoError(b, setUp.Run())
 	}
 	url, stop, err := spawn(gateRole, settings{dir: string(s.gateHome)})
-	mustB(b, err)
-	b.Cleanup(func() { mustB(b, stop()) })
+	check.NoError(b, err)
+	b.Cleanup(func() { check.NoError(b, stop()) })
 	s.person, err = client.New(url, personToken)
-	mustB(b, err)
+	check.NoError(b, err)
 	return s
 }
 
@@ -88,11 +82,11 @@ func (s *hookScene) repository(b *testing.B, files int) string {
 	project := filepath.Join(s.userHome, "shop-"+strconv.Itoa(files))
 	for n := range files {
 		folder := filepath.Join(project, strconv.Itoa(n/1000), strconv.Itoa(n%1000/25))
-		mustB(b, errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, strconv.Itoa(n%25)+".go"), nil, 0o600)))
+		check.NoError(b, errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, strconv.Itoa(n%25)+".go"), nil, 0o600)))
 	}
 	commit := exec.CommandContext(b.Context(), "sh", "-c", "echo .env > .gitignore && echo A=1 > .env && git init -q && git add -A")
 	commit.Dir, commit.Stderr = project, os.Stderr
-	mustB(b, commit.Run())
+	check.NoError(b, commit.Run())
 	return project
 }
 
@@ -108,7 +102,7 @@ func (s *hookScene) measure(b *testing.B, project, tool, args string) {
 		start := time.Now()
 		output, err := cmd.Output()
 		*into = append(*into, time.Since(start))
-		mustB(b, err)
+		check.NoError(b, err)
 		return string(output)
 	}
 	for b.Loop() {

@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/web/inbox"
+	"github.com/assent/assent/test/check"
 )
 
 // visitor is signed in to an archive's inbox, over loopback.
@@ -26,32 +27,26 @@ type visitor struct {
 
 func newVisitor(tb testing.TB, a *archive) *visitor {
 	tb.Helper()
-	must := func(err error) {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-	}
 	ctx, log, server := tb.Context(), slog.New(slog.DiscardHandler), httptest.NewUnstartedServer(nil)
 	g, err := gate.New(ctx, a.store, gate.Config{}, log)
-	must(err)
-	must(g.Join(ctx))
+	check.NoError(tb, err)
+	check.NoError(tb, g.Join(ctx))
 	web, err := inbox.New(inbox.Config{Listen: server.Listener.Addr().String()}, g, a.store, log)
-	must(err)
+	check.NoError(tb, err)
 	server.Config.Handler = web.Before(http.NotFoundHandler())
 	server.Start()
 	tb.Cleanup(server.Close)
 
 	_, err = directory.New(a.store).AddPerson(ctx, "Ana", 0, nil)
-	must(err)
+	check.NoError(tb, err)
 	code, err := directory.New(a.store).StartLogin(ctx, "Ana")
-	must(err)
+	check.NoError(tb, err)
 	v := &visitor{base: server.URL + "/inbox/private/"}
 	v.client.Jar, _ = cookiejar.New(nil) // never fails
 	reply, err := v.client.PostForm(v.base+"sign-in", url.Values{"code": {code}})
-	must(err)
+	check.NoError(tb, err)
 	key, err := io.ReadAll(reply.Body)
-	must(errors.Join(err, reply.Body.Close()))
+	check.NoError(tb, errors.Join(err, reply.Body.Close()))
 	v.key = string(key)
 	return v
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/test/check"
 )
 
 const (
@@ -27,30 +28,24 @@ const (
 //
 //	go test ./test/bench -run '^$' -bench Proxy -benchtime 100x
 func BenchmarkProxy(b *testing.B) {
-	must := func(err error) {
-		b.Helper()
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
 	home := config.Home(b.TempDir())
 	build := exec.CommandContext(b.Context(), "go", "build", "-o", home.Resolve("assent"), "../../cmd/assent")
 	build.Stderr = os.Stderr
-	must(build.Run())
+	check.NoError(b, build.Run())
 	agentToken, personToken, err := prepareHome(b.Context(), home)
-	must(err)
+	check.NoError(b, err)
 	text, err := os.ReadFile(home.ConfigFile())
-	must(errors.Join(err, os.WriteFile(home.ConfigFile(), append(text, allowEcho...), 0o600), config.WritePrivate(home.AgentTokenFile(), agentToken)))
+	check.NoError(b, errors.Join(err, os.WriteFile(home.ConfigFile(), append(text, allowEcho...), 0o600), config.WritePrivate(home.AgentTokenFile(), agentToken)))
 	url, stop, err := spawn(gateRole, settings{dir: string(home)})
-	must(err)
-	defer func() { must(stop()) }()
+	check.NoError(b, err)
+	defer func() { check.NoError(b, stop()) }()
 	floor, err := startFloor(b.Context(), settings{dir: string(home)})
-	must(err)
-	defer func() { must(floor.stop()) }()
+	check.NoError(b, err)
+	defer func() { check.NoError(b, floor.stop()) }()
 	direct, err := startMCP("sh", "-c", echoServer)
-	must(err)
+	check.NoError(b, err)
 	proxied, err := startMCP(home.Resolve("assent"), "mcp", "proxy", "--home", string(home), "--name", "bench", "--", "sh", "-c", echoServer)
-	must(err)
+	check.NoError(b, err)
 
 	// Calls come in runs, so that a report still being written slows the next call and not the floor.
 	const run = 20
@@ -59,18 +54,18 @@ func BenchmarkProxy(b *testing.B) {
 		for _, s := range []*side{floor, direct, proxied} {
 			for range run {
 				waited, err := s.trip(b.Context())
-				must(err)
+				check.NoError(b, err)
 				waits[s] = append(waits[s], waited)
 			}
 		}
 	}
-	must(errors.Join(direct.stop(), proxied.stop()))
+	check.NoError(b, errors.Join(direct.stop(), proxied.stop()))
 
 	person, err := client.New(url, personToken)
-	must(err)
+	check.NoError(b, err)
 	reported := 0
 	for r, err := range person.Requests(b.Context(), client.RequestQuery{}) {
-		if must(err); r.Outcome == api.OutcomeSucceeded {
+		if check.NoError(b, err); r.Outcome == api.OutcomeSucceeded {
 			reported++
 		}
 	}

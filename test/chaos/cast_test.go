@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 type person struct {
@@ -39,12 +40,12 @@ func (c *cluster) enrol(database string, phones int) *cast {
 	a := directory.New(all.store)
 	token := func(spec approval.Token) string {
 		_, secret, err := a.CreateToken(ctx, spec)
-		must(t, err)
+		check.NoError(t, err)
 		return secret
 	}
 	add := func(name string, telegramID int64, groups ...string) *person {
 		_, err := a.AddPerson(ctx, name, telegramID, groups)
-		must(t, err)
+		check.NoError(t, err)
 		p := &person{name: name, token: token(approval.Token{Person: name})}
 		if telegramID != 0 {
 			p.user = c.telegram.NewUser(telegramID, name, strings.ToLower(name))
@@ -61,7 +62,7 @@ func (c *cluster) enrol(database string, phones int) *cast {
 		all.phones = append(all.phones, add(fmt.Sprintf("Phone%02d", i), 1000+i))
 		group := c.telegram.NewGroup(-4000-i, fmt.Sprint("Group ", i))
 		_, err := a.AddChat(ctx, approval.ChatRef{ID: group.ID()}, []string{"shop"}, false)
-		must(t, err)
+		check.NoError(t, err)
 		all.groups, all.chats = append(all.groups, group), append(all.chats, group)
 	}
 	return all

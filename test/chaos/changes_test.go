@@ -14,6 +14,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/test/check"
 )
 
 // The rules that a reload adds to chaosSettings.
@@ -146,7 +147,7 @@ func (c *chaos) reload(rule string) {
 		n.signal(syscall.SIGHUP)
 	}
 	for _, n := range c.nodes {
-		await(c.t, n.name+" to apply the new rules", func() bool {
+		check.Await(c.t, n.name+" to apply the new rules", func() bool {
 			agent := n.client(c.host)
 			r, err := agent.Submit(c.t.Context(), c.submission("migrate"))
 			if err != nil {
@@ -171,7 +172,7 @@ func (c *chaos) approved(tool string, approver *person, decision api.Decision) (
 		r, err = c.anyClient(c.host).Submit(ctx, ask)
 		return err
 	})
-	await(c.t, "an approval", func() bool {
+	check.Await(c.t, "an approval", func() bool {
 		_, _ = c.anyClient(approver.token).Decide(c.t.Context(), r.ID, api.Verdict{Decision: decision}) // the read says how it went
 		r = c.read(r.ID)
 		return r.Status != api.StatusPending
@@ -204,7 +205,7 @@ func (c *chaos) anyClient(token string) *client.Client { return pick(c.random, c
 // insist repeats a step until it succeeds, as a person would after an outage.
 func (c *chaos) insist(what string, step func(context.Context) error) {
 	var err error
-	succeeded := eventually(func() bool {
+	succeeded := check.Eventually(func() bool {
 		err = step(c.t.Context())
 		return err == nil
 	})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 // chaosSettings has the action append its arguments to a file, so that its runs are counted
@@ -69,15 +70,15 @@ func TestChaos(t *testing.T) {
 	t.Run("postgres", func(t *testing.T) {
 		storetest.RequirePostgres(t)
 		server, err := storetest.StartServer()
-		must(t, err)
-		t.Cleanup(func() { must(t, server.Close()) })
+		check.NoError(t, err)
+		t.Cleanup(func() { check.NoError(t, server.Close()) })
 		newChaos(t, server.URL(), server).run()
 	})
 }
 
 func newChaos(t *testing.T, database string, postgres *storetest.Server) *chaos {
 	c := &chaos{postgres: postgres, runsFile: filepath.Join(t.TempDir(), "runs"), random: rand.New(rand.NewPCG(*seed, 1<<41))}
-	must(t, os.WriteFile(c.runsFile, nil, 0o600))
+	check.NoError(t, os.WriteFile(c.runsFile, nil, 0o600))
 	size := 1
 	if postgres != nil {
 		size = 3

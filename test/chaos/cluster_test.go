@@ -22,6 +22,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -52,13 +53,13 @@ type node struct {
 // newCluster starts no process. Settings are added to each assent.toml.
 func newCluster(t *testing.T, database string, size int, settings string) *cluster {
 	telegram, err := telegramtest.Start(telegramtest.Options{})
-	must(t, err)
+	check.NoError(t, err)
 	t.Cleanup(telegram.Close)
 	c := &cluster{t: t, database: database, telegram: telegram, transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 	for i := range size {
 		n := &node{cluster: c, name: fmt.Sprint("node", i), home: t.TempDir()}
 		n.address, err = testenv.FreeAddress()
-		must(t, err)
+		check.NoError(t, err)
 		n.configure(settings)
 		c.nodes = append(c.nodes, n)
 	}
@@ -79,8 +80,8 @@ func (n *node) configure(settings string) {
 	text := fmt.Sprintf("listen = %q\ndatabase = %q\ntelegram.api_url = %q\ninbox.queue = true\n%s",
 		n.address, n.database, n.telegram.URL(), settings)
 	file := filepath.Join(n.home, "assent.toml")
-	must(n.t, os.WriteFile(file+".new", []byte(text), 0o600))
-	must(n.t, os.Rename(file+".new", file))
+	check.NoError(n.t, os.WriteFile(file+".new", []byte(text), 0o600))
+	check.NoError(n.t, os.Rename(file+".new", file))
 }
 
 func isRoutine(line string) bool { return strings.Contains(line, "level=INFO") }
@@ -102,16 +103,16 @@ func (n *node) start() {
 
 func (n *node) spawn() {
 	self, err := os.Executable()
-	must(n.t, err)
+	check.NoError(n.t, err)
 	command := &exec.Cmd{Path: self, Args: []string{"assent", "serve", "--home", n.home}, Env: []string{
 		"ASSENT_TELEGRAM_TOKEN=" + n.telegram.Token(), "PATH=" + os.Getenv("PATH"), "HOME=" + n.home,
 	}}
 	_, err = command.StdinPipe()
-	must(n.t, err)
+	check.NoError(n.t, err)
 	output, err := command.StderrPipe()
-	must(n.t, err)
+	check.NoError(n.t, err)
 	n.ready.Store(false)
-	must(n.t, command.Start())
+	check.NoError(n.t, command.Start())
 	exited := make(chan struct{})
 	n.process, n.exited = command.Process, exited
 	go func() {
@@ -144,7 +145,7 @@ func (c *cluster) logged(part string) []string {
 }
 
 func (n *node) awaitReady() {
-	await(n.t, n.name+" to listen", func() bool { return n.ready.Load() || !n.alive() })
+	check.Await(n.t, n.name+" to listen", func() bool { return n.ready.Load() || !n.alive() })
 	if !n.alive() {
 		lines := n.logged(n.name)
 		n.t.Fatalf("%s did not start:\n%s", n.name, strings.Join(lines[max(0, len(lines)-10):], "\n"))
@@ -176,7 +177,7 @@ func (n *node) kill() {
 
 // leaderAfter waits for a process that took the lead later than led, and returns the latest.
 func (c *cluster) leaderAfter(led int64) (leader *node) {
-	await(c.t, "a leader", func() bool {
+	check.Await(c.t, "a leader", func() bool {
 		leader = slices.MaxFunc(c.nodes, func(a, b *node) int { return cmp.Compare(a.ledAt.Load(), b.ledAt.Load()) })
 		return leader.ledAt.Load() > led
 	})
@@ -199,7 +200,7 @@ func (n *node) client(token string) *client.Client {
 	for other := n.next(); other != n; other = other.next() {
 		urls = append(urls, "http://"+other.address)
 	}
-	c, err := client.New(strings.Join(urls, ","), token, client.WithPatience(patience), client.WithHTTPClient(&http.Client{Transport: n.cluster}))
+	c, err := client.New(strings.Join(urls, ","), token, client.WithPatience(check.Patience), client.WithHTTPClient(&http.Client{Transport: n.cluster}))
 	if err != nil {
 		panic(err)
 	}

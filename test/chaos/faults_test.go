@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 )
 
 // damage is what has been done to the gates and their database.
@@ -81,8 +82,8 @@ func (c *chaos) freezeBriefly() {
 }
 
 func (c *chaos) crashPostgres() {
-	must(c.t, c.postgres.Crash())
-	must(c.t, c.postgres.Start())
+	check.NoError(c.t, c.postgres.Crash())
+	check.NoError(c.t, c.postgres.Start())
 	c.crashes++
 }
 

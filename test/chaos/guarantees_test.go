@@ -7,13 +7,15 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/assent/assent/test/check"
 )
 
 // The page lists tests in rows of the form: | `FOLDER` | `TestName`, `script.txtar` |
 func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
 	root := os.DirFS("../..")
 	page, err := fs.ReadFile(root, "docs/guarantees.md")
-	must(t, err)
+	check.NoError(t, err)
 	row, name := regexp.MustCompile("^\\| `([a-z/]+)` \\|"), regexp.MustCompile("`(Test\\w+|\\w+\\.txtar)`")
 	promises := strings.Split(string(page), "\n## P")
 	if len(promises) != 1+8 {
@@ -43,10 +45,10 @@ func hasTest(t *testing.T, root fs.FS, folder, name string) bool {
 		return err == nil
 	}
 	files, err := fs.Glob(root, path.Join(folder, "*_test.go"))
-	must(t, err)
+	check.NoError(t, err)
 	for _, file := range files {
 		source, err := fs.ReadFile(root, file)
-		must(t, err)
+		check.NoError(t, err)
 		if strings.Contains(string(source), "\nfunc "+name+"(") {
 			return true
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 // scene is a running cluster, in which Ana is asked.
@@ -37,7 +38,7 @@ func newScene(t *testing.T, database string, size int) *scene {
 func sceneOf(c *cluster, everyone *cast) *scene {
 	t, s := c.t, &scene{cluster: c, cast: everyone}
 	var cancel context.CancelFunc
-	s.ctx, cancel = context.WithTimeout(t.Context(), patience)
+	s.ctx, cancel = context.WithTimeout(t.Context(), check.Patience)
 	t.Cleanup(cancel)
 	s.ana = s.ops[0]
 	return s
@@ -56,7 +57,7 @@ func (s *scene) guard(n *node, label string) (id string, finish func()) {
 	if id = <-pending; id == "" {
 		s.t.Fatalf("nobody was asked: %v", <-done)
 	}
-	await(s.t, "the caller to wait", func() bool { return n.calls.Load() > 0 })
+	check.Await(s.t, "the caller to wait", func() bool { return n.calls.Load() > 0 })
 	return id, func() {
 		s.t.Helper()
 		if err := <-done; err != nil || runs != 1 {
@@ -75,14 +76,14 @@ func (s *scene) card(parts ...string) telegramtest.Message {
 		}
 		return true
 	})
-	must(s.t, err)
+	check.NoError(s.t, err)
 	return card
 }
 
 func (s *scene) approve(n *node, id string) {
 	s.t.Helper()
 	_, err := n.client(s.ana.token).Decide(s.ctx, id, api.Verdict{Decision: api.ApproveOnce})
-	must(s.t, err)
+	check.NoError(s.t, err)
 }
 
 func TestNodesStartAndMigrateTogether(t *testing.T) {
@@ -97,7 +98,7 @@ func TestNodesStartAndMigrateTogether(t *testing.T) {
 			s.approve(s.nodes[1], id)
 			finish()
 			dir, err := s.store.Directory(s.ctx)
-			must(t, err)
+			check.NoError(t, err)
 			if len(dir.Nodes) != 3 || dir.Leader == "" {
 				t.Errorf("the nodes are %v, led by %q", dir.Nodes, dir.Leader)
 			}
@@ -116,11 +117,11 @@ func TestACallerAndATapOutliveTheLeader(t *testing.T) {
 			card, led, struck := s.card("orphan"), leader.ledAt.Load(), time.Now()
 			leader.signal(signal)
 			other := leader.next()
-			await(t, "the caller to reach another node", func() bool { return other.calls.Load()+other.next().calls.Load() > 0 })
-			await(t, "a tap to decide", func() bool {
+			check.Await(t, "the caller to reach another node", func() bool { return other.calls.Load()+other.next().calls.Load() > 0 })
+			check.Await(t, "a tap to decide", func() bool {
 				tap, err := s.telegram.Tap(s.ana.user, card, "Approve")
-				must(t, err)
-				must(t, s.telegram.WaitConfirmed(s.ctx, tap.Update))
+				check.NoError(t, err)
+				check.NoError(t, s.telegram.WaitConfirmed(s.ctx, tap.Update))
 				return !strings.Contains(s.card("orphan").Text, "can decide")
 			})
 			finish()
@@ -153,17 +154,17 @@ func TestAnEditThatOutlivesTwoGatesIsCorrected(t *testing.T) {
 	gate := s.nodes[0]
 	agent, ask := gate.client(s.host), api.Submission{Tool: "refund", Args: arguments("late"), Initiator: s.ana.name}
 	r, err := agent.Submit(s.ctx, ask)
-	must(t, err)
-	await(t, "the card to be recorded", func() bool { return len(s.logged("msg=delivered")) > 0 })
+	check.NoError(t, err)
+	check.Await(t, "the card to be recorded", func() bool { return len(s.logged("msg=delivered")) > 0 })
 
 	late := s.telegram.Inject(telegramtest.Fault{Method: "editMessageText", Times: 1, Hold: true})
 	s.approve(gate, r.ID)
-	must(t, late.Wait(s.ctx, 1))
+	check.NoError(t, late.Wait(s.ctx, 1))
 	gate.kill()
 	gate.start()
 	_, err = agent.Cancel(s.ctx, r.ID)
-	must(t, err)
-	await(t, "the last edit to be recorded", func() bool {
+	check.NoError(t, err)
+	check.Await(t, "the last edit to be recorded", func() bool {
 		stale, err := s.store.Read(s.ctx).StaleCards()
 		return err == nil && len(stale) == 0
 	})
@@ -179,14 +180,14 @@ func TestAKilledListenerLosesNoDecision(t *testing.T) {
 	database := storetest.Postgres(t)
 	s := newScene(t, database+"&application_name=listeners", 3)
 	listeners := func(expression string) (count int) {
-		must(t, storetest.Connect(t, database).QueryRowContext(s.ctx,
+		check.NoError(t, storetest.Connect(t, database).QueryRowContext(s.ctx,
 			`SELECT count(`+expression+`) FROM pg_stat_activity WHERE application_name = 'listeners' AND query = 'LISTEN assent'`).Scan(&count))
 		return count
 	}
 	for i := range 3 {
 		id, finish := s.guard(s.nodes[i], fmt.Sprint("unheard", i))
 		s.card(fmt.Sprint("unheard", i))
-		await(t, "every node to listen", func() bool { return listeners("pid") == 3 })
+		check.Await(t, "every node to listen", func() bool { return listeners("pid") == 3 })
 		if killed := listeners("pg_terminate_backend(pid, 10000)"); killed != 3 {
 			t.Fatalf("killed %d listeners", killed)
 		}
@@ -206,7 +207,7 @@ func TestASecondServeOnOneSQLiteFileIsRefused(t *testing.T) {
 	id, finish := s.guard(first, "undisturbed")
 
 	second.spawn()
-	await(t, "the second gate to stop or listen", func() bool { return !second.alive() || second.ready.Load() })
+	check.Await(t, "the second gate to stop or listen", func() bool { return !second.alive() || second.ready.Load() })
 	said := strings.Join(c.logged(second.name), "\n")
 	for _, part := range []string{"serve` is using", filepath.Base(database), "PostgreSQL", "exit status 1"} {
 		if !strings.Contains(said, part) {

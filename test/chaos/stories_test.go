@@ -18,6 +18,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/test/check"
 )
 
 func (s *telling) submit(in api.Submission, key string) *approval.Request {
@@ -120,12 +121,12 @@ func TestStoreFaultsUnderATap(t *testing.T) {
 	config.Chats = true
 	gatetest.Each(t, config, func(t *testing.T, w *gatetest.World) {
 		emulator, err := telegramtest.Start(telegramtest.Options{NoRateLimits: true, Clock: realTimeFrom(w.Clock.Now())})
-		must(t, err)
+		check.NoError(t, err)
 		t.Cleanup(emulator.Close)
 		ana, stranger := emulator.NewUser(gatetest.AnaID, "Ana", "ana"), emulator.NewUser(gatetest.StrangerID, "Stranger", "")
 		chat := emulator.Private(ana)
 		bot, err := telegram.New(telegram.Config{Token: emulator.Token(), APIURL: emulator.URL()}, w.Gate, w.Admin, w.Store, w.Log)
-		must(t, err)
+		check.NoError(t, err)
 		inBackground(t, func(ctx context.Context) { _ = bot.Run(ctx) })
 		inBackground(t, w.Gate.Run)
 

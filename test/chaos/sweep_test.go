@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 var errInjected = errors.New("the database failed, as the test arranged")
@@ -84,7 +85,7 @@ func (s *telling) step(call func(context.Context) (*approval.Request, error), on
 // until waits for work in the background. Once the fault has struck, time passes, for retries.
 func (s *telling) until(what string, holds func() bool) {
 	s.t.Helper()
-	if !eventually(func() bool {
+	if !check.Eventually(func() bool {
 		if holds() {
 			return true
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 )
 
 // The invariants. scripts/mutate looks for these names.
@@ -50,7 +51,7 @@ func (c *chaos) breach(end *ending, invariant string, r api.Request, format stri
 
 func (c *chaos) stagedRuns() []string {
 	text, err := os.ReadFile(c.runsFile)
-	must(c.t, err)
+	check.NoError(c.t, err)
 	return labelPattern.FindAllString(string(text), -1)
 }
 
@@ -58,7 +59,7 @@ func (c *chaos) stagedRuns() []string {
 func (c *chaos) settle() *ending {
 	ctx, reader := c.t.Context(), c.nodes[0].client(c.ops[0].token)
 	end := &ending{requests: map[string]api.Request{}, entries: map[string][]api.AuditEntry{}, broken: map[string]int{}}
-	await(c.t, "every request to end", func() bool {
+	check.Await(c.t, "every request to end", func() bool {
 		ids, err := c.store.Read(ctx).OpenIDs()
 		return err == nil && !slices.ContainsFunc(ids, func(id string) bool {
 			r, err := c.store.Read(ctx).Request(id)
@@ -66,7 +67,7 @@ func (c *chaos) settle() *ending {
 		})
 	})
 	for r, err := range reader.Requests(ctx, client.RequestQuery{}) {
-		must(c.t, err)
+		check.NoError(c.t, err)
 		label := labelPattern.FindString(string(r.Args))
 		if _, twice := end.requests[label]; twice {
 			c.breach(end, noRunTwice, r, "one submission made two requests")
@@ -76,7 +77,7 @@ func (c *chaos) settle() *ending {
 	c.settleCards(end)
 	var newer int64
 	for e, err := range reader.Audit(ctx, client.AuditQuery{}) {
-		must(c.t, err)
+		check.NoError(c.t, err)
 		if newer != 0 && e.ID != newer-1 {
 			c.breach(end, auditAgrees, api.Request{}, "entry %d comes before %d", e.ID, newer)
 		}
@@ -104,9 +105,9 @@ func (c *chaos) settleCards(end *ending) {
 		_, err := c.store.Read(c.t.Context()).CardAt(m.Chat, m.ID)
 		return err == nil
 	}
-	if eventually(func() bool { look(); return !slices.ContainsFunc(untrue, known) }) {
+	if check.Eventually(func() bool { look(); return !slices.ContainsFunc(untrue, known) }) {
 		tapped := map[[2]int64]bool{}
-		eventually(func() bool {
+		check.Eventually(func() bool {
 			look()
 			for _, m := range untrue {
 				if at := [2]int64{m.Chat, m.ID}; len(m.Buttons) > 0 && !tapped[at] && !known(m) {

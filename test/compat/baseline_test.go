@@ -13,26 +13,20 @@ import (
 	"testing/fstest"
 
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 var written = flag.String("write", "", "first write the baseline of this `release`")
 
 func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // eachBaseline tests against one file of every release. With -write, it first stores what today gives.
 func eachBaseline(t *testing.T, name string, today func() []byte, test func(t *testing.T, baseline []byte)) {
 	t.Helper()
 	if *written != "" {
 		dir := filepath.Join("testdata", *written)
-		check(t, os.MkdirAll(dir, 0o755))
-		check(t, os.WriteFile(filepath.Join(dir, name), today(), 0o644))
+		check.NoError(t, os.MkdirAll(dir, 0o755))
+		check.NoError(t, os.WriteFile(filepath.Join(dir, name), today(), 0o644))
 	}
 	releases, err := os.ReadDir("testdata")
 	if len(releases) == 0 {
@@ -72,10 +66,10 @@ func report(t *testing.T, what string, breaks []string) {
 // migrationSums gives each file's position too, since a database records only how many it has had.
 func migrationSums(t *testing.T, dir fs.FS) (sums []string) {
 	names, err := fs.Glob(dir, "*.sql")
-	check(t, err)
+	check.NoError(t, err)
 	for i, name := range names {
 		content, err := fs.ReadFile(dir, name)
-		check(t, err)
+		check.NoError(t, err)
 		sums = append(sums, fmt.Sprintf("%d %s %x", i+1, name, sha256.Sum256(content)))
 	}
 	return sums

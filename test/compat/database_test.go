@@ -26,6 +26,7 @@ import (
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -41,14 +42,14 @@ func read(t *testing.T, s *store.Store, now time.Time) []string {
 	r, dir, whole := s.Read(t.Context()), s.LastDirectory(), store.Page{Limit: store.MaxPageSize}
 	var values []string
 	add := func(name string, value any, err error) {
-		check(t, err)
+		check.NoError(t, err)
 		encoded, err := json.Marshal(value)
-		check(t, err)
+		check.NoError(t, err)
 		values = append(values, leaves(name, encoded)...)
 	}
 	add("directory", []any{dir.People, dir.Chats, dir.Tokens, dir.Pause, dir.Stops}, nil)
 	requests, _, err := r.Requests(store.RequestFilter{Page: whole})
-	check(t, err)
+	check.NoError(t, err)
 	for _, request := range requests {
 		wire := request.Wire(dir)
 		wire.Message, wire.Always = "", "" // wording, which may change
@@ -111,14 +112,14 @@ func dump(t *testing.T, location string) []byte {
 	server, schema, isPostgres := strings.Cut(location, "&search_path=")
 	if !isPostgres {
 		file, err := os.ReadFile(location)
-		check(t, err)
+		check.NoError(t, err)
 		return file
 	}
 	if _, err := exec.LookPath("pg_dump"); err != nil {
 		testenv.Missing(t, "pg_dump")
 	}
 	script, err := exec.Command("pg_dump", "--inserts", "--no-owner", "--schema", schema, server).Output()
-	check(t, err)
+	check.NoError(t, err)
 	// What is left is plain SQL, for any schema.
 	return regexp.MustCompile(`(?m)^(--|\\|SET |SELECT pg_catalog|CREATE SCHEMA).*\n|\b`+schema+`\.`).ReplaceAll(script, nil)
 }
@@ -129,10 +130,10 @@ func pack(t *testing.T, location string) []byte {
 	requireEveryTable(t, location)
 	database := dump(t, location)
 	encoded, err := json.Marshal(k)
-	check(t, err)
+	check.NoError(t, err)
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
-	check(t, errors.Join(archive.AddFS(fstest.MapFS{
+	check.NoError(t, errors.Join(archive.AddFS(fstest.MapFS{
 		databaseFile: {Data: database, Mode: 0o600}, keysFile: {Data: encoded, Mode: 0o600},
 		contentsFile: {Data: text(read(t, openAt(t, location, k.Now), k.Now)), Mode: 0o600},
 	}), archive.Close()))
@@ -141,18 +142,18 @@ func pack(t *testing.T, location string) []byte {
 
 func unpack(t *testing.T, packed []byte, location string) (k keys, contents []string) {
 	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
-	check(t, err)
+	check.NoError(t, err)
 	file := func(name string) []byte {
 		data, err := fs.ReadFile(archive, name)
-		check(t, err)
+		check.NoError(t, err)
 		return data
 	}
 	if store.IsPostgres(location) {
 		storetest.Exec(t, location, string(file(databaseFile)))
 	} else {
-		check(t, os.WriteFile(location, file(databaseFile), 0o600))
+		check.NoError(t, os.WriteFile(location, file(databaseFile), 0o600))
 	}
-	check(t, json.Unmarshal(file(keysFile), &k))
+	check.NoError(t, json.Unmarshal(file(keysFile), &k))
 	return k, lines(file(contentsFile))
 }
 
@@ -163,8 +164,8 @@ func use(t *testing.T, s *store.Store, k keys) (failures []string) {
 	defer func() { stop(); running.Wait() }()
 	sent := make(send, 1)
 	g, err := gate.New(ctx, s, gateConfig(sent), slog.New(slog.DiscardHandler))
-	check(t, err)
-	check(t, g.Join(ctx))
+	check.NoError(t, err)
+	check.NoError(t, g.Join(ctx))
 	works := func(what string, err error, ok func() bool) bool {
 		if err != nil || !ok() {
 			failures = append(failures, fmt.Sprintf("%s (%v)", what, err))
@@ -227,7 +228,7 @@ func TestStoredDatabasesOpenWhole(t *testing.T) {
 func TestACopyBetweenTheDatabasesIsWhole(t *testing.T) {
 	first, second, third := storetest.SQLite(t), storetest.Postgres(t), storetest.SQLite(t)
 	k, contents := unpack(t, pack(t, storetest.SQLite(t)), first)
-	check(t, errors.Join(store.Copy(t.Context(), first, second), store.Copy(t.Context(), second, third)))
+	check.NoError(t, errors.Join(store.Copy(t.Context(), first, second), store.Copy(t.Context(), second, third)))
 	report(t, "lost on the way to PostgreSQL", damage(t, second, k, contents))
 	report(t, "lost on the way back", damage(t, third, k, contents))
 }

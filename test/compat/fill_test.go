@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 // What every baseline was made with, and so can never change.
@@ -145,15 +146,15 @@ func requireEveryTable(t *testing.T, location string) {
 		query = `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`
 	}
 	tables, err := db.Query(query)
-	check(t, err)
+	check.NoError(t, err)
 	for tables.Next() {
 		var name string
 		var rows int
-		check(t, tables.Scan(&name))
-		check(t, db.QueryRow(`SELECT count(*) FROM `+name).Scan(&rows))
+		check.NoError(t, tables.Scan(&name))
+		check.NoError(t, db.QueryRow(`SELECT count(*) FROM `+name).Scan(&rows))
 		if rows == 0 {
 			t.Fatalf("fill leaves the table %s empty", name)
 		}
 	}
-	check(t, tables.Err())
+	check.NoError(t, tables.Err())
 }

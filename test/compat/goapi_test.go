@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/assent/assent/test/check"
 )
 
 const module = "github.com/assent/assent"
@@ -101,9 +103,9 @@ func TestGoProgramsKeepCompiling(t *testing.T) {
 	var now []string
 	for _, name := range []string{"api", "client"} {
 		_, err := os.ReadDir("../../" + name) // so that an edit there outdates this test's cached result
-		check(t, err)
+		check.NoError(t, err)
 		pkg, err := compiled.Import(module + "/" + name)
-		check(t, err)
+		check.NoError(t, err)
 		now = append(now, surface(pkg)...)
 	}
 	eachBaseline(t, "go.txt", func() []byte { return text(now) }, func(t *testing.T, baseline []byte) {
@@ -117,9 +119,9 @@ func TestABreakInGoIsCaught(t *testing.T) {
 	surfaceOf := func(source string) []string {
 		files := token.NewFileSet()
 		file, err := parser.ParseFile(files, "p.go", source, 0)
-		check(t, err)
+		check.NoError(t, err)
 		pkg, err := new(types.Config).Check("p", files, []*ast.File{file}, nil)
-		check(t, err)
+		check.NoError(t, err)
 		return surface(pkg)
 	}
 	for _, change := range []struct {

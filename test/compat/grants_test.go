@@ -14,6 +14,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 // firstKey is a grant's scope_key as v0.1.0 made it.
@@ -49,7 +50,7 @@ func TestTheFirstReleasesGrantsCoverWhatTheyDidUnlessThatWasTooWide(t *testing.T
 	for name, empty := range map[string]func(testing.TB) string{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
 		t.Run(name, func(t *testing.T) {
 			packed, err := os.ReadFile("testdata/v0.1.0/" + name + ".zip")
-			check(t, err)
+			check.NoError(t, err)
 			scratch, location := empty(t), empty(t)
 			k, _ := unpack(t, packed, scratch)
 			secret := openAt(t, scratch, k.Now).FingerprintKey()
@@ -60,14 +61,14 @@ func TestTheFirstReleasesGrantsCoverWhatTheyDidUnlessThatWasTooWide(t *testing.T
 					grant.tool, grant.kind, firstKey(secret, grant.key), k.Grant))
 			}
 			rules, err := policy.Compile([]policy.Rule{{Name: "secrets", Path: []string{"**/.env"}, Effect: policy.Ask}}, policy.Options{})
-			check(t, err)
+			check.NoError(t, err)
 			g, err := gate.New(t.Context(), openAt(t, location, k.Now), gate.Config{Queue: true, Policy: rules}, slog.New(slog.DiscardHandler))
-			check(t, err)
-			check(t, g.Join(t.Context()))
+			check.NoError(t, err)
+			check.NoError(t, g.Join(t.Context()))
 			agent, err := g.Authenticate(t.Context(), k.Agent)
-			check(t, err)
+			check.NoError(t, err)
 			listed, err := g.Grants(t.Context())
-			check(t, err)
+			check.NoError(t, err)
 			if len(listed) != len(grants)+1 {
 				t.Errorf("%d grants are listed, want %d", len(listed), len(grants)+1)
 			}
@@ -76,7 +77,7 @@ func TestTheFirstReleasesGrantsCoverWhatTheyDidUnlessThatWasTooWide(t *testing.T
 					for _, program := range []string{"claude", "codex", ""} {
 						call := api.Submission{Tool: grant.tool, Args: []byte(args), Cwd: cwd}
 						r, err := g.Hook(t.Context(), agent, api.HookEvent{Stage: api.HookCall, Call: call, Origin: api.Origin{Program: program}}, "")
-						check(t, err)
+						check.NoError(t, err)
 						if started := r.Outcome == api.OutcomeRunning; started != want {
 							t.Errorf("%s %s from %q is %s %s", grant.tool, args, program, r.Status, r.Outcome)
 						}

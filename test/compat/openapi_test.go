@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/test/check"
 )
 
 type document struct {
@@ -152,12 +153,12 @@ func servedOpenAPI(t *testing.T) []byte {
 	w, reply := gatetest.New(t, storetest.SQLite(t), gate.Config{}), httptest.NewRecorder()
 	httpapi.New(w.Gate, "baseline", w.Log).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/openapi.json", nil))
 	var indented bytes.Buffer
-	check(t, json.Indent(&indented, reply.Body.Bytes(), "", " "))
+	check.NoError(t, json.Indent(&indented, reply.Body.Bytes(), "", " "))
 	return indented.Bytes()
 }
 
 func parseOpenAPI(t *testing.T, text []byte) (d document) {
-	check(t, json.Unmarshal(text, &d))
+	check.NoError(t, json.Unmarshal(text, &d))
 	return d
 }
 

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAStoredStopLearnsItsRequestAndProject(t *testing.T) {
@@ -15,7 +16,7 @@ func TestAStoredStopLearnsItsRequestAndProject(t *testing.T) {
 				s := openAt(t, location, k.Now)
 				stop := s.LastDirectory().Stops[0]
 				r, err := s.Read(t.Context()).Request(stop.RequestID)
-				check(t, err)
+				check.NoError(t, err)
 				if r.Session != stop.Session || r.Project != stop.Project || r.Comment != "Enough." {
 					t.Errorf("the stop is %+v, and its request %+v", stop, r)
 				}

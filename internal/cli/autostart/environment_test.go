@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/cli/autostart"
+	"github.com/assent/assent/test/check"
 )
 
 const awkwardValue = "http://ana:$p`a\"s\\s'%i<&>@127.0.0.1:9\n second line"
@@ -18,7 +19,7 @@ const awkwardValue = "http://ana:$p`a\"s\\s'%i<&>@127.0.0.1:9\n second line"
 func expectPrivate(t *testing.T, path string) {
 	t.Helper()
 	info, err := os.Stat(path)
-	check(t, err)
+	check.NoError(t, err)
 	if info.Mode() != 0o600 {
 		t.Errorf("%s has the mode %s", path, info.Mode())
 	}
@@ -47,8 +48,8 @@ func TestOnlyTheVariablesThatTheGateUsesAreKept(t *testing.T) {
 func TestAUnitTakesItsVariablesFromAPrivateFile(t *testing.T) {
 	s, user := scratch(t, "linux")
 	home := filepath.Join(user, "a [b] 5%")
-	check(t, os.Mkdir(home, 0o700))
-	check(t, s.Install(t.Context(), "/bin/assent", home, autostart.Variable{Name: "HTTPS_PROXY", Value: awkwardValue}))
+	check.NoError(t, os.Mkdir(home, 0o700))
+	check.NoError(t, s.Install(t.Context(), "/bin/assent", home, autostart.Variable{Name: "HTTPS_PROXY", Value: awkwardValue}))
 
 	file := filepath.Join(home, "service.env")
 	expectPrivate(t, file)
@@ -63,16 +64,16 @@ func TestAUnitTakesItsVariablesFromAPrivateFile(t *testing.T) {
 
 func TestAPropertyListWithVariablesIsPrivate(t *testing.T) {
 	s, _ := scratch(t, "darwin")
-	check(t, s.Install(t.Context(), "/bin/assent", "/h"))
-	check(t, os.Chmod(s.Path, 0o644))
-	check(t, s.Install(t.Context(), "/bin/assent", "/h", autostart.Variable{Name: "HTTPS_PROXY", Value: awkwardValue}))
+	check.NoError(t, s.Install(t.Context(), "/bin/assent", "/h"))
+	check.NoError(t, os.Chmod(s.Path, 0o644))
+	check.NoError(t, s.Install(t.Context(), "/bin/assent", "/h", autostart.Variable{Name: "HTTPS_PROXY", Value: awkwardValue}))
 
 	expectPrivate(t, s.Path)
 	var plist struct {
 		Name  string `xml:"dict>dict>key"`
 		Value string `xml:"dict>dict>string"`
 	}
-	check(t, xml.Unmarshal([]byte(read(s.Path)), &plist))
+	check.NoError(t, xml.Unmarshal([]byte(read(s.Path)), &plist))
 	if plist.Name != "HTTPS_PROXY" || plist.Value != awkwardValue {
 		t.Errorf("got %q", plist)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/assent/assent/internal/cli/autostart"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/test/check"
 )
 
 const (
@@ -31,13 +32,6 @@ case "$*" in
 esac
 `
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func read(path string) string {
 	text, _ := os.ReadFile(path) // an absent file is empty
 	return string(text)
@@ -52,7 +46,7 @@ func scratch(t *testing.T, goos string) (s autostart.Service, home string) {
 	t.Setenv("PATH", home)
 	t.Setenv("FAIL", "")
 	for _, tool := range []string{"systemctl", "launchctl"} {
-		check(t, os.WriteFile(filepath.Join(home, tool), []byte(standIn), 0o700))
+		check.NoError(t, os.WriteFile(filepath.Join(home, tool), []byte(standIn), 0o700))
 	}
 	s, err := autostart.For(goos)
 	if err != nil || !strings.HasPrefix(s.Path, home) {
@@ -69,8 +63,8 @@ func TestInstallTwiceAndUninstallTwice(t *testing.T) {
 		"darwin": launchdStart + launchdStop + launchdStart + launchdStop,
 	} {
 		s, home := scratch(t, goos)
-		check(t, s.Install(t.Context(), "/bin/assent", "/old"))
-		check(t, s.Install(t.Context(), "/bin/assent", "/new"))
+		check.NoError(t, s.Install(t.Context(), "/bin/assent", "/old"))
+		check.NoError(t, s.Install(t.Context(), "/bin/assent", "/new"))
 		if text := read(s.Path); strings.Contains(text, "/old") || !strings.Contains(text, "/new") || s.Logs("/new") == "" {
 			t.Errorf("%s: got %s", goos, text)
 		}
@@ -88,7 +82,7 @@ func TestInstallTwiceAndUninstallTwice(t *testing.T) {
 
 func TestPathsStayWholeInAUnit(t *testing.T) {
 	s, _ := scratch(t, "linux")
-	check(t, s.Install(t.Context(), "/opt/a b/5%$x/assent", awkwardHome))
+	check.NoError(t, s.Install(t.Context(), "/opt/a b/5%$x/assent", awkwardHome))
 	if want := `ExecStart="/opt/a b/5%%$x/assent" serve --home "/srv/a b/100%% $$HOME \"q\" \\ <&>"` + "\n"; !strings.Contains(read(s.Path), want) {
 		t.Errorf("got %s", read(s.Path))
 	}
@@ -96,11 +90,11 @@ func TestPathsStayWholeInAUnit(t *testing.T) {
 
 func TestPathsStayWholeInAPropertyList(t *testing.T) {
 	s, _ := scratch(t, "darwin")
-	check(t, s.Install(t.Context(), "/opt/it's/assent", awkwardHome))
+	check.NoError(t, s.Install(t.Context(), "/opt/it's/assent", awkwardHome))
 	var plist struct {
 		Arguments []string `xml:"dict>array>string"`
 	}
-	check(t, xml.Unmarshal([]byte(read(s.Path)), &plist))
+	check.NoError(t, xml.Unmarshal([]byte(read(s.Path)), &plist))
 	if !slices.Equal(plist.Arguments, []string{"/opt/it's/assent", "serve", "--home", awkwardHome}) {
 		t.Errorf("got %q", plist.Arguments)
 	}
@@ -128,23 +122,23 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	want(err, "may still be running")
 
 	const theirs = "[Service]\n"
-	check(t, os.WriteFile(s.Path, []byte(theirs), 0o600))
+	check.NoError(t, os.WriteFile(s.Path, []byte(theirs), 0o600))
 	want(s.Install(t.Context(), "/bin/assent", "/h"), "not written by this command")
 	_, err = s.Uninstall(t.Context())
 	if want(err, "not written by this command"); read(s.Path) != theirs {
 		t.Error("a person's own unit was changed")
 	}
 
-	check(t, os.Remove(filepath.Join(home, "systemctl")))
+	check.NoError(t, os.Remove(filepath.Join(home, "systemctl")))
 	want(s.Check("/bin/assent", "/h"), "no systemctl")
 }
 
 func homeWith(t *testing.T, text string) *config.Config {
 	t.Helper()
 	home := config.Home(t.TempDir())
-	check(t, os.WriteFile(home.ConfigFile(), []byte(text), 0o600))
+	check.NoError(t, os.WriteFile(home.ConfigFile(), []byte(text), 0o600))
 	c, err := config.Load(home)
-	check(t, err)
+	check.NoError(t, err)
 	return c
 }
 
@@ -160,12 +154,12 @@ func TestTheBotTokenMovesToAPrivateFile(t *testing.T) {
 		for _, token := range []string{botToken, botToken + "2"} { // a second install replaces the token
 			t.Setenv(config.EnvBotToken, token)
 			file, err := autostart.KeepBotToken(c)
-			check(t, err)
+			check.NoError(t, err)
 			t.Setenv(config.EnvBotToken, "")
 			c, err = config.Load(c.Home)
-			check(t, err)
+			check.NoError(t, err)
 			saved, err := c.BotToken()
-			check(t, err)
+			check.NoError(t, err)
 			if info, err := os.Stat(file); err != nil || info.Mode() != 0o600 || saved != token || read(c.Home.ConfigFile()) != want {
 				t.Errorf("%q: got %q (%v)", text, read(c.Home.ConfigFile()), err)
 			}
@@ -175,7 +169,7 @@ func TestTheBotTokenMovesToAPrivateFile(t *testing.T) {
 
 func TestAPersonsOwnTokenFileIsNeverOverwritten(t *testing.T) {
 	c := homeWith(t, "telegram.token_file = 'mine'")
-	check(t, os.WriteFile(c.TelegramTokenFile, []byte(botToken), 0o600))
+	check.NoError(t, os.WriteFile(c.TelegramTokenFile, []byte(botToken), 0o600))
 	for token, conflict := range map[string]bool{"": false, botToken: false, botToken + "2": true} {
 		t.Setenv(config.EnvBotToken, token)
 		file, err := autostart.KeepBotToken(c)

@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestOnlyAPersonsActiveStreamIsASurface(t *testing.T) {
@@ -19,30 +20,30 @@ func TestOnlyAPersonsActiveStreamIsASurface(t *testing.T) {
 	status := func() api.Status { return g.Request(idOf(g.ask("{}"))).Status }
 	g.stream(g.Agent, "")
 	g.stream(g.Ana, "?passive=true")
-	equal(t, g.do(g.Ana, "HEAD /v1/events", "").status, http.StatusOK)
-	equal(t, status(), api.StatusUndeliverable)
+	check.Equal(t, g.do(g.Ana, "HEAD /v1/events", "").status, http.StatusOK)
+	check.Equal(t, status(), api.StatusUndeliverable)
 	g.stream(g.Ana, "")
-	equal(t, status(), api.StatusPending)
+	check.Equal(t, status(), api.StatusPending)
 }
 
 func TestStreamStartsResumesAndBeats(t *testing.T) {
 	g := queued(t)
 	start := len(g.Entries(""))
 	live := g.stream(g.Ana, "")
-	equal(t, live.frame(), fmt.Sprint("retry: 1000\nid: ", start))
+	check.Equal(t, live.frame(), fmt.Sprint("retry: 1000\nid: ", start))
 	r := g.Submit(g.Agent, api.Submission{Tool: "t", Args: []byte("{\n\n}"), Summary: "a\n\ndata: forged"})
 	requested := live.event()
-	equal(t, requested.Event+" "+requested.Request.Summary, "requested a\n\ndata: forged")
+	check.Equal(t, requested.Event+" "+requested.Request.Summary, "requested a\n\ndata: forged")
 
 	g.Must(g.Clock.AwaitTimer(t.Context(), g.Clock.Now().Add(15*time.Second)))
 	g.Advance(15 * time.Second)
-	equal(t, live.frame(), ": alive")
+	check.Equal(t, live.frame(), ": alive")
 
 	g.Decide(g.Ana, r.ID, api.Deny)
 	resumed := g.stream(g.Ana, "", "Last-Event-ID", fmt.Sprint(requested.ID))
 	resumed.frame()
-	equal(t, resumed.event().Event, "denied")
-	equal(t, g.stream(g.Ana, "", "Last-Event-ID", "999999").frame(), fmt.Sprint("retry: 1000\nid: ", start+2))
+	check.Equal(t, resumed.event().Event, "denied")
+	check.Equal(t, g.stream(g.Ana, "", "Last-Event-ID", "999999").frame(), fmt.Sprint("retry: 1000\nid: ", start+2))
 }
 
 func TestAnAgentStreamsOnlyItsOwnRequests(t *testing.T) {
@@ -51,7 +52,7 @@ func TestAnAgentStreamsOnlyItsOwnRequests(t *testing.T) {
 	own := g.Submit(g.Agent, gatetest.Shell("ls"))
 	all := g.stream(g.Agent, "", "Last-Event-ID", "0")
 	all.frame()
-	equal(t, all.event().RequestID, own.ID)
+	check.Equal(t, all.event().RequestID, own.ID)
 }
 
 func TestStreamsEnd(t *testing.T) {
@@ -75,7 +76,7 @@ func TestStreamsEnd(t *testing.T) {
 			end(g)
 			_, err := io.Copy(io.Discard, s)
 			g.Must(err)
-			equal(t, strings.Contains(g.Logged(), "level=ERROR"), name == "on a fault")
+			check.Equal(t, strings.Contains(g.Logged(), "level=ERROR"), name == "on a fault")
 		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/web/httpapi/apitest"
+	"github.com/assent/assent/test/check"
 )
 
 // rig makes raw calls, and holds every reply to the OpenAPI document.
@@ -114,20 +115,6 @@ func (g *rig) ask(args string) string {
 
 func idOf(path string) string { return strings.TrimPrefix(path, "/v1/requests/") }
 
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
-func contains(t *testing.T, text, part string) {
-	t.Helper()
-	if !strings.Contains(text, part) {
-		t.Fatalf("%q is not in %.400q", part, text)
-	}
-}
-
 type stream struct {
 	t *testing.T
 	*bufio.Reader
@@ -137,7 +124,7 @@ func (g *rig) stream(as gatetest.Credential, query string, headers ...string) st
 	g.t.Helper()
 	response := g.open(as, "GET /v1/events"+query, nil, headers...)
 	g.t.Cleanup(func() { _ = response.Body.Close() })
-	equal(g.t, response.Header.Get("Content-Type"), "text/event-stream")
+	check.Equal(g.t, response.Header.Get("Content-Type"), "text/event-stream")
 	return stream{g.t, bufio.NewReader(response.Body)}
 }
 
@@ -159,6 +146,6 @@ func (s stream) event() (event api.Event) {
 	if err := json.Unmarshal([]byte(data), &event); err != nil {
 		s.t.Fatal(id, err)
 	}
-	equal(s.t, id, "id: "+strconv.FormatInt(event.ID, 10))
+	check.Equal(s.t, id, "id: "+strconv.FormatInt(event.ID, 10))
 	return event
 }

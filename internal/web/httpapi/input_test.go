@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/test/check"
 )
 
 // nested is a submission whose body has so many levels.
@@ -51,14 +52,14 @@ func TestBadBodiesAreRefusedAndStoreNothing(t *testing.T) {
 		{`{"tool":"t","expires_in":"-1s"}`, 422, api.CodeInvalid, "expires_in must be a positive duration"},
 	} {
 		r := g.do(g.Agent, "POST /v1/requests", bad.body)
-		contains(t, r.problem(bad.status, bad.code).Detail, bad.says)
+		check.Contains(t, r.problem(bad.status, bad.code).Detail, bad.says)
 		if strings.Contains(r.body+g.Logged(), "hunter2") {
 			t.Errorf("a value was repeated: %s", r.body)
 		}
 	}
 	unsized := io.MultiReader(strings.NewReader(padded(api.MaxBody + 1)))
 	g.send(g.Agent, "POST /v1/requests", unsized).problem(http.StatusRequestEntityTooLarge, api.CodeTooLarge)
-	equal(t, len(g.Entries("")), before)
+	check.Equal(t, len(g.Entries("")), before)
 
 	for _, atTheLimit := range []string{nested(64), padded(api.MaxBody)} {
 		g.do(g.Agent, "POST /v1/requests", atTheLimit).request(http.StatusCreated)
@@ -75,7 +76,7 @@ func TestEveryBodyIsStrict(t *testing.T) {
 	for _, body := range []string{`{"decision":"deny","Decision":"approve_once"}`, `{"decision":"approve"}`, `{}`} {
 		g.do(g.Ana, "POST "+path+"/decision", body).problem(http.StatusUnprocessableEntity, api.CodeInvalid)
 	}
-	equal(t, g.Request(idOf(path)).Status, api.StatusPending)
+	check.Equal(t, g.Request(idOf(path)).Status, api.StatusPending)
 }
 
 func TestBadQueriesNameTheParameter(t *testing.T) {
@@ -85,7 +86,7 @@ func TestBadQueriesNameTheParameter(t *testing.T) {
 		"requests?status=open": "status", "requests?state=pending": `"state"`, "requests?limit=1&limit=2": "limit", "requests?a=%zz": "query",
 		"requests?limit=0": "limit", "audit?cursor=abc": "cursor", "grants?limit=x": "limit", "grants?cursor=7": "cursor", "events?passive=maybe": "passive",
 	} {
-		contains(t, g.do(g.Ana, "GET /v1/"+query, "").problem(http.StatusUnprocessableEntity, api.CodeInvalid).Detail, says)
+		check.Contains(t, g.do(g.Ana, "GET /v1/"+query, "").problem(http.StatusUnprocessableEntity, api.CodeInvalid).Detail, says)
 	}
 	g.do(g.Ana, "GET /v1/events", "", "Last-Event-ID", "-1").problem(http.StatusUnprocessableEntity, api.CodeInvalid)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/test/check"
 )
 
 type spec struct {
@@ -52,7 +53,7 @@ func (s spec) check(request *http.Request, r reply) {
 		return // a number too large for the validator
 	}
 	if code, isProblem := body["code"].(string); isProblem {
-		contains(r.t, documented.Description, "`"+code+"`")
+		check.Contains(r.t, documented.Description, "`"+code+"`")
 	}
 	if err := s.resolve(r.t, content.Schema).Validate(body); err != nil {
 		r.t.Fatalf("%s %s: %v", request.Method, request.URL.Path, err)
@@ -84,7 +85,7 @@ func TestOpenAPIListsTheRoutesThatAnswer(t *testing.T) {
 			case !documented:
 				r.problem(http.StatusMethodNotAllowed, api.CodeBadMethod)
 				for allowed := range maps.Keys(methods) {
-					contains(t, r.header.Get("Allow"), strings.ToUpper(allowed))
+					check.Contains(t, r.header.Get("Allow"), strings.ToUpper(allowed))
 				}
 				continue
 			case path == "/telegram/updates":
@@ -92,7 +93,7 @@ func TestOpenAPIListsTheRoutesThatAnswer(t *testing.T) {
 			case len(op.Security) > 0:
 				r.problem(http.StatusUnauthorized, api.CodeUnauthorized)
 			default:
-				equal(t, r.status, http.StatusOK)
+				check.Equal(t, r.status, http.StatusOK)
 			}
 			routes = append(routes, path+" "+method)
 		}

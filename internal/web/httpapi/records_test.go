@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/test/check"
 )
 
 // pages walks a list two items at a time.
@@ -20,7 +21,7 @@ func pages[T any](g *rig, query string) (items []T) {
 		if items, cursor = append(items, page.Items...), page.Next; cursor == "" {
 			return items
 		}
-		equal(g.t, len(page.Items), 2)
+		check.Equal(g.t, len(page.Items), 2)
 	}
 }
 
@@ -37,21 +38,21 @@ func TestListsPage(t *testing.T) {
 	for _, r := range pages[api.Request](g, "/v1/requests?status=approved&") {
 		listed = append(listed, r.ID)
 	}
-	equal(t, fmt.Sprint(listed), fmt.Sprint(ids))
-	equal(t, pages[api.Request](g, "/v1/requests?status=pending&")[0].ID, pending)
-	equal(t, len(pages[api.AuditEntry](g, "/v1/audit?")), len(g.Entries("")))
-	equal(t, len(pages[api.AuditEntry](g, "/v1/audit?request="+ids[0]+"&")), 3)
-	contains(t, g.do(g.Ana, "GET /v1/audit?request=unknown&limit=99999", "").body, `{"items":[],"next":""}`)
+	check.Equal(t, fmt.Sprint(listed), fmt.Sprint(ids))
+	check.Equal(t, pages[api.Request](g, "/v1/requests?status=pending&")[0].ID, pending)
+	check.Equal(t, len(pages[api.AuditEntry](g, "/v1/audit?")), len(g.Entries("")))
+	check.Equal(t, len(pages[api.AuditEntry](g, "/v1/audit?request="+ids[0]+"&")), 3)
+	check.Contains(t, g.do(g.Ana, "GET /v1/audit?request=unknown&limit=99999", "").body, `{"items":[],"next":""}`)
 
 	grants := pages[api.Grant](g, "/v1/grants?")
-	equal(t, len(slices.Compact(slices.Clone(grants))), 5)
-	equal(t, grants[0].RequestID, ids[0])
+	check.Equal(t, len(slices.Compact(slices.Clone(grants))), 5)
+	check.Equal(t, grants[0].RequestID, ids[0])
 	var page api.List[api.Grant]
 	g.do(g.Ana, "GET /v1/grants?limit=2", "").into(http.StatusOK, &page)
-	equal(t, g.do(g.Ben, "DELETE /v1/grants/"+grants[1].ID, "").status, http.StatusOK)
+	check.Equal(t, g.do(g.Ben, "DELETE /v1/grants/"+grants[1].ID, "").status, http.StatusOK)
 	g.do(g.Ben, "DELETE /v1/grants/"+grants[1].ID, "").problem(http.StatusNotFound, api.CodeNotFound)
 	g.do(g.Ana, "GET /v1/grants?cursor="+page.Next, "").into(http.StatusOK, &page)
-	equal(t, slices.Equal(page.Items, grants[2:]), true)
+	check.Equal(t, slices.Equal(page.Items, grants[2:]), true)
 }
 
 func TestPauseAndSurfaces(t *testing.T) {
@@ -62,9 +63,9 @@ func TestPauseAndSurfaces(t *testing.T) {
 	}
 	g.do(g.Ana, "POST "+path+"/decision", approve, "Assent-Surface", "grant").problem(http.StatusUnprocessableEntity, api.CodeInvalid)
 	g.do(g.Ana, "POST /v1/pause", "", "Assent-Surface", "cli")
-	contains(t, g.do(g.Agent, "GET /v1/pause", "").body, `"paused":true,"by":"Ana"`)
-	equal(t, slices.ContainsFunc(g.Entries(""), func(e api.AuditEntry) bool { return e.Event == "paused" && e.Surface == "cli" }), true)
+	check.Contains(t, g.do(g.Agent, "GET /v1/pause", "").body, `"paused":true,"by":"Ana"`)
+	check.Equal(t, slices.ContainsFunc(g.Entries(""), func(e api.AuditEntry) bool { return e.Event == "paused" && e.Surface == "cli" }), true)
 	g.do(g.Ben, "POST "+path+"/decision", approve).problem(http.StatusConflict, api.CodePaused)
-	equal(t, strings.TrimSpace(g.do(g.Ben, "POST /v1/resume", "").body), `{"paused":false}`)
-	equal(t, g.do(g.Ben, "POST "+path+"/decision", approve, "Assent-Surface", "desktop").request(http.StatusOK).DecidedBySurface, "desktop")
+	check.Equal(t, strings.TrimSpace(g.do(g.Ben, "POST /v1/resume", "").body), `{"paused":false}`)
+	check.Equal(t, g.do(g.Ben, "POST "+path+"/decision", approve, "Assent-Surface", "desktop").request(http.StatusOK).DecidedBySurface, "desktop")
 }

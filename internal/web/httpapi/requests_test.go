@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/test/check"
 )
 
 const (
@@ -20,23 +21,23 @@ const (
 func TestApprovalIsBoundToItsArgumentsAndClaimedOnce(t *testing.T) {
 	g := queued(t)
 	path := g.ask(`{"amount":5}`)
-	equal(t, g.do(g.Agent, "POST "+path+"/claim", five).request(http.StatusAccepted).Status, api.StatusPending)
+	check.Equal(t, g.do(g.Agent, "POST "+path+"/claim", five).request(http.StatusAccepted).Status, api.StatusPending)
 	g.do(g.Agent, "POST "+path+"/outcome", `{"outcome":"succeeded"}`).problem(http.StatusConflict, api.CodeNotRunning)
 	decided := g.do(g.Ana, "POST "+path+"/decision", approve).request(http.StatusOK)
-	equal(t, decided.DecidedBy+" via "+decided.DecidedBySurface, "Ana via api")
+	check.Equal(t, decided.DecidedBy+" via "+decided.DecidedBySurface, "Ana via api")
 	late := g.do(g.Ben, "POST "+path+"/decision", `{"decision":"deny"}`).problem(http.StatusConflict, api.CodeEnded)
-	equal(t, late.Request.DecidedBy, "Ana")
+	check.Equal(t, late.Request.DecidedBy, "Ana")
 
 	g.do(g.Agent, "POST "+path+"/claim", `{"args":{"amount":500}}`).problem(http.StatusConflict, api.CodeArgsMismatch)
 	for range 2 {
-		equal(t, g.do(g.Agent, "POST "+path+"/claim", five, "Idempotency-Key", "k").request(http.StatusOK).Outcome, api.OutcomeRunning)
+		check.Equal(t, g.do(g.Agent, "POST "+path+"/claim", five, "Idempotency-Key", "k").request(http.StatusOK).Outcome, api.OutcomeRunning)
 	}
 	g.do(g.Agent, "POST "+path+"/claim", `{}`, "Idempotency-Key", "k").problem(http.StatusUnprocessableEntity, api.CodeKeyReused)
 	g.do(g.Agent, "POST "+path+"/claim", five).problem(http.StatusConflict, api.CodeClaimed)
 	g.do(g.Agent, "POST "+path+"/cancel", "").problem(http.StatusConflict, api.CodeEnded)
 
 	ended := g.do(g.Agent, "POST "+path+"/outcome", `{"outcome":"failed","result":"no funds"}`).request(http.StatusOK)
-	equal(t, fmt.Sprint(ended.Status, " ", ended.Outcome, " ", ended.Result), "approved failed no funds")
+	check.Equal(t, fmt.Sprint(ended.Status, " ", ended.Outcome, " ", ended.Result), "approved failed no funds")
 	g.do(g.Agent, "POST "+path+"/claim", five, "Idempotency-Key", "k").problem(http.StatusConflict, api.CodeClaimed)
 }
 
@@ -47,8 +48,8 @@ func TestAnAgentNeverDecides(t *testing.T) {
 		g.do(g.Agent, "POST "+path+"/decision", body).problem(http.StatusForbidden, api.CodeForbidden)
 	}
 	refused := g.Entries(idOf(path))[1]
-	equal(t, refused.Event+" "+refused.Actor+" "+refused.Reason, "decision_refused agent:bot forbidden")
-	equal(t, g.Request(idOf(path)).Status, api.StatusPending)
+	check.Equal(t, refused.Event+" "+refused.Actor+" "+refused.Reason, "decision_refused agent:bot forbidden")
+	check.Equal(t, g.Request(idOf(path)).Status, api.StatusPending)
 }
 
 func TestEachTokenKeepsToItsOwn(t *testing.T) {
@@ -58,9 +59,9 @@ func TestEachTokenKeepsToItsOwn(t *testing.T) {
 		"GET " + path: "", "POST " + path + "/claim": "{}", "POST " + path + "/cancel": "", "POST " + path + "/outcome": `{"outcome":"failed"}`,
 		"GET /v1/requests/%00%ff": "",
 	} {
-		equal(t, g.do(g.Host, line, body).problem(http.StatusNotFound, api.CodeNotFound).Request, nil)
+		check.Equal(t, g.do(g.Host, line, body).problem(http.StatusNotFound, api.CodeNotFound).Request, nil)
 	}
-	contains(t, g.do(g.Host, "GET /v1/requests", "").body, `"items":[]`)
+	check.Contains(t, g.do(g.Host, "GET /v1/requests", "").body, `"items":[]`)
 	for _, line := range []string{"GET /v1/audit", "GET /v1/grants", "DELETE /v1/grants/x", "POST /v1/pause", "POST /v1/resume"} {
 		g.do(g.Agent, line, "").problem(http.StatusForbidden, api.CodeForbidden)
 	}
@@ -76,9 +77,9 @@ func TestAuthentication(t *testing.T) {
 	for _, header := range []string{"", "Bearer", "Bearer wrong", "Basic " + g.Ana.Secret, g.Ana.Secret} {
 		r := g.do(nobody, "GET /v1/identity", "", "Authorization", header)
 		r.problem(http.StatusUnauthorized, api.CodeUnauthorized)
-		equal(t, r.header.Get("WWW-Authenticate"), "Bearer")
+		check.Equal(t, r.header.Get("WWW-Authenticate"), "Bearer")
 	}
-	equal(t, g.do(nobody, "GET /v1/identity", "", "Authorization", "bearer  "+g.Ana.Secret).body, `{"person":"Ana"}`+"\n")
+	check.Equal(t, g.do(nobody, "GET /v1/identity", "", "Authorization", "bearer  "+g.Ana.Secret).body, `{"person":"Ana"}`+"\n")
 	g.Must(g.Admin.RevokeToken(t.Context(), g.Ana.ID))
 	g.do(g.Ana, "GET /v1/identity", "").problem(http.StatusUnauthorized, api.CodeUnauthorized)
 }
@@ -87,13 +88,13 @@ func TestSubmitting(t *testing.T) {
 	g := newRig(t, gate.Config{Queue: true, PendingPerAgent: 1})
 	r := g.do(g.Agent, "POST /v1/requests", `{"tool":"ping"}`, "Idempotency-Key", "k")
 	first := r.request(http.StatusCreated)
-	equal(t, string(first.Args), "{}")
+	check.Equal(t, string(first.Args), "{}")
 	again := g.do(g.Agent, "POST /v1/requests", `{"args":null, "tool":"ping"}`, "Idempotency-Key", "k")
-	equal(t, again.request(http.StatusCreated).ID, first.ID)
+	check.Equal(t, again.request(http.StatusCreated).ID, first.ID)
 	g.do(g.Agent, "POST /v1/requests", `{"tool":"pay"}`, "Idempotency-Key", "k").problem(http.StatusUnprocessableEntity, api.CodeKeyReused)
 	g.do(g.Agent, "POST /v1/requests", `{"tool":"pay"}`).problem(http.StatusTooManyRequests, api.CodeTooMany)
 	for _, body := range []string{"", "{}"} {
-		equal(t, g.do(g.Agent, "POST "+r.header.Get("Location")+"/cancel", body).request(http.StatusOK).Status, api.StatusCancelled)
+		check.Equal(t, g.do(g.Agent, "POST "+r.header.Get("Location")+"/cancel", body).request(http.StatusOK).Status, api.StatusCancelled)
 	}
 }
 
@@ -101,7 +102,7 @@ func TestNumbersKeepEveryDigit(t *testing.T) {
 	g := queued(t)
 	const args = `{"a":9007199254740993,"b":1e999,"c":0.10000000000000000000001,"d":-0,"e":"<&>"}`
 	path := g.ask(args)
-	equal(t, string(g.do(g.Ana, "GET "+path, "").request(http.StatusOK).Args), args)
+	check.Equal(t, string(g.do(g.Ana, "GET "+path, "").request(http.StatusOK).Args), args)
 	g.Decide(g.Ana, idOf(path), api.ApproveOnce)
 	g.do(g.Agent, "POST "+path+"/claim", `{"args":`+strings.Replace(args, "993", "992", 1)+`}`).problem(http.StatusConflict, api.CodeArgsMismatch)
 	g.do(g.Agent, "POST "+path+"/claim", `{"args":`+args+`}`).request(http.StatusOK)
@@ -114,8 +115,8 @@ func TestSecretsStayOutOfRepliesAndLogs(t *testing.T) {
 	path := g.ask(args)
 	g.Decide(g.Ana, idOf(path), api.ApproveAlways)
 	seen := g.do(g.Agent, "POST "+path+"/claim", `{"args":`+args+`}`).body
-	contains(t, seen, "https://shop.example/orders")
-	contains(t, seen, `"outcome":"running"`)
+	check.Contains(t, seen, "https://shop.example/orders")
+	check.Contains(t, seen, `"outcome":"running"`)
 	for _, list := range []string{"requests", "audit", "grants"} {
 		seen += g.do(g.Ana, "GET /v1/"+list, "").body
 	}
@@ -138,21 +139,21 @@ func TestWaits(t *testing.T) {
 	}
 	capped := wait("GET "+path+"?wait=100h", "", 5*time.Minute)
 	g.Advance(5 * time.Minute)
-	equal(t, (<-capped).request(http.StatusOK).Status, api.StatusPending)
+	check.Equal(t, (<-capped).request(http.StatusOK).Status, api.StatusPending)
 
 	answer, outcome := wait("GET "+path+"?wait=10s", "", 10*time.Second), wait("GET "+path+"?wait=20s&until=outcome", "", 20*time.Second)
 	claim := wait("POST "+path+"/claim?wait=30s", "{}", 30*time.Second)
 	g.Decide(g.Ana, idOf(path), api.ApproveOnce)
-	equal(t, (<-answer).request(http.StatusOK).Status, api.StatusApproved)
-	equal(t, (<-claim).request(http.StatusOK).Outcome, api.OutcomeRunning)
+	check.Equal(t, (<-answer).request(http.StatusOK).Status, api.StatusApproved)
+	check.Equal(t, (<-claim).request(http.StatusOK).Outcome, api.OutcomeRunning)
 	g.do(g.Agent, "POST "+path+"/outcome", `{"outcome":"succeeded"}`)
-	equal(t, (<-outcome).request(http.StatusOK).Outcome, api.OutcomeSucceeded)
+	check.Equal(t, (<-outcome).request(http.StatusOK).Outcome, api.OutcomeSucceeded)
 
 	path = g.ask(`{}`)
 	stopped := wait("POST "+path+"/claim?wait=40s", "{}", 40*time.Second)
 	g.Stop()
-	contains(t, (<-stopped).problem(http.StatusServiceUnavailable, api.CodeUnavailable).Detail, "stopping")
-	equal(t, strings.Contains(g.Logged(), "level=ERROR"), false)
+	check.Contains(t, (<-stopped).problem(http.StatusServiceUnavailable, api.CodeUnavailable).Detail, "stopping")
+	check.Equal(t, strings.Contains(g.Logged(), "level=ERROR"), false)
 }
 
 func TestAFailingStoreRefusesAndLeaksNothing(t *testing.T) {
@@ -188,7 +189,7 @@ func TestAFailingStoreRefusesAndLeaksNothing(t *testing.T) {
 	refused(g.do(g.Ana, "GET /v1/identity", ""))
 
 	g.SetFault(nil)
-	equal(t, len(g.Entries("")), before)
-	contains(t, g.Logged(), `route="POST /v1/requests/{id}/claim" error="commit: /srv/assent.db: disk is full"`)
+	check.Equal(t, len(g.Entries("")), before)
+	check.Contains(t, g.Logged(), `route="POST /v1/requests/{id}/claim" error="commit: /srv/assent.db: disk is full"`)
 	g.do(g.Agent, "POST "+approved+"/claim", "{}").request(http.StatusOK)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func TestRPCSaysWhoHasApprovedAndWhoIsStillNeeded(t *testing.T) {
@@ -12,7 +13,7 @@ func TestRPCSaysWhoHasApprovedAndWhoIsStillNeeded(t *testing.T) {
 	g.SetRules(policy.Options{}, policy.Rule{Name: "two", Tool: []string{"pay"}, Effect: policy.Ask, Approvers: []string{"Ana", "Ben"}, Quorum: 2})
 	id := idOf(g.ask("{}"))
 	g.Decide(g.Ana, id, api.ApproveOnce)
-	contains(t, string(g.rpc(g.Ben, "approval_list_pending", `[]`).Result), `"needed":"Ben"`)
+	check.Contains(t, string(g.rpc(g.Ben, "approval_list_pending", `[]`).Result), `"needed":"Ben"`)
 	g.Decide(g.Ben, id, api.ApproveOnce)
-	contains(t, string(g.rpc(g.Ben, "approval_list_recent_decisions", `{}`).Result), `"votes":[{"person":"Ana"`)
+	check.Contains(t, string(g.rpc(g.Ben, "approval_list_recent_decisions", `{}`).Result), `"votes":[{"person":"Ana"`)
 }

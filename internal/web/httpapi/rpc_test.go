@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/test/check"
 )
 
 type rpcReply struct {
@@ -39,31 +40,31 @@ func (g *rig) rpc(as gatetest.Credential, method, params string) (r rpcReply) {
 
 func TestRPCListsAndDecides(t *testing.T) {
 	g := queued(t)
-	equal(t, string(g.rpc(g.Ana, "approval_list_pending", `[]`).Result), "[]")
+	check.Equal(t, string(g.rpc(g.Ana, "approval_list_pending", `[]`).Result), "[]")
 	first, second := idOf(g.ask(`{"command":"ls","password":"hunter2hunter2","n":12345678901234567890}`)), idOf(g.ask(`{}`))
 	pending := string(g.rpc(g.Ana, "approval_list_pending", `null`).Result)
 	for _, part := range []string{`[{"request_id":"` + first, second, `"tool_name":"pay"`, `"action_summary":"ls `, `12345678901234567890`, `"expires_at"`} {
-		contains(t, pending, part)
+		check.Contains(t, pending, part)
 	}
-	equal(t, strings.Contains(pending, "hunter2"), false)
+	check.Equal(t, strings.Contains(pending, "hunter2"), false)
 
-	contains(t, string(g.rpc(g.Ben, "approval_decide", `["`+second+`","deny",null,"tray","not now"]`).Result), `"status":"denied"`)
-	equal(t, g.Request(second).Comment, "not now")
+	check.Contains(t, string(g.rpc(g.Ben, "approval_decide", `["`+second+`","deny",null,"tray","not now"]`).Result), `"status":"denied"`)
+	check.Equal(t, g.Request(second).Comment, "not now")
 	g.Advance(time.Second)
 	g.rpc(g.Ana, "approval_decide", `{"request_id":"`+first+`","decision":"approve_always_for_tool"}`)
-	equal(t, g.Request(first).Decision, api.ApproveAlways)
+	check.Equal(t, g.Request(first).Decision, api.ApproveAlways)
 
 	var recent []map[string]any
 	g.Must(json.Unmarshal(g.rpc(g.Ana, "approval_list_recent_decisions", `{}`).Result, &recent))
-	equal(t, len(recent), 2)
-	equal(t, fmt.Sprintln(recent[0]["request_id"], recent[0]["decided_by_surface"], recent[1]["decided_by_actor"], recent[1]["decided_by_surface"]),
+	check.Equal(t, len(recent), 2)
+	check.Equal(t, fmt.Sprintln(recent[0]["request_id"], recent[0]["decided_by_surface"], recent[1]["decided_by_actor"], recent[1]["decided_by_surface"]),
 		first+" desktop Ben tray\n")
 	g.Must(json.Unmarshal(g.rpc(g.Ana, "approval_list_recent_decisions", `[1]`).Result, &recent))
-	equal(t, fmt.Sprint(len(recent), recent[0]["request_id"]), "1"+first)
+	check.Equal(t, fmt.Sprint(len(recent), recent[0]["request_id"]), "1"+first)
 
 	for _, id := range []string{first, "nothing", `\u0000`} {
 		failed := g.rpc(g.Ana, "approval_decide", `["`+id+`","deny"]`).Error
-		equal(t, failed.Code == -32000 && strings.HasPrefix(failed.Message, "no pending approval found"), true)
+		check.Equal(t, failed.Code == -32000 && strings.HasPrefix(failed.Message, "no pending approval found"), true)
 	}
 }
 
@@ -72,25 +73,25 @@ func TestRPCLabelsCarryNoAuthority(t *testing.T) {
 	call := gatetest.Shell("ls")
 	call.Initiator = "Ana"
 	id := g.Submit(g.Host, call).ID
-	equal(t, g.rpc(g.Ben, "approval_decide", `["`+id+`","approve_once","Ana"]`).Error.Data.Code, api.CodeNotYours)
+	check.Equal(t, g.rpc(g.Ben, "approval_decide", `["`+id+`","approve_once","Ana"]`).Error.Data.Code, api.CodeNotYours)
 	g.do(g.Agent, "POST /rpc", rpcText("approval_decide", `["`+id+`","approve_once","Ana"]`)).problem(http.StatusForbidden, api.CodeForbidden)
 	g.do(g.Agent, "POST /rpc", rpcText("approval_list_pending", `[]`)).problem(http.StatusForbidden, api.CodeForbidden)
 	for _, labels := range []string{`"","rule"`, `"","Grant"`, `"","default"`, `"","repeat"`, `"","rulе"`, `"","rule "`, `"a\nb"`} {
-		equal(t, g.rpc(g.Ana, "approval_decide", `["`+id+`","approve_once",`+labels+`]`).Error.Code, -32602)
+		check.Equal(t, g.rpc(g.Ana, "approval_decide", `["`+id+`","approve_once",`+labels+`]`).Error.Code, -32602)
 	}
-	equal(t, g.Request(id).Status, api.StatusPending)
+	check.Equal(t, g.Request(id).Status, api.StatusPending)
 
-	contains(t, string(g.rpc(g.Ana, "approval_decide", `["`+id+`","approve_once","Ben"]`).Result), `"decided_by":"Ana","decided_by_actor":"Ben"`)
+	check.Contains(t, string(g.rpc(g.Ana, "approval_decide", `["`+id+`","approve_once","Ben"]`).Result), `"decided_by":"Ana","decided_by_actor":"Ben"`)
 	var record []string
 	for _, e := range g.Entries(id) {
 		record = append(record, e.Event+" "+e.Person+" "+e.Actor)
 	}
 	for _, entry := range []string{"decision_refused Ben Ana", "decision_refused  agent:bot", "approved Ana Ben"} {
-		contains(t, strings.Join(record, "\n"), entry)
+		check.Contains(t, strings.Join(record, "\n"), entry)
 	}
 	r, now := g.Request(id), g.Clock.Now()
 	for _, shown := range []string{card.Render(approval.Card{}, r, g.Store.LastDirectory(), now).Text, card.Describe(g.Gate.Wire(r), now)} {
-		contains(t, shown, "via desktop (enrolled as Ana)")
+		check.Contains(t, shown, "via desktop (enrolled as Ana)")
 	}
 }
 
@@ -132,14 +133,14 @@ func TestRPCBatchesAndNotifications(t *testing.T) {
 	}
 	var replies []rpcReply
 	g.do(g.Ana, "POST /rpc", "["+deny(first)+",1,"+deny("unknown")+","+rpcText("approval_list_pending", "{}")+"]").into(http.StatusOK, &replies)
-	equal(t, len(replies), 2)
-	equal(t, replies[0].Error.Code, -32600)
-	equal(t, fmt.Sprint(strings.Contains(string(replies[1].Result), first), strings.Contains(string(replies[1].Result), second)), "false true")
+	check.Equal(t, len(replies), 2)
+	check.Equal(t, replies[0].Error.Code, -32600)
+	check.Equal(t, fmt.Sprint(strings.Contains(string(replies[1].Result), first), strings.Contains(string(replies[1].Result), second)), "false true")
 
 	response := g.open(g.Ana, "POST /rpc", strings.NewReader("["+deny(second)+`,{"jsonrpc":"2.0","method":"approval_list_pending"}]`))
 	g.Must(response.Body.Close())
-	equal(t, response.StatusCode, http.StatusNoContent)
-	equal(t, g.Request(second).Status, api.StatusDenied)
+	check.Equal(t, response.StatusCode, http.StatusNoContent)
+	check.Equal(t, g.Request(second).Status, api.StatusDenied)
 }
 
 func TestRPCNeverPassesPartOfAListForAllOfIt(t *testing.T) {
@@ -158,16 +159,16 @@ func TestRPCNeverPassesPartOfAListForAllOfIt(t *testing.T) {
 	}
 	failAfter(0)
 	failed := g.rpc(g.Ana, "approval_list_pending", `[]`).Error
-	equal(t, fmt.Sprint(failed.Code, strings.Contains(failed.Message, "fire")), "-32603 false")
-	contains(t, g.Logged(), "disk on fire")
+	check.Equal(t, fmt.Sprint(failed.Code, strings.Contains(failed.Message, "fire")), "-32603 false")
+	check.Contains(t, g.Logged(), "disk on fire")
 	failAfter(1)
-	equal(t, json.Valid([]byte(g.do(g.Ana, "POST /rpc", rpcText("approval_list_pending", `[]`)).body)), false)
+	check.Equal(t, json.Valid([]byte(g.do(g.Ana, "POST /rpc", rpcText("approval_list_pending", `[]`)).body)), false)
 }
 
 func TestPollingIsNoSurfaceButAnOpenStreamIs(t *testing.T) {
 	g := newRig(t, gate.Config{})
 	g.rpc(g.Ana, "approval_list_pending", `[]`)
-	equal(t, g.Request(idOf(g.ask(`{}`))).Status, api.StatusUndeliverable)
+	check.Equal(t, g.Request(idOf(g.ask(`{}`))).Status, api.StatusUndeliverable)
 	g.stream(g.Ana, "").frame()
-	equal(t, g.Request(idOf(g.ask(`{}`))).Status, api.StatusPending)
+	check.Equal(t, g.Request(idOf(g.ask(`{}`))).Status, api.StatusPending)
 }

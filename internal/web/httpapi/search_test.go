@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestASearchFindsOnlyWhatTheTokenMaySee(t *testing.T) {
@@ -26,11 +27,11 @@ func TestASearchFindsOnlyWhatTheTokenMaySee(t *testing.T) {
 		g.do(as, "GET /v1/requests?"+query, "").into(http.StatusOK, &page)
 		return len(page.Items)
 	}
-	equal(t, found(g.Ana, "search=Force+push"), 4)
-	equal(t, found(g.Ana, "search=force&project=SHOP&tool=Shell"), 2)
-	equal(t, found(g.Agent, "search=force"), 2)
-	equal(t, found(g.Ana, "search=q8Zr2L"), 0)
-	equal(t, len(pages[api.Request](g, "/v1/requests?search=force&")), 4)
+	check.Equal(t, found(g.Ana, "search=Force+push"), 4)
+	check.Equal(t, found(g.Ana, "search=force&project=SHOP&tool=Shell"), 2)
+	check.Equal(t, found(g.Agent, "search=force"), 2)
+	check.Equal(t, found(g.Ana, "search=q8Zr2L"), 0)
+	check.Equal(t, len(pages[api.Request](g, "/v1/requests?search=force&")), 4)
 	g.do(g.Ana, "GET /v1/requests?search="+strings.Repeat("x", 257), "").problem(http.StatusUnprocessableEntity, api.CodeInvalid)
 }
 
@@ -46,6 +47,6 @@ func TestRelatedEntriesComeInOrderAcrossPages(t *testing.T) {
 	for _, e := range pages[api.AuditEntry](g, "/v1/audit?related=true&request="+id+"&") {
 		events = append(events, e.Event)
 	}
-	equal(t, fmt.Sprint(events), "[denied resumed paused resumed paused requested]")
-	equal(t, len(pages[api.AuditEntry](g, "/v1/audit?request="+id+"&")), 2)
+	check.Equal(t, fmt.Sprint(events), "[denied resumed paused resumed paused requested]")
+	check.Equal(t, len(pages[api.AuditEntry](g, "/v1/audit?request="+id+"&")), 2)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/test/check"
 )
 
 // brief is a timeout that a test waits out.
@@ -126,9 +127,9 @@ func TestAClientThatDoesNotReadIsDropped(t *testing.T) {
 	large := api.Submission{Tool: "t", Args: []byte(`{"text":"` + strings.Repeat("ab ", 300_000) + `"}`)}
 	w.Must(w.Clock.AwaitTimer(t.Context(), w.Clock.Now().Add(15*time.Second)))
 	r := w.Submit(w.Agent, large)
-	equal(t, r.Status, api.StatusPending)
+	check.Equal(t, r.Status, api.StatusPending)
 	<-w.returned
-	equal(t, w.Submit(w.Agent, gatetest.Shell("ls")).Status, api.StatusUndeliverable)
+	check.Equal(t, w.Submit(w.Agent, gatetest.Shell("ls")).Status, api.StatusUndeliverable)
 
 	w.dial(head("GET /v1/requests/"+r.ID, w.Ana, 0))
 	<-w.returned
@@ -145,9 +146,9 @@ func TestTimeoutsCutNoWaitOrStream(t *testing.T) {
 	w.hangUp(w.dial("")) // a later connection has timed out, so every timeout of those two has passed
 
 	w.Decide(w.Ana, r.ID, api.ApproveOnce)
-	equal(t, w.reply(claim).request(http.StatusOK).Outcome, api.OutcomeRunning)
+	check.Equal(t, w.reply(claim).request(http.StatusOK).Outcome, api.OutcomeRunning)
 	for lines := bufio.NewScanner(events); !strings.Contains(lines.Text(), `"event":"claimed"`); {
-		equal(t, lines.Scan(), true)
+		check.Equal(t, lines.Scan(), true)
 	}
 }
 
@@ -159,7 +160,7 @@ func TestACallerThatHangsUpStopsCountingAsAlive(t *testing.T) {
 	w.Must(conn.Close())
 	<-w.returned
 	w.Advance(gate.DefaultCallerGrace)
-	equal(t, w.Request(r.ID).Reason, api.ReasonCallerGone)
+	check.Equal(t, w.Request(r.ID).Reason, api.ReasonCallerGone)
 }
 
 func TestShutdownFinishesCallsUnderWay(t *testing.T) {
@@ -186,8 +187,8 @@ func TestShutdownDoesNotWaitForAStalledCall(t *testing.T) {
 
 func TestServeReportsABrokenListener(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	equal(t, err, nil)
-	equal(t, listener.Close(), nil)
+	check.Equal(t, err, nil)
+	check.Equal(t, listener.Close(), nil)
 	err = httpapi.Serve(t.Context(), listener, http.NotFoundHandler(), slog.New(slog.DiscardHandler))
-	equal(t, errors.Is(err, net.ErrClosed), true)
+	check.Equal(t, errors.Is(err, net.ErrClosed), true)
 }

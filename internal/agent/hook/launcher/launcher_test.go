@@ -12,20 +12,14 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/agent/hook/launcher"
+	"github.com/assent/assent/test/check"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // echoingLauncher is an agent's real launcher, with a program that prints what it is given.
 func echoingLauncher(t *testing.T, agent string) string {
 	path := filepath.Join(t.TempDir(), "Ana's $HOME", launcher.FileName)
-	must(t, os.Mkdir(filepath.Dir(path), 0o700))
-	must(t, os.WriteFile(path, []byte(launcher.Script(agent, []string{"printf", "%.0s%s"})), 0o700))
+	check.NoError(t, os.Mkdir(filepath.Dir(path), 0o700))
+	check.NoError(t, os.WriteFile(path, []byte(launcher.Script(agent, []string{"printf", "%.0s%s"})), 0o700))
 	return path
 }
 
@@ -91,7 +85,7 @@ func TestClaudesLauncherLetsOnlyHelpersPast(t *testing.T) {
 		cmd := exec.CommandContext(t.Context(), path, c.script)
 		cmd.Env = append([]string{"PATH=/usr/bin:/bin"}, c.env...)
 		output, err := cmd.Output()
-		must(t, err)
+		check.NoError(t, err)
 		if ran := string(output) == "ran"; ran != c.isHelper {
 			t.Errorf("with %q, %q gave %q", c.env, c.script, output)
 		}
@@ -119,7 +113,7 @@ func TestClaudesScriptIsTakenApartAtItsOwnEval(t *testing.T) {
 func TestATicketServesOnceAndNotForEver(t *testing.T) {
 	home := t.TempDir()
 	tickets, outside := launcher.TicketsIn(home), launcher.Ticket{Root: "/my shop", AgentPath: "/my shop/bin:/usr/bin", Outside: true}
-	must(t, tickets.Put("a", outside))
+	check.NoError(t, tickets.Put("a", outside))
 	if _, found := tickets.Take("b"); found {
 		t.Error("another key found the ticket")
 	}
@@ -130,16 +124,16 @@ func TestATicketServesOnceAndNotForEver(t *testing.T) {
 		t.Error("the ticket served twice")
 	}
 
-	must(t, tickets.Put("a", outside))
+	check.NoError(t, tickets.Put("a", outside))
 	files, err := filepath.Glob(filepath.Join(home, "tickets", "*"))
-	must(t, err)
+	check.NoError(t, err)
 	for _, file := range files {
-		must(t, os.Chtimes(file, time.Time{}, time.Now().Add(-25*time.Hour)))
+		check.NoError(t, os.Chtimes(file, time.Time{}, time.Now().Add(-25*time.Hour)))
 	}
 	if _, found := tickets.Read("a"); found {
 		t.Error("an old ticket served")
 	}
-	must(t, tickets.Put("b", outside))
+	check.NoError(t, tickets.Put("b", outside))
 	if left, _ := filepath.Glob(filepath.Join(home, "tickets", "*")); len(left) != len(files) {
 		t.Errorf("the old ticket was not swept away: %q", left)
 	}

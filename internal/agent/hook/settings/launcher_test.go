@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent/assent/internal/agent/hook/launcher"
 	"github.com/assent/assent/internal/agent/hook/settings"
+	"github.com/assent/assent/test/check"
 )
 
 func sandboxed() settings.Command {
@@ -20,7 +21,7 @@ func sandboxed() settings.Command {
 
 func wantOnlySettings(t *testing.T, f settings.File) {
 	t.Helper()
-	if files := must(os.ReadDir(filepath.Dir(f.Path))); len(files) != 1 {
+	if files := check.Must(os.ReadDir(filepath.Dir(f.Path))); len(files) != 1 {
 		t.Errorf("beside the settings are %v", files)
 	}
 }
@@ -29,14 +30,14 @@ func TestUninstallUndoesAllThatTheSandboxAdded(t *testing.T) {
 	for _, agent := range []string{"claude", "codex", "gemini"} {
 		for _, text := range []string{"{}\n", "{\r\n\t\"env\": {\r\n\t\t\"A\": \"é\"\r\n\t},\r\n\t\"sandbox\": {\"enabled\": false}\r\n}", `{"env":{"A":"1"}}`} {
 			f := fileWith(t, agent, text)
-			must(f.Install(sandboxed()))
-			if status := must(f.Inspect()); status.Launcher != f.Launcher() || status.LauncherFault != "" {
+			check.Must(f.Install(sandboxed()))
+			if status := check.Must(f.Inspect()); status.Launcher != f.Launcher() || status.LauncherFault != "" {
 				t.Errorf("%s: installed as %+v", agent, status)
 			}
-			if must(f.Install(sandboxed())) {
+			if check.Must(f.Install(sandboxed())) {
 				t.Errorf("%s: a second install changed something", agent)
 			}
-			must(f.Uninstall())
+			check.Must(f.Uninstall())
 			if textOf(f) != text {
 				t.Errorf("%s: got %q, want %q", agent, textOf(f), text)
 			}
@@ -47,9 +48,9 @@ func TestUninstallUndoesAllThatTheSandboxAdded(t *testing.T) {
 
 func TestInstallingWithoutTheSandboxTakesItOut(t *testing.T) {
 	f, plain := fileWith(t, "claude", "{}"), fileWith(t, "claude", "{}")
-	must(f.Install(sandboxed()))
-	must(f.Install(usual()))
-	must(plain.Install(usual()))
+	check.Must(f.Install(sandboxed()))
+	check.Must(f.Install(usual()))
+	check.Must(plain.Install(usual()))
 	if textOf(f) != textOf(plain) {
 		t.Errorf("got %s, want %s", textOf(f), textOf(plain))
 	}
@@ -63,8 +64,8 @@ func TestTheUsersOwnPrefixOrSandboxIsLeftAlone(t *testing.T) {
 			t.Errorf("got %v and %s", err, textOf(f))
 		}
 		wantOnlySettings(t, f)
-		must(f.Install(usual()))
-		must(f.Uninstall())
+		check.Must(f.Install(usual()))
+		check.Must(f.Uninstall())
 		if textOf(f) != text {
 			t.Errorf("got %s, want %s", textOf(f), text)
 		}
@@ -74,9 +75,9 @@ func TestTheUsersOwnPrefixOrSandboxIsLeftAlone(t *testing.T) {
 func TestAMissingPieceOfTheSandboxIsNamed(t *testing.T) {
 	for agent, piece := range map[string]func(string) string{"gemini": filepath.Clean, "codex": launcher.CodexRuleFile} {
 		f := fileWith(t, agent, "{}")
-		must(f.Install(sandboxed()))
-		check(t, os.Remove(piece(f.Launcher())))
-		if fault := must(f.Inspect()).LauncherFault; !strings.Contains(fault, piece(f.Launcher())) {
+		check.Must(f.Install(sandboxed()))
+		check.NoError(t, os.Remove(piece(f.Launcher())))
+		if fault := check.Must(f.Inspect()).LauncherFault; !strings.Contains(fault, piece(f.Launcher())) {
 			t.Errorf("%s: the fault is %q", agent, fault)
 		}
 	}

@@ -15,21 +15,8 @@ import (
 
 	"github.com/assent/assent/internal/agent/hook"
 	"github.com/assent/assent/internal/agent/hook/settings"
+	"github.com/assent/assent/test/check"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func usual() settings.Command {
 	return settings.Command{Program: "/bin/assent", Flags: []string{"--home", "/h"}, Timeout: settings.DefaultTimeout}
@@ -39,11 +26,11 @@ func fileWith(t *testing.T, name, text string) settings.File {
 	t.Helper()
 	agent, _ := hook.Named(name)
 	f := settings.File{Agent: agent, Path: filepath.Join(t.TempDir(), "settings.json")}
-	check(t, os.WriteFile(f.Path, []byte(text), 0o600))
+	check.NoError(t, os.WriteFile(f.Path, []byte(text), 0o600))
 	return f
 }
 
-func textOf(f settings.File) string { return string(must(os.ReadFile(f.Path))) }
+func textOf(f settings.File) string { return string(check.Must(os.ReadFile(f.Path))) }
 
 type handler struct {
 	Type, Command, OnFailure string
@@ -56,7 +43,7 @@ type handler struct {
 func lastHandlers(t *testing.T, f settings.File) map[string]handler {
 	t.Helper()
 	var read struct{ Hooks map[string][]handler }
-	check(t, json.Unmarshal([]byte(textOf(f)), &read))
+	check.NoError(t, json.Unmarshal([]byte(textOf(f)), &read))
 	last := map[string]handler{}
 	for event, list := range read.Hooks {
 		if last[event] = list[len(list)-1]; last[event].Hooks != nil {
@@ -77,8 +64,8 @@ func TestEachAgentGetsADayAndItsFailClosedOption(t *testing.T) {
 		{"cursor", "preToolUse", "postToolUse", "", 3, 86400},
 	} {
 		agent, _ := hook.Named(c.agent)
-		f := must(settings.ForProject(agent, t.TempDir()))
-		must(f.Install(usual()))
+		f := check.Must(settings.ForProject(agent, t.TempDir()))
+		check.Must(f.Install(usual()))
 		handlers, isCursor := lastHandlers(t, f), c.agent == "cursor"
 		before, after := handlers[c.before], handlers[c.after]
 		if len(handlers) != c.events || before.Timeout != c.timeout || before.OnFailure != c.onFailure || before.FailClosed != isCursor ||
@@ -86,7 +73,7 @@ func TestEachAgentGetsADayAndItsFailClosedOption(t *testing.T) {
 			!strings.HasPrefix(before.Command, "/bin/assent hook "+c.agent+" --home /h --agent-timeout 24h0m0s ") {
 			t.Errorf("%s: got %s", c.agent, textOf(f))
 		}
-		if status := must(f.Inspect()); status != (settings.Status{Program: "/bin/assent", Home: "/h"}) {
+		if status := check.Must(f.Inspect()); status != (settings.Status{Program: "/bin/assent", Home: "/h"}) {
 			t.Errorf("%s: got %+v", c.agent, status)
 		}
 	}
@@ -115,17 +102,17 @@ func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
 		"only comments": {"{\n  // none yet\n}\n", "// none yet\n  \"hooks\""},
 	} {
 		f := fileWith(t, "gemini", c.text)
-		first, installed := must(f.Install(usual())), textOf(f)
-		if again := must(f.Install(usual())); !first || again || textOf(f) != installed || !strings.Contains(installed, c.holds) {
+		first, installed := check.Must(f.Install(usual())), textOf(f)
+		if again := check.Must(f.Install(usual())); !first || again || textOf(f) != installed || !strings.Contains(installed, c.holds) {
 			t.Errorf("%s: changed %v, then %v:\n%s", name, first, again, installed)
 		}
 		if strings.Contains(c.text, "\r") && strings.Count(installed, "\n") != strings.Count(installed, "\r\n") {
 			t.Errorf("%s: the line ends are mixed", name)
 		}
-		if first, again := must(f.Uninstall()), must(f.Uninstall()); !first || again || textOf(f) != c.text {
+		if first, again := check.Must(f.Uninstall()), check.Must(f.Uninstall()); !first || again || textOf(f) != c.text {
 			t.Errorf("%s: changed %v, then %v:\n%s", name, first, again, textOf(f))
 		}
-		if status := must(f.Inspect()); status != (settings.Status{}) {
+		if status := check.Must(f.Inspect()); status != (settings.Status{}) {
 			t.Errorf("%s: got %+v", name, status)
 		}
 	}
@@ -135,8 +122,8 @@ func TestEarlierAndHandWrittenHooksAreReplaced(t *testing.T) {
 	f := fileWith(t, "claude", `{"hooks": {
   "Stop": [{"hooks": [{"command": "\"$HOME/bin/assent\" hook claude"}]}],
   "PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "assent --home /old hook claude"}, {"command": "lint"}]}]}}`)
-	must(f.Install(settings.Command{Program: "/old/renamed", Timeout: time.Hour}))
-	must(f.Install(usual()))
+	check.Must(f.Install(settings.Command{Program: "/old/renamed", Timeout: time.Hour}))
+	check.Must(f.Install(usual()))
 	if text := textOf(f); strings.Count(text, "hook claude") != 5 || strings.Contains(text, "old") || strings.Contains(text, "Stop") || !strings.Contains(text, `"lint"`) {
 		t.Error(text)
 	}
@@ -164,13 +151,13 @@ func TestAFileThatTheAgentCouldNotReadIsLeftAlone(t *testing.T) {
 
 func TestAByteOrderMarkIsDropped(t *testing.T) {
 	clean := fileWith(t, "codex", others)
-	must(clean.Install(usual()))
-	for _, text := range []string{"\uFEFF" + others, must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(others))} {
+	check.Must(clean.Install(usual()))
+	for _, text := range []string{"\uFEFF" + others, check.Must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(others))} {
 		f := fileWith(t, "codex", text)
-		if must(f.Uninstall()) || textOf(f) != text {
+		if check.Must(f.Uninstall()) || textOf(f) != text {
 			t.Error("a file with no hook was rewritten")
 		}
-		if must(f.Install(usual())); textOf(f) != textOf(clean) {
+		if check.Must(f.Install(usual())); textOf(f) != textOf(clean) {
 			t.Errorf("got %q", textOf(f))
 		}
 	}
@@ -179,14 +166,14 @@ func TestAByteOrderMarkIsDropped(t *testing.T) {
 func TestALinkAndAModeAreKept(t *testing.T) {
 	target := fileWith(t, "claude", "")
 	link := settings.File{Agent: target.Agent, Path: filepath.Join(t.TempDir(), "link.json")}
-	check(t, os.Chmod(target.Path, 0o664))
-	check(t, os.Symlink(target.Path, link.Path))
-	must(link.Install(usual()))
-	beside := must(os.ReadDir(filepath.Dir(target.Path)))
-	if must(os.Readlink(link.Path)) != target.Path || must(os.Stat(target.Path)).Mode() != 0o664 || must(target.Inspect()).Program == "" || len(beside) != 1 {
+	check.NoError(t, os.Chmod(target.Path, 0o664))
+	check.NoError(t, os.Symlink(target.Path, link.Path))
+	check.Must(link.Install(usual()))
+	beside := check.Must(os.ReadDir(filepath.Dir(target.Path)))
+	if check.Must(os.Readlink(link.Path)) != target.Path || check.Must(os.Stat(target.Path)).Mode() != 0o664 || check.Must(target.Inspect()).Program == "" || len(beside) != 1 {
 		t.Errorf("got %v, holding %s", beside, textOf(target))
 	}
-	check(t, os.Remove(target.Path))
+	check.NoError(t, os.Remove(target.Path))
 	if _, err := link.Install(usual()); err == nil || !strings.Contains(err.Error(), "leads nowhere") {
 		t.Errorf("got %v", err)
 	}
@@ -195,11 +182,11 @@ func TestALinkAndAModeAreKept(t *testing.T) {
 func TestTheCommandSurvivesAShellAndFailsClosed(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), `it's $HOME "a" ;b`)
 	program, project := filepath.Join(dir, "assent"), "$(touch x) ${A} `y` \\ *\n"
-	check(t, os.Mkdir(dir, 0o700))
-	check(t, os.WriteFile(program, []byte("#!/bin/sh\nprintf '%s|' \"$@\"\n"), 0o700))
+	check.NoError(t, os.Mkdir(dir, 0o700))
+	check.NoError(t, os.WriteFile(program, []byte("#!/bin/sh\nprintf '%s|' \"$@\"\n"), 0o700))
 	f := fileWith(t, "gemini", "")
-	must(f.Install(settings.Command{Program: program, Flags: []string{"--project", project}, Timeout: time.Hour}))
-	if text := textOf(f); strings.Contains(text, "$HOME") || strings.Contains(text, "${") || must(f.Inspect()).Program != program {
+	check.Must(f.Install(settings.Command{Program: program, Flags: []string{"--project", project}, Timeout: time.Hour}))
+	if text := textOf(f); strings.Contains(text, "$HOME") || strings.Contains(text, "${") || check.Must(f.Inspect()).Program != program {
 		t.Errorf("an agent would expand a variable in %s", text)
 	}
 	run := func(event string) (string, int) {
@@ -215,7 +202,7 @@ func TestTheCommandSurvivesAShellAndFailsClosed(t *testing.T) {
 		func() error { return os.WriteFile(program, []byte("#!/bin/sh\nkill -9 $$\n"), 0o700) },
 		func() error { return os.Remove(program) },
 	} {
-		check(t, damage())
+		check.NoError(t, damage())
 		output, before := run("BeforeTool")
 		if _, after := run("AfterTool"); before != 2 || after != 0 || !strings.Contains(output, "Assent blocked this call") {
 			t.Errorf("got %q; status %d before the call, and %d after", output, before, after)
@@ -234,9 +221,9 @@ func TestInspectFindsWhatWouldLetACallThrough(t *testing.T) {
 		{"codex", `"timeout"`, `"other"`, "shorter"},
 	} {
 		f := fileWith(t, c.agent, `{"a": true}`)
-		must(f.Install(usual()))
-		check(t, os.WriteFile(f.Path, []byte(strings.ReplaceAll(textOf(f), c.old, c.edited)), 0o600))
-		if status := must(f.Inspect()); !strings.Contains(status.Fault, c.fault) {
+		check.Must(f.Install(usual()))
+		check.NoError(t, os.WriteFile(f.Path, []byte(strings.ReplaceAll(textOf(f), c.old, c.edited)), 0o600))
+		if status := check.Must(f.Inspect()); !strings.Contains(status.Fault, c.fault) {
 			t.Errorf("got %+v, want %q", status, c.fault)
 		}
 	}
@@ -253,7 +240,7 @@ func TestWhereTheUsersSettingsAre(t *testing.T) {
 		}
 		var got string
 		for _, agent := range hook.Agents() {
-			got += must(settings.ForUser(agent)).Path + " "
+			got += check.Must(settings.ForUser(agent)).Path + " "
 		}
 		if got != want {
 			t.Errorf("got %s, want %s", got, want)

@@ -8,6 +8,7 @@ import (
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 )
 
 func (s *scene) startSend() <-chan error {
@@ -20,13 +21,13 @@ func TestFaultsMatchByMethodChatAndCount(t *testing.T) {
 	s := newScene(t, unlimited)
 	s.NewGroup(groupID, "Ops")
 	s.Inject(telegramtest.Fault{Method: "sendMessage", Chat: 111, Times: 2, RetryAfter: 3})
-	must(s.bot.SendChatAction(111, "typing", nil))
-	check(t, s.send(groupID))
+	check.Must(s.bot.SendChatAction(111, "typing", nil))
+	check.NoError(t, s.send(groupID))
 	for range 2 {
-		equal(t, refused(t, s.send(111), 429, "retry after 3").RetryAfter, 3)
+		check.DeepEqual(t, refused(t, s.send(111), 429, "retry after 3").RetryAfter, 3)
 	}
-	check(t, s.send(111))
-	equal(t, len(s.dm.Messages()), 1)
+	check.NoError(t, s.send(111))
+	check.DeepEqual(t, len(s.dm.Messages()), 1)
 
 	fault := s.Inject(telegramtest.Fault{Status: 500})
 	for range 3 {
@@ -34,7 +35,7 @@ func TestFaultsMatchByMethodChatAndCount(t *testing.T) {
 	}
 	fault.Clear()
 	fault.Clear()
-	check(t, s.send(111))
+	check.NoError(t, s.send(111))
 }
 
 func TestFaultsWithAndWithoutEffect(t *testing.T) {
@@ -52,9 +53,9 @@ func TestFaultsWithAndWithoutEffect(t *testing.T) {
 			s := newScene(t, unlimited)
 			s.Inject(c.fault)
 			failsWith(t, s.send(111), c.err)
-			call := must(s.WaitCall(s.ctx, func(c telegramtest.Call) bool { return c.Chat == 111 }))
-			equal(t, call.Params["text"], "hello")
-			equal(t, []int{call.Status, len(s.dm.Messages())}, []int{c.status, c.messages})
+			call := check.Must(s.WaitCall(s.ctx, func(c telegramtest.Call) bool { return c.Chat == 111 }))
+			check.DeepEqual(t, call.Params["text"], "hello")
+			check.DeepEqual(t, []int{call.Status, len(s.dm.Messages())}, []int{c.status, c.messages})
 		})
 	}
 }
@@ -64,13 +65,13 @@ func TestHold(t *testing.T) {
 		s := newScene(t, unlimited)
 		hold := s.Inject(telegramtest.Fault{Method: "sendMessage", Hold: true, AfterEffect: afterEffect})
 		done := s.startSend()
-		check(t, hold.Wait(s.ctx, 1))
-		must(s.bot.GetMe(nil))
-		equal(t, len(s.dm.Messages()), whileHeld)
-		equal(t, s.Calls()[0].String(), "sendMessage to 111: in flight")
+		check.NoError(t, hold.Wait(s.ctx, 1))
+		check.Must(s.bot.GetMe(nil))
+		check.DeepEqual(t, len(s.dm.Messages()), whileHeld)
+		check.DeepEqual(t, s.Calls()[0].String(), "sendMessage to 111: in flight")
 		hold.Clear()
-		check(t, <-done)
-		equal(t, len(s.dm.Messages()), 1)
+		check.NoError(t, <-done)
+		check.DeepEqual(t, len(s.dm.Messages()), 1)
 	}
 }
 
@@ -84,22 +85,22 @@ func TestDelayedCallLandsAfterItsClientGaveUp(t *testing.T) {
 	}()
 	_, err := s.bot.SendMessageWithContext(ctx, 111, "late", nil)
 	failsWith(t, err, "context canceled")
-	equal(t, s.dm.Messages(), nil)
+	check.DeepEqual(t, s.dm.Messages(), nil)
 	s.clock.Advance(time.Minute)
-	equal(t, must(s.dm.WaitMessage(s.ctx, telegramtest.BotSaid("late"))).ID, 1)
+	check.DeepEqual(t, check.Must(s.dm.WaitMessage(s.ctx, telegramtest.BotSaid("late"))).ID, 1)
 }
 
 func TestCloseEndsCallsAndWaits(t *testing.T) {
 	s := newScene(t, unlimited)
 	hold := s.Inject(telegramtest.Fault{Method: "sendMessage", Hold: true})
 	sent, poll := s.startSend(), s.startPoll(gotgbot.GetUpdatesOpts{Timeout: 30})
-	check(t, hold.Wait(s.ctx, 1))
-	check(t, s.WaitPoll(s.ctx))
+	check.NoError(t, hold.Wait(s.ctx, 1))
+	check.NoError(t, s.WaitPoll(s.ctx))
 	s.Close()
 	<-poll
 	failsWith(t, <-sent, "failed to execute")
 	failsWith(t, s.WaitPoll(s.ctx), "the emulator was closed")
-	equal(t, s.dm.Messages(), nil)
+	check.DeepEqual(t, s.dm.Messages(), nil)
 }
 
 func TestFailedWaitsDescribeTheState(t *testing.T) {

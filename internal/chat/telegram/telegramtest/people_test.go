@@ -8,6 +8,7 @@ import (
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestPrivacyMode(t *testing.T) {
@@ -16,15 +17,15 @@ func TestPrivacyMode(t *testing.T) {
 	heard := func(text string, options ...telegramtest.SayOption) bool {
 		return ops.Say(s.ana, text, options...).Update != 0
 	}
-	equal(t, []bool{heard("hi"), heard("/bind"), heard("/bind@other_bot"), heard("/bind@Assent_Test_Bot")}, []bool{false, false, false, true})
+	check.DeepEqual(t, []bool{heard("hi"), heard("/bind"), heard("/bind@other_bot"), heard("/bind@Assent_Test_Bot")}, []bool{false, false, false, true})
 	card := s.card(ops)
-	equal(t, []bool{heard("hi"), heard("do /bind"), heard("/bind"), heard("no", telegramtest.ReplyTo(card.ID))}, []bool{false, false, true, true})
+	check.DeepEqual(t, []bool{heard("hi"), heard("do /bind"), heard("/bind"), heard("no", telegramtest.ReplyTo(card.ID))}, []bool{false, false, true, true})
 	ops.Say(telegramtest.User{ID: 5, IsBot: true}, "another bot")
-	equal(t, heard("/bind"), false)
+	check.DeepEqual(t, heard("/bind"), false)
 	ops.SetAdmin(s.ana)
-	equal(t, heard("hi"), true)
+	check.DeepEqual(t, heard("hi"), true)
 	ops.RemoveBot(s.ana)
-	equal(t, heard("/bind@assent_test_bot"), false)
+	check.DeepEqual(t, heard("/bind@assent_test_bot"), false)
 }
 
 func TestSendersThatAreNotWhatTheySeem(t *testing.T) {
@@ -34,18 +35,18 @@ func TestSendersThatAreNotWhatTheySeem(t *testing.T) {
 		ops.Say(s.ana, "/pause now", options...)
 		return s.next().Message
 	}
-	equal(t, say().Entities, []gotgbot.MessageEntity{{Type: "bot_command", Length: 6}})
+	check.DeepEqual(t, say().Entities, []gotgbot.MessageEntity{{Type: "bot_command", Length: 6}})
 	m := say(telegramtest.Anonymously())
-	equal(t, []int64{m.From.Id, m.SenderChat.Id}, []int64{1087968824, superID})
+	check.DeepEqual(t, []int64{m.From.Id, m.SenderChat.Id}, []int64{1087968824, superID})
 	m = say(telegramtest.AsChannel(-7, "News"))
-	equal(t, []int64{m.From.Id, m.SenderChat.Id}, []int64{136817688, -7})
-	equal(t, say(telegramtest.ForwardedFrom(s.NewUser(222, "Ben", ""))).ForwardOrigin.MergeMessageOrigin().SenderUser.Id, 222)
-	equal(t, say(telegramtest.ViaBot(telegramtest.User{ID: 5, IsBot: true})).ViaBot.Id, 5)
+	check.DeepEqual(t, []int64{m.From.Id, m.SenderChat.Id}, []int64{136817688, -7})
+	check.DeepEqual(t, say(telegramtest.ForwardedFrom(s.NewUser(222, "Ben", ""))).ForwardOrigin.MergeMessageOrigin().SenderUser.Id, 222)
+	check.DeepEqual(t, say(telegramtest.ViaBot(telegramtest.User{ID: 5, IsBot: true})).ViaBot.Id, 5)
 	m = say(telegramtest.ReplyTo(2))
-	equal(t, []int64{m.MessageThreadId, m.ReplyToMessage.MessageId}, []int64{2, 2})
-	equal(t, m.IsTopicMessage, false)
+	check.DeepEqual(t, []int64{m.MessageThreadId, m.ReplyToMessage.MessageId}, []int64{2, 2})
+	check.DeepEqual(t, m.IsTopicMessage, false)
 	ops.Edit(1, "/resume")
-	equal(t, s.next().EditedMessage.Text, "/resume")
+	check.DeepEqual(t, s.next().EditedMessage.Text, "/resume")
 }
 
 func TestForumTopics(t *testing.T) {
@@ -53,19 +54,19 @@ func TestForumTopics(t *testing.T) {
 	forum := s.NewForum(superID, "Forum", 2493)
 	said := forum.Say(s.ana, "hi", telegramtest.InTopic(2493))
 	m := s.next().Message
-	equal(t, []int64{m.MessageThreadId, m.ReplyToMessage.MessageId}, []int64{2493, 2493})
-	equal(t, m.IsTopicMessage && m.Chat.IsForum, true)
+	check.DeepEqual(t, []int64{m.MessageThreadId, m.ReplyToMessage.MessageId}, []int64{2493, 2493})
+	check.DeepEqual(t, m.IsTopicMessage && m.Chat.IsForum, true)
 	forum.Say(s.ana, "general")
-	equal(t, s.next().Message.MessageThreadId, 0)
+	check.DeepEqual(t, s.next().Message.MessageThreadId, 0)
 
-	must(s.bot.SendMessage(superID, "a", &gotgbot.SendMessageOpts{MessageThreadId: 2493}))
-	must(s.bot.SendMessage(superID, "b", &gotgbot.SendMessageOpts{ReplyParameters: &gotgbot.ReplyParameters{MessageId: said.ID}}))
-	must(s.bot.SendMessage(superID, "c", &gotgbot.SendMessageOpts{ReplyParameters: &gotgbot.ReplyParameters{MessageId: 9, AllowSendingWithoutReply: true}}))
+	check.Must(s.bot.SendMessage(superID, "a", &gotgbot.SendMessageOpts{MessageThreadId: 2493}))
+	check.Must(s.bot.SendMessage(superID, "b", &gotgbot.SendMessageOpts{ReplyParameters: &gotgbot.ReplyParameters{MessageId: said.ID}}))
+	check.Must(s.bot.SendMessage(superID, "c", &gotgbot.SendMessageOpts{ReplyParameters: &gotgbot.ReplyParameters{MessageId: 9, AllowSendingWithoutReply: true}}))
 	sent := forum.BotMessages()
-	equal(t, []int64{sent[0].Topic, sent[1].Topic, sent[1].ReplyTo, sent[2].Topic}, []int64{2493, 2493, said.ID, 0})
+	check.DeepEqual(t, []int64{sent[0].Topic, sent[1].Topic, sent[1].ReplyTo, sent[2].Topic}, []int64{2493, 2493, said.ID, 0})
 
 	s.NewGroup(groupID, "Ops")
-	equal(t, must(s.bot.SendMessage(groupID, "a", &gotgbot.SendMessageOpts{MessageThreadId: 2493})).MessageThreadId, 0)
+	check.DeepEqual(t, check.Must(s.bot.SendMessage(groupID, "a", &gotgbot.SendMessageOpts{MessageThreadId: 2493})).MessageThreadId, 0)
 }
 
 func TestRemovedBot(t *testing.T) {
@@ -76,11 +77,11 @@ func TestRemovedBot(t *testing.T) {
 		s.NewSupergroup(superID, "Ops"): "bot was kicked from the supergroup chat",
 	} {
 		chat.RemoveBot(s.ana)
-		equal(t, s.next().MyChatMember.NewChatMember.GetStatus(), "kicked")
+		check.DeepEqual(t, s.next().MyChatMember.NewChatMember.GetStatus(), "kicked")
 		refused(t, s.send(chat.ID()), 403, want)
 		chat.AddBot(s.ana)
-		equal(t, s.next().MyChatMember.NewChatMember.GetStatus(), "member")
-		check(t, s.send(chat.ID()))
+		check.DeepEqual(t, s.next().MyChatMember.NewChatMember.GetStatus(), "member")
+		check.NoError(t, s.send(chat.ID()))
 	}
 }
 
@@ -88,10 +89,10 @@ func TestUpgrade(t *testing.T) {
 	s := newScene(t, unlimited)
 	next, last := s.NewGroup(groupID, "Ops").Upgrade(s.ana, superID)
 	updates := s.poll()
-	equal(t, []int64{updates[0].Message.MigrateToChatId, updates[1].Message.MigrateFromChatId, updates[1].UpdateId}, []int64{superID, groupID, int64(last)})
-	equal(t, refused(t, s.send(groupID), 400, "upgraded to a supergroup").MigrateToChatId, superID)
-	check(t, s.send(superID))
-	equal(t, s.Chat(superID) == next && len(next.Messages()) == 1, true)
+	check.DeepEqual(t, []int64{updates[0].Message.MigrateToChatId, updates[1].Message.MigrateFromChatId, updates[1].UpdateId}, []int64{superID, groupID, int64(last)})
+	check.DeepEqual(t, refused(t, s.send(groupID), 400, "upgraded to a supergroup").MigrateToChatId, superID)
+	check.NoError(t, s.send(superID))
+	check.DeepEqual(t, s.Chat(superID) == next && len(next.Messages()) == 1, true)
 }
 
 func TestTapIsAnsweredOnceAndInTime(t *testing.T) {
@@ -104,32 +105,32 @@ func TestTapIsAnsweredOnceAndInTime(t *testing.T) {
 		return err
 	}
 
-	tap := must(s.Tap(s.ana, card, "Approve"))
+	tap := check.Must(s.Tap(s.ana, card, "Approve"))
 	query := s.next().CallbackQuery
-	equal(t, query.Message.(gotgbot.Message).From.Id, telegramtest.BotID)
+	check.DeepEqual(t, query.Message.(gotgbot.Message).From.Id, telegramtest.BotID)
 	s.clock.Advance(15 * time.Second)
 	refused(t, answer(query, strings.Repeat("a", 201)), 400, "MESSAGE_TOO_LONG")
-	check(t, answer(query, "Done"))
+	check.NoError(t, answer(query, "Done"))
 	refused(t, answer(query, "Again"), 400, "query is too old")
-	equal(t, must(tap.Wait(s.ctx)), telegramtest.Toast{Text: "Done", Alert: true})
+	check.DeepEqual(t, check.Must(tap.Wait(s.ctx)), telegramtest.Toast{Text: "Done", Alert: true})
 
 	late := s.TapData(s.ana, card, "forged")
 	query = s.next().CallbackQuery
-	equal(t, query.Data, "forged")
+	check.DeepEqual(t, query.Data, "forged")
 	s.clock.Advance(16 * time.Second)
 	refused(t, answer(query, "Done"), 400, "query is too old")
 	_, answered := late.Toast()
-	equal(t, answered, false)
+	check.DeepEqual(t, answered, false)
 }
 
 func TestInaccessibleMessages(t *testing.T) {
 	s := newScene(t, unlimited)
 	card := s.card(s.dm)
 	s.TapInaccessible(s.ana, card, "yes")
-	equal(t, s.next().CallbackQuery.Message.(gotgbot.InaccessibleMessage).MessageId, card.ID)
+	check.DeepEqual(t, s.next().CallbackQuery.Message.(gotgbot.InaccessibleMessage).MessageId, card.ID)
 	s.dm.Delete(card.ID)
-	must(s.Tap(s.ana, card, "Approve"))
-	equal(t, s.next().CallbackQuery.Message.(gotgbot.InaccessibleMessage).Chat.Id, 111)
+	check.Must(s.Tap(s.ana, card, "Approve"))
+	check.DeepEqual(t, s.next().CallbackQuery.Message.(gotgbot.InaccessibleMessage).Chat.Id, 111)
 }
 
 func TestImpossibleScenesPanicAndLeaveTheServerUsable(t *testing.T) {
@@ -143,9 +144,9 @@ func TestImpossibleScenesPanicAndLeaveTheServerUsable(t *testing.T) {
 		"broken update":     func() { s.Push("message", "{") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			defer func() { equal(t, recover() != nil, true) }()
+			defer func() { check.DeepEqual(t, recover() != nil, true) }()
 			set()
 		})
 	}
-	equal(t, len(s.poll()), 0)
+	check.DeepEqual(t, len(s.poll()), 0)
 }

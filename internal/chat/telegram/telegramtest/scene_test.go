@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/test/check"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -44,7 +44,7 @@ func newScene(t *testing.T, opts telegramtest.Options) *scene {
 	t.Cleanup(cancel)
 	s := &scene{t: t, ctx: ctx, clock: clock.NewFake()}
 	opts.Clock = s.clock
-	s.Server = must(telegramtest.Start(opts))
+	s.Server = check.Must(telegramtest.Start(opts))
 	t.Cleanup(s.Close)
 	s.bot = newBot(s.Server)
 	s.ana = s.NewUser(111, "Ana", "ana")
@@ -53,7 +53,7 @@ func newScene(t *testing.T, opts telegramtest.Options) *scene {
 }
 
 func newBot(tg *telegramtest.Server) *gotgbot.Bot {
-	return must(gotgbot.NewBot(tg.Token(), &gotgbot.BotOpts{
+	return check.Must(gotgbot.NewBot(tg.Token(), &gotgbot.BotOpts{
 		DisableTokenCheck: true,
 		BotClient:         &gotgbot.BaseBotClient{DefaultRequestOpts: &gotgbot.RequestOpts{APIURL: tg.URL(), Timeout: time.Minute}},
 	}))
@@ -64,8 +64,8 @@ func approveButton() gotgbot.InlineKeyboardMarkup {
 }
 
 func (s *scene) card(chat *telegramtest.Chat) telegramtest.Message {
-	must(s.bot.SendMessage(chat.ID(), "May I?", &gotgbot.SendMessageOpts{ReplyMarkup: approveButton()}))
-	return must(chat.WaitMessage(s.ctx, telegramtest.HasButton("Approve")))
+	check.Must(s.bot.SendMessage(chat.ID(), "May I?", &gotgbot.SendMessageOpts{ReplyMarkup: approveButton()}))
+	return check.Must(chat.WaitMessage(s.ctx, telegramtest.HasButton("Approve")))
 }
 
 func (s *scene) send(chat int64) error {
@@ -80,7 +80,7 @@ func (s *scene) edit(m telegramtest.Message, text string) error {
 
 // poll confirms the last batch and fetches the next, without waiting.
 func (s *scene) poll() []gotgbot.Update {
-	updates := must(s.bot.GetUpdates(&gotgbot.GetUpdatesOpts{Offset: s.offset}))
+	updates := check.Must(s.bot.GetUpdates(&gotgbot.GetUpdatesOpts{Offset: s.offset}))
 	if len(updates) > 0 {
 		s.offset = updates[len(updates)-1].UpdateId + 1
 	}
@@ -120,13 +120,13 @@ type answer struct {
 
 func (s *scene) raw(path, contentType, body string) answer {
 	s.t.Helper()
-	req := must(http.NewRequestWithContext(s.ctx, http.MethodPost, s.URL()+path, strings.NewReader(body)))
+	req := check.Must(http.NewRequestWithContext(s.ctx, http.MethodPost, s.URL()+path, strings.NewReader(body)))
 	req.Header.Set("Content-Type", contentType)
 	resp, err := http.DefaultClient.Do(req)
-	check(s.t, err)
+	check.NoError(s.t, err)
 	defer func() { _ = resp.Body.Close() }()
 	a := answer{header: resp.Header}
-	check(s.t, json.NewDecoder(resp.Body).Decode(&a))
+	check.NoError(s.t, json.NewDecoder(resp.Body).Decode(&a))
 	if a.OK != (resp.StatusCode == http.StatusOK) || !a.OK && a.Code != resp.StatusCode {
 		s.t.Fatalf("HTTP %d carries %+v", resp.StatusCode, a)
 	}
@@ -136,27 +136,6 @@ func (s *scene) raw(path, contentType, body string) answer {
 func (s *scene) call(method, body string) answer {
 	s.t.Helper()
 	return s.raw("/bot"+s.Token()+"/"+method, "application/json", body)
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func equal[T any](t *testing.T, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Fatalf("got %+v, want %+v", got, want)
-	}
 }
 
 func failsWith(t *testing.T, err error, part string) {

@@ -9,6 +9,7 @@ import (
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestEveryEncodingSendsTheSameMessage(t *testing.T) {
@@ -17,12 +18,12 @@ func TestEveryEncodingSendsTheSameMessage(t *testing.T) {
 	s.raw(path+"?chat_id=111&text=hello", "", "")
 	s.raw(path, "application/x-www-form-urlencoded", "chat_id=111&text=hello")
 	s.call("sendMessage", `{"chat_id":"111","text":"hello","entities":"{broken","unknown":1}`)
-	check(t, s.send(111))
-	equal(t, len(s.dm.BotMessages()), 4)
+	check.NoError(t, s.send(111))
+	check.DeepEqual(t, len(s.dm.BotMessages()), 4)
 	for _, m := range s.dm.Messages() {
-		equal(t, m.Text, "hello")
+		check.DeepEqual(t, m.Text, "hello")
 	}
-	equal(t, len(s.Calls("sendMessage")), 4)
+	check.DeepEqual(t, len(s.Calls("sendMessage")), 4)
 }
 
 func TestTransportRefusals(t *testing.T) {
@@ -34,11 +35,11 @@ func TestTransportRefusals(t *testing.T) {
 		"/bot05:x/getMe":               "Unauthorized: invalid token specified",
 		"/bot/getMe":                   "Unauthorized: invalid token specified",
 	} {
-		equal(t, s.raw(path, "", "").Description, want)
+		check.DeepEqual(t, s.raw(path, "", "").Description, want)
 	}
-	equal(t, s.call("getMe", "{").Code, 400)
-	me := must(s.bot.GetMe(nil))
-	equal(t, fmt.Sprint(me.Id, me.Username, me.IsBot, me.CanReadAllGroupMessages), fmt.Sprint(telegramtest.BotID, telegramtest.BotUsername, true, false))
+	check.DeepEqual(t, s.call("getMe", "{").Code, 400)
+	me := check.Must(s.bot.GetMe(nil))
+	check.DeepEqual(t, fmt.Sprint(me.Id, me.Username, me.IsBot, me.CanReadAllGroupMessages), fmt.Sprint(telegramtest.BotID, telegramtest.BotUsername, true, false))
 }
 
 func TestRefusalsUseTelegramsWords(t *testing.T) {
@@ -91,31 +92,31 @@ func TestRefusalsUseTelegramsWords(t *testing.T) {
 			t.Errorf("%s %.80s: got %q, want %q", c[0], c[1], got.Description, c[2])
 		}
 	}
-	equal(t, len(s.dm.Messages()), 3)
-	equal(t, s.dm.Messages()[0].Edits, 0)
+	check.DeepEqual(t, len(s.dm.Messages()), 3)
+	check.DeepEqual(t, s.dm.Messages()[0].Edits, 0)
 }
 
 func TestEditsReplaceButtonsAndPreview(t *testing.T) {
 	s := newScene(t, unlimited)
-	must(s.bot.SendMessage(111, "see example.com", &gotgbot.SendMessageOpts{
+	check.Must(s.bot.SendMessage(111, "see example.com", &gotgbot.SendMessageOpts{
 		ReplyMarkup: approveButton(), LinkPreviewOptions: &gotgbot.LinkPreviewOptions{IsDisabled: true},
 	}))
 	before := s.dm.Messages()[0]
-	equal(t, before.Preview, "")
+	check.DeepEqual(t, before.Preview, "")
 
-	check(t, s.edit(before, "see example.org"))
+	check.NoError(t, s.edit(before, "see example.org"))
 	after := s.dm.Messages()[0]
-	equal(t, fmt.Sprint(after.Preview, " ", after.Edits, len(after.Buttons), len(before.Buttons)), "example.org 1 0 1")
+	check.DeepEqual(t, fmt.Sprint(after.Preview, " ", after.Edits, len(after.Buttons), len(before.Buttons)), "example.org 1 0 1")
 	refused(t, s.edit(before, "see example.org\n"), 400, "message is not modified")
 
 	edited, _, err := s.bot.EditMessageReplyMarkup(&gotgbot.EditMessageReplyMarkupOpts{ChatId: 111, MessageId: 1, ReplyMarkup: approveButton()})
-	check(t, err)
-	equal(t, *edited.ReplyMarkup, approveButton())
-	equal(t, edited.EditDate, s.clock.Now().Unix())
+	check.NoError(t, err)
+	check.DeepEqual(t, *edited.ReplyMarkup, approveButton())
+	check.DeepEqual(t, edited.EditDate, s.clock.Now().Unix())
 
 	s.dm.Delete(1)
 	refused(t, s.edit(before, "gone"), 400, "message to edit not found")
-	equal(t, s.dm.Messages(), nil)
+	check.DeepEqual(t, s.dm.Messages(), nil)
 }
 
 func TestExcessButtonsVanishSilently(t *testing.T) {
@@ -123,7 +124,7 @@ func TestExcessButtonsVanishSilently(t *testing.T) {
 	row := `[{"text":"","callback_data":"x"}` + strings.Repeat(`,{"text":"b","callback_data":"x"}`, 9) + `]`
 	s.call("sendMessage", `{"chat_id":111,"text":"hi","reply_markup":{"inline_keyboard":[`+strings.Repeat(row+",", 14)+`[]]}}`)
 	rows := s.dm.Messages()[0].Buttons
-	equal(t, []int{len(rows), len(rows[0]), len(rows[12])}, []int{13, 8, 4})
+	check.DeepEqual(t, []int{len(rows), len(rows[0]), len(rows[12])}, []int{13, 8, 4})
 }
 
 func TestDocuments(t *testing.T) {
@@ -131,10 +132,10 @@ func TestDocuments(t *testing.T) {
 	upload := func(data, caption string) (*gotgbot.Message, error) {
 		return s.bot.SendDocument(111, gotgbot.InputFileByReader("args.txt", strings.NewReader(data)), &gotgbot.SendDocumentOpts{Caption: caption})
 	}
-	sent := must(upload("a\r\n\x00", "Arguments"))
-	equal(t, sent.Caption+" "+sent.Document.FileName, "Arguments args.txt")
+	sent := check.Must(upload("a\r\n\x00", "Arguments"))
+	check.DeepEqual(t, sent.Caption+" "+sent.Document.FileName, "Arguments args.txt")
 	m := s.dm.Messages()[0]
-	equal(t, *m.Document, telegramtest.Document{Name: "args.txt", Data: []byte("a\r\n\x00")})
+	check.DeepEqual(t, *m.Document, telegramtest.Document{Name: "args.txt", Data: []byte("a\r\n\x00")})
 	refused(t, s.edit(m, "text"), 400, "there is no text in the message to edit")
 	_, err := upload("a", strings.Repeat("a", 1025))
 	refused(t, err, 400, "message caption is too long")
@@ -144,44 +145,44 @@ func TestDocuments(t *testing.T) {
 
 func TestMenuAndChatAction(t *testing.T) {
 	s := newScene(t, unlimited)
-	must(s.bot.SetMyCommands([]gotgbot.BotCommand{{Command: "help", Description: "Help"}}, &gotgbot.SetMyCommandsOpts{Scope: gotgbot.BotCommandScopeAllGroupChats{}}))
-	equal(t, s.Commands("all_group_chats"), []telegramtest.Command{{Command: "help", Description: "Help"}})
-	equal(t, s.Commands("default"), nil)
-	equal(t, must(s.bot.SendChatAction(111, "typing", nil)), true)
+	check.Must(s.bot.SetMyCommands([]gotgbot.BotCommand{{Command: "help", Description: "Help"}}, &gotgbot.SetMyCommandsOpts{Scope: gotgbot.BotCommandScopeAllGroupChats{}}))
+	check.DeepEqual(t, s.Commands("all_group_chats"), []telegramtest.Command{{Command: "help", Description: "Help"}})
+	check.DeepEqual(t, s.Commands("default"), nil)
+	check.DeepEqual(t, check.Must(s.bot.SendChatAction(111, "typing", nil)), true)
 }
 
 func TestRateLimits(t *testing.T) {
 	t.Run("in a chat", func(t *testing.T) {
 		s := newScene(t, telegramtest.Options{})
 		for range 5 {
-			check(t, s.send(111))
+			check.NoError(t, s.send(111))
 		}
-		equal(t, refused(t, s.edit(s.dm.Messages()[0], "new"), 429, "Too Many Requests: retry after 1").RetryAfter, 1)
+		check.DeepEqual(t, refused(t, s.edit(s.dm.Messages()[0], "new"), 429, "Too Many Requests: retry after 1").RetryAfter, 1)
 		s.clock.Advance(time.Second)
-		check(t, s.send(111))
-		equal(t, s.call("sendMessage", `{"chat_id":111,"text":"hi"}`).header.Get("Retry-After"), "1")
-		equal(t, len(s.dm.Messages()), 6)
+		check.NoError(t, s.send(111))
+		check.DeepEqual(t, s.call("sendMessage", `{"chat_id":111,"text":"hi"}`).header.Get("Retry-After"), "1")
+		check.DeepEqual(t, len(s.dm.Messages()), 6)
 	})
 	t.Run("in a group", func(t *testing.T) {
 		s := newScene(t, telegramtest.Options{})
 		s.NewGroup(groupID, "Ops")
 		for range 20 {
-			check(t, s.send(groupID))
-			check(t, s.send(111))
+			check.NoError(t, s.send(groupID))
+			check.NoError(t, s.send(111))
 			s.clock.Advance(time.Second)
 		}
-		check(t, s.send(111))
+		check.NoError(t, s.send(111))
 		refused(t, s.send(groupID), 429, "retry after 40")
 		s.clock.Advance(40 * time.Second)
-		check(t, s.send(groupID))
+		check.NoError(t, s.send(groupID))
 	})
 	t.Run("overall", func(t *testing.T) {
 		s := newScene(t, telegramtest.Options{})
 		for i := range int64(30) {
-			check(t, s.send(s.NewGroup(-1-i, "Ops").ID()))
+			check.NoError(t, s.send(s.NewGroup(-1-i, "Ops").ID()))
 		}
 		refused(t, s.send(111), 429, "retry after 1")
 		s.clock.Advance(time.Second)
-		check(t, s.send(111))
+		check.NoError(t, s.send(111))
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 )
 
 type spans = []telegramtest.Entity
@@ -48,9 +49,9 @@ func TestRenderCleansAndRepairs(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got, err := telegramtest.Render(c.text, c.entities)
-			check(t, err)
-			equal(t, got.Text, c.want)
-			equal(t, covered(got.Text, got.Entities), c.marked)
+			check.NoError(t, err)
+			check.DeepEqual(t, got.Text, c.want)
+			check.DeepEqual(t, covered(got.Text, got.Entities), c.marked)
 		})
 	}
 }
@@ -93,9 +94,9 @@ func TestAutomaticEntitiesFormOnlyOutsideCode(t *testing.T) {
 		"4242 4242 4242 4241 a/b /usr/bin 1.5": "",
 	} {
 		length := len(utf16.Encode([]rune(text)))
-		equal(t, covered(text, must(telegramtest.Render(text, nil)).Auto), want)
-		equal(t, covered(text, must(telegramtest.Render(text, spans{span("blockquote", 0, length)})).Auto), want)
-		equal(t, must(telegramtest.Render(text, spans{span("pre", 0, length)})).Auto, nil)
+		check.DeepEqual(t, covered(text, check.Must(telegramtest.Render(text, nil)).Auto), want)
+		check.DeepEqual(t, covered(text, check.Must(telegramtest.Render(text, spans{span("blockquote", 0, length)})).Auto), want)
+		check.DeepEqual(t, check.Must(telegramtest.Render(text, spans{span("pre", 0, length)})).Auto, nil)
 	}
 }
 
@@ -104,9 +105,9 @@ func TestEntityPastTheHundredthProtectsNothing(t *testing.T) {
 	for i := range 100 {
 		entities = append(entities, span("code", 2*i, 1))
 	}
-	got := must(telegramtest.Render(strings.Repeat("a ", 100)+"/pause", append(entities, span("pre", 200, 6))))
-	equal(t, got.Entities, entities)
-	equal(t, covered(got.Text, got.Auto), "bot_command=/pause")
+	got := check.Must(telegramtest.Render(strings.Repeat("a ", 100)+"/pause", append(entities, span("pre", 200, 6))))
+	check.DeepEqual(t, got.Entities, entities)
+	check.DeepEqual(t, covered(got.Text, got.Auto), "bot_command=/pause")
 }
 
 func TestRenderedEntitiesAreAlwaysValid(t *testing.T) {
@@ -128,9 +129,9 @@ func TestRenderedEntitiesAreAlwaysValid(t *testing.T) {
 		}
 		accepted++
 		again, err := telegramtest.Render(first.Text, first.Entities)
-		check(t, err)
-		equal(t, strings.TrimLeft(again.Text, " \n"), strings.TrimLeft(first.Text, " \n"))
-		equal(t, covered(again.Text, again.Entities), covered(first.Text, first.Entities))
+		check.NoError(t, err)
+		check.DeepEqual(t, strings.TrimLeft(again.Text, " \n"), strings.TrimLeft(first.Text, " \n"))
+		check.DeepEqual(t, covered(again.Text, again.Entities), covered(first.Text, first.Entities))
 	}
 	if accepted < 1000 {
 		t.Fatalf("only %d texts were accepted", accepted)
