@@ -27,7 +27,7 @@ func (a *app) administer(
 	open func(context.Context, *config.Config) (*store.Store, error), do func(context.Context, database, []string) error,
 ) runner {
 	return func(cmd *cobra.Command, args []string) error {
-		c, err := a.config()
+		c, err := a.Config()
 		if err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (a *app) administer(
 func (a *app) inOwnHome(cmd *cobra.Command) *cobra.Command {
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := a.config()
+		c, err := a.Config()
 		if err != nil {
 			return err
 		}

@@ -16,7 +16,7 @@ func (a *app) backupCommand() *cobra.Command {
 			"The home's other files, such as assent.toml and agent.token, are not in it.",
 		Example: "  assent backup /var/backups/assent/monday.db",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := a.config()
+			c, err := a.Config()
 			if err != nil {
 				return err
 			}
@@ -37,7 +37,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			"The restored gate is paused, since what was revoked after the backup is valid again.",
 		Example: "  assent restore /var/backups/assent/monday.db",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := a.config()
+			c, err := a.Config()
 			if err != nil {
 				return err
 			}

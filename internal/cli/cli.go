@@ -13,46 +13,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/agent/hook"
-	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
+	"github.com/assent/assent/internal/util/exit"
 )
-
-// The exit statuses that are not a command's own.
-const (
-	exitFailure       = 1
-	exitUsage         = 2
-	exitUnavailable   = 69 // EX_UNAVAILABLE
-	exitRefused       = 77 // EX_NOPERM
-	exitNotExecutable = 126
-	exitNotFound      = 127
-	exitSignal        = 128
-)
-
-// exitError ends the program with a status. With no cause, all has been said already.
-type exitError struct {
-	status int
-	cause  error
-}
-
-func (e exitError) Error() string {
-	if e.cause == nil {
-		return ""
-	}
-	return e.cause.Error()
-}
-
-func (e exitError) Unwrap() error { return e.cause }
 
 // app is what every command shares.
 type app struct {
-	version  string
-	homeFlag string
+	local.Setup
+	version string
 }
 
 // Main runs the command in os.Args, and returns the exit status.
 func Main(version string) int {
 	a := &app{version: buildVersion(version)}
-	ctx, stop := signal.NotifyContext(context.Background(), heeded(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)...)
+	ctx, stop := signal.NotifyContext(context.Background(), console.Heeded(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)...)
 	defer stop()
 	err := a.root(os.Args[1:]).ExecuteContext(ctx)
 	if err == nil {
@@ -60,23 +36,10 @@ func Main(version string) int {
 	}
 	if message := strings.TrimSpace(err.Error()); message != "" {
 		// Later lines are indented, so that none can pass for a message of its own.
-		shown, _ := redact.Visible(a.spell(message))
-		warn("%s", strings.ReplaceAll(shown, "\n", "\n        "))
+		shown, _ := redact.Visible(a.Spell(message))
+		console.Warn("%s", strings.ReplaceAll(shown, "\n", "\n        "))
 	}
-	if exit, ok := errors.AsType[exitError](err); ok {
-		return exit.status
-	}
-	return exitFailure
-}
-
-// heeded leaves out the signals that the program was started to ignore, as under nohup.
-func heeded(signals ...os.Signal) (kept []os.Signal) {
-	for _, s := range signals {
-		if !signal.Ignored(s) {
-			kept = append(kept, s)
-		}
-	}
-	return kept
+	return exit.Status(err)
 }
 
 func (a *app) root(args []string) *cobra.Command {
@@ -87,7 +50,7 @@ func (a *app) root(args []string) *cobra.Command {
 	root.Version, root.SilenceErrors, root.SilenceUsage = a.version, true, true
 	root.SetVersionTemplate("assent {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.PersistentFlags().StringVar(&a.homeFlag, "home", "",
+	root.PersistentFlags().StringVar(&a.HomeFlag, "home", "",
 		"the `DIR` with the gate's files (default: $ASSENT_HOME, or assent in your configuration directory)")
 	// A hook starts on every tool call, and has no use for the other commands.
 	if len(args) > 1 && args[0] == "hook" {
@@ -150,7 +113,7 @@ func parent(name, short, example string, children ...*cobra.Command) *cobra.Comm
 
 func usageError(cmd *cobra.Command, cause error) error {
 	masked, _ := redact.Text(cause.Error()) // it can repeat what was typed
-	return exitError{exitUsage, fmt.Errorf("%s; see `%s --help`", masked, cmd.CommandPath())}
+	return exit.With(exit.Usage, fmt.Errorf("%s; see `%s --help`", masked, cmd.CommandPath()))
 }
 
 // takes accepts exactly the named arguments.
@@ -164,12 +127,4 @@ func takes(names ...string) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-func (a *app) config() (*config.Config, error) {
-	home, err := config.FindHome(a.homeFlag)
-	if err != nil {
-		return nil, err
-	}
-	return config.Load(home)
 }

@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/exit"
 )
 
 func (a *app) connectCommand() *cobra.Command {
@@ -27,9 +29,9 @@ func (a *app) connectCommand() *cobra.Command {
 func (a *app) connect(ctx context.Context, url string) error {
 	url, ok := config.GateURL(url)
 	if !ok {
-		return exitError{exitUsage, errors.New("the gate's URL is not valid; write it as http://HOST:PORT or https://HOST")}
+		return exit.With(exit.Usage, errors.New("the gate's URL is not valid; write it as http://HOST:PORT or https://HOST"))
 	}
-	c, err := a.config()
+	c, err := a.Config()
 	if err != nil {
 		return err
 	}
@@ -37,11 +39,11 @@ func (a *app) connect(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	gate, err := a.newClient(url, token)
+	gate, err := a.NewClient(url, token)
 	if err != nil {
 		return err
 	}
-	agent, err := agentName(ctx, gate)
+	agent, err := local.AgentName(ctx, gate)
 	if err != nil {
 		return fmt.Errorf("nothing was saved: %w", err)
 	}

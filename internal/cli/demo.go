@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/internal/cli/demo"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -42,6 +43,6 @@ func (a *app) demoCommand() *cobra.Command {
 // openBrowser may last as long as the browser does.
 func openBrowser(ctx context.Context, link string) {
 	if browser.OpenURL(link) != nil && ctx.Err() == nil {
-		warn("no browser could be opened; open the link yourself")
+		console.Warn("no browser could be opened; open the link yourself")
 	}
 }

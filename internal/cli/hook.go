@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -14,10 +13,8 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/agent/hook"
 	"github.com/assent/assent/internal/agent/hook/settings"
-	"github.com/assent/assent/internal/agent/look"
-	"github.com/assent/assent/internal/agent/sandbox"
-	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/internal/agent/hook/setup"
+	"github.com/assent/assent/internal/util/exit"
 )
 
 // exitBlock, with a reason on standard error, stops the call in every agent. Any other failure lets it run.
@@ -59,6 +56,10 @@ type hookFlags struct {
 	noSandbox bool
 }
 
+func (f hookFlags) forSetup() setup.Flags {
+	return setup.Flags{URL: f.url, TokenFile: f.tokenFile, Project: f.project, Timeout: f.timeout, Launcher: f.launcher}
+}
+
 func (f hookFlags) checkTimeout() error {
 	if f.timeout < hook.MinTimeout {
 		return fmt.Errorf("--%s must be at least %s", settings.TimeoutFlag, hook.MinTimeout)
@@ -98,86 +99,49 @@ func (a *app) agentHookCommand(agent hook.Agent) *cobra.Command {
 }
 
 func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags, misuse error) error {
-	home, err := config.FindHome(a.homeFlag)
+	home, err := a.Home()
 	if err == nil {
 		agent.MarkFired(string(home))
 	}
-	dir, dirErr := os.Getwd()
-	output := hook.Hook{
-		Agent: agent, Timeout: flags.timeout, Project: flags.project,
-		Machine: thisMachine(home), Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout), Spell: a.spell,
-		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags), Sandbox: hookSandbox(home, flags),
-		CursorHasHook: func(roots []string) bool { return cursorHasHook(home, roots) },
-		Connect: func() (hook.Gate, error) {
-			if misuse != nil {
-				return nil, misuse
-			}
-			if dirErr != nil && agent.Name == "codex" {
-				return nil, fmt.Errorf("the directory that Codex was started in cannot be found; start it again: %w", dirErr)
-			}
-			return a.hookClient(flags.agentFlags)
-		},
-	}.Answer(ctx, os.Stdin)
+	h := setup.NewHook(agent, home, flags.forSetup(), func() (hook.Gate, error) { return a.hookClient(flags.agentFlags) })
+	if misuse != nil {
+		h.Connect = func() (hook.Gate, error) { return nil, misuse }
+	}
+	h.Spell = a.Spell
+	output := h.Answer(ctx, os.Stdin)
 	if output == "" {
 		return nil
 	}
 	if _, err := os.Stdout.WriteString(output); err != nil {
-		return exitError{exitBlock, fmt.Errorf("blocked this call, because the hook could not answer: %w", err)}
+		return exit.With(exitBlock, fmt.Errorf("blocked this call, because the hook could not answer: %w", err))
 	}
 	return nil
 }
 
-// thisMachine shares the sandbox's index of a project's secret files.
-func thisMachine(home config.Home) look.Machine {
-	if home == "" {
-		return look.ThisMachine("")
-	}
-	return look.ThisMachine(sandbox.IndexDir(string(home)))
-}
-
-// cursorHasHook reports whether Cursor's own settings run this program, with this home, for every call.
-// Of a workspace with several folders, it is not known whose settings Cursor reads.
-func cursorHasHook(home config.Home, roots []string) bool {
-	self, err := os.Executable()
-	if err != nil {
-		return false
-	}
-	guards := func(file settings.File, err error) bool {
-		if err != nil {
-			return false
-		}
-		status, err := file.Inspect()
-		return err == nil && status.Fault == "" && sameFile(status.Program, self) && sameFile(status.Home, string(home))
-	}
-	cursor, _ := hook.Named("cursor")
-	if guards(settings.ForUser(cursor)) {
-		return true
-	}
-	return len(roots) == 1 && guards(settings.ForProject(cursor, roots[0]))
-}
-
-// hookFiles lists what a call could change to get round the hook. The gate may be another user's, or
-// on another machine, and so know none of them, nor what "~" means here.
-func hookFiles(home config.Home, flags hookFlags) (files []string) {
-	program, _ := os.Executable()
-	userHome, _ := os.UserHomeDir()
-	for _, name := range append(settings.Moved(), program, string(home), flags.tokenFile, flags.launcher) {
-		if !filepath.IsAbs(name) {
-			continue
-		}
-		files = append(files, name)
-		if relative, err := filepath.Rel(userHome, name); err == nil && filepath.IsLocal(relative) {
-			files = append(files, "~/"+filepath.ToSlash(relative))
-		}
-	}
-	return files
-}
-
 func (a *app) hookClient(flags agentFlags) (*client.Client, error) {
-	url, urlErr := a.gateURL(flags.url)
-	token, tokenErr := a.agentToken(flags.tokenFile)
+	url, urlErr := a.GateURL(flags.url)
+	token, tokenErr := a.AgentToken(flags.tokenFile)
 	if err := errors.Join(urlErr, tokenErr); err != nil {
 		return nil, err
 	}
-	return a.newClient(url, token, client.WithPatience(hookPatience))
+	return a.NewClient(url, token, client.WithPatience(hookPatience))
+}
+
+// launchCommand is what an agent's launcher runs. It confines a command unless its ticket says otherwise.
+func (a *app) launchCommand(agent hook.Agent) *cobra.Command {
+	var tokenFile string
+	cmd := &cobra.Command{
+		Use: "launch -- TEXT", Hidden: true, Short: "Start one of the agent's shell commands", Args: takes("TEXT"),
+		Example: "  assent hook " + agent.Name + " launch -- TEXT",
+		RunE: func(_ *cobra.Command, args []string) error {
+			home, err := a.Home()
+			if err != nil {
+				return setup.NotLaunched(err)
+			}
+			return setup.Launch(agent, home, tokenFile, args[0])
+		},
+	}
+	cmd.SetFlagErrorFunc(usageError)
+	cmd.Flags().StringVar(&tokenFile, "token-file", "", "a token's `FILE` outside the gate's home, to hide as well")
+	return cmd
 }

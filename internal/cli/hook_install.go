@@ -1,20 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/agent/hook"
 	"github.com/assent/assent/internal/agent/hook/settings"
+	"github.com/assent/assent/internal/agent/hook/setup"
+	"github.com/assent/assent/internal/agent/sandbox"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/redact"
 )
 
 func addScopeFlag(cmd *cobra.Command, scope *string) {
@@ -32,11 +30,6 @@ func settingsFile(cmd *cobra.Command, name, scope string) (settings.File, error)
 		return settings.ForProject(agent, ".")
 	}
 	return settings.File{}, usageError(cmd, errors.New("--scope must be user or project"))
-}
-
-// tell prints a line that may hold paths and commands.
-func (a *app) tell(format string, args ...any) {
-	say("%s", redact.Line(a.spell(fmt.Sprintf(format, args...))))
 }
 
 func (a *app) hookInstallCommand() *cobra.Command {
@@ -75,38 +68,25 @@ func (a *app) installHook(file settings.File, flags hookFlags) error {
 	if flags.timeout > maxHookTimeout {
 		return fmt.Errorf("--%s must be at most %s, or the agent may not wait at all", settings.TimeoutFlag, maxHookTimeout)
 	}
-	program, programErr := lastingProgram()
-	home, homeErr := config.FindHome(a.homeFlag)
-	carried, flagErr := flags.carried()
-	if err := cmp.Or(programErr, homeErr, flagErr); err != nil {
-		return err
-	}
-	if err := home.Create(); err != nil { // for the record of when the hook last fired
-		return err
-	}
-	command := settings.Command{
-		Program: program, Flags: append([]string{"--home", string(home)}, carried...), Timeout: flags.timeout.Truncate(time.Second),
-	}
-	if file.Agent.CanConfine() && !flags.noSandbox {
-		if err := checkNoOtherPrefix(file); err != nil {
-			return err
-		}
-		command.Launch = launchFlags(command.Flags)
-	}
-	missing := file.Missing()
-	changed, err := file.Install(command)
+	program, err := local.LastingProgram()
 	if err != nil {
 		return err
 	}
-	if missing != "" {
-		_ = file.RecordCreated(string(home), missing) // without it, an uninstall leaves an empty file
+	home, err := a.Home()
+	if err != nil {
+		return err
+	}
+	confine := file.Agent.CanConfine() && !flags.noSandbox
+	changed, err := setup.Install(file, program, home, flags.forSetup(), confine)
+	if err != nil {
+		return err
 	}
 	if changed {
 		a.tell("Installed the hook for %s in %s. It applies from the agent's next start.", file.Agent.Title, file.Path)
 	} else {
 		a.tell("The hook for %s is already in %s.", file.Agent.Title, file.Path)
 	}
-	if command.Launch != nil {
+	if confine {
 		a.adviseOnSandbox(file, home)
 	}
 	a.adviseOnHook(file, flags)
@@ -130,48 +110,6 @@ func (a *app) adviseOnHook(file settings.File, flags hookFlags) {
 		a.tell("Warning: every call is denied for now: %v", err)
 	}
 	a.tell("While the gate is down, every call is denied. `assent service install` starts it at login, and `assent doctor` shows when the hook last fired.")
-}
-
-// carried is the flags as the hook needs them, in whatever directory it runs.
-func (f hookFlags) carried() (words []string, err error) {
-	if f.url != "" {
-		url, valid := config.GateURL(f.url)
-		if !valid {
-			return nil, errors.New("the gate's URL is not valid; write --url as http://HOST:PORT or https://HOST, with commas between nodes")
-		}
-		words = append(words, "--url", url)
-	}
-	if f.tokenFile != "" {
-		// Reading it keeps a token that was typed in place of its file's name out of the settings.
-		if _, err := config.ReadTokenFile(f.tokenFile); err != nil {
-			return nil, err
-		}
-		dir, err := os.Getwd()
-		if err != nil {
-			return nil, err
-		}
-		words = append(words, "--token-file", config.Home(dir).Resolve(f.tokenFile))
-	}
-	if f.project != "" {
-		words = append(words, "--project", f.project)
-	}
-	return words, nil
-}
-
-// lastingProgram is a path that will start this program later on. The one on PATH is preferred,
-// since a package manager's link there outlives an upgrade.
-func lastingProgram() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", err
-	}
-	if builtByGoRun(self) {
-		return "", errors.New("this program is a temporary one, made by go run; install it with `go install ./cmd/assent`, and run that")
-	}
-	if found, err := exec.LookPath("assent"); err == nil && sameFile(found, self) {
-		return filepath.Abs(found)
-	}
-	return self, nil
 }
 
 func (a *app) hookUninstallCommand() *cobra.Command {
@@ -201,9 +139,17 @@ func (a *app) uninstallHook(file settings.File) error {
 	if err != nil {
 		return err
 	}
-	home, err := config.FindHome(a.homeFlag)
+	home, err := a.Home()
 	if err != nil {
 		return err
 	}
 	return file.RemoveCreated(string(home))
+}
+
+func (a *app) adviseOnSandbox(file settings.File, home config.Home) {
+	if err := sandbox.Check(string(home)); err != nil {
+		a.tell("Warning: %s.", setup.WithoutSandbox(err))
+		return
+	}
+	a.tell("The sandbox works: %s.", setup.WithSandbox(file.Agent))
 }

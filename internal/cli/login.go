@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/util/console"
 	"github.com/assent/assent/internal/web/inbox"
 )
 
@@ -23,8 +24,8 @@ func (a *app) loginCommand() *cobra.Command {
 				return err
 			}
 			say("%s", inbox.LoginLink(cmp.Or(db.config.PublicURL, db.config.URL()), code))
-			warn("open this link and press Sign in; it works once, for %d minutes", int(directory.LoginLife.Minutes()))
-			if !a.gateAnswers(ctx, db.config.URL()) {
+			console.Warn("open this link and press Sign in; it works once, for %d minutes", int(directory.LoginLife.Minutes()))
+			if !a.GateAnswers(ctx, db.config.URL()) {
 				a.advise("no gate answers on this machine; start it with `assent serve`")
 			}
 			return nil

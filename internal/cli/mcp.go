@@ -7,10 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"os/exec"
 	"os/signal"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -19,8 +16,11 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/agent/mcpproxy"
+	"github.com/assent/assent/internal/agent/run"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/internal/util/exit"
 )
 
 const proxyExample = "  assent mcp proxy --name files -- npx -y @modelcontextprotocol/server-filesystem ~/src/shop\n" +
@@ -92,21 +92,17 @@ func mcpEndpoint(address, headerFile string) (mcpproxy.Upstream, error) {
 
 // mcpChild keeps the gate's credentials out of the server's environment.
 func mcpChild(argv []string) (mcpproxy.Upstream, error) {
-	found, err := findChild(argv)
+	found, err := run.Find(argv)
 	if err != nil {
 		return nil, err
 	}
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return strings.EqualFold(name, config.EnvToken) || strings.EqualFold(name, config.EnvTokenFile) || strings.EqualFold(name, config.EnvBotToken)
-	})
-	return mcpproxy.Command(&exec.Cmd{Path: found.path, Args: argv, Env: env, Stderr: os.Stderr}), nil
+	return mcpproxy.Command(found.Command(config.EnvToken, config.EnvTokenFile)), nil
 }
 
 func (a *app) runProxy(ctx context.Context, flags agentFlags, settings mcpproxy.Config) (err error) {
 	settings.Project, settings.Clock, settings.Log = flags.project, clock.System(), slog.New(slog.NewTextHandler(os.Stderr, nil))
 	if settings.Gate, err = a.mcpClient(ctx, flags, settings.Log); err != nil {
-		return exitError{exitUnavailable, err}
+		return exit.With(exit.Unavailable, err)
 	}
 	// A client that vanishes must not end the process before its requests are withdrawn.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -119,21 +115,21 @@ func (a *app) mcpClient(ctx context.Context, flags agentFlags, log *slog.Logger)
 	if err := a.refuseHomeToken(flags); err != nil {
 		return nil, err
 	}
-	url, err := a.gateURL(flags.url)
+	url, err := a.GateURL(flags.url)
 	if err != nil {
 		return nil, err
 	}
-	token, err := a.agentToken(flags.tokenFile)
+	token, err := a.AgentToken(flags.tokenFile)
 	if err != nil {
 		return nil, err
 	}
-	gate, err := a.newClient(url, token, client.WithPatience(2*time.Second))
+	gate, err := a.NewClient(url, token, client.WithPatience(2*time.Second))
 	if err != nil {
 		return nil, err
 	}
 	// An MCP command starts while the gate is down, so that each call can say so. The gate itself
 	// refuses a request made with a person's token.
-	if _, err := agentName(ctx, gate); errors.Is(err, client.ErrUnreachable) {
+	if _, err := local.AgentName(ctx, gate); errors.Is(err, client.ErrUnreachable) {
 		log.Warn("tool calls fail until the gate is up", "error", err)
 	} else if problem, ok := errors.AsType[*api.Problem](err); ok {
 		return nil, fmt.Errorf("the gate refuses this token: %w", problem)

@@ -12,6 +12,8 @@ import (
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/agent/mcpserve"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/util/console"
+	"github.com/assent/assent/internal/util/exit"
 )
 
 func (a *app) mcpServeCommand() *cobra.Command {
@@ -30,7 +32,7 @@ func (a *app) mcpServeCommand() *cobra.Command {
 func (a *app) serveMCP(ctx context.Context, flags agentFlags) (err error) {
 	settings := mcpserve.Config{Project: flags.project, Version: a.version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	if settings.Gate, err = a.mcpClient(ctx, flags, settings.Log); err != nil {
-		return exitError{exitUnavailable, err}
+		return exit.With(exit.Unavailable, err)
 	}
 	for _, action := range board.Actions() {
 		settings.Builtin = append(settings.Builtin, action.Describe())
@@ -47,12 +49,12 @@ func (a *app) refuseHomeToken(flags agentFlags) error {
 	if flags.tokenFile != "" || os.Getenv(config.EnvToken) != "" || os.Getenv(config.EnvTokenFile) != "" {
 		return nil
 	}
-	c, err := a.config()
+	c, err := a.Config()
 	if err != nil || len(c.Chat.Command) == 0 {
 		return err
 	}
 	return fmt.Errorf("no token was given, and with [chat] set in %s, agent.token is not used, since it would lose who asked.\n"+
 		"For a chat turn, have the agent forward %s (or %s) and %s to this MCP server; in Codex, list them in its env_vars.\n"+
 		"Elsewhere, pass --token-file %s",
-		c.Home.ConfigFile(), config.EnvToken, config.EnvTokenFile, config.EnvURL, quotePath(c.Home.AgentTokenFile()))
+		c.Home.ConfigFile(), config.EnvToken, config.EnvTokenFile, config.EnvURL, console.QuotePath(c.Home.AgentTokenFile()))
 }

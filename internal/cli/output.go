@@ -4,24 +4,20 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
-	"time"
 	"unicode/utf16"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
-// say prints a line on standard output. Like warn and a table's cells, it takes text that is
+// say prints a line on standard output. Like console.Warn and a table's cells, it takes text that is
 // already safe: whatever is not the program's own goes through redact first, and only once.
 func say(format string, args ...any) { fmt.Printf(format+"\n", args...) }
-
-// warn prints a line on standard error.
-func warn(format string, args ...any) { fmt.Fprintf(os.Stderr, "assent: "+format+"\n", args...) }
 
 // safe makes each text fit to print within a line.
 func safe(texts ...string) []string {
@@ -99,23 +95,10 @@ func terminalJSON[T any](value T) (string, error) {
 	return out.String(), nil
 }
 
-func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+// advise prints one of the program's own sentences on standard error.
+func (a *app) advise(message string) { console.Warn("%s", redact.Line(a.Spell(message))) }
 
-// joined lists the texts that are not empty.
-func joined(separator string, texts ...string) string {
-	var kept []string
-	for _, text := range texts {
-		if text != "" {
-			kept = append(kept, text)
-		}
-	}
-	return strings.Join(kept, separator)
-}
-
-// labelled returns "" for an empty text.
-func labelled(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + text
+// tell prints a line that may hold paths and commands.
+func (a *app) tell(format string, args ...any) {
+	say("%s", redact.Line(a.Spell(fmt.Sprintf(format, args...))))
 }

@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/internal/chat/telegram"
-	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/cli/doctor"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
 )
-
-// probeTimeout bounds a command's own questions to Telegram.
-const probeTimeout = 15 * time.Second
 
 func (a *app) pairCommand() *cobra.Command {
 	return &cobra.Command{
@@ -37,7 +33,7 @@ func (a *app) pairCommand() *cobra.Command {
 				"Or send this to @%[2]s:\n\n    /bind %[3]s\n\nIt works once, for %d minutes, for whoever uses it first.",
 				redact.Line(args[0]), redact.Line(bot), code, int(directory.PairingLife.Minutes()))
 			_, hasBot, err := server.BotStatus(ctx, db.store)
-			if !hasBot || !a.gateAnswers(ctx, db.config.URL()) {
+			if !hasBot || !a.GateAnswers(ctx, db.config.URL()) {
 				a.advise("the bot will not answer until the gate runs with its token; start it with `assent serve`")
 			}
 			return err
@@ -56,17 +52,11 @@ func (a *app) botName(ctx context.Context, db database) (string, error) {
 	case err != nil:
 		return "", err
 	case token != "":
-		found, err := probeBot(ctx, db.config, token, false)
+		found, err := doctor.ProbeBot(ctx, db.config, token, false)
 		return found.Username, err
 	case hasBot:
 		return "", fmt.Errorf("the gate has not reached its bot: %s", cmp.Or(status.Problem, "try again in a moment, or run `assent doctor`"))
 	}
 	return "", fmt.Errorf("no Telegram bot is set up. Send /newbot to https://t.me/BotFather, start the gate with its token,\n"+
-		"    %s\nand pair again. To decide in a terminal instead, run `assent people add NAME`", serveWithBot(a.invocation()))
-}
-
-func probeBot(ctx context.Context, c *config.Config, token string, poll bool) (telegram.ProbeResult, error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	return telegram.Probe(ctx, server.BotConfig(c, token), poll)
+		"    %s\nand pair again. To decide in a terminal instead, run `assent people add NAME`", local.ServeWithBot(a.Invocation()))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
 // pendingTable words the rows of `assent pending`.
@@ -55,6 +56,6 @@ func cameFrom(r api.Request) string {
 	const subagentRoom = 16
 	r.Origin.Branch = ""
 	source := card.SourceOf(r)
-	session := joined("/", card.Tag(r.Session), approval.Shorten(r.Origin.Subagent, subagentRoom))
-	return joined(" ", source.Who, source.Place, redact.Line(session))
+	session := console.Joined("/", card.Tag(r.Session), approval.Shorten(r.Origin.Subagent, subagentRoom))
+	return console.Joined(" ", source.Who, source.Place, redact.Line(session))
 }

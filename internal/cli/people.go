@@ -15,6 +15,8 @@ import (
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/util/console"
+	"github.com/assent/assent/internal/util/exit"
 )
 
 func (a *app) peopleCommand() *cobra.Command {
@@ -68,8 +70,8 @@ func parseAccount(account, name string) (int64, error) {
 	if err == nil && id != 0 {
 		return id, nil
 	}
-	return 0, exitError{exitUsage, errors.New("--telegram takes an account's numeric id, because a @username can be " +
-		"given up and taken by someone else. Run `assent pair " + quoteWord(name) + "` for a link that finds the id")}
+	return 0, exit.With(exit.Usage, errors.New("--telegram takes an account's numeric id, because a @username can be "+
+		"given up and taken by someone else. Run `assent pair "+console.QuoteWord(name)+"` for a link that finds the id"))
 }
 
 // printPerson shows what a person has now, and what they have lost.
@@ -116,7 +118,7 @@ type personItem struct {
 
 func (a *app) peopleListCommand() *cobra.Command {
 	list := listing[personItem]{header: "NAME\tTELEGRAM\tGROUPS\tSINCE", empty: "Nobody is enrolled.", row: func(p personItem) []string {
-		return safe(p.Name, idOrDash(p.TelegramID), cmp.Or(strings.Join(p.Groups, ", "), "-"), localTime(p.CreatedAt))
+		return safe(p.Name, idOrDash(p.TelegramID), cmp.Or(strings.Join(p.Groups, ", "), "-"), console.LocalTime(p.CreatedAt))
 	}}
 	return list.addFlag(&cobra.Command{
 		Use: "list", Short: "List the enrolled people", Example: "  assent people list", Args: takes(),

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/util/console"
 	"github.com/assent/assent/internal/web/httpapi"
 )
 
@@ -53,7 +53,7 @@ func (a *app) asPerson(cmd *cobra.Command, p personal) *cobra.Command {
 		case p.name != "":
 			return a.administer(server.OpenStore, p.borrowing)(cmd, args)
 		}
-		url, err := a.gateURL(p.url)
+		url, err := a.GateURL(p.url)
 		if err != nil {
 			return err
 		}
@@ -76,11 +76,11 @@ func (p *personal) borrowing(ctx context.Context, db database, args []string) (e
 	}
 	defer func() { err = errors.Join(err, db.ReturnToken(context.WithoutCancel(ctx), token.ID)) }()
 
-	if !p.app.gateAnswers(ctx, url) {
+	if !p.app.GateAnswers(ctx, url) {
 		if p.needsGate {
 			return fmt.Errorf("no gate answers at %s; start it with `assent serve`", url)
 		}
-		warn("the gate is not running, so this works on its database")
+		console.Warn("the gate is not running, so this works on its database")
 		var stop func() error
 		if url, stop, err = server.StandIn(ctx, db.config, db.store); err != nil {
 			return err
@@ -100,7 +100,7 @@ func (p *personal) borrowing(ctx context.Context, db database, args []string) (e
 }
 
 func (p *personal) call(ctx context.Context, url, token string, args []string, options ...client.Option) error {
-	gate, err := p.app.newClient(url, token, append(options, client.WithSurface(approval.SurfaceCLI), client.WithPatience(2*time.Second))...)
+	gate, err := p.app.NewClient(url, token, append(options, client.WithSurface(approval.SurfaceCLI), client.WithPatience(2*time.Second))...)
 	if err != nil {
 		return err
 	}
@@ -112,21 +112,4 @@ func (p *personal) call(ctx context.Context, url, token string, args []string, o
 		return errors.New("this is an agent's token, and only a person may do that; use one from `assent tokens create --person NAME`")
 	}
 	return p.do(ctx, session{gate, identity.Person}, args)
-}
-
-// gateAnswers is false only when no connection can be made: a slow gate is still the one writer.
-func (a *app) gateAnswers(ctx context.Context, url string) bool {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/healthz", nil)
-	if err != nil {
-		return true // the client explains what is wrong with the URL
-	}
-	request.Close = true
-	response, err := cmp.Or(a.pinnedClient(url), http.DefaultClient).Do(request)
-	if err == nil {
-		_ = response.Body.Close()
-	}
-	failure, ok := errors.AsType[*net.OpError](err)
-	return !ok || failure.Op != "dial"
 }

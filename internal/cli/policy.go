@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/agent/hook/userfile"
-	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/cli/doctor"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/redact"
@@ -36,7 +35,7 @@ func (a *app) policyInitCommand() *cobra.Command {
 				_, err := fmt.Print(policy.Starter())
 				return err
 			}
-			c, err := a.config()
+			c, err := a.Config()
 			if err != nil {
 				return err
 			}
@@ -49,7 +48,7 @@ func (a *app) policyInitCommand() *cobra.Command {
 			if err := userfile.Replace(c.Home.ConfigFile(), c.Document()); err != nil {
 				return err
 			}
-			say("Turned on the starter rules in %s: %s.", redact.Line(c.Home.ConfigFile()), ruleSummary(c))
+			say("Turned on the starter rules in %s: %s.", redact.Line(c.Home.ConfigFile()), doctor.RuleSummary(c))
 			say("A gate that is running takes them up within a few seconds.")
 			return nil
 		},
@@ -64,7 +63,7 @@ func (a *app) policyUpgradeCommand() *cobra.Command {
 		Long:    "Take an old copy of the starter rules out of assent.toml, and turn on those that ship inside the program.\nRules that you edited or added stay.",
 		Example: "  assent policy upgrade",
 		RunE: func(*cobra.Command, []string) error {
-			old, err := a.config()
+			old, err := a.Config()
 			if err != nil {
 				return err
 			}
@@ -77,7 +76,7 @@ func (a *app) policyUpgradeCommand() *cobra.Command {
 				return err
 			}
 			unchanged, edited := old.CopiedStarter()
-			say("Replaced %d old starter rules in %s. The rules now: %s.", len(unchanged), redact.Line(c.Home.ConfigFile()), ruleSummary(c))
+			say("Replaced %d old starter rules in %s. The rules now: %s.", len(unchanged), redact.Line(c.Home.ConfigFile()), doctor.RuleSummary(c))
 			if len(edited) > 0 {
 				say("Kept what you edited: %s. The built-in rules apply too, unless you name them in starter.skip.", strings.Join(edited, ", "))
 			}
@@ -94,14 +93,14 @@ func (a *app) policyCheckCommand() *cobra.Command {
 			"database, also warn of approvers who are not enrolled, and of agents and projects that no\n" +
 			"token or request has. The gate need not be running.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, err := a.config()
+			c, err := a.Config()
 			if err != nil {
 				return err
 			}
 			if _, err := c.Policy(); err != nil {
 				return err
 			}
-			say("The rules are valid: %s.", ruleSummary(c))
+			say("The rules are valid: %s.", doctor.RuleSummary(c))
 			return a.warnOfNames(cmd.Context(), c)
 		},
 	}
@@ -120,50 +119,12 @@ func (a *app) warnOfNames(ctx context.Context, c *config.Config) error {
 		}
 		return nil
 	}
-	unused, err := unusedNames(ctx, c, s)
+	unused, err := doctor.UnusedNames(ctx, c, s)
 	if err != nil {
 		a.advise("the agents and projects were not all checked: " + err.Error())
 	}
-	for _, warning := range slices.Concat(approverGaps(c, s.LastDirectory()), unused) {
+	for _, warning := range slices.Concat(doctor.ApproverGaps(c, s.LastDirectory()), unused) {
 		a.advise(warning)
 	}
 	return s.Close()
-}
-
-func ruleSummary(c *config.Config) string {
-	effect := cmp.Or(c.Effect, policy.Ask)
-	return fmt.Sprintf("%d in all; when none matches, %s, and in a hook, %s", len(c.AllRules()), effect, cmp.Or(c.HookEffect, effect))
-}
-
-// approverGaps lists the approvers and quorums that the enrolled people do not supply.
-func approverGaps(c *config.Config, dir *approval.Directory) (gaps []string) {
-	enrolled := func(approvers ...string) int {
-		r := approval.Request{Requirements: []approval.Requirement{{Approvers: approvers}}}
-		return len(r.Deciders(dir))
-	}
-	for i, rule := range c.Rules {
-		gap := func(key, format string, args ...any) {
-			gaps = append(gaps, fmt.Sprintf("%s, line %d: ", c.Home.ConfigFile(), c.RuleLine(i, key))+fmt.Sprintf(format, args...))
-		}
-		for _, approver := range rule.Approvers {
-			switch group, isGroup := strings.CutPrefix(approver, approval.GroupPrefix); {
-			case approver == approval.Anyone, approver == approval.Initiator, enrolled(approver) > 0:
-			case isGroup:
-				gap("approvers", "nobody is in the group %s; run `assent people add NAME --group %[1]s`", group)
-			default:
-				gap("approvers", "%s is not enrolled; run `assent people add %[1]s`", approver)
-			}
-		}
-		if rule.Quorum < 2 {
-			continue
-		}
-		most := enrolled(rule.Approvers...)
-		if slices.Contains(rule.Approvers, approval.Initiator) && !rule.ExcludeInitiator {
-			most = min(most+1, len(dir.People))
-		}
-		if most < rule.Quorum {
-			gap("quorum", "the quorum is %d, and at most %d of the enrolled people may approve, so its calls are undeliverable", rule.Quorum, most)
-		}
-	}
-	return gaps
 }

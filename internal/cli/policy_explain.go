@@ -19,6 +19,7 @@ import (
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
 // explanation is what `policy explain --json` prints.
@@ -92,7 +93,7 @@ func absoluteDir(dir string) (string, error) {
 }
 
 func (a *app) explain(call policy.Call) (explanation, error) {
-	c, err := a.config()
+	c, err := a.Config()
 	if err != nil {
 		return explanation{}, err
 	}
@@ -153,5 +154,5 @@ func needs(q approval.Requirement) string {
 	if q.Unsure {
 		return who + ", since rule " + q.Rule + " may apply"
 	}
-	return who + labelled(", for rule ", q.Rule)
+	return who + console.Labelled(", for rule ", q.Rule)
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
 func (a *app) auditCommand() *cobra.Command {
 	var limit uint16
 	var request string
 	list := listing[api.AuditEntry]{header: "TIME\tEVENT\tREQUEST\tDETAILS", empty: "Nothing is on record.", row: func(e api.AuditEntry) []string {
-		return safe(localTime(e.At), e.Event, cmp.Or(e.RequestID, "-"), particulars(e))
+		return safe(console.LocalTime(e.At), e.Event, cmp.Or(e.RequestID, "-"), particulars(e))
 	}}
 	cmd := list.addFlag(&cobra.Command{
 		Use: "audit", Short: "List what has happened, newest last", Args: takes(),
@@ -37,7 +38,7 @@ func (a *app) auditCommand() *cobra.Command {
 			return err
 		}
 		if limit > 0 && len(entries) == int(limit) {
-			warn("these are the newest %d entries; --limit 0 shows all", limit)
+			console.Warn("these are the newest %d entries; --limit 0 shows all", limit)
 		}
 		slices.Reverse(entries)
 		return list.print(entries)
@@ -57,11 +58,11 @@ func particulars(e api.AuditEntry) string {
 	if e.Reason != string(api.ReasonPerson) {
 		reason = strings.ReplaceAll(e.Reason, "_", " ")
 	}
-	where := joined(" ", labelled("by ", who), labelled("via ", e.Surface), labelled("in ", e.Chat))
+	where := console.Joined(" ", console.Labelled("by ", who), console.Labelled("via ", e.Surface), console.Labelled("in ", e.Chat))
 	if e.Surface == approval.SurfaceSandbox && e.Person == "" {
 		where, reason = "to run inside the sandbox", ""
 	}
-	return joined(" · ", call, where, string(e.Decision), reason, e.Detail)
+	return console.Joined(" · ", call, where, string(e.Decision), reason, e.Detail)
 }
 
 // coveredBy words what a grant covers. It is not yet safe.
@@ -79,9 +80,9 @@ func coveredBy(g api.Grant) string {
 	case approval.ScopeFiles:
 		covers = "any files"
 	case approval.ScopeCall:
-		covers = joined(" ", g.Command, "(the exact call of request "+g.RequestID+")")
+		covers = console.Joined(" ", g.Command, "(the exact call of request "+g.RequestID+")")
 	}
-	return joined(" ", covers, labelled("in ", g.Cwd))
+	return console.Joined(" ", covers, console.Labelled("in ", g.Cwd))
 }
 
 func (a *app) grantsCommand() *cobra.Command {
@@ -91,7 +92,7 @@ func (a *app) grantsCommand() *cobra.Command {
 			tool = "-" // its kind may span several
 		}
 		agent := approval.AgentWithProgram(g.Agent, g.Program)
-		return safe(g.ID, g.Person, agent, cmp.Or(g.Project, "-"), tool, localTime(g.ExpiresAt), coveredBy(g))
+		return safe(g.ID, g.Person, agent, cmp.Or(g.Project, "-"), tool, console.LocalTime(g.ExpiresAt), coveredBy(g))
 	}}
 	return parent("grants", `List and revoke standing approvals ("Always" and "For this session")`, "  assent grants list --as ana",
 		a.asPerson(list.addFlag(&cobra.Command{
@@ -121,7 +122,7 @@ func (a *app) pauseCommand() *cobra.Command {
 	}, personal{do: func(ctx context.Context, s session, _ []string) error {
 		state, err := s.Pause(ctx)
 		if err == nil {
-			say("Paused by %s since %s. Nothing is approved until someone resumes.", redact.Line(state.By), localTime(state.Since))
+			say("Paused by %s since %s. Nothing is approved until someone resumes.", redact.Line(state.By), console.LocalTime(state.Since))
 		}
 		return err
 	}})

@@ -14,16 +14,13 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/cli/watch"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
-const (
-	idLength = 16
-	// shortestPrefix keeps a prefix from matching a request that arrived after the person looked.
-	shortestPrefix = 4
-)
+const idLength = 16
 
 // collect takes up to limit items, or all for 0, from a list that runs from the newest.
 func collect[T any](items iter.Seq2[T, error], limit int) (newestFirst []T, err error) {
@@ -38,41 +35,16 @@ func collect[T any](items iter.Seq2[T, error], limit int) (newestFirst []T, err 
 	return newestFirst, nil
 }
 
-// pending lists the pending requests, oldest first.
-func (s session) pending(ctx context.Context) ([]api.Request, error) {
-	requests, err := collect(s.Requests(ctx, client.RequestQuery{Status: api.StatusPending}), 0)
-	slices.Reverse(requests)
-	return requests, err
-}
-
 // resolve completes the start of a pending request's id.
 func (s session) resolve(ctx context.Context, typed string) (string, error) {
 	if len(typed) >= idLength {
 		return strings.ToLower(typed), nil
 	}
-	requests, err := s.pending(ctx)
+	requests, err := watch.Pending(ctx, s.Client)
 	if err != nil {
 		return "", err
 	}
-	return complete(typed, requests)
-}
-
-func complete(typed string, requests []api.Request) (string, error) {
-	var ids []string
-	for _, r := range requests {
-		if strings.HasPrefix(r.ID, strings.ToLower(typed)) {
-			ids = append(ids, r.ID)
-		}
-	}
-	switch {
-	case len(typed) < shortestPrefix:
-		return "", fmt.Errorf("%q is too short to name a request; give at least %d characters of its id", typed, shortestPrefix)
-	case len(ids) == 0:
-		return "", fmt.Errorf("no pending request's id starts with %q; one that has ended needs its whole id", typed)
-	case len(ids) > 1:
-		return "", fmt.Errorf("%q could be %s; give more of the id", typed, strings.Join(ids, " or "))
-	}
-	return ids[0], nil
+	return watch.CompleteID(typed, requests)
 }
 
 func (a *app) pendingCommand() *cobra.Command {
@@ -82,7 +54,7 @@ func (a *app) pendingCommand() *cobra.Command {
 		Use: "pending", Short: "List the requests that wait for a decision, and stopped sessions", Example: "  assent pending --as ana", Args: takes(),
 	})
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
-		requests, err := s.pending(ctx)
+		requests, err := watch.Pending(ctx, s.Client)
 		if err != nil {
 			return err
 		}
@@ -96,7 +68,7 @@ func (a *app) pendingCommand() *cobra.Command {
 				Stopped []api.StoppedSession `json:"stopped_sessions,omitempty"`
 			}{api.List[api.Request]{Items: append([]api.Request{}, requests...)}, state.Sessions})
 		}
-		list.header = table.layOut(requests, cmp.Or(columns(), 120))
+		list.header = table.layOut(requests, cmp.Or(console.Columns(), 120))
 		err = list.print(requests)
 		for _, r := range requests {
 			if r.Needed != "" {
@@ -135,9 +107,9 @@ func (a *app) showCommand() *cobra.Command {
 			return err
 		}
 		slices.Reverse(entries)
-		say("%s\nTimeline:", card.DescribeFolded(r, time.Now(), columns()))
+		say("%s\nTimeline:", card.DescribeFolded(r, time.Now(), console.Columns()))
 		timeline := listing[api.AuditEntry]{row: func(e api.AuditEntry) []string {
-			return safe("  "+localTime(e.At), e.Event, particulars(e))
+			return safe("  "+console.LocalTime(e.At), e.Event, particulars(e))
 		}}
 		return timeline.print(entries)
 	}})
@@ -200,39 +172,6 @@ func (s session) decideAndSay(ctx context.Context, typed string, verdict api.Ver
 	} else if err != nil {
 		return r, err
 	}
-	say("%s", decided(r))
+	say("%s", watch.DescribeDecision(r))
 	return r, nil
-}
-
-// decided is one safe line on what a person's decision did.
-func decided(r api.Request) string {
-	verb := "Approved"
-	switch {
-	case r.Status == api.StatusPending:
-		verb = "Voted for"
-	case r.Kind == api.KindStaged && r.Decision == api.Deny:
-		verb = "Cancelled"
-	case r.Kind == api.KindStaged:
-		verb = "Confirmed"
-	case r.Decision == api.Deny:
-		verb = "Denied"
-	case r.Decision == api.ApproveSession:
-		verb = "Approved for this session"
-	case r.Decision == api.ApproveAlways:
-		verb = "Always approved"
-	}
-	call, _ := card.Headline(r, 40)
-	line := fmt.Sprintf("%s %s: %s", verb, redact.Line(r.ID), call)
-	if r.Outcome == api.OutcomeNotRun {
-		return line + " · not run: " + redact.Line(approval.Explain(r.Reason))
-	}
-	if r.Kind == api.KindStaged && r.Outcome != "" {
-		return line + " · " + redact.Line(joined(": ", strings.ReplaceAll(string(r.Outcome), "_", " "), r.Result))
-	}
-	return joined(" · ", line, card.Tally(r))
-}
-
-// stopped is one safe line on the stop of a request's session.
-func stopped(r api.Request) string {
-	return "Denied, and the session is stopped. To undo that: assent resume " + sessionFlags(r.Agent, r.Session)
 }

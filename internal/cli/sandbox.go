@@ -3,15 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/assent/assent/internal/agent/run"
 	"github.com/assent/assent/internal/agent/sandbox"
-	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/exit"
 )
 
 func (a *app) sandboxCommand() *cobra.Command {
@@ -38,7 +35,7 @@ func sandboxPinCommand() *cobra.Command {
 			}
 			status, err := sandbox.PinLinks(args[:dash], args[dash:])
 			if status != 0 {
-				return exitError{status: status}
+				return exit.With(status, nil)
 			}
 			return err
 		},
@@ -49,7 +46,7 @@ func (a *app) sandboxCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Short: "Show whether the sandbox holds on this machine", Example: "  assent sandbox check", Args: takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			home, err := config.FindHome(a.homeFlag)
+			home, err := a.Home()
 			if err != nil {
 				return err
 			}
@@ -64,8 +61,7 @@ func (a *app) sandboxCheckCommand() *cobra.Command {
 }
 
 func (a *app) sandboxRunCommand() *cobra.Command {
-	var root, tokenFile string
-	var readOnly []string
+	var within run.Confinement
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- PROGRAM [ARG…]",
 		Short: "Run a program in the sandbox, in the current directory",
@@ -76,80 +72,24 @@ func (a *app) sandboxRunCommand() *cobra.Command {
 			if len(argv) == 0 {
 				return usageError(cmd, errors.New("PROGRAM is missing"))
 			}
-			result, err := a.runConfined(root, tokenFile, readOnly, argv)
+			status, err := a.runConfined(within, argv)
 			if err != nil {
-				return exitError{exitUnavailable, fmt.Errorf("%w. The command was not run", err)}
+				return exit.With(exit.Unavailable, fmt.Errorf("%w. The command was not run", err))
 			}
-			for _, note := range result.Notes {
-				warn("%s", redact.Line(note))
-			}
-			if result.Status != 0 {
-				return exitError{status: result.Status}
-			}
-			return nil
+			return exit.With(status, nil)
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
-	cmd.Flags().StringVar(&root, "root", ".", "the project's `DIR`")
-	cmd.Flags().StringVar(&tokenFile, "token-file", "", "a token's `FILE` outside the gate's home, to hide as well")
-	cmd.Flags().StringArrayVar(&readOnly, "read-only", nil, "a further `FILE` to keep from change; may be repeated")
+	cmd.Flags().StringVar(&within.Root, "root", ".", "the project's `DIR`")
+	cmd.Flags().StringVar(&within.TokenFile, "token-file", "", "a token's `FILE` outside the gate's home, to hide as well")
+	cmd.Flags().StringArrayVar(&within.ReadOnly, "read-only", nil, "a further `FILE` to keep from change; may be repeated")
 	return cmd
 }
 
-func (a *app) runConfined(root, tokenFile string, readOnly, argv []string) (sandbox.Result, error) {
-	signals, stop := signalsToPassOn()
-	defer stop()
-	c, err := a.config()
+func (a *app) runConfined(within run.Confinement, argv []string) (status int, err error) {
+	within.Home, err = a.Home()
 	if err != nil {
-		return sandbox.Result{}, err
+		return 0, err
 	}
-	dir, err := os.Getwd()
-	if err != nil {
-		return sandbox.Result{}, fmt.Errorf("cannot find the current directory: %w", err)
-	}
-	userHome, err := os.UserHomeDir()
-	if err != nil {
-		return sandbox.Result{}, fmt.Errorf("cannot find your home, whose credentials are to be hidden: %w", err)
-	}
-	whole := func(path string) string {
-		if path == "" || filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
-	}
-	options := sandbox.Options{
-		Root: whole(root), GateHome: string(c.Home), UserHome: userHome,
-		Private: append(c.PrivateFiles(), whole(tokenFile)), Write: c.Sandbox.Write, Hide: c.Sandbox.Hide,
-	}
-	for _, path := range readOnly {
-		options.ReadOnly = append(options.ReadOnly, whole(path))
-	}
-	err = sandbox.Check(options.GateHome)
-	if err != nil {
-		return sandbox.Result{}, err
-	}
-	plan, err := sandbox.NewPlan(options)
-	if err != nil {
-		return sandbox.Result{}, err
-	}
-	return sandbox.Run(plan, sandbox.Command{
-		Argv: argv, Dir: dir, Env: os.Environ(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: signals,
-	})
-}
-
-// signalsToPassOn leaves out those that a terminal has sent to the command as well.
-func signalsToPassOn() (signals <-chan os.Signal, stop func()) {
-	received, passed := make(chan os.Signal, 8), make(chan os.Signal, 8)
-	signal.Notify(received, heeded(passedSignals()...)...)
-	go func() {
-		for s := range received {
-			if !sentByTerminal(s) {
-				passed <- s
-			}
-		}
-	}()
-	return passed, func() {
-		signal.Stop(received)
-		close(received)
-	}
+	return run.Confined(within, argv)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
@@ -33,7 +34,7 @@ func (a *app) serveCommand() *cobra.Command {
 			if err := hideProcess(); err != nil {
 				return fmt.Errorf("cannot hide the gate's memory from other programs: %w; allow it the prctl system call", err)
 			}
-			c, err := a.config()
+			c, err := a.Config()
 			if err != nil {
 				return err
 			}
@@ -52,19 +53,14 @@ func (a *app) announce(c *config.Config, started server.Started, log *slog.Logge
 	case server.AgentTokenWritten:
 		log.Info("wrote a token for the agent named default", "file", file)
 	case server.AgentTokenRevoked:
-		log.Warn("the token in agent.token was revoked, and stays revoked", "file", file, "to_replace_it", a.newAgentToken(c.URL()))
+		log.Warn("the token in agent.token was revoked, and stays revoked", "file", file, "to_replace_it", a.NewAgentToken(c.URL()))
 	case server.AgentTokenMissing:
-		log.Warn("agent.token is missing or unreadable, and is not written again", "file", file, "to_replace_it", a.newAgentToken(c.URL()))
+		log.Warn("agent.token is missing or unreadable, and is not written again", "file", file, "to_replace_it", a.NewAgentToken(c.URL()))
 	}
 	if started.People == 0 {
-		shown, _ := redact.Visible(welcome(a.invocation(), ownName(), c.URL(), started.Telegram))
+		shown, _ := redact.Visible(welcome(a.Invocation(), ownName(), c.URL(), started.Telegram))
 		say("%s", shown)
 	}
-}
-
-// newAgentToken is the command that replaces agent.token on the gate's own machine.
-func (a *app) newAgentToken(url string) string {
-	return fmt.Sprintf("%s tokens create --agent default | %[1]s connect %s", a.invocation(), quotePath(url))
 }
 
 func welcome(assent, name, url string, hasBot bool) string {
@@ -72,7 +68,7 @@ func welcome(assent, name, url string, hasBot bool) string {
 	if !hasBot {
 		telegram = "  Send /newbot to https://t.me/BotFather, and copy the token that it gives you.\n" +
 			"  Stop this gate with Ctrl-C, and start it with that token:\n" +
-			"      " + serveWithBot(assent) + "\n" + telegram
+			"      " + local.ServeWithBot(assent) + "\n" + telegram
 	}
 	return fmt.Sprintf(`
 Assent is running at %[3]s. Nobody is enrolled yet, so nothing can be approved.
@@ -90,13 +86,6 @@ Or, once you are enrolled, get a link into the web inbox:
 Then ask, as an agent would:
       %[1]s run -- %[5]s
 `, assent, name, url, telegram, sampleCommand())
-}
-
-func serveWithBot(assent string) string {
-	if runtime.GOOS == "windows" {
-		return "$env:" + config.EnvBotToken + "='PASTE_THE_TOKEN'; " + assent + " serve"
-	}
-	return config.EnvBotToken + "=PASTE_THE_TOKEN " + assent + " serve"
 }
 
 func sampleCommand() string {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent/assent/internal/action"
 	"github.com/assent/assent/internal/cli/autostart"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/store"
@@ -36,8 +37,8 @@ func (a *app) serviceCommand() *cobra.Command {
 
 func (a *app) installService(ctx context.Context) error {
 	s, serviceErr := autostart.For(runtime.GOOS)
-	program, programErr := lastingProgram()
-	c, configErr := a.config()
+	program, programErr := local.LastingProgram()
+	c, configErr := a.Config()
 	if err := cmp.Or(serviceErr, programErr, configErr); err != nil {
 		return err
 	}
@@ -112,16 +113,4 @@ func (a *app) uninstallService(ctx context.Context) error {
 		a.tell("There is no service at %s.", s.Path)
 	}
 	return nil
-}
-
-func (d *doctor) checkService() {
-	s, err := autostart.For(runtime.GOOS)
-	if err != nil {
-		return
-	}
-	if installed, err := s.Installed(); installed {
-		d.ok("service", "installed as %s", s.Path)
-	} else if err == nil && d.store != nil {
-		d.note("service", "the gate does not start at login. To have it do so, run `assent service install`")
-	}
 }

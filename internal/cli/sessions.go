@@ -7,33 +7,30 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/cli/watch"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
-
-// sessionFlags names an agent's session in a form that is safe both to print and to paste.
-func sessionFlags(agent, name string) string {
-	return "--session " + quotePath(redact.Line(name)) + " --agent " + quotePath(redact.Line(agent))
-}
 
 // resumeLine is the safe command with which the person behind cmd undoes the stop of a session.
 func (a *app) resumeLine(cmd *cobra.Command, agent, name string) string {
 	var who string
 	for _, flag := range []string{"url", "as", "person-token-file"} {
 		if given := cmd.Flag(flag); given.Changed {
-			who += " --" + flag + " " + quotePath(given.Value.String())
+			who += " --" + flag + " " + console.QuotePath(given.Value.String())
 		}
 	}
-	return redact.Line(a.invocation()) + " resume " + sessionFlags(agent, name) + redact.Line(who)
+	return redact.Line(a.Invocation()) + " resume " + watch.SessionFlags(agent, name) + redact.Line(who)
 }
 
 func (a *app) sayStopped(cmd *cobra.Command, stops []api.StoppedSession) {
 	for _, stop := range stops {
 		say("\n%s stopped a session of %s at %s. To let it go on:\n  %s",
-			redact.Line(stop.By), redact.Line(stop.Agent), localTime(stop.Since), a.resumeLine(cmd, stop.Agent, stop.Session))
+			redact.Line(stop.By), redact.Line(stop.Agent), console.LocalTime(stop.Since), a.resumeLine(cmd, stop.Agent, stop.Session))
 	}
 }
 
-// resumeSession takes a session's name as it is, or as sessionFlags spelt it out. An empty agent stands for any.
+// resumeSession takes a session's name as it is, or as watch.SessionFlags spelt it out. An empty agent stands for any.
 func (s session) resumeSession(ctx context.Context, agent, typed string) error {
 	state, err := s.Paused(ctx)
 	if err != nil {

@@ -8,9 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/action"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/util/clock"
 )
 
 func (a *app) tasksCommand() *cobra.Command {
@@ -45,12 +43,4 @@ func (a *app) tasksListCommand() *cobra.Command {
 		}
 		return list.print(tasks)
 	}})
-}
-
-func (d *doctor) checkActions() {
-	if actions, err := action.Load(d.config.Actions, clock.System()); err != nil {
-		d.fail("actions", "%v", err)
-	} else if len(actions) > 0 {
-		d.ok("actions", "%d configured, with all that they need", len(actions))
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/util/console"
 )
 
 func (a *app) tokensCommand() *cobra.Command {
@@ -33,7 +34,7 @@ func (a *app) tokensCreateCommand() *cobra.Command {
 			if _, err := fmt.Println(credential); err != nil {
 				return fmt.Errorf("the token was made but not printed: %w; end it with `assent tokens revoke %s`", err, token.ID)
 			}
-			warn("made token %s; it is not shown again", token.ID)
+			console.Warn("made token %s; it is not shown again", token.ID)
 			return nil
 		}),
 	}
@@ -56,23 +57,23 @@ type tokenItem struct {
 }
 
 func (t tokenItem) row() []string {
-	notes := labelled("owner ", t.Owner)
+	notes := console.Labelled("owner ", t.Owner)
 	if t.Host {
-		notes = joined(", ", notes, "host")
+		notes = console.Joined(", ", notes, "host")
 	}
 	if t.Guests {
-		notes = joined(", ", notes, "guests")
+		notes = console.Joined(", ", notes, "guests")
 	}
 	if t.Inbox {
-		notes = "signed in to the inbox, until " + localTime(t.ExpiresAt)
+		notes = "signed in to the inbox, until " + console.LocalTime(t.ExpiresAt)
 	} else if !t.ExpiresAt.IsZero() {
 		user := "--as"
 		if t.Agent != "" {
 			user = "a chat turn"
 		}
-		notes = "in use by " + user + ", until " + localTime(t.ExpiresAt)
+		notes = "in use by " + user + ", until " + console.LocalTime(t.ExpiresAt)
 	}
-	return safe(t.ID, labelled("agent ", t.Agent)+labelled("person ", t.Person), projectList(t.Projects), localTime(t.CreatedAt), notes)
+	return safe(t.ID, console.Labelled("agent ", t.Agent)+console.Labelled("person ", t.Person), projectList(t.Projects), console.LocalTime(t.CreatedAt), notes)
 }
 
 func (a *app) tokensListCommand() *cobra.Command {

@@ -1,4 +1,4 @@
-package cli
+package watch
 
 import (
 	"encoding/json"
@@ -8,25 +8,26 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/api"
 	"github.com/assent/assent/test/check"
+
+	"github.com/assent/assent/api"
 )
 
-// terminal drives a desk as watchByKeys does, on a clock of its own.
+// terminal drives a screen as watchByKeys does, on a clock of its own.
 type terminal struct {
-	desk
+	screen
 	now           time.Time
 	columns, rows int
-	screen        string
+	output        string
 }
 
 func newTerminal() *terminal {
-	return &terminal{desk: desk{person: "ana"}, now: time.Unix(1e9, 0), columns: 80, rows: 24}
+	return &terminal{screen: screen{person: "ana"}, now: time.Unix(1e9, 0), columns: 80, rows: 24}
 }
 
 func (t *terminal) wait(d time.Duration) {
 	t.now = t.now.Add(d)
-	t.screen = strings.Join(t.frame(t.columns, t.rows, t.now), "\n")
+	t.output = strings.Join(t.frame(t.columns, t.rows, t.now), "\n")
 	t.drawn(t.now)
 }
 
@@ -56,7 +57,7 @@ func TestKeysDecideTheShownRequest(t *testing.T) {
 		term := newTerminal()
 		term.receive("one", api.StatusPending, "ls")
 		term.receive("two", api.StatusPending, "rm -rf data")
-		term.wait(settle)
+		term.wait(stillPeriod)
 		check.Equal(t, term.key(key), want)
 	}
 }
@@ -67,10 +68,10 @@ func TestTypingAheadAndAHeldKeyDecideNothing(t *testing.T) {
 	early := press{"y", term.now}
 	term.receive("one", api.StatusPending, "ls")
 	for range 100 {
-		term.wait(settle / 2)
+		term.wait(stillPeriod / 2)
 		check.Equal(t, term.key("y"), "")
 	}
-	term.wait(settle)
+	term.wait(stillPeriod)
 	if verdict, _ := term.press(early); verdict.Decision != "" {
 		t.Fatal("a key that was pressed before the request came, and read late, decided it")
 	}
@@ -81,29 +82,29 @@ func TestADoublePressDoesNotReachTheNextRequest(t *testing.T) {
 	term := newTerminal()
 	term.receive("one", api.StatusPending, "ls")
 	term.receive("two", api.StatusPending, "rm -rf data")
-	term.wait(settle)
+	term.wait(stillPeriod)
 	check.Equal(t, term.key("y"), "one approve_once")
 	term.decided(api.Request{ID: "one", Status: api.StatusApproved}, nil)
 	term.wait(time.Minute) // the time before it is drawn does not count
 	check.Equal(t, term.key("y"), "")
-	term.wait(settle)
+	term.wait(stillPeriod)
 	check.Equal(t, term.key("n"), "two deny")
 }
 
 func TestAnAgentCannotSwapTheRequestUnderAKey(t *testing.T) {
 	term := newTerminal()
 	term.receive("one", api.StatusPending, "ls")
-	term.wait(settle)
+	term.wait(stillPeriod)
 	term.receive("one", api.StatusCancelled, "ls")
 	term.receive("two", api.StatusPending, "rm -rf data")
 	term.wait(time.Minute)
 	check.Equal(t, term.key("y"), "")
-	if strings.Contains(term.screen, "rm -rf") || !strings.Contains(term.screen, "1 waiting") {
-		t.Fatalf("the screen is:\n%s", term.screen)
+	if strings.Contains(term.output, "rm -rf") || !strings.Contains(term.output, "1 waiting") {
+		t.Fatalf("the screen is:\n%s", term.output)
 	}
 	term.key("\r")
 	check.Equal(t, term.key("y"), "")
-	term.wait(settle)
+	term.wait(stillPeriod)
 	check.Equal(t, term.key("y"), "two approve_once")
 }
 
@@ -114,23 +115,23 @@ func TestApprovingNeedsEveryLineToHaveBeenShown(t *testing.T) {
 		term.press(press{" ", term.now})
 	}
 	pages := 0
-	for term.wait(settle); !term.whollyRead(); term.wait(settle) {
+	for term.wait(stillPeriod); !term.whollyRead(); term.wait(stillPeriod) {
 		check.Equal(t, term.key("y")+term.key("a"), "")
-		term.wait(settle)
+		term.wait(stillPeriod)
 		check.Equal(t, term.key("n"), "one deny")
-		if lines := strings.Count(term.screen, "\n") + 1; lines > term.rows {
+		if lines := strings.Count(term.output, "\n") + 1; lines > term.rows {
 			t.Fatalf("drew %d lines", lines)
 		}
 		term.key(" ")
 		pages++
 	}
-	if pages < 2 || !strings.Contains(term.screen, "rm -rf data") {
-		t.Fatalf("after %d pages the screen is:\n%s", pages, term.screen)
+	if pages < 2 || !strings.Contains(term.output, "rm -rf data") {
+		t.Fatalf("after %d pages the screen is:\n%s", pages, term.output)
 	}
 	check.Equal(t, term.key("y"), "one approve_once")
 
 	term.columns = 60 // the lines fold anew
-	term.wait(settle)
+	term.wait(stillPeriod)
 	check.Equal(t, term.key("y"), "")
 }
 
@@ -138,7 +139,7 @@ func TestAWindowTooSmallToShowARequestDecidesNothing(t *testing.T) {
 	term := newTerminal()
 	term.rows = 3
 	term.receive("one", api.StatusPending, "ls")
-	term.wait(settle)
+	term.wait(stillPeriod)
 	check.Equal(t, term.key("y")+term.key("n"), "")
 }
 
@@ -146,11 +147,11 @@ func TestComments(t *testing.T) {
 	term := newTerminal()
 	term.receive("one", api.StatusPending, "ls")
 	term.receive("two", api.StatusPending, "ls")
-	term.wait(settle)
+	term.wait(stillPeriod)
 	for _, key := range []string{"c", "drop", "\x1b"} {
 		check.Equal(t, term.key(key), "")
 	}
-	term.wait(settle)
+	term.wait(stillPeriod)
 	for _, key := range []string{"c", "q", "y", "é", "\x7f", "\x1b[D", strings.Repeat("x", 100)} {
 		check.Equal(t, term.key(key), "")
 	}
@@ -158,13 +159,13 @@ func TestComments(t *testing.T) {
 
 	term.decided(api.Request{}, errors.New("refused\x1b[2J"))
 	term.wait(0)
-	if !strings.Contains(term.screen, "refused⟨U+001B⟩") {
-		t.Fatalf("the screen is:\n%s", term.screen)
+	if !strings.Contains(term.output, "refused⟨U+001B⟩") {
+		t.Fatalf("the screen is:\n%s", term.output)
 	}
-	term.wait(settle)
+	term.wait(stillPeriod)
 	term.key("c")
 	term.receive("one", api.StatusExpired, "ls")
-	term.wait(settle)
+	term.wait(stillPeriod)
 	check.Equal(t, term.key("y")+term.key("\r"), "")
 }
 
@@ -182,11 +183,11 @@ func TestOnlyARequestWithASessionCanBeStopped(t *testing.T) {
 		term := newTerminal()
 		term.receive("one", api.StatusPending, "ls")
 		term.shown.Session, term.shown.Kind = session, api.KindStaged
-		term.wait(settle)
+		term.wait(stillPeriod)
 		verdict, _ := term.press(press{"s", term.now})
-		if verdict.Stop != stops || (verdict.Decision == api.Deny) != stops || strings.Contains(term.screen, "s stop session") != stops ||
-			!strings.Contains(term.screen, "y confirm") {
-			t.Errorf("with the session %q, s gives %+v on:\n%s", session, verdict, term.screen)
+		if verdict.Stop != stops || (verdict.Decision == api.Deny) != stops || strings.Contains(term.output, "s stop session") != stops ||
+			!strings.Contains(term.output, "y confirm") {
+			t.Errorf("with the session %q, s gives %+v on:\n%s", session, verdict, term.output)
 		}
 	}
 }
@@ -197,9 +198,9 @@ func TestForThisSessionIsAKeyOnlyWhereItIsOnOffer(t *testing.T) {
 		term.receive("one", api.StatusPending, "go test")
 		term.receive("two", api.StatusPending, "ls")
 		term.shown.Session, term.shown.ForSession = "s1", offer
-		term.wait(2 * settle)
-		if strings.Contains(term.screen, "f session") != (offer != "") || !strings.Contains(term.screen, offer) || !strings.Contains(term.screen, "q quit") {
-			t.Errorf("with the offer %q, the screen is:\n%s", offer, term.screen)
+		term.wait(2 * stillPeriod)
+		if strings.Contains(term.output, "f session") != (offer != "") || !strings.Contains(term.output, offer) || !strings.Contains(term.output, "q quit") {
+			t.Errorf("with the offer %q, the screen is:\n%s", offer, term.output)
 		}
 		check.Equal(t, term.key("f"), want)
 	}

@@ -1,4 +1,4 @@
-package cli
+package console
 
 import (
 	"os"
@@ -9,11 +9,11 @@ import (
 
 func passedSignals() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
 
-// sentByTerminal is always true: a console sends its events to every process attached to it.
-func sentByTerminal(os.Signal) bool { return true }
+// SentByTerminal is always true: a console sends its events to every process attached to it.
+func SentByTerminal(os.Signal) bool { return true }
 
-// acceptEscapes makes a console act on escape sequences.
-func acceptEscapes(console *os.File) error {
+// AcceptEscapes makes a console act on escape sequences.
+func AcceptEscapes(console *os.File) error {
 	var mode uint32
 	if err := windows.GetConsoleMode(windows.Handle(console.Fd()), &mode); err != nil {
 		return err

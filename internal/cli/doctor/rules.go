@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"cmp"
@@ -7,7 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/util/console"
 )
 
 // checkRules checks the rules in the file.
@@ -16,13 +19,13 @@ func (d *doctor) checkRules() {
 		d.fail("rules", "%v", err)
 		return
 	}
-	d.ok("rules", "%s", ruleSummary(d.config))
+	d.ok("rules", "%s", RuleSummary(d.config))
 	if copied, _ := d.config.CopiedStarter(); len(copied) > 0 {
 		d.note("rules", "%d of them are an old copy of the starter rules, which asks far more often and gets no fixes. "+
 			"Replace it with `assent policy upgrade`", len(copied))
 	}
 	if d.store != nil {
-		for _, gap := range approverGaps(d.config, d.store.LastDirectory()) {
+		for _, gap := range ApproverGaps(d.config, d.store.LastDirectory()) {
 			d.note("rules", "%s", gap)
 		}
 	}
@@ -39,7 +42,7 @@ func (d *doctor) checkRunningRules(ctx context.Context) {
 		d.fail(subject, "cannot tell which rules the gate runs: %v", err)
 		return
 	}
-	if !d.gateAnswers(ctx, cmp.Or(running.URL, d.config.URL())) {
+	if !d.GateAnswers(ctx, cmp.Or(running.URL, d.config.URL())) {
 		return
 	}
 	wanted := "" // for a file whose rules are not valid
@@ -51,7 +54,7 @@ func (d *doctor) checkRunningRules(ctx context.Context) {
 		d.fail(subject, "cannot tell which rules the gate runs: %v", err)
 		return
 	}
-	described := fmt.Sprintf("%d in all, with the digest %s, since %s", running.Count, running.Digest, localTime(running.Since))
+	described := fmt.Sprintf("%d in all, with the digest %s, since %s", running.Count, running.Digest, console.LocalTime(running.Since))
 	file := d.config.Home.ConfigFile()
 	switch {
 	case running.Digest == "":
@@ -91,4 +94,10 @@ func (d *doctor) awaitRules(ctx context.Context, digest string) (server.RunningR
 			return running, ctx.Err()
 		}
 	}
+}
+
+// RuleSummary counts the rules, and names the defaults.
+func RuleSummary(c *config.Config) string {
+	effect := cmp.Or(c.Effect, policy.Ask)
+	return fmt.Sprintf("%d in all; when none matches, %s, and in a hook, %s", len(c.AllRules()), effect, cmp.Or(c.HookEffect, effect))
 }

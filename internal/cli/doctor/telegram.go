@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"cmp"
@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/internal/util/console"
 )
 
 // checkTelegram reports whether a bot is set up. The running gate may have a token that this
@@ -33,13 +35,13 @@ func (d *doctor) checkTelegram(ctx context.Context) (hasBot bool) {
 		}
 	}
 	// On PostgreSQL, the node that talks to Telegram may be any of them.
-	running := d.gateAnswers(ctx, d.config.URL()) || (d.store.Shared() && d.nodeAnswered)
+	running := d.GateAnswers(ctx, d.config.URL()) || (d.store.Shared() && d.nodeAnswered)
 	if token != "" && !d.probe(ctx, token, running, status) {
 		return true
 	}
 	switch {
 	case running && status.Problem != "":
-		d.fail(subject, "as of %s: %s", localTime(status.ProblemAt), status.Problem)
+		d.fail(subject, "as of %s: %s", console.LocalTime(status.ProblemAt), status.Problem)
 	case running && gateHasBot && status.Username == "":
 		d.note(subject, "the gate is still connecting to Telegram; run this again in a moment")
 	case running && gateHasBot:
@@ -50,14 +52,14 @@ func (d *doctor) checkTelegram(ctx context.Context) (hasBot bool) {
 		d.note("bot token", "none is set here; start the gate with %s or telegram.token_file, or no card is sent", config.EnvBotToken)
 	case token == "":
 		d.note("bot token", "none, so people can be asked only in a terminal. For Telegram, send /newbot to https://t.me/BotFather, and start the gate with\n%s",
-			serveWithBot(d.invocation()))
+			local.ServeWithBot(d.Invocation()))
 	}
 	return token != "" || running && gateHasBot
 }
 
 // probe polls only while no gate runs, since a poll would interrupt a running gate's own.
 func (d *doctor) probe(ctx context.Context, token string, running bool, status telegram.Status) (healthy bool) {
-	found, err := probeBot(ctx, d.config, token, !running)
+	found, err := ProbeBot(ctx, d.config, token, !running)
 	if err != nil {
 		d.fail("bot", "%v", err)
 		return false
@@ -91,7 +93,7 @@ func (d *doctor) checkWebhook(found telegram.ProbeResult, running bool, status t
 	case found.OwnWebhook && failure.Outstanding(status):
 		d.fail("webhook", "Telegram could not deliver to %s at %s (%s), and nothing has arrived since.\n"+
 			"See that the gate runs and that this address leads to it, and then send /status to the bot",
-			d.config.PublicURL, localTime(failure.At), failure.Message)
+			d.config.PublicURL, console.LocalTime(failure.At), failure.Message)
 		return false
 	case found.OwnWebhook:
 		d.ok("bot", "@%s accepts the token, and its webhook is at %s", found.Username, d.config.PublicURL)
@@ -109,7 +111,7 @@ func (d *doctor) checkWebhook(found telegram.ProbeResult, running bool, status t
 // noteDeliveryError mentions a failure of the last day, which may be over.
 func (d *doctor) noteDeliveryError(subject, target string, failure telegram.DeliveryError) {
 	if time.Since(failure.At) < 24*time.Hour {
-		d.note(subject, "Telegram last failed to deliver to %s at %s (%s)", target, localTime(failure.At), failure.Message)
+		d.note(subject, "Telegram last failed to deliver to %s at %s (%s)", target, console.LocalTime(failure.At), failure.Message)
 	}
 }
 
@@ -128,4 +130,14 @@ func (d *doctor) checkChatAgent(hasBot bool) {
 	default:
 		d.ok("chat", "%s can be run, in the sandbox", agent.Command[0])
 	}
+}
+
+// probeTimeout bounds a command's own questions to Telegram.
+const probeTimeout = 15 * time.Second
+
+// ProbeBot asks Telegram about the bot that a token belongs to.
+func ProbeBot(ctx context.Context, c *config.Config, token string, poll bool) (telegram.ProbeResult, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	return telegram.Probe(ctx, server.BotConfig(c, token), poll)
 }

@@ -1,4 +1,4 @@
-package cli
+package watch
 
 import (
 	"context"
@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/assent/assent/internal/util/console"
 )
 
 const (
@@ -18,9 +20,9 @@ const (
 	frameRate   = 100 * time.Millisecond
 )
 
-// watchByKeys connects a desk to the terminal, and leaves the terminal as it found it.
+// watchByKeys connects a screen to the terminal, and leaves the terminal as it found it.
 func watchByKeys(ctx context.Context, s session, updates <-chan update) (err error) {
-	if err := acceptEscapes(os.Stdout); err != nil {
+	if err := console.AcceptEscapes(os.Stdout); err != nil {
 		return err
 	}
 	input := int(os.Stdin.Fd())
@@ -34,7 +36,7 @@ func watchByKeys(ctx context.Context, s session, updates <-chan update) (err err
 		err = errors.Join(err, term.Restore(input, before))
 	}()
 
-	presses, d, drawn := readPresses(os.Stdin), desk{person: s.person}, ""
+	presses, d, drawn := readPresses(os.Stdin), screen{person: s.person}, ""
 	for tick := time.Tick(frameRate); ; {
 		width, height, err := term.GetSize(int(os.Stdout.Fd()))
 		if err != nil {
@@ -68,7 +70,7 @@ func watchByKeys(ctx context.Context, s session, updates <-chan update) (err err
 				r, err := s.Decide(deciding, d.shown.ID, verdict)
 				cancel()
 				if d.decided(r, err); err == nil && verdict.Stop {
-					d.notice = stopped(r)
+					d.notice = describeStop(r)
 				}
 			}
 		}

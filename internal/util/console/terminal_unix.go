@@ -1,6 +1,6 @@
 //go:build unix
 
-package cli
+package console
 
 import (
 	"os"
@@ -12,9 +12,9 @@ func passedSignals() []os.Signal {
 	return []os.Signal{unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGHUP, unix.SIGUSR1, unix.SIGUSR2}
 }
 
-// sentByTerminal reports whether a child has had this signal already. A terminal sends Ctrl-C and
+// SentByTerminal reports whether a child has had this signal already. A terminal sends Ctrl-C and
 // Ctrl-\ to its whole foreground group, and a second one makes many programs skip their clean-up.
-func sentByTerminal(s os.Signal) bool {
+func SentByTerminal(s os.Signal) bool {
 	if s != unix.SIGINT && s != unix.SIGQUIT {
 		return false
 	}
@@ -27,5 +27,5 @@ func sentByTerminal(s os.Signal) bool {
 	return err == nil && foreground == unix.Getpgrp()
 }
 
-// acceptEscapes has nothing to do: these terminals always do.
-func acceptEscapes(*os.File) error { return nil }
+// AcceptEscapes has nothing to do: these terminals always do.
+func AcceptEscapes(*os.File) error { return nil }

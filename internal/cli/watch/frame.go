@@ -1,4 +1,4 @@
-package cli
+package watch
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
 const (
@@ -18,85 +19,85 @@ const (
 )
 
 // frame returns the screen's lines, and counts those of the request as read.
-func (d *desk) frame(width, height int, now time.Time) []string {
+func (s *screen) frame(width, height int, now time.Time) []string {
 	if width < narrowest || height < shortest {
-		d.view = view{commenting: d.commenting, comment: d.comment}
+		s.view = view{commenting: s.commenting, comment: s.comment}
 		return []string{"Enlarge this window."}
 	}
 	width -= 2 // for terminals that draw a symbol wider than it is counted
-	if width != d.width {
-		d.top, d.read, d.text = 0, 0, nil // the lines fold differently
+	if width != s.width {
+		s.top, s.read, s.text = 0, 0, nil // the lines fold differently
 	}
-	d.width, d.page = width, height-frameRows
+	s.width, s.page = width, height-frameRows
 
 	body := []string{"Nothing is waiting. Requests appear here as they come."}
-	if d.shown != nil {
-		if second := now.Truncate(time.Second); d.text == nil || !second.Equal(d.describedAt) { // it can be megabytes
-			d.text = strings.Split(strings.TrimSuffix(card.DescribeFolded(*d.shown, now, width), "\n"), "\n")
-			d.describedAt = second
+	if s.shown != nil {
+		if second := now.Truncate(time.Second); s.text == nil || !second.Equal(s.describedAt) { // it can be megabytes
+			s.text = strings.Split(strings.TrimSuffix(card.DescribeFolded(*s.shown, now, width), "\n"), "\n")
+			s.describedAt = second
 		}
 		// No line can be skipped, however many keys came between two frames.
-		d.top = max(min(d.top, d.read, len(d.text)-d.page), 0)
-		body = d.text[d.top:min(d.top+d.page, len(d.text))]
-		d.read = max(d.read, d.top+len(body))
+		s.top = max(min(s.top, s.read, len(s.text)-s.page), 0)
+		body = s.text[s.top:min(s.top+s.page, len(s.text))]
+		s.read = max(s.read, s.top+len(body))
 	}
 	rule := strings.Repeat("─", width)
-	notice, rest := cut(d.notice, width)
-	lines := append([]string{"\x1b[1m" + clip(d.header(), width) + "\x1b[0m", rule}, body...)
-	return append(lines, rule, clip(d.keys(width, now), width), notice, clip(rest, width))
+	notice, rest := cut(s.notice, width)
+	lines := append([]string{"\x1b[1m" + clip(s.header(), width) + "\x1b[0m", rule}, body...)
+	return append(lines, rule, clip(s.keys(width, now), width), notice, clip(rest, width))
 }
 
-func (d *desk) header() string {
-	who := fmt.Sprintf("Watching as %s · %d waiting", redact.Line(d.person), len(d.waiting))
+func (s *screen) header() string {
+	who := fmt.Sprintf("Watching as %s · %d waiting", redact.Line(s.person), len(s.waiting))
 	switch {
-	case !d.state.connected:
+	case !s.state.connected:
 		return "NOT CONNECTED, trying again · " + who
-	case d.state.pausedBy != "":
-		return "PAUSED by " + redact.Line(d.state.pausedBy) + " · " + who
+	case s.state.pausedBy != "":
+		return "PAUSED by " + redact.Line(s.state.pausedBy) + " · " + who
 	}
 	return who
 }
 
 // keys says what the keys do now.
-func (d *desk) keys(width int, now time.Time) string {
+func (s *screen) keys(width int, now time.Time) string {
 	switch {
-	case d.shown == nil:
+	case s.shown == nil:
 		return "q quit"
-	case d.commenting:
+	case s.commenting:
 		const prompt = "Why? (Enter denies, Esc goes back) "
-		return prompt + tail(redact.Line(d.comment)+"_", width-len(prompt))
-	case !d.open():
+		return prompt + tail(redact.Line(s.comment)+"_", width-len(prompt))
+	case !s.open():
 		return "This request has ended. Press Enter to go on."
-	case !d.settled(now):
+	case !s.keysCount(now):
 		return "Read it first…"
 	}
 	approve, deny, next := "y approve", "deny", ""
-	if d.shown.Kind == api.KindStaged {
+	if s.shown.Kind == api.KindStaged {
 		approve, deny = "y confirm", "cancel"
 	}
 	comment, stop := "c "+deny+" with comment", ""
-	if d.shown.Session != "" {
+	if s.shown.Session != "" {
 		comment, stop = "c comment", "s stop session"
 	}
 	var forSession, always string
-	if d.shown.ForSession != "" {
+	if s.shown.ForSession != "" {
 		forSession, stop = "f session", "s stop"
 	}
-	if d.shown.Always != "" {
+	if s.shown.Always != "" {
 		always = "a always"
 	}
-	if !d.whollyRead() {
-		approve = fmt.Sprintf("Space for more (%d lines unread)", len(d.text)-d.read)
+	if !s.whollyRead() {
+		approve = fmt.Sprintf("Space for more (%d lines unread)", len(s.text)-s.read)
 		forSession, always = "", ""
 	}
-	if len(d.waiting) > 1 {
+	if len(s.waiting) > 1 {
 		next = "Tab next"
 	}
 	keys := []string{approve, forSession, always, "n " + deny, comment, stop, next, "q quit"}
-	if _, rest := cut(joined(" · ", keys...), width); rest != "" {
-		return joined("  ", keys...)
+	if _, rest := cut(console.Joined(" · ", keys...), width); rest != "" {
+		return console.Joined("  ", keys...)
 	}
-	return joined(" · ", keys...)
+	return console.Joined(" · ", keys...)
 }
 
 // cut splits text where it has certainly not passed so many columns.

@@ -1,9 +1,10 @@
-package cli
+package watch
 
 import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -11,9 +12,11 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
-const lineHelp = "approve ID, session ID, always ID, deny ID [COMMENT], stop ID [COMMENT], or quit"
+// LineHelp lists the lines that can be typed where there is no terminal.
+const LineHelp = "approve ID, session ID, always ID, deny ID [COMMENT], stop ID [COMMENT], or quit"
 
 // watchByLines decides only by the id of a request that it has printed, so no line that was typed
 // ahead can land on another. It outlives its input, since `assent approve` can still answer.
@@ -40,7 +43,7 @@ func watchByLines(ctx context.Context, s session, updates <-chan update) error {
 				return nil
 			}
 			if err := decideByLine(ctx, s, &printed, line); err != nil {
-				warn("%s", redact.Line(err.Error()))
+				console.Warn("%s", redact.Line(err.Error()))
 			}
 		}
 	}
@@ -49,16 +52,16 @@ func watchByLines(ctx context.Context, s session, updates <-chan update) error {
 func reportState(last, now update, person string) {
 	switch {
 	case now.connected && !last.connected:
-		say("Watching as %s. Type %s.", redact.Line(person), lineHelp)
+		fmt.Printf("Watching as %s. Type %s.\n", redact.Line(person), LineHelp)
 	case last.connected && !now.connected:
-		say("The connection to the gate is lost. Reconnecting…")
+		fmt.Println("The connection to the gate is lost. Reconnecting…")
 	}
 	switch now.pausedBy {
 	case last.pausedBy:
 	case "":
-		say("The gate is no longer paused.")
+		fmt.Println("The gate is no longer paused.")
 	default:
-		say("The gate is paused by %s.", redact.Line(now.pausedBy))
+		fmt.Printf("The gate is paused by %s.\n", redact.Line(now.pausedBy))
 	}
 }
 
@@ -67,11 +70,11 @@ func reportRequest(printed *queue, r api.Request, person string) {
 	newOffer := at >= 0 && (*printed)[at].ForSession == "" && r.ForSession != ""
 	switch joined, left := printed.put(r, person); {
 	case joined:
-		say("\n%s", card.DescribeFolded(r, time.Now(), columns()))
+		fmt.Printf("\n%s\n", card.DescribeFolded(r, time.Now(), console.Columns()))
 	case left:
-		say("%s", redact.Line(r.ID+": "+r.Message))
+		fmt.Println(redact.Line(r.ID + ": " + r.Message))
 	case newOffer:
-		say("%s", redact.Line(r.ID+": For this session would now cover "+r.ForSession))
+		fmt.Println(redact.Line(r.ID + ": For this session would now cover " + r.ForSession))
 	}
 }
 
@@ -85,9 +88,9 @@ func decideByLine(ctx context.Context, s session, printed *queue, line string) e
 		"deny": api.Deny, "cancel": api.Deny, "stop": api.Deny,
 	}[words[0]]
 	if decision == "" || len(words) < 2 || len(words) > 2 && decision != api.Deny {
-		return errors.New("that line decided nothing; type " + lineHelp)
+		return errors.New("that line decided nothing; type " + LineHelp)
 	}
-	id, err := complete(words[1], *printed)
+	id, err := CompleteID(words[1], *printed)
 	if err != nil {
 		return err
 	}
@@ -97,8 +100,8 @@ func decideByLine(ctx context.Context, s session, printed *queue, line string) e
 		return err
 	}
 	printed.put(r, s.person)
-	if say("%s", decided(r)); verdict.Stop {
-		say("%s", stopped(r))
+	if fmt.Println(DescribeDecision(r)); verdict.Stop {
+		fmt.Println(describeStop(r))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package cli
+package run
 
 import (
 	"cmp"
@@ -7,12 +7,11 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/console"
 )
 
 // countdown tells standard error who is being asked, and how long they have.
@@ -27,11 +26,11 @@ func (c *countdown) start(r api.Request) {
 	deadline := time.Now().Add(life)
 	whom := cmp.Or(r.Needed, approval.OneOf(r.Approvers))
 	asking := redact.Line(fmt.Sprintf("asking %s (request %s)", whom, r.ID))
-	if !isTerminal(os.Stderr) {
-		warn("%s; expires in %s", asking, card.Remaining(life))
+	if !console.IsTerminal(os.Stderr) {
+		console.Warn("%s; expires in %s", asking, card.Remaining(life))
 		return
 	}
-	warn("%s", asking)
+	console.Warn("%s", asking)
 	c.done = make(chan struct{})
 	c.ticking.Go(func() {
 		const overwrite = "\r%-38s\r"
@@ -52,12 +51,4 @@ func (c *countdown) stop() {
 		close(c.done)
 		c.ticking.Wait()
 	}
-}
-
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-// columns is the width of standard output, or 0 if it is no terminal.
-func columns() int {
-	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
-	return width
 }

@@ -1,4 +1,4 @@
-package cli
+package setup
 
 import (
 	"cmp"
@@ -10,56 +10,43 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/assent/assent/internal/agent/disk"
 	"github.com/assent/assent/internal/agent/hook"
 	"github.com/assent/assent/internal/agent/hook/launcher"
+	"github.com/assent/assent/internal/agent/run"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/exit"
 )
 
-// launchCommand is what an agent's launcher runs. It confines a command unless its ticket says otherwise.
-func (a *app) launchCommand(agent hook.Agent) *cobra.Command {
-	var tokenFile string
-	cmd := &cobra.Command{
-		Use: "launch -- TEXT", Hidden: true, Short: "Start one of the agent's shell commands", Args: takes("TEXT"),
-		Example: "  assent hook " + agent.Name + " launch -- TEXT",
-		RunE: func(_ *cobra.Command, args []string) error {
-			home, err := config.FindHome(a.homeFlag)
-			if err != nil {
-				return notLaunched(err)
-			}
-			tickets := launcher.TicketsIn(string(home))
-			if agent.Name == "claude" {
-				return a.launchForClaude(tickets, tokenFile, args[0])
-			}
-			return a.launchRewritten(tickets, tokenFile, args[0])
-		},
+// Launch starts the shell command that an agent gave its launcher. It confines the command unless
+// the hook's ticket says otherwise. tokenFile, if set, is hidden from it too.
+func Launch(agent hook.Agent, home config.Home, tokenFile, text string) error {
+	tickets := launcher.TicketsIn(string(home))
+	within := run.Confinement{Home: home, TokenFile: tokenFile}
+	if agent.Name == "claude" {
+		return launchForClaude(tickets, within, text)
 	}
-	cmd.SetFlagErrorFunc(usageError)
-	cmd.Flags().StringVar(&tokenFile, "token-file", "", "a token's `FILE` outside the gate's home, to hide as well")
-	return cmd
+	return launchRewritten(tickets, within, text)
 }
 
 // launchRewritten runs nothing without a ticket, since Codex starts it outside its own sandbox.
-func (a *app) launchRewritten(tickets launcher.Tickets, tokenFile, argument string) error {
+func launchRewritten(tickets launcher.Tickets, within run.Confinement, argument string) error {
 	ticket, found := tickets.Take(argument)
 	if !found {
-		return notLaunched(errors.New("the hook left no ticket for this command; send the command itself, and not a call of the launcher"))
+		return NotLaunched(errors.New("the hook left no ticket for this command; send the command itself, and not a call of the launcher"))
 	}
 	argv := []string{"bash", "-c", launcher.CommandOf(argument)}
 	if ticket.Outside {
 		return becomeShell(argv)
 	}
-	return a.launchConfined(ticket, tokenFile, argv)
+	return launchConfined(ticket, within, argv)
 }
 
 // launchForClaude also gets commands that no hook has seen, such as a skill's, and confines those.
-func (a *app) launchForClaude(tickets launcher.Tickets, tokenFile, text string) error {
+func launchForClaude(tickets launcher.Tickets, within run.Confinement, text string) error {
 	dir, err := os.Getwd()
 	if err != nil {
-		return notLaunched(fmt.Errorf("cannot find the current directory: %w", err))
+		return NotLaunched(fmt.Errorf("cannot find the current directory: %w", err))
 	}
 	script, session := launcher.ReadClaudeScript(text), os.Getenv("CLAUDE_CODE_SESSION_ID")
 	shell := cmp.Or(os.Getenv("SHELL"), "bash") // Claude sets it to the one that the script is for
@@ -77,22 +64,21 @@ func (a *app) launchForClaude(tickets launcher.Tickets, tokenFile, text string) 
 		}
 	}
 	ticket.Root = cmp.Or(ticket.Root, dir)
-	return a.launchConfined(ticket, tokenFile, []string{shell, "-c", text})
+	return launchConfined(ticket, within, []string{shell, "-c", text})
 }
 
-func (a *app) launchConfined(ticket launcher.Ticket, tokenFile string, argv []string) error {
-	result, err := a.runConfined(ticket.Root, tokenFile, programFolders(ticket.Root, ticket.AgentPath), argv)
+func launchConfined(ticket launcher.Ticket, within run.Confinement, argv []string) error {
+	within.Root = ticket.Root
+	within.ReadOnly = programFolders(ticket.Root, ticket.AgentPath)
+	status, err := run.Confined(within, argv)
 	if err != nil {
-		return notLaunched(fmt.Errorf("%w. To ask a person to run it outside the sandbox, give it the first line `%s`", err, launcher.LeaveLine))
+		return NotLaunched(fmt.Errorf("%w. To ask a person to run it outside the sandbox, give it the first line `%s`", err, launcher.LeaveLine))
 	}
-	for _, note := range result.Notes {
-		warn("%s", redact.Line(note))
-	}
-	if result.Status == 0 {
+	if status == 0 {
 		return nil
 	}
 	_, _ = fmt.Fprintf(os.Stderr, "\n%s\n", launcher.Note) // the status matters more than the note
-	return exitError{status: result.Status}
+	return exit.With(status, nil)
 }
 
 // programFolders are the folders on the agent's PATH and on this one, which must stay read-only: an agent finds its shell and
@@ -104,7 +90,10 @@ func programFolders(root, agentPath string) (folders []string) {
 			folder = filepath.Join(root, folder)
 		}
 		inProject, err := filepath.Rel(disk.RealPath(root), disk.RealPath(folder))
-		if err != nil || inProject == "." {
+		if err != nil {
+			continue
+		}
+		if inProject == "." {
 			continue
 		}
 		if filepath.IsLocal(inProject) {
@@ -129,11 +118,12 @@ func createWithin(root, folder string) {
 func becomeShell(argv []string) error {
 	program, err := exec.LookPath(argv[0])
 	if err != nil {
-		return notLaunched(err)
+		return NotLaunched(err)
 	}
-	return notLaunched(syscall.Exec(program, argv, os.Environ()))
+	return NotLaunched(syscall.Exec(program, argv, os.Environ()))
 }
 
-func notLaunched(cause error) error {
-	return exitError{exitUnavailable, fmt.Errorf("the command was not run: %w", cause)}
+// NotLaunched is the error for a command that the launcher could not start.
+func NotLaunched(cause error) error {
+	return exit.With(exit.Unavailable, fmt.Errorf("the command was not run: %w", cause))
 }

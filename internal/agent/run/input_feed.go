@@ -1,10 +1,12 @@
-package cli
+package run
 
 import (
 	"bytes"
 	"errors"
 	"io"
 	"os"
+
+	"github.com/assent/assent/internal/util/console"
 )
 
 // feed is the standard input that a command is started with.
@@ -24,7 +26,7 @@ func (in input) feed(byGrant bool) (feed, error) {
 	case !byGrant:
 		return feedFrom(in.stream)
 	case in.kind == inputTerminal:
-		warn("a grant does not cover typed input, so the command gets none")
+		console.Warn("a grant does not cover typed input, so the command gets none")
 		return feed{}, nil
 	case in.kind == inputSilent:
 		return feedNothingOf(in.stream)

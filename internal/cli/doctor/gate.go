@@ -1,18 +1,17 @@
-package cli
+package doctor
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/store"
@@ -57,7 +56,7 @@ func (d *doctor) checkGate(ctx context.Context, urls string) {
 			"with a comma between those of several nodes", config.EnvURL)
 		return
 	}
-	token, tokenErr := d.agentToken("")
+	token, tokenErr := d.AgentToken("")
 	if tokenErr != nil {
 		token = "none" // a gate shows itself by how it refuses
 	}
@@ -71,19 +70,19 @@ func (d *doctor) checkGate(ctx context.Context, urls string) {
 	}
 	d.nodeAnswered = len(answers) > 0
 
-	local := d.store != nil && slices.Contains(nodes, d.config.URL())
+	ownGate := d.store != nil && slices.Contains(nodes, d.config.URL())
 	fix := "Make another on the gate's machine, and save it with `assent connect URL`"
-	if local {
-		fix = "Replace it:\n" + d.newAgentToken(urls)
+	if ownGate {
+		fix = "Replace it:\n" + d.NewAgentToken(urls)
 	}
 	switch {
-	case tokenErr != nil && local:
+	case tokenErr != nil && ownGate:
 		d.fail("agent token", "there is no usable token in %s or %s. %s", config.EnvToken, d.config.Home.AgentTokenFile(), fix)
 	case tokenErr != nil:
 		d.fail("agent token", "%v", tokenErr)
 	case len(answers) > 0:
 		d.reportToken(answers, fix)
-	case !local:
+	case !ownGate:
 		d.note("agent token", "cannot be checked until the gate answers")
 	case d.knowsAgent(token):
 		d.ok("agent token", "valid in the database")
@@ -102,9 +101,9 @@ type nodeAnswer struct {
 func (d *doctor) checkNode(ctx context.Context, url, token string) (nodeAnswer, bool) {
 	obstacle := d.obstacleAt(ctx, url)
 	answer := nodeAnswer{url: url}
-	gate, err := d.newClient(url, token, client.WithPatience(0))
+	gate, err := d.NewClient(url, token, client.WithPatience(0))
 	if err == nil {
-		answer.agent, err = agentName(ctx, gate)
+		answer.agent, err = local.AgentName(ctx, gate)
 	}
 	answer.err = err
 	down := errors.Is(err, client.ErrUnreachable)
@@ -124,12 +123,7 @@ func (d *doctor) checkNode(ctx context.Context, url, token string) (nodeAnswer, 
 func (d *doctor) obstacleAt(ctx context.Context, url string) string {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/readyz", nil)
-	if err != nil {
-		return ""
-	}
-	request.Close = true
-	response, err := cmp.Or(d.pinnedClient(url), http.DefaultClient).Do(request)
+	response, err := d.Probe(ctx, url, "/readyz")
 	if err != nil {
 		return "" // the client explains a node that cannot be reached
 	}

@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"cmp"
@@ -8,7 +8,9 @@ import (
 
 	"github.com/assent/assent/internal/agent/hook"
 	"github.com/assent/assent/internal/agent/hook/settings"
+	"github.com/assent/assent/internal/agent/hook/setup"
 	"github.com/assent/assent/internal/agent/sandbox"
+	"github.com/assent/assent/internal/util/console"
 )
 
 // checkHooks looks in each agent's settings for this user, and for the project in this directory.
@@ -49,7 +51,7 @@ func (d *doctor) checkHook(file settings.File, scopeFlag string) (reported bool)
 	case fired.IsZero():
 		d.note(subject, "installed in %s, and has never fired", file.Path)
 	default:
-		d.ok(subject, "installed in %s; last fired %s", file.Path, localTime(fired))
+		d.ok(subject, "installed in %s; last fired %s", file.Path, console.LocalTime(fired))
 	}
 	if agent.CanConfine() {
 		d.checkHookSandbox(agent, status, again)
@@ -69,8 +71,8 @@ func (d *doctor) checkHookSandbox(agent hook.Agent, status settings.Status, agai
 		return
 	}
 	if err := sandbox.Check(cmp.Or(status.Home, string(d.config.Home))); err != nil {
-		d.note(subject, "%s: %s", agent.Name, withoutSandbox(err))
+		d.note(subject, "%s: %s", agent.Name, setup.WithoutSandbox(err))
 		return
 	}
-	d.ok(subject, "%s: %s", agent.Name, withSandbox(agent))
+	d.ok(subject, "%s: %s", agent.Name, setup.WithSandbox(agent))
 }

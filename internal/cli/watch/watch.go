@@ -1,0 +1,117 @@
+// Package watch lets a person decide requests in a terminal.
+package watch
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/util/console"
+)
+
+// session is a person's connection to a gate.
+type session struct {
+	*client.Client
+	person string
+}
+
+// Run shows a person's requests and takes their decisions: by key on a terminal, and otherwise by line.
+func Run(ctx context.Context, gate *client.Client, person string) error {
+	s := session{gate, person}
+	following, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	updates := make(chan update)
+	go func() { stop(s.follow(following, updates, stop)) }()
+
+	watch := watchByLines
+	if console.IsTerminal(os.Stdin) && console.IsTerminal(os.Stdout) {
+		watch = watchByKeys
+	}
+	if err := watch(following, s, updates); err != nil {
+		return err
+	}
+	if ctx.Err() != nil {
+		return nil // the person interrupted it
+	}
+	return context.Cause(following)
+}
+
+// update is the state of the connection, and a request if one has changed.
+type update struct {
+	connected bool
+	pausedBy  string
+	request   *api.Request
+}
+
+// follow sends the pending requests, and then each change, until it fails. It subscribes before it
+// lists, so that nothing falls between the two.
+func (s session) follow(ctx context.Context, updates chan<- update, fail func(error)) error {
+	var state update
+	send := func(r *api.Request) {
+		state.request = r
+		select {
+		case updates <- state:
+		case <-ctx.Done():
+		}
+	}
+	listed := false
+	onState := func(connected bool) {
+		if state.connected = connected; listed {
+			send(nil)
+			return
+		}
+		pause, err := s.Paused(ctx)
+		var requests []api.Request
+		if err == nil {
+			requests, err = Pending(ctx, s.Client)
+		}
+		if err != nil {
+			fail(err)
+			return
+		}
+		listed, state.pausedBy = true, pause.By
+		send(nil)
+		for _, r := range requests {
+			send(&r)
+		}
+	}
+	for event, err := range s.Events(ctx, client.EventQuery{OnState: onState}) {
+		switch {
+		case err != nil:
+			return err
+		case event.Event == approval.EventPaused:
+			state.pausedBy = event.Person
+		case event.Event == approval.EventResumed:
+			state.pausedBy = ""
+		}
+		send(event.Request)
+	}
+	return nil
+}
+
+// queue is the requests that wait for one person, oldest first.
+type queue []api.Request
+
+func (q queue) index(id string) int {
+	return slices.IndexFunc(q, func(r api.Request) bool { return r.ID == id })
+}
+
+// put takes in a request's latest state, and reports whether that made it join or leave.
+func (q *queue) put(r api.Request, person string) (joined, left bool) {
+	waits := r.Status == api.StatusPending && slices.Contains(r.Approvers, person) &&
+		!slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == person })
+	switch i := q.index(r.ID); {
+	case waits && i < 0:
+		*q = append(*q, r)
+		return true, false
+	case waits:
+		(*q)[i] = r
+	case i >= 0:
+		*q = slices.Delete(*q, i, i+1)
+		return false, true
+	}
+	return false, false
+}
