@@ -40,7 +40,10 @@ func load(t *testing.T, c config.Action) (gate.ExternalAction, *clock.Fake) {
 }
 
 func confirmed() *approval.Request {
-	return &approval.Request{ID: "r1", Tool: "send", Agent: "bot", Project: "shop", Initiator: "Ben", DecidedBy: approval.Actor{Person: "Ana"}}
+	return &approval.Request{
+		Call:  approval.Call{ID: "r1", Tool: "send", Agent: "bot", Project: "shop", Initiator: "Ben"},
+		State: approval.State{DecidedBy: approval.Actor{Person: "Ana"}},
+	}
 }
 
 func ends(t *testing.T, got api.Report, outcome api.Outcome, part string) {

@@ -33,18 +33,18 @@ func TestWhoMayDecideAndWhoIsAsked(t *testing.T) {
 		deciders, asks string
 	}{
 		"anyone, with no project":      {Request{}, []Requirement{byDefault}, "Ana Ben Cy", "-1 111 222"},
-		"groups that cover it":         {Request{Project: "shop"}, []Requirement{byDefault}, "Ana Ben Cy", "-1 -2 111 222"},
-		"a topic's own scope":          {Request{Project: "blog"}, []Requirement{byDefault}, "Ana Ben Cy", "-1 -2:7 111 222"},
-		"the initiator, privately":     {Request{Initiator: "Ana"}, []Requirement{byDefault}, "Ana", "111"},
-		"with no private chat":         {Request{Initiator: "Cy"}, []Requirement{byDefault}, "Cy", "-1"},
-		"a named topic alone":          {Request{Chat: ChatRef{ID: -1, Topic: 2493}}, []Requirement{byDefault}, "Ana Ben Cy", "-1:2493"},
-		"an unbound topic":             {Request{Chat: ChatRef{ID: -1, Topic: 9}}, []Requirement{byDefault}, "Ana Ben Cy", ""},
-		"approvers replace":            {Request{Initiator: "Ana", Chat: ChatRef{ID: -1}}, []Requirement{ops}, "Ben Cy", "-1 222"},
-		"requirements add up":          {Request{Initiator: "Ana"}, []Requirement{ops, byDefault}, "Ana Ben Cy", "-1 111 222"},
-		"the initiator would do":       {Request{Initiator: "Ana", Chat: ChatRef{ID: -1}}, []Requirement{{Approvers: []string{Anyone}}}, "Ana Ben Cy", "-1"},
-		"anyone but the initiator":     {Request{Initiator: "Ben"}, []Requirement{{ExcludeInitiator: true}}, "Ana Cy", "-1 111"},
+		"groups that cover it":         {Request{Call: Call{Project: "shop"}}, []Requirement{byDefault}, "Ana Ben Cy", "-1 -2 111 222"},
+		"a topic's own scope":          {Request{Call: Call{Project: "blog"}}, []Requirement{byDefault}, "Ana Ben Cy", "-1 -2:7 111 222"},
+		"the initiator, privately":     {Request{Call: Call{Initiator: "Ana"}}, []Requirement{byDefault}, "Ana", "111"},
+		"with no private chat":         {Request{Call: Call{Initiator: "Cy"}}, []Requirement{byDefault}, "Cy", "-1"},
+		"a named topic alone":          {Request{Call: Call{Chat: ChatRef{ID: -1, Topic: 2493}}}, []Requirement{byDefault}, "Ana Ben Cy", "-1:2493"},
+		"an unbound topic":             {Request{Call: Call{Chat: ChatRef{ID: -1, Topic: 9}}}, []Requirement{byDefault}, "Ana Ben Cy", ""},
+		"approvers replace":            {Request{Call: Call{Initiator: "Ana", Chat: ChatRef{ID: -1}}}, []Requirement{ops}, "Ben Cy", "-1 222"},
+		"requirements add up":          {Request{Call: Call{Initiator: "Ana"}}, []Requirement{ops, byDefault}, "Ana Ben Cy", "-1 111 222"},
+		"the initiator would do":       {Request{Call: Call{Initiator: "Ana", Chat: ChatRef{ID: -1}}}, []Requirement{{Approvers: []string{Anyone}}}, "Ana Ben Cy", "-1"},
+		"anyone but the initiator":     {Request{Call: Call{Initiator: "Ben"}}, []Requirement{{ExcludeInitiator: true}}, "Ana Cy", "-1 111"},
 		"nobody to exclude":            {Request{}, []Requirement{{Approvers: []string{Anyone}, ExcludeInitiator: true}}, "", "-1"},
-		"a stranger's never widens":    {Request{Initiator: "telegram:999"}, []Requirement{byDefault}, "", "-1"},
+		"a stranger's never widens":    {Request{Call: Call{Initiator: "telegram:999"}}, []Requirement{byDefault}, "", "-1"},
 		"no requirement admits nobody": {Request{}, nil, "", "-1"},
 	} {
 		c.request.Requirements = c.needs
@@ -61,8 +61,8 @@ func TestWhoMayDecideAndWhoIsAsked(t *testing.T) {
 func TestVotesCountOnlyWhileTheVoterQualifies(t *testing.T) {
 	now := time.Unix(100, 0)
 	r := Request{
-		Requirements: []Requirement{{Approvers: []string{"group:ops"}, Quorum: 2}},
-		Votes:        []api.Vote{{Person: "Ben", At: now}, {Person: "Cy", At: now}},
+		Call:  Call{Requirements: []Requirement{{Approvers: []string{"group:ops"}, Quorum: 2}}},
+		State: State{Votes: []api.Vote{{Person: "Ben", At: now}, {Person: "Cy", At: now}}},
 	}
 	for name, c := range map[string]struct {
 		change  func(*Person)
@@ -85,13 +85,14 @@ func TestVotesCountOnlyWhileTheVoterQualifies(t *testing.T) {
 }
 
 func TestObstacles(t *testing.T) {
-	for want, r := range map[string]Request{
+	for want, call := range map[string]Call{
 		"":                            {Requirements: []Requirement{{}}},
 		"unknown_initiator The init":  {Initiator: "Dee", Requirements: []Requirement{{Approvers: []string{Anyone}}}},
 		"unknown_initiator Rule a":    {Requirements: []Requirement{{Rule: "a", Approvers: []string{Initiator}}}},
 		"unknown_initiator Rule b":    {Requirements: []Requirement{{Rule: "b", ExcludeInitiator: true}}},
 		"no_approver Rule c needs 3 ": {Requirements: []Requirement{{Rule: "c", Approvers: []string{"group:ops"}, Quorum: 3}}},
 	} {
+		r := Request{Call: call}
 		reason, detail := r.Obstacle(directory())
 		if got := strings.TrimSpace(string(reason) + " " + detail); !strings.HasPrefix(got, want) || (want == "") != (got == "") {
 			t.Errorf("got %q, want %q", got, want)

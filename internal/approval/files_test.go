@@ -26,7 +26,9 @@ func TestAProjectsOwnLinkIsNotReportedForEveryWord(t *testing.T) {
 		{Path: "/src/shop/a", Leads: []string{"/volume/shop/b"}}, {Path: "/src/shop/c", Leads: []string{"/etc/c"}},
 		{Path: "/src/shop/d", Leads: []string{"/volume/shop/d"}, Exists: true},
 	}
-	r := &approval.Request{Hook: approval.HookLink{Root: "/src/shop", Disk: api.Disk{Roots: []string{"/volume/shop"}}}}
+	r := &approval.Request{Call: approval.Call{
+		Hook: approval.HookLink{Root: "/src/shop", Disk: api.Disk{Roots: []string{"/volume/shop"}}},
+	}}
 	r.Hook.Disk.Files = append([]api.DiskFile{
 		{Path: "/src/shop", Leads: []string{"/volume/shop"}}, {Path: "/src/shop/ping", Leads: []string{"/volume/shop/ping"}},
 	}, found...)

@@ -38,9 +38,15 @@ type Actor struct {
 	Surface string
 }
 
-// Request is one call and what became of it. Its text is masked, but otherwise as it was sent:
-// whoever shows it must escape it.
+// Request is one call and what became of it.
 type Request struct {
+	Call
+	State
+}
+
+// Call is the part of a request that is fixed once it is stored. Its text is masked, but otherwise
+// as it was sent: whoever shows it must escape it.
+type Call struct {
 	Seq       int64 // rises in the order of creation
 	ID        string
 	Kind      api.Kind
@@ -60,10 +66,8 @@ type Request struct {
 	Guest     int64  // the Telegram id of an initiator who decides without being enrolled
 	Chat      ChatRef
 
-	Payload []byte // a proposal's real arguments, until it is started or ends
 	Facts   []api.Fact
 	Premise string // what a proposal's action found, and checks again before it acts
-	HeldBy  string // the token of the chat turn whose reply its cards wait for
 
 	Fingerprint     string // keyed, of the real arguments
 	IdempotencyKey  string // hashed
@@ -83,7 +87,10 @@ type Request struct {
 	Requirements  []Requirement // of the ask rules that it matched
 	DecidingRules []string      // the allow or deny rules that settled it
 	Notes         []string
+}
 
+// State is the part of a request that changes.
+type State struct {
 	Status      api.Status
 	Outcome     api.Outcome
 	Reason      api.Reason
@@ -99,8 +106,11 @@ type Request struct {
 	ClaimKey    string     // hashed
 	ClaimedAt   time.Time
 	Result      string
-	Runner      string   // the node that runs a proposal
-	CallerNodes []string // the nodes with which its caller has been in contact
+	Payload     []byte        // a proposal's real arguments, until it is started or ends
+	HeldBy      string        // the token of the chat turn whose reply its cards wait for
+	Stage       api.HookStage // the last stage of a hook that used the request
+	Runner      string        // the node that runs a proposal
+	CallerNodes []string      // the nodes with which its caller has been in contact
 
 	Routed   bool // it has, or had, a card in some chat
 	Seen     bool // some surface showed it
@@ -119,10 +129,9 @@ const (
 // HookLink lets the later stages of a coding agent's call find its request. The zero value is a
 // request that no hook made.
 type HookLink struct {
-	Stage api.HookStage // the last stage that used the request
-	ID    string        // keyed fingerprint of the agent's own id for the call, if it gave one
-	Args  string        // keyed fingerprint of the arguments, less their description
-	Root  string        // the agent's project, if the hook named it
+	ID   string // keyed fingerprint of the agent's own id for the call, if it gave one
+	Args string // keyed fingerprint of the arguments, less their description
+	Root string // the agent's project, if the hook named it
 
 	Sandbox api.Sandbox
 	Disk    api.Disk

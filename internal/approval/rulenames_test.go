@@ -22,7 +22,7 @@ func TestARuleThatOnlyMayApplyIsNotNamedAsApplying(t *testing.T) {
 		{[]approval.Requirement{deploy, push}, "[push] [deploy]", "Denied by Ana (rule push; rule deploy may apply). "},
 		{[]approval.Requirement{deploy, {Rule: "deploy"}}, "[deploy] []", "Denied by Ana (rule deploy). "},
 	} {
-		r := &approval.Request{Requirements: c.needs}
+		r := &approval.Request{Call: approval.Call{Requirements: c.needs}}
 		r.Settle(api.Deny, api.ReasonPerson, approval.Actor{Person: "Ana"}, time.Time{})
 		wire := r.Wire(&approval.Directory{})
 		names := fmt.Sprint(wire.Rules, wire.UnsureRules)

@@ -218,7 +218,10 @@ func TestABriefCardDependsOnlyOnAgentToolAndStatus(t *testing.T) {
 	brief := approval.Card{Route: approval.Route{Brief: true}}
 	forSamples(t, func(s sample) {
 		for _, r := range s.states() {
-			bare := &approval.Request{ID: r.ID, Kind: r.Kind, Agent: r.Agent, Tool: r.Tool, Status: r.Status, TapAgain: r.TapAgain}
+			bare := &approval.Request{
+				Call:  approval.Call{ID: r.ID, Kind: r.Kind, Agent: r.Agent, Tool: r.Tool},
+				State: approval.State{Status: r.Status, TapAgain: r.TapAgain},
+			}
 			check.DeepEqual(t, drawn(card.Render(brief, r, s.dir, now)), drawn(card.Render(brief, bare, &approval.Directory{}, now)))
 		}
 	})

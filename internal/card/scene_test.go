@@ -21,8 +21,11 @@ var (
 // request is a pending call with nothing optional.
 func request(args string) *approval.Request {
 	return &approval.Request{
-		ID: "r1", Agent: "deploy-bot", Tool: "Bash", Args: []byte(args), Initiator: "Ana",
-		Status: api.StatusPending, ExpiresAt: now.Add(10 * time.Minute), Requirements: []approval.Requirement{{}},
+		Call: approval.Call{
+			ID: "r1", Agent: "deploy-bot", Tool: "Bash", Args: []byte(args), Initiator: "Ana",
+			ExpiresAt: now.Add(10 * time.Minute), Requirements: []approval.Requirement{{}},
+		},
+		State: approval.State{Status: api.StatusPending},
 	}
 }
 

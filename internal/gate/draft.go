@@ -42,8 +42,11 @@ func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Sub
 		return nil, err
 	}
 	r := &approval.Request{
-		ID: secret.NewID(), Kind: api.KindParked, Status: api.StatusPending,
-		Agent: token.Agent, TokenID: token.ID, Tool: in.Tool, Session: cmp.Or(token.Session, in.Session), Cwd: in.Cwd,
+		Call: approval.Call{
+			ID: secret.NewID(), Kind: api.KindParked, Agent: token.Agent, TokenID: token.ID, Tool: in.Tool,
+			Session: cmp.Or(token.Session, in.Session), Cwd: in.Cwd,
+		},
+		State: approval.State{Status: api.StatusPending},
 	}
 	d := &draft{request: r, in: in}
 	if token.IsTurn() {

@@ -66,7 +66,7 @@ func (g *Gate) unboundKey(r *approval.Request, args []byte) (string, error) {
 // callKinds turns a verdict's kinds into those that a request stores. It returns none if session
 // grants must not cover the call.
 func (g *Gate) callKinds(r *approval.Request, args []byte, kinds []policy.Kind) ([]approval.CallKind, error) {
-	if len(kinds) == 0 || len(kinds) > maxKinds || r.Session == "" || r.Hook.Stage == stageNetwork || scope.NeedsFreshAnswer(r.Tool) {
+	if len(kinds) == 0 || len(kinds) > maxKinds || r.Session == "" || r.Stage == stageNetwork || scope.NeedsFreshAnswer(r.Tool) {
 		return nil, nil
 	}
 	settings, err := scope.Settings(args)

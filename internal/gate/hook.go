@@ -80,7 +80,8 @@ func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.Ho
 	if err != nil {
 		return nil, err
 	}
-	link := approval.HookLink{Stage: event.Stage, Args: d.essence, Root: event.Root, Sandbox: event.Sandbox, Disk: event.Disk}
+	link := approval.HookLink{Args: d.essence, Root: event.Root, Sandbox: event.Sandbox, Disk: event.Disk}
+	d.request.Stage = event.Stage
 	if in.Tool == planTool {
 		link.Args = g.fingerprintText(planTool)
 	}
@@ -88,7 +89,7 @@ func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.Ho
 		link.ID = g.fingerprintText(event.CallID)
 	}
 	if event.Stage == api.HookPrompt && event.Network {
-		link.Stage = stageNetwork
+		d.request.Stage = stageNetwork
 		link.Args, err = g.networkLink(d)
 		if err != nil {
 			return nil, err
@@ -182,10 +183,10 @@ func earlierStage(
 		if !fits(r) || tx.Now.Sub(r.ClaimedAt) >= stageWindow {
 			continue
 		}
-		if call.IdempotencyKey != "" && r.ClaimKey == call.IdempotencyKey && r.Hook.Stage == call.Hook.Stage {
+		if call.IdempotencyKey != "" && r.ClaimKey == call.IdempotencyKey && r.Stage == call.Stage {
 			return r, nil
 		}
-		if oldest == nil && comesBefore(r.Hook.Stage, call.Hook.Stage) {
+		if oldest == nil && comesBefore(r.Stage, call.Stage) {
 			oldest = r
 		}
 	}
@@ -217,7 +218,7 @@ func hasOwnRequest(tx *store.Tx, call *approval.Request) (bool, error) {
 
 // advance gives an earlier stage's approval to the stage of call, whose claim it then is.
 func advance(tx *store.Tx, earlier, call *approval.Request) error {
-	earlier.Hook.Stage = call.Hook.Stage
+	earlier.Stage = call.Stage
 	earlier.ClaimKey = call.IdempotencyKey
 	return tx.SaveRequest(earlier)
 }

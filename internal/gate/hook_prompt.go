@@ -66,7 +66,7 @@ func (g *Gate) hookPrompt(ctx context.Context, token approval.Token, d *draft, e
 // the rules' answer, and has a reason of its own to ask.
 func (g *Gate) askDespiteRules(d *draft) {
 	note := "the rules allow this call, but the agent asks all the same"
-	if d.request.Hook.Stage == stageNetwork {
+	if d.request.Stage == stageNetwork {
 		note = "the rules allow this call, but say nothing of the host"
 	}
 	d.request.DecidingRules = nil

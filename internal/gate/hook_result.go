@@ -59,9 +59,9 @@ func requestsOfResult(tx *store.Tx, token approval.Token, result *approval.Reque
 	}
 	var calls, hosts []*approval.Request
 	for _, r := range running {
-		if r.Hook.Stage == stageNetwork {
+		if r.Stage == stageNetwork {
 			hosts = append(hosts, r)
-		} else if r.Hook.Stage != api.HookRelay {
+		} else if r.Stage != api.HookRelay {
 			calls = append(calls, r)
 		}
 	}

@@ -121,10 +121,12 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 				// Now and then the clock is wrong by hours.
 				minutes := round*200 + i + pick(random, append(make([]int, 60), -300, 300)...)
 				r := &approval.Request{
-					Status: api.StatusPending, Agent: pick(random, "a", "b"), Tool: pick(random, "x", "x", "x", "y"),
-					Project: pick(random, "", "büro", "Büro"), Summary: pick(random, "push", "pull"),
-					Votes:     pick(random, nil, []api.Vote{{Person: "Cy"}}),
-					CreatedAt: noon.Add(time.Duration(minutes) * time.Minute),
+					Call: approval.Call{
+						Agent: pick(random, "a", "b"), Tool: pick(random, "x", "x", "x", "y"),
+						Project: pick(random, "", "büro", "Büro"), Summary: pick(random, "push", "pull"),
+						CreatedAt: noon.Add(time.Duration(minutes) * time.Minute),
+					},
+					State: approval.State{Status: api.StatusPending, Votes: pick(random, nil, []api.Vote{{Person: "Cy"}})},
 				}
 				if random.IntN(3) > 0 {
 					end(random, r)
@@ -158,7 +160,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 	now := noon.In(time.FixedZone("Kathmandu", 5*3600+45*60))
 	midnight := time.Date(2026, 3, 20, 0, 0, 0, 0, now.Location())
 	decided := func(at time.Time, wait time.Duration, tool string, decision api.Decision, reason api.Reason, person string) *approval.Request {
-		r := &approval.Request{Agent: "bot", Tool: tool, CreatedAt: at.Add(-wait)}
+		r := &approval.Request{Call: approval.Call{Agent: "bot", Tool: tool, CreatedAt: at.Add(-wait)}}
 		r.Settle(decision, reason, approval.Actor{Person: person}, at)
 		return r
 	}
@@ -171,7 +173,10 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 		decided(now, 90*time.Second, "rm", api.ApproveOnce, api.ReasonPerson, "Ben"),
 		decided(now, 0, "ls", api.ApproveOnce, api.ReasonRule, ""),
 		decided(now, 0, "push", api.Deny, api.ReasonRepeat, "Ana"), granted,
-		&approval.Request{Agent: "bot", Tool: "push", Status: api.StatusExpired, CreatedAt: now, DecidedAt: now})
+		&approval.Request{
+			Call:  approval.Call{Agent: "bot", Tool: "push", CreatedAt: now},
+			State: approval.State{Status: api.StatusExpired, DecidedAt: now},
+		})
 	check.NoError(t, s.FileHistory(t.Context()))
 	o, err := query.New(s).Overview(t.Context(), now)
 	check.NoError(t, err)
@@ -198,12 +203,17 @@ func TestNoCellCanBecomeAFormula(t *testing.T) {
 		"a;=1", `a;"=1`, "a; -1", ";=1", "a\t=1", "a\n=1", "a\r=1",
 	}
 	add(t, location, s, 0, &approval.Request{
-		Status: api.StatusDenied, Tool: "=1", Summary: "=1+1", Cwd: "=1", Session: "=1", Project: "=1", Initiator: "=1",
-		Args: []byte("-1"), DecidedBy: approval.Actor{Label: "@ana"},
+		Call: approval.Call{
+			Tool: "=1", Summary: "=1+1", Cwd: "=1", Session: "=1", Project: "=1", Initiator: "=1", Args: []byte("-1"),
+		},
+		State: approval.State{Status: api.StatusDenied, DecidedBy: approval.Actor{Label: "@ana"}},
 	})
 	var requests []*approval.Request
 	for _, text := range append(texts, "plain; text, é") {
-		requests = append(requests, &approval.Request{Status: api.StatusDenied, Summary: text, Comment: text, Result: text})
+		requests = append(requests, &approval.Request{
+			Call:  approval.Call{Summary: text},
+			State: approval.State{Status: api.StatusDenied, Comment: text, Result: text},
+		})
 	}
 	add(t, location, s, 0, requests...)
 	var out strings.Builder
@@ -230,7 +240,10 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 		s := storetest.Open(t, location, store.Options{})
 		var requests []*approval.Request
 		for range 600 {
-			requests = append(requests, &approval.Request{Status: api.StatusDenied, Args: []byte(`{"n":12345678901234567890,"s":"a\n<b>"}`)})
+			requests = append(requests, &approval.Request{
+				Call:  approval.Call{Args: []byte(`{"n":12345678901234567890,"s":"a\n<b>"}`)},
+				State: approval.State{Status: api.StatusDenied},
+			})
 		}
 		add(t, location, s, 100, requests...)
 		check.NoError(t, s.FileHistory(t.Context()))
@@ -275,7 +288,7 @@ func TestRunFilesAndSaysWhenItCannot(t *testing.T) {
 		}
 		return nil
 	}})
-	add(t, location, s, 600, &approval.Request{Status: api.StatusDenied}, &approval.Request{Status: api.StatusDenied})
+	add(t, location, s, 600, &approval.Request{State: approval.State{Status: api.StatusDenied}}, &approval.Request{State: approval.State{Status: api.StatusDenied}})
 	ctx, cancel := context.WithCancel(t.Context())
 	var logged string
 	query.New(s).Run(ctx, slog.New(slog.NewTextHandler(writerFunc(func(p []byte) (int, error) {

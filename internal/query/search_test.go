@@ -28,9 +28,15 @@ func TestASearchFindsTheSameOnBothDatabases(t *testing.T) {
 			"number":  `{"order":12345678901234567890}`,
 			"masked":  `{"password":"[masked]"}`,
 		} {
-			requests = append(requests, &approval.Request{Status: api.StatusDenied, Session: name, Args: []byte(args), Payload: []byte(`{"password":"hunter2"}`)})
+			requests = append(requests, &approval.Request{
+				Call:  approval.Call{Session: name, Args: []byte(args)},
+				State: approval.State{Status: api.StatusDenied, Payload: []byte(`{"password":"hunter2"}`)},
+			})
 		}
-		requests = append(requests, &approval.Request{Status: api.StatusDenied, Session: "around", Tool: "Deploy", Cwd: "/srv/blog", Summary: "Ship\x00 Friday"})
+		requests = append(requests, &approval.Request{
+			Call:  approval.Call{Session: "around", Tool: "Deploy", Cwd: "/srv/blog", Summary: "Ship\x00 Friday"},
+			State: approval.State{Status: api.StatusDenied},
+		})
 		add(t, location, s, 600, requests...)
 		for _, stage := range []string{"before filing", "after filing"} {
 			for words, want := range map[string]string{
@@ -61,7 +67,10 @@ func TestALongSearchComesInPagesThatDropNoMatch(t *testing.T) {
 		var want []int64
 		for range 9 {
 			requests = append(requests,
-				&approval.Request{Status: api.StatusDenied, Summary: "needle"}, &approval.Request{Status: api.StatusDenied, Args: bulky})
+				&approval.Request{
+					Call:  approval.Call{Summary: "needle"},
+					State: approval.State{Status: api.StatusDenied},
+				}, &approval.Request{Call: approval.Call{Args: bulky}, State: approval.State{Status: api.StatusDenied}})
 		}
 		add(t, location, s, 100, requests...)
 		check.NoError(t, s.FileHistory(t.Context()))
@@ -91,9 +100,12 @@ func TestALongSearchComesInPagesThatDropNoMatch(t *testing.T) {
 func TestAnUpgradeFilesTheHistoryAgain(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		s := storetest.Open(t, location, store.Options{})
-		quorum := &approval.Request{Tool: "Bash", Project: "shop", CreatedAt: noon, Votes: []api.Vote{{Person: "Ben"}, {Person: "Ana"}}}
+		quorum := &approval.Request{
+			Call:  approval.Call{Tool: "Bash", Project: "shop", CreatedAt: noon},
+			State: approval.State{Votes: []api.Vote{{Person: "Ben"}, {Person: "Ana"}}},
+		}
 		quorum.Settle(api.ApproveOnce, api.ReasonPerson, approval.Actor{Person: "Ana"}, noon)
-		add(t, location, s, 600, quorum, &approval.Request{Status: api.StatusDenied})
+		add(t, location, s, 600, quorum, &approval.Request{State: approval.State{Status: api.StatusDenied}})
 		check.NoError(t, s.FileHistory(t.Context()))
 		storetest.Exec(t, location, `DROP INDEX audit_related; DELETE FROM history_lists`)
 		migration, err := os.ReadFile("../store/migrations/007_history_refiled.sql")

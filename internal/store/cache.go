@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"sync"
 
 	"github.com/assent/assent/internal/approval"
@@ -64,24 +65,28 @@ func (s *Store) Forget(id string) {
 
 // Request finds a request by its id, as this transaction has left it so far.
 func (tx *Tx) Request(id string) (*approval.Request, error) {
-	if r := tx.known(id); r != nil {
-		return r.Clone(), nil
+	r, err := tx.stored(id)
+	if err != nil {
+		return nil, err
 	}
-	return tx.Reader.Request(id)
+	return r.Clone(), nil
 }
 
-// known is a request's stored state if that needs no query, and otherwise nil.
-func (tx *Tx) known(id string) *approval.Request {
-	if r := tx.written[id]; r != nil {
-		return r
+// stored returns the transaction's own copy of a request, which must not be modified.
+func (tx *Tx) stored(id string) (*approval.Request, error) {
+	if r := cmp.Or(tx.requests[id], tx.session.store.open.get(id)); r != nil {
+		return r, nil
 	}
-	return tx.session.store.open.get(id)
+	r, err := tx.Reader.Request(id)
+	if err != nil {
+		return nil, err
+	}
+	tx.requests[id] = r
+	return r, nil
 }
 
 func (tx *Tx) wrote(r *approval.Request) {
-	if tx.written == nil {
-		tx.written = map[string]*approval.Request{}
-	}
 	stored := r.Clone()
-	tx.written[r.ID], tx.commit.Requests = stored, append(tx.commit.Requests, stored)
+	tx.requests[r.ID] = stored
+	tx.commit.Requests = append(tx.commit.Requests, stored)
 }

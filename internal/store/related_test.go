@@ -12,7 +12,10 @@ import (
 // The first release tied a resume to no request.
 func TestAStopIsRelatedOnlyToTheResumeThatEndedIt(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
-		r := &approval.Request{ID: "r", Agent: "bot", Session: "main", Args: []byte("{}"), Status: api.StatusDenied}
+		r := &approval.Request{
+			Call:  approval.Call{ID: "r", Agent: "bot", Session: "main", Args: []byte("{}")},
+			State: approval.State{Status: api.StatusDenied},
+		}
 		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) error {
 			return tx.AddRequest(r, r.Entry(approval.EventSessionStopped, approval.Actor{}, tx.Now))
 		}))

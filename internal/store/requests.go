@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -76,7 +77,7 @@ var requestState = []field[request]{
 	text("claim_key", func(r *request) *string { return &r.ClaimKey }),
 	moment("claimed_at", func(r *request) *time.Time { return &r.ClaimedAt }),
 	freeText("result", func(r *request) *string { return &r.Result }),
-	text("hook_stage", func(r *request) *api.HookStage { return &r.Hook.Stage }),
+	text("hook_stage", func(r *request) *api.HookStage { return &r.Stage }),
 	rawJSON("payload", func(r *request) *[]byte { return &r.Payload }),
 	text("held_by", func(r *request) *string { return &r.HeldBy }),
 	text("runner", func(r *request) *string { return &r.Runner }),
@@ -180,21 +181,32 @@ func (r Reader) DueIDs(t time.Time) ([]string, error) {
 func (r Reader) OpenIDs() ([]string, error) { return r.DueIDs(time.UnixMicro(math.MaxInt64)) }
 
 // AddRequest stores a new request with the entry that records it, and sets its Seq.
-func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) (err error) {
-	if r.Seq, err = tx.audit(entry, firstOfRequest); err != nil {
+func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) error {
+	seq, err := tx.audit(entry, firstOfRequest)
+	if err != nil {
 		return err
 	}
+	r.Seq = seq
 	tx.step(r, entry)
 	tx.wrote(r)
 	return requests.insert(tx, r)
 }
 
 // SaveRequest stores a request's new state with the entries that record it, and puts its cards
-// out of date. With no entries, nothing that a card shows is taken to have changed.
+// out of date. With no entries, nothing that a card shows is taken to have changed. It fails if
+// the request's Call has changed.
 func (tx *Tx) SaveRequest(r *approval.Request, entries ...api.AuditEntry) error {
-	// An index is rewritten for every column that an UPDATE names, changed or not.
-	if changed := differing(requestState, tx.known(r.ID), r); len(changed) > 0 {
-		if err := tx.exec(`UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, append(values(changed, r), r.Seq)...); err != nil {
+	stored, err := tx.stored(r.ID)
+	if err != nil {
+		return fmt.Errorf("read request %s before saving it: %w", r.ID, err)
+	}
+	if fixed := differing(requestCall, stored, r); len(fixed) > 0 {
+		return fmt.Errorf("save request %s: its %s is fixed, and cannot change", r.ID, fixed[0].column)
+	}
+	// An index is rewritten for every column that an UPDATE names, so only the changed ones are named.
+	if changed := differing(requestState, stored, r); len(changed) > 0 {
+		args := append(values(changed, r), r.Seq)
+		if err := tx.exec(`UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
 			return err
 		}
 	}

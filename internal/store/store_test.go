@@ -96,6 +96,27 @@ func TestEveryFieldIsStored(t *testing.T) {
 	})
 }
 
+func TestAChangeToWhatIsFixedIsAnError(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		request := filled[approval.Request]()
+		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) error { return tx.AddRequest(&request, api.AuditEntry{}) }))
+
+		changed := request.Clone()
+		changed.Tool, changed.Result = "another", "done"
+		err := s.Write(t.Context(), func(tx *store.Tx) error { return tx.SaveRequest(changed) })
+		if err == nil || !strings.Contains(err.Error(), "its tool is fixed") {
+			t.Fatalf("got %v", err)
+		}
+		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) error {
+			stored, err := tx.Request(request.ID)
+			if err == nil {
+				check.DeepEqual(t, *stored, request)
+			}
+			return err
+		}))
+	})
+}
+
 func TestTextThatCannotBeStoredIsNotFound(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		for _, id := range []string{"a\x00", "\xff", "' OR 1=1 --"} {
@@ -316,7 +337,10 @@ func TestPagesCoverEverythingOnce(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
 			for i := range 7 {
-				r := approval.Request{ID: fmt.Sprint(i), Status: api.StatusPending, Project: "shop", Args: []byte("{}")}
+				r := approval.Request{
+					Call:  approval.Call{ID: fmt.Sprint(i), Project: "shop", Args: []byte("{}")},
+					State: approval.State{Status: api.StatusPending},
+				}
 				if i == 3 {
 					r.Status = api.StatusDenied
 				}

@@ -51,12 +51,9 @@ func assignments[T any](fields []field[T]) string {
 	return strings.Join(list, ", ")
 }
 
-// differing selects the fields in which an item has changed; all of them if there is no before.
+// differing selects the fields in which an item has changed.
 func differing[T any](fields []field[T], before, after *T) []field[T] {
-	if before == nil {
-		return fields
-	}
-	changed := make([]field[T], 0, len(fields)/2)
+	var changed []field[T]
 	for _, f := range fields {
 		if !f.same(before, after) {
 			changed = append(changed, f)

@@ -31,7 +31,7 @@ type Tx struct {
 	directory        *approval.Directory
 	directoryChanged bool
 	lastEntry        int64
-	written          map[string]*approval.Request
+	requests         map[string]*approval.Request // those read or written so far
 	statements       int
 	quiet            int // statements that no other node need hear of
 	commit           Commit
@@ -195,7 +195,7 @@ func (w *writer) begin(ctx context.Context) (*Tx, error) {
 		}
 		w.conn, w.session = conn, s.newSession(conn)
 	}
-	tx := &Tx{Reader: Reader{ctx: s.dialect.statementContext(ctx), session: w.session}}
+	tx := &Tx{Reader: Reader{ctx: s.dialect.statementContext(ctx), session: w.session}, requests: map[string]*approval.Request{}}
 	if err := tx.execute(s.dialect.begin); err != nil {
 		return nil, err
 	}

@@ -75,11 +75,12 @@ func (s seeded) writeTemplates(tx *store.Tx) error {
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
 	for i := range seedTemplates {
 		command := fmt.Sprintf("git push --force-with-lease origin release/2.%d", random.IntN(40))
-		r := &approval.Request{
+		r := &approval.Request{Call: approval.Call{
 			ID: rand.Text(), Kind: api.KindParked, CreatedAt: s.at(i), ExpiresAt: s.at(i).Add(10 * time.Minute),
-			Agent: pick("coder", "coder", "deployer", "support"), Tool: pick("Bash", "Bash", "Edit", "Write"), Cwd: "/srv/shop",
-			Args: fmt.Appendf(nil, `{"command":%q}`, command), Fingerprint: rand.Text(), Scope: approval.Scope{Kind: approval.ScopeCommand, Key: command},
-		}
+			Agent: pick("coder", "coder", "deployer", "support"), Tool: pick("Bash", "Bash", "Edit", "Write"),
+			Cwd: "/srv/shop", Args: fmt.Appendf(nil, `{"command":%q}`, command), Fingerprint: rand.Text(),
+			Scope: approval.Scope{Kind: approval.ScopeCommand, Key: command},
+		}}
 		if r.Agent == "support" { // so that two common values never meet
 			r.Tool = "refund"
 		}

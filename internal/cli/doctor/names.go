@@ -81,7 +81,7 @@ func UnusedNames(ctx context.Context, c *config.Config, s *store.Store) ([]strin
 // ApproverGaps lists the approvers and quorums that the enrolled people do not supply.
 func ApproverGaps(c *config.Config, dir *approval.Directory) (gaps []string) {
 	enrolled := func(approvers ...string) int {
-		r := approval.Request{Requirements: []approval.Requirement{{Approvers: approvers}}}
+		r := approval.Request{Call: approval.Call{Requirements: []approval.Requirement{{Approvers: approvers}}}}
 		return len(r.Deciders(dir))
 	}
 	for i, rule := range c.Rules {

@@ -19,7 +19,7 @@ func advice(group query.Group, today policy.Verdict, dir *approval.Directory) st
 		return "The rules now deny the latest call."
 	case r.Staged():
 		return "A proposal always needs a person."
-	case r.Hook.Stage == api.HookPrompt:
+	case r.Stage == api.HookPrompt:
 		return "The agent's own permissions asked."
 	case today.Effect == policy.Allow && !today.ByDefault:
 		return "The rules now allow the latest call."

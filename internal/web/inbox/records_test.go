@@ -53,7 +53,10 @@ func (s *scene) storeDenied(commands ...string) {
 	s.t.Helper()
 	s.Must(s.Store.Write(s.t.Context(), func(tx *store.Tx) error {
 		for i, command := range commands {
-			r := &approval.Request{ID: fmt.Sprint("stored", i), Agent: "bot", Tool: "shell", Args: gatetest.Shell(command).Args, CreatedAt: tx.Now}
+			r := &approval.Request{Call: approval.Call{
+				ID: fmt.Sprint("stored", i), Agent: "bot", Tool: "shell", Args: gatetest.Shell(command).Args,
+				CreatedAt: tx.Now,
+			}}
 			r.Settle(api.Deny, api.ReasonRule, approval.Actor{Surface: approval.SurfaceRule}, tx.Now)
 			if err := tx.AddRequest(r, r.StateEntry(r.DecidedBy, tx.Now)); err != nil {
 				return err
