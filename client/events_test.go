@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/web/httpapi/apitest"
 	"github.com/assent/assent/test/check"
@@ -76,7 +77,7 @@ func TestEventsEndWithTheirCause(t *testing.T) {
 	_, err := collect(s.Client(s.Ana).Events(ctx, client.EventQuery{OnState: func(bool) { stop() }}))
 	check.ErrorIs(t, err, context.Canceled)
 
-	revoke := sync.OnceFunc(func() { s.Must(s.Admin.RevokeToken(t.Context(), s.Ana.ID)) })
+	revoke := sync.OnceFunc(func() { s.Must(s.Keeper.RevokeToken(t.Context(), directory.Operator(), s.Ana.ID)) })
 	_, err = collect(s.Client(s.Ana).Events(t.Context(), client.EventQuery{OnState: func(bool) { revoke() }}))
 	check.Equal(t, as[*api.Problem](t, err).Code, api.CodeUnauthorized)
 

@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
@@ -28,12 +29,14 @@ func startGate() exampleGate {
 	ctx, stop := context.WithCancel(context.Background())
 	log, dir := slog.New(slog.DiscardHandler), check.Must(os.MkdirTemp("", "assent-example"))
 	db := check.Must(store.Open(ctx, filepath.Join(dir, "assent.db"), store.Options{}))
-	check.Must(directory.New(db).AddPerson(ctx, "Ana", 0, nil))
+	if _, _, err := directory.New(db).SetPerson(ctx, directory.Operator(), "Ana", directory.PersonChange{}); err != nil {
+		panic(err)
+	}
 	token := func(spec approval.Token) string {
-		_, secret, err := directory.New(db).CreateToken(ctx, spec)
+		_, secret, err := directory.New(db).CreateToken(ctx, directory.Operator(), spec)
 		return check.Must(secret, err)
 	}
-	server := httptest.NewServer(httpapi.New(check.Must(gate.New(ctx, db, gate.Config{}, log)), "example", log))
+	server := httptest.NewServer(httpapi.New(check.Must(core.New(ctx, db, "", gate.Config{}, log)), "example", log))
 	ana := check.Must(client.New(server.URL, token(approval.Token{Person: "Ana"})))
 	watching, done := make(chan struct{}), make(chan struct{})
 	go func() {

@@ -15,7 +15,7 @@ import (
 
 func TestACallerMovesToTheNextNodeAndKeepsItsRequest(t *testing.T) {
 	first := apitest.New(t, gate.Config{Queue: true})
-	second := httptest.NewServer(httpapi.New(first.Gate, "test", first.Log))
+	second := httptest.NewServer(httpapi.New(first.Core, "test", first.Log))
 	defer second.Close()
 	c, err := client.New(first.URL+", "+second.URL, first.Agent.Secret, client.WithPatience(0))
 	first.Must(err)

@@ -87,10 +87,10 @@ func newKillable(t *testing.T, location string) *killable {
 	k.must(err)
 	settings := fmt.Sprintf("listen = %q\ndatabase = %q\ninbox.queue = true\ntelegram.api_url = %q\n", address, location, telegram.URL())
 	k.must(os.WriteFile(filepath.Join(home, "assent.toml"), []byte(settings), 0o600))
-	_, err = directory.New(k.store).AddPerson(t.Context(), "ana", 111, nil)
+	_, _, err = directory.New(k.store).SetPerson(t.Context(), directory.Operator(), "ana", directory.PersonChange{TelegramID: 111})
 	k.must(err)
 	connect := func(spec approval.Token) *client.Client {
-		_, secret, err := directory.New(k.store).CreateToken(t.Context(), spec)
+		_, secret, err := directory.New(k.store).CreateToken(t.Context(), directory.Operator(), spec)
 		k.must(err)
 		c, err := client.New("http://"+address, secret)
 		k.must(err)

@@ -71,6 +71,9 @@ func (c Chat) Covers(project string) bool {
 	return c.Bound && (len(c.Projects) == 0 || slices.Contains(c.Projects, project))
 }
 
+// ShowsWhole reports whether the chat may be shown more of a project's work than a brief card says.
+func (c Chat) ShowsWhole(project string) bool { return !c.Brief && c.Covers(project) }
+
 // Route is a chat that a request goes to.
 type Route struct {
 	Chat  ChatRef

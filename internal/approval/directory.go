@@ -104,7 +104,7 @@ func (p Pause) On() bool { return p.By != "" }
 // Node is a running gate that holds a lease.
 type Node struct {
 	ID       string
-	Place    string   // its machine and address
+	Address  string   // its machine and port
 	Watching []string // the tokens of its open terminals and inboxes
 }
 

@@ -135,11 +135,11 @@ func (r *Request) CoveringGrants(grants []Grant, dir *Directory, now time.Time) 
 	return covering
 }
 
-// SettleByGrants approves a pending request that the grants cover together. The giver of the first
+// ApproveByGrants approves a pending request that the grants cover together. The giver of the first
 // stands as its decider.
-func (r *Request) SettleByGrants(grants []Grant, now time.Time) {
+func (r *Request) ApproveByGrants(grants []Grant, now time.Time) {
 	first := grants[0]
-	r.Settle(api.ApproveOnce, api.ReasonGrant, Actor{Person: first.Person, Label: first.Person, Surface: SurfaceGrant}, now)
+	r.Conclude(api.ApproveOnce, api.ReasonGrant, Actor{Person: first.Person, Label: first.Person, Surface: SurfaceGrant}, now)
 	r.GrantID, r.Detail = first.ID, "grant "+first.ID
 	for _, g := range grants[1:] {
 		r.MoreGrants = append(r.MoreGrants, GrantRef{ID: g.ID, Person: g.Person})

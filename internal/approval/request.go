@@ -202,8 +202,8 @@ func (r *Request) End(status api.Status, reason api.Reason, detail string, now t
 	}
 }
 
-// Settle moves a pending request to the status that a decision gives it.
-func (r *Request) Settle(decision api.Decision, reason api.Reason, by Actor, now time.Time) {
+// Conclude moves a pending request to the status that a decision gives it.
+func (r *Request) Conclude(decision api.Decision, reason api.Reason, by Actor, now time.Time) {
 	status := api.StatusApproved
 	if decision == api.Deny {
 		status = api.StatusDenied

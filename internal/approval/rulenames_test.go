@@ -23,7 +23,7 @@ func TestARuleThatOnlyMayApplyIsNotNamedAsApplying(t *testing.T) {
 		{[]approval.Requirement{deploy, {Rule: "deploy"}}, "[deploy] []", "Denied by Ana (rule deploy). "},
 	} {
 		r := &approval.Request{Call: approval.Call{Requirements: c.needs}}
-		r.Settle(api.Deny, api.ReasonPerson, approval.Actor{Person: "Ana"}, time.Time{})
+		r.Conclude(api.Deny, api.ReasonPerson, approval.Actor{Person: "Ana"}, time.Time{})
 		wire := r.Wire(&approval.Directory{})
 		names := fmt.Sprint(wire.Rules, wire.UnsureRules)
 		if names != c.names || !strings.HasPrefix(wire.Message, c.denial) {

@@ -117,7 +117,7 @@ func TestEndings(t *testing.T) {
 	}
 	by := func(decision api.Decision, label, comment string) change {
 		return func(r *approval.Request) {
-			r.Settle(decision, api.ReasonPerson, approval.Actor{Person: "Ben", Label: label, Surface: "cli"}, now)
+			r.Conclude(decision, api.ReasonPerson, approval.Actor{Person: "Ben", Label: label, Surface: "cli"}, now)
 			r.Comment = comment
 		}
 	}
@@ -130,7 +130,7 @@ func TestEndings(t *testing.T) {
 		"a borrowed label": {by(api.ApproveOnce, "Ana", ""), "✅ *approved* by `Ana` via cli (enrolled as Ben)" + waits},
 		"a long label": {by(api.Deny, strings.Repeat("a", 256), ""),
 			"❌ *denied* by `" + strings.Repeat("a", 64) + "`… via cli (enrolled as Ben)"},
-		"by a grant": {func(r *approval.Request) { r.SettleByGrants([]approval.Grant{{ID: "g", Person: "Ana"}}, now) },
+		"by a grant": {func(r *approval.Request) { r.ApproveByGrants([]approval.Grant{{ID: "g", Person: "Ana"}}, now) },
 			"✅ *approved* by a standing grant from Ana" + waits},
 		"by a quorum": {func(r *approval.Request) { approve(r); r.Votes = []api.Vote{{Person: "Ben"}, {Person: "Ana"}} },
 			approved + ", with Ben" + waits},

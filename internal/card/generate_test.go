@@ -164,7 +164,7 @@ func (s sample) states() []*approval.Request {
 		all = append(all, voted.Clone())
 		return all[len(all)-1]
 	}
-	next().SettleByGrants([]approval.Grant{{ID: "g", Person: s.actor.Person}}, now)
+	next().ApproveByGrants([]approval.Grant{{ID: "g", Person: s.actor.Person}}, now)
 	for status, reason := range map[api.Status]api.Reason{
 		api.StatusExpired: api.ReasonTimeout, api.StatusCancelled: api.ReasonTokenRevoked,
 		api.StatusUndeliverable: api.ReasonChatNotAllowed, api.StatusDenied: api.ReasonPaused,
@@ -174,14 +174,14 @@ func (s sample) states() []*approval.Request {
 	for reason, by := range map[api.Reason]approval.Actor{
 		api.ReasonRule: {Surface: approval.SurfaceRule}, api.ReasonRepeat: s.actor, api.ReasonSessionStopped: s.actor,
 	} {
-		next().Settle(api.Deny, reason, by, now)
+		next().Conclude(api.Deny, reason, by, now)
 	}
 	denied := next()
-	denied.Settle(api.Deny, api.ReasonPerson, s.actor, now)
+	denied.Conclude(api.Deny, api.ReasonPerson, s.actor, now)
 	denied.Comment = s.comment
 	for _, outcome := range []api.Outcome{"", api.OutcomeRunning, api.OutcomeSucceeded, api.OutcomeFailed, api.OutcomeUnknown, api.OutcomeNotRun} {
 		r := next()
-		r.Settle(api.ApproveAlways, api.ReasonNotClaimed, s.actor, now)
+		r.Conclude(api.ApproveAlways, api.ReasonNotClaimed, s.actor, now)
 		r.Comment = s.comment
 		r.Finish(outcome, s.result)
 	}

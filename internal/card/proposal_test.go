@@ -52,7 +52,7 @@ func TestWhoOrWhatDecided(t *testing.T) {
 	} {
 		r := request(`{"command":"ls"}`)
 		r.DecidingRules, r.Notes = []string{"no-rm"}, []string{"its name is a variable"}
-		r.Settle(c.decision, c.reason, c.by, now)
+		r.Conclude(c.decision, c.reason, c.by, now)
 		check.DeepEqual(t, drawn(card.Render(approval.Card{}, r, people, now)), closedTop+"«ls»\ntool `Bash` · rule `no-rm`\nWhy: `its name is a variable`\n\n"+c.want)
 	}
 }

@@ -29,7 +29,7 @@ func request(args string) *approval.Request {
 	}
 }
 
-func approve(r *approval.Request) { r.Settle(api.ApproveOnce, api.ReasonPerson, ana, now) }
+func approve(r *approval.Request) { r.Conclude(api.ApproveOnce, api.ReasonPerson, ana, now) }
 
 func covered(text string, s card.Span) string {
 	return string(utf16.Decode(utf16.Encode([]rune(text))[s.Offset : s.Offset+s.Length]))

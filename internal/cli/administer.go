@@ -17,7 +17,7 @@ type runner = func(*cobra.Command, []string) error
 
 // database is a home's open database.
 type database struct {
-	*directory.Admin
+	*directory.Keeper
 	config *config.Config
 	store  *store.Store
 }

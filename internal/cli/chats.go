@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
 )
@@ -41,7 +42,7 @@ func (a *app) chatsAddCommand() *cobra.Command {
 			"An enrolled person can also send /bind in the chat, which never widens them.",
 		Example: "  assent chats add --id=-1001234567890\n  assent chats add --id=-1001234567890 --topic 42 --project shop --brief",
 		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, _ []string) error {
-			chat, err := db.AddChat(ctx, ref, projects, brief)
+			chat, err := db.AddChat(ctx, directory.Operator(), ref, projects, brief)
 			if err == nil {
 				say("Chat %s is bound. Projects: %s.", chat.ChatRef, redact.Line(projectList(chat.Projects)))
 			}
@@ -92,7 +93,7 @@ func (a *app) chatsRemoveCommand() *cobra.Command {
 	return addChatFlags(&cobra.Command{
 		Use: "remove --id=ID", Short: "Unbind a chat or topic", Example: "  assent chats remove --id=-1001234567890", Args: takes(),
 		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, _ []string) error {
-			if err := db.RemoveChat(ctx, ref); err != nil {
+			if err := db.RemoveChat(ctx, directory.Operator(), ref); err != nil {
 				return err
 			}
 			say("Chat %s is no longer bound.", ref)

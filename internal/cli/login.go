@@ -19,7 +19,7 @@ func (a *app) loginCommand() *cobra.Command {
 			"It works once, for ten minutes. Whoever uses it can decide as NAME: keep it from every agent.",
 		Example: "  assent login ana",
 		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, args []string) error {
-			code, err := db.StartLogin(ctx, args[0])
+			code, err := db.StartLogin(ctx, directory.Operator(), args[0])
 			if err != nil {
 				return err
 			}

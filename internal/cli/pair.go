@@ -25,7 +25,7 @@ func (a *app) pairCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			code, err := db.StartPairing(ctx, args[0])
+			code, err := db.StartPairing(ctx, directory.Operator(), args[0])
 			if err != nil {
 				return err
 			}

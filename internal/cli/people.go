@@ -46,7 +46,7 @@ func (a *app) peopleAddCommand() *cobra.Command {
 			return err
 		},
 		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, args []string) error {
-			before, after, err := db.SetPerson(ctx, args[0], change)
+			before, after, err := db.SetPerson(ctx, directory.Operator(), args[0], change)
 			if err != nil {
 				return err
 			}
@@ -137,7 +137,7 @@ func (a *app) peopleRemoveCommand() *cobra.Command {
 		Use: "remove NAME", Short: "End an enrolment, with that person's tokens and grants",
 		Example: "  assent people remove ben", Args: takes("NAME"),
 		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, args []string) error {
-			if err := db.RemovePerson(ctx, args[0]); err != nil {
+			if err := db.RemovePerson(ctx, directory.Operator(), args[0]); err != nil {
 				return err
 			}
 			say("%s is no longer enrolled. Their tokens and grants have ended, as have the tokens of the agents\n"+

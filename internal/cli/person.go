@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/util/console"
 	"github.com/assent/assent/internal/web/httpapi"
@@ -70,11 +71,13 @@ func (a *app) asPerson(cmd *cobra.Command, p personal) *cobra.Command {
 // ASSENT_URL and the saved URL, with which an agent could have a person's token sent to itself.
 func (p *personal) borrowing(ctx context.Context, db database, args []string) (err error) {
 	url := cmp.Or(p.url, db.config.URL())
-	token, credential, err := db.BorrowToken(ctx, p.name, cmp.Or(p.loan, shortLoan))
+	token, credential, err := db.BorrowToken(ctx, directory.Operator(), p.name, cmp.Or(p.loan, shortLoan))
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.ReturnToken(context.WithoutCancel(ctx), token.ID)) }()
+	defer func() {
+		err = errors.Join(err, db.ReturnToken(context.WithoutCancel(ctx), directory.Operator(), token.ID))
+	}()
 
 	if !p.app.GateAnswers(ctx, url) {
 		if p.needsGate {

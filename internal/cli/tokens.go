@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/util/console"
 )
@@ -27,7 +28,7 @@ func (a *app) tokensCreateCommand() *cobra.Command {
 		Example: "  assent tokens create --agent deploy-bot --owner ana --project shop\n" +
 			"  (umask 077; assent tokens create --person ana > ana.token)",
 		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, _ []string) error {
-			token, credential, err := db.CreateToken(ctx, spec)
+			token, credential, err := db.CreateToken(ctx, directory.Operator(), spec)
 			if err != nil {
 				return err
 			}
@@ -97,7 +98,7 @@ func (a *app) tokensRevokeCommand() *cobra.Command {
 		Use: "revoke ID", Short: "End a token, and the requests that still wait under it",
 		Example: "  assent tokens revoke k3v7q2m5x4c6b7na", Args: takes("ID"),
 		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, args []string) error {
-			if err := db.RevokeToken(ctx, args[0]); err != nil {
+			if err := db.RevokeToken(ctx, directory.Operator(), args[0]); err != nil {
 				return err
 			}
 			say("The token is revoked.")

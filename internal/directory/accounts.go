@@ -1,8 +1,6 @@
 package directory
 
 import (
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -62,11 +60,7 @@ func releaseAccount(tx *store.Tx, by approval.Actor, person approval.Person) err
 	}
 	private := approval.ChatRef{ID: person.TelegramID}
 	chat := tx.Directory().Rebound(private)
-	note, err := json.Marshal(limits{Projects: chat.Projects, Brief: chat.Brief})
-	if err != nil {
-		return err
-	}
-	if err := tx.SetNote(limitsNote(person), string(note)); err != nil {
+	if err := tx.SetJSONNote(limitsNote(person), limits{Projects: chat.Projects, Brief: chat.Brief}); err != nil {
 		return err
 	}
 	isBound := func(c approval.Chat) bool { return c.ID == private.ID && c.Bound }
@@ -106,8 +100,8 @@ func adoptAccount(tx *store.Tx, person approval.Person) error {
 	if err := tx.RefreshOpenCardsIn(person.TelegramID); err != nil {
 		return err
 	}
-	carried, err := notedLimits(tx, person)
-	if err != nil {
+	var carried limits
+	if err := tx.ReadJSONNote(limitsNote(person), &carried); err != nil {
 		return err
 	}
 	if len(carried.Projects) == 0 && !carried.Brief {
@@ -119,21 +113,6 @@ func adoptAccount(tx *store.Tx, person approval.Person) error {
 		}
 	}
 	return nil
-}
-
-func notedLimits(tx *store.Tx, person approval.Person) (limits, error) {
-	var noted limits
-	note, err := tx.Note(limitsNote(person))
-	if err != nil {
-		return noted, err
-	}
-	if note == "" {
-		return noted, nil
-	}
-	if err := json.Unmarshal([]byte(note), &noted); err != nil {
-		return noted, fmt.Errorf("read the limits of %s's private chat: %w", person.Name, err)
-	}
-	return noted, nil
 }
 
 // privateChats lists an account's private chat, stored or not, and its stored topics.

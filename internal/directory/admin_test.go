@@ -17,19 +17,19 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
-func private(id int64) directory.Sender {
-	return directory.Sender{TelegramID: id, Chat: approval.ChatRef{ID: id}}
+func private(id int64) directory.Caller {
+	return directory.Caller{TelegramID: id, Chat: approval.ChatRef{ID: id}}
 }
 
 func pairingCode(w *gatetest.World, name string) string {
-	code, err := w.Admin.StartPairing(w.TB.Context(), name)
+	code, err := w.Keeper.StartPairing(w.TB.Context(), directory.Operator(), name)
 	w.Must(err)
 	return code
 }
 
 // pair returns who the account became, or the refusal.
 func pair(w *gatetest.World, id int64, code string) string {
-	person, err := w.Admin.Pair(w.TB.Context(), private(id), code)
+	person, err := w.Keeper.Pair(w.TB.Context(), private(id), code, "")
 	if err != nil {
 		return string(approval.CodeOf(err))
 	}
@@ -54,7 +54,7 @@ func TestAPairingCodeWorksOnceAndBriefly(t *testing.T) {
 		check.DeepEqual(t, pair(w, 444, code), "bad_pairing_code")
 
 		code = pairingCode(w, "cy")
-		w.Must(w.Admin.RemovePerson(t.Context(), "Cy"))
+		w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "Cy"))
 		check.DeepEqual(t, pair(w, 444, code), "bad_pairing_code")
 		check.DeepEqual(t, bound(w, approval.ChatRef{ID: 333}), false)
 	})
@@ -84,11 +84,11 @@ func TestOneAccountIsOnePerson(t *testing.T) {
 		for name, id := range map[string]int64{
 			"Cy": gatetest.BenID, "Dee": 1087968824, "Eve": -100, "anyone": 0, "Initiator": 0, "@ana": 0, "a b": 0, "": 0, "-x": 0, "\u3164": 0,
 		} {
-			if _, err := w.Admin.AddPerson(t.Context(), name, id, nil); approval.CodeOf(err) != api.CodeInvalid {
+			if _, _, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), name, directory.PersonChange{TelegramID: id}); approval.CodeOf(err) != api.CodeInvalid {
 				t.Errorf("%q with %d: %v", name, id, err)
 			}
 		}
-		person, err := w.Admin.AddPerson(t.Context(), "BEN", 0, []string{"ops", "ops"})
+		_, person, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "BEN", directory.PersonChange{Groups: []string{"ops", "ops"}})
 		w.Must(err)
 		check.DeepEqual(t, person, approval.Person{Name: "Ben", TelegramID: gatetest.BenID, Groups: []string{"ops"}, CreatedAt: w.Clock.Now()})
 	})
@@ -97,22 +97,22 @@ func TestOneAccountIsOnePerson(t *testing.T) {
 func TestBindNeedsEnrolmentAndKeepsTheScope(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		group, topic := w.Bind(-100, "shop"), approval.ChatRef{ID: -100, Topic: 7}
-		in := func(id int64, chat approval.ChatRef) directory.Sender {
-			return directory.Sender{TelegramID: id, Chat: chat}
+		in := func(id int64, chat approval.ChatRef) directory.Caller {
+			return directory.Caller{TelegramID: id, Chat: chat}
 		}
-		check.DeepEqual(t, approval.CodeOf(w.Admin.Unbind(t.Context(), in(999, group))), approval.CodeNotEnrolled)
-		w.Must(w.Admin.Unbind(t.Context(), in(gatetest.BenID, topic)))
+		check.DeepEqual(t, approval.CodeOf(w.Keeper.Unbind(t.Context(), in(999, group))), approval.CodeNotEnrolled)
+		w.Must(w.Keeper.Unbind(t.Context(), in(gatetest.BenID, topic)))
 		check.DeepEqual(t, []bool{bound(w, group), bound(w, topic)}, []bool{true, false})
-		_, err := w.Admin.Bind(t.Context(), in(999, topic))
+		_, err := w.Keeper.Bind(t.Context(), in(999, topic), "")
 		check.DeepEqual(t, approval.CodeOf(err), approval.CodeNotEnrolled)
 		for _, ref := range []approval.ChatRef{topic, group} {
-			chat, err := w.Admin.Bind(t.Context(), in(gatetest.BenID, ref))
+			chat, err := w.Keeper.Bind(t.Context(), in(gatetest.BenID, ref), "")
 			w.Must(err)
 			check.DeepEqual(t, chat.Projects, []string{"shop"})
-			w.Must(w.Admin.RemoveChat(t.Context(), group))
+			w.Must(w.Keeper.RemoveChat(t.Context(), directory.Operator(), group))
 			check.DeepEqual(t, bound(w, group) || bound(w, topic), false)
 		}
-		check.DeepEqual(t, approval.CodeOf(w.Admin.RemoveChat(t.Context(), group)), api.CodeNotFound)
+		check.DeepEqual(t, approval.CodeOf(w.Keeper.RemoveChat(t.Context(), directory.Operator(), group)), api.CodeNotFound)
 	})
 }
 
@@ -122,19 +122,19 @@ func TestTokens(t *testing.T) {
 			{}, {Agent: "a", Person: "Ana"}, {Person: "Ana", Host: true}, {Person: "Cy"}, {Agent: "a", Owner: "Cy"},
 			{Agent: "a\n"}, {Agent: "a", Projects: []string{""}},
 		} {
-			if _, _, err := w.Admin.CreateToken(t.Context(), spec); approval.CodeOf(err) == "" {
+			if _, _, err := w.Keeper.CreateToken(t.Context(), directory.Operator(), spec); approval.CodeOf(err) == "" {
 				t.Errorf("%+v: %v", spec, err)
 			}
 		}
 		valid := func(credential string) bool {
-			_, err := w.Gate.Authenticate(t.Context(), credential)
+			_, err := w.Keeper.Authenticate(t.Context(), credential)
 			return err == nil
 		}
-		returned, first, err := w.Admin.BorrowToken(t.Context(), "ana", time.Minute)
+		returned, first, err := w.Keeper.BorrowToken(t.Context(), directory.Operator(), "ana", time.Minute)
 		w.Must(err)
-		_, second, err := w.Admin.BorrowToken(t.Context(), "ana", time.Minute)
+		_, second, err := w.Keeper.BorrowToken(t.Context(), directory.Operator(), "ana", time.Minute)
 		w.Must(err)
-		w.Must(w.Admin.ReturnToken(t.Context(), returned.ID))
+		w.Must(w.Keeper.ReturnToken(t.Context(), directory.Operator(), returned.ID))
 		check.DeepEqual(t, []bool{valid(first), valid(second), valid(returned.Hash), valid("")}, []bool{false, true, false, false})
 		w.Advance(time.Minute)
 		check.DeepEqual(t, valid(second), false)

@@ -3,6 +3,7 @@ package directory
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/api"
@@ -10,38 +11,18 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// Sender is the author of a chat message, as Telegram reported them.
-type Sender struct {
-	TelegramID int64
-	Label      string // for attribution only
-	Chat       approval.ChatRef
-	ChatTitle  string
-}
-
-func (s Sender) actor(person approval.Person) approval.Actor {
-	return approval.Actor{Person: person.Name, Label: s.Label, Surface: approval.SurfaceTelegram}
-}
-
-func (s Sender) identify(dir *approval.Directory) (approval.Actor, error) {
-	person, ok := dir.PersonByTelegram(s.TelegramID)
-	if !ok {
-		return approval.Actor{}, approval.Refuse(approval.CodeNotEnrolled,
-			"You are not enrolled. Ask the gate's administrator to run `assent pair NAME` for you.")
-	}
-	return s.actor(person), nil
-}
-
 // AddChat binds a chat with exactly these limits. Only an administrator can widen a scope.
-func (a *Admin) AddChat(ctx context.Context, ref approval.ChatRef, projects []string, brief bool) (approval.Chat, error) {
+func (k *Keeper) AddChat(ctx context.Context, caller Caller, ref approval.ChatRef, projects []string, brief bool) (approval.Chat, error) {
 	chat := approval.Chat{ChatRef: ref, Bound: true, Brief: brief}
 	if ref.ID == 0 || ref.Topic < 0 {
 		return chat, approval.Refuse(api.CodeInvalid, "that is no chat's id; send /status in the chat to see its id and topic")
 	}
 	var err error
-	if chat.Projects, err = cleanProjects(projects); err != nil {
+	chat.Projects, err = cleanProjects(projects)
+	if err != nil {
 		return chat, err
 	}
-	err = a.store.Write(ctx, func(tx *store.Tx) error {
+	err = k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		old, _ := tx.Directory().Chat(ref)
 		if old.MovedTo != 0 {
 			return approval.Refuse(api.CodeInvalid, "that group became a supergroup; use --id=%d", old.MovedTo)
@@ -55,38 +36,29 @@ func (a *Admin) AddChat(ctx context.Context, ref approval.ChatRef, projects []st
 				}
 			}
 		}
-		return bind(tx, administrator(), chat)
+		return bind(tx, by, chat)
 	})
 	return chat, err
 }
 
 // RemoveChat unbinds a chat or topic. Its limits are kept for a later /bind.
-func (a *Admin) RemoveChat(ctx context.Context, ref approval.ChatRef) error {
-	return a.store.Write(ctx, func(tx *store.Tx) error { return unbind(tx, administrator(), ref) })
+func (k *Keeper) RemoveChat(ctx context.Context, caller Caller, ref approval.ChatRef) error {
+	return k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error { return unbind(tx, by, ref) })
 }
 
-// Bind is an enrolled person's /bind. It never widens a stored scope.
-func (a *Admin) Bind(ctx context.Context, from Sender) (approval.Chat, error) {
+// Bind binds the chat in which a person speaks. It never widens a stored scope.
+func (k *Keeper) Bind(ctx context.Context, caller Caller, title string) (approval.Chat, error) {
 	var chat approval.Chat
-	err := a.store.Write(ctx, func(tx *store.Tx) error {
-		actor, err := from.identify(tx.Directory())
-		if err == nil {
-			chat, err = rebind(tx, actor, from.Chat, from.ChatTitle)
-		}
+	err := k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+		chat, err = rebind(tx, by, caller.Chat, title)
 		return err
 	})
 	return chat, err
 }
 
-// Unbind is an enrolled person's /unbind.
-func (a *Admin) Unbind(ctx context.Context, from Sender) error {
-	return a.store.Write(ctx, func(tx *store.Tx) error {
-		actor, err := from.identify(tx.Directory())
-		if err != nil {
-			return err
-		}
-		return unbind(tx, actor, from.Chat)
-	})
+// Unbind unbinds the chat in which a person speaks.
+func (k *Keeper) Unbind(ctx context.Context, caller Caller) error {
+	return k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error { return unbind(tx, by, caller.Chat) })
 }
 
 func rebind(tx *store.Tx, by approval.Actor, ref approval.ChatRef, title string) (approval.Chat, error) {
@@ -146,4 +118,31 @@ func unbind(tx *store.Tx, by approval.Actor, ref approval.ChatRef) error {
 		}
 	}
 	return endOutdatedTurns(tx)
+}
+
+// SetChatProblem records why the bot cannot write in a chat. An empty problem records that it can
+// again, and takes up the edits that were given up there.
+func (k *Keeper) SetChatProblem(ctx context.Context, chatID int64, problem string) error {
+	differs := func(c approval.Chat) bool { return c.ID == chatID && c.Problem != problem }
+	dir, err := k.store.Directory(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(dir.Chats, differs) {
+		return nil
+	}
+	return k.store.Write(ctx, func(tx *store.Tx) error {
+		for _, chat := range tx.Directory().Chats {
+			if differs(chat) {
+				chat.Problem = problem
+				if err := tx.PutChat(chat); err != nil {
+					return err
+				}
+			}
+		}
+		if problem != "" {
+			return nil
+		}
+		return tx.RetryCards(chatID)
+	})
 }

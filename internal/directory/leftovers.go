@@ -5,15 +5,14 @@ import (
 	"fmt"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 )
 
 // EndLeftovers ends the tokens, grants and unstarted requests of people who are no longer enrolled,
 // even if someone else has their name by now. A removal does this by itself, but a database that
 // an older version wrote may still hold some, so a gate calls it before it serves.
-func (a *Admin) EndLeftovers(ctx context.Context) error {
-	if err := a.store.Write(ctx, endLeftovers); err != nil {
+func (k *Keeper) EndLeftovers(ctx context.Context) error {
+	if err := k.store.Write(ctx, endLeftovers); err != nil {
 		return fmt.Errorf("end what removed people left behind: %w", err)
 	}
 	return nil
@@ -92,7 +91,7 @@ func endLeftoverRequests(tx *store.Tx) error {
 		if r.Unstarted() {
 			r.Withdraw(api.StatusUndeliverable, api.ReasonUnknownInitiator, tx.Now)
 		}
-		if err := tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now)); err != nil {
+		if err := tx.SaveTransition(r); err != nil {
 			return err
 		}
 	}

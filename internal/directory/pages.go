@@ -21,9 +21,9 @@ const ticketStamp store.TicketKind = "stamp" // a stamp that has been spent
 
 // PageSecret returns the secret from which the key of each open inbox page is derived. It is the
 // same for every node and after a restart, and is made at the first call.
-func (a *Admin) PageSecret(ctx context.Context) (string, error) {
+func (k *Keeper) PageSecret(ctx context.Context) (string, error) {
 	var secret string
-	err := a.store.Write(ctx, func(tx *store.Tx) error {
+	err := k.store.Write(ctx, func(tx *store.Tx) error {
 		var err error
 		secret, err = tx.Note(store.PageSecretNote)
 		if err != nil {
@@ -43,13 +43,13 @@ func (a *Admin) PageSecret(ctx context.Context) (string, error) {
 
 // NewStamp returns a stamp, which a page puts on one write so that the write can be neither
 // repeated nor delivered late. It is no credential: a session needs its own secrets all the same.
-func (a *Admin) NewStamp(nodeID string) string {
-	expires := a.store.Clock().Now().Add(StampLife)
+func (k *Keeper) NewStamp(nodeID string) string {
+	expires := k.store.Clock().Now().Add(StampLife)
 	return fmt.Sprintf("%s.%d.%s", nodeID, expires.UnixMicro(), rand.Text())
 }
 
 // SpendStamp refuses a stamp that has been spent, has run out, or is from a node that has gone.
-func (a *Admin) SpendStamp(ctx context.Context, stamp string) error {
+func (k *Keeper) SpendStamp(ctx context.Context, stamp string) error {
 	stale := approval.Refuse(api.CodeEnded, "That reached the gate too late, so nothing was done. Try again.")
 	fields := strings.Split(stamp, ".")
 	if len(fields) != 3 {
@@ -60,7 +60,7 @@ func (a *Admin) SpendStamp(ctx context.Context, stamp string) error {
 	if err != nil {
 		return stale
 	}
-	return a.store.Write(ctx, func(tx *store.Tx) error {
+	return k.store.Write(ctx, func(tx *store.Tx) error {
 		// A repeat is looked for first, since "nothing was done" would be untrue of it.
 		_, err := tx.Ticket(ticketStamp, stamp)
 		if err == nil {

@@ -25,14 +25,14 @@ const (
 
 // StartPairing returns a single-use code that enrols whoever sends it as name. It replaces any
 // earlier code for that name.
-func (a *Admin) StartPairing(ctx context.Context, name string) (code string, err error) {
+func (k *Keeper) StartPairing(ctx context.Context, caller Caller, name string) (code string, err error) {
 	if err := checkPersonName(name); err != nil {
 		return "", err
 	}
 	code = newPairingCode()
-	return code, a.store.Write(ctx, func(tx *store.Tx) error {
+	return code, k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		person, _ := tx.Directory().Person(name)
-		return startPairing(tx, administrator(), cmp.Or(person.Name, name), code)
+		return startPairing(tx, by, cmp.Or(person.Name, name), code)
 	})
 }
 
@@ -49,9 +49,9 @@ func startPairing(tx *store.Tx, by approval.Actor, name, code string) error {
 }
 
 // Pair spends a code: it enrols the sender, and binds the chat in which they sent it.
-func (a *Admin) Pair(ctx context.Context, from Sender, code string) (approval.Person, error) {
+func (k *Keeper) Pair(ctx context.Context, from Caller, code, title string) (approval.Person, error) {
 	var person approval.Person
-	err := a.store.Write(ctx, func(tx *store.Tx) error {
+	err := k.store.Write(ctx, func(tx *store.Tx) error {
 		name, err := redeem(tx, from, strings.ToUpper(strings.TrimSpace(code)))
 		if err != nil {
 			return err
@@ -60,21 +60,21 @@ func (a *Admin) Pair(ctx context.Context, from Sender, code string) (approval.Pe
 		if err := tx.DeletePairingCodes(name); err != nil {
 			return err
 		}
-		person, err = enrol(tx, from.actor(approval.Person{Name: name}), name, PersonChange{TelegramID: from.TelegramID})
+		person, err = enrol(tx, from.As(name), name, PersonChange{TelegramID: from.TelegramID})
 		if err != nil {
 			return err
 		}
-		if err := audit(tx, from.actor(person), approval.EventPaired, describePerson(person)); err != nil {
+		if err := audit(tx, from.As(person.Name), approval.EventPaired, describePerson(person)); err != nil {
 			return err
 		}
-		_, err = rebind(tx, from.actor(person), from.Chat, from.ChatTitle)
+		_, err = rebind(tx, from.As(person.Name), from.Chat, title)
 		return err
 	})
 	return person, err
 }
 
 // redeem returns the name that a code stands for, and counts a wrong code against its sender.
-func redeem(tx *store.Tx, from Sender, code string) (string, error) {
+func redeem(tx *store.Tx, from Caller, code string) (string, error) {
 	account := approval.ChatRef{ID: from.TelegramID}.String()
 	counted, err := tx.Ticket(store.TicketGuesses, account)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {

@@ -29,15 +29,9 @@ func (c PersonChange) applyTo(person approval.Person) approval.Person {
 	return person
 }
 
-// AddPerson is SetPerson with an account and groups, either of which may be left out.
-func (a *Admin) AddPerson(ctx context.Context, name string, telegramID int64, groups []string) (approval.Person, error) {
-	_, person, err := a.SetPerson(ctx, name, PersonChange{TelegramID: telegramID, Groups: groups})
-	return person, err
-}
-
 // SetPerson enrols someone, or changes them if they are enrolled already. A Telegram account also
 // binds its private chat. It returns the person as they were, which is zero if they are new, and as they are.
-func (a *Admin) SetPerson(ctx context.Context, name string, change PersonChange) (before, after approval.Person, err error) {
+func (k *Keeper) SetPerson(ctx context.Context, caller Caller, name string, change PersonChange) (before, after approval.Person, err error) {
 	if err := checkPersonName(name); err != nil {
 		return before, after, err
 	}
@@ -46,7 +40,7 @@ func (a *Admin) SetPerson(ctx context.Context, name string, change PersonChange)
 			return before, after, err
 		}
 	}
-	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
+	err = k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
 		before, _ = tx.Directory().Person(name)
 		if change.NoTelegram || change.NoGroups {
 			// A mistyped name must not enrol someone, when the aim was to take something away.
@@ -54,14 +48,14 @@ func (a *Admin) SetPerson(ctx context.Context, name string, change PersonChange)
 				return err
 			}
 		}
-		after, err = enrol(tx, administrator(), name, change)
+		after, err = enrol(tx, by, name, change)
 		if err != nil {
 			return err
 		}
 		if change.TelegramID == 0 {
 			return nil
 		}
-		_, err = rebind(tx, administrator(), approval.ChatRef{ID: change.TelegramID}, "")
+		_, err = rebind(tx, by, approval.ChatRef{ID: change.TelegramID}, "")
 		return err
 	})
 	return before, after, err
@@ -115,13 +109,13 @@ func describePerson(p approval.Person) string {
 
 // RemovePerson ends an enrolment, and with it all that is stored under the name, so that nothing
 // passes to whoever is given the name next.
-func (a *Admin) RemovePerson(ctx context.Context, name string) error {
-	return a.store.Write(ctx, func(tx *store.Tx) error {
+func (k *Keeper) RemovePerson(ctx context.Context, caller Caller, name string) error {
+	return k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		person, err := enrolled(tx.Directory(), name)
 		if err != nil {
 			return err
 		}
-		if err := releaseAccount(tx, administrator(), person); err != nil {
+		if err := releaseAccount(tx, by, person); err != nil {
 			return err
 		}
 		if err := tx.SetNote(limitsNote(person), ""); err != nil {
@@ -139,6 +133,6 @@ func (a *Admin) RemovePerson(ctx context.Context, name string) error {
 		if err := endLeftovers(tx); err != nil {
 			return err
 		}
-		return audit(tx, administrator(), approval.EventPersonRemoved, person.Name)
+		return audit(tx, by, approval.EventPersonRemoved, person.Name)
 	})
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func works(w *gatetest.World, token gatetest.Credential) bool {
-	_, err := w.Gate.Authenticate(w.TB.Context(), token.Secret)
+	_, err := w.Keeper.Authenticate(w.TB.Context(), token.Secret)
 	return err == nil
 }
 
@@ -26,7 +26,7 @@ func askedByBen(w *gatetest.World, command string) *approval.Request {
 }
 
 func limitPrivateChat(w *gatetest.World, account int64, brief bool, projects ...string) {
-	_, err := w.Admin.AddChat(w.TB.Context(), approval.ChatRef{ID: account}, projects, brief)
+	_, err := w.Keeper.AddChat(w.TB.Context(), directory.Operator(), approval.ChatRef{ID: account}, projects, brief)
 	w.Must(err)
 }
 
@@ -52,7 +52,7 @@ func TestNothingPassesToTheNextPersonOfAName(t *testing.T) {
 		others := w.Submit(anas, gatetest.Shell("not his"))
 		limitPrivateChat(w, gatetest.BenID, true, "shop")
 		pairing := pairingCode(w, "Ben")
-		login, err := w.Admin.StartLogin(ctx, "Ben")
+		login, err := w.Keeper.StartLogin(ctx, directory.Operator(), "Ben")
 		w.Must(err)
 		conversation := store.Conversation{Chat: approval.ChatRef{ID: -100}, Speaker: gatetest.BenID}
 		w.Must(w.Store.Write(ctx, func(tx *store.Tx) error {
@@ -61,11 +61,11 @@ func TestNothingPassesToTheNextPersonOfAName(t *testing.T) {
 		}))
 
 		// No sweep runs between the two, and no time passes.
-		w.Must(w.Admin.RemovePerson(ctx, "ben"))
+		w.Must(w.Keeper.RemovePerson(ctx, directory.Operator(), "ben"))
 		w.Enrol("Ben", 333)
 
 		check.DeepEqual(t, []bool{works(w, owned), works(w, w.Ben), works(w, anas)}, []bool{false, false, true})
-		grants, err := w.Gate.Grants(ctx)
+		grants, err := w.Views.For(gatetest.AnyPerson).Grants(ctx)
 		w.Must(err)
 		check.DeepEqual(t, len(grants), 0)
 		check.DeepEqual(t, w.Request(pending.ID).Status, api.StatusUndeliverable)
@@ -74,7 +74,7 @@ func TestNothingPassesToTheNextPersonOfAName(t *testing.T) {
 		check.DeepEqual(t, privateChat(w, 333), approval.Chat{ChatRef: approval.ChatRef{ID: 333}, Bound: true})
 		check.DeepEqual(t, privateChat(w, gatetest.BenID).Bound, false)
 		check.DeepEqual(t, pair(w, 444, pairing), "bad_pairing_code")
-		_, err = w.Admin.SignIn(ctx, login)
+		_, err = w.Keeper.SignIn(ctx, login)
 		check.DeepEqual(t, approval.CodeOf(err), api.CodeForbidden)
 		sessions, err := w.Store.Read(ctx).ChatSessions(conversation, 10)
 		w.Must(err)
@@ -101,14 +101,14 @@ func TestALimitFollowsItsPersonToAnotherAccount(t *testing.T) {
 		check.DeepEqual(t, pair(w, 333, pairingCode(w, "ben")), "Ben")
 		check.DeepEqual(t, privateChat(w, 333), limited(333, true, "blog", "shop"))
 
-		_, err := w.Admin.AddPerson(t.Context(), "ben", 444, nil)
+		_, _, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "ben", directory.PersonChange{TelegramID: 444})
 		w.Must(err)
 		check.DeepEqual(t, privateChat(w, 444), limited(444, true, "blog", "shop"))
 
 		// A code that is sent in a group binds no private chat, but a later /bind there finds the limit.
 		inGroup := private(555)
 		inGroup.Chat = approval.ChatRef{ID: -100}
-		_, err = w.Admin.Pair(t.Context(), inGroup, pairingCode(w, "ben"))
+		_, err = w.Keeper.Pair(t.Context(), inGroup, pairingCode(w, "ben"), "")
 		w.Must(err)
 		check.DeepEqual(t, privateChat(w, 555), limited(555, false, "blog", "shop"))
 
@@ -132,7 +132,7 @@ func TestAStartEndsTokensThatHadAlreadyPassedOn(t *testing.T) {
 		}))
 		own := w.Token(approval.Token{Agent: "laptop", Owner: "Ben"})
 
-		w.Must(w.Admin.EndLeftovers(t.Context()))
+		w.Must(w.Keeper.EndLeftovers(t.Context()))
 		check.DeepEqual(t, []bool{works(w, orphaned), works(w, inherited)}, []bool{false, false})
 		check.DeepEqual(t, []bool{works(w, own), works(w, anas), works(w, w.Agent)}, []bool{true, true, true})
 	})
@@ -142,7 +142,7 @@ func TestACodeFromBeforeAnEnrolmentEndsWithIt(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		code := pairingCode(w, "CY")
 		w.Enrol("cy", 0)
-		w.Must(w.Admin.RemovePerson(t.Context(), "cy"))
+		w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "cy"))
 		check.DeepEqual(t, pair(w, 333, code), "bad_pairing_code")
 	})
 }
@@ -150,7 +150,7 @@ func TestACodeFromBeforeAnEnrolmentEndsWithIt(t *testing.T) {
 func TestALimitOutlastsUnpairing(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		limitPrivateChat(w, gatetest.BenID, false, "shop")
-		_, ben, err := w.Admin.SetPerson(t.Context(), "ben", directory.PersonChange{NoTelegram: true})
+		_, ben, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "ben", directory.PersonChange{NoTelegram: true})
 		w.Must(err)
 		check.DeepEqual(t, ben.TelegramID, 0)
 		check.DeepEqual(t, privateChat(w, gatetest.BenID).Bound, false)

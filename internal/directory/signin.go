@@ -34,9 +34,9 @@ func inBrowser(person string) approval.Actor {
 
 // StartLogin returns a single-use code that signs a browser in as an enrolled person. It replaces
 // any earlier code of theirs.
-func (a *Admin) StartLogin(ctx context.Context, name string) (code string, err error) {
+func (k *Keeper) StartLogin(ctx context.Context, caller Caller, name string) (code string, err error) {
 	code = rand.Text()
-	return code, a.store.Write(ctx, func(tx *store.Tx) error {
+	return code, k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		person, err := enrolled(tx.Directory(), name)
 		if err != nil {
 			return err
@@ -47,14 +47,14 @@ func (a *Admin) StartLogin(ctx context.Context, name string) (code string, err e
 		if err := tx.PutTicket(ticketLogin, secret.Hash(code), person.Name, LoginLife); err != nil {
 			return err
 		}
-		return audit(tx, administrator(), approval.EventLoginStarted, person.Name)
+		return audit(tx, by, approval.EventLoginStarted, person.Name)
 	})
 }
 
 // LoginName returns the person whom a code would sign in, and does not spend it.
-func (a *Admin) LoginName(ctx context.Context, code string) (string, error) {
+func (k *Keeper) LoginName(ctx context.Context, code string) (string, error) {
 	var name string
-	err := a.store.Write(ctx, func(tx *store.Tx) error {
+	err := k.store.Write(ctx, func(tx *store.Tx) error {
 		var err error
 		name, err = loginName(tx, code)
 		return err
@@ -71,9 +71,9 @@ func loginName(tx *store.Tx, code string) (string, error) {
 }
 
 // SignIn spends a code on a session, which is a token of that person's with an expiry.
-func (a *Admin) SignIn(ctx context.Context, code string) (SessionSecrets, error) {
+func (k *Keeper) SignIn(ctx context.Context, code string) (SessionSecrets, error) {
 	secrets := SessionSecrets{Cookie: rand.Text(), Key: rand.Text()}
-	return secrets, a.store.Write(ctx, func(tx *store.Tx) error {
+	return secrets, k.store.Write(ctx, func(tx *store.Tx) error {
 		name, err := loginName(tx, code)
 		if err != nil {
 			return err
@@ -90,18 +90,18 @@ func (a *Admin) SignIn(ctx context.Context, code string) (SessionSecrets, error)
 }
 
 // Session finds the valid session that has both secrets.
-func (a *Admin) Session(ctx context.Context, secrets SessionSecrets) (token approval.Token, found bool, err error) {
-	dir, err := a.store.Directory(ctx)
+func (k *Keeper) Session(ctx context.Context, secrets SessionSecrets) (token approval.Token, found bool, err error) {
+	dir, err := k.store.Directory(ctx)
 	if err != nil {
 		return token, false, err
 	}
 	token, found = dir.TokenByHash(secrets.hash())
-	return token, found && token.Valid(a.store.Clock().Now()), nil
+	return token, found && token.Valid(k.store.Clock().Now()), nil
 }
 
 // SignOut ends a session.
-func (a *Admin) SignOut(ctx context.Context, session approval.Token) error {
-	return a.store.Write(ctx, func(tx *store.Tx) error {
+func (k *Keeper) SignOut(ctx context.Context, session approval.Token) error {
+	return k.store.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.DeleteToken(session.ID); err != nil {
 			return err
 		}
@@ -110,9 +110,9 @@ func (a *Admin) SignOut(ctx context.Context, session approval.Token) error {
 }
 
 // PairOwn is StartPairing for the person of a session, who can pair nobody else.
-func (a *Admin) PairOwn(ctx context.Context, session approval.Token) (code string, err error) {
+func (k *Keeper) PairOwn(ctx context.Context, session approval.Token) (code string, err error) {
 	code = newPairingCode()
-	return code, a.store.Write(ctx, func(tx *store.Tx) error {
+	return code, k.store.Write(ctx, func(tx *store.Tx) error {
 		// A code enrols its name, so one made after a removal would undo it.
 		if _, live := tx.Directory().Token(session.ID); !live {
 			return approval.Refuse(api.CodeUnauthorized, "This session has ended.")

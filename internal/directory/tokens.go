@@ -15,19 +15,21 @@ import (
 
 // CreateToken stores a token with the Person, or the Agent, Owner, Host, Guests and Projects, of spec.
 // The credential is returned this once, and only its hash is kept.
-func (a *Admin) CreateToken(ctx context.Context, spec approval.Token) (token approval.Token, credential string, err error) {
+func (k *Keeper) CreateToken(ctx context.Context, caller Caller, spec approval.Token) (token approval.Token, credential string, err error) {
 	if err := checkSpec(spec); err != nil {
 		return token, "", err
 	}
-	if spec.Projects, err = cleanProjects(spec.Projects); err != nil {
+	spec.Projects, err = cleanProjects(spec.Projects)
+	if err != nil {
 		return token, "", err
 	}
 	credential = secret.NewToken()
-	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
-		if token, err = addToken(tx, spec, credential); err != nil {
+	err = k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+		token, err = addToken(tx, spec, credential)
+		if err != nil {
 			return err
 		}
-		return audit(tx, administrator(), approval.EventTokenCreated, describeToken(token))
+		return audit(tx, by, approval.EventTokenCreated, describeToken(token))
 	})
 	return token, credential, err
 }
@@ -84,8 +86,8 @@ func describeToken(t approval.Token) string {
 }
 
 // RevokeToken ends a token. The requests that it made and has not claimed end with it.
-func (a *Admin) RevokeToken(ctx context.Context, id string) error {
-	return a.store.Write(ctx, func(tx *store.Tx) error {
+func (k *Keeper) RevokeToken(ctx context.Context, caller Caller, id string) error {
+	return k.asOperator(ctx, caller, func(tx *store.Tx, _ approval.Actor) error {
 		token, ok := tx.Directory().Token(id)
 		if !ok {
 			return approval.Refuse(api.CodeNotFound, "there is no token with that id; `assent tokens list` shows the ids")
@@ -119,12 +121,12 @@ func endOutdatedTurns(tx *store.Tx) error {
 
 // BorrowToken makes a short-lived token with which one command acts as a person. It is not in the
 // audit, which records what is done with it. Give it back with ReturnToken.
-func (a *Admin) BorrowToken(ctx context.Context, name string, life time.Duration) (token approval.Token, credential string, err error) {
+func (k *Keeper) BorrowToken(ctx context.Context, caller Caller, name string, life time.Duration) (token approval.Token, credential string, err error) {
 	if err := checkPersonName(name); err != nil {
 		return token, "", err
 	}
 	credential = secret.NewToken()
-	err = a.store.Write(ctx, func(tx *store.Tx) (err error) {
+	err = k.asOperator(ctx, caller, func(tx *store.Tx, _ approval.Actor) (err error) {
 		token, err = addToken(tx, approval.Token{Person: name, ExpiresAt: tx.Now.Add(life)}, credential)
 		return err
 	})
@@ -132,6 +134,6 @@ func (a *Admin) BorrowToken(ctx context.Context, name string, life time.Duration
 }
 
 // ReturnToken ends a borrowed token.
-func (a *Admin) ReturnToken(ctx context.Context, id string) error {
-	return a.store.Write(ctx, func(tx *store.Tx) error { return tx.DeleteToken(id) })
+func (k *Keeper) ReturnToken(ctx context.Context, caller Caller, id string) error {
+	return k.asOperator(ctx, caller, func(tx *store.Tx, _ approval.Actor) error { return tx.DeleteToken(id) })
 }

@@ -78,7 +78,7 @@ func (g *Gate) runActions(ctx context.Context) {
 	var running sync.WaitGroup
 	slots := newActionSlots()
 	for ctx.Err() == nil {
-		confirmed, again := g.hub.confirmed.next(), g.clock.Now().Add(sweepInterval)
+		confirmed, again := g.hub.confirmed.Next(), g.clock.Now().Add(sweepInterval)
 		proposals, _ := g.store.Read(ctx).Confirmed() // the sweep reports a store that fails
 		for _, proposal := range proposals {
 			if ctx.Err() != nil || slots.full(proposal.Agent) {
@@ -115,13 +115,13 @@ func (g *Gate) start(ctx context.Context, id string) (run func(context.Context))
 		if _, local := g.action(r.Tool).(LocalAction); local { // confirmed through a gate that lacked it
 			return g.applyIfLocal(tx, r)
 		}
-		if ok, err := g.startable(tx, r); !ok || !tx.Directory().HasNode(g.node.id()) {
+		if ok, err := g.startable(tx, r); !ok || !tx.Directory().HasNode(g.node.ID()) {
 			return err
 		}
 		args = r.Payload
-		r.Outcome, r.ClaimedAt, r.Runner, r.Payload = api.OutcomeRunning, tx.Now, g.node.id(), nil
+		r.Outcome, r.ClaimedAt, r.Runner, r.Payload = api.OutcomeRunning, tx.Now, g.node.ID(), nil
 		r.ClaimKey = attempt
-		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+		return tx.SaveTransition(r)
 	})
 	switch {
 	case args == nil:
@@ -139,7 +139,7 @@ func (g *Gate) start(ctx context.Context, id string) (run func(context.Context))
 // finish stores the outcome of a run that this node started, through a database outage if need
 // be. Like any late report, it corrects an unknown.
 func (g *Gate) finish(ctx context.Context, id, attempt string, report api.Report) {
-	record, err := finisher(report)
+	record, err := outcomeRecorder(report)
 	ifOwn := func(tx *store.Tx, r *approval.Request) error {
 		if r.ClaimKey != attempt { // this attempt's claim was never stored
 			return nil

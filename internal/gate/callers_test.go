@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
@@ -103,7 +104,7 @@ func TestRunHearsOfAnotherProcessesDecision(t *testing.T) {
 		stopped := make(chan struct{})
 		go func() {
 			defer close(stopped)
-			w.Gate.Run(ctx)
+			w.Core.Run(ctx)
 		}()
 		r := w.Submit(w.Agent, shell("ls"))
 		answer := make(chan api.Code)
@@ -111,9 +112,9 @@ func TestRunHearsOfAnotherProcessesDecision(t *testing.T) {
 		w.Must(w.Clock.AwaitTimer(ctx, w.Clock.Now().Add(time.Minute)))
 		w.Must(w.Clock.AwaitTimer(ctx, w.Clock.Now().Add(time.Second)))
 
-		other, err := gate.New(ctx, storetest.Open(t, w.Location, store.Options{Clock: w.Clock}), queued, w.Log)
+		other, err := core.New(ctx, storetest.Open(t, w.Location, store.Options{Clock: w.Clock}), "", queued, w.Log)
 		w.Must(err)
-		check.DeepEqual(t, code(other.Decide(ctx, gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ana.Who()})), "")
+		check.DeepEqual(t, code(other.Gate.Decide(ctx, gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ana.Who()})), "")
 		w.Submit(w.Agent, shell("a commit here must not hide that one"))
 		w.Clock.Advance(time.Second)
 		check.DeepEqual(t, <-answer, api.CodeNotApproved)

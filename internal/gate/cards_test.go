@@ -7,15 +7,17 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/test/check"
 )
 
 const ana, ben, stranger = gatetest.AnaID, gatetest.BenID, gatetest.StrangerID
 
 func staleCount(w *world) int {
-	cards, err := w.Gate.StaleCards(w.TB.Context())
+	cards, err := w.Store.Read(w.TB.Context()).StaleCards()
 	w.Must(err)
 	return len(cards)
 }
@@ -35,10 +37,12 @@ func TestATapIsCheckedInOrder(t *testing.T) {
 		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, othersCard), api.CodeNotOffered)
 		check.DeepEqual(t, tap(w, ben, r.ID, api.Deny, card), api.CodeNotYours)
 		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
-		w.Must(w.Gate.DocumentShown(t.Context(), cardsOf(w, r.ID)[0].ID, 7))
+		whole := cardsOf(w, r.ID)[0]
+		whole.DocumentID = 7
+		w.Must(w.Store.Write(t.Context(), func(tx *store.Tx) error { return tx.SaveCard(whole) }))
 		w.Bind(group, "bank")
 		check.DeepEqual(t, tap(w, ben, r.ID, api.Deny, card), approval.CodeWrongChat)
-		check.DeepEqual(t, code(w.Admin.AddChat(t.Context(), chat, nil, true)), "")
+		check.DeepEqual(t, code(w.Keeper.AddChat(t.Context(), directory.Operator(), chat, nil, true)), "")
 		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
 		check.DeepEqual(t, tap(w, ana, other.ID, api.Deny, othersCard), "")
 		check.DeepEqual(t, state(w, r.ID), "pending")
@@ -60,7 +64,7 @@ func TestADecisionDuringASendLeavesTheCardStale(t *testing.T) {
 	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
 		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
 		sending := cardsOf(w, r.ID)[0]
-		changed := w.Gate.CardsChanged()
+		changed := w.Store.ChatWork.Next()
 		w.Decide(w.Ana, r.ID, api.Deny)
 		<-changed
 		w.Must(w.Gate.CardShown(t.Context(), sending, 50))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -21,11 +22,11 @@ type Fetched struct {
 
 // Fetch gives a chat cards for the pending requests that would be routed to it now. With all, it
 // also moves the cards that the chat has to its end.
-func (g *Gate) Fetch(ctx context.Context, who Who, chat approval.ChatRef, all bool) (Fetched, error) {
+func (g *Gate) Fetch(ctx context.Context, who directory.Caller, chat approval.ChatRef, all bool) (Fetched, error) {
 	var fetched Fetched
 	err := g.store.Write(ctx, func(tx *store.Tx) error {
 		fetched = Fetched{}
-		if _, _, err := who.identify(tx); err != nil {
+		if _, _, err := who.Identify(tx); err != nil {
 			return err
 		}
 		slots, err := g.slotsIn(tx, chat)
@@ -103,7 +104,7 @@ func (s slot) send(tx *store.Tx) error {
 		return err
 	}
 	r, err := tx.Request(s.requestID)
-	if err != nil || r.Routed {
+	if err != nil {
 		return err
 	}
 	r.Routed = true
@@ -131,7 +132,7 @@ func (g *Gate) MigrateChat(ctx context.Context, from, to int64) error {
 		if err := tx.Audit(entry); err != nil {
 			return err
 		}
-		return eachPending(tx.Reader, func(r *approval.Request) error { return moveCards(tx, r, old.ChatRef, moved.ChatRef) })
+		return tx.EachPending(func(r *approval.Request) error { return moveCards(tx, r, old.ChatRef, moved.ChatRef) })
 	})
 }
 
@@ -146,27 +147,4 @@ func moveCards(tx *store.Tx, r *approval.Request, from, to approval.ChatRef) err
 		return nil
 	}
 	return slot{requestID: r.ID, route: approval.Route{Chat: to, Brief: cards[0].Brief}, cards: cards}.send(tx)
-}
-
-// SetChatProblem records why the bot cannot write in a chat. An empty problem records that it can
-// again, and takes up the edits that were given up there.
-func (g *Gate) SetChatProblem(ctx context.Context, chatID int64, problem string) error {
-	differs := func(c approval.Chat) bool { return c.ID == chatID && c.Problem != problem }
-	if dir, err := g.store.Directory(ctx); err != nil || !slices.ContainsFunc(dir.Chats, differs) {
-		return err
-	}
-	return g.store.Write(ctx, func(tx *store.Tx) error {
-		for _, chat := range tx.Directory().Chats {
-			if differs(chat) {
-				chat.Problem = problem
-				if err := tx.PutChat(chat); err != nil {
-					return err
-				}
-			}
-		}
-		if problem != "" {
-			return nil
-		}
-		return tx.RetryCards(chatID)
-	})
 }

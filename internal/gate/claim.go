@@ -25,7 +25,7 @@ type claim struct {
 func (g *Gate) Claim(
 	ctx context.Context, token approval.Token, id string, args []byte, key string, wait time.Duration,
 ) (*approval.Request, error) {
-	if err := cmp.Or(requireAgent(token), approval.CheckLabel("Idempotency-Key", key, approval.MaxLabel)); err != nil {
+	if err := cmp.Or(token.RequireAgent(), approval.CheckLabel("Idempotency-Key", key, approval.MaxLabel)); err != nil {
 		return nil, err
 	}
 	canonical, err := canonicalArgs(args)
@@ -52,8 +52,11 @@ func (g *Gate) Claim(
 	case served && r.ClaimKey == attempt.key && r.Outcome == api.OutcomeRunning:
 		return r, nil
 	case !served && !answerable(r):
-		_, err := g.reauthenticate(ctx, token)
-		return r, err
+		dir, err := g.store.Directory(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return r, dir.CheckToken(token.ID, g.clock.Now())
 	}
 	return g.updateOwn(ctx, token, id, func(tx *store.Tx, r *approval.Request) error {
 		if r.Confined() { // its hook got it already claimed
@@ -96,7 +99,7 @@ func (g *Gate) take(tx *store.Tx, r *approval.Request, c claim) error {
 		return voidApproval(tx, r, reason)
 	}
 	r.Outcome, r.ClaimKey, r.ClaimedAt = api.OutcomeRunning, c.key, tx.Now
-	return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+	return tx.SaveTransition(r)
 }
 
 // takeAgain answers a claim whose first reply was lost. Its caller has not started, so the

@@ -34,7 +34,7 @@ func (g *Gate) claimForWaiter(tx *store.Tx, r *approval.Request) error {
 		return nil
 	}
 	c := waiting.(*claimant)
-	_, invalid := stillValid(tx, c.token.ID)
+	invalid := tx.Directory().CheckToken(c.token.ID, tx.Now)
 	entitled := invalid == nil && c.token.ActsOn(r, tx.Directory()) && c.claim.fingerprint == r.Fingerprint
 	if !entitled || c.ctx.Err() != nil {
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/store"
 )
@@ -19,7 +20,7 @@ type Ballot struct {
 	Comment   string
 	// Stop, with a denial, also denies the rest of the agent's session.
 	Stop bool
-	Who  Who
+	Who  directory.Caller
 	// Tap is set when the attempt comes from a chat.
 	Tap *Tap
 }
@@ -44,10 +45,11 @@ func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) 
 
 	var r *approval.Request
 	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
-		if r, err = g.current(tx, b.RequestID); err != nil && approval.CodeOf(err) == "" {
+		r, err = g.current(tx, b.RequestID)
+		if err != nil && approval.CodeOf(err) == "" {
 			return err
 		}
-		person, actor, err := b.Who.identifyFor(tx, r)
+		person, actor, err := identifyFor(tx, b.Who, r)
 		if err == nil {
 			err = g.authorise(tx, r, person, b)
 		}
@@ -64,16 +66,27 @@ func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) 
 	return r, nil
 }
 
+// identifyFor is Identify, but also knows the guest of a request, which may be nil.
+func identifyFor(tx *store.Tx, caller directory.Caller, r *approval.Request) (approval.Person, approval.Actor, error) {
+	person, actor, err := caller.Identify(tx)
+	isGuest := r != nil && r.Guest != 0 && r.Guest == caller.TelegramID
+	if isGuest && approval.CodeOf(err) == approval.CodeNotEnrolled {
+		return r.GuestPerson(), caller.As(r.Initiator), nil
+	}
+	return person, actor, err
+}
+
 // authorise makes its checks in a fixed order, which decides what a refused person is told.
 func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Person, b Ballot) error {
 	if r == nil {
-		return errNoRequest()
+		return approval.ErrNoRequest()
 	}
 	dir := tx.Directory()
 	var card approval.Card
 	if b.Tap != nil {
 		var err error
-		if card, err = tappedCard(tx, r, *b.Tap); err != nil {
+		card, err = tappedCard(tx, r, *b.Tap)
+		if err != nil {
 			return err
 		}
 	}
@@ -126,7 +139,7 @@ func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person,
 	entry := r.Entry(approval.EventVoted, actor, tx.Now)
 	entry.Decision, entry.Detail = b.Decision, b.Comment
 	if !approving || r.Carried(dir) {
-		r.Settle(b.Decision, api.ReasonPerson, actor, tx.Now)
+		r.Conclude(b.Decision, api.ReasonPerson, actor, tx.Now)
 		r.Comment = b.Comment
 		entry = r.StateEntry(actor, tx.Now) // with this ballot's words alone: earlier ones have their own entries
 	}
@@ -152,9 +165,9 @@ func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person,
 }
 
 // RefuseButton records a press of a button whose data means nothing.
-func (g *Gate) RefuseButton(ctx context.Context, who Who, chat approval.ChatRef) error {
+func (g *Gate) RefuseButton(ctx context.Context, who directory.Caller, chat approval.ChatRef) error {
 	return g.store.Write(ctx, func(tx *store.Tx) error {
-		_, actor, _ := who.identify(tx) // refused whoever it was
+		_, actor, _ := who.Identify(tx) // refused whoever it was
 		return auditRefusal(tx, nil, actor, Ballot{Tap: &Tap{Chat: chat}}, approval.CodeBadButton)
 	})
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -38,7 +39,7 @@ func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor
 		case err != nil:
 			return err
 		case other.Pending():
-			other.Settle(api.Deny, api.ReasonSessionStopped, by, tx.Now)
+			other.Conclude(api.Deny, api.ReasonSessionStopped, by, tx.Now)
 			other.Detail = stoppedDetail(order)
 		case other.Claimable():
 			other.Withdraw(api.StatusDenied, api.ReasonSessionStopped, tx.Now)
@@ -56,9 +57,9 @@ func stoppedDetail(stop api.StoppedSession) string {
 	return stop.By + " stopped this session, so every call in it is denied. Stop work, and tell the user."
 }
 
-// settleRepeat denies a new request that a person denied a moment ago, in their words. A denial
+// denyIfRepeat denies a new request that a person denied a moment ago, in their words. A denial
 // to one coding agent does not answer another; one that names no program answers any.
-func settleRepeat(tx *store.Tx, r *approval.Request) (bool, error) {
+func denyIfRepeat(tx *store.Tx, r *approval.Request) error {
 	id, err := tx.Ticket(store.TicketDenied, r.Identity+r.Origin.Program)
 	if errors.Is(err, store.ErrNotFound) && r.Origin.Program != "" {
 		id, err = tx.Ticket(store.TicketDenied, r.Identity)
@@ -68,13 +69,13 @@ func settleRepeat(tx *store.Tx, r *approval.Request) (bool, error) {
 		first, err = tx.Request(id)
 	}
 	if errors.Is(err, store.ErrNotFound) {
-		return false, nil
+		return nil
 	} else if err != nil {
-		return false, err
+		return fmt.Errorf("look for an earlier denial: %w", err)
 	}
 	by := first.DecidedBy
 	by.Surface = approval.SurfaceRepeat
-	r.Settle(api.Deny, api.ReasonRepeat, by, tx.Now)
+	r.Conclude(api.Deny, api.ReasonRepeat, by, tx.Now)
 	r.Comment, r.Detail = first.Comment, "A repeat of "+first.ID+"."
-	return true, nil
+	return nil
 }

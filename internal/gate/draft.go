@@ -38,7 +38,7 @@ func (g *Gate) draft(ctx context.Context, token approval.Token, in api.Submissio
 // draftOnDisk is draft for a call at whose paths a hook has looked, which tells when a link leads
 // to a file of secrets.
 func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Submission, key string, files []api.DiskFile) (*draft, error) {
-	if err := cmp.Or(requireAgent(token), checkSubmission(token, in, key)); err != nil {
+	if err := cmp.Or(token.RequireAgent(), checkSubmission(token, in, key)); err != nil {
 		return nil, err
 	}
 	r := &approval.Request{
@@ -52,10 +52,11 @@ func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Sub
 	if token.IsTurn() {
 		d.turn = token.ID
 	}
-	var err error
-	if r.Project, err = projectOf(token, in.Project); err != nil {
+	project, err := projectOf(token, in.Project)
+	if err != nil {
 		return nil, err
 	}
+	r.Project = project
 	if err := g.address(ctx, r, token, in); err != nil {
 		return nil, err
 	}
@@ -73,14 +74,17 @@ func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Sub
 
 func (g *Gate) readArgs(d *draft, files []api.DiskFile) (err error) {
 	r := d.request
-	if d.args, err = canonicalArgs(d.in.Args); err != nil {
+	d.args, err = canonicalArgs(d.in.Args)
+	if err != nil {
 		return err
 	}
-	if d.masked, err = redact.Call(r.Tool, d.in.Args, files); err != nil {
+	d.masked, err = redact.Call(r.Tool, d.in.Args, files)
+	if err != nil {
 		return err
 	}
 	r.Args, r.Masked = d.masked.Args, d.masked.Count
-	if r.Annotations, err = readAnnotations(d.in.Annotations); err != nil {
+	r.Annotations, err = readAnnotations(d.in.Annotations)
+	if err != nil {
 		return err
 	}
 	essence, err := essenceOf(d.args)
@@ -118,12 +122,15 @@ func readAnnotations(annotations []byte) ([]byte, error) {
 // address sets whom and where a request came from, and gives an enrolled initiator their
 // enrolled name. A host with an owner may name nobody else.
 func (g *Gate) address(ctx context.Context, r *approval.Request, token approval.Token, in api.Submission) (err error) {
-	if r.Chat = token.Chat; in.Chat != "" {
-		if r.Chat, err = approval.ParseChat(in.Chat); err != nil {
+	r.Chat = token.Chat
+	if in.Chat != "" {
+		r.Chat, err = approval.ParseChat(in.Chat)
+		if err != nil {
 			return err
 		}
 	}
-	if r.Initiator = token.Owner; in.Initiator == "" {
+	r.Initiator = token.Owner
+	if in.Initiator == "" {
 		return nil
 	}
 	dir, err := g.store.Directory(ctx)
@@ -134,7 +141,8 @@ func (g *Gate) address(ctx context.Context, r *approval.Request, token approval.
 	if account, err := approval.ParseChat(in.Initiator); err == nil && !enrolled && token.Guests && approval.OwnAccount(account.ID) {
 		r.Guest = account.ID
 	}
-	if r.Initiator = cmp.Or(person.Name, in.Initiator); token.Owner != "" && !strings.EqualFold(token.Owner, r.Initiator) {
+	r.Initiator = cmp.Or(person.Name, in.Initiator)
+	if token.Owner != "" && !strings.EqualFold(token.Owner, r.Initiator) {
 		return approval.Refuse(api.CodeForbidden,
 			"every request of this token is %s's; leave initiator out, or use a host token without an owner", token.Owner)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -30,7 +31,7 @@ func TestAStartThatFailedCannotReportOnALaterOne(t *testing.T) {
 			}
 			return nil
 		})
-		background(t, w.Gate.Run)
+		background(t, w.Core.Run)
 		<-retried
 		w.Clock.Advance(time.Second)
 		<-send.started
@@ -55,17 +56,17 @@ func TestAnOutageOfTheDatabaseDoesNotCountAgainstCallers(t *testing.T) {
 }
 
 func TestARestartedNodeDoesNotTrustItsFormerSelf(t *testing.T) {
-	w := gatetest.New(t, storetest.Postgres(t), gate.Config{Queue: true, Place: "here:7420"})
+	w := gatetest.New(t, storetest.Postgres(t), gate.Config{Queue: true})
 	r := w.Submit(w.Agent, shell("ls"))
-	standIn, err := gate.New(t.Context(), w.Node().Store, queued, w.Log)
+	standIn, err := core.New(t.Context(), w.AnotherNode().Store, "", queued, w.Log)
 	w.Must(err)
-	check.DeepEqual(t, code(standIn.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.ApproveOnce, Who: w.Ana.Who()})), api.CodeCallerAway)
+	check.DeepEqual(t, code(standIn.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.ApproveOnce, Who: w.Ana.Who()})), api.CodeCallerAway)
 	w.Restart()
 	check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeCallerAway)
 }
 
 func TestATapRefusedForAnAbsentCallerShowsOnTheCard(t *testing.T) {
-	gatetest.Each(t, gate.Config{Chats: true, Place: "here:7420"}, func(t *testing.T, w *world) {
+	gatetest.Each(t, gate.Config{Chats: true}, func(t *testing.T, w *world) {
 		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
 		card := show(w, r.ID)
 		w.Restart()
@@ -84,29 +85,17 @@ func TestAnEditThatWasGivenUpIsTriedAgainAtTheNextChange(t *testing.T) {
 	})
 }
 
-func TestAnUnboundChatLearnsOnlyHowItsCardEnded(t *testing.T) {
-	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
-		r := w.Submit(w.Host, from("Ana", w.Bind(group).String(), shell("ls")))
-		show(w, r.ID)
-		w.Must(w.Admin.RemoveChat(t.Context(), r.Chat))
-		check.DeepEqual(t, code(w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "private", Who: w.Ana.Who()})), "")
-		subject, err := w.Gate.Subject(t.Context(), cardsOf(w, r.ID)[0].ID)
-		w.Must(err)
-		check.DeepEqual(t, []string{string(subject.Request.Status), subject.Request.Comment}, []string{"denied", ""})
-	})
-}
-
 func TestATopicBoundFromTheChatFollowsItsGroupsLimits(t *testing.T) {
 	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
 		w.Bind(group)
-		in := func(topic int64) directory.Sender {
-			return directory.Sender{TelegramID: ben, Chat: approval.ChatRef{ID: group, Topic: topic}}
+		in := func(topic int64) directory.Caller {
+			return directory.Caller{TelegramID: ben, Chat: approval.ChatRef{ID: group, Topic: topic}}
 		}
-		w.Must(w.Admin.Unbind(t.Context(), in(7)))
-		check.DeepEqual(t, code(w.Admin.Bind(t.Context(), in(8))), "")
-		check.DeepEqual(t, code(w.Admin.AddChat(t.Context(), in(9).Chat, []string{"blog"}, false)), "")
+		w.Must(w.Keeper.Unbind(t.Context(), in(7)))
+		check.DeepEqual(t, code(w.Keeper.Bind(t.Context(), in(8), "")), "")
+		check.DeepEqual(t, code(w.Keeper.AddChat(t.Context(), directory.Operator(), in(9).Chat, []string{"blog"}, false)), "")
 		w.Bind(group, "shop")
-		check.DeepEqual(t, code(w.Admin.Bind(t.Context(), in(7))), "")
+		check.DeepEqual(t, code(w.Keeper.Bind(t.Context(), in(7), "")), "")
 		for topic, want := range map[int64]string{7: "[shop]", 8: "[shop]", 9: "[blog]"} {
 			check.DeepEqual(t, fmt.Sprint(w.Store.LastDirectory().Binding(in(topic).Chat).Projects), want)
 		}

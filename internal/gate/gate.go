@@ -16,10 +16,10 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/clock"
-	"github.com/assent/assent/internal/util/secret"
 )
 
 // The defaults of Config.
@@ -48,9 +48,6 @@ type Config struct {
 	Actions []Action
 	// PendingBytes bounds the large arguments that one agent can have pending.
 	PendingBytes int
-	// Place names the machine and the address that this gate has bound. A lease from the same place
-	// is a dead predecessor's, and ends at once.
-	Place string
 	// Queue makes the inbox a surface even while nobody has it open.
 	Queue bool
 	// Chats says that something delivers cards. Without it, a bound chat is no surface.
@@ -59,7 +56,7 @@ type Config struct {
 	Observe func([]store.Step)
 }
 
-// Gate is safe for concurrent use. One that serves agents must Join, and then Run.
+// Gate is safe for concurrent use. One that serves agents needs a node with a lease, and must Run.
 type Gate struct {
 	store     *store.Store
 	clock     clock.Clock
@@ -69,15 +66,14 @@ type Gate struct {
 	callers   *callers
 	watchers  *watchers
 	sweeper   sweeper
-	node      node
+	node      *cluster.Node
 	claimants sync.Map  // a request's id → its *claimant
-	sending   sync.Map  // the ids of cards that were read for delivery, and not yet recorded
 	macs      sync.Pool // keyed hashes, for fingerprints
 	policy    atomic.Pointer[policy.Policy]
 }
 
 // New makes the one gate of a store.
-func New(ctx context.Context, s *store.Store, config Config, log *slog.Logger) (*Gate, error) {
+func New(ctx context.Context, s *store.Store, node *cluster.Node, config Config, log *slog.Logger) (*Gate, error) {
 	config.Expires = cmp.Or(config.Expires, DefaultExpires)
 	config.StagedExpires = cmp.Or(config.StagedExpires, DefaultStagedExpires)
 	config.CallerGrace = cmp.Or(config.CallerGrace, DefaultCallerGrace)
@@ -86,17 +82,18 @@ func New(ctx context.Context, s *store.Store, config Config, log *slog.Logger) (
 	config.PendingBytes = cmp.Or(config.PendingBytes, DefaultPendingBytes)
 	config.RepeatWindow = cmp.Or(config.RepeatWindow, DefaultRepeatWindow)
 	if config.Policy == nil {
-		var err error
-		if config.Policy, err = policy.Compile(nil, policy.Options{}); err != nil {
+		noRules, err := policy.Compile(nil, policy.Options{})
+		if err != nil {
 			return nil, err
 		}
+		config.Policy = noRules
 	}
 	lastEntry, err := s.Read(ctx).LastEntryID()
 	if err != nil {
 		return nil, err
 	}
 	g := &Gate{
-		store: s, clock: s.Clock(), log: log, config: config,
+		store: s, node: node, clock: s.Clock(), log: log, config: config,
 		hub: newHub(lastEntry), callers: newCallers(s.Clock(), config.CallerGrace), watchers: &watchers{},
 	}
 	g.SetPolicy(config.Policy)
@@ -133,95 +130,16 @@ func (g *Gate) logEntry(e api.AuditEntry) {
 	g.log.LogAttrs(context.Background(), slog.LevelInfo, e.Event, attrs...)
 }
 
-// Clock is the clock that the gate goes by.
-func (g *Gate) Clock() clock.Clock { return g.clock }
-
-// Directory returns the people, chats, tokens and stop switch as they are now.
-func (g *Gate) Directory(ctx context.Context) (*approval.Directory, error) {
-	return g.store.Directory(ctx)
-}
-
-// Wire is a request as the API shows it.
-func (g *Gate) Wire(r *approval.Request) api.Request { return r.Wire(g.store.LastDirectory()) }
-
-// Authenticate finds the valid token that has this secret.
-func (g *Gate) Authenticate(ctx context.Context, credential string) (approval.Token, error) {
-	dir, err := g.store.Directory(ctx)
-	if err != nil {
-		return approval.Token{}, err
-	}
-	token, known := dir.TokenByHash(secret.Hash(credential))
-	if !known || !token.Valid(g.clock.Now()) {
-		return approval.Token{}, errBadToken()
-	}
-	return token, nil
-}
-
-// Recognise is Authenticate with no query for a token that was valid a moment ago. It is only for
-// Submit, Hook, Claim, Report, Cancel and Decide, which check the token again themselves.
-func (g *Gate) Recognise(ctx context.Context, credential string) (approval.Token, error) {
-	if token, known := g.store.LastDirectory().TokenByHash(secret.Hash(credential)); known && token.Valid(g.clock.Now()) {
-		return token, nil
-	}
-	return g.Authenticate(ctx, credential)
-}
-
-// reauthenticate is stillValid outside a transaction.
-func (g *Gate) reauthenticate(ctx context.Context, token approval.Token) (*approval.Directory, error) {
-	dir, err := g.store.Directory(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if current, known := dir.Token(token.ID); !known || !current.Valid(g.clock.Now()) {
-		return nil, errBadToken()
-	}
-	return dir, nil
-}
-
-func errBadToken() error {
-	return approval.Refuse(api.CodeUnauthorized,
-		"this gate does not know that token, or it was revoked; make one with `assent tokens create` on the gate's machine")
-}
-
-func errNoRequest() *approval.Refusal {
-	return approval.Refuse(api.CodeNotFound, "there is no request with that id; list them with `assent pending`")
-}
-
-func requireAgent(token approval.Token) error {
-	if token.Agent == "" {
-		return approval.Refuse(api.CodeForbidden,
-			"this is a person's token, which must never be in an agent's hands; use one from `assent tokens create --agent NAME`")
-	}
-	return nil
-}
-
-func requirePerson(token approval.Token) error {
-	if token.Person == "" {
-		return approval.Refuse(api.CodeForbidden,
-			"this is an agent's token, and only a person may do that; use one from `assent tokens create --person NAME`")
-	}
-	return nil
-}
-
-// stillValid checks a token again inside a transaction.
-func stillValid(tx *store.Tx, id string) (approval.Token, error) {
-	token, known := tx.Directory().Token(id)
-	if !known || !token.Valid(tx.Now) {
-		return token, errBadToken()
-	}
-	return token, nil
-}
-
 // current reads a request, after storing whatever has happened to it by itself.
 func (g *Gate) current(tx *store.Tx, id string) (*approval.Request, error) {
 	r, err := tx.Request(id)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, errNoRequest()
+		return nil, approval.ErrNoRequest()
 	} else if err != nil {
 		return nil, err
 	}
 	if r.Lapse(tx.Now, g.callerGone(r, tx.Directory()), tx.Directory()) {
-		return r, tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+		return r, tx.SaveTransition(r)
 	}
 	return r, nil
 }
@@ -230,7 +148,8 @@ func (g *Gate) current(tx *store.Tx, id string) (*approval.Request, error) {
 func (g *Gate) update(ctx context.Context, id string, change func(*store.Tx, *approval.Request) error) (*approval.Request, error) {
 	var r *approval.Request
 	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
-		if r, err = g.current(tx, id); err != nil {
+		r, err = g.current(tx, id)
+		if err != nil {
 			return err
 		}
 		return change(tx, r)

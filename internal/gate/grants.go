@@ -1,13 +1,10 @@
 package gate
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/store"
@@ -107,27 +104,9 @@ func applyGrants(tx *store.Tx, r *approval.Request) error {
 	}
 	covering := r.CoveringGrants(grants, tx.Directory(), tx.Now)
 	if len(covering) > 0 {
-		r.SettleByGrants(covering, tx.Now)
+		r.ApproveByGrants(covering, tx.Now)
 		return nil
 	}
 	r.OfferSession(grants, tx.Directory(), tx.Now)
 	return nil
-}
-
-// RevokeGrant ends a grant. Any person may, since that only takes permission away.
-func (g *Gate) RevokeGrant(ctx context.Context, who Who, id string) (approval.Grant, error) {
-	var grant approval.Grant
-	err := g.store.Write(ctx, func(tx *store.Tx) error {
-		_, actor, err := who.identify(tx)
-		if err != nil {
-			return err
-		}
-		if grant, err = tx.Grant(id); errors.Is(err, store.ErrNotFound) {
-			return approval.Refuse(api.CodeNotFound, "there is no grant with that id; list them with `assent grants list`")
-		} else if err != nil {
-			return err
-		}
-		return tx.RevokeGrant(grant, actor)
-	})
-	return grant, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/test/check"
@@ -12,7 +13,7 @@ import (
 
 func always(w *world, person, agent gatetest.Credential, in api.Submission) approval.Grant {
 	w.Decide(person, w.Submit(agent, in).ID, api.ApproveAlways)
-	grants, err := w.Gate.Grants(w.TB.Context())
+	grants, err := w.Views.For(gatetest.AnyPerson).Grants(w.TB.Context())
 	w.Must(err)
 	return grants[0]
 }
@@ -77,12 +78,12 @@ func TestAlwaysSettlesAnEqualPendingCall(t *testing.T) {
 func TestAGrantEnds(t *testing.T) {
 	for name, end := range map[string]func(*testing.T, *world, approval.Grant){
 		"revoked": func(t *testing.T, w *world, g approval.Grant) {
-			check.DeepEqual(t, code(w.Gate.RevokeGrant(t.Context(), w.Agent.Who(), g.ID)), api.CodeForbidden)
-			check.DeepEqual(t, code(w.Gate.RevokeGrant(t.Context(), w.Ben.Who(), g.ID)), "")
-			check.DeepEqual(t, code(w.Gate.RevokeGrant(t.Context(), w.Ben.Who(), g.ID)), api.CodeNotFound)
+			check.DeepEqual(t, code(w.Keeper.RevokeGrant(t.Context(), w.Agent.Who(), g.ID)), api.CodeForbidden)
+			check.DeepEqual(t, code(w.Keeper.RevokeGrant(t.Context(), w.Ben.Who(), g.ID)), "")
+			check.DeepEqual(t, code(w.Keeper.RevokeGrant(t.Context(), w.Ben.Who(), g.ID)), api.CodeNotFound)
 		},
 		"its giver's name is reused": func(t *testing.T, w *world, _ approval.Grant) {
-			w.Must(w.Admin.RemovePerson(t.Context(), "Ana"))
+			w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "Ana"))
 			w.Enrol("Ana", 333)
 		},
 		"in time": func(_ *testing.T, w *world, _ approval.Grant) { w.Advance(gate.DefaultGrantLife) },

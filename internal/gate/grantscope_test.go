@@ -21,7 +21,7 @@ func TestAlwaysCoversWhatItsButtonSays(t *testing.T) {
 			w := onSQLite(t)
 			w.SetRules(policy.Options{}, policy.Rule{Name: "secrets", Path: []string{"**/.env*"}, Effect: policy.Ask})
 			first := ask(w, claudeCall(c.tool, c.granted))
-			check.DeepEqual(t, w.Gate.Wire(first).Always, c.button)
+			check.DeepEqual(t, w.Wire(first).Always, c.button)
 			w.Decide(w.Ana, first.ID, api.ApproveAlways)
 			check.DeepEqual(t, ask(w, claudeCall(c.tool, c.covered)).Reason, api.ReasonGrant)
 			check.DeepEqual(t, ask(w, claudeCall(c.tool, c.notCovered)).Status, api.StatusPending)

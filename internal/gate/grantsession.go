@@ -12,7 +12,7 @@ import (
 // endSession follows a hook's word that its agent's session has ended. It ends the grants that the
 // same token and program were given for that session, and their offers of more.
 func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.HookEvent) error {
-	if err := requireAgent(token); err != nil {
+	if err := token.RequireAgent(); err != nil {
 		return err
 	}
 	if event.Call.Session == "" {
@@ -22,7 +22,7 @@ func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.H
 		return err
 	}
 	return g.store.Write(ctx, func(tx *store.Tx) error {
-		if _, err := stillValid(tx, token.ID); err != nil {
+		if err := tx.Directory().CheckToken(token.ID, tx.Now); err != nil {
 			return err
 		}
 		grants, err := tx.SessionGrants(token.Agent, event.Call.Session)

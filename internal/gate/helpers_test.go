@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
@@ -42,11 +43,13 @@ func claim(w *world, agent gatetest.Credential, r *approval.Request, key string)
 	return code(w.Gate.Claim(w.TB.Context(), agent.Token, r.ID, r.Args, key, 0))
 }
 
-func decide(w *world, who gate.Who, id string, decision api.Decision) api.Code {
+func decide(w *world, who directory.Caller, id string, decision api.Decision) api.Code {
 	return code(w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: id, Decision: decision, Who: who}))
 }
 
-func account(id int64) gate.Who { return gate.Who{TelegramID: id, Surface: approval.SurfaceTelegram} }
+func account(id int64) directory.Caller {
+	return directory.Caller{TelegramID: id, Surface: approval.SurfaceTelegram}
+}
 
 func tap(w *world, from int64, id string, decision api.Decision, at gate.Tap) api.Code {
 	return code(w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: id, Decision: decision, Who: account(from), Tap: &at}))
@@ -73,7 +76,7 @@ func show(w *world, id string) gate.Tap {
 	return gate.Tap{Chat: cards[0].Chat, MessageID: 100 + cards[0].ID, IsCard: true}
 }
 
-func setPaused(w *world, who gate.Who, paused bool) {
-	_, err := w.Gate.SetPaused(w.TB.Context(), who, paused)
+func setPaused(w *world, who directory.Caller, paused bool) {
+	_, err := w.Keeper.SetPaused(w.TB.Context(), who, paused)
 	w.Must(err)
 }

@@ -37,7 +37,7 @@ func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.H
 	if r == nil {
 		return api.HookReply{Pass: true}, nil
 	}
-	reply := api.HookReply{Request: new(g.Wire(r))}
+	reply := api.HookReply{Request: new(r.Wire(g.store.LastDirectory()))}
 	if event.Stage == api.HookRelay {
 		reply.Comment = untoldComments(r)
 	}
@@ -118,7 +118,7 @@ func (g *Gate) hookCall(ctx context.Context, token approval.Token, d *draft, eve
 	}
 	var haltedFor api.Reason
 	err := g.store.Write(ctx, func(tx *store.Tx) error {
-		if _, err := stillValid(tx, token.ID); err != nil {
+		if err := tx.Directory().CheckToken(token.ID, tx.Now); err != nil {
 			return err
 		}
 		haltedFor, _ = halted(d.request, tx.Directory())
@@ -148,7 +148,7 @@ func passEntry(call *approval.Request, now time.Time) api.AuditEntry {
 
 // ownRequests loads those of the listed requests that the token may act on.
 func ownRequests(tx *store.Tx, token approval.Token, ids []string) ([]*approval.Request, error) {
-	if _, err := stillValid(tx, token.ID); err != nil {
+	if err := tx.Directory().CheckToken(token.ID, tx.Now); err != nil {
 		return nil, err
 	}
 	var own []*approval.Request

@@ -30,7 +30,7 @@ func TestTheKeyboardAnswersOnlyWhatItsPersonCouldApproveAlone(t *testing.T) {
 		w.SetRules(policy.Options{HookEffect: policy.Pass},
 			askRule("two", 2, "anyone"), askRule("bens", 1, "Ben"), askRule("anas", 1, "Ana"), askRule("anyones", 1, "anyone"),
 			policy.Rule{Name: "others", Command: []string{"others"}, Effect: policy.Ask, ExcludeInitiator: true})
-		w.Must(w.Gate.SetHere(t.Context(), w.Ana.Who(), true))
+		w.Must(w.Keeper.SetHere(t.Context(), w.Ana.Who(), true))
 		anas := w.Token(approval.Token{Agent: "anas", Owner: "Ana"})
 		ownerless := w.Token(approval.Token{Agent: "shared"})
 		for command, want := range map[string][2]string{
@@ -54,7 +54,7 @@ func TestTheKeyboardAnswersOnlyWhatItsPersonCouldApproveAlone(t *testing.T) {
 
 func TestAPromptLeftToTheKeyboardIsAudited(t *testing.T) {
 	eachHookWorld(t, func(t *testing.T, w *world, expect expectHook) {
-		w.Must(w.Gate.SetHere(t.Context(), w.Ana.Who(), true))
+		w.Must(w.Keeper.SetHere(t.Context(), w.Ana.Who(), true))
 		expect(hookEvent(api.HookPrompt, "make", ""), "pass")
 		entries := w.Entries("")
 		last := entries[len(entries)-1]
@@ -128,7 +128,7 @@ func TestAPromptAfterAConfinedCallGoesToAPerson(t *testing.T) {
 			call, prompt := hookEvent(api.HookCall, command, command), hookEvent(api.HookPrompt, command, "")
 			call.Sandbox.Ready, prompt.Sandbox.Ready, prompt.Routine = true, true, true
 			_, confined := hook(w, w.Agent, call)
-			check.DeepEqual(t, w.Gate.Wire(confined).Reason, api.ReasonSandbox)
+			check.DeepEqual(t, w.Wire(confined).Reason, api.ReasonSandbox)
 			expect(prompt, "pending")
 		}
 	})

@@ -20,7 +20,7 @@ func (g *Gate) hookResult(ctx context.Context, token approval.Token, event api.H
 	}
 	report := *cmp.Or(event.Report, &api.Report{})
 	report.Result = d.masked.Text(report.Result) // an error often quotes its command
-	finish, err := finisher(report)
+	finish, err := outcomeRecorder(report)
 	if err != nil {
 		return api.HookReply{}, err
 	}
@@ -43,7 +43,7 @@ func (g *Gate) hookResult(ctx context.Context, token approval.Token, event api.H
 	if len(ended) == 0 {
 		return api.HookReply{Pass: true}, nil
 	}
-	return api.HookReply{Request: new(g.Wire(ended[0])), Comment: untoldComments(ended...)}, nil
+	return api.HookReply{Request: new(ended[0].Wire(g.store.LastDirectory())), Comment: untoldComments(ended...)}, nil
 }
 
 // requestsOfResult finds the running requests that a result is about: the call's own, and then

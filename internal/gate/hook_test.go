@@ -119,12 +119,12 @@ func TestPromptsStayWithAnOwnerWhoIsHere(t *testing.T) {
 		prompt := hookEvent(api.HookPrompt, "make", "")
 		prompt.Folder = "repo"
 		bens := w.Token(approval.Token{Agent: "bens", Owner: "Ben", Projects: []string{"shop"}})
-		w.Must(w.Gate.SetHere(t.Context(), w.Ana.Who(), true))
+		w.Must(w.Keeper.SetHere(t.Context(), w.Ana.Who(), true))
 		expect(prompt, "pass")
 		expect(hookEvent(api.HookCall, "push", "1"), "pending")
 		_, r := hook(w, bens, prompt)
 		check.DeepEqual(t, r.Project, "shop")
-		w.Must(w.Gate.SetHere(t.Context(), w.Ana.Who(), false))
+		w.Must(w.Keeper.SetHere(t.Context(), w.Ana.Who(), false))
 		check.DeepEqual(t, expect(prompt, "pending").Project, "repo")
 	})
 }

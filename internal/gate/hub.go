@@ -6,6 +6,7 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/wake"
 )
 
 // hub wakes those who wait for a commit.
@@ -14,9 +15,7 @@ type hub struct {
 	waiters map[string][]*waiter
 	// lastEntry is the audit id up to which every change has been published.
 	lastEntry int64
-	entries   signal
-	cards     signal
-	confirmed signal // a proposal may be ready to start
+	confirmed wake.Signal // a proposal may be ready to start
 }
 
 type waiter struct {
@@ -37,7 +36,8 @@ func (h *hub) await(id string, satisfied func(*approval.Request) bool) (result <
 	return w.result, func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		if h.waiters[id] = slices.DeleteFunc(h.waiters[id], func(other *waiter) bool { return other == w }); len(h.waiters[id]) == 0 {
+		h.waiters[id] = slices.DeleteFunc(h.waiters[id], func(other *waiter) bool { return other == w })
+		if len(h.waiters[id]) == 0 {
 			delete(h.waiters, id)
 		}
 	}
@@ -60,7 +60,7 @@ func (h *hub) publish(commit store.Commit) {
 	defer h.mu.Unlock()
 	for _, r := range slices.Backward(commit.Requests) { // a request's last state first
 		if r.Staged() && r.Claimable() {
-			h.confirmed.fire()
+			h.confirmed.Fire()
 		}
 		for _, w := range h.waiters[r.ID] {
 			if len(w.result) == 0 && w.satisfied(r) {
@@ -68,39 +68,8 @@ func (h *hub) publish(commit store.Commit) {
 			}
 		}
 	}
-	if count := len(commit.Entries); count > 0 {
-		// After a gap, another process has written, and catchUp must still see what.
-		if commit.Entries[0].ID <= h.lastEntry+1 {
-			h.lastEntry = max(h.lastEntry, commit.Entries[count-1].ID)
-		}
-		h.entries.fire()
-	}
-	if commit.Cards {
-		h.cards.fire()
-	}
-}
-
-// signal is a broadcast that says only "look again".
-type signal struct {
-	mu      sync.Mutex
-	channel chan struct{}
-}
-
-// next returns a channel that the next fire closes.
-func (s *signal) next() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.channel == nil {
-		s.channel = make(chan struct{})
-	}
-	return s.channel
-}
-
-func (s *signal) fire() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.channel != nil {
-		close(s.channel)
-		s.channel = nil
+	// After a gap, another process has written, and catchUp must still see what.
+	if count := len(commit.Entries); count > 0 && commit.Entries[0].ID <= h.lastEntry+1 {
+		h.lastEntry = max(h.lastEntry, commit.Entries[count-1].ID)
 	}
 }

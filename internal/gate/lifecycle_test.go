@@ -12,6 +12,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/core"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
@@ -32,7 +34,7 @@ func TestAWaitingClaimWakesOnTheDecision(t *testing.T) {
 		done, err := w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: "exit 2"})
 		w.Must(err)
 		check.DeepEqual(t, state(w, r.ID), "approved failed person")
-		check.DeepEqual(t, w.Gate.Wire(done).Message, "Approved by Ana. It failed.")
+		check.DeepEqual(t, w.Wire(done).Message, "Approved by Ana. It failed.")
 		check.DeepEqual(t, w.Events(r.ID), []string{"requested", "approved", "claimed", "failed"})
 		decision := w.Entries(r.ID)[1]
 		check.DeepEqual(t, []string{decision.Person, decision.Surface, string(decision.Decision)}, []string{"Ana", "api", "approve_once"})
@@ -195,8 +197,8 @@ func TestPause(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		granted, waiting, doomed := w.Submit(w.Agent, shell("ls")), w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))
 		w.Decide(w.Ana, granted.ID, api.ApproveAlways)
-		check.DeepEqual(t, code(w.Gate.SetPaused(t.Context(), w.Agent.Who(), true)), api.CodeForbidden)
-		check.DeepEqual(t, code(w.Gate.SetPaused(t.Context(), account(gatetest.StrangerID), true)), approval.CodeNotEnrolled)
+		check.DeepEqual(t, code(w.Keeper.SetPaused(t.Context(), w.Agent.Who(), true)), api.CodeForbidden)
+		check.DeepEqual(t, code(w.Keeper.SetPaused(t.Context(), account(gatetest.StrangerID), true)), approval.CodeNotEnrolled)
 		setPaused(w, w.Ben.Who(), true)
 		setPaused(w, w.Ana.Who(), true)
 		w.Restart()
@@ -204,7 +206,7 @@ func TestPause(t *testing.T) {
 
 		covered := w.Submit(w.Agent, shell("ls"))
 		check.DeepEqual(t, state(w, covered.ID), "denied paused")
-		check.Contains(t, w.Gate.Wire(covered).Message, "paused by Ben")
+		check.Contains(t, w.Wire(covered).Message, "paused by Ben")
 		check.DeepEqual(t, decide(w, w.Ana.Who(), waiting.ID, api.ApproveOnce), api.CodePaused)
 		check.DeepEqual(t, claim(w, w.Agent, granted, ""), api.CodePaused)
 		check.DeepEqual(t, decide(w, w.Ana.Who(), doomed.ID, api.Deny), "")
@@ -246,7 +248,7 @@ func TestSecretsReachNeitherTheStoreNorTheLog(t *testing.T) {
 		check.DeepEqual(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, in.Args, "", 0)), "")
 		check.DeepEqual(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: words})), "")
 
-		grants, err := w.Gate.Grants(t.Context())
+		grants, err := w.Views.For(gatetest.AnyPerson).Grants(t.Context())
 		w.Must(err)
 		stored := fmt.Sprintf("%s %+v %+v %+v %+v", w.Request(r.ID).Args, w.Request(r.ID), w.Entries(""), grants, w.Store.LastDirectory())
 		check.Contains(t, stored, "https://api.example.com/x")
@@ -260,14 +262,14 @@ func TestSecretsReachNeitherTheStoreNorTheLog(t *testing.T) {
 
 func TestFollow(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
-		start, err := w.Gate.LastEventID(t.Context())
+		start, err := w.Views.For(w.Ana.Token).LastEventID(t.Context())
 		w.Must(err)
 		follow := func(who gatetest.Credential) <-chan string {
 			events := make(chan string, 20)
 			ctx, cancel := context.WithCancel(t.Context())
 			t.Cleanup(cancel)
 			go func() {
-				events <- string(approval.CodeOf(w.Gate.Follow(ctx, who.Token, start, func(e api.Event) error {
+				events <- string(approval.CodeOf(w.Views.For(who.Token).Follow(ctx, start, func(e api.Event) error {
 					events <- e.Event + " " + e.Agent
 					return nil
 				})))
@@ -283,7 +285,7 @@ func TestFollow(t *testing.T) {
 			check.DeepEqual(t, <-persons, want)
 		}
 		check.DeepEqual(t, []string{<-agents, <-agents}, []string{"requested bot", "denied bot"})
-		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
+		w.Must(w.Keeper.RevokeToken(t.Context(), directory.Operator(), w.Agent.ID))
 		check.DeepEqual(t, <-agents, "unauthorized")
 	})
 }
@@ -302,7 +304,9 @@ func TestAWaitingClaimSharesTheDecisionsCommitButNotItsTrust(t *testing.T) {
 			api.CodeNotApproved, "approved not_run rule",
 		},
 		"the claimant's token is revoked": {
-			func(w *world, claimant gatetest.Credential) { w.Must(w.Admin.RevokeToken(w.TB.Context(), claimant.ID)) },
+			func(w *world, claimant gatetest.Credential) {
+				w.Must(w.Keeper.RevokeToken(w.TB.Context(), directory.Operator(), claimant.ID))
+			},
 			api.CodeUnauthorized, "approved person",
 		},
 	} {
@@ -324,9 +328,9 @@ func TestAWaitingClaimSharesTheDecisionsCommitButNotItsTrust(t *testing.T) {
 func TestWhatAnotherProcessWroteIsNeverMissed(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		r := w.Submit(w.Agent, shell("ls"))
-		other, err := gate.New(t.Context(), storetest.Open(t, w.Location, store.Options{Clock: w.Clock}), queued, w.Log)
+		other, err := core.New(t.Context(), storetest.Open(t, w.Location, store.Options{Clock: w.Clock}), "", queued, w.Log)
 		w.Must(err)
-		check.DeepEqual(t, code(other.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ben.Who()})), "")
+		check.DeepEqual(t, code(other.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Who: w.Ben.Who()})), "")
 		check.DeepEqual(t, decide(w, w.Ana.Who(), r.ID, api.ApproveOnce), api.CodeEnded)
 		check.DeepEqual(t, w.Events(r.ID), []string{"requested", "denied", "decision_refused"})
 	})

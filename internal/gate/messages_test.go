@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
@@ -14,7 +15,7 @@ import (
 func answer(w *world, person gatetest.Credential, id string, decision api.Decision, comment string) api.Request {
 	r, err := w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: id, Decision: decision, Comment: comment, Who: person.Who()})
 	w.Must(err)
-	return w.Gate.Wire(r)
+	return w.Wire(r)
 }
 
 func TestADenialWithACommentTellsTheModelToFollowIt(t *testing.T) {
@@ -22,7 +23,7 @@ func TestADenialWithACommentTellsTheModelToFollowIt(t *testing.T) {
 		const advice = "They said: “should be 90”. It did not run. Do not repeat the same call; follow what they said."
 		r := w.Submit(w.Agent, shell("refund 900"))
 		check.DeepEqual(t, answer(w, w.Ana, r.ID, api.Deny, "should be 90").Message, "Denied by Ana. "+advice)
-		check.Contains(t, w.Gate.Wire(w.Submit(w.Agent, shell("refund 900"))).Message, advice)
+		check.Contains(t, w.Wire(w.Submit(w.Agent, shell("refund 900"))).Message, advice)
 
 		r = w.Submit(w.Agent, shell("refund 800"))
 		check.DeepEqual(t, answer(w, w.Ana, r.ID, api.Deny, "").Message, "Denied by Ana. It did not run. Do not retry it.")
@@ -37,7 +38,7 @@ func TestTheAgentHearsWhoIsStillNeededAndThenFromEveryApprover(t *testing.T) {
 		r := w.Submit(w.Agent, shell("deploy"))
 
 		answer(w, eve, r.ID, api.ApproveOnce, "from someone who then leaves")
-		w.Must(w.Admin.RemovePerson(t.Context(), "Eve"))
+		w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "Eve"))
 		answer(w, cy, r.ID, api.ApproveOnce, "staging first")
 		check.DeepEqual(t, answer(w, dee, r.ID, api.ApproveOnce, "").Message, "Waiting for approval from Ana. Nothing has run.")
 

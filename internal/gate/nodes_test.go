@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
@@ -15,15 +16,15 @@ import (
 
 func twoNodes(t *testing.T, config gate.Config) (a, b *world) {
 	a = gatetest.New(t, storetest.Postgres(t), config)
-	return a, a.Node()
+	return a, a.AnotherNode()
 }
 
 // pass lets time go by for nodes that are alive: each renews its lease and sweeps.
 func pass(d time.Duration, alive ...*world) {
-	for ; d > 0; d -= gate.RenewInterval {
-		alive[0].Clock.Advance(min(d, gate.RenewInterval))
+	for ; d > 0; d -= cluster.RenewInterval {
+		alive[0].Clock.Advance(min(d, cluster.RenewInterval))
 		for _, w := range alive {
-			w.Must(w.Gate.Renew(w.TB.Context()))
+			w.Must(w.Node.Renew(w.TB.Context()))
 			w.Advance(0)
 		}
 	}
@@ -32,7 +33,7 @@ func pass(d time.Duration, alive ...*world) {
 func TestADecisionOnOneNodeWakesAWaiterOnAnother(t *testing.T) {
 	a, b := twoNodes(t, gate.Config{})
 	check.DeepEqual(t, code(b.Gate.Watch(t.Context(), b.Ana.Token)), "") // a surface for every node
-	background(t, a.Gate.Run)
+	background(t, a.Core.Run)
 	r := a.Submit(a.Agent, shell("ls"))
 	claimed := make(chan api.Code)
 	go func() { claimed <- code(a.Gate.Claim(t.Context(), a.Agent.Token, r.ID, r.Args, "", time.Minute)) }()
@@ -62,7 +63,7 @@ func TestACallerWhoseNodeDiesHasTheGraceToReachAnother(t *testing.T) {
 	a.Hold(a.Agent, lost.ID)
 	pass(2*grace, a, b)
 	const silence = 45 * time.Second // until a client gives up on a frozen node
-	pass(gate.LeaseLife+silence-time.Second, b)
+	pass(cluster.LeaseLife+silence-time.Second, b)
 	check.DeepEqual(t, decide(b, b.Ana.Who(), moved.ID, api.ApproveOnce), api.CodeCallerAway)
 	b.Hold(b.Agent, moved.ID)
 	pass(time.Second, b)
@@ -71,12 +72,12 @@ func TestACallerWhoseNodeDiesHasTheGraceToReachAnother(t *testing.T) {
 	check.DeepEqual(t, claim(b, b.Agent, moved, ""), "")
 }
 
-func TestAFrozenLeaderIsReplacedFencedAndCorrected(t *testing.T) {
+func TestAFrozenLeaderIsReplacedAndFenced(t *testing.T) {
 	a, b := twoNodes(t, chatted)
 	lead := func(w *world) (<-chan context.Context, <-chan struct{}) {
 		leading, over := make(chan context.Context, 2), make(chan struct{}, 2)
 		background(t, func(ctx context.Context) {
-			w.Gate.Lead(ctx, func(ctx context.Context) {
+			w.Node.Lead(ctx, func(ctx context.Context) {
 				leading <- ctx
 				<-ctx.Done()
 				over <- struct{}{}
@@ -91,24 +92,18 @@ func TestAFrozenLeaderIsReplacedFencedAndCorrected(t *testing.T) {
 	check.DeepEqual(t, len(bLeads), 0)
 
 	r := a.Submit(a.Host, from("Ana", "", shell("ls")))
-	sending, err := a.Gate.Subject(old, cardsOf(a, r.ID)[0].ID)
-	a.Must(err)
-	pass(gate.LeaseLife, b)
+	sending := cardsOf(a, r.ID)[0]
+	pass(cluster.LeaseLife, b)
 	current := <-bLeads
-	b.Must(b.Gate.CardShown(current, sending.Card, 50))
-	check.DeepEqual(t, a.Gate.CardShown(old, sending.Card, 51), store.ErrNotLeader)
-	_, err = a.Gate.Subject(old, sending.Card.ID)
-	check.DeepEqual(t, err, store.ErrNotLeader)
+	b.Must(b.Gate.CardShown(current, sending, 50))
+	check.DeepEqual(t, a.Gate.CardShown(old, sending, 51), store.ErrNotLeader)
 	check.DeepEqual(t, staleCount(b), 0)
 
-	corrected := a.Gate.CardsChanged()
-	a.Must(a.Gate.Renew(t.Context()))
+	a.Must(a.Node.Renew(t.Context()))
 	<-aStops
-	<-corrected
-	check.DeepEqual(t, staleCount(b), 1)
 
-	b.Gate.Leave(t.Context())
-	a.Must(a.Gate.Renew(t.Context()))
+	b.Node.Leave(t.Context())
+	a.Must(a.Node.Renew(t.Context()))
 	<-aLeads
 }
 

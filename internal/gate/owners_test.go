@@ -25,7 +25,7 @@ func TestAnAgentsNameAloneReachesNothingOfAnOwners(t *testing.T) {
 			check.DeepEqual(t, code(w.Gate.Cancel(t.Context(), namesake.Token, r.ID)), api.CodeNotFound)
 			check.DeepEqual(t, w.Submit(namesake, shell("deploy")).Status, api.StatusPending)
 		}
-		listed, _, err := w.Gate.Requests(t.Context(), w.Agent.Token, store.RequestFilter{})
+		listed, _, err := w.Views.For(w.Agent.Token).Requests(t.Context(), store.RequestFilter{})
 		w.Must(err)
 		check.DeepEqual(t, len(listed), 2)
 
@@ -37,7 +37,7 @@ func TestAnAgentsNameAloneReachesNothingOfAnOwners(t *testing.T) {
 func TestTheNextOwnerOfANameReadsNothingOfTheLast(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		readWithANewToken := func(id string) api.Code {
-			token, err := w.Gate.Authenticate(t.Context(), w.Token(approval.Token{Agent: "bot", Owner: "Ben"}).Secret)
+			token, err := w.Keeper.Authenticate(t.Context(), w.Token(approval.Token{Agent: "bot", Owner: "Ben"}).Secret)
 			w.Must(err)
 			return code(w.Gate.Get(t.Context(), token, id, gate.Wait{}))
 		}

@@ -68,7 +68,7 @@ func (g *Gate) action(name string) Action {
 // Propose stores a staged request, and returns it whatever its status. Nothing else changes until
 // a person confirms it: no rule or grant can.
 func (g *Gate) Propose(ctx context.Context, token approval.Token, in api.Proposal, key string) (*approval.Request, error) {
-	if err := requireAgent(token); err != nil {
+	if err := token.RequireAgent(); err != nil {
 		return nil, err
 	}
 	action := g.action(in.Action)
@@ -82,8 +82,12 @@ func (g *Gate) Propose(ctx context.Context, token approval.Token, in api.Proposa
 	}
 	plan, err := g.prepare(ctx, token, action, in)
 	if approval.CodeOf(err) != "" && key != "" {
-		if first, err := g.replayProposal(ctx, token, action, in, key); first != nil || err != nil {
-			return first, err
+		first, err := g.replayProposal(ctx, token, action, in, key)
+		if err != nil {
+			return nil, err
+		}
+		if first != nil {
+			return first, nil
 		}
 	}
 	if err != nil {
@@ -147,7 +151,8 @@ func (g *Gate) prepare(ctx context.Context, token approval.Token, action Action,
 	}
 	proposed := Proposed{Args: args, Project: in.Project, Allowed: token.Projects}
 	if in.Project != "" || len(token.Projects) == 1 {
-		if proposed.Project, err = projectOf(token, in.Project); err != nil {
+		proposed.Project, err = projectOf(token, in.Project)
+		if err != nil {
 			return Plan{}, err
 		}
 	}

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/assent/assent/internal/approval"
@@ -18,8 +17,8 @@ const rulesNote = "rules.recorded"
 func (g *Gate) RecordStartingRules(ctx context.Context) error {
 	outline := g.config.Policy.Outline()
 	err := g.store.Write(ctx, func(tx *store.Tx) error {
-		last, err := lastRecordedRules(tx)
-		if err != nil {
+		last := policy.Outline{Effect: policy.Ask, HookEffect: policy.Ask} // for a database that has recorded none
+		if err := tx.ReadJSONNote(rulesNote, &last); err != nil {
 			return err
 		}
 		return g.recordRules(tx, "start", outline, last)
@@ -43,26 +42,8 @@ func (g *Gate) ReloadRules(ctx context.Context, running, next *policy.Policy) er
 	return nil
 }
 
-// lastRecordedRules is no rules and the default effects, for a database that has recorded none.
-func lastRecordedRules(tx *store.Tx) (policy.Outline, error) {
-	last := policy.Outline{Effect: policy.Ask, HookEffect: policy.Ask}
-	note, err := tx.Note(rulesNote)
-	if err != nil {
-		return last, err
-	}
-	if note == "" {
-		return last, nil
-	}
-	err = json.Unmarshal([]byte(note), &last)
-	return last, err
-}
-
 func (g *Gate) recordRules(tx *store.Tx, occasion string, outline, earlier policy.Outline) error {
-	note, err := json.Marshal(outline)
-	if err != nil {
-		return err
-	}
-	if err := tx.SetNote(rulesNote, string(note)); err != nil {
+	if err := tx.SetJSONNote(rulesNote, outline); err != nil {
 		return err
 	}
 	changes := outline.Changes(earlier)
@@ -73,7 +54,7 @@ func (g *Gate) recordRules(tx *store.Tx, occasion string, outline, earlier polic
 	entry.Reason = occasion
 	entry.Detail = fmt.Sprintf("digest %s: %s", outline.Digest(), changes)
 	if g.store.Shared() { // each node reads its own file
-		entry.Detail += "; on " + g.config.Place
+		entry.Detail += "; on " + g.node.Address
 	}
 	return tx.Audit(entry)
 }

@@ -12,7 +12,7 @@ import (
 // Report records how a claimed request ended. It can correct an unknown outcome, and a repeat of
 // the same outcome changes nothing.
 func (g *Gate) Report(ctx context.Context, token approval.Token, id string, report api.Report) (*approval.Request, error) {
-	finish, err := finisher(report)
+	finish, err := outcomeRecorder(report)
 	if err != nil {
 		return nil, err
 	}
@@ -24,8 +24,8 @@ func (g *Gate) Report(ctx context.Context, token approval.Token, id string, repo
 	})
 }
 
-// finisher checks a report, and returns the change that records it.
-func finisher(report api.Report) (func(*store.Tx, *approval.Request) error, error) {
+// outcomeRecorder checks a report, and returns the change that records it.
+func outcomeRecorder(report api.Report) (func(*store.Tx, *approval.Request) error, error) {
 	if o := report.Outcome; o != api.OutcomeSucceeded && o != api.OutcomeFailed && o != api.OutcomeUnknown {
 		return nil, approval.Refuse(api.CodeInvalid, `outcome must be "succeeded", "failed" or "unknown"`)
 	}
@@ -40,7 +40,7 @@ func finisher(report api.Report) (func(*store.Tx, *approval.Request) error, erro
 			return refusal(r, api.CodeNotRunning, "There is no run to report on. "+r.Message(tx.Directory()))
 		}
 		r.Finish(report.Outcome, result)
-		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+		return tx.SaveTransition(r)
 	}, nil
 }
 
@@ -60,7 +60,7 @@ func (g *Gate) Cancel(ctx context.Context, token approval.Token, id string) (*ap
 			reason = api.ReasonPaused
 		}
 		r.Withdraw(api.StatusCancelled, reason, tx.Now)
-		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+		return tx.SaveTransition(r)
 	})
 }
 
@@ -68,15 +68,15 @@ func (g *Gate) Cancel(ctx context.Context, token approval.Token, id string) (*ap
 func (g *Gate) updateOwn(
 	ctx context.Context, token approval.Token, id string, change func(*store.Tx, *approval.Request) error,
 ) (*approval.Request, error) {
-	if err := requireAgent(token); err != nil {
+	if err := token.RequireAgent(); err != nil {
 		return nil, err
 	}
 	return g.update(ctx, id, func(tx *store.Tx, r *approval.Request) error {
-		if _, err := stillValid(tx, token.ID); err != nil {
+		if err := tx.Directory().CheckToken(token.ID, tx.Now); err != nil {
 			return err
 		}
 		if !token.ActsOn(r, tx.Directory()) {
-			return errNoRequest()
+			return approval.ErrNoRequest()
 		}
 		return change(tx, r)
 	})

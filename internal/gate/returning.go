@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -24,21 +23,6 @@ const rosterNote = "watchers"
 
 // roster maps a node to the tokens of the watchers that it has, or expects.
 type roster map[string][]string
-
-func readRoster(tx *store.Tx) (roster, error) {
-	note, err := tx.Note(rosterNote)
-	if err != nil {
-		return nil, err
-	}
-	stored := roster{}
-	if note == "" {
-		return stored, nil
-	}
-	if err := json.Unmarshal([]byte(note), &stored); err != nil {
-		return nil, fmt.Errorf("read the roster of watchers: %w", err)
-	}
-	return stored, nil
-}
 
 func (w *watchers) expect(tokenIDs []string, until time.Time) {
 	w.mu.Lock()
@@ -85,15 +69,15 @@ func (w *watchers) forgetOverdue(now time.Time) {
 // storeWatchers brings this node's part of the roster up to date, and takes over the parts of
 // nodes that have gone. A gate that holds no lease leaves the roster alone.
 func (g *Gate) storeWatchers(tx *store.Tx) error {
-	self := g.node.id()
+	self := g.node.ID()
 	if !tx.Directory().HasNode(self) {
 		return nil
 	}
 	if err := g.shareWatchers(tx); err != nil {
 		return err
 	}
-	before, err := readRoster(tx)
-	if err != nil {
+	var before roster
+	if err := tx.ReadJSONNote(rosterNote, &before); err != nil {
 		return err
 	}
 	after := roster{}
@@ -111,11 +95,7 @@ func (g *Gate) storeWatchers(tx *store.Tx) error {
 	if maps.EqualFunc(before, after, slices.Equal) {
 		return nil
 	}
-	note, err := json.Marshal(after)
-	if err != nil {
-		return fmt.Errorf("write the roster of watchers: %w", err)
-	}
-	return tx.SetNote(rosterNote, string(note))
+	return tx.SetJSONNote(rosterNote, after)
 }
 
 // endIfNoSurface makes a request undeliverable if it has no chat and no watcher, and none who may
@@ -124,8 +104,8 @@ func (g *Gate) endIfNoSurface(tx *store.Tx, r *approval.Request) error {
 	if r.Routed || r.Seen {
 		return nil
 	}
-	stored, err := readRoster(tx)
-	if err != nil {
+	var stored roster
+	if err := tx.ReadJSONNote(rosterNote, &stored); err != nil {
 		return err
 	}
 	dir := tx.Directory()
@@ -141,7 +121,7 @@ func (g *Gate) endIfNoSurface(tx *store.Tx, r *approval.Request) error {
 // sweepWatchers starts the grace of watchers whose node has gone, and ends the requests that
 // waited for one in vain. It makes no query unless the nodes have changed or a grace is over.
 func (g *Gate) sweepWatchers(ctx context.Context, dir *approval.Directory) error {
-	if !dir.HasNode(g.node.id()) {
+	if !dir.HasNode(g.node.ID()) {
 		return nil
 	}
 	var nodes []string
@@ -171,13 +151,23 @@ func (g *Gate) sweepWatchers(ctx context.Context, dir *approval.Directory) error
 }
 
 func (g *Gate) endRequestsWithNoSurface(tx *store.Tx) error {
-	return eachPending(tx.Reader, func(r *approval.Request) error {
+	return tx.EachPending(func(r *approval.Request) error {
 		if err := g.endIfNoSurface(tx, r); err != nil {
 			return err
 		}
 		if r.Pending() {
 			return nil
 		}
-		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+		return tx.SaveTransition(r)
 	})
+}
+
+// shareWatchers lets other nodes count this node's open terminals and inboxes as surfaces.
+func (g *Gate) shareWatchers(tx *store.Tx) error {
+	id, watching := g.node.ID(), g.watchers.list()
+	differs := func(n approval.Node) bool { return n.ID == id && !slices.Equal(n.Watching, watching) }
+	if !g.store.Shared() || !slices.ContainsFunc(tx.Directory().Nodes, differs) {
+		return nil
+	}
+	return tx.SetWatching(id, watching)
 }

@@ -7,13 +7,14 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/test/check"
 )
 
 // patientCallers keeps a caller's own grace out of these tests.
-var patientCallers = gate.Config{CallerGrace: time.Hour, Place: "here"}
+var patientCallers = gate.Config{CallerGrace: time.Hour}
 
 // watchAs opens a watcher. leave ends it as a server does, with the cause.
 func watchAs(w *world, person gatetest.Credential) (leave func(cause error)) {
@@ -32,7 +33,7 @@ func TestARequestWaitsForAWatcherThatARestartCutOff(t *testing.T) {
 		"killed": func(*world, func(error)) {},
 		"stopped": func(w *world, leave func(error)) {
 			leave(gate.ErrStopping)
-			w.Gate.Leave(w.TB.Context())
+			w.Node.Leave(w.TB.Context())
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -86,13 +87,13 @@ func TestAWatcherThatWasClosedIsNotAwaited(t *testing.T) {
 
 func TestOtherNodesAwaitTheWatchersOfOneThatHasGone(t *testing.T) {
 	a, b := twoNodes(t, gate.Config{CallerGrace: time.Hour})
-	c := a.Node()
+	c := a.AnotherNode()
 	watchAs(a, a.Ana)(gate.ErrStopping)
 	watchAs(a, a.Ben)(gate.ErrStopping)
-	a.Gate.Leave(t.Context())
+	a.Node.Leave(t.Context())
 
 	anas := b.Submit(b.Token(approval.Token{Agent: "anas", Owner: "Ana"}), shell("ls"))
-	pass(gate.RenewInterval, b, c)
+	pass(cluster.RenewInterval, b, c)
 	bens := c.Submit(c.Token(approval.Token{Agent: "bens", Owner: "Ben"}), shell("ls"))
 	check.DeepEqual(t, bens.Status, api.StatusPending)
 

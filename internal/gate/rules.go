@@ -48,8 +48,8 @@ func (d *draft) accept(verdict policy.Verdict, standardLife time.Duration) {
 	}
 }
 
-// settleByPolicy ends a request that the rules or the default decide. Only Allow and Sandbox approve.
-func settleByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
+// decideByPolicy ends a request that the rules or the default decide. Only Allow and Sandbox approve.
+func decideByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
 	decision, reason, surface := api.Deny, api.ReasonDefault, approval.SurfaceDefault
 	if effect == policy.Allow || effect == policy.Sandbox {
 		decision = api.ApproveOnce
@@ -59,7 +59,7 @@ func settleByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
 	} else if len(r.DecidingRules) > 0 {
 		reason, surface = api.ReasonRule, approval.SurfaceRule
 	}
-	r.Settle(decision, reason, approval.Actor{Surface: surface}, now)
+	r.Conclude(decision, reason, approval.Actor{Surface: surface}, now)
 	if len(r.DecidingRules) > 0 {
 		r.Detail = approval.NameRules(r.DecidingRules)
 	}
@@ -73,6 +73,12 @@ func judgeAgain(rules *policy.Policy, r *approval.Request, args []byte) policy.V
 		Ask:     r.Staged(),
 	}
 	return rules.Judge(callOf(r, args, how))
+}
+
+// JudgeNow says what the rules in force would make of a past request. It reads the masked
+// arguments, so the answer is good for advice, and never for a decision.
+func (g *Gate) JudgeNow(r *approval.Request) policy.Verdict {
+	return judgeAgain(g.policy.Load(), r, r.Args)
 }
 
 // judgeProposal is judge for a request that always needs a person.

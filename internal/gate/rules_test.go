@@ -29,7 +29,7 @@ func TestRulesSettleACallWithoutAnyone(t *testing.T) {
 			"make":          {"approved default", "default", "Allowed by default. It has not run yet."},
 		} {
 			r := w.Submit(w.Agent, shell(command))
-			check.DeepEqual(t, [3]string{state(w, r.ID), r.DecidedBy.Surface, w.Gate.Wire(r).Message}, want)
+			check.DeepEqual(t, [3]string{state(w, r.ID), r.DecidedBy.Surface, w.Wire(r).Message}, want)
 		}
 		asking := shell("make")
 		asking.Ask = true
@@ -120,8 +120,8 @@ func TestAGrantOnAFileToolStaysInItsFolder(t *testing.T) {
 			"/srv/shop/../x": api.StatusPending, "../x": api.StatusPending, "~/.bashrc": api.StatusPending,
 		} {
 			r := w.Submit(w.Agent, write(path))
-			if r.Status != want || (r.Pending() && w.Gate.Wire(r).Always != "") {
-				t.Errorf("%s: %s, offering %q", path, r.Status, w.Gate.Wire(r).Always)
+			if r.Status != want || (r.Pending() && w.Wire(r).Always != "") {
+				t.Errorf("%s: %s, offering %q", path, r.Status, w.Wire(r).Always)
 			}
 		}
 	})
@@ -135,7 +135,7 @@ func TestARepeatOfADeniedCallIsDeniedWithNoCard(t *testing.T) {
 			w.Advance(gate.DefaultRepeatWindow / 6)
 			repeat := w.Submit(w.Agent, call("shell", `{"description":"please","command":"rm x"}`))
 			check.DeepEqual(t, state(w, repeat.ID), "denied repeat")
-			check.Contains(t, w.Gate.Wire(repeat).Message, "keep x")
+			check.Contains(t, w.Wire(repeat).Message, "keep x")
 			check.DeepEqual(t, len(cardsOf(w, repeat.ID)), 0)
 		}
 		check.DeepEqual(t, w.Submit(w.Agent, shell("rm y")).Status, api.StatusPending)
@@ -160,9 +160,9 @@ func TestStoppingASession(t *testing.T) {
 		w.Restart()
 		check.DeepEqual(t, []string{state(w, waiting.ID), state(w, unclaimed.ID), state(w, in("s", "ls").ID), state(w, elsewhere.ID)},
 			[]string{"denied session_stopped", "approved not_run session_stopped", "denied session_stopped", "pending"})
-		check.DeepEqual(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Agent.Who(), "", "s")), api.CodeForbidden)
-		w.Must(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "", "s"))
-		check.DeepEqual(t, approval.CodeOf(w.Gate.ResumeSession(t.Context(), w.Ben.Who(), "", "s")), api.CodeNotFound)
+		check.DeepEqual(t, approval.CodeOf(w.Keeper.ResumeSession(t.Context(), w.Agent.Who(), "", "s")), api.CodeForbidden)
+		w.Must(w.Keeper.ResumeSession(t.Context(), w.Ben.Who(), "", "s"))
+		check.DeepEqual(t, approval.CodeOf(w.Keeper.ResumeSession(t.Context(), w.Ben.Who(), "", "s")), api.CodeNotFound)
 		check.DeepEqual(t, in("s", "ls").Status, api.StatusApproved)
 	})
 }
@@ -179,7 +179,7 @@ func TestWhatAlwaysWouldCover(t *testing.T) {
 			{"search", `{"q":"a"}`, "/srv", "this tool"},
 		} {
 			in := api.Submission{Tool: c.tool, Args: []byte(c.args), Cwd: c.cwd}
-			check.DeepEqual(t, w.Gate.Wire(w.Submit(w.Agent, in)).Always, c.want)
+			check.DeepEqual(t, w.Wire(w.Submit(w.Agent, in)).Always, c.want)
 		}
 	})
 }

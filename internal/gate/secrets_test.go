@@ -48,7 +48,7 @@ func TestAMaskHidesNoLink(t *testing.T) {
 		{Path: "/srv/shop/notes", Leads: []string{"/home/ana/.profile"}},
 		{Path: "/srv/shop/keys/new", Leads: []string{"/home/ana/.ssh/new"}},
 	}
-	check.DeepEqual(t, w.Gate.Wire(ask(w, event)).Files, []api.DiskFile{
+	check.DeepEqual(t, w.Wire(ask(w, event)).Files, []api.DiskFile{
 		event.Disk.Files[0], {Path: "/srv/shop/keys/[masked]", Leads: []string{"/home/ana/.ssh/[masked]"}},
 	})
 }

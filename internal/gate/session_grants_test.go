@@ -28,10 +28,10 @@ func ask(w *world, event api.HookEvent) *approval.Request {
 	return r
 }
 
-func offer(w *world, id string) string { return w.Gate.Wire(w.Request(id)).ForSession }
+func offer(w *world, id string) string { return w.Wire(w.Request(id)).ForSession }
 
 func liveGrants(w *world) []approval.Grant {
-	grants, err := w.Gate.Grants(w.TB.Context())
+	grants, err := w.Views.For(gatetest.AnyPerson).Grants(w.TB.Context())
 	w.Must(err)
 	return grants
 }
@@ -50,7 +50,7 @@ func forSession(w *world, person gatetest.Credential, command string) approval.G
 }
 
 func revoke(w *world, grant approval.Grant) {
-	_, err := w.Gate.RevokeGrant(w.TB.Context(), w.Ben.Who(), grant.ID)
+	_, err := w.Keeper.RevokeGrant(w.TB.Context(), w.Ben.Who(), grant.ID)
 	w.Must(err)
 }
 
@@ -110,7 +110,7 @@ func TestSeveralSessionGrantsCoverACallTogether(t *testing.T) {
 		check.DeepEqual(t, w.Events(both.ID), []string{"requested", "decision_refused", "grant_offered", "approved"})
 		w.Restart()
 		check.DeepEqual(t, w.Request(both.ID).RestsOn(), []approval.GrantRef{{ID: vet.ID, Person: "Ana"}, {ID: test.ID, Person: "Ben"}})
-		check.Contains(t, w.Gate.Wire(w.Request(both.ID)).Message, "Approved by standing grants from Ana and Ben.")
+		check.Contains(t, w.Wire(w.Request(both.ID)).Message, "Approved by standing grants from Ana and Ben.")
 
 		revoke(w, test)
 		check.DeepEqual(t, claim(w, w.Agent, both, ""), api.CodeNotApproved)
@@ -206,7 +206,7 @@ func TestASessionGrantEnds(t *testing.T) {
 		"with a stop, for good": func(w *world) {
 			_, err := w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: ask(w, claudeRuns("make")).ID, Decision: api.Deny, Stop: true, Who: w.Ben.Who()})
 			w.Must(err)
-			w.Must(w.Gate.ResumeSession(w.TB.Context(), w.Ben.Who(), "", "s1"))
+			w.Must(w.Keeper.ResumeSession(w.TB.Context(), w.Ben.Who(), "", "s1"))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

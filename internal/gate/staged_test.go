@@ -10,6 +10,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/cluster"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
@@ -132,7 +134,7 @@ func TestAConfirmedActionStartsAfterARestartAndAPause(t *testing.T) {
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		setPaused(w, w.Ana.Who(), true)
 		w.Restart()
-		background(t, w.Gate.Run)
+		background(t, w.Core.Run)
 		w.Must(w.Clock.AwaitTimers(t.Context(), w.Clock.Now().Add(time.Second), 2))
 		check.DeepEqual(t, state(w, r.ID), "approved person")
 		setPaused(w, w.Ana.Who(), false)
@@ -149,9 +151,9 @@ func TestTheStartChecksTokenAndRulesAgain(t *testing.T) {
 		revoked, ruled := propose(w, w.Agent, "send"), propose(w, w.Host, "send")
 		w.Decide(w.Ana, revoked.ID, api.ApproveOnce)
 		w.Decide(w.Ana, ruled.ID, api.ApproveOnce)
-		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
+		w.Must(w.Keeper.RevokeToken(t.Context(), directory.Operator(), w.Agent.ID))
 		w.SetRules(policy.Options{}, policy.Rule{Name: "new", When: `args.password == "right-horse"`, Effect: policy.Deny})
-		stop := background(t, w.Gate.Run)
+		stop := background(t, w.Core.Run)
 		check.DeepEqual(t, []string{outcome(w, revoked.ID), outcome(w, ruled.ID)}, []string{"approved not_run token_revoked", "approved not_run rule"})
 		stop()
 		check.DeepEqual(t, len(send.started)+len(w.Request(ruled.ID).Payload), 0)
@@ -161,7 +163,7 @@ func TestTheStartChecksTokenAndRulesAgain(t *testing.T) {
 func TestARunIsCutOffOnlyByALapsedLeaseAndIsNeverRepeated(t *testing.T) {
 	eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
 		r := propose(w, w.Agent, "send")
-		background(t, w.Gate.Run)
+		background(t, w.Core.Run)
 		defer close(send.finish)
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		<-send.started
@@ -169,10 +171,10 @@ func TestARunIsCutOffOnlyByALapsedLeaseAndIsNeverRepeated(t *testing.T) {
 		if w.Store.Shared() {
 			w.Advance(0)
 			check.DeepEqual(t, state(w, r.ID), "approved running person")
-			w.Clock.Advance(gate.LeaseLife)
-			w.Must(w.Gate.Renew(t.Context()))
+			w.Clock.Advance(cluster.LeaseLife)
+			w.Must(w.Node.Renew(t.Context()))
 		}
-		stop := background(t, w.Gate.Run)
+		stop := background(t, w.Core.Run)
 		check.DeepEqual(t, outcome(w, r.ID), "approved unknown cut_off")
 		stop()
 		check.DeepEqual(t, len(send.started), 0)
@@ -196,13 +198,13 @@ func TestATurnsTokenIsOnePersonsInOneChat(t *testing.T) {
 		check.DeepEqual(t, code(w.Gate.Submit(t.Context(), anas.Token, from("Ben", "", shell("ls")), "")), api.CodeForbidden)
 		for _, other := range []gatetest.Credential{bens, private} {
 			check.DeepEqual(t, code(w.Gate.Get(t.Context(), other.Token, parked.ID, gate.Wait{})), api.CodeNotFound)
-			page, _, err := w.Gate.Requests(t.Context(), other.Token, store.RequestFilter{})
+			page, _, err := w.Views.For(other.Token).Requests(t.Context(), store.RequestFilter{})
 			w.Must(err)
 			check.DeepEqual(t, len(page), 0)
 		}
 		w.Must(w.Gate.EndTurn(t.Context(), anas.ID))
 		w.Advance(time.Second)
-		check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), anas.Secret)), api.CodeUnauthorized)
+		check.DeepEqual(t, code(w.Keeper.Authenticate(t.Context(), anas.Secret)), api.CodeUnauthorized)
 		check.DeepEqual(t, state(w, parked.ID), "cancelled caller_cancelled")
 		check.DeepEqual(t, []int{len(cardsOf(w, parked.ID)), len(cardsOf(w, staged.ID))}, []int{1, 0})
 		w.Must(w.Gate.ReleaseTurn(t.Context(), anas.ID))
@@ -224,7 +226,7 @@ func TestAProposalsCardStillComesIfItsTurnIsLost(t *testing.T) {
 		w.Advance(time.Minute)
 		check.DeepEqual(t, []int{len(cardsOf(w, first.ID)), len(cardsOf(w, second.ID))}, []int{1, 0})
 		w.Restart()
-		check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), crashed.Secret)), api.CodeUnauthorized)
+		check.DeepEqual(t, code(w.Keeper.Authenticate(t.Context(), crashed.Secret)), api.CodeUnauthorized)
 		w.Advance(0)
 		check.DeepEqual(t, len(cardsOf(w, second.ID)), 1)
 	})
@@ -259,15 +261,17 @@ func TestATurnCannotChooseItsSessionOrBeImitated(t *testing.T) {
 		in := shell("ls")
 		in.Session = "someone else's"
 		check.DeepEqual(t, w.Submit(beginTurn(w, ana, approval.ChatRef{ID: ana}), in).Session, "s")
-		_, _, err := w.Admin.CreateToken(t.Context(), approval.Token{Agent: "chat"})
+		_, _, err := w.Keeper.CreateToken(t.Context(), directory.Operator(), approval.Token{Agent: "chat"})
 		check.DeepEqual(t, approval.CodeOf(err), api.CodeInvalid)
 	})
 }
 
 func TestATurnEndsWithItsPersonsOrItsChatsStanding(t *testing.T) {
 	for name, change := range map[string]func(*world){
-		"removed":  func(w *world) { w.Must(w.Admin.RemovePerson(w.TB.Context(), "Ana")) },
-		"unbound":  func(w *world) { w.Must(w.Admin.RemoveChat(w.TB.Context(), approval.ChatRef{ID: group})) },
+		"removed": func(w *world) { w.Must(w.Keeper.RemovePerson(w.TB.Context(), directory.Operator(), "Ana")) },
+		"unbound": func(w *world) {
+			w.Must(w.Keeper.RemoveChat(w.TB.Context(), directory.Operator(), approval.ChatRef{ID: group}))
+		},
 		"narrowed": func(w *world) { w.Bind(group, "shop") },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -278,8 +282,8 @@ func TestATurnEndsWithItsPersonsOrItsChatsStanding(t *testing.T) {
 				check.DeepEqual(t, claim(w, turn, r, ""), "")
 				change(w)
 				w.Advance(0)
-				check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), turn.Secret)), api.CodeUnauthorized)
-				check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), other.Secret)), "")
+				check.DeepEqual(t, code(w.Keeper.Authenticate(t.Context(), turn.Secret)), api.CodeUnauthorized)
+				check.DeepEqual(t, code(w.Keeper.Authenticate(t.Context(), other.Secret)), "")
 				check.DeepEqual(t, state(w, r.ID), "approved unknown no_report")
 			})
 		})

@@ -133,5 +133,5 @@ func (g *Gate) checkAskedAnew(tx *store.Tx, r *approval.Request, args []byte, ve
 // endUnstarted records that an approved request will not run.
 func endUnstarted(tx *store.Tx, r *approval.Request, reason api.Reason) error {
 	r.Withdraw(api.StatusCancelled, reason, tx.Now)
-	return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+	return tx.SaveTransition(r)
 }

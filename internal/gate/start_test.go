@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
@@ -41,7 +42,7 @@ var laterChanges = []struct {
 	{"it needs someone else", func(w *world) { w.SetRules(policy.Options{}, onlyAna) }, "approved not_run rules_changed"},
 }
 
-func removeBen(w *world) { w.Must(w.Admin.RemovePerson(w.TB.Context(), "Ben")) }
+func removeBen(w *world) { w.Must(w.Keeper.RemovePerson(w.TB.Context(), directory.Operator(), "Ben")) }
 
 func callHook(w *world, key string) (*approval.Request, error) {
 	return w.Gate.Hook(w.TB.Context(), w.Agent.Token, hookEvent(api.HookCall, "deploy", "1"), key)
@@ -79,7 +80,7 @@ var waysToStart = map[string]func(t *testing.T, w *world, meanwhile func()) stri
 		setPaused(w, w.Ana.Who(), true)
 		meanwhile()
 		setPaused(w, w.Ana.Who(), false)
-		background(t, w.Gate.Run)
+		background(t, w.Core.Run)
 		outcome(w, r.ID)
 		return r.ID
 	},
@@ -127,7 +128,7 @@ func TestOneTapDoesNotRunWhatAReloadGaveToTwoPeople(t *testing.T) {
 		for _, r := range []*approval.Request{parked, proposal} {
 			w.Decide(w.Ben, r.ID, api.ApproveOnce)
 			check.DeepEqual(t, state(w, r.ID), "approved not_run rules_changed")
-			check.Contains(t, w.Gate.Wire(w.Request(r.ID)).Message, "Ask again")
+			check.Contains(t, w.Wire(w.Request(r.ID)).Message, "Ask again")
 		}
 		check.DeepEqual(t, approval.CodeOf((<-results).err), api.CodeNotApproved)
 		check.DeepEqual(t, marks(w), "")
@@ -324,7 +325,7 @@ func TestOneAgentsRunningActionsDoNotHoldUpAnothers(t *testing.T) {
 		}
 		other := propose(w, w.Host, "send")
 		w.Decide(w.Ana, other.ID, api.ApproveOnce)
-		background(t, w.Gate.Run)
+		background(t, w.Core.Run)
 		for range atOnce + 1 {
 			<-send.started
 		}

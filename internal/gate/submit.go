@@ -45,7 +45,7 @@ func (g *Gate) submit(
 	g.callers.setRules(d.request.ID, d.rules)
 	var r *approval.Request
 	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
-		if _, err := stillValid(tx, token.ID); err != nil {
+		if err := tx.Directory().CheckToken(token.ID, tx.Now); err != nil {
 			return err
 		}
 		r, err = g.replay(tx, token, d.request)
@@ -70,7 +70,7 @@ func (g *Gate) submit(
 	}
 	if r.ID != d.request.ID && r.NeedsCaller() {
 		defer g.callers.enter(r.ID)()
-		return r, g.vouch(ctx, r)
+		return r, g.recordCallerNode(ctx, r)
 	}
 	return r, nil
 }
@@ -118,7 +118,7 @@ func errKeyReused() *approval.Refusal {
 
 // admit gives a new request its first status, and stores it with its cards.
 func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) error {
-	routes, err := g.triage(tx, r, effect)
+	routes, err := g.setInitialStatus(tx, r, effect)
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,8 @@ func (g *Gate) checkRoom(tx *store.Tx, r *approval.Request) (backlog int, err er
 	if !r.Pending() {
 		return 0, nil
 	}
-	if backlog, err = tx.CountPending(r.Agent); err != nil {
+	backlog, err = tx.CountPending(r.Agent)
+	if err != nil {
 		return 0, err
 	}
 	if backlog >= g.config.PendingPerAgent {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
@@ -62,11 +63,11 @@ func TestATokenSetsInitiatorAndProjectAndSeesOnlyItsOwn(t *testing.T) {
 		check.DeepEqual(t, decide(w, w.Ben.Who(), own.ID, api.Deny), api.CodeNotYours)
 		check.DeepEqual(t, claim(w, anas, foreign, ""), api.CodeNotFound)
 		for credential, want := range map[*gatetest.Credential]int{&anas: 1, &w.Agent: 1, &w.Ben: 3} {
-			page, _, err := w.Gate.Requests(t.Context(), credential.Token, store.RequestFilter{})
+			page, _, err := w.Views.For(credential.Token).Requests(t.Context(), store.RequestFilter{})
 			w.Must(err)
 			check.DeepEqual(t, len(page), want)
 		}
-		_, _, err := w.Gate.Audit(t.Context(), w.Agent.Token, store.AuditFilter{})
+		_, _, err := w.Views.For(w.Agent.Token).Audit(t.Context(), store.AuditFilter{})
 		check.DeepEqual(t, approval.CodeOf(err), api.CodeForbidden)
 	})
 }
@@ -76,8 +77,8 @@ func TestWithNobodyToAskItIsUndeliverableAtOnce(t *testing.T) {
 		verify := func(r *approval.Request, want, fix string) {
 			t.Helper()
 			check.DeepEqual(t, state(w, r.ID), want)
-			check.Contains(t, w.Gate.Wire(r).Message, "no request was sent")
-			check.Contains(t, w.Gate.Wire(r).Message, fix)
+			check.Contains(t, w.Wire(r).Message, "no request was sent")
+			check.Contains(t, w.Wire(r).Message, fix)
 			check.DeepEqual(t, len(cardsOf(w, r.ID)), 0)
 		}
 		verify(w.Submit(w.Agent, shell("ls")), "undeliverable no_surface", "assent watch --as Ana")
@@ -111,10 +112,10 @@ func TestRemovalsEndWhatDependedOnThem(t *testing.T) {
 		anas, pending, approved := w.Submit(w.Host, from("Ana", "", shell("a"))), w.Submit(w.Agent, shell("b")), w.Submit(w.Agent, shell("c"))
 		w.Decide(w.Ben, approved.ID, api.ApproveOnce)
 		w.Advance(0)
-		w.Must(w.Admin.RemovePerson(t.Context(), "ana"))
+		w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "ana"))
 		check.DeepEqual(t, decide(w, w.Ana.Who(), pending.ID, api.ApproveOnce), api.CodeUnauthorized)
-		check.DeepEqual(t, code(w.Gate.Authenticate(t.Context(), w.Ana.Secret)), api.CodeUnauthorized)
-		w.Must(w.Admin.RevokeToken(t.Context(), w.Agent.ID))
+		check.DeepEqual(t, code(w.Keeper.Authenticate(t.Context(), w.Ana.Secret)), api.CodeUnauthorized)
+		w.Must(w.Keeper.RevokeToken(t.Context(), directory.Operator(), w.Agent.ID))
 		check.DeepEqual(t, claim(w, w.Token(approval.Token{Agent: "bot"}), approved, ""), api.CodeNotApproved)
 		w.Advance(0)
 		check.DeepEqual(t, state(w, anas.ID), "undeliverable unknown_initiator")

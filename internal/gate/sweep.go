@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 const (
@@ -25,38 +26,14 @@ type sweeper struct {
 	unheard   bool // callers that never came back after a start, or after their node went
 }
 
-// Run does the gate's own work until ctx ends: it sweeps, keeps its lease, hears of other nodes'
-// commits, and runs confirmed proposals.
+// Run does the gate's own work until ctx ends: it sweeps, hears of other nodes' commits, and runs
+// confirmed proposals.
 func (g *Gate) Run(ctx context.Context) {
-	// The lease outlasts ctx, so that the actions that are finishing are not taken for cut off.
-	leaseCtx, endLease := context.WithCancel(context.WithoutCancel(ctx))
-	var work, lease sync.WaitGroup
-	if g.store.Shared() {
-		lease.Go(func() { g.every(leaseCtx, RenewInterval, "cannot renew this node's lease", g.Renew) })
-	}
+	var work sync.WaitGroup
 	work.Go(func() { g.runActions(ctx) })
 	work.Go(func() { g.store.Listen(ctx, func() { g.hearOthers(ctx) }) })
-	g.every(ctx, sweepInterval, "cannot end overdue requests", g.Sweep)
+	clock.Repeat(ctx, g.clock, sweepInterval, g.log, "cannot end overdue requests", g.Sweep)
 	work.Wait()
-	endLease()
-	lease.Wait()
-}
-
-// every repeats a job until ctx ends, and logs the first of each run of failures.
-func (g *Gate) every(ctx context.Context, interval time.Duration, failure string, job func(context.Context) error) {
-	for failing := false; ; {
-		next := g.clock.Now().Add(interval)
-		err := job(ctx)
-		if err != nil && !failing && ctx.Err() == nil {
-			g.log.ErrorContext(ctx, failure+"; trying again", "error", err)
-		}
-		failing = err != nil
-		select {
-		case <-g.clock.At(next):
-		case <-ctx.Done():
-			return
-		}
-	}
 }
 
 // Sweep stores what has happened to requests by itself, so that their cards close and their
@@ -133,13 +110,13 @@ func (g *Gate) lapse(ctx context.Context, ids []string) error {
 	return nil
 }
 
-// tidy sends the cards that a turn which has gone still holds, and stops vouching for a caller
+// tidy sends the cards that a turn which has gone still holds, and stops answering for a caller
 // that has moved to another node.
 func (g *Gate) tidy(tx *store.Tx, r *approval.Request) error {
 	if abandoned(r, tx.Directory()) {
 		return g.release(tx, r)
 	}
-	own := slices.Index(r.CallerNodes, g.node.id())
+	own := slices.Index(r.CallerNodes, g.node.ID())
 	if own < 0 || !r.NeedsCaller() || !g.callers.gone(r.ID, tx.Directory()) {
 		return nil
 	}
@@ -185,15 +162,18 @@ func authority(r *approval.Request, dir *approval.Directory) string {
 // hearOthers is told that another node has committed. If it fails, the next sweep catches up.
 func (g *Gate) hearOthers(ctx context.Context) {
 	_ = g.catchUp(ctx)
-	g.hub.cards.fire()
+	g.store.ChatWork.Fire()
 }
 
 // catchUp publishes what other processes have committed.
 func (g *Gate) catchUp(ctx context.Context) error {
 	for {
 		entries, err := g.store.Read(ctx).EntriesAfter(g.hub.published())
-		if err != nil || len(entries) == 0 {
-			return err
+		if err != nil {
+			return fmt.Errorf("read what other processes committed: %w", err)
+		}
+		if len(entries) == 0 {
+			return nil
 		}
 		commit := store.Commit{Entries: entries, Cards: true}
 		for _, entry := range entries {
@@ -209,6 +189,7 @@ func (g *Gate) catchUp(ctx context.Context) error {
 			}
 		}
 		g.hub.publish(commit)
+		g.store.Announce(commit)
 		if len(entries) < store.MaxPageSize {
 			return nil
 		}

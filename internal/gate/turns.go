@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/secret"
 )
@@ -28,19 +29,19 @@ type Turn struct {
 func (g *Gate) BeginTurn(ctx context.Context, turn Turn) (token approval.Token, credential string, err error) {
 	credential = secret.NewToken()
 	err = g.store.Write(ctx, func(tx *store.Tx) error {
-		person, _, err := Who{TelegramID: turn.TelegramID}.identify(tx)
+		person, _, err := directory.Caller{TelegramID: turn.TelegramID}.Identify(tx)
 		binding := tx.Directory().Binding(turn.Chat)
 		switch {
 		case err != nil:
 			return err
 		case !binding.Bound:
 			return approval.Refuse(approval.CodeWrongChat, "This chat is not bound. Send /bind first.")
-		case !tx.Directory().HasNode(g.node.id()):
+		case !tx.Directory().HasNode(g.node.ID()):
 			return errors.New("this node holds no lease")
 		}
 		token = approval.Token{
 			ID: secret.NewID(), Hash: secret.Hash(credential), Agent: approval.TurnAgent, Owner: person.Name, Projects: binding.Projects,
-			Chat: turn.Chat, Session: turn.Session, Node: g.node.id(), CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(turn.Life),
+			Chat: turn.Chat, Session: turn.Session, Node: g.node.ID(), CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(turn.Life),
 		}
 		return tx.AddToken(token)
 	})
@@ -55,7 +56,7 @@ func (g *Gate) EndTurn(ctx context.Context, tokenID string) error {
 				return nil
 			}
 			r.Withdraw(api.StatusCancelled, api.ReasonCallerCancelled, tx.Now)
-			return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+			return tx.SaveTransition(r)
 		})
 		if err != nil {
 			return err
@@ -119,9 +120,10 @@ func (g *Gate) release(tx *store.Tx, r *approval.Request) error {
 		return err
 	}
 	routes := r.Routes(tx.Directory())
-	if r.HeldBy = ""; len(routes) == 0 && !r.Seen {
+	r.HeldBy = ""
+	if len(routes) == 0 && !r.Seen {
 		r.End(api.StatusUndeliverable, api.ReasonChatNotAllowed, chatDetail(r.Chat, tx.Directory()), tx.Now)
-		return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+		return tx.SaveTransition(r)
 	}
 	if err := tx.SaveRequest(r); err != nil {
 		return err

@@ -36,9 +36,9 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 			w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		}
 		_, claimErr := w.Gate.Claim(ctx, w.Agent.Token, running.ID, call.Args, "attempt", 0)
-		pairing, pairingErr := w.Admin.StartPairing(ctx, "cy")
-		login, loginErr := w.Admin.StartLogin(ctx, "Ana")
-		_, lent, lendErr := w.Admin.BorrowToken(ctx, "Ana", time.Hour)
+		pairing, pairingErr := w.Keeper.StartPairing(ctx, directory.Operator(), "cy")
+		login, loginErr := w.Keeper.StartLogin(ctx, directory.Operator(), "Ana")
+		_, lent, lendErr := w.Keeper.BorrowToken(ctx, directory.Operator(), "Ana", time.Hour)
 		w.Must(errors.Join(claimErr, pairingErr, loginErr, lendErr, w.Store.Write(ctx, func(tx *store.Tx) error {
 			return errors.Join(tx.AddChatTurn(store.ChatTurn{ID: "turn", State: store.TurnQueued}), tx.AddUpdate(1, 1, `{}`))
 		})))
@@ -48,7 +48,7 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 		check.DeepEqual(t, state(w, pending.ID), "pending")
 		w.Location = file
 		w.Restart()
-		w.Must(gate.Seal(ctx, w.Store, approval.EventBackupMade))
+		w.Must(gate.EndOpenWork(ctx, w.Store, approval.EventBackupMade))
 
 		for _, r := range []*approval.Request{pending, approved, running, proposed, confirmed} {
 			want := "approved unknown restored"
@@ -56,17 +56,17 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 				want = "cancelled restored"
 			}
 			check.DeepEqual(t, state(w, r.ID), want)
-			if left := w.Request(r.ID); len(left.Payload) > 0 || !strings.Contains(w.Gate.Wire(left).Message, "may have run") {
+			if left := w.Request(r.ID); len(left.Payload) > 0 || !strings.Contains(w.Wire(left).Message, "may have run") {
 				t.Errorf("left %+v", left)
 			}
 			if _, err := w.Gate.Claim(ctx, w.Agent.Token, r.ID, call.Args, "attempt", 0); approval.CodeOf(err) == "" {
 				t.Errorf("a claim of a request that is %s gave %v", want, err)
 			}
 		}
-		_, pairingErr = w.Admin.Pair(ctx, directory.Sender{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, pairing)
-		_, loginErr = w.Admin.SignIn(ctx, login)
-		_, lendErr = w.Gate.Authenticate(ctx, lent)
-		for _, err := range []error{pairingErr, loginErr, lendErr, w.Gate.Ready(ctx)} {
+		_, pairingErr = w.Keeper.Pair(ctx, directory.Caller{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, pairing, "")
+		_, loginErr = w.Keeper.SignIn(ctx, login)
+		_, lendErr = w.Keeper.Authenticate(ctx, lent)
+		for _, err := range []error{pairingErr, loginErr, lendErr, w.Node.Ready(ctx)} {
 			if approval.CodeOf(err) == "" {
 				t.Errorf("got %v, want a refusal", err)
 			}

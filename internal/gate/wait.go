@@ -45,11 +45,11 @@ func (g *Gate) await(
 		return nil, err
 	}
 	if !token.Sees(r) {
-		return nil, errNoRequest()
+		return nil, approval.ErrNoRequest()
 	}
 	if token.Agent != "" && r.NeedsCaller() {
 		defer g.callers.enter(id)()
-		if err := g.vouch(ctx, r); err != nil {
+		if err := g.recordCallerNode(ctx, r); err != nil {
 			return nil, err
 		}
 	}
@@ -61,7 +61,8 @@ func (g *Gate) await(
 		select {
 		case r = <-changed:
 		case <-g.clock.At(wake):
-			if r, err = read(ctx, id); err != nil {
+			r, err = read(ctx, id)
+			if err != nil {
 				return nil, err
 			}
 		case <-ctx.Done():
@@ -86,7 +87,7 @@ func (g *Gate) recall(ctx context.Context, id string) (*approval.Request, error)
 func (g *Gate) Request(ctx context.Context, id string) (*approval.Request, error) {
 	r, err := g.store.Read(ctx).Request(id)
 	if errors.Is(err, store.ErrNotFound) {
-		return nil, errNoRequest()
+		return nil, approval.ErrNoRequest()
 	} else if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func (g *Gate) watched(r *approval.Request, dir *approval.Directory) bool {
 	}
 	tokenIDs := g.watchers.list()
 	for _, other := range dir.Nodes {
-		if other.ID != g.node.id() {
+		if other.ID != g.node.ID() {
 			tokenIDs = append(tokenIDs, other.Watching...)
 		}
 	}
@@ -73,7 +73,7 @@ func (g *Gate) anyMayDecide(tokenIDs []string, r *approval.Request, dir *approva
 // Watch makes a person's open terminal or inbox a surface, until stop is called. If ctx has by
 // then ended with ErrStopping, the gate that runs next expects it back.
 func (g *Gate) Watch(ctx context.Context, token approval.Token) (stop func(), err error) {
-	if err := requirePerson(token); err != nil {
+	if err := token.RequirePerson(); err != nil {
 		return nil, err
 	}
 	g.watchers.add(token.ID)
@@ -82,7 +82,7 @@ func (g *Gate) Watch(ctx context.Context, token approval.Token) (stop func(), er
 		if err := g.storeWatchers(tx); err != nil {
 			return err
 		}
-		return eachPending(tx.Reader, func(r *approval.Request) error {
+		return tx.EachPending(func(r *approval.Request) error {
 			if r.Seen || !g.watched(r, tx.Directory()) {
 				return nil
 			}
@@ -108,22 +108,4 @@ func (g *Gate) unwatch(ctx context.Context, tokenID string) {
 	if err := g.store.Write(ctx, g.storeWatchers); err != nil {
 		g.watchers.expect([]string{tokenID}, g.clock.Now()) // a grace that is over makes the next sweep store the list
 	}
-}
-
-// eachPending visits the pending requests, oldest first, with one in memory at a time.
-func eachPending(reader store.Reader, visit func(*approval.Request) error) error {
-	ids, err := reader.PendingIDs()
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		r, err := reader.Request(id)
-		if err != nil {
-			return err
-		}
-		if err := visit(r); err != nil {
-			return err
-		}
-	}
-	return nil
 }

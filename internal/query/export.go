@@ -14,18 +14,19 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/store"
 )
 
 const exportPage = 250
 
 // each reads a page at a time, and holds no connection while write runs.
-func (h *History) each(ctx context.Context, f Filter, write func(api.Request) error) error {
-	dir, err := h.store.Directory(ctx)
+func (v View) each(ctx context.Context, f store.RequestFilter, write func(api.Request) error) error {
+	dir, err := v.Directory(ctx)
 	if err != nil {
 		return err
 	}
 	for f.Limit = exportPage; ctx.Err() == nil; {
-		page, next, err := h.Page(ctx, f)
+		page, next, err := v.Requests(ctx, f)
 		if err != nil {
 			return err
 		}
@@ -34,7 +35,8 @@ func (h *History) each(ctx context.Context, f Filter, write func(api.Request) er
 				return err
 			}
 		}
-		if f.Before = next; next == 0 {
+		f.Before = next
+		if next == 0 {
 			return nil
 		}
 	}
@@ -42,18 +44,18 @@ func (h *History) each(ctx context.Context, f Filter, write func(api.Request) er
 }
 
 // ExportJSONL writes every request that the filter selects, newest first, one to a line, as the API shows it.
-func (h *History) ExportJSONL(ctx context.Context, f Filter, w io.Writer) error {
+func (v View) ExportJSONL(ctx context.Context, f store.RequestFilter, w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, 32<<10)
 	lines := json.NewEncoder(buffered)
 	lines.SetEscapeHTML(false)
-	if err := h.each(ctx, f, func(r api.Request) error { return lines.Encode(r) }); err != nil {
+	if err := v.each(ctx, f, func(r api.Request) error { return lines.Encode(r) }); err != nil {
 		return err
 	}
 	return buffered.Flush()
 }
 
 // ExportCSV writes the same as ExportJSONL for a spreadsheet: a row of names, then a row for each request.
-func (h *History) ExportCSV(ctx context.Context, f Filter, w io.Writer) error {
+func (v View) ExportCSV(ctx context.Context, f store.RequestFilter, w io.Writer) error {
 	rows := csv.NewWriter(w)
 	err := rows.Write([]string{
 		"created_at", "id", "kind", "status", "outcome", "reason", "agent", "tool", "project", "session", "cwd", "initiator", "chat",
@@ -63,7 +65,7 @@ func (h *History) ExportCSV(ctx context.Context, f Filter, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	err = h.each(ctx, f, func(r api.Request) error {
+	err = v.each(ctx, f, func(r api.Request) error {
 		row := []string{
 			stamp(r.CreatedAt), r.ID, string(r.Kind), string(r.Status), string(r.Outcome), string(r.Reason), r.Agent, r.Tool,
 			r.Project, r.Session, r.Cwd, r.Initiator, r.Chat, strings.Join(r.Rules, " "), string(r.Decision), stamp(r.DecidedAt),

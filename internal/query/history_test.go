@@ -19,9 +19,11 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/test/check"
 )
 
@@ -53,33 +55,33 @@ func end(random *rand.Rand, r *approval.Request) {
 	if decision := pick(random, api.ApproveOnce, api.Deny, ""); decision == "" {
 		r.End(api.StatusExpired, api.ReasonTimeout, "", at)
 	} else {
-		r.Settle(decision, api.ReasonPerson, approval.Actor{Person: pick(random, "Ana", "Ben")}, at)
+		r.Conclude(decision, api.ReasonPerson, approval.Actor{Person: pick(random, "Ana", "Ben")}, at)
 	}
 }
 
-func selects(f query.Filter, r *approval.Request) bool {
+func selects(f store.RequestFilter, r *approval.Request) bool {
 	is := func(wanted, value string) bool { return wanted == "" || strings.EqualFold(wanted, value) }
-	voted := r.Status == api.StatusApproved && slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return is(f.Person, v.Person) })
-	return is(f.Status, string(r.Status)) && is(f.Agent, r.Agent) && is(f.Tool, r.Tool) && is(f.Project, r.Project) &&
-		(is(f.Person, r.DecidedBy.Person) || voted) && strings.Contains(r.Summary, f.Words) &&
+	voted := r.Status == api.StatusApproved && slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return is(f.Decider, v.Person) })
+	return is(string(f.Status), string(r.Status)) && is(f.AgentName, r.Agent) && is(f.Tool, r.Tool) && is(f.Project, r.Project) &&
+		(is(f.Decider, r.DecidedBy.Person) || voted) && strings.Contains(r.Summary, f.Words) &&
 		!r.CreatedAt.Before(f.From) && (f.To.IsZero() || r.CreatedAt.Before(f.To))
 }
 
 func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		s, other := storetest.Open(t, location, store.Options{}), storetest.Open(t, location, store.Options{})
-		h, random := query.New(s), rand.New(rand.NewPCG(1, 2))
+		h, random := viewOf(s), rand.New(rand.NewPCG(1, 2))
 		var all []*approval.Request
 		verify := func(stage string) {
 			for range 25 {
 				moment := func() time.Time {
 					return pick(random, time.Time{}, noon.Add(time.Duration(random.IntN(700)-20)*time.Minute))
 				}
-				f := query.Filter{
-					Status: pick(random, "", "", "", "approved", "denied", "pending"), Agent: pick(random, "", "", "A", "b"),
-					Tool: pick(random, "", "", "", "X", "y", "\x00"), Person: pick(random, "", "", "", "ana", "Cy"),
+				f := store.RequestFilter{
+					Status: pick[api.Status](random, "", "", "", "approved", "denied", "pending"), AgentName: pick(random, "", "", "A", "b"),
+					Tool: pick(random, "", "", "", "X", "y", "\x00"), Decider: pick(random, "", "", "", "ana", "Cy"),
 					Project: pick(random, "", "", "", "BÜRO"), Words: pick(random, "", "", "push"),
-					From: moment(), To: moment(), Limit: pick(random, 7, 100),
+					From: moment(), To: moment(), Page: store.Page{Limit: pick(random, 7, 100)},
 				}
 				var got, want []int64
 				for _, r := range slices.Backward(all) {
@@ -88,7 +90,7 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 					}
 				}
 				for more := true; more; more = f.Before != 0 {
-					page, next, err := h.Page(t.Context(), f)
+					page, next, err := h.Requests(t.Context(), f)
 					check.NoError(t, err)
 					for _, r := range page {
 						got = append(got, r.Seq)
@@ -161,7 +163,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 	midnight := time.Date(2026, 3, 20, 0, 0, 0, 0, now.Location())
 	decided := func(at time.Time, wait time.Duration, tool string, decision api.Decision, reason api.Reason, person string) *approval.Request {
 		r := &approval.Request{Call: approval.Call{Agent: "bot", Tool: tool, CreatedAt: at.Add(-wait)}}
-		r.Settle(decision, reason, approval.Actor{Person: person}, at)
+		r.Conclude(decision, reason, approval.Actor{Person: person}, at)
 		return r
 	}
 	granted := decided(now, 0, "ls", api.ApproveOnce, api.ReasonGrant, "Ana")
@@ -178,7 +180,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 			State: approval.State{Status: api.StatusExpired, DecidedAt: now},
 		})
 	check.NoError(t, s.FileHistory(t.Context()))
-	o, err := query.New(s).Overview(t.Context(), now)
+	o, err := viewOf(s).Overview(t.Context(), now)
 	check.NoError(t, err)
 	check.DeepEqual(t, o.Days[13].Tally, store.Tally{Start: midnight, Approved: 2, Automatic: 3, Unanswered: 1}, "today")
 	check.DeepEqual(t, o.Days[12].Tally, store.Tally{Start: midnight.AddDate(0, 0, -1), Denied: 1}, "yesterday")
@@ -190,7 +192,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 		many = append(many, decided(now, time.Second, "rm", api.Deny, api.ReasonPerson, "Ana"))
 	}
 	add(t, location, s, 0, many...)
-	o, err = query.New(s).Overview(t.Context(), now)
+	o, err = viewOf(s).Overview(t.Context(), now)
 	check.NoError(t, err)
 	check.DeepEqual(t, fmt.Sprint(o.Days[13].Denied, o.Sample, o.Partial, o.Since.Equal(now.Add(-time.Second))), "1000 1000 true true", "a busy day")
 }
@@ -217,7 +219,7 @@ func TestNoCellCanBecomeAFormula(t *testing.T) {
 	}
 	add(t, location, s, 0, requests...)
 	var out strings.Builder
-	check.NoError(t, query.New(s).ExportCSV(t.Context(), query.Filter{}, &out))
+	check.NoError(t, viewOf(s).ExportCSV(t.Context(), store.RequestFilter{}, &out))
 	rows, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
 	check.NoError(t, err)
 	check.DeepEqual(t, len(rows), len(texts)+3, "rows")
@@ -247,15 +249,15 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 		}
 		add(t, location, s, 100, requests...)
 		check.NoError(t, s.FileHistory(t.Context()))
-		h, gone := query.New(s), errors.New("the reader went away")
+		h, gone := viewOf(s), errors.New("the reader went away")
 
 		// More exports stall than the pool has connections.
 		var stalled, exports sync.WaitGroup
 		release := make(chan struct{})
-		for _, export := range slices.Repeat([]func(context.Context, query.Filter, io.Writer) error{h.ExportCSV, h.ExportJSONL}, 5) {
+		for _, export := range slices.Repeat([]func(context.Context, store.RequestFilter, io.Writer) error{h.ExportCSV, h.ExportJSONL}, 5) {
 			stalled.Add(1)
 			exports.Go(func() {
-				err := export(t.Context(), query.Filter{}, writerFunc(func([]byte) (int, error) {
+				err := export(t.Context(), store.RequestFilter{}, writerFunc(func([]byte) (int, error) {
 					stalled.Done()
 					<-release
 					return 0, gone
@@ -265,7 +267,7 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 		}
 		stalled.Wait()
 		var out bytes.Buffer
-		check.NoError(t, h.ExportJSONL(t.Context(), query.Filter{Limit: 1}, &out))
+		check.NoError(t, h.ExportJSONL(t.Context(), store.RequestFilter{Page: store.Page{Limit: 1}}, &out))
 		close(release)
 		exports.Wait()
 		lines := strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
@@ -275,7 +277,7 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 		check.DeepEqual(t, oldest.ID+string(oldest.Args), requests[0].ID+string(requests[0].Args), "the last line")
 
 		ctx, cancel := context.WithCancel(t.Context())
-		err := h.ExportCSV(ctx, query.Filter{}, writerFunc(func(p []byte) (int, error) { cancel(); return len(p), nil }))
+		err := h.ExportCSV(ctx, store.RequestFilter{}, writerFunc(func(p []byte) (int, error) { cancel(); return len(p), nil }))
 		check.DeepEqual(t, errors.Is(err, context.Canceled), true, "a cancelled export")
 	})
 }
@@ -291,12 +293,15 @@ func TestRunFilesAndSaysWhenItCannot(t *testing.T) {
 	add(t, location, s, 600, &approval.Request{State: approval.State{Status: api.StatusDenied}}, &approval.Request{State: approval.State{Status: api.StatusDenied}})
 	ctx, cancel := context.WithCancel(t.Context())
 	var logged string
-	query.New(s).Run(ctx, slog.New(slog.NewTextHandler(writerFunc(func(p []byte) (int, error) {
+	clock.Repeat(ctx, s.Clock(), time.Second, slog.New(slog.NewTextHandler(writerFunc(func(p []byte) (int, error) {
 		logged = string(p)
 		cancel()
 		return len(p), nil
-	}), nil)))
-	page, _, err := query.New(s).Page(t.Context(), query.Filter{})
+	}), nil)), "cannot index", s.FileHistory)
+	page, _, err := viewOf(s).Requests(t.Context(), store.RequestFilter{})
 	check.NoError(t, err)
 	check.DeepEqual(t, fmt.Sprint(strings.Contains(logged, "disk full"), len(page)), "true 2", "the log, and what is still found")
 }
+
+// viewOf is a person's view of past requests, which needs no gate.
+func viewOf(s *store.Store) query.View { return query.New(s, nil).For(gatetest.AnyPerson) }

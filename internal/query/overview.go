@@ -50,16 +50,21 @@ type Group struct {
 }
 
 // Overview counts days in the time zone of now. Its work does not grow with the history.
-func (h *History) Overview(ctx context.Context, now time.Time) (o Overview, err error) {
-	read := h.store.Read(ctx)
-	if o.Days, err = countDays(read, now); err != nil {
+func (v View) Overview(ctx context.Context, now time.Time) (o Overview, err error) {
+	read, err := v.readAsPerson(ctx)
+	if err != nil {
+		return o, err
+	}
+	o.Days, err = countDays(read, now)
+	if err != nil {
 		return o, err
 	}
 	sample, partial, err := read.Digests(store.RequestFilter{Asked: true, From: o.Days[0].Start, Page: store.Page{Limit: sampleSize}})
 	if err != nil {
 		return o, err
 	}
-	if o.Sample, o.Partial, o.Since = len(sample), partial, o.Days[0].Start; partial {
+	o.Sample, o.Partial, o.Since = len(sample), partial, o.Days[0].Start
+	if partial {
 		o.Since = sample[len(sample)-1].CreatedAt
 	}
 	var waits []time.Duration
@@ -68,7 +73,8 @@ func (h *History) Overview(ctx context.Context, now time.Time) (o Overview, err 
 			waits = append(waits, max(d.DecidedAt.Sub(d.CreatedAt), 0))
 		}
 	}
-	if o.Answered = len(waits); o.Answered > 0 {
+	o.Answered = len(waits)
+	if o.Answered > 0 {
 		slices.Sort(waits)
 		o.Median, o.P90 = waits[(o.Answered-1)/2], waits[(o.Answered*9-1)/10]
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
@@ -46,7 +45,7 @@ func TestASearchFindsTheSameOnBothDatabases(t *testing.T) {
 				"über STRASSE": "foreign", "οδος": "foreign", "ПРИВЕТ": "foreign", "删": "foreign", "\xff": "",
 				"order: 12345678901234567890": "number", "password": "masked", "hunter2": "", "deploy blog friday": "around", "{": "",
 			} {
-				page, next, err := query.New(s).Page(t.Context(), query.Filter{Words: words})
+				page, next, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Words: words})
 				check.NoError(t, err)
 				var found []string
 				for _, r := range page {
@@ -80,12 +79,12 @@ func TestALongSearchComesInPagesThatDropNoMatch(t *testing.T) {
 			}
 		}
 
-		first, next, err := query.New(s).Page(t.Context(), query.Filter{Words: "needle"})
+		first, next, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Words: "needle"})
 		check.NoError(t, err)
 		if next == 0 {
 			t.Fatal("one page read the whole history")
 		}
-		second, next, err := query.New(s).Page(t.Context(), query.Filter{Words: "needle", Before: next})
+		second, next, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Words: "needle", Page: store.Page{Before: next}})
 		check.NoError(t, err)
 		var got []int64
 		for _, r := range append(first, second...) {
@@ -104,7 +103,7 @@ func TestAnUpgradeFilesTheHistoryAgain(t *testing.T) {
 			Call:  approval.Call{Tool: "Bash", Project: "shop", CreatedAt: noon},
 			State: approval.State{Votes: []api.Vote{{Person: "Ben"}, {Person: "Ana"}}},
 		}
-		quorum.Settle(api.ApproveOnce, api.ReasonPerson, approval.Actor{Person: "Ana"}, noon)
+		quorum.Conclude(api.ApproveOnce, api.ReasonPerson, approval.Actor{Person: "Ana"}, noon)
 		add(t, location, s, 600, quorum, &approval.Request{State: approval.State{Status: api.StatusDenied}})
 		check.NoError(t, s.FileHistory(t.Context()))
 		storetest.Exec(t, location, `DROP INDEX audit_related; DELETE FROM history_lists`)
@@ -113,9 +112,9 @@ func TestAnUpgradeFilesTheHistoryAgain(t *testing.T) {
 		storetest.Exec(t, location, string(migration))
 
 		for _, stage := range []string{"before filing", "after filing"} {
-			page, _, err := query.New(s).Page(t.Context(), query.Filter{Person: "ben", Tool: "bash", Project: "Shop"})
+			page, _, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Decider: "ben", Tool: "bash", Project: "Shop"})
 			check.NoError(t, err)
-			overview, err := query.New(s).Overview(t.Context(), noon)
+			overview, err := viewOf(s).Overview(t.Context(), noon)
 			check.NoError(t, err)
 			check.DeepEqual(t, []int{len(page), overview.Days[13].Approved}, []int{1, 1}, stage+", found and counted")
 			check.NoError(t, s.FileHistory(t.Context()))

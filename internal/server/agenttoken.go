@@ -35,7 +35,7 @@ func provideAgentToken(ctx context.Context, s *store.Store, home config.Home) (A
 		return state, err
 	}
 	if state != AgentTokenKept {
-		_, credential, err := directory.New(s).CreateToken(ctx, approval.Token{Agent: "default"})
+		_, credential, err := directory.New(s).CreateToken(ctx, directory.Operator(), approval.Token{Agent: "default"})
 		if err != nil {
 			return state, err
 		}

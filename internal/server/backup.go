@@ -26,7 +26,7 @@ func Backup(ctx context.Context, c *config.Config, file string) error {
 	if exists(file) {
 		return taken
 	}
-	err = withSealedCopy(ctx, c.Database, filepath.Dir(file), approval.EventBackupMade, func(sealed string) error { return publish(sealed, file) })
+	err = withIdleCopy(ctx, c.Database, filepath.Dir(file), approval.EventBackupMade, func(idle string) error { return publish(idle, file) })
 	if errors.Is(err, fs.ErrExist) {
 		return taken
 	}
@@ -36,7 +36,7 @@ func Backup(ctx context.Context, c *config.Config, file string) error {
 	return nil
 }
 
-// Restore fills the home's database, which must be absent or unused, from a backup. It seals its
+// Restore fills the home's database, which must be absent or unused, from a backup. It ends the open work in its
 // own copy, so a plain copy of a gate's file is as safe to restore.
 func Restore(ctx context.Context, c *config.Config, file string) error {
 	if _, err := os.Stat(file); err != nil {
@@ -45,7 +45,7 @@ func Restore(ctx context.Context, c *config.Config, file string) error {
 	if err := c.Home.Create(); err != nil {
 		return err
 	}
-	dir, finish := string(c.Home), func(sealed string) error { return store.Copy(ctx, sealed, c.Database) }
+	dir, finish := string(c.Home), func(idle string) error { return store.Copy(ctx, idle, c.Database) }
 	if !store.IsPostgres(c.Database) {
 		// SQLite would replay a log that was left behind over the restored file.
 		for _, old := range []string{c.Database, c.Database + "-wal", c.Database + "-journal"} {
@@ -53,9 +53,9 @@ func Restore(ctx context.Context, c *config.Config, file string) error {
 				return fmt.Errorf("%s exists, and a restore replaces nothing; stop the gate, move %s* elsewhere, and run this again", old, c.Database)
 			}
 		}
-		dir, finish = filepath.Dir(c.Database), func(sealed string) error { return publish(sealed, c.Database) }
+		dir, finish = filepath.Dir(c.Database), func(idle string) error { return publish(idle, c.Database) }
 	}
-	switch err := withSealedCopy(ctx, file, dir, approval.EventRestored, finish); {
+	switch err := withIdleCopy(ctx, file, dir, approval.EventRestored, finish); {
 	case errors.Is(err, store.ErrNotEmpty):
 		return fmt.Errorf("nothing was restored to %s: %w; stop every node, and set `database` in %s to an empty one",
 			store.Describe(c.Database), err, c.Home.ConfigFile())
@@ -71,28 +71,28 @@ func Restore(ctx context.Context, c *config.Config, file string) error {
 	return nil
 }
 
-// withSealedCopy makes the copy in a private directory inside dir, which it removes afterwards.
-func withSealedCopy(ctx context.Context, from, dir, event string, use func(sealed string) error) (err error) {
+// withIdleCopy makes the copy in a private directory inside dir, which it removes afterwards.
+func withIdleCopy(ctx context.Context, from, dir, event string, use func(idle string) error) (err error) {
 	scratch, err := os.MkdirTemp(dir, ".assent-copy-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	sealed, err := filepath.Abs(filepath.Join(scratch, "assent.db"))
+	idle, err := filepath.Abs(filepath.Join(scratch, "assent.db"))
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.WriteFile(sealed, nil, 0o600), store.Copy(ctx, from, sealed)); err != nil {
+	if err := errors.Join(os.WriteFile(idle, nil, 0o600), store.Copy(ctx, from, idle)); err != nil {
 		return err
 	}
-	copied, err := store.Open(ctx, sealed, store.Options{Existing: true})
+	copied, err := store.Open(ctx, idle, store.Options{Existing: true})
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(gate.Seal(ctx, copied, event), copied.Close(), store.Standalone(ctx, sealed)); err != nil {
+	if err := errors.Join(gate.EndOpenWork(ctx, copied, event), copied.Close(), store.Standalone(ctx, idle)); err != nil {
 		return err
 	}
-	return use(sealed)
+	return use(idle)
 }
 
 func exists(path string) bool {

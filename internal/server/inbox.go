@@ -5,16 +5,16 @@ import (
 
 	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/inbox"
 )
 
-func newInbox(c *config.Config, g *gate.Gate, s *store.Store, options Options) (*inbox.Inbox, error) {
+func newInbox(c *config.Config, g *core.Core, s *store.Store, options Options) (*inbox.Inbox, error) {
 	web, err := inbox.New(inbox.Config{
 		Listen: c.Listen, PublicURL: c.PublicURL, Version: options.Version,
 		Bot: func(ctx context.Context) (telegram.Status, bool, error) { return BotStatus(ctx, s) },
-	}, g, s, options.Log)
+	}, g, options.Log)
 	if err == nil && options.Inbox != nil {
 		options.Inbox(web)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/store"
 )
 
 // The file is read again and again, because that works on every system, disk and editor.
@@ -28,8 +29,8 @@ const (
 
 // reloadRules keeps the gate's rules the same as those in assent.toml, until ctx ends. A signal
 // says that the file is ready as it is.
-func reloadRules(ctx context.Context, signals <-chan os.Signal, started *config.Config, g *gate.Gate, log *slog.Logger) error {
-	w, err := newRulesWatcher(started, g, log)
+func reloadRules(ctx context.Context, signals <-chan os.Signal, started *config.Config, g *gate.Gate, s *store.Store, log *slog.Logger) error {
+	w, err := newRulesWatcher(started, g, s, log)
 	if err != nil {
 		return err
 	}
@@ -40,7 +41,7 @@ func reloadRules(ctx context.Context, signals <-chan os.Signal, started *config.
 			return nil
 		case <-signals:
 			w.takeNow()
-		case <-g.Clock().At(g.Clock().Now().Add(lookInterval)):
+		case <-s.Clock().At(s.Clock().Now().Add(lookInterval)):
 		}
 	}
 }
@@ -63,6 +64,7 @@ func (v version) sameAs(other version) bool {
 type rulesWatcher struct {
 	started *config.Config
 	gate    *gate.Gate
+	store   *store.Store
 	log     *slog.Logger
 
 	latest version
@@ -77,15 +79,15 @@ type rulesWatcher struct {
 	noted  string // the status as last stored
 }
 
-func newRulesWatcher(started *config.Config, g *gate.Gate, log *slog.Logger) (*rulesWatcher, error) {
+func newRulesWatcher(started *config.Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*rulesWatcher, error) {
 	rules, err := started.Policy()
 	if err != nil {
 		return nil, err
 	}
 	return &rulesWatcher{
-		started: started, gate: g, log: log, rules: rules, document: started.Document(),
+		started: started, gate: g, store: s, log: log, rules: rules, document: started.Document(),
 		latest: version{document: started.Document(), done: true},
-		status: RunningRules{URL: started.URL(), Digest: rules.Outline().Digest(), Count: len(started.AllRules()), Since: g.Clock().Now()},
+		status: RunningRules{URL: started.URL(), Digest: rules.Outline().Digest(), Count: len(started.AllRules()), Since: s.Clock().Now()},
 	}, nil
 }
 
@@ -94,7 +96,7 @@ func (w *rulesWatcher) read() version {
 	if errors.Is(err, fs.ErrNotExist) && len(w.document) == 0 {
 		err = nil // a gate needs no file, unless it has had one
 	}
-	return version{document: document, err: err, seenAt: w.gate.Clock().Awake()}
+	return version{document: document, err: err, seenAt: w.store.Clock().Awake()}
 }
 
 // takeNow has the next look take up the file as it is, without waiting or doubting that it is whole.
@@ -122,7 +124,7 @@ func (w *rulesWatcher) settled() bool {
 	if len(w.latest.document) < len(w.document) {
 		wait = LongestSettle
 	}
-	return w.latest.signalled || w.gate.Clock().Awake()-w.latest.seenAt >= wait
+	return w.latest.signalled || w.store.Clock().Awake()-w.latest.seenAt >= wait
 }
 
 // takeUp gives the gate the rules of the latest version, or says why not.
@@ -150,7 +152,7 @@ func (w *rulesWatcher) takeUp(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%w; the gate keeps trying", err)
 		}
-		w.status.Since = w.gate.Clock().Now()
+		w.status.Since = w.store.Clock().Now()
 	}
 	w.latest.done = true
 	w.rules = next.Policy
@@ -200,7 +202,7 @@ func (w *rulesWatcher) storeStatus(ctx context.Context) {
 	if string(note) == w.noted {
 		return
 	}
-	s := w.gate.Store()
+	s := w.store
 	if err := s.SetNote(ctx, runningRulesNote(s, w.started), string(note)); err == nil {
 		w.noted = string(note)
 	}

@@ -40,7 +40,7 @@ func watch(t *testing.T, document string) *watched {
 	rules, err := c.Policy()
 	check.NoError(t, err)
 	world := gatetest.New(t, c.Database, gate.Config{Queue: true, Policy: rules})
-	watcher, err := newRulesWatcher(c, world.Gate, world.Log)
+	watcher, err := newRulesWatcher(c, world.Gate, world.Store, world.Log)
 	check.NoError(t, err)
 	check.NoError(t, world.Gate.RecordStartingRules(t.Context()))
 	return &watched{World: world, t: t, config: c, watcher: watcher}

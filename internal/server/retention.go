@@ -6,21 +6,17 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 const pruneEvery = time.Hour
 
 // keepPruning deletes what is older than the retention, until ctx ends. With none, it deletes nothing.
 func keepPruning(ctx context.Context, s *store.Store, retention time.Duration, log *slog.Logger) error {
-	for clock := s.Clock(); retention > 0 && ctx.Err() == nil; {
-		now := clock.Now()
-		if err := s.Prune(ctx, now.Add(-retention)); err != nil && ctx.Err() == nil {
-			log.ErrorContext(ctx, "cannot delete old requests; trying again in an hour", "error", err)
-		}
-		select {
-		case <-clock.At(now.Add(pruneEvery)):
-		case <-ctx.Done():
-		}
+	if retention > 0 {
+		clock.Repeat(ctx, s.Clock(), pruneEvery, log, "cannot delete old requests", func(ctx context.Context) error {
+			return s.Prune(ctx, s.Clock().Now().Add(-retention))
+		})
 	}
 	return nil
 }

@@ -9,13 +9,14 @@ import (
 	"net"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/gate"
-	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/internal/web/httpapi"
 	"github.com/assent/assent/internal/web/inbox"
 	"github.com/assent/assent/internal/web/metrics"
@@ -83,11 +84,12 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	settings.Policy, settings.Chats = rules, botToken != ""
 	measured := metrics.New()
 	settings.Observe = measured.Observe
+	address := ""
 	if host, err := os.Hostname(); err == nil {
-		settings.Place = host + " " + listener.Addr().String()
+		address = host + " " + listener.Addr().String()
 	}
 	settings.Actions = actions
-	g, err := gate.New(ctx, s, settings, log)
+	g, err := core.New(ctx, s, address, settings, log)
 	if err != nil {
 		return err
 	}
@@ -102,13 +104,19 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	parts := []func(context.Context) error{
 		func(ctx context.Context) error { g.Run(ctx); return nil },
 		tuneCollector,
-		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g, log) },
-		func(ctx context.Context) error { query.New(s).Run(ctx, log); return nil },
+		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g.Gate, s, log) },
+		func(ctx context.Context) error {
+			clock.Repeat(ctx, s.Clock(), indexEvery, log, "cannot index the history, so searches will slow down", s.FileHistory)
+			return nil
+		},
 		func(ctx context.Context) error { return keepPruning(ctx, s, c.Retention, log) },
 	}
 	if bot != nil {
 		parts = append(parts, func(ctx context.Context) error {
-			g.Lead(ctx, func(ctx context.Context) { _ = bot.Run(ctx) })
+			g.Node.Lead(ctx, func(leading context.Context) {
+				_ = bot.Run(leading)
+				bot.HandOver(ctx)
+			})
 			return nil
 		})
 	}
@@ -120,13 +128,13 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		return err
 	}
 
-	if err := directory.New(s).EndLeftovers(ctx); err != nil {
+	if err := g.Keeper.EndLeftovers(ctx); err != nil {
 		return err
 	}
-	if err := g.RecordStartingRules(ctx); err != nil {
+	if err := g.Gate.RecordStartingRules(ctx); err != nil {
 		return err
 	}
-	if err := g.Join(ctx); err != nil {
+	if err := g.Node.Renew(ctx); err != nil {
 		return err
 	}
 
@@ -134,12 +142,15 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		"telegram", settings.Chats, "version", options.Version)
 	defer log.InfoContext(ctx, "stopped")
 	options.Ready(started)
-	defer g.Leave(ctx)
+	defer g.Node.Leave(ctx)
 	return runParts(ctx, parts, func(ctx context.Context) error {
-		handler := measured.Before(g, web.Before(httpapi.New(g, options.Version, log, botRoutes...)))
+		handler := measured.Before(g.Node, web.Before(httpapi.New(g, options.Version, log, botRoutes...)))
 		return httpapi.Serve(ctx, httpapi.WithTLS(listener, secured), handler, log)
 	})
 }
+
+// indexEvery bounds what a search must read without the index's help.
+const indexEvery = 2 * time.Second
 
 const botNote = "started_with_bot"
 

@@ -72,7 +72,7 @@ func TestAgentTokenIsWrittenOnce(t *testing.T) {
 	expect(AgentTokenWritten)
 	expect(AgentTokenKept)
 	s := open(t, c)
-	check.NoError(t, directory.New(s).RevokeToken(t.Context(), s.LastDirectory().Tokens[0].ID))
+	check.NoError(t, directory.New(s).RevokeToken(t.Context(), directory.Operator(), s.LastDirectory().Tokens[0].ID))
 	expect(AgentTokenRevoked)
 	check.NoError(t, os.Remove(c.Home.AgentTokenFile()))
 	expect(AgentTokenMissing)
@@ -136,7 +136,7 @@ func TestAStandInNeitherApprovesNorTakesACallerForGone(t *testing.T) {
 	c, ctx := newConfig(t), t.Context()
 	c.Queue = true
 	s := open(t, c)
-	_, err := directory.New(s).AddPerson(ctx, "ana", 0, nil)
+	_, _, err := directory.New(s).SetPerson(ctx, directory.Operator(), "ana", directory.PersonChange{})
 	check.NoError(t, err)
 	var asked api.Request
 	during(t, c, func() {
@@ -152,7 +152,7 @@ func TestAStandInNeitherApprovesNorTakesACallerForGone(t *testing.T) {
 	url, stop, err := StandIn(ctx, c, s)
 	check.NoError(t, err)
 	defer func() { check.NoError(t, stop()) }()
-	_, token, err := directory.New(s).BorrowToken(ctx, "ana", time.Hour)
+	_, token, err := directory.New(s).BorrowToken(ctx, directory.Operator(), "ana", time.Hour)
 	check.NoError(t, err)
 	ana, err := client.New(url, token)
 	check.NoError(t, err)

@@ -7,7 +7,7 @@ import (
 	"net"
 
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/httpapi"
 )
@@ -17,11 +17,11 @@ import (
 func StandIn(ctx context.Context, c *config.Config, s *store.Store) (url string, stop func() error, err error) {
 	log, settings := slog.New(slog.DiscardHandler), gateConfig(c)
 	settings.CallerGrace = math.MaxInt64
-	g, err := gate.New(ctx, s, settings, log)
+	g, err := core.New(ctx, s, "", settings, log)
 	if err != nil {
 		return "", nil, err
 	}
-	if err := g.Sweep(ctx); err != nil {
+	if err := g.Gate.Sweep(ctx); err != nil {
 		return "", nil, err
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")

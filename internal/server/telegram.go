@@ -7,8 +7,7 @@ import (
 	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/turn"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/httpapi"
 	"github.com/assent/assent/internal/web/metrics"
@@ -34,7 +33,7 @@ func UpdateSecret(c *config.Config) (string, error) {
 
 // newBot returns the bot with what it adds to the API, or no bot if there is no token.
 func newBot(
-	c *config.Config, token string, g *gate.Gate, s *store.Store, measured *metrics.Metrics, log *slog.Logger,
+	c *config.Config, token string, g *core.Core, s *store.Store, measured *metrics.Metrics, log *slog.Logger,
 ) (bot *telegram.Bot, routes []httpapi.Option, err error) {
 	if token == "" {
 		return nil, nil, nil
@@ -47,11 +46,11 @@ func newBot(
 		}
 	}
 	if agent := ChatConfig(c); len(agent.Command) > 0 {
-		if settings.Agent, err = turn.New(agent, g, s, log); err != nil {
+		if settings.Agent, err = turn.New(agent, g.Gate, s, log); err != nil {
 			return nil, nil, err
 		}
 	}
-	if bot, err = telegram.New(settings, g, directory.New(s), s, log); err == nil && settings.Mode.Pushed() {
+	if bot, err = telegram.New(settings, g, s, log); err == nil && settings.Mode.Pushed() {
 		routes = append(routes, httpapi.WithUpdates(settings.Secret, bot.Receive))
 	}
 	return bot, routes, err

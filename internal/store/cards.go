@@ -85,3 +85,6 @@ func (r Reader) IsRecheck(c approval.Card) (bool, error) {
 	err := r.row(`SELECT recheck_revision FROM cards WHERE id = ?`, []any{c.ID}, &revision)
 	return revision == c.Wanted, err
 }
+
+// WakeChatWork has the commit fire Store.ChatWork.
+func (tx *Tx) WakeChatWork() { tx.commit.Cards = true }

@@ -12,7 +12,7 @@ type node = approval.Node
 
 var nodes = newTable("nodes",
 	text("id", func(n *node) *string { return &n.ID }),
-	text("place", func(n *node) *string { return &n.Place }),
+	text("place", func(n *node) *string { return &n.Address }),
 	list("watching", func(n *node) *[]string { return &n.Watching }),
 )
 

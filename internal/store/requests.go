@@ -130,6 +130,25 @@ func (r Reader) PendingIDs() ([]string, error) {
 	return column[string](r, `SELECT id FROM requests WHERE due_at <> 0 AND status = 'pending' ORDER BY created_at, seq`)
 }
 
+// EachPending visits the pending requests, oldest first. It holds one in memory at a time, and
+// no connection while visit runs.
+func (r Reader) EachPending(visit func(*approval.Request) error) error {
+	ids, err := r.PendingIDs()
+	if err != nil {
+		return fmt.Errorf("list the pending requests: %w", err)
+	}
+	for _, id := range ids {
+		request, err := r.Request(id)
+		if err != nil {
+			return fmt.Errorf("read pending request %s: %w", id, err)
+		}
+		if err := visit(request); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // PendingLike lists the pending requests that have the agent, tool and scope of a grant, or
 // for a session grant, its agent and session.
 func (r Reader) PendingLike(g approval.Grant) ([]string, error) {
@@ -190,6 +209,11 @@ func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) error {
 	tx.step(r, entry)
 	tx.wrote(r)
 	return requests.insert(tx, r)
+}
+
+// SaveTransition is SaveRequest for a change of status or outcome that no person made.
+func (tx *Tx) SaveTransition(r *approval.Request) error {
+	return tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
 }
 
 // SaveRequest stores a request's new state with the entries that record it, and puts its cards

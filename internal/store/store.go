@@ -24,6 +24,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/internal/util/health"
+	"github.com/assent/assent/internal/util/wake"
 )
 
 // ErrNotFound is returned by every look-up of one row that finds none.
@@ -55,6 +56,11 @@ type Commit struct {
 
 // Store is an open database. It is safe for concurrent use.
 type Store struct {
+	// Audited fires when the audit grows, as it does when someone loses access.
+	Audited wake.Signal
+	// ChatWork fires when a card becomes out of date, or something arrives for the chats' leader.
+	ChatWork wake.Signal
+
 	db       *sql.DB
 	dialect  dialect
 	postgres *postgres // nil on SQLite
@@ -171,4 +177,14 @@ func (s *Store) OnCommit(listen func(Commit)) { s.listener.Store(&listen) }
 // Read returns a Reader of what has been committed.
 func (s *Store) Read(ctx context.Context) Reader {
 	return Reader{ctx: s.dialect.statementContext(ctx), session: s.pool}
+}
+
+// Announce fires the signals that a commit calls for. The store does that for its own commits.
+func (s *Store) Announce(commit Commit) {
+	if len(commit.Entries) > 0 {
+		s.Audited.Fire()
+	}
+	if commit.Cards {
+		s.ChatWork.Fire()
+	}
 }

@@ -173,6 +173,7 @@ func (w *writer) transact(batch []*write) (int, error) {
 	if listen := w.store.listener.Load(); listen != nil && tx.statements > 0 {
 		(*listen)(tx.commit)
 	}
+	w.store.Announce(tx.commit)
 	return -1, nil
 }
 

@@ -143,9 +143,9 @@ func (l layout) prepare(ctx context.Context, home config.Home) (agentToken, pers
 	if err != nil {
 		return "", "", err
 	}
-	_, enrolErr := directory.New(db).AddPerson(ctx, "Ana", 0, nil)
-	_, agentToken, agentErr := directory.New(db).CreateToken(ctx, approval.Token{Agent: "bot"})
-	_, personToken, personErr := directory.New(db).CreateToken(ctx, approval.Token{Person: "Ana"})
+	_, _, enrolErr := directory.New(db).SetPerson(ctx, directory.Operator(), "Ana", directory.PersonChange{})
+	_, agentToken, agentErr := directory.New(db).CreateToken(ctx, directory.Operator(), approval.Token{Agent: "bot"})
+	_, personToken, personErr := directory.New(db).CreateToken(ctx, directory.Operator(), approval.Token{Person: "Ana"})
 	return agentToken, personToken, errors.Join(enrolErr, agentErr, personErr, db.Close())
 }
 

@@ -14,6 +14,7 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
@@ -27,7 +28,7 @@ type archive struct {
 	oldestID string
 	visitor  *visitor
 	store    *store.Store
-	history  *query.History
+	history  query.View
 }
 
 func newArchive(tb testing.TB, location string, requests int) *archive {
@@ -41,7 +42,7 @@ func newArchive(tb testing.TB, location string, requests int) *archive {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	a := &archive{seeded: filled, oldestID: oldest.ID, store: s, history: query.New(s)}
+	a := &archive{seeded: filled, oldestID: oldest.ID, store: s, history: query.New(s, nil).For(approval.Token{Person: "Ana"})}
 	a.visitor = newVisitor(tb, a)
 	return a
 }
@@ -115,9 +116,9 @@ func filterFields() [][3]string {
 	}
 }
 
-func (a *archive) filter(terms []string) query.Filter {
-	f := query.Filter{Limit: 50}
-	fields := map[string]*string{"status": &f.Status, "agent": &f.Agent, "tool": &f.Tool, "person": &f.Person}
+func (a *archive) filter(terms []string) store.RequestFilter {
+	f := store.RequestFilter{Page: store.Page{Limit: 50}}
+	fields := map[string]*string{"status": (*string)(&f.Status), "agent": &f.AgentName, "tool": &f.Tool, "person": &f.Decider}
 	for _, term := range terms {
 		switch name, value, _ := strings.Cut(term, "="); term {
 		case "time=half":
@@ -136,7 +137,7 @@ func (a *archive) filter(terms []string) query.Filter {
 func historyProbes(ctx context.Context) (probes []probe) {
 	add := func(group string, terms ...string) {
 		probes = append(probes, probe{group, strings.Join(terms, " "), func(a *archive) error {
-			_, _, err := a.history.Page(ctx, a.filter(terms))
+			_, _, err := a.history.Requests(ctx, a.filter(terms))
 			return err
 		}})
 	}
@@ -188,7 +189,7 @@ func exportHeap(b *testing.B, a *archive, format string) float64 {
 	if format == "CSV" {
 		export = a.history.ExportCSV
 	}
-	if err := export(b.Context(), query.Filter{}, watcher); err != nil {
+	if err := export(b.Context(), store.RequestFilter{}, watcher); err != nil {
 		b.Fatal(err)
 	}
 	return float64(watcher.peak)
@@ -199,7 +200,7 @@ func TestASeededHistoryHasCommonRareAndAbsentValues(t *testing.T) {
 	for _, values := range filterFields() {
 		var found [3]int
 		for i, term := range values {
-			page, _, err := a.history.Page(t.Context(), a.filter([]string{term}))
+			page, _, err := a.history.Requests(t.Context(), a.filter([]string{term}))
 			if found[i] = len(page); err != nil {
 				t.Fatal(err)
 			}

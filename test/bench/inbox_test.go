@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/web/inbox"
@@ -28,18 +29,18 @@ type visitor struct {
 func newVisitor(tb testing.TB, a *archive) *visitor {
 	tb.Helper()
 	ctx, log, server := tb.Context(), slog.New(slog.DiscardHandler), httptest.NewUnstartedServer(nil)
-	g, err := gate.New(ctx, a.store, gate.Config{}, log)
+	g, err := core.New(ctx, a.store, "", gate.Config{}, log)
 	check.NoError(tb, err)
-	check.NoError(tb, g.Join(ctx))
-	web, err := inbox.New(inbox.Config{Listen: server.Listener.Addr().String()}, g, a.store, log)
+	check.NoError(tb, g.Node.Renew(ctx))
+	web, err := inbox.New(inbox.Config{Listen: server.Listener.Addr().String()}, g, log)
 	check.NoError(tb, err)
 	server.Config.Handler = web.Before(http.NotFoundHandler())
 	server.Start()
 	tb.Cleanup(server.Close)
 
-	_, err = directory.New(a.store).AddPerson(ctx, "Ana", 0, nil)
+	_, _, err = directory.New(a.store).SetPerson(ctx, directory.Operator(), "Ana", directory.PersonChange{})
 	check.NoError(tb, err)
-	code, err := directory.New(a.store).StartLogin(ctx, "Ana")
+	code, err := directory.New(a.store).StartLogin(ctx, directory.Operator(), "Ana")
 	check.NoError(tb, err)
 	v := &visitor{base: server.URL + "/inbox/private/"}
 	v.client.Jar, _ = cookiejar.New(nil) // never fails

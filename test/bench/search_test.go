@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/assent/assent/internal/query"
+	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 )
 
@@ -18,7 +18,7 @@ func BenchmarkSearch(b *testing.B) {
 			for name, words := range map[string]string{"common": "force push", "absent": "nowhere"} {
 				b.Run(name, func(b *testing.B) {
 					for b.Loop() {
-						if _, _, err := a.history.Page(b.Context(), query.Filter{Words: words, Limit: 50}); err != nil {
+						if _, _, err := a.history.Requests(b.Context(), store.RequestFilter{Words: words, Page: store.Page{Limit: 50}}); err != nil {
 							b.Fatal(err)
 						}
 					}

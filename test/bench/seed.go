@@ -88,11 +88,11 @@ func (s seeded) writeTemplates(tx *store.Tx) error {
 		at := r.CreatedAt.Add(time.Duration(2+random.IntN(90)) * time.Second)
 		switch pick("approve", "approve", "approve", "rule", "rule", "deny", "expire") {
 		case "approve":
-			r.Settle(api.ApproveOnce, api.ReasonPerson, by, at)
+			r.Conclude(api.ApproveOnce, api.ReasonPerson, by, at)
 		case "rule":
-			r.Settle(api.ApproveOnce, api.ReasonRule, approval.Actor{Surface: approval.SurfaceRule}, r.CreatedAt)
+			r.Conclude(api.ApproveOnce, api.ReasonRule, approval.Actor{Surface: approval.SurfaceRule}, r.CreatedAt)
 		case "deny":
-			r.Settle(api.Deny, api.ReasonPerson, by, at)
+			r.Conclude(api.Deny, api.ReasonPerson, by, at)
 		default:
 			r.End(api.StatusExpired, api.ReasonTimeout, "", r.ExpiresAt)
 		}

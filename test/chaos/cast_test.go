@@ -39,12 +39,12 @@ func (c *cluster) enrol(database string, phones int) *cast {
 	all := &cast{store: storetest.Open(t, database, store.Options{})}
 	a := directory.New(all.store)
 	token := func(spec approval.Token) string {
-		_, secret, err := a.CreateToken(ctx, spec)
+		_, secret, err := a.CreateToken(ctx, directory.Operator(), spec)
 		check.NoError(t, err)
 		return secret
 	}
 	add := func(name string, telegramID int64, groups ...string) *person {
-		_, err := a.AddPerson(ctx, name, telegramID, groups)
+		_, _, err := a.SetPerson(ctx, directory.Operator(), name, directory.PersonChange{TelegramID: telegramID, Groups: groups})
 		check.NoError(t, err)
 		p := &person{name: name, token: token(approval.Token{Person: name})}
 		if telegramID != 0 {
@@ -61,7 +61,7 @@ func (c *cluster) enrol(database string, phones int) *cast {
 	for i := range int64(phones) {
 		all.phones = append(all.phones, add(fmt.Sprintf("Phone%02d", i), 1000+i))
 		group := c.telegram.NewGroup(-4000-i, fmt.Sprint("Group ", i))
-		_, err := a.AddChat(ctx, approval.ChatRef{ID: group.ID()}, []string{"shop"}, false)
+		_, err := a.AddChat(ctx, directory.Operator(), approval.ChatRef{ID: group.ID()}, []string{"shop"}, false)
 		check.NoError(t, err)
 		all.groups, all.chats = append(all.groups, group), append(all.chats, group)
 	}

@@ -83,7 +83,7 @@ func (c *chaos) tryChange(ch change) {
 func (c *chaos) planRemoval() changePlan {
 	remove := func() {
 		c.insist("remove a person", func(ctx context.Context) error {
-			return ignore(api.CodeNotFound, directory.New(c.store).RemovePerson(ctx, "Temp"))
+			return ignore(api.CodeNotFound, directory.New(c.store).RemovePerson(ctx, directory.Operator(), "Temp"))
 		})
 	}
 	replace := func() {
@@ -96,11 +96,11 @@ func (c *chaos) planRemoval() changePlan {
 func (c *chaos) enrolTemp() *person {
 	temp, people := &person{name: "Temp"}, directory.New(c.store)
 	c.insist("enrol a person", func(ctx context.Context) error {
-		_, err := people.AddPerson(ctx, temp.name, 0, []string{"temps"})
+		_, _, err := people.SetPerson(ctx, directory.Operator(), temp.name, directory.PersonChange{Groups: []string{"temps"}})
 		if err != nil {
 			return err
 		}
-		_, temp.token, err = people.CreateToken(ctx, approval.Token{Person: temp.name})
+		_, temp.token, err = people.CreateToken(ctx, directory.Operator(), approval.Token{Person: temp.name})
 		return err
 	})
 	return temp

@@ -206,7 +206,7 @@ func TestDecideCancelExpireAndClaimAreLinearizable(t *testing.T) {
 	gatetest.Each(t, gate.Config{Queue: true, Expires: raceLife, CallerGrace: 1000 * time.Hour}, func(t *testing.T, w *gatetest.World) {
 		nodes := []*gatetest.World{w}
 		if w.Store.Shared() {
-			nodes = append(nodes, w.Node(), w.Node())
+			nodes = append(nodes, w.AnotherNode(), w.AnotherNode())
 		}
 		const allEndings = 6
 		least, endings := byForm(100, 3000), map[phase]int{}

@@ -125,10 +125,10 @@ func TestStoreFaultsUnderATap(t *testing.T) {
 		t.Cleanup(emulator.Close)
 		ana, stranger := emulator.NewUser(gatetest.AnaID, "Ana", "ana"), emulator.NewUser(gatetest.StrangerID, "Stranger", "")
 		chat := emulator.Private(ana)
-		bot, err := telegram.New(telegram.Config{Token: emulator.Token(), APIURL: emulator.URL()}, w.Gate, w.Admin, w.Store, w.Log)
+		bot, err := telegram.New(telegram.Config{Token: emulator.Token(), APIURL: emulator.URL()}, w.Core, w.Store, w.Log)
 		check.NoError(t, err)
 		inBackground(t, func(ctx context.Context) { _ = bot.Run(ctx) })
-		inBackground(t, w.Gate.Run)
+		inBackground(t, w.Core.Run)
 
 		sweep(t, w, func(s *telling) {
 			call := gatetest.Shell("echo " + s.label)
@@ -146,7 +146,7 @@ func TestStoreFaultsUnderATap(t *testing.T) {
 			s.expect("the decider", s.stored(r.ID).DecidedBy.Person, "Ana")
 			s.expect("refusals", s.countEvents(r.ID, approval.EventDecisionRefused), 1)
 			s.runOnce(r)
-			ended := s.Gate.Wire(s.stored(r.ID))
+			ended := s.Wire(s.stored(r.ID))
 			s.until("a true card", func() bool { return cardIsTrue(cards()[0], ended) })
 			s.expect("copies of the card", len(cards()), 1)
 			s.until("the last edit to be recorded", func() bool {
@@ -162,7 +162,7 @@ func TestStoreFaultsUnderABoardProposal(t *testing.T) {
 	gatetest.Each(t, timeless(board.Actions()...), func(t *testing.T, w *gatetest.World) {
 		sweep(t, w, func(s *telling) {
 			tasks := func() int {
-				page, _, err := board.New(s.observer).List(t.Context(), board.Filter{})
+				page, _, err := s.observer.Read(t.Context()).Tasks(store.TaskFilter{})
 				s.Must(err)
 				return len(slices.DeleteFunc(page, func(task api.Task) bool { return task.Title != s.label }))
 			}
@@ -204,7 +204,7 @@ func TestStoreFaultsUnderAnExternalAction(t *testing.T) {
 	action := &countedAction{}
 	gatetest.Each(t, timeless(action), func(t *testing.T, w *gatetest.World) {
 		action.runs = map[string]int{}
-		inBackground(t, w.Gate.Run)
+		inBackground(t, w.Core.Run)
 		sweep(t, w, func(s *telling) {
 			args := arguments(s.label)
 			r := s.propose("counted", args)

@@ -113,7 +113,7 @@ func (s *telling) checkRecord() {
 			return err
 		}))
 		slices.Reverse(entries)
-		if fault := auditFault(s.Gate.Wire(r), entries); fault != "" {
+		if fault := auditFault(s.Wire(r), entries); fault != "" {
 			s.fail("it is %s %s, and %s", r.Status, r.Outcome, fault)
 		}
 	}

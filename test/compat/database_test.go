@@ -20,6 +20,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -163,9 +164,9 @@ func use(t *testing.T, s *store.Store, k keys) (failures []string) {
 	var running sync.WaitGroup
 	defer func() { stop(); running.Wait() }()
 	sent := make(send, 1)
-	g, err := gate.New(ctx, s, gateConfig(sent), slog.New(slog.DiscardHandler))
+	g, err := core.New(ctx, s, "", gateConfig(sent), slog.New(slog.DiscardHandler))
 	check.NoError(t, err)
-	check.NoError(t, g.Join(ctx))
+	check.NoError(t, g.Node.Renew(ctx))
 	works := func(what string, err error, ok func() bool) bool {
 		if err != nil || !ok() {
 			failures = append(failures, fmt.Sprintf("%s (%v)", what, err))
@@ -173,37 +174,37 @@ func use(t *testing.T, s *store.Store, k keys) (failures []string) {
 		}
 		return true
 	}
-	agent, agentErr := g.Authenticate(ctx, k.Agent)
-	ana, anaErr := g.Authenticate(ctx, k.Ana)
-	_, revokedErr := g.Authenticate(ctx, k.Revoked)
+	agent, agentErr := g.Keeper.Authenticate(ctx, k.Agent)
+	ana, anaErr := g.Keeper.Authenticate(ctx, k.Ana)
+	_, revokedErr := g.Keeper.Authenticate(ctx, k.Revoked)
 	if !works("tokens", errors.Join(agentErr, anaErr), func() bool { return approval.CodeOf(revokedErr) == api.CodeUnauthorized }) {
 		return failures
 	}
-	r, err := g.Submit(ctx, agent, gatetest.Shell(grantedCommand), "")
+	r, err := g.Gate.Submit(ctx, agent, gatetest.Shell(grantedCommand), "")
 	works("the grant", err, func() bool { return r.GrantID == k.Grant })
-	r, err = g.Submit(ctx, agent, gatetest.Shell(deniedCommand), "")
+	r, err = g.Gate.Submit(ctx, agent, gatetest.Shell(deniedCommand), "")
 	works("the recent denial", err, func() bool { return r.Reason == api.ReasonRepeat })
-	r, err = g.Submit(ctx, agent, gatetest.Shell(pendingCommand), retryKey)
+	r, err = g.Gate.Submit(ctx, agent, gatetest.Shell(pendingCommand), retryKey)
 	works("the idempotency key", err, func() bool { return r.ID == k.Pending })
 
 	approve := func(id string) error {
-		_, contactErr := g.Get(ctx, agent, id, gate.Wait{})
-		_, err := g.Decide(ctx, gate.Ballot{RequestID: id, Decision: api.ApproveOnce, Who: gatetest.Credential{Token: ana}.Who()})
+		_, contactErr := g.Gate.Get(ctx, agent, id, gate.Wait{})
+		_, err := g.Gate.Decide(ctx, gate.Ballot{RequestID: id, Decision: api.ApproveOnce, Who: gatetest.Credential{Token: ana}.Who()})
 		return errors.Join(contactErr, err)
 	}
 	if err = approve(k.Pending); err == nil {
-		r, err = g.Claim(ctx, agent, k.Pending, gatetest.Shell(pendingCommand).Args, "", 0)
+		r, err = g.Gate.Claim(ctx, agent, k.Pending, gatetest.Shell(pendingCommand).Args, "", 0)
 	}
 	works("the pending request", err, func() bool { return r.Outcome == api.OutcomeRunning })
 	if err = approve(k.Proposal); err == nil {
 		running.Go(func() { g.Run(ctx) })
-		_, err = g.Get(ctx, agent, k.Proposal, gate.Wait{For: time.Hour, UntilOutcome: true})
+		_, err = g.Gate.Get(ctx, agent, k.Proposal, gate.Wait{For: time.Hour, UntilOutcome: true})
 	}
 	works("the proposal", err, func() bool { return len(sent) == 1 && <-sent == proposedArgs })
 
 	_, signedIn, err := directory.New(s).Session(ctx, k.Browser)
 	works("the browser's session", err, func() bool { return signedIn })
-	person, err := directory.New(s).Pair(ctx, directory.Sender{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, k.Pairing)
+	person, err := directory.New(s).Pair(ctx, directory.Caller{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, k.Pairing, "")
 	works("the pairing code", err, func() bool { return person.Name == "Cy" })
 	return failures
 }

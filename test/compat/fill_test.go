@@ -57,11 +57,11 @@ func fill(t *testing.T, location string) (k keys) {
 	w, ctx := gatetest.New(t, location, gateConfig(nil)), t.Context()
 	w.Enrol("Cy", 0, "ops")
 	w.Bind(-4001, "shop")
-	_, err := w.Admin.AddChat(ctx, approval.ChatRef{ID: -4002, Topic: 9}, nil, true)
+	_, err := w.Keeper.AddChat(ctx, directory.Operator(), approval.ChatRef{ID: -4002, Topic: 9}, nil, true)
 	w.Must(err)
 	w.Token(approval.Token{Agent: "limited", Owner: "Ana", Projects: []string{"shop"}})
 	revoked := w.Token(approval.Token{Agent: "retired", Host: true, Guests: true})
-	w.Must(w.Admin.RevokeToken(ctx, revoked.ID))
+	w.Must(w.Keeper.RevokeToken(ctx, directory.Operator(), revoked.ID))
 	w.SetRules(policy.Options{},
 		policy.Rule{Name: "no-rm", Command: []string{"rm *"}, Effect: policy.Deny},
 		policy.Rule{Name: "two", Command: []string{"release *"}, Effect: policy.Ask, Approvers: []string{"anyone"}, Quorum: 2})
@@ -81,7 +81,7 @@ func fill(t *testing.T, location string) (k keys) {
 	pending, err := w.Gate.Submit(ctx, w.Agent.Token, gatetest.Shell(pendingCommand), retryKey)
 	w.Must(err)
 	k = keys{Agent: w.Agent.Secret, Ana: w.Ana.Secret, Revoked: revoked.Secret, Pending: pending.ID, Proposal: propose("send", proposedArgs)}
-	cards, err := w.Gate.StaleCards(ctx)
+	cards, err := w.Store.Read(ctx).StaleCards()
 	w.Must(err)
 	w.Must(errors.Join(w.Gate.CardShown(ctx, cards[0], 41), w.Gate.CardFailed(ctx, cards[1].ID, "The bot is blocked.")))
 
@@ -90,13 +90,13 @@ func fill(t *testing.T, location string) (k keys) {
 	w.Submit(w.Agent, gatetest.Shell("rm later"))
 	w.Must(errors.Join(w.Store.FileHistory(ctx), w.Store.SetNote(ctx, "agent_token_provided", "yes"), w.Store.Write(ctx, fillChat)))
 
-	login, err := w.Admin.StartLogin(ctx, "Ana")
+	login, err := w.Keeper.StartLogin(ctx, directory.Operator(), "Ana")
 	w.Must(err)
-	k.Browser, err = w.Admin.SignIn(ctx, login)
+	k.Browser, err = w.Keeper.SignIn(ctx, login)
 	w.Must(err)
-	k.Pairing, err = w.Admin.StartPairing(ctx, "Cy")
+	k.Pairing, err = w.Keeper.StartPairing(ctx, directory.Operator(), "Cy")
 	w.Must(err)
-	grants, err := w.Gate.Grants(ctx)
+	grants, err := w.Views.For(gatetest.AnyPerson).Grants(ctx)
 	w.Must(err)
 	k.Grant, k.Now = grants[0].ID, w.Clock.Now()
 	w.Must(w.Store.Close())

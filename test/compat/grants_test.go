@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
@@ -62,12 +64,12 @@ func TestTheFirstReleasesGrantsCoverWhatTheyDidUnlessThatWasTooWide(t *testing.T
 			}
 			rules, err := policy.Compile([]policy.Rule{{Name: "secrets", Path: []string{"**/.env"}, Effect: policy.Ask}}, policy.Options{})
 			check.NoError(t, err)
-			g, err := gate.New(t.Context(), openAt(t, location, k.Now), gate.Config{Queue: true, Policy: rules}, slog.New(slog.DiscardHandler))
+			g, err := core.New(t.Context(), openAt(t, location, k.Now), "", gate.Config{Queue: true, Policy: rules}, slog.New(slog.DiscardHandler))
 			check.NoError(t, err)
-			check.NoError(t, g.Join(t.Context()))
-			agent, err := g.Authenticate(t.Context(), k.Agent)
+			check.NoError(t, g.Node.Renew(t.Context()))
+			agent, err := g.Keeper.Authenticate(t.Context(), k.Agent)
 			check.NoError(t, err)
-			listed, err := g.Grants(t.Context())
+			listed, err := g.Views.For(gatetest.AnyPerson).Grants(t.Context())
 			check.NoError(t, err)
 			if len(listed) != len(grants)+1 {
 				t.Errorf("%d grants are listed, want %d", len(listed), len(grants)+1)
@@ -76,7 +78,7 @@ func TestTheFirstReleasesGrantsCoverWhatTheyDidUnlessThatWasTooWide(t *testing.T
 				for args, want := range grant.covers {
 					for _, program := range []string{"claude", "codex", ""} {
 						call := api.Submission{Tool: grant.tool, Args: []byte(args), Cwd: cwd}
-						r, err := g.Hook(t.Context(), agent, api.HookEvent{Stage: api.HookCall, Call: call, Origin: api.Origin{Program: program}}, "")
+						r, err := g.Gate.Hook(t.Context(), agent, api.HookEvent{Stage: api.HookCall, Call: call, Origin: api.Origin{Program: program}}, "")
 						check.NoError(t, err)
 						if started := r.Outcome == api.OutcomeRunning; started != want {
 							t.Errorf("%s %s from %q is %s %s", grant.tool, args, program, r.Status, r.Outcome)

@@ -151,7 +151,7 @@ func breaksBetween(before, after document) (breaks []string) {
 
 func servedOpenAPI(t *testing.T) []byte {
 	w, reply := gatetest.New(t, storetest.SQLite(t), gate.Config{}), httptest.NewRecorder()
-	httpapi.New(w.Gate, "baseline", w.Log).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/openapi.json", nil))
+	httpapi.New(w.Core, "baseline", w.Log).ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/openapi.json", nil))
 	var indented bytes.Buffer
 	check.NoError(t, json.Indent(&indented, reply.Body.Bytes(), "", " "))
 	return indented.Bytes()

@@ -164,7 +164,7 @@ func (setLifecycle) Apply(tx *store.Tx, r *approval.Request) (string, error) {
 	if err := json.Unmarshal([]byte(r.Premise), &m); err != nil {
 		return "", err
 	}
-	task, err := find(tx.Reader, m.ID, []string{r.Project}, api.CodeInvalid)
+	task, err := Find(tx.Reader, m.ID, []string{r.Project}, api.CodeInvalid)
 	if err != nil {
 		return "", err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
 )
@@ -16,10 +17,7 @@ import (
 // DefaultProject takes a task that is proposed with no project and no parent.
 const DefaultProject = "default"
 
-// Filter selects a page of tasks. The zero value selects the newest of all.
-type Filter = store.TaskFilter
-
-// Board reads tasks, and lets a person verify them. Every other change is a confirmed proposal.
+// Board lets a person verify tasks. Every other change is a confirmed proposal.
 type Board struct{ store *store.Store }
 
 // New returns the board in a database.
@@ -28,32 +26,20 @@ func New(s *store.Store) *Board { return &Board{s} }
 // Actions returns create_task and set_task_lifecycle.
 func Actions() []gate.Action { return []gate.Action{createTask{}, setLifecycle{}} }
 
-// List returns one page, newest first, and the Before of the next page, or 0.
-func (b *Board) List(ctx context.Context, filter Filter) (page []api.Task, next int64, err error) {
-	return b.store.Read(ctx).Tasks(filter)
-}
-
-// Count says how many tasks each lifecycle holds, on the whole board.
-func (b *Board) Count(ctx context.Context) (map[api.Lifecycle]int, error) {
-	return b.store.Read(ctx).CountTasks()
-}
-
-// Get finds a task within some projects, or within all if none is given.
-func (b *Board) Get(ctx context.Context, id string, projects []string) (api.Task, error) {
-	task, err := find(b.store.Read(ctx), id, projects, api.CodeNotFound)
-	return task.Task, err
-}
-
 // Verify records a person's word that a task is done. A repeat changes nothing.
-func (b *Board) Verify(ctx context.Context, who gate.Who, id string) (api.Task, error) {
+func (b *Board) Verify(ctx context.Context, who directory.Caller, id string) (api.Task, error) {
 	var task store.Task
 	err := b.store.Write(ctx, func(tx *store.Tx) error {
-		actor, err := who.Identify(tx)
+		_, actor, err := who.Identify(tx)
 		if err != nil {
 			return err
 		}
-		if task, err = find(tx.Reader, id, nil, api.CodeNotFound); err != nil || task.Lifecycle == api.LifecycleVerified {
+		task, err = Find(tx.Reader, id, nil, api.CodeNotFound)
+		if err != nil {
 			return err
+		}
+		if task.Lifecycle == api.LifecycleVerified {
+			return nil
 		}
 		entry := actor.Entry(approval.EventTaskChanged, tx.Now)
 		entry.Detail = task.ID + ": " + change(task.Lifecycle, api.LifecycleVerified)
@@ -65,9 +51,10 @@ func (b *Board) Verify(ctx context.Context, who gate.Who, id string) (api.Task, 
 	return task.Task, err
 }
 
-// find refuses a task outside the projects in the same words as a missing one. The words repeat
+// Find finds a task within some projects, or within all if none is given.
+// It refuses a task outside them in the same words as a missing one. The words repeat
 // the id only if it has the form of a key, since anything else could be a secret.
-func find(read store.Reader, id string, projects []string, code api.Code) (store.Task, error) {
+func Find(read store.Reader, id string, projects []string, code api.Code) (store.Task, error) {
 	key, wellFormed := parseKey(id)
 	if !wellFormed {
 		return store.Task{}, approval.Refuse(code, "that is not a task's id; use a key such as SHOP-12, from the list of tasks")
@@ -81,7 +68,7 @@ func find(read store.Reader, id string, projects []string, code api.Code) (store
 
 // findFor finds a task that a proposal refers to, which must be in any project that it names.
 func findFor(read store.Reader, id string, p gate.Proposed) (store.Task, error) {
-	task, err := find(read, id, p.Allowed, api.CodeInvalid)
+	task, err := Find(read, id, p.Allowed, api.CodeInvalid)
 	if err == nil && p.Project != "" && p.Project != task.Project {
 		err = approval.Refuse(api.CodeInvalid, "%s belongs to project %q, and this proposal is for %q; use a task of that project, or name the task's own",
 			task.ID, task.Project, approval.Shorten(p.Project, approval.MaxName))

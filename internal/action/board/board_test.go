@@ -10,8 +10,10 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 )
 
@@ -53,9 +55,9 @@ func (w world) move(to string) *approval.Request {
 	return w.propose("set_task_lifecycle", "", `{"id": "shop-1", "lifecycle": "`+to+`"}`)
 }
 
-func (w world) tasks(filter board.Filter) (states []string) {
+func (w world) tasks(filter store.TaskFilter) (states []string) {
 	w.TB.Helper()
-	page, _, err := board.New(w.Store).List(w.TB.Context(), filter)
+	page, _, err := w.Views.For(gatetest.AnyPerson).Tasks(w.TB.Context(), filter)
 	w.Must(err)
 	for _, task := range page {
 		states = append(states, task.ID+":"+string(task.Lifecycle))
@@ -68,14 +70,14 @@ func TestKeysAreUniqueAndEasyToType(t *testing.T) {
 		var keys []string
 		for _, project := range []string{"shop", "Shop", "shop2", "shop", "s.h.o.p", "café-web", "магазин", "店", "", "default", "a-very-long-project-name", "2048"} {
 			keys = append(keys, w.create(project))
-			task, err := board.New(w.Store).Get(t.Context(), " "+strings.ToLower(keys[len(keys)-1]), nil)
+			task, err := w.Views.For(gatetest.AnyPerson).Task(t.Context(), " "+strings.ToLower(keys[len(keys)-1]))
 			if w.Must(err); project != "" {
 				same(t, task.Project, project)
 			}
 		}
 		same(t, keys, "[SHOP-1 SHOP2-1 SHOP22-1 SHOP-2 SHOP3-1 CAFEWEB-1 TASK-1 TASK2-1 DEFAULT-1 DEFAULT-2 AVERYLONGP-1 2048-1]")
-		same(t, w.tasks(board.Filter{Projects: []string{"shop", "店"}}), "[TASK2-1:backlog SHOP-2:backlog SHOP-1:backlog]")
-		same(t, w.tasks(board.Filter{Projects: []string{"shop"}, Project: "Shop"}), "[]")
+		same(t, w.tasks(store.TaskFilter{Projects: []string{"shop", "店"}}), "[TASK2-1:backlog SHOP-2:backlog SHOP-1:backlog]")
+		same(t, w.tasks(store.TaskFilter{Projects: []string{"shop"}, Project: "Shop"}), "[]")
 	})
 }
 
@@ -85,7 +87,7 @@ func TestATaskHoldsWhatThePersonSaw(t *testing.T) {
 		r := w.propose("create_task", "", `{"title": " Fix '; DROP TABLE tasks ", "why": "a\u0000b PASSWORD=right-horse-9", "parent_id": "shop-1", "type": null}`)
 		same(t, fmt.Sprint(r.Project, r.Facts), "shop[{Parent SHOP-1 Ship it}]")
 		same(t, w.confirm(r), "succeeded: Created SHOP-2")
-		task, err := board.New(w.Store).Get(t.Context(), "SHOP-2", nil)
+		task, err := w.Views.For(gatetest.AnyPerson).Task(t.Context(), "SHOP-2")
 		w.Must(err)
 		same(t, []string{task.Title, task.Type, task.ParentID, task.UpdatedBy, task.RequestID, task.Why[:3]},
 			"[Fix '; DROP TABLE tasks task SHOP-1 Ana "+r.ID+" a\x00b]")
@@ -129,7 +131,7 @@ func TestAWrongProposalIsRefusedInWordsToActOn(t *testing.T) {
 				t.Errorf("%s: got %v, want %s", row.args, err, row.want)
 			}
 		}
-		pending, err := w.Gate.CountPending(t.Context())
+		pending, err := w.Node.CountPending(t.Context())
 		same(t, fmt.Sprint(pending, err), "0 <nil>")
 	})
 }
@@ -142,23 +144,23 @@ func TestAMoveFailsIfTheTaskChangedMeanwhile(t *testing.T) {
 		same(t, w.confirm(w.move("ready")), "succeeded: Moved SHOP-1: backlog → ready")
 		w.confirm(w.move("backlog"))
 		same(t, w.confirm(stale), "failed: SHOP-1 changed after this was proposed: Ana set it to backlog. It was left so; propose again if need be.")
-		same(t, w.tasks(board.Filter{}), "[SHOP-1:backlog]")
+		same(t, w.tasks(store.TaskFilter{}), "[SHOP-1:backlog]")
 	})
 }
 
 func TestOnlyAPersonVerifiesAndEveryChangeIsOnRecord(t *testing.T) {
 	each(t, func(t *testing.T, w world) {
 		w.create("shop")
-		verify := func(who gate.Who, id string) api.Code {
-			_, err := board.New(w.Store).Verify(t.Context(), who, id)
+		verify := func(who directory.Caller, id string) api.Code {
+			_, err := w.Board.Verify(t.Context(), who, id)
 			return approval.CodeOf(err)
 		}
 		stale := w.move("blocked")
-		same(t, []api.Code{verify(w.Agent.Who(), "SHOP-1"), verify(gate.Who{TelegramID: gatetest.StrangerID}, "SHOP-1"), verify(w.Ben.Who(), "SHOP-9")},
+		same(t, []api.Code{verify(w.Agent.Who(), "SHOP-1"), verify(directory.Caller{TelegramID: gatetest.StrangerID}, "SHOP-1"), verify(w.Ben.Who(), "SHOP-9")},
 			"[forbidden not_enrolled not_found]")
 		same(t, verify(w.Ben.Who(), "shop-1")+verify(w.Ana.Who(), "SHOP-1"), "")
 		same(t, strings.Contains(w.confirm(stale), "Ben set it to verified"), "true")
-		same(t, w.tasks(board.Filter{Lifecycles: []api.Lifecycle{api.LifecycleVerified}}), "[SHOP-1:verified]")
+		same(t, w.tasks(store.TaskFilter{Lifecycles: []api.Lifecycle{api.LifecycleVerified}}), "[SHOP-1:verified]")
 		w.confirm(w.move("in_progress"))
 		var record []string
 		for _, entry := range w.Entries("") {
@@ -174,7 +176,7 @@ func TestAFaultAtAnyStatementLeavesBothOrNeither(t *testing.T) {
 	each(t, func(t *testing.T, w world) {
 		r := w.propose("create_task", "shop", `{"title": "Ship it"}`)
 		for at := 1; w.Request(r.ID).Pending(); at++ {
-			same(t, w.tasks(board.Filter{}), "[]")
+			same(t, w.tasks(store.TaskFilter{}), "[]")
 			left := at
 			w.SetFault(func(string, bool) error {
 				if left--; left <= 0 {
@@ -185,7 +187,7 @@ func TestAFaultAtAnyStatementLeavesBothOrNeither(t *testing.T) {
 			_, _ = w.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.ApproveOnce, Who: w.Ana.Who()}) // the state tells
 			w.SetFault(nil)
 		}
-		same(t, w.tasks(board.Filter{}), "[SHOP-1:backlog]")
+		same(t, w.tasks(store.TaskFilter{}), "[SHOP-1:backlog]")
 	})
 }
 

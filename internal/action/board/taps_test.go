@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store"
 )
 
 const groupID, otherID = -4001, -4002
@@ -45,7 +45,7 @@ func newScene(t *testing.T, w world) *scene {
 	s.card = s.see(groupID, "Ship it")
 	delivered, found := context.WithCancel(ctx)
 	defer found()
-	_ = w.Gate.Follow(delivered, w.Ana.Token, 0, func(e api.Event) error { // ends with its context
+	_ = w.Views.For(w.Ana.Token).Follow(delivered, 0, func(e api.Event) error { // ends with its context
 		if e.RequestID == r.ID && e.Event == approval.EventDelivered {
 			found()
 		}
@@ -56,7 +56,7 @@ func newScene(t *testing.T, w world) *scene {
 }
 
 func (s *scene) startBot() {
-	bot, err := telegram.New(telegram.Config{Token: s.tg.Token(), APIURL: s.tg.URL()}, s.Gate, s.Admin, s.Store, s.Log)
+	bot, err := telegram.New(telegram.Config{Token: s.tg.Token(), APIURL: s.tg.URL()}, s.Core, s.Store, s.Log)
 	s.Must(err)
 	ctx, cancel := context.WithCancel(s.ctx)
 	var running sync.WaitGroup
@@ -116,10 +116,10 @@ func TestOnlyTheRightTapMakesATask(t *testing.T) {
 		t.Run(row.name, func(t *testing.T) {
 			each(t, func(t *testing.T, w world) {
 				s := newScene(t, w)
-				same(t, w.tasks(board.Filter{}), none)
+				same(t, w.tasks(store.TaskFilter{}), none)
 				row.before(s)
 				same(t, s.tap(s.ana, s.card, "Confirm"), row.toast)
-				if same(t, w.tasks(board.Filter{}), row.tasks); row.tasks == one {
+				if same(t, w.tasks(store.TaskFilter{}), row.tasks); row.tasks == one {
 					same(t, s.see(groupID, "Created SHOP-1").Buttons, none)
 				}
 			})
@@ -135,6 +135,6 @@ func TestAProposalOutsideItsChatsScopeReachesNobody(t *testing.T) {
 		}, "")
 		w.Must(err)
 		same(t, []string{string(r.Status), string(r.Reason)}, "[undeliverable chat_not_allowed]")
-		same(t, w.tasks(board.Filter{}), "[BLOG-1:backlog]")
+		same(t, w.tasks(store.TaskFilter{}), "[BLOG-1:backlog]")
 	})
 }

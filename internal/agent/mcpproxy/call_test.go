@@ -81,7 +81,7 @@ func TestEveryRefusalIsAResultWithItsReason(t *testing.T) {
 		s.nothingArrived()
 	}
 	for want, prepare := range map[string]func(*scene){
-		"paused":                 func(s *scene) { _, err := s.Gate.SetPaused(s.ctx, s.Ana.Who(), true); s.Must(err) },
+		"paused":                 func(s *scene) { _, err := s.Keeper.SetPaused(s.ctx, s.Ana.Who(), true); s.Must(err) },
 		"assent service install": func(s *scene) { s.server.Close() },
 		"Nobody could be asked":  func(*scene) {},
 	} {

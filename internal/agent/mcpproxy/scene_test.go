@@ -46,7 +46,7 @@ func newWorld(t *testing.T, rules ...policy.Rule) *world {
 	ctx, cancel := context.WithTimeout(t.Context(), 4*patience)
 	w := &world{t: t, ctx: ctx, events: make(chan api.Event, 1000)}
 	w.World = gatetest.New(t, storetest.SQLite(t), gate.Config{Queue: true, Policy: compiled})
-	handler := httpapi.New(w.Gate, "test", w.Log)
+	handler := httpapi.New(w.Core, "test", w.Log)
 	w.server = httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		if around := w.around.Load(); around != nil {
 			(*around)(out, r, handler)
@@ -55,7 +55,7 @@ func newWorld(t *testing.T, rules ...policy.Rule) *world {
 		}
 	}))
 	followed := background(func() {
-		_ = w.Gate.Follow(ctx, w.Agent.Token, 0, func(event api.Event) error { w.events <- event; return nil })
+		_ = w.Views.For(w.Agent.Token).Follow(ctx, 0, func(event api.Event) error { w.events <- event; return nil })
 	})
 	t.Cleanup(func() { cancel(); <-followed; w.server.Close() })
 	return w

@@ -125,15 +125,15 @@ func (r *Reconciler) startNotice(ctx context.Context, to *chat, n *notice) {
 		failure := classify(err)
 		return failure, func() {
 			before := n.MessageID
-			if n.settle(messageID, waiting, failure, r.clock.Now()); n.MessageID != before {
+			if n.apply(messageID, waiting, failure, r.clock.Now()); n.MessageID != before {
 				r.saveNotices(ctx)
 			}
 		}
 	})
 }
 
-// settle lets go of a message that has said its last, or can say no more.
-func (n *notice) settle(messageID int64, shown int, failure *Error, now time.Time) {
+// apply lets go of a message that has said its last, or can say no more.
+func (n *notice) apply(messageID int64, shown int, failure *Error, now time.Time) {
 	n.running = false
 	switch {
 	case failure == nil:

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/gate"
 )
 
 // cardState is what this process knows of a card, beyond what is stored.
@@ -41,7 +40,7 @@ func (c *cardState) due() bool { return c.stale || c.unrecorded != nil }
 
 func (c *cardState) owesDocument() bool { return c.lacksDetails && !c.hopeless }
 
-func (c *cardState) update(s gate.Subject) {
+func (c *cardState) update(s subject) {
 	if c.wanted != s.Card.Wanted && c.unrecorded == nil {
 		c.notBefore = time.Time{} // news does not wait out the backoff of what it replaces
 	}
@@ -86,7 +85,7 @@ func (c *cardState) plan() (step, rank, retry) {
 
 // look finds the cards that are out of date. It reads a request only when its card has changed.
 func (r *Reconciler) look(ctx context.Context) error {
-	stale, err := r.gate.StaleCards(ctx)
+	stale, err := r.store.Read(ctx).StaleCards()
 	for _, c := range r.cards {
 		c.stale = false
 	}
@@ -101,10 +100,10 @@ func (r *Reconciler) look(ctx context.Context) error {
 		if c.running || (c.wanted == stored.Wanted && c.sent == (stored.MessageID != 0)) {
 			continue
 		}
-		if subject, unread := r.gate.Subject(ctx, stored.ID); unread != nil {
+		if s, unread := r.readSubject(ctx, stored.ID); unread != nil {
 			c.stale, err = false, unread
 		} else {
-			c.update(subject)
+			c.update(s)
 		}
 	}
 	return err
@@ -144,7 +143,7 @@ func (r *Reconciler) startCard(ctx context.Context, to *chat, c *cardState, plan
 		r.startRecord(ctx, c, c.unrecorded)
 		return
 	}
-	subject, err := r.gate.Subject(ctx, c.id)
+	subject, err := r.readSubject(ctx, c.id)
 	if err == nil {
 		c.update(subject)
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/delivery"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/directory"
 )
 
 var errDown = errors.New("down")
@@ -69,7 +69,7 @@ func TestACardNeverSentIsDroppedWhenItsRequestEndsOrItMoves(t *testing.T) {
 		s.ask(ana, "moved")
 		s.setFault(nil)
 		s.deny(ended)
-		_, err := s.Gate.Fetch(t.Context(), gate.Who{TelegramID: ana}, approval.ChatRef{ID: ana}, true)
+		_, err := s.Gate.Fetch(t.Context(), directory.Caller{TelegramID: ana}, approval.ChatRef{ID: ana}, true)
 		s.Must(err)
 		s.expect(saying("moved"), "send@0! send@0")
 		s.pass(40)
@@ -84,7 +84,7 @@ func TestAnUnboundChatGetsNoNewCardButItsOldOneCloses(t *testing.T) {
 		s.fail(errDown, saying("unsent"))
 		unsent := s.ask(group, "unsent")
 		s.setFault(nil)
-		s.Must(s.Admin.RemoveChat(t.Context(), approval.ChatRef{ID: group}))
+		s.Must(s.Keeper.RemoveChat(t.Context(), directory.Operator(), approval.ChatRef{ID: group}))
 		s.deny(sent)
 		s.pass(5)
 		s.expect(always, "send@0 send@0! edit@0")
@@ -188,7 +188,7 @@ func TestARefusedDocumentIsNotTriedAgain(t *testing.T) {
 
 func TestABriefChatGetsNoDocument(t *testing.T) {
 	play(t, func(t *testing.T, s *scene) {
-		_, err := s.Admin.AddChat(t.Context(), approval.ChatRef{ID: group}, nil, true)
+		_, err := s.Keeper.AddChat(t.Context(), directory.Operator(), approval.ChatRef{ID: group}, nil, true)
 		s.Must(err)
 		s.ask(group, longCommand())
 		s.expect(always, "send@0")

@@ -8,17 +8,22 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/test/check"
 )
 
 // restartAsLeader replaces the gate and the reconciler, which then runs under the lead as a server's does.
 func (s *scene) restartAsLeader() {
 	s.stop()
 	s.Restart()
-	s.reconciler = delivery.New(s.Gate, s.Store, s, s.Log)
+	s.reconciler = delivery.New(s.Core, s.Store, s, s.Log)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { s.Gate.Lead(ctx, s.reconciler.Run) })
+	running.Go(func() { s.Node.Lead(ctx, s.reconciler.Run) })
 	s.stop = func() {
 		cancel()
 		running.Wait()
@@ -133,5 +138,37 @@ func TestAnEditThatLandsAfterItsCallTimedOutIsCorrected(t *testing.T) {
 		// The first edit may have landed at any time in the minute after the second.
 		s.expect(saying("denied"), "edit@0 edit@5 edit@60")
 		s.expectNothingStale()
+	})
+}
+
+func TestAFormerLeaderHasItsEditsCorrected(t *testing.T) {
+	play(t, func(t *testing.T, s *scene) {
+		s.restartAsLeader()
+		r := s.ask(ana, "ls")
+		release := s.stall(verb("edit"))
+		s.deny(r)
+
+		// Another node takes the lead, and closes the card, while this one's edit is under way.
+		s.Must(s.Store.Write(t.Context(), func(tx *store.Tx) error { return tx.SetLeader("another") }))
+		stale := check.Must(s.Store.Read(t.Context()).StaleCards())
+		s.Must(s.Gate.CardShown(t.Context(), stale[0], stale[0].MessageID))
+		release()
+		s.pass(5)
+		s.expect(verb("edit"), "edit@0")
+		s.stop()
+		s.expectNothingStale()
+
+		s.reconciler.HandOver(t.Context())
+		check.DeepEqual(t, len(check.Must(s.Store.Read(t.Context()).StaleCards())), 1)
+	})
+}
+
+func TestAnUnboundChatLearnsOnlyHowItsCardEnded(t *testing.T) {
+	play(t, func(t *testing.T, s *scene) {
+		r := s.ask(group, "ls")
+		s.Must(s.Keeper.RemoveChat(t.Context(), directory.Operator(), r.Chat))
+		check.Must(s.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "private", Who: s.Ana.Who()}))
+		s.expect(saying("Denied"), "edit@0")
+		s.expect(saying("private"), "")
 	})
 }

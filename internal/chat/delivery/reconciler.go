@@ -5,10 +5,11 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/clock"
 )
@@ -19,8 +20,8 @@ const (
 	// patience is how long a chat's next call waits for the one before. It keeps messages in order,
 	// without letting a stalled call hold up the rest.
 	patience = 2 * time.Second
-	// farewell is how long closing edits get at shutdown.
-	farewell = 2 * time.Second
+	// shutdownGrace is how long closing edits get at shutdown.
+	shutdownGrace = 2 * time.Second
 	// memory is how long a quiet chat or card is remembered. It outlasts every rate's span.
 	memory = 5 * time.Minute
 )
@@ -41,7 +42,7 @@ const (
 // Reconciler makes every call that writes to a chat, so that all of them share its budget. One
 // goroutine owns its state and starts the calls, each in a goroutine of its own.
 type Reconciler struct {
-	gate    *gate.Gate
+	*core.Core
 	store   *store.Store
 	channel Channel
 	clock   clock.Clock
@@ -49,6 +50,8 @@ type Reconciler struct {
 
 	posted   chan *queuedReply
 	finished chan func() // what a call's end changes in the state below
+
+	sending sync.Map // the ids of cards that were read for a call, and not yet recorded
 
 	chats     map[int64]*chat
 	cards     map[int64]*cardState
@@ -87,9 +90,9 @@ type candidate struct {
 }
 
 // New returns a Reconciler, which does nothing until Run.
-func New(g *gate.Gate, s *store.Store, channel Channel, log *slog.Logger) *Reconciler {
+func New(c *core.Core, s *store.Store, channel Channel, log *slog.Logger) *Reconciler {
 	return &Reconciler{
-		gate: g, store: s, channel: channel, clock: g.Clock(), log: log,
+		Core: c, store: s, channel: channel, clock: c.Clock, log: log,
 		posted: make(chan *queuedReply, maxPosted), finished: make(chan func()),
 		chats:     map[int64]*chat{},
 		overall:   window{limit: overallPerSecond, span: time.Second},
@@ -101,22 +104,26 @@ func New(g *gate.Gate, s *store.Store, channel Channel, log *slog.Logger) *Recon
 // It may be called again, and then trusts nothing that it knew of cards: another node may have led.
 func (r *Reconciler) Run(ctx context.Context) {
 	r.cards, r.backlog, r.leaving = map[int64]*cardState{}, backlog{}, false
+	r.takeOver(ctx)
+	var rechecking sync.WaitGroup
+	rechecking.Go(func() { r.recheckWhenDue(ctx) })
+	defer rechecking.Wait()
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	for ctx.Err() == nil {
-		changed := r.gate.CardsChanged()
+		changed := r.store.ChatWork.Next()
 		next := r.pass(work)
 		select {
 		case <-changed:
 		case <-r.clock.At(next):
 		case reply := <-r.posted:
 			r.admit(reply)
-		case settle := <-r.finished:
-			settle()
+		case apply := <-r.finished:
+			apply()
 		case <-ctx.Done():
 		}
 	}
-	defer time.AfterFunc(farewell, abandon).Stop()
+	defer time.AfterFunc(shutdownGrace, abandon).Stop()
 	r.leave(work)
 	r.dropReplies()
 }
@@ -127,7 +134,7 @@ func (r *Reconciler) leave(ctx context.Context) {
 	for _, c := range r.cards {
 		c.retry = retry{}
 	}
-	deadline := r.clock.Now().Add(farewell)
+	deadline := r.clock.Now().Add(shutdownGrace)
 	for ctx.Err() == nil {
 		next := r.pass(ctx)
 		if r.running == 0 && (r.blind || !next.Before(deadline)) {
@@ -135,8 +142,8 @@ func (r *Reconciler) leave(ctx context.Context) {
 		}
 		select {
 		case <-r.clock.At(next):
-		case settle := <-r.finished:
-			settle()
+		case apply := <-r.finished:
+			apply()
 		case <-ctx.Done():
 		}
 	}
@@ -188,8 +195,8 @@ func (r *Reconciler) collect() {
 		select {
 		case reply := <-r.posted:
 			r.admit(reply)
-		case settle := <-r.finished:
-			settle()
+		case apply := <-r.finished:
+			apply()
 		default:
 			return
 		}
@@ -221,46 +228,46 @@ func (r *Reconciler) forget(now time.Time) {
 }
 
 // spawn runs work in the background, and then the function that it returns in the owning goroutine.
-func (r *Reconciler) spawn(work func() (settle func())) {
+func (r *Reconciler) spawn(work func() (apply func())) {
 	r.running++
 	go func() {
-		settle := work()
+		apply := work()
 		r.finished <- func() {
 			r.running--
-			settle()
+			apply()
 		}
 	}()
 }
 
 // call is callAside for a call that the chat's next one waits for, which keeps messages in order.
-func (r *Reconciler) call(to *chat, work func() (failure *Error, settle func())) {
+func (r *Reconciler) call(to *chat, work func() (failure *Error, apply func())) {
 	to.calls++
 	to.busyUntil = r.clock.Now().Add(patience)
 	turn := to.calls
 	r.callAside(to, func() (*Error, func()) {
-		failure, settle := work()
+		failure, apply := work()
 		return failure, func() {
 			if to.calls == turn {
 				to.busyUntil = time.Time{}
 			}
-			settle()
+			apply()
 		}
 	})
 }
 
 // callAside spends a chat's budget on one call to it. Work returns how the call failed, if it did.
-func (r *Reconciler) callAside(to *chat, work func() (failure *Error, settle func())) {
+func (r *Reconciler) callAside(to *chat, work func() (failure *Error, apply func())) {
 	now := r.clock.Now()
 	to.spend(now)
 	r.overall.record(now)
 	r.spawn(func() func() {
-		failure, settle := work()
+		failure, apply := work()
 		return func() {
 			if failure != nil && failure.Kind == RetryAfter {
 				to.heldUntil = latest(to.heldUntil, r.clock.Now().Add(max(failure.Wait, time.Second)))
 				r.log.Warn("told to slow down", "chat", to.id, "wait", failure.Wait)
 			}
-			settle()
+			apply()
 		}
 	})
 }
@@ -269,11 +276,11 @@ func (r *Reconciler) callAside(to *chat, work func() (failure *Error, settle fun
 func (r *Reconciler) learn(ctx context.Context, chatID int64, failure *Error) error {
 	switch {
 	case failure == nil:
-		return r.gate.SetChatProblem(ctx, chatID, "")
+		return r.Keeper.SetChatProblem(ctx, chatID, "")
 	case failure.Kind == ChatClosed:
-		return r.gate.SetChatProblem(ctx, chatID, failure.Why)
+		return r.Keeper.SetChatProblem(ctx, chatID, failure.Why)
 	case failure.Kind == Migrated:
-		return r.gate.MigrateChat(ctx, chatID, failure.MovedTo)
+		return r.Gate.MigrateChat(ctx, chatID, failure.MovedTo)
 	}
 	return nil
 }

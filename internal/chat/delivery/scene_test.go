@@ -67,7 +67,7 @@ func play(t *testing.T, test func(*testing.T, *scene)) {
 }
 
 func (s *scene) start() {
-	s.reconciler = delivery.New(s.Gate, s.Store, s, s.Log)
+	s.reconciler = delivery.New(s.Core, s.Store, s, s.Log)
 	s.run()
 }
 
@@ -217,7 +217,7 @@ func (s *scene) expect(match func(call) bool, want string) {
 
 func (s *scene) expectNothingStale() {
 	s.t.Helper()
-	stale, err := s.Gate.StaleCards(s.t.Context())
+	stale, err := s.Store.Read(s.t.Context()).StaleCards()
 	if err != nil || len(stale) > 0 {
 		s.t.Errorf("out of date: %+v, %v", stale, err)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/store"
 )
 
 // furthestTime is how far ahead a card may mark a time for the reader's app to word. Telegram refuses
@@ -22,10 +22,13 @@ func (r *Reconciler) startRecord(ctx context.Context, c *cardState, record func(
 }
 
 // record runs in the background, and returns what ends the card's turn. A nil write does nothing.
-func (r *Reconciler) record(ctx context.Context, c *cardState, write func(context.Context) error) (settle func()) {
+func (r *Reconciler) record(ctx context.Context, c *cardState, write func(context.Context) error) (apply func()) {
 	var err error
 	if write != nil {
 		err = write(ctx)
+		if err == nil {
+			r.sending.Delete(c.id)
+		}
 	}
 	return func() {
 		c.running, c.unrecorded = false, nil
@@ -39,17 +42,17 @@ func (r *Reconciler) record(ctx context.Context, c *cardState, write func(contex
 }
 
 // drop ends a card that was never sent, and now must not be.
-func (r *Reconciler) drop(s gate.Subject) func(context.Context) error {
+func (r *Reconciler) drop(s subject) func(context.Context) error {
 	return func(ctx context.Context) error {
 		if !s.Request.Pending() || s.Card.Moved {
-			return r.gate.CardShown(ctx, s.Card, 0)
+			return r.Gate.CardShown(ctx, s.Card, 0)
 		}
-		return r.gate.CardFailed(ctx, s.Card.ID, fmt.Sprintf("Chat %s was unbound, or limited to other projects, "+
+		return r.Gate.CardFailed(ctx, s.Card.ID, fmt.Sprintf("Chat %s was unbound, or limited to other projects, "+
 			"before its card was sent. See `assent chats list`, and send /bind there to bind it again.", s.Card.Chat))
 	}
 }
 
-func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s gate.Subject) {
+func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s subject) {
 	c.running = true
 	shown := s.Card
 	if c.owesDocument() {
@@ -72,9 +75,9 @@ func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s ga
 		if failure == nil && unanswered {
 			write = r.withRecheck(c.id, write)
 		}
-		settle := r.record(ctx, c, write)
+		apply := r.record(ctx, c, write)
 		return failure, func() {
-			settle()
+			apply()
 			if failure == nil {
 				c.shown, c.closed = s.Card.Wanted, !s.Request.Pending()
 				c.unanswered = false
@@ -90,14 +93,15 @@ func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s ga
 // is out of date, so a crash leaves the rechecks to the next leader.
 func (r *Reconciler) withRecheck(cardID int64, write func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
-		if err := r.gate.RecheckCard(ctx, cardID); err != nil {
+		err := r.store.Write(ctx, func(tx *store.Tx) error { return scheduleRechecks(tx, []int64{cardID}) })
+		if err != nil {
 			return err
 		}
 		return write(ctx)
 	}
 }
 
-func (r *Reconciler) show(ctx context.Context, s gate.Subject) (messageID int64, err error) {
+func (r *Reconciler) show(ctx context.Context, s subject) (messageID int64, err error) {
 	now := r.clock.Now()
 	message := card.Render(s.Card, s.Request, s.Directory, now)
 	message.Spans = slices.DeleteFunc(message.Spans, func(span card.Span) bool {
@@ -119,25 +123,25 @@ func (r *Reconciler) afterShow(shown approval.Card, messageID int64, failure *Er
 			return err
 		}
 		if failure == nil {
-			return r.gate.CardShown(ctx, shown, messageID)
+			return r.Gate.CardShown(ctx, shown, messageID)
 		}
 		// A migration has just given the request a new card, in place of this one.
-		if now, err := r.gate.Subject(ctx, shown.ID); err != nil || (now.Card.Moved && now.Card.MessageID == 0) {
+		if now, err := r.readSubject(ctx, shown.ID); err != nil || (now.Card.Moved && now.Card.MessageID == 0) {
 			return err
 		}
 		r.log.WarnContext(ctx, "gave up a card", "request", shown.RequestID, "chat", shown.Chat.String(), "error", failure)
-		return r.gate.CardFailed(ctx, shown.ID, failure.Why)
+		return r.Gate.CardFailed(ctx, shown.ID, failure.Why)
 	}
 }
 
 // startDocument leaves it to the card's own call to find out whether the whole chat is lost.
-func (r *Reconciler) startDocument(ctx context.Context, to *chat, c *cardState, s gate.Subject) {
+func (r *Reconciler) startDocument(ctx context.Context, to *chat, c *cardState, s subject) {
 	c.running = true
 	r.call(to, func() (*Error, func()) {
 		messageID, err := r.channel.SendDocument(ctx, s.Card.Chat, s.Request, s.Card.MessageID)
 		failure := classify(err)
 		if failure == nil {
-			return nil, r.record(ctx, c, func(ctx context.Context) error { return r.gate.DocumentShown(ctx, s.Card.ID, messageID) })
+			return nil, r.record(ctx, c, func(ctx context.Context) error { return r.recordDocument(ctx, s.Card.ID, messageID) })
 		}
 		return failure, func() {
 			c.running = false

@@ -7,13 +7,14 @@ package telegram
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/delivery"
-	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/internal/util/health"
@@ -23,11 +24,10 @@ import (
 type Bot struct {
 	config Config
 	client *client
-	gate   *gate.Gate
-	admin  *directory.Admin
-	store  *store.Store
-	clock  clock.Clock
-	log    *slog.Logger
+	*core.Core
+	store *store.Store
+	clock clock.Clock
+	log   *slog.Logger
 
 	delivery *delivery.Reconciler
 	status   *statusKeeper
@@ -36,8 +36,8 @@ type Bot struct {
 }
 
 // New checks the settings, and does not use the network.
-func New(config Config, g *gate.Gate, a *directory.Admin, s *store.Store, log *slog.Logger) (*Bot, error) {
-	status := &statusKeeper{store: s, account: s.Health(), clock: g.Clock(), log: log}
+func New(config Config, parts *core.Core, s *store.Store, log *slog.Logger) (*Bot, error) {
+	status := &statusKeeper{store: s, account: s.Health(), clock: s.Clock(), log: log}
 	c, err := newClient(config, func(ctx context.Context, method string, failure *callError) {
 		if failure != nil && config.Failed != nil {
 			config.Failed(method, failure.code)
@@ -50,8 +50,8 @@ func New(config Config, g *gate.Gate, a *directory.Admin, s *store.Store, log *s
 		return nil, err
 	}
 	return &Bot{
-		config: config, client: c, gate: g, admin: a, store: s, clock: g.Clock(), log: log,
-		delivery: delivery.New(g, s, c, log), status: status, toasts: make(chan toast, maxToasts),
+		config: config, client: c, Core: parts, store: s, clock: s.Clock(), log: log,
+		delivery: delivery.New(parts, s, c, log), status: status, toasts: make(chan toast, maxToasts),
 	}, nil
 }
 
@@ -122,4 +122,15 @@ func (b *Bot) sleepUntil(ctx context.Context, at time.Time) bool {
 	case <-ctx.Done():
 		return false
 	}
+}
+
+// HandOver is for after Run, with a context that outlasts the lead.
+func (b *Bot) HandOver(ctx context.Context) { b.delivery.HandOver(ctx) }
+
+func (b *Bot) cardAt(ctx context.Context, chatID, messageID int64) (approval.Card, bool, error) {
+	found, err := b.store.Read(ctx).CardAt(chatID, messageID)
+	if errors.Is(err, store.ErrNotFound) {
+		return found, false, nil
+	}
+	return found, err == nil, err
 }

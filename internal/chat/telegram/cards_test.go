@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate/gatetest"
 )
 
@@ -91,7 +92,7 @@ func TestWhileTheDocumentFailsOnlyDenyWorks(t *testing.T) {
 func TestWithNoBoundChatTelegramIsNotCalled(t *testing.T) {
 	s := running(t)
 	for _, chat := range s.directory().Chats {
-		s.Must(s.Admin.RemoveChat(s.ctx, chat.ChatRef))
+		s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), chat.ChatRef))
 	}
 	s.expectStatus(s.Submit(s.Agent, gatetest.Shell("ls")), api.StatusUndeliverable)
 	s.expectSaid(s.anaChat, 0)

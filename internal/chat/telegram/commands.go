@@ -10,7 +10,6 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/gate"
 )
 
 // command is something that an enrolled person can ask for. A refusal from run is said to them.
@@ -90,7 +89,7 @@ func (m message) start(context.Context) error {
 
 // pair is open to strangers: the code is what authorises it.
 func (m message) pair(ctx context.Context) error {
-	person, err := m.admin.Pair(m.pairing(ctx), m.sender(), m.args)
+	person, err := m.Keeper.Pair(m.pairing(ctx), m.sender(), m.args, m.raw.Chat.Title)
 	if err != nil {
 		return err
 	}
@@ -104,7 +103,7 @@ func (m message) pair(ctx context.Context) error {
 }
 
 func (m message) bind(ctx context.Context) error {
-	chat, err := m.admin.Bind(m.binding(ctx), m.sender())
+	chat, err := m.Keeper.Bind(m.binding(ctx), m.sender(), m.raw.Chat.Title)
 	if err == nil {
 		m.answer(describeBinding(new(card.Text), chat).Plain(" /pending shows what waits already."))
 	}
@@ -112,7 +111,7 @@ func (m message) bind(ctx context.Context) error {
 }
 
 func (m message) unbind(ctx context.Context) error {
-	err := m.admin.Unbind(m.unbinding(ctx), m.sender())
+	err := m.Keeper.Unbind(m.unbinding(ctx), m.sender())
 	switch {
 	case approval.CodeOf(err) == api.CodeNotFound:
 		m.say(notBound)
@@ -157,7 +156,7 @@ func (m message) resume(ctx context.Context) error {
 }
 
 func (m message) setPaused(ctx context.Context, paused bool) error {
-	state, err := m.gate.SetPaused(m.pausing(ctx, paused), m.who, paused)
+	state, err := m.Keeper.SetPaused(m.pausing(ctx, paused), m.who, paused)
 	if err == nil {
 		m.answer(describePause(new(card.Text), state))
 	}
@@ -179,14 +178,14 @@ func (m message) status(ctx context.Context) error {
 	binding := m.dir.Binding(m.chat)
 	describeBinding(text.Plain("\n"), binding)
 	if binding.Bound {
-		count, err := m.countPending(ctx)
+		count, err := m.Views.InChat(m.chat, m.dir).CountPending(ctx)
 		if err != nil {
 			return err
 		}
 		text.Plain(fmt.Sprintf("\nPending here: %d", count))
 	}
 	if binding.Bound && !binding.Brief {
-		describeStops(text, gate.StopsShownIn(m.chat, m.dir))
+		describeStops(text, m.dir.StopsShownIn(m.chat))
 		if err := m.describeConversation(ctx, text); err != nil {
 			return err
 		}

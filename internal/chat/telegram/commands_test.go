@@ -16,7 +16,7 @@ import (
 
 func (s *scene) pairingCode(name string) string {
 	s.t.Helper()
-	code, err := s.Admin.StartPairing(s.ctx, name)
+	code, err := s.Keeper.StartPairing(s.ctx, directory.Operator(), name)
 	s.Must(err)
 	return code
 }
@@ -89,7 +89,7 @@ func TestDenyAsAReplyCarriesItsReasonToTheAgent(t *testing.T) {
 	s.command(s.group, s.ana, "/deny 😬 too risky\nask Ben", "Denied", tt.ReplyTo(card.ID))
 	s.closed(card, "denied by @ana via telegram", "too risky")
 	s.command(s.group, s.ana, "/deny again", "Already decided", tt.ReplyTo(card.ID))
-	if denied := s.Gate.Wire(s.Request(r.ID)); denied.Comment != "😬 too risky\nask Ben" || !strings.Contains(denied.Message, "too risky") {
+	if denied := s.Wire(s.Request(r.ID)); denied.Comment != "😬 too risky\nask Ben" || !strings.Contains(denied.Message, "too risky") {
 		t.Errorf("the agent gets %q and %q", denied.Comment, denied.Message)
 	}
 	if strings.Contains(s.Logged(), "risky") {
@@ -101,8 +101,8 @@ func TestPendingWithNoneAndWithTen(t *testing.T) {
 	s := running(t)
 	s.command(s.group, s.ana, "/pending", "No approvals pending")
 	s.command(s.group, s.ana, "/pending everything", "/pending all")
-	s.Must(s.Admin.RemoveChat(s.ctx, approval.ChatRef{ID: groupID}))
-	s.Must(s.Admin.RemoveChat(s.ctx, approval.ChatRef{ID: gatetest.BenID}))
+	s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}))
+	s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), approval.ChatRef{ID: gatetest.BenID}))
 	for i := range 10 {
 		s.Clock.Advance(thinking)
 		s.cardOf(s.anaChat, s.Submit(s.Agent, gatetest.Shell(fmt.Sprint("job-", i))))
@@ -172,7 +172,7 @@ func TestGrantsSurviveARestartAndAreRevokedFromTheirList(t *testing.T) {
 	s.tap(s.ben, list, "Revoke 1", "Grant revoked")
 	s.closed(list, "No standing approvals")
 	s.tap(s.ben, list, "Revoke 1", "Already revoked or expired")
-	if grants, _ := s.Gate.Grants(s.ctx); len(grants) > 0 {
+	if grants, _ := s.Views.For(gatetest.AnyPerson).Grants(s.ctx); len(grants) > 0 {
 		t.Errorf("grants: %v", grants)
 	}
 }
@@ -182,7 +182,7 @@ func TestAChatSeesAndRevokesOnlyTheGrantsOfItsScope(t *testing.T) {
 	s.grant("payroll", "cat salaries")
 	s.grant("shop", "ls /tmp")
 	wide := s.command(s.group, s.ana, "/grants", "cat salaries")
-	grants, err := s.Gate.Grants(s.ctx)
+	grants, err := s.Views.For(gatetest.AnyPerson).Grants(s.ctx)
 	s.Must(err)
 	payroll := grants[slices.IndexFunc(grants, func(g approval.Grant) bool { return g.Project == "payroll" })]
 
@@ -191,7 +191,7 @@ func TestAChatSeesAndRevokesOnlyTheGrantsOfItsScope(t *testing.T) {
 	s.see(s.group, func(m tt.Message) bool {
 		return m.ID == wide.ID && m.Edits > 0 && !strings.Contains(m.Text, "salaries")
 	})
-	_, err = s.Admin.AddChat(s.ctx, approval.ChatRef{ID: groupID}, nil, true)
+	_, err = s.Keeper.AddChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}, nil, true)
 	s.Must(err)
 	s.command(s.group, s.ana, "/grants", "shown no grants")
 	s.command(s.group, s.ana, "/unbind", "Unbound")

@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/chat/turn"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate/gatetest"
 )
 
@@ -172,7 +173,7 @@ func TestAStagedCardFollowsTheReply(t *testing.T) {
 		t.Errorf("the list is %+v", list)
 	}
 	s.command(s.tg.Chat(otherID), s.ana, "/tasks", "No tasks")
-	_, err = s.Admin.AddChat(s.ctx, approval.ChatRef{ID: groupID}, nil, true)
+	_, err = s.Keeper.AddChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}, nil, true)
 	s.Must(err)
 	s.command(s.group, s.ana, "/tasks", "is brief")
 	s.command(s.tg.NewForum(forumID, "Forum"), s.ana, "/tasks", "not bound")

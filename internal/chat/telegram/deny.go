@@ -19,7 +19,7 @@ func (m message) denialOfAnswered(ctx context.Context) (gate.Ballot, error) {
 	}
 	ballot := gate.Ballot{RequestID: m.requestNamedBy(answered), Decision: api.Deny, Comment: m.args, Who: m.who}
 	ballot.Tap = &gate.Tap{Chat: m.chat, MessageID: answered.MessageId, IsCard: ballot.RequestID != ""}
-	recorded, found, err := m.gate.CardAt(ctx, m.chat.ID, answered.MessageId)
+	recorded, found, err := m.cardAt(ctx, m.chat.ID, answered.MessageId)
 	if found {
 		ballot.RequestID = recorded.RequestID
 	}
@@ -39,7 +39,7 @@ func (m message) deny(ctx context.Context) error {
 }
 
 func (m message) cast(ctx context.Context, denial gate.Ballot) error {
-	if _, err := m.gate.Decide(m.once(ctx), denial); err != nil {
+	if _, err := m.Gate.Decide(m.once(ctx), denial); err != nil {
 		return m.turnAway(err)
 	}
 	m.confirmDenial()
@@ -65,7 +65,7 @@ func (m message) denyUnenrolled(ctx context.Context, command string) (bool, erro
 		return false, err
 	}
 	ballot.Stop = command == "stop"
-	if _, err := m.gate.Decide(m.once(ctx), ballot); err != nil {
+	if _, err := m.Gate.Decide(m.once(ctx), ballot); err != nil {
 		return false, err
 	}
 	m.confirmDenial()
@@ -91,7 +91,7 @@ func (m message) stop(ctx context.Context) error {
 	if ballot.RequestID == "" {
 		return m.stopTurn(ctx)
 	}
-	r, err := m.gate.Request(ctx, ballot.RequestID)
+	r, err := m.Gate.Request(ctx, ballot.RequestID)
 	if approval.CodeOf(err) != "" {
 		return m.cast(ctx, ballot) // which records the refusal
 	} else if err != nil {
@@ -113,7 +113,7 @@ func (m message) stop(ctx context.Context) error {
 func (m message) stopSession(ctx context.Context, denial gate.Ballot, r *approval.Request) error {
 	stop := denial
 	stop.Stop = true
-	_, err := m.gate.Decide(m.stopping(ctx, r), stop)
+	_, err := m.Gate.Decide(m.stopping(ctx, r), stop)
 	switch code := approval.CodeOf(err); {
 	case code == approval.CodeRepeated: // If a later /resume has come first, the denial still stands.
 		return m.cast(ctx, denial)

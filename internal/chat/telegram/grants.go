@@ -3,6 +3,7 @@ package telegram
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/chat/delivery"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/store"
 )
 
 const revokePrefix = "grant:r:"
@@ -24,10 +26,6 @@ const (
 	listedCwd     = 60
 )
 
-func showsGrant(binding approval.Chat, grant approval.Grant) bool {
-	return !binding.Brief && binding.Covers(grant.Project)
-}
-
 func (m message) grants(ctx context.Context) error {
 	list, err := m.grantList(ctx, m.chat)
 	if err == nil {
@@ -38,16 +36,15 @@ func (m message) grants(ctx context.Context) error {
 
 // grantList shows the newest grants that a chat may see, each with a button that revokes it.
 func (b *Bot) grantList(ctx context.Context, chat approval.ChatRef) (card.Message, error) {
-	dir, err := b.gate.Directory(ctx)
+	dir, err := b.store.Directory(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
-	grants, err := b.gate.Grants(ctx)
+	grants, err := b.Views.InChat(chat, dir).Grants(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
 	binding, text := dir.Binding(chat), new(card.Text)
-	grants = slices.DeleteFunc(grants, func(grant approval.Grant) bool { return !showsGrant(binding, grant) })
 	switch {
 	case !binding.Bound:
 		return messageOf(text.Plain(notBound)), nil
@@ -117,35 +114,15 @@ func (p press) revoke(ctx context.Context, grantID string) error {
 		p.toast(p.id, toastStranger)
 		return nil
 	}
-	grants, err := p.gate.Grants(ctx)
+	answer, err := p.revokeIfShown(ctx, dir, grantID)
 	if err != nil {
 		return err
-	}
-	answer := toastGrantIsGone
-	if i := slices.IndexFunc(grants, func(grant approval.Grant) bool { return grant.ID == grantID }); i >= 0 {
-		if answer, err = p.revokeFrom(ctx, dir.Binding(p.chat), grants[i]); err != nil {
-			return err
-		}
 	}
 	p.toast(p.id, answer)
 	if slices.Contains(p.ownButtons(p.message), p.data) {
 		p.delivery.Post(delivery.Reply{ChatID: p.chat.ID, Call: p.updateGrantList})
 	}
 	return nil
-}
-
-func (p press) revokeFrom(ctx context.Context, binding approval.Chat, grant approval.Grant) (answer string, err error) {
-	if !showsGrant(binding, grant) {
-		return toastWrongChat, nil
-	}
-	_, err = p.gate.RevokeGrant(p.once(ctx), p.who, grant.ID)
-	switch approval.CodeOf(err) {
-	case api.CodeNotFound:
-		return toastGrantIsGone, nil
-	case approval.CodeNotEnrolled:
-		return toastStranger, nil
-	}
-	return toastRevoked, err
 }
 
 // updateGrantList reads the grants when its turn comes, so that a late edit cannot bring one back.
@@ -155,4 +132,24 @@ func (p press) updateGrantList(ctx context.Context) error {
 		return err
 	}
 	return p.client.Edit(ctx, p.chat.ID, p.messageID, list)
+}
+
+func (p press) revokeIfShown(ctx context.Context, dir *approval.Directory, grantID string) (answer string, err error) {
+	grant, err := p.store.Read(ctx).Grant(grantID)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return toastGrantIsGone, nil
+	case err != nil:
+		return "", err
+	case !dir.Binding(p.chat).ShowsWhole(grant.Project):
+		return toastWrongChat, nil
+	}
+	_, err = p.Keeper.RevokeGrant(p.once(ctx), p.who, grant.ID)
+	switch approval.CodeOf(err) {
+	case api.CodeNotFound:
+		return toastGrantIsGone, nil
+	case approval.CodeNotEnrolled:
+		return toastStranger, nil
+	}
+	return toastRevoked, err
 }

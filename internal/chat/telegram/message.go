@@ -11,7 +11,6 @@ import (
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/chat/delivery"
 	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/gate"
 )
 
 // serviceAccount is Telegram's own, which also forwards a linked channel's posts.
@@ -21,7 +20,7 @@ const serviceAccount = 777000
 type message struct {
 	event
 	raw      *gotgbot.Message
-	who      gate.Who
+	who      directory.Caller
 	stranger bool
 	dir      *approval.Directory // as of before the message's own effect
 	chat     approval.ChatRef    // what the message is about
@@ -31,9 +30,9 @@ type message struct {
 func (e event) said(ctx context.Context, raw *gotgbot.Message) error {
 	switch {
 	case raw.MigrateToChatId != 0:
-		return e.gate.MigrateChat(ctx, raw.Chat.Id, raw.MigrateToChatId)
+		return e.Gate.MigrateChat(ctx, raw.Chat.Id, raw.MigrateToChatId)
 	case raw.MigrateFromChatId != 0:
-		return e.gate.MigrateChat(ctx, raw.MigrateFromChatId, raw.Chat.Id)
+		return e.Gate.MigrateChat(ctx, raw.MigrateFromChatId, raw.Chat.Id)
 	}
 	m := message{event: e, raw: raw, chat: subjectOf(placeOf(raw)), stranger: true}
 	name, args, addressed := parseCommand(raw, e.username)
@@ -45,7 +44,7 @@ func (e event) said(ctx context.Context, raw *gotgbot.Message) error {
 		return nil // not meant for this bot
 	case raw.SenderChat != nil:
 		m.say("I cannot tell who wrote that, because it was sent in the name of a group or channel. Send it as yourself.")
-		m.who = gate.Who{TelegramID: raw.SenderChat.Id, Surface: approval.SurfaceTelegram} // a chat's id is nobody's
+		m.who = directory.Caller{TelegramID: raw.SenderChat.Id, Surface: approval.SurfaceTelegram} // a chat's id is nobody's
 		_, err := m.denyUnenrolled(ctx, name)
 		return err
 	case raw.From == nil || raw.From.IsBot || raw.From.Id == serviceAccount:
@@ -109,8 +108,10 @@ func parseCommand(m *gotgbot.Message, username string) (name, args string, addre
 	return "", "", false
 }
 
-func (m message) sender() directory.Sender {
-	return directory.Sender{TelegramID: m.who.TelegramID, Label: m.who.Label, Chat: m.chat, ChatTitle: m.raw.Chat.Title}
+func (m message) sender() directory.Caller {
+	who := m.who
+	who.Chat = m.chat
+	return who
 }
 
 // say answers with the gate's own sentences.

@@ -7,6 +7,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 )
 
@@ -20,9 +21,9 @@ func TestAnOldCommandUndoesNothingThatCameAfterIt(t *testing.T) {
 			s.Restart()
 			_, err := s.Gate.Decide(s.ctx, gate.Ballot{RequestID: s.inSession("night", "ls").ID, Decision: api.Deny, Stop: true, Who: s.Ana.Who()})
 			s.Must(err)
-			_, err = s.Gate.SetPaused(s.ctx, s.Ana.Who(), true)
+			_, err = s.Keeper.SetPaused(s.ctx, s.Ana.Who(), true)
 			s.Must(err)
-			s.Must(s.Admin.RemoveChat(s.ctx, group))
+			s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), group))
 			s.start()
 			for _, said := range old {
 				s.answer(said, want)

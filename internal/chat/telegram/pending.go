@@ -20,7 +20,7 @@ func (m message) pending(ctx context.Context) error {
 		m.say(notBound)
 		return nil
 	}
-	fetched, err := m.gate.Fetch(m.once(ctx), m.who, m.chat, all)
+	fetched, err := m.Gate.Fetch(m.once(ctx), m.who, m.chat, all)
 	if err != nil {
 		return err
 	}
@@ -47,24 +47,4 @@ func (m message) pending(ctx context.Context) error {
 		m.say("No approvals pending")
 	}
 	return nil
-}
-
-// countPending counts only what this chat may know of.
-func (m message) countPending(ctx context.Context) (int, error) {
-	read := m.store.Read(ctx)
-	ids, err := read.PendingIDs()
-	if err != nil {
-		return 0, err
-	}
-	count := 0
-	for _, id := range ids {
-		r, err := read.Request(id)
-		if err != nil {
-			return 0, err
-		}
-		if _, routed := r.RouteTo(m.chat, m.dir); routed {
-			count++
-		}
-	}
-	return count, nil
 }

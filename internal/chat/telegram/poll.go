@@ -131,7 +131,7 @@ func (p *poller) take(ctx context.Context, updates []json.RawMessage) error {
 		p.offset = header.ID + 1 // Not the highest so far: after a quiet week, ids can start lower.
 	}
 	if p.clock.Now().Sub(status.PolledAt) > tapLife {
-		return p.gate.AskToTapAgain(ctx)
+		return p.Gate.AskToTapAgain(ctx)
 	}
 	return nil
 }

@@ -68,7 +68,7 @@ func TestWrongSettingsAreNamedAndNeverEchoed(t *testing.T) {
 		{token, good + "?x=", "telegram.api_url"},
 		{token, "https://", "telegram.api_url"},
 	} {
-		_, err := telegram.New(telegram.Config{Token: test.token, APIURL: test.address}, s.Gate, s.Admin, s.Store, s.Log)
+		_, err := telegram.New(telegram.Config{Token: test.token, APIURL: test.address}, s.Core, s.Store, s.Log)
 		if err == nil || !strings.Contains(err.Error(), test.names) || strings.Contains(err.Error(), secret) {
 			t.Errorf("%q at %q: %v", test.token, test.address, err)
 		}

@@ -68,7 +68,7 @@ func (p *poller) register(ctx context.Context) bool {
 // drain handles what Receive has stored, until ctx ends.
 func (p *poller) drain(ctx context.Context) {
 	for ctx.Err() == nil {
-		changed, next := p.gate.CardsChanged(), p.clock.Now().Add(pushedLook)
+		changed, next := p.store.ChatWork.Next(), p.clock.Now().Add(pushedLook)
 		more, err := p.takeStored(ctx)
 		if err != nil {
 			p.backOff(ctx, storeProblem(err), 0)
@@ -113,7 +113,7 @@ func (p *poller) takeStored(ctx context.Context) (found bool, err error) {
 		p.status.update(ctx, func(s *Status) { s.ReceivedAt = p.clock.Now() })
 	}
 	if p.clock.Now().Sub(status.PolledAt) > tapLife {
-		err = p.gate.AskToTapAgain(ctx)
+		err = p.Gate.AskToTapAgain(ctx)
 	}
 	return len(waiting) > 0, err
 }

@@ -36,15 +36,15 @@ func (s *scene) relayConfig() telegram.Config {
 }
 
 func (s *scene) postedTo(node *gatetest.World) pushed {
-	bot, err := telegram.New(s.relayConfig(), node.Gate, node.Admin, node.Store, node.Log)
+	bot, err := telegram.New(s.relayConfig(), node.Core, node.Store, node.Log)
 	s.Must(err)
-	return pushed{s, httpapi.New(node.Gate, "", node.Log, httpapi.WithUpdates(updateSecret, bot.Receive))}
+	return pushed{s, httpapi.New(node.Core, "", node.Log, httpapi.WithUpdates(updateSecret, bot.Receive))}
 }
 
 func onTwoNodes(t *testing.T) pushed {
 	t.Parallel()
 	w := gatetest.New(t, storetest.Postgres(t), patientCallers())
-	return setUp(t, w, tt.Options{}).postedTo(w.Node())
+	return setUp(t, w, tt.Options{}).postedTo(w.AnotherNode())
 }
 
 func relayed(t *testing.T) pushed {

@@ -95,7 +95,7 @@ func (s *scene) config() telegram.Config {
 
 func (s *scene) launch(config telegram.Config) {
 	s.t.Helper()
-	bot, err := telegram.New(config, s.Gate, s.Admin, s.Store, s.Log)
+	bot, err := telegram.New(config, s.Core, s.Store, s.Log)
 	s.Must(err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var done sync.WaitGroup
@@ -170,7 +170,7 @@ func (s *scene) cardOf(chat *tt.Chat, r *approval.Request) tt.Message {
 func (s *scene) await(requestID string, match func(api.Event) bool) {
 	s.t.Helper()
 	found := fmt.Errorf("found")
-	err := s.Gate.Follow(s.ctx, s.Ana.Token, 0, func(e api.Event) error {
+	err := s.Views.For(s.Ana.Token).Follow(s.ctx, 0, func(e api.Event) error {
 		if e.RequestID == requestID && match(e) {
 			return found
 		}
@@ -276,7 +276,7 @@ func (s *scene) claim(r *approval.Request, command string) bool {
 
 func (s *scene) directory() *approval.Directory {
 	s.t.Helper()
-	dir, err := s.Gate.Directory(s.ctx)
+	dir, err := s.Store.Directory(s.ctx)
 	s.Must(err)
 	return dir
 }

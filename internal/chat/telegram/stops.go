@@ -8,7 +8,6 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -31,7 +30,7 @@ func resumeCommand(agent, session string) string {
 // first, so that an agent cannot take another's command by how it names its session.
 func (m message) stopsNamed(dir *approval.Directory) []api.StoppedSession {
 	var byFullName, bySession []api.StoppedSession
-	for _, stop := range gate.StopsShownIn(m.chat, dir) {
+	for _, stop := range dir.StopsShownIn(m.chat) {
 		shown := shownName(stop.Session)
 		switch m.args {
 		case fullName(stop.Agent, stop.Session), fullName(stop.Agent, shown):
@@ -66,7 +65,7 @@ func (m message) resumeSession(ctx context.Context) error {
 	var err error
 	if len(named) == 1 {
 		stop := named[0]
-		err = m.gate.ResumeInChat(m.resuming(ctx, fullName(stop.Agent, stop.Session)), m.who, m.chat, stop.Agent, stop.Session)
+		err = m.Keeper.ResumeSession(m.resuming(ctx, fullName(stop.Agent, stop.Session)), m.sender(), stop.Agent, stop.Session)
 	} else {
 		err = m.resumeUnknown(ctx, binding)
 	}
@@ -90,7 +89,7 @@ func (m message) resumeUnknown(ctx context.Context, binding approval.Chat) error
 	if len(binding.Projects) > 0 {
 		overruled = "" // no session has an empty name
 	}
-	return m.gate.ResumeInChat(m.resuming(ctx, overruled), m.who, m.chat, "", m.args)
+	return m.Keeper.ResumeSession(m.resuming(ctx, overruled), m.sender(), "", m.args)
 }
 
 func describeStops(text *card.Text, stops []api.StoppedSession) {

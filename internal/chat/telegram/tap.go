@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 )
 
@@ -17,7 +18,7 @@ import (
 type press struct {
 	event
 	id, data  string
-	who       gate.Who
+	who       directory.Caller
 	chat      approval.ChatRef // zero if the message is in no chat that the bot knows
 	messageID int64
 	message   *gotgbot.Message // nil if Telegram did not pass it on
@@ -40,7 +41,7 @@ func (e event) tapped(ctx context.Context, query *gotgbot.CallbackQuery) error {
 	if sessionID, ok := parseSessionButton(p.data); ok && p.config.Agent != nil {
 		return p.switchSession(ctx, sessionID)
 	}
-	if err := e.gate.RefuseButton(e.once(ctx), p.who, p.chat); err != nil {
+	if err := e.Gate.RefuseButton(e.once(ctx), p.who, p.chat); err != nil {
 		return err
 	}
 	p.toast(p.id, toastInvalid)
@@ -49,13 +50,13 @@ func (e event) tapped(ctx context.Context, query *gotgbot.CallbackQuery) error {
 
 func (p press) decide(ctx context.Context, requestID string, decision api.Decision) error {
 	tap := gate.Tap{Chat: p.chat, MessageID: p.messageID, IsCard: p.requestNamedBy(p.message) == requestID, Kind: card.ButtonKind(p.data), Late: p.late}
-	r, err := p.gate.Request(ctx, requestID)
+	r, err := p.Gate.Request(ctx, requestID)
 	if err != nil && approval.CodeOf(err) == "" {
 		return err
 	}
 	tap.NeedsDocument = err != nil || card.NeedsDocument(r)
 
-	r, err = p.gate.Decide(p.once(ctx), gate.Ballot{RequestID: requestID, Decision: decision, Who: p.who, Tap: &tap})
+	r, err = p.Gate.Decide(p.once(ctx), gate.Ballot{RequestID: requestID, Decision: decision, Who: p.who, Tap: &tap})
 	switch code := approval.CodeOf(err); {
 	case err == nil && r.Pending():
 		p.toast(p.id, toastVoted)
@@ -84,7 +85,7 @@ func (b *Bot) requestNamedBy(m *gotgbot.Message) string {
 
 // closeOrphan takes the buttons off the card of a request that the database does not have.
 func (p press) closeOrphan(ctx context.Context) error {
-	if _, recorded, err := p.gate.CardAt(ctx, p.chat.ID, p.messageID); recorded || err != nil {
+	if _, recorded, err := p.cardAt(ctx, p.chat.ID, p.messageID); recorded || err != nil {
 		return err
 	}
 	p.delivery.Post(delivery.Reply{ChatID: p.chat.ID, Call: func(ctx context.Context) error {

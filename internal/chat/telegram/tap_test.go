@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
@@ -92,7 +93,7 @@ func TestOneTapClosesEveryCopyAndALaterTapIsToldSo(t *testing.T) {
 	_, err := s.tg.WaitCall(s.ctx, func(c tt.Call) bool { return strings.Contains(c.Description, "not modified") })
 	s.Must(err)
 	s.stop()
-	if stale, _ := s.Gate.StaleCards(s.ctx); len(stale) > 0 || slices.Contains(s.Events(r.ID), approval.EventDeliveryFailed) {
+	if stale, _ := s.Store.Read(s.ctx).StaleCards(); len(stale) > 0 || slices.Contains(s.Events(r.ID), approval.EventDeliveryFailed) {
 		t.Errorf("out of date: %v; events: %v", stale, s.Events(r.ID))
 	}
 }
@@ -116,7 +117,7 @@ func TestATapOneSecondAfterTheDeadline(t *testing.T) {
 	s.Clock.Advance(r.ExpiresAt.Sub(s.Clock.Now()) + time.Second - thinking)
 	s.tap(s.ana, card, "Always", "Already decided or expired")
 	s.closed(card, "expired")
-	if grants, _ := s.Gate.Grants(s.ctx); len(grants) > 0 || s.claim(r, "ls") {
+	if grants, _ := s.Views.For(gatetest.AnyPerson).Grants(s.ctx); len(grants) > 0 || s.claim(r, "ls") {
 		t.Errorf("it ran, or left the grants %v", grants)
 	}
 }
@@ -169,7 +170,7 @@ func TestAfterARestartWithoutItsCallerTheOldButtonNeverApproves(t *testing.T) {
 
 func TestABriefChatSeesNoArgumentsAndCannotForgeAnApproval(t *testing.T) {
 	s := running(t)
-	_, err := s.Admin.AddChat(s.ctx, approval.ChatRef{ID: groupID}, nil, true)
+	_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}, nil, true)
 	s.Must(err)
 	r, card := s.ask(s.group, "cat payroll")
 	s.forge(s.ana, card, "appr:o:"+r.ID, "Invalid action")

@@ -4,9 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/store"
 )
 
 // These keep a full list inside one message.
@@ -26,7 +24,7 @@ func (m message) tasks(ctx context.Context) error {
 		m.say("This chat is brief, so it is shown no tasks. Use another, or `assent tasks list`.")
 		return nil
 	}
-	tasks, next, err := board.New(m.store).List(ctx, board.Filter{Projects: binding.Projects, Page: store.Page{Limit: listedTasks}})
+	tasks, more, err := m.Views.InChat(m.chat, m.dir).Tasks(ctx, listedTasks)
 	if err != nil {
 		return err
 	}
@@ -39,7 +37,7 @@ func (m message) tasks(ctx context.Context) error {
 		text.Plain("\n").Code(clipped(task.ID, listedName)).Plain(" " + strings.ReplaceAll(string(task.Lifecycle), "_", " ") + " · ").
 			Code(clipped(task.Title, listedTaskTitle))
 	}
-	if next != 0 {
+	if more {
 		prose(text, "\n… and older ones. `assent tasks list` shows them all.")
 	}
 	m.answer(text)

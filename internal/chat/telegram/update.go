@@ -7,7 +7,7 @@ import (
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -69,12 +69,12 @@ func (e event) membershipChanged(ctx context.Context, change *gotgbot.ChatMember
 	if chat := (approval.ChatRef{ID: change.Chat.Id}); muted || member.Status == "kicked" || member.Status == "left" {
 		problem = fmt.Sprintf("The bot was blocked, removed or muted in chat %s. %s", chat, reopen(chat))
 	}
-	return e.gate.SetChatProblem(e.inOrder(ctx, fmt.Sprint("member:", change.Chat.Id), ""), change.Chat.Id, problem)
+	return e.Keeper.SetChatProblem(e.inOrder(ctx, fmt.Sprint("member:", change.Chat.Id), ""), change.Chat.Id, problem)
 }
 
 // whoIs never uses a first name, which is free text. With no label, the gate uses the enrolled name.
-func whoIs(user gotgbot.User) gate.Who {
-	who := gate.Who{TelegramID: user.Id, Surface: approval.SurfaceTelegram}
+func whoIs(user gotgbot.User) directory.Caller {
+	who := directory.Caller{TelegramID: user.Id, Surface: approval.SurfaceTelegram}
 	if user.Username != "" {
 		who.Label = "@" + user.Username
 	}
@@ -112,8 +112,8 @@ func (b *Bot) ownButtons(m *gotgbot.Message) []string {
 	return data
 }
 
-func (b *Bot) enrolled(ctx context.Context, who gate.Who) (*approval.Directory, bool, error) {
-	dir, err := b.gate.Directory(ctx)
+func (b *Bot) enrolled(ctx context.Context, who directory.Caller) (*approval.Directory, bool, error) {
+	dir, err := b.store.Directory(ctx)
 	if err != nil {
 		return nil, false, err
 	}

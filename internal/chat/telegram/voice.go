@@ -46,7 +46,7 @@ func (v voice) Typing(ctx context.Context, turn store.ChatTurn) {
 
 // Answer says nothing of the agent's in a chat that was unbound or made brief while the turn ran.
 func (v voice) Answer(ctx context.Context, turn store.ChatTurn) error {
-	dir, err := v.gate.Directory(ctx)
+	dir, err := v.store.Directory(ctx)
 	if err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func (b *Bot) reviewDeliveries(ctx context.Context, found deliveries) error {
 		return nil
 	}
 	if now.Sub(status.DrainedAt) > tapLife {
-		if err := b.gate.AskToTapAgain(ctx); err != nil {
+		if err := b.Gate.AskToTapAgain(ctx); err != nil {
 			return err
 		}
 	}

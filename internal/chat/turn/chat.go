@@ -77,7 +77,7 @@ func New(config Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*Agent,
 	if err := config.CheckSandbox(); err != nil {
 		log.Error("chat turns will be refused", "error", err)
 	}
-	return &Agent{config: config, gate: g, store: s, clock: g.Clock(), log: log, news: make(chan struct{}, 1)}, nil
+	return &Agent{config: config, gate: g, store: s, clock: s.Clock(), log: log, news: make(chan struct{}, 1)}, nil
 }
 
 // write changes a conversation, and has Run look again.

@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/turn"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/store"
@@ -192,12 +193,12 @@ func TestARestartReportsTheRunningTurnOnceAndRunsTheQueuedOne(t *testing.T) {
 func TestAnotherNodeReportsATurnWhoseLeaseIsGone(t *testing.T) {
 	s := newScene(t, gatetest.New(t, storetest.Postgres(t), gateConfig())).start()
 	turn, other := s.hold(ana), *s
-	other.World = s.Node()
+	other.World = s.AnotherNode()
 	other.start()
 	s.Clock.Advance(time.Minute)
-	s.Must(other.Gate.Renew(s.ctx))
+	s.Must(other.Node.Renew(s.ctx))
 	s.expect(s.answer(), "", "not run again")
-	s.Must(s.Gate.Renew(s.ctx))
+	s.Must(s.Node.Renew(s.ctx))
 	turn.expectOver()
 	other.expect(other.ask(ana, "echo on the other"), "on the other", "")
 }
@@ -229,9 +230,12 @@ func TestProposalsFollowTheReplyAndTheirEndingsAreToldOnce(t *testing.T) {
 
 func TestATurnIsCheckedAgainWhenItStarts(t *testing.T) {
 	for name, change := range map[string]func(*scene) error{
-		"not bound":    func(s *scene) error { return s.Admin.RemoveChat(s.ctx, ana.Chat) },
-		"not enrolled": func(s *scene) error { return s.Admin.RemovePerson(s.ctx, "Ana") },
-		"brief":        func(s *scene) error { _, err := s.Admin.AddChat(s.ctx, ana.Chat, nil, true); return err },
+		"not bound":    func(s *scene) error { return s.Keeper.RemoveChat(s.ctx, directory.Operator(), ana.Chat) },
+		"not enrolled": func(s *scene) error { return s.Keeper.RemovePerson(s.ctx, directory.Operator(), "Ana") },
+		"brief": func(s *scene) error {
+			_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), ana.Chat, nil, true)
+			return err
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := onSQLite(t).start()

@@ -41,7 +41,7 @@ type scheduler struct {
 func (a *Agent) Run(ctx context.Context, voice Voice) {
 	s := scheduler{Agent: a, voice: voice, jobs: map[string]job{}, finished: make(chan string)}
 	for failing := false; ctx.Err() == nil; {
-		next, audited := a.clock.Now().Add(lookInterval), a.gate.Audited()
+		next, audited := a.clock.Now().Add(lookInterval), a.store.Audited.Next()
 		err := s.look(ctx)
 		if err != nil && ctx.Err() == nil {
 			if next = a.clock.Now().Add(retryAfter); !failing {

@@ -76,7 +76,7 @@ func (s *scene) start() *scene {
 	s.Must(err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { s.Gate.Lead(ctx, func(ctx context.Context) { s.agent.Run(ctx, s) }) })
+	running.Go(func() { s.Node.Lead(ctx, func(ctx context.Context) { s.agent.Run(ctx, s) }) })
 	s.stop = func() {
 		cancel()
 		running.Wait()
@@ -87,7 +87,7 @@ func (s *scene) start() *scene {
 
 func (s *scene) restart() {
 	s.stop()
-	s.Gate.Leave(s.ctx)
+	s.Node.Leave(s.ctx)
 	s.Restart()
 	s.start()
 }
@@ -162,7 +162,7 @@ func (s *scene) hold(c store.Conversation) held {
 	n, err := h.alive.Read(line)
 	s.Must(err)
 	h.credential = strings.TrimSpace(string(line[:n]))
-	h.token, err = s.Gate.Authenticate(s.ctx, h.credential)
+	h.token, err = s.Keeper.Authenticate(s.ctx, h.credential)
 	s.Must(err)
 	return h
 }
@@ -174,7 +174,7 @@ func (h held) expectOver() {
 	h.t.Helper()
 	_, err := io.ReadAll(h.alive)
 	h.Must(err)
-	if _, err := h.Gate.Authenticate(h.ctx, h.credential); err == nil {
+	if _, err := h.Keeper.Authenticate(h.ctx, h.credential); err == nil {
 		h.t.Error("the turn's token is still valid")
 	}
 }
@@ -198,7 +198,7 @@ func (s *scene) cards(r *approval.Request) int {
 
 func (s *scene) awaitCard(r *approval.Request) {
 	s.t.Helper()
-	for changed := s.Gate.CardsChanged(); s.cards(r) == 0; changed = s.Gate.CardsChanged() {
+	for changed := s.Store.ChatWork.Next(); s.cards(r) == 0; changed = s.Store.ChatWork.Next() {
 		select {
 		case <-changed:
 		case <-s.ctx.Done():

@@ -114,12 +114,12 @@ func enrol(ctx context.Context, c *config.Config, g *group) (credentials, error)
 		return credentials{}, err
 	}
 	a := directory.New(s)
-	_, anaErr := a.AddPerson(ctx, ana, g.members[ana].ID, nil)
-	_, benErr := a.AddPerson(ctx, ben, g.members[ben].ID, nil)
-	_, chatErr := a.Bind(ctx, directory.Sender{TelegramID: g.members[ana].ID, Chat: g.ref(), ChatTitle: groupTitle})
-	_, agentToken, tokenErr := a.CreateToken(ctx, approval.Token{Agent: "shop-bot", Host: true, Projects: []string{"shop"}})
-	_, anaToken, anaTokenErr := a.CreateToken(ctx, approval.Token{Person: ana})
-	loginCode, loginErr := a.StartLogin(ctx, ana)
+	_, _, anaErr := a.SetPerson(ctx, directory.Operator(), ana, directory.PersonChange{TelegramID: g.members[ana].ID})
+	_, _, benErr := a.SetPerson(ctx, directory.Operator(), ben, directory.PersonChange{TelegramID: g.members[ben].ID})
+	_, chatErr := a.Bind(ctx, directory.Caller{TelegramID: g.members[ana].ID, Chat: g.ref(), Surface: approval.SurfaceTelegram}, groupTitle)
+	_, agentToken, tokenErr := a.CreateToken(ctx, directory.Operator(), approval.Token{Agent: "shop-bot", Host: true, Projects: []string{"shop"}})
+	_, anaToken, anaTokenErr := a.CreateToken(ctx, directory.Operator(), approval.Token{Person: ana})
+	loginCode, loginErr := a.StartLogin(ctx, directory.Operator(), ana)
 	secrets := credentials{agentToken: agentToken, anaToken: anaToken, loginCode: loginCode}
 	return secrets, errors.Join(anaErr, benErr, chatErr, tokenErr, anaTokenErr, loginErr, s.Close())
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
@@ -28,6 +29,9 @@ const (
 	StrangerID int64 = 999
 )
 
+// AnyPerson is a viewer who is a person.
+var AnyPerson = approval.Token{Person: "Ana"}
+
 // Credential is a token with its secret.
 type Credential struct {
 	approval.Token
@@ -35,18 +39,20 @@ type Credential struct {
 }
 
 // Who is the holder of the token, acting through the API.
-func (c Credential) Who() gate.Who { return gate.Who{TokenID: c.ID, Surface: approval.SurfaceAPI} }
+func (c Credential) Who() directory.Caller {
+	return directory.Caller{TokenID: c.ID, Surface: approval.SurfaceAPI}
+}
 
 // World is a gate and what surrounds it. Nothing runs in the background: time passes, and
 // requests lapse, in Advance.
 type World struct {
+	*core.Core
 	TB       testing.TB
 	Location string
 	Config   gate.Config
+	Address  string // of the node
 	Clock    *clock.Fake
 	Store    *store.Store
-	Gate     *gate.Gate
-	Admin    *directory.Admin
 	Log      *slog.Logger
 
 	// Ana and Ben have their private chats bound. Agent is "bot", and Host is "host".
@@ -60,7 +66,7 @@ type World struct {
 // New makes a world on an empty database.
 func New(tb testing.TB, location string, config gate.Config) *World {
 	tb.Helper()
-	w := &World{TB: tb, Location: location, Config: config, Clock: clock.NewFake()}
+	w := &World{TB: tb, Location: location, Config: config, Address: "here:7420", Clock: clock.NewFake()}
 	w.Log = slog.New(slog.NewTextHandler((*logSink)(w), &slog.HandlerOptions{Level: slog.LevelDebug}))
 	w.start()
 	w.Ana, w.Ben = w.Enrol("Ana", AnaID), w.Enrol("Ben", BenID)
@@ -77,15 +83,14 @@ func Each(t *testing.T, config gate.Config, test func(*testing.T, *World)) {
 func (w *World) start() {
 	w.TB.Helper()
 	w.Store = storetest.Open(w.TB, w.Location, store.Options{Clock: w.Clock, Fault: w.injectFault})
-	w.Admin = directory.New(w.Store)
 	var err error
-	w.Gate, err = gate.New(w.TB.Context(), w.Store, w.Config, w.Log)
+	w.Core, err = core.New(w.TB.Context(), w.Store, w.Address, w.Config, w.Log)
 	w.Must(err)
-	w.Must(w.Gate.Join(w.TB.Context()))
+	w.Must(w.Node.Renew(w.TB.Context()))
 }
 
-// Node starts another gate on the same PostgreSQL database, with the same clock, people and log.
-func (w *World) Node() *World {
+// AnotherNode starts another gate on the same PostgreSQL database, with the same clock, people and log.
+func (w *World) AnotherNode() *World {
 	w.TB.Helper()
 	node := &World{
 		TB: w.TB, Location: w.Location, Config: w.Config, Clock: w.Clock, Log: w.Log,
@@ -95,7 +100,7 @@ func (w *World) Node() *World {
 	return node
 }
 
-// Restart replaces Store, Gate and Admin with new ones on the same database.
+// Restart replaces Store and Core with new ones on the same database.
 func (w *World) Restart() {
 	w.TB.Helper()
 	w.Must(w.Store.Close())
@@ -154,7 +159,7 @@ func (w *World) Must(err error) {
 // Enrol adds a person, and returns a token of theirs.
 func (w *World) Enrol(name string, telegramID int64, groups ...string) Credential {
 	w.TB.Helper()
-	_, err := w.Admin.AddPerson(w.TB.Context(), name, telegramID, groups)
+	_, _, err := w.Keeper.SetPerson(w.TB.Context(), directory.Operator(), name, directory.PersonChange{TelegramID: telegramID, Groups: groups})
 	w.Must(err)
 	return w.Token(approval.Token{Person: name})
 }
@@ -162,7 +167,7 @@ func (w *World) Enrol(name string, telegramID int64, groups ...string) Credentia
 // Token creates a token.
 func (w *World) Token(spec approval.Token) Credential {
 	w.TB.Helper()
-	token, secret, err := w.Admin.CreateToken(w.TB.Context(), spec)
+	token, secret, err := w.Keeper.CreateToken(w.TB.Context(), directory.Operator(), spec)
 	w.Must(err)
 	return Credential{Token: token, Secret: secret}
 }
@@ -170,7 +175,7 @@ func (w *World) Token(spec approval.Token) Credential {
 // Bind binds a whole chat, limited to the projects if any are given.
 func (w *World) Bind(id int64, projects ...string) approval.ChatRef {
 	w.TB.Helper()
-	chat, err := w.Admin.AddChat(w.TB.Context(), approval.ChatRef{ID: id}, projects, false)
+	chat, err := w.Keeper.AddChat(w.TB.Context(), directory.Operator(), approval.ChatRef{ID: id}, projects, false)
 	w.Must(err)
 	return chat.ChatRef
 }

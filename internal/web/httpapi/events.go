@@ -36,7 +36,7 @@ func (s *server) streamEvents(c *call) error {
 		return nil
 	}
 	if c.token.Person != "" && !passive {
-		stop, err := s.gate.Watch(ctx, c.token)
+		stop, err := s.Gate.Watch(ctx, c.token)
 		if err != nil {
 			return err
 		}
@@ -49,7 +49,7 @@ func (s *server) streamEvents(c *call) error {
 
 	var beating sync.WaitGroup
 	beating.Go(func() { s.beat(ctx, out) })
-	err = s.gate.Follow(ctx, c.token, after, func(event api.Event) error {
+	err = s.view(c).Follow(ctx, after, func(event api.Event) error {
 		frame := bytes.NewBuffer(fmt.Appendf(nil, "id: %d\ndata: ", event.ID))
 		if err := encode(frame, event); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (s *server) streamEvents(c *call) error {
 
 // streamStart takes an id from the future, as after a restored backup, to mean now.
 func (s *server) streamStart(c *call) (int64, error) {
-	latest, err := s.gate.LastEventID(c.r.Context())
+	latest, err := s.view(c).LastEventID(c.r.Context())
 	if err != nil || c.value(lastEventParam) == "" {
 		return latest, err
 	}
@@ -80,7 +80,7 @@ func (s *server) streamStart(c *call) (int64, error) {
 
 // beat keeps proxies from closing a quiet stream, and lets each end notice that the other has gone.
 func (s *server) beat(ctx context.Context, out *stream) {
-	for clock := s.gate.Clock(); ; {
+	for clock := s.Clock; ; {
 		select {
 		case <-clock.At(clock.Now().Add(heartbeat)):
 			out.write([]byte(": alive\n\n"))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/test/check"
@@ -58,7 +59,7 @@ func TestAnAgentStreamsOnlyItsOwnRequests(t *testing.T) {
 func TestStreamsEnd(t *testing.T) {
 	for name, end := range map[string]func(*rig){
 		"at shutdown":    func(g *rig) { g.Stop() },
-		"with the token": func(g *rig) { g.Must(g.Admin.RevokeToken(g.t.Context(), g.Ana.ID)) },
+		"with the token": func(g *rig) { g.Must(g.Keeper.RevokeToken(g.t.Context(), directory.Operator(), g.Ana.ID)) },
 		"on a fault": func(g *rig) {
 			g.SetFault(func(statement string, _ bool) error {
 				if strings.Contains(statement, "WHERE id > ?") {

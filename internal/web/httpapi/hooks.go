@@ -13,7 +13,7 @@ func (s *server) hook(c *call) error {
 		return err
 	}
 	event.Call.Args = argsOrNone(event.Call.Args)
-	reply, err := s.gate.AnswerHook(c.r.Context(), c.token, event, c.value(keyParam))
+	reply, err := s.Gate.AnswerHook(c.r.Context(), c.token, event, c.value(keyParam))
 	if err != nil {
 		return err
 	}
@@ -26,7 +26,7 @@ func (s *server) setPresence(c *call) error {
 	if err := cmp.Or(err, c.decode(&presence)); err != nil {
 		return err
 	}
-	if err := s.gate.SetHere(c.r.Context(), who, presence.Here); err != nil {
+	if err := s.Keeper.SetHere(c.r.Context(), who, presence.Here); err != nil {
 		return err
 	}
 	return c.reply(http.StatusOK, presence)
@@ -38,7 +38,7 @@ func (s *server) resumeSession(c *call) error {
 	if err := cmp.Or(err, c.decode(&in)); err != nil {
 		return err
 	}
-	if err := s.gate.ResumeSession(c.r.Context(), who, in.Agent, in.Session); err != nil {
+	if err := s.Keeper.ResumeSession(c.r.Context(), who, in.Agent, in.Session); err != nil {
 		return err
 	}
 	return s.getPause(c)

@@ -12,7 +12,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/core"
 )
 
 // access says whose token a route takes.
@@ -46,7 +46,7 @@ type route struct {
 }
 
 type server struct {
-	gate    *gate.Gate
+	*core.Core
 	log     *slog.Logger
 	mux     *http.ServeMux
 	updates *updates // nil while the gate polls
@@ -54,8 +54,8 @@ type server struct {
 }
 
 // New returns the handler of the whole API.
-func New(g *gate.Gate, version string, log *slog.Logger, options ...Option) http.Handler {
-	s := &server{gate: g, log: log, mux: http.NewServeMux()}
+func New(c *core.Core, version string, log *slog.Logger, options ...Option) http.Handler {
+	s := &server{Core: c, log: log, mux: http.NewServeMux()}
 	for _, option := range options {
 		option(s)
 	}
@@ -120,17 +120,17 @@ func (s *server) authenticate(r *http.Request, rechecked bool) (approval.Token, 
 			"no token was sent; add the header `Authorization: Bearer TOKEN`, with one from `assent tokens create`")
 	}
 	if rechecked {
-		return s.gate.Recognise(r.Context(), credential)
+		return s.Keeper.LookUpUnchecked(r.Context(), credential)
 	}
-	return s.gate.Authenticate(r.Context(), credential)
+	return s.Keeper.Authenticate(r.Context(), credential)
 }
 
 func (a access) admit(token approval.Token) error {
 	switch a {
 	case agentOnly:
-		return gate.RequireAgent(token)
+		return token.RequireAgent()
 	case personOnly:
-		return gate.RequirePerson(token)
+		return token.RequirePerson()
 	default:
 		return nil
 	}

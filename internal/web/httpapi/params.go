@@ -11,7 +11,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -98,9 +99,9 @@ func (c *call) choice(p param) (string, error) {
 	return value, nil
 }
 
-func (c *call) who() (gate.Who, error) {
+func (c *call) who() (directory.Caller, error) {
 	surface, err := c.choice(surfaceParam)
-	return gate.Who{TokenID: c.token.ID, Surface: cmp.Or(surface, approval.SurfaceAPI)}, err
+	return directory.Caller{TokenID: c.token.ID, Surface: cmp.Or(surface, approval.SurfaceAPI)}, err
 }
 
 func (c *call) wait() (time.Duration, error) {
@@ -132,3 +133,6 @@ func (c *call) page() (page store.Page, err error) {
 func errBadCursor() error {
 	return approval.Refuse(api.CodeInvalid, "cursor is not one from this list; send the next of the page before, unchanged")
 }
+
+// view is what the caller may read.
+func (s *server) view(c *call) query.View { return s.Views.For(c.token) }

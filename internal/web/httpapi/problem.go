@@ -57,7 +57,7 @@ func (s *server) fail(c *call, err error) {
 	status := statusOf(no.Code)
 	problem := api.Problem{Status: status, Title: http.StatusText(status), Code: no.Code, Detail: no.Message}
 	if no.Request != nil {
-		problem.Request = new(s.gate.Wire(no.Request))
+		problem.Request = new(s.Wire(no.Request))
 	}
 	switch status {
 	case http.StatusUnauthorized:

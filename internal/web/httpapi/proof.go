@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -28,7 +28,7 @@ var ErrImpostor = errors.New("what answers there is not this home's gate, so it 
 
 func (s *server) prove(w http.ResponseWriter, r *http.Request) {
 	if local, ok := r.Context().Value(http.LocalAddrContextKey).(net.Addr); ok {
-		w.Header().Set(proofHeader, s.gate.Proof(r.Header.Get(challengeHeader), r.RemoteAddr, local.String()))
+		w.Header().Set(proofHeader, s.Node.Proof(r.Header.Get(challengeHeader), r.RemoteAddr, local.String()))
 	}
 	w.WriteHeader(http.StatusNoContent)
 }
@@ -67,7 +67,7 @@ func demandProof(ctx context.Context, s *store.Store, conn net.Conn) error {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
-	want := gate.Proof(s, challenge, conn.LocalAddr().String(), conn.RemoteAddr().String())
+	want := cluster.Proof(s, challenge, conn.LocalAddr().String(), conn.RemoteAddr().String())
 	if !hmac.Equal([]byte(response.Header.Get(proofHeader)), []byte(want)) {
 		return ErrImpostor
 	}

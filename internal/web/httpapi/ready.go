@@ -26,7 +26,7 @@ func (s *server) readyRoute() route {
 			if running, ok := c.r.Context().Value(stoppingKey{}).(context.Context); ok && running.Err() != nil {
 				return approval.Refuse(api.CodeUnavailable, "the gate is stopping")
 			}
-			if err := s.gate.Ready(c.r.Context()); err != nil {
+			if err := s.Node.Ready(c.r.Context()); err != nil {
 				return err
 			}
 			return c.reply(http.StatusOK, health{Status: "ok"})

@@ -26,11 +26,11 @@ func (s *server) listRequests(c *call) error {
 	if err != nil {
 		return err
 	}
-	found, next, err := s.gate.Requests(c.r.Context(), c.token, filter)
+	found, next, err := s.view(c).Requests(c.r.Context(), filter)
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, listOf(found, s.gate.Wire, cursorOf(next)))
+	return c.reply(http.StatusOK, listOf(found, s.Wire, cursorOf(next)))
 }
 
 func (s *server) listAudit(c *call) error {
@@ -43,7 +43,7 @@ func (s *server) listAudit(c *call) error {
 		return approval.Refuse(api.CodeInvalid, "related must be true or false")
 	}
 	filter := store.AuditFilter{RequestID: c.value(requestParam), Related: related, Page: page}
-	found, next, err := s.gate.Audit(c.r.Context(), c.token, filter)
+	found, next, err := s.view(c).Audit(c.r.Context(), filter)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (s *server) listGrants(c *call) error {
 	if valid, _ := regexp.MatchString(`^(\d{20}\..+)?$`, cursor); !valid {
 		return errBadCursor()
 	}
-	grants, err := s.gate.Grants(c.r.Context())
+	grants, err := s.view(c).Grants(c.r.Context())
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,7 @@ func (s *server) revokeGrant(c *call) error {
 	if err != nil {
 		return err
 	}
-	grant, err := s.gate.RevokeGrant(c.r.Context(), who, c.value(idParam))
+	grant, err := s.Keeper.RevokeGrant(c.r.Context(), who, c.value(idParam))
 	if err != nil {
 		return err
 	}
@@ -107,11 +107,11 @@ func (s *server) revokeGrant(c *call) error {
 }
 
 func (s *server) getPause(c *call) error {
-	dir, err := s.gate.Directory(c.r.Context())
+	switches, err := s.view(c).Switches(c.r.Context())
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, dir.Switches(c.token))
+	return c.reply(http.StatusOK, switches)
 }
 
 func (s *server) setPaused(c *call, paused bool) error {
@@ -119,7 +119,7 @@ func (s *server) setPaused(c *call, paused bool) error {
 	if err != nil {
 		return err
 	}
-	state, err := s.gate.SetPaused(c.r.Context(), who, paused)
+	state, err := s.Keeper.SetPaused(c.r.Context(), who, paused)
 	if err != nil {
 		return err
 	}

@@ -16,12 +16,12 @@ func (s *server) submit(c *call) error {
 		return err
 	}
 	in.Args = argsOrNone(in.Args)
-	r, err := s.gate.Submit(c.r.Context(), c.token, in, c.value(keyParam))
+	r, err := s.Gate.Submit(c.r.Context(), c.token, in, c.value(keyParam))
 	if err != nil {
 		return err
 	}
 	c.w.Header().Set("Location", "/v1/requests/"+r.ID)
-	return c.reply(http.StatusCreated, s.gate.Wire(r))
+	return c.reply(http.StatusCreated, s.Wire(r))
 }
 
 func argsOrNone(args json.RawMessage) json.RawMessage {
@@ -39,7 +39,7 @@ func (s *server) getRequest(c *call) error {
 	}
 	ctx, done := untilShutdown(c.r.Context())
 	defer done()
-	r, err := s.gate.Get(ctx, c.token, c.value(idParam), gate.Wait{For: wait, UntilOutcome: until != ""})
+	r, err := s.Gate.Get(ctx, c.token, c.value(idParam), gate.Wait{For: wait, UntilOutcome: until != ""})
 	return s.show(c, r, err)
 }
 
@@ -51,9 +51,9 @@ func (s *server) claim(c *call) error {
 	}
 	ctx, done := untilShutdown(c.r.Context())
 	defer done()
-	r, err := s.gate.Claim(ctx, c.token, c.value(idParam), argsOrNone(in.Args), c.value(keyParam), wait)
+	r, err := s.Gate.Claim(ctx, c.token, c.value(idParam), argsOrNone(in.Args), c.value(keyParam), wait)
 	if err == nil && r.Outcome != api.OutcomeRunning {
-		return c.reply(http.StatusAccepted, s.gate.Wire(r))
+		return c.reply(http.StatusAccepted, s.Wire(r))
 	}
 	return s.show(c, r, err)
 }
@@ -63,12 +63,12 @@ func (s *server) report(c *call) error {
 	if err := c.decode(&in); err != nil {
 		return err
 	}
-	r, err := s.gate.Report(c.r.Context(), c.token, c.value(idParam), in)
+	r, err := s.Gate.Report(c.r.Context(), c.token, c.value(idParam), in)
 	return s.show(c, r, err)
 }
 
 func (s *server) cancel(c *call) error {
-	r, err := s.gate.Cancel(c.r.Context(), c.token, c.value(idParam))
+	r, err := s.Gate.Cancel(c.r.Context(), c.token, c.value(idParam))
 	return s.show(c, r, err)
 }
 
@@ -79,11 +79,11 @@ func (s *server) decide(c *call) error {
 	)
 	who, err := c.who()
 	if err = cmp.Or(err, c.decode(&in)); err == nil {
-		r, err = s.gate.Decide(c.r.Context(), gate.Ballot{RequestID: c.value(idParam), Decision: in.Decision, Comment: in.Comment, Stop: in.Stop, Who: who})
+		r, err = s.Gate.Decide(c.r.Context(), gate.Ballot{RequestID: c.value(idParam), Decision: in.Decision, Comment: in.Comment, Stop: in.Stop, Who: who})
 	}
 	if approval.CodeOf(err) != "" {
 		// An agent is never told that a better body would help.
-		err = cmp.Or(gate.RequirePerson(c.token), err)
+		err = cmp.Or(c.token.RequirePerson(), err)
 	}
 	return s.show(c, r, err)
 }
@@ -93,5 +93,5 @@ func (s *server) show(c *call, r *approval.Request, err error) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, s.gate.Wire(r))
+	return c.reply(http.StatusOK, s.Wire(r))
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/test/check"
 )
@@ -80,7 +81,7 @@ func TestAuthentication(t *testing.T) {
 		check.Equal(t, r.header.Get("WWW-Authenticate"), "Bearer")
 	}
 	check.Equal(t, g.do(nobody, "GET /v1/identity", "", "Authorization", "bearer  "+g.Ana.Secret).body, `{"person":"Ana"}`+"\n")
-	g.Must(g.Admin.RevokeToken(t.Context(), g.Ana.ID))
+	g.Must(g.Keeper.RevokeToken(t.Context(), directory.Operator(), g.Ana.ID))
 	g.do(g.Ana, "GET /v1/identity", "").problem(http.StatusUnauthorized, api.CodeUnauthorized)
 }
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/util/strictjson"
 )
 
@@ -55,7 +54,7 @@ func rpcFail(number int, code api.Code, format string, args ...any) *rpcError {
 
 func (s *server) rpc(c *call) error {
 	calls, batch, problem := splitCalls(c.body)
-	if err := gate.RequirePerson(c.token); err != nil {
+	if err := c.token.RequirePerson(); err != nil {
 		// The gate refuses each call too, which puts an agent's attempt to decide on record.
 		s.answerAll(c, calls, &rpcWriter{out: bufio.NewWriter(io.Discard)})
 		return err

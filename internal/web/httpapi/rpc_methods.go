@@ -14,6 +14,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
 )
@@ -67,7 +68,7 @@ type rpcApproval struct {
 }
 
 func (s *server) approvalOf(request *approval.Request) *rpcApproval {
-	r := s.gate.Wire(request)
+	r := s.Wire(request)
 	summary, _ := card.Headline(r, summaryWidth)
 	return &rpcApproval{
 		RequestID: r.ID, Status: r.Status, Agent: r.Agent, Tool: r.Tool, Summary: summary, Args: r.Args, Facts: r.Facts,
@@ -84,7 +85,7 @@ func (s *server) runMethod(c *call, in rpcCall, result *rpcResult) (err error) {
 		return s.rpcDecide(c, in.Params, result)
 	case methodPending:
 		if err = readParams(in.Params, &struct{}{}); err == nil {
-			err = s.gate.EachPending(c.r.Context(), c.token, add)
+			err = s.view(c).EachPending(c.r.Context(), add)
 		}
 	case methodRecent:
 		var p rpcRecentParams
@@ -95,7 +96,7 @@ func (s *server) runMethod(c *call, in rpcCall, result *rpcResult) (err error) {
 		if limit < 1 {
 			return errBadLimit()
 		}
-		err = s.gate.EachRecentDecision(c.r.Context(), c.token, limit, add)
+		err = s.view(c).EachRecentDecision(c.r.Context(), limit, add)
 	default:
 		return rpcFail(rpcNoMethod, api.CodeNotFound, "there is no method %q; use %s", quotable(*in.Method),
 			approval.OneOf([]string{methodDecide, methodPending, methodRecent}))
@@ -124,9 +125,9 @@ func (s *server) rpcDecide(c *call, params json.RawMessage, result *rpcResult) e
 	if p.Decision == alwaysForTool {
 		p.Decision = api.ApproveAlways
 	}
-	r, err := s.gate.Decide(c.r.Context(), gate.Ballot{
+	r, err := s.Gate.Decide(c.r.Context(), gate.Ballot{
 		RequestID: p.RequestID, Decision: p.Decision, Comment: p.Comment,
-		Who: gate.Who{TokenID: c.token.ID, Label: strings.TrimSpace(p.Actor), Surface: cmp.Or(p.Surface, "desktop")},
+		Who: directory.Caller{TokenID: c.token.ID, Label: strings.TrimSpace(p.Actor), Surface: cmp.Or(p.Surface, "desktop")},
 	})
 	if err != nil {
 		return err

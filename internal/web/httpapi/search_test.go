@@ -39,7 +39,7 @@ func TestRelatedEntriesComeInOrderAcrossPages(t *testing.T) {
 	g := queued(t)
 	id := idOf(g.ask("{}"))
 	for _, paused := range []bool{true, false, true, false} {
-		_, err := g.Gate.SetPaused(t.Context(), g.Ana.Who(), paused)
+		_, err := g.Keeper.SetPaused(t.Context(), g.Ana.Who(), paused)
 		g.Must(err)
 	}
 	g.Decide(g.Ana, id, api.Deny)

@@ -46,7 +46,7 @@ func newWire(t *testing.T, timeouts httpapi.Timeouts, config gate.Config) *wire 
 		World: gatetest.New(t, storetest.SQLite(t), config), t: t, address: listener.Addr().String(),
 		entered: make(chan struct{}, 9), returned: make(chan struct{}, 9), stop: stop, stopped: make(chan struct{}),
 	}
-	handler := httpapi.New(w.Gate, "test", w.Log)
+	handler := httpapi.New(w.Core, "test", w.Log)
 	go func() {
 		defer close(w.stopped)
 		if err := timeouts.Serve(ctx, smallBuffers{listener}, http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {

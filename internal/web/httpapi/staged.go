@@ -6,7 +6,7 @@ import (
 	"reflect"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/action/board"
+	"github.com/assent/assent/internal/store"
 )
 
 var (
@@ -28,7 +28,7 @@ func (s *server) stagedRoutes() []route {
 	}, {
 		method: http.MethodGet, path: "/v1/actions", name: "listActions", summary: "List what may be proposed",
 		reply: reflect.TypeFor[api.List[api.Action]](), success: ok("All of them, on one page."),
-		handle: func(c *call) error { return c.reply(http.StatusOK, api.List[api.Action]{Items: s.gate.Actions()}) },
+		handle: func(c *call) error { return c.reply(http.StatusOK, api.List[api.Action]{Items: s.Gate.Actions()}) },
 	}, {
 		method: http.MethodGet, path: "/v1/tasks", name: "listTasks", summary: "List tasks; an agent sees those of its projects",
 		params: []param{projectParam, lifecycleParam, limitParam, cursorParam},
@@ -49,20 +49,18 @@ func (s *server) stagedRoutes() []route {
 	}}
 }
 
-func (s *server) board() *board.Board { return board.New(s.gate.Store()) }
-
 func (s *server) propose(c *call) error {
 	var in api.Proposal
 	if err := c.decode(&in); err != nil {
 		return err
 	}
 	in.Args = argsOrNone(in.Args)
-	r, err := s.gate.Propose(c.r.Context(), c.token, in, c.value(keyParam))
+	r, err := s.Gate.Propose(c.r.Context(), c.token, in, c.value(keyParam))
 	if err != nil {
 		return err
 	}
 	c.w.Header().Set("Location", "/v1/requests/"+r.ID)
-	return c.reply(http.StatusCreated, s.gate.Wire(r))
+	return c.reply(http.StatusCreated, s.Wire(r))
 }
 
 func (s *server) listTasks(c *call) error {
@@ -71,11 +69,11 @@ func (s *server) listTasks(c *call) error {
 	if err := cmp.Or(pageErr, lifecycleErr); err != nil {
 		return err
 	}
-	filter := board.Filter{Projects: c.token.Projects, Project: c.value(projectParam), Page: page}
+	filter := store.TaskFilter{Project: c.value(projectParam), Page: page}
 	if lifecycle != "" {
 		filter.Lifecycles = []api.Lifecycle{api.Lifecycle(lifecycle)}
 	}
-	found, next, err := s.board().List(c.r.Context(), filter)
+	found, next, err := s.view(c).Tasks(c.r.Context(), filter)
 	if err != nil {
 		return err
 	}
@@ -83,7 +81,7 @@ func (s *server) listTasks(c *call) error {
 }
 
 func (s *server) getTask(c *call) error {
-	task, err := s.board().Get(c.r.Context(), c.value(idParam), c.token.Projects)
+	task, err := s.view(c).Task(c.r.Context(), c.value(idParam))
 	if err != nil {
 		return err
 	}
@@ -95,7 +93,7 @@ func (s *server) verifyTask(c *call) error {
 	if err != nil {
 		return err
 	}
-	task, err := s.board().Verify(c.r.Context(), who, c.value(idParam))
+	task, err := s.Board.Verify(c.r.Context(), who, c.value(idParam))
 	if err != nil {
 		return err
 	}

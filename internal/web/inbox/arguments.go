@@ -137,21 +137,21 @@ func lineClass(kind card.BlockKind, text string) string {
 	return ""
 }
 
-func (in *Inbox) arguments(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
-	request, err := in.gate.Request(r.Context(), r.PathValue("id"))
+func (in *Inbox) arguments(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	request, err := in.view(session).Request(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
 	number, _ := strconv.Atoi(r.Form.Get("part"))
-	p := partOf(in.gate.Wire(request), number)
+	p := partOf(in.core.Wire(request), number)
 	if number < 1 || number > p.Count {
 		return approval.Refuse(api.CodeNotFound, "The arguments have parts 1 to %d.", p.Count)
 	}
 	return in.render(w, "arguments", p)
 }
 
-func (in *Inbox) document(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
-	request, err := in.gate.Request(r.Context(), r.PathValue("id"))
+func (in *Inbox) document(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	request, err := in.view(session).Request(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/web/inbox"
 	"github.com/assent/assent/internal/web/inbox/browsertest"
@@ -120,7 +121,7 @@ func TestRemovingAPersonClosesTheirPage(t *testing.T) {
 	page := s.page(s.Ana)
 	page.ExpectError("status of 401")
 	page.WaitFor(shown(s.ask("cat plans.txt")))
-	s.Must(s.Admin.RemovePerson(t.Context(), "ana"))
+	s.Must(s.Keeper.RemovePerson(t.Context(), directory.Operator(), "ana"))
 	page.WaitFor("#door")
 	if html := browsertest.Eval[string](page, "document.body.innerHTML"); strings.Contains(html, "plans.txt") {
 		t.Error("the request is still in the page")

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 )
@@ -15,7 +16,7 @@ func TestAnApprovalThatDidNotRunSaysWhyWhereItsButtonsWere(t *testing.T) {
 	r := s.Submit(s.Agent, gatetest.Shell("deploy"))
 	page.WaitText(shown(r.ID), "deploy")
 	s.Decide(s.Ben, r.ID, api.ApproveOnce)
-	s.Must(s.Admin.RemovePerson(t.Context(), "Ben"))
+	s.Must(s.Keeper.RemovePerson(t.Context(), directory.Operator(), "Ben"))
 	_, err := s.Gate.Claim(t.Context(), s.Agent.Token, r.ID, r.Args, "", 0)
 	if err == nil {
 		t.Fatal("the claim succeeded without its approver")

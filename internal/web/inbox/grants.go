@@ -6,8 +6,8 @@ import (
 	"github.com/assent/assent/internal/approval"
 )
 
-func (in *Inbox) grants(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
-	grants, err := in.gate.Grants(r.Context())
+func (in *Inbox) grants(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	grants, err := in.view(session).Grants(r.Context())
 	if err != nil {
 		return err
 	}
@@ -15,6 +15,6 @@ func (in *Inbox) grants(w http.ResponseWriter, r *http.Request, _ approval.Token
 }
 
 func (in *Inbox) revokeGrant(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-	_, err := in.gate.RevokeGrant(r.Context(), who(session), r.PathValue("id"))
+	_, err := in.core.Keeper.RevokeGrant(r.Context(), who(session), r.PathValue("id"))
 	return err
 }

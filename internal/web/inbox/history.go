@@ -41,13 +41,14 @@ func zone(form url.Values) *time.Location {
 	return time.UTC
 }
 
-func readFilter(form url.Values) (query.Filter, error) {
+func readFilter(form url.Values) (store.RequestFilter, error) {
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
-	f := query.Filter{
-		Words: strings.Join(strings.Fields(form.Get("search")), " "), Status: field("status"), Agent: field("agent"), Tool: field("tool"),
-		Project: field("project"), Person: field("person"), Limit: historyPageSize,
+	f := store.RequestFilter{
+		Words: strings.Join(strings.Fields(form.Get("search")), " "), Status: api.Status(field("status")),
+		AgentName: field("agent"), Tool: field("tool"), Project: field("project"), Decider: field("person"),
+		Page: store.Page{Limit: historyPageSize},
 	}
-	for _, text := range []string{f.Words, f.Status, f.Agent, f.Tool, f.Project, f.Person} {
+	for _, text := range []string{f.Words, string(f.Status), f.AgentName, f.Tool, f.Project, f.Decider} {
 		if err := approval.CheckLabel("a filter", text, approval.MaxLabel); err != nil {
 			return f, err
 		}
@@ -70,7 +71,7 @@ func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approva
 	if err != nil {
 		return err
 	}
-	requests, next, err := query.New(in.store).Page(r.Context(), filter)
+	requests, next, err := in.view(session).Requests(r.Context(), filter)
 	if err != nil {
 		return err
 	}
@@ -85,12 +86,15 @@ func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approva
 		page.Top = requests[0].Seq + 1
 	}
 	if next != 0 && len(requests) < historyPageSize && page.Query != "" {
-		page.Reached, err = in.timeOf(r.Context(), next)
+		page.Reached, err = timeOf(r.Context(), in.view(session), next)
 		if err != nil {
 			return err
 		}
 	}
-	dir := in.store.LastDirectory()
+	dir, err := in.view(session).Directory(r.Context())
+	if err != nil {
+		return err
+	}
 	for _, request := range requests {
 		page.Rows = append(page.Rows, summarise(request.Wire(dir), session))
 	}
@@ -106,12 +110,15 @@ func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approva
 }
 
 // timeOf is when the request with a seq was made.
-func (in *Inbox) timeOf(ctx context.Context, seq int64) (time.Time, error) {
-	request, err := in.store.Read(ctx).RequestAt(seq)
+func timeOf(ctx context.Context, view query.View, seq int64) (time.Time, error) {
+	request, err := view.RequestAt(ctx, seq)
 	if errors.Is(err, store.ErrNotFound) {
 		return time.Time{}, approval.Refuse(api.CodeNotFound, "Old requests were pruned during the search. Search again.")
 	}
-	return request.CreatedAt, err
+	if err != nil {
+		return time.Time{}, err
+	}
+	return request.CreatedAt, nil
 }
 
 // Link is this filter's address, from a place in its pages; 0 is the newest.
@@ -122,16 +129,16 @@ func (p historyPage) Link(before int64) string {
 	return "#/history?" + p.Query + "&before=" + strconv.FormatInt(before, 10)
 }
 
-type exporter func(*query.History, context.Context, query.Filter, io.Writer) error
+type exporter func(query.View, context.Context, store.RequestFilter, io.Writer) error
 
 func (in *Inbox) export(name, media string, write exporter) Handler {
-	return func(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
+	return func(w http.ResponseWriter, r *http.Request, session approval.Token) error {
 		filter, err := readFilter(r.Form)
 		if err != nil {
 			return err
 		}
 		attach(w, name, media)
-		if err := write(query.New(in.store), r.Context(), filter, w); err != nil {
+		if err := write(in.view(session), r.Context(), filter, w); err != nil {
 			in.logFault(r, err)
 			panic(http.ErrAbortHandler) // a broken connection, so that half a file cannot pass for a whole one
 		}

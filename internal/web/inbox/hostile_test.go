@@ -12,6 +12,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action/board"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/web/inbox/browsertest"
@@ -51,7 +52,7 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 	look(t, page, "markup")
 
 	_, err := s.Gate.Decide(t.Context(), gate.Ballot{
-		RequestID: id, Decision: api.ApproveAlways, Comment: m("comment"), Who: gate.Who{TokenID: s.Ben.ID, Label: m("actor"), Surface: "api"},
+		RequestID: id, Decision: api.ApproveAlways, Comment: m("comment"), Who: directory.Caller{TokenID: s.Ben.ID, Label: m("actor"), Surface: "api"},
 	})
 	s.Must(err)
 	_, err = s.Gate.Claim(t.Context(), s.Agent.Token, id, in.Args, "key", 0)

@@ -302,7 +302,7 @@ func TestOverPlainHTTPBetweenMachines(t *testing.T) {
 
 func (s *scene) pause() {
 	s.t.Helper()
-	_, err := s.Gate.SetPaused(s.t.Context(), s.Ben.Who(), true)
+	_, err := s.Keeper.SetPaused(s.t.Context(), s.Ben.Who(), true)
 	s.Must(err)
 }
 
@@ -319,10 +319,10 @@ func TestEachPageHasItsOwnKeyAndNoBackupHasTheSecret(t *testing.T) {
 	}
 	visitor{s: s}.post("sealed", "not sealed at all, though long enough to be").want(http.StatusBadRequest, "did not serve that page")
 
-	before, err := s.Admin.PageSecret(t.Context())
+	before, err := s.Keeper.PageSecret(t.Context())
 	s.Must(err)
-	s.Must(gate.Seal(t.Context(), s.Store, "restored"))
-	after, err := s.Admin.PageSecret(t.Context())
+	s.Must(gate.EndOpenWork(t.Context(), s.Store, "restored"))
+	after, err := s.Keeper.PageSecret(t.Context())
 	s.Must(err)
 	if before == after {
 		t.Error("a copy of the database keeps the secret")

@@ -18,8 +18,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/telegram"
-	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/httpapi"
@@ -46,9 +45,7 @@ type Config struct {
 // Inbox serves the web inbox of one gate.
 type Inbox struct {
 	config    Config
-	gate      *gate.Gate
-	store     *store.Store
-	admin     *directory.Admin
+	core      *core.Core
 	log       *slog.Logger
 	guard     *guard
 	mux       *http.ServeMux
@@ -59,8 +56,8 @@ type Inbox struct {
 }
 
 // New returns the inbox of a gate.
-func New(config Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*Inbox, error) {
-	in := &Inbox{config: config, gate: g, store: s, admin: directory.New(s), log: log, mux: http.NewServeMux()}
+func New(config Config, c *core.Core, log *slog.Logger) (*Inbox, error) {
+	in := &Inbox{config: config, core: c, log: log, mux: http.NewServeMux()}
 	var err error
 	if in.guard, err = newGuard(config); err != nil {
 		return nil, err
@@ -68,7 +65,7 @@ func New(config Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*Inbox,
 	if in.templates, err = template.New("").Funcs(wording()).ParseFS(files, "templates/*.html"); err != nil {
 		return nil, err
 	}
-	in.pageSecret, err = in.admin.PageSecret(context.Background())
+	in.pageSecret, err = in.core.Keeper.PageSecret(context.Background())
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +92,8 @@ func (in *Inbox) routes() {
 	in.Handle("POST /requests/{id}/decision", in.decide)
 
 	in.Handle("GET /history", in.history)
-	in.Handle("GET /history.csv", in.export("assent-history.csv", "text/csv; charset=utf-8", (*query.History).ExportCSV))
-	in.Handle("GET /history.jsonl", in.export("assent-history.jsonl", "application/jsonl", (*query.History).ExportJSONL))
+	in.Handle("GET /history.csv", in.export("assent-history.csv", "text/csv; charset=utf-8", query.View.ExportCSV))
+	in.Handle("GET /history.jsonl", in.export("assent-history.jsonl", "application/jsonl", query.View.ExportJSONL))
 	in.Handle("GET /overview", in.overview)
 	in.Handle("GET /tasks", in.tasks)
 	in.Handle("POST /tasks/{id}/verify", in.verifyTask)

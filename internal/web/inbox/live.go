@@ -46,11 +46,11 @@ func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.T
 	ctx, end := httpapi.UntilShutdown(r.Context())
 	defer end()
 	// The start is fixed first, so that a request which counts on this page is always in it.
-	after, err := in.gate.LastEventID(ctx)
+	after, err := in.view(session).LastEventID(ctx)
 	if err != nil || r.Method == http.MethodHead {
 		return err
 	}
-	stop, err := in.gate.Watch(ctx, session)
+	stop, err := in.core.Gate.Watch(ctx, session)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.T
 	var beating sync.WaitGroup
 	beating.Go(func() { f.beat(ctx); end() })
 	if err = f.snapshot(ctx); err == nil {
-		err = in.gate.Follow(ctx, session, after, func(event api.Event) error { return f.follow(ctx, event) })
+		err = in.view(session).Follow(ctx, after, func(event api.Event) error { return f.follow(ctx, event) })
 	}
 	if ctx.Err() == nil && approval.CodeOf(err) == "" {
 		in.logFault(r, err)
@@ -89,7 +89,7 @@ func awaitHandover(request context.Context) {
 func (f *feed) beat(ctx context.Context) {
 	ticker := time.NewTicker(heartbeat)
 	defer ticker.Stop()
-	expired := f.in.gate.Clock().At(f.session.ExpiresAt)
+	expired := f.in.core.Clock.At(f.session.ExpiresAt)
 	for f.send(update{Type: "beat"}) == nil {
 		select {
 		case <-ticker.C:
@@ -106,19 +106,16 @@ func (f *feed) snapshot(ctx context.Context) error {
 	if err := f.state(ctx); err != nil {
 		return err
 	}
-	ids, err := f.in.store.Read(ctx).PendingIDs()
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		r, err := f.in.gate.Request(ctx, id)
+	err := f.in.view(f.session).EachPending(ctx, func(listed *approval.Request) error {
+		r, err := f.in.view(f.session).Request(ctx, listed.ID) // which ends one whose time has run out
 		if err != nil {
 			return err
 		}
-		f.listed[id] = true
-		if err := f.request(f.in.gate.Wire(r)); err != nil {
-			return err
-		}
+		f.listed[r.ID] = true
+		return f.request(f.in.core.Wire(r))
+	})
+	if err != nil {
+		return err
 	}
 	return f.send(update{Type: "ready"})
 }
@@ -136,7 +133,7 @@ func (f *feed) follow(ctx context.Context, event api.Event) error {
 }
 
 func (f *feed) state(ctx context.Context) error {
-	dir, err := f.in.gate.Directory(ctx)
+	dir, err := f.in.view(f.session).Directory(ctx)
 	if err != nil {
 		return err
 	}
@@ -167,7 +164,7 @@ func settled(r api.Request) bool {
 
 // send fails only when the page has gone.
 func (f *feed) send(change update) error {
-	change.Now = f.in.gate.Clock().Now()
+	change.Now = f.in.core.Clock.Now()
 	data, err := json.Marshal(change)
 	if err != nil {
 		return err

@@ -172,7 +172,7 @@ func TestARequestWaitsForThePageThatARestartCutOff(t *testing.T) {
 	page := s.page(s.Ana)
 	page.ExpectError("net::ERR_")
 	s.stop()
-	s.Gate.Leave(t.Context())
+	s.Node.Leave(t.Context())
 	s.Restart()
 	id := s.ask("make")
 	s.wantStatus(id, api.StatusPending)

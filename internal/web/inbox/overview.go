@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/query"
+	"github.com/assent/assent/internal/store"
 )
 
 type overviewPage struct {
@@ -24,7 +24,7 @@ type frequentGroup struct {
 }
 
 func (in *Inbox) overview(w http.ResponseWriter, r *http.Request, session approval.Token) error {
-	overview, err := query.New(in.store).Overview(r.Context(), in.gate.Clock().Now().In(zone(r.Form)))
+	overview, err := in.view(session).Overview(r.Context(), in.core.Clock.Now().In(zone(r.Form)))
 	if err != nil {
 		return err
 	}
@@ -33,11 +33,14 @@ func (in *Inbox) overview(w http.ResponseWriter, r *http.Request, session approv
 		page.Sum.Add(day.Tally)
 		page.Tallest = max(page.Tallest, asked(day))
 	}
-	dir := in.store.LastDirectory()
+	dir, err := in.view(session).Directory(r.Context())
+	if err != nil {
+		return err
+	}
 	for _, group := range overview.Frequent {
 		page.Groups = append(page.Groups, frequentGroup{
 			summary: summarise(group.Latest.Wire(dir), session), Count: group.Count, Different: group.Different,
-			Advice: advice(group, in.gate.JudgeNow(group.Latest), dir),
+			Advice: advice(group, in.core.Gate.JudgeNow(group.Latest), dir),
 		})
 	}
 	return in.render(w, "overview", page)
@@ -60,15 +63,15 @@ type lane struct {
 	Tasks []api.Task // on this page
 }
 
-func (in *Inbox) tasks(w http.ResponseWriter, r *http.Request, _ approval.Token) error {
-	var filter board.Filter
+func (in *Inbox) tasks(w http.ResponseWriter, r *http.Request, session approval.Token) error {
+	var filter store.TaskFilter
 	filter.Limit = tasksPageSize
 	filter.Before, _ = strconv.ParseInt(r.Form.Get("before"), 10, 64) // the newest page, if it is no number
-	tasks, next, err := board.New(in.store).List(r.Context(), filter)
+	tasks, next, err := in.view(session).Tasks(r.Context(), filter)
 	if err != nil {
 		return err
 	}
-	totals, err := board.New(in.store).Count(r.Context())
+	totals, err := in.view(session).CountTasks(r.Context())
 	if err != nil {
 		return err
 	}
@@ -88,6 +91,6 @@ func (in *Inbox) tasks(w http.ResponseWriter, r *http.Request, _ approval.Token)
 }
 
 func (in *Inbox) verifyTask(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-	_, err := board.New(in.store).Verify(r.Context(), who(session), r.PathValue("id"))
+	_, err := in.core.Board.Verify(r.Context(), who(session), r.PathValue("id"))
 	return err
 }

@@ -113,7 +113,7 @@ func TestTheQRCodePairsTheSignedInPerson(t *testing.T) {
 	if !isLink || !strings.Contains(page, `href="`+link+`"`) {
 		t.Fatalf("the QR code holds %q", link)
 	}
-	person, err := s.Admin.Pair(t.Context(), directory.Sender{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, code)
+	person, err := s.Keeper.Pair(t.Context(), directory.Caller{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, code, "")
 	if err != nil || person.Name != "Cy" {
 		t.Errorf("the code paired %q: %v", person.Name, err)
 	}

@@ -57,7 +57,7 @@ func (s *scene) storeDenied(commands ...string) {
 				ID: fmt.Sprint("stored", i), Agent: "bot", Tool: "shell", Args: gatetest.Shell(command).Args,
 				CreatedAt: tx.Now,
 			}}
-			r.Settle(api.Deny, api.ReasonRule, approval.Actor{Surface: approval.SurfaceRule}, tx.Now)
+			r.Conclude(api.Deny, api.ReasonRule, approval.Actor{Surface: approval.SurfaceRule}, tx.Now)
 			if err := tx.AddRequest(r, r.StateEntry(r.DecidedBy, tx.Now)); err != nil {
 				return err
 			}
@@ -241,7 +241,7 @@ func TestTimelinesShowRevocationsPausesAndResumes(t *testing.T) {
 	pauseAndResume()
 	s.Decide(s.Ana, given, api.ApproveAlways)
 	covered := s.Submit(s.Agent, gatetest.Shell("make"))
-	_, err := s.Gate.RevokeGrant(t.Context(), s.Ben.Who(), covered.GrantID)
+	_, err := s.Keeper.RevokeGrant(t.Context(), s.Ben.Who(), covered.GrantID)
 	s.Must(err)
 	_, _ = s.Gate.Claim(t.Context(), s.Agent.Token, covered.ID, covered.Args, "", 0) // it is refused, which ends the request
 	pauseAndResume()

@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -58,11 +59,11 @@ type chatCard struct{ Chat, State string }
 
 func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approval.Token) error {
 	ctx := r.Context()
-	request, err := in.gate.Request(ctx, r.PathValue("id"))
+	request, err := in.view(session).Request(ctx, r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	dir, err := in.gate.Directory(ctx)
+	dir, err := in.view(session).Directory(ctx)
 	if err != nil {
 		return err
 	}
@@ -71,10 +72,10 @@ func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approva
 	if !r.Form.Has("state") {
 		d.Arguments = partOf(d.Request, 1)
 	}
-	if d.Cards, err = in.cards(ctx, request.ID, dir); err != nil {
+	if d.Cards, err = chatCards(ctx, in.view(session), request.ID, dir); err != nil {
 		return err
 	}
-	entries, earlier, err := in.gate.Audit(ctx, session, store.AuditFilter{RequestID: request.ID, Related: true, Page: store.Page{Limit: maxSteps}})
+	entries, earlier, err := in.view(session).Audit(ctx, store.AuditFilter{RequestID: request.ID, Related: true, Page: store.Page{Limit: maxSteps}})
 	if err != nil {
 		return err
 	}
@@ -135,8 +136,8 @@ func whyNot(r *approval.Request, person approval.Person) string {
 	return "it belongs to the person who asked"
 }
 
-func (in *Inbox) cards(ctx context.Context, id string, dir *approval.Directory) ([]chatCard, error) {
-	cards, err := in.store.Read(ctx).CardsOf(id)
+func chatCards(ctx context.Context, view query.View, id string, dir *approval.Directory) ([]chatCard, error) {
+	cards, err := view.Cards(ctx, id)
 	var shown []chatCard
 	for _, c := range cards {
 		state := ""
@@ -169,15 +170,15 @@ func chatName(ref approval.ChatRef, dir *approval.Directory) string {
 }
 
 func (in *Inbox) row(w http.ResponseWriter, r *http.Request, session approval.Token) error {
-	request, err := in.gate.Request(r.Context(), r.PathValue("id"))
+	request, err := in.view(session).Request(r.Context(), r.PathValue("id"))
 	if err != nil {
 		return err
 	}
-	return in.render(w, "row", summarise(in.gate.Wire(request), session))
+	return in.render(w, "row", summarise(in.core.Wire(request), session))
 }
 
 func (in *Inbox) decide(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-	_, err := in.gate.Decide(r.Context(), gate.Ballot{
+	_, err := in.core.Gate.Decide(r.Context(), gate.Ballot{
 		RequestID: r.PathValue("id"), Who: who(session),
 		Decision: api.Decision(r.PostForm.Get("decision")), Comment: r.PostForm.Get("comment"), Stop: r.PostForm.Has("stop"),
 	})

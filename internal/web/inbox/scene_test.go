@@ -13,6 +13,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
@@ -61,10 +62,10 @@ func (s *scene) start() {
 	listener, err := net.Listen("tcp", s.address)
 	s.Must(err)
 	s.address = listener.Addr().String()
-	web, err := inbox.New(s.config, s.Gate, s.Store, s.Log)
+	web, err := inbox.New(s.config, s.Core, s.Log)
 	s.Must(err)
 	s.extend(web)
-	handler := web.Before(httpapi.New(s.Gate, "test", s.Log))
+	handler := web.Before(httpapi.New(s.Core, "test", s.Log))
 	if s.wrap != nil {
 		handler = s.wrap(handler)
 	}
@@ -82,7 +83,7 @@ func (s *scene) url() string { return "http://" + s.address }
 
 func (s *scene) code(name string) string {
 	s.t.Helper()
-	code, err := s.Admin.StartLogin(s.t.Context(), name)
+	code, err := s.Keeper.StartLogin(s.t.Context(), directory.Operator(), name)
 	s.Must(err)
 	return code
 }
@@ -137,7 +138,7 @@ func (s *scene) startBot() *telegramtest.Server {
 	tg, err := telegramtest.Start(telegramtest.Options{Clock: s.Clock})
 	s.Must(err)
 	tg.Private(tg.NewUser(gatetest.BenID, "Ben", "ben"))
-	bot, err := telegram.New(telegram.Config{Token: tg.Token(), APIURL: tg.URL()}, s.Gate, s.Admin, s.Store, s.Log)
+	bot, err := telegram.New(telegram.Config{Token: tg.Token(), APIURL: tg.URL()}, s.Core, s.Store, s.Log)
 	s.Must(err)
 	var running sync.WaitGroup
 	running.Go(func() { _ = bot.Run(s.t.Context()) })

@@ -8,7 +8,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/util/secret"
 )
 
@@ -42,7 +42,7 @@ func writeText(w http.ResponseWriter, text string) {
 }
 
 func (in *Inbox) stamp(w http.ResponseWriter, _ *http.Request) {
-	writeText(w, in.admin.NewStamp(in.gate.NodeID()))
+	writeText(w, in.core.Keeper.NewStamp(in.core.Node.ID()))
 }
 
 // spendStamp lets a request with no stamp pass. A stamp protects the page that sent it, and nobody
@@ -52,7 +52,7 @@ func (in *Inbox) spendStamp(r *http.Request) error {
 	if stamp == "" || r.Method != http.MethodPost {
 		return nil
 	}
-	return in.admin.SpendStamp(r.Context(), stamp)
+	return in.core.Keeper.SpendStamp(r.Context(), stamp)
 }
 
 // describeLink answers with the name that a link would sign in, and spends nothing.
@@ -60,7 +60,7 @@ func (in *Inbox) describeLink(w http.ResponseWriter, r *http.Request) error {
 	if err := readForm(r); err != nil {
 		return err
 	}
-	name, err := in.admin.LoginName(r.Context(), r.PostForm.Get("code"))
+	name, err := in.core.Keeper.LoginName(r.Context(), r.PostForm.Get("code"))
 	if err != nil {
 		return err
 	}
@@ -74,13 +74,13 @@ func (in *Inbox) signIn(w http.ResponseWriter, r *http.Request) error {
 	}
 	code := r.PostForm.Get("code")
 	// The code is checked first, so that a stranger cannot fill the database with stamps.
-	if _, err := in.admin.LoginName(r.Context(), code); err != nil {
+	if _, err := in.core.Keeper.LoginName(r.Context(), code); err != nil {
 		return err
 	}
 	if err := in.spendStamp(r); err != nil {
 		return err
 	}
-	secrets, err := in.admin.SignIn(r.Context(), code)
+	secrets, err := in.core.Keeper.SignIn(r.Context(), code)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (in *Inbox) signIn(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (in *Inbox) signOut(w http.ResponseWriter, r *http.Request, session approval.Token) error {
-	if err := in.admin.SignOut(r.Context(), session); err != nil {
+	if err := in.core.Keeper.SignOut(r.Context(), session); err != nil {
 		return err
 	}
 	in.setCookie(w, r, "", -1)
@@ -100,7 +100,7 @@ func (in *Inbox) signOut(w http.ResponseWriter, r *http.Request, session approva
 // session tries each cookie of the name, since a page on another port can add one.
 func (in *Inbox) session(r *http.Request) (approval.Token, error) {
 	for _, cookie := range r.CookiesNamed(cookieName(r)) {
-		token, found, err := in.admin.Session(r.Context(), directory.SessionSecrets{Cookie: cookie.Value, Key: r.Header.Get(keyHeader)})
+		token, found, err := in.core.Keeper.Session(r.Context(), directory.SessionSecrets{Cookie: cookie.Value, Key: r.Header.Get(keyHeader)})
 		if found || err != nil {
 			return token, err
 		}
@@ -108,6 +108,9 @@ func (in *Inbox) session(r *http.Request) (approval.Token, error) {
 	return approval.Token{}, approval.Refuse(api.CodeUnauthorized, "You are not signed in. Get a link with `assent login NAME`.")
 }
 
-func who(session approval.Token) gate.Who {
-	return gate.Who{TokenID: session.ID, Surface: approval.SurfaceDesktop}
+func who(session approval.Token) directory.Caller {
+	return directory.Caller{TokenID: session.ID, Surface: approval.SurfaceDesktop}
 }
+
+// view is what a session may read.
+func (in *Inbox) view(session approval.Token) query.View { return in.core.Views.For(session) }

@@ -48,7 +48,7 @@ func TestALinkWorksOnceAndBriefly(t *testing.T) {
 	refused(code)
 
 	code = s.code("ben")
-	s.Must(s.Admin.RemovePerson(t.Context(), "ben"))
+	s.Must(s.Keeper.RemovePerson(t.Context(), directory.Operator(), "ben"))
 	s.Enrol("Ben", 0)
 	refused(code)
 }
@@ -105,13 +105,13 @@ func TestHowASessionEnds(t *testing.T) {
 		"signing out": func(_ *scene, v visitor) { v.post("sign-out", "").want(http.StatusOK, "") },
 		"time":        func(s *scene, _ visitor) { s.Advance(directory.SessionLife) },
 		"removal": func(s *scene, _ visitor) {
-			s.Must(s.Admin.RemovePerson(s.t.Context(), "ana"))
+			s.Must(s.Keeper.RemovePerson(s.t.Context(), directory.Operator(), "ana"))
 			s.Enrol("Ana", 0)
 		},
 		"revocation": func(s *scene, _ visitor) {
 			for _, token := range s.Store.LastDirectory().Tokens {
 				if token.IsBrowser() {
-					s.Must(s.Admin.RevokeToken(s.t.Context(), token.ID))
+					s.Must(s.Keeper.RevokeToken(s.t.Context(), directory.Operator(), token.ID))
 				}
 			}
 		},

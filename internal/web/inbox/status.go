@@ -33,12 +33,12 @@ type boundChat struct {
 }
 
 func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval.Token) error {
-	dir, err := in.gate.Directory(r.Context())
+	dir, err := in.view(session).Directory(r.Context())
 	if err != nil {
 		return err
 	}
 	page := statusPage{Directory: dir, SessionEnd: session.ExpiresAt, Release: in.config.Version}
-	page.Obstacle = in.gate.Health(r.Context()).Obstacle()
+	page.Obstacle = in.core.Node.Health(r.Context()).Obstacle()
 	page.Me, _ = dir.Person(session.Person)
 	if page.Bot, page.HasBot, err = in.config.Bot(r.Context()); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval
 
 func (in *Inbox) setPaused(paused bool) Handler {
 	return func(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-		_, err := in.gate.SetPaused(r.Context(), who(session), paused)
+		_, err := in.core.Keeper.SetPaused(r.Context(), who(session), paused)
 		return err
 	}
 }
@@ -74,7 +74,7 @@ func (in *Inbox) pair(w http.ResponseWriter, r *http.Request, session approval.T
 		return approval.Refuse(api.CodeNotOffered, "The gate has not reached a Telegram bot, so there is nothing to pair with yet.")
 	}
 	p := pairing{Bot: bot.Username, Minutes: int(directory.PairingLife.Minutes())}
-	if p.Code, err = in.admin.PairOwn(r.Context(), session); err != nil {
+	if p.Code, err = in.core.Keeper.PairOwn(r.Context(), session); err != nil {
 		return err
 	}
 	p.Link = "https://t.me/" + url.PathEscape(p.Bot) + "?start=" + p.Code

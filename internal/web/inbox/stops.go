@@ -19,5 +19,5 @@ func (in *Inbox) resumeSession(_ http.ResponseWriter, r *http.Request, session a
 	if errors.Join(agentErr, nameErr) != nil {
 		return approval.Refuse(api.CodeInvalid, "That names no session. Reload the page.")
 	}
-	return in.gate.ResumeSession(r.Context(), who(session), agent, name)
+	return in.core.Keeper.ResumeSession(r.Context(), who(session), agent, name)
 }

@@ -41,10 +41,10 @@ func TestFramesOfTwoAnswersCannotBeMixed(t *testing.T) {
 
 func TestALateRepeatIsNotToldThatNothingWasDone(t *testing.T) {
 	s := newScene(t, gate.Config{})
-	stamp := s.Admin.NewStamp(s.Gate.NodeID())
-	s.Must(s.Admin.SpendStamp(t.Context(), stamp))
+	stamp := s.Keeper.NewStamp(s.Node.ID())
+	s.Must(s.Keeper.SpendStamp(t.Context(), stamp))
 	s.Advance(directory.StampLife)
-	err := s.Admin.SpendStamp(t.Context(), stamp)
+	err := s.Keeper.SpendStamp(t.Context(), stamp)
 	if approval.CodeOf(err) != api.CodeEnded || !strings.Contains(err.Error(), "had that already") {
 		t.Errorf("the repeat got: %v", err)
 	}

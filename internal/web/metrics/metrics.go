@@ -14,18 +14,12 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/util/health"
 )
 
 // scrapeTimeout bounds a scrape's wait for the database.
 const scrapeTimeout = 2 * time.Second
-
-// Gate is what a scrape asks of the gate.
-type Gate interface {
-	Health(context.Context) health.Report
-	CountPending(context.Context) (int, error)
-}
 
 // Metrics is safe for concurrent use.
 type Metrics struct {
@@ -85,7 +79,7 @@ func (m *Metrics) snapshot() counts {
 }
 
 // Before serves GET /metrics, and leaves everything else to next.
-func (m *Metrics) Before(g Gate, next http.Handler) http.Handler {
+func (m *Metrics) Before(node *cluster.Node, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/metrics" || (r.Method != http.MethodGet && r.Method != http.MethodHead) {
 			next.ServeHTTP(w, r)
@@ -93,16 +87,16 @@ func (m *Metrics) Before(g Gate, next http.Handler) http.Handler {
 		}
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		w.Header().Set("Cache-Control", "no-store")
-		_, _ = w.Write(m.scrape(r.Context(), g)) // a scraper that has gone cannot be told
+		_, _ = w.Write(m.scrape(r.Context(), node)) // a scraper that has gone cannot be told
 	})
 }
 
 // scrape leaves out the pending count when the database gives none, since 0 would be untrue.
-func (m *Metrics) scrape(ctx context.Context, g Gate) (p page) {
+func (m *Metrics) scrape(ctx context.Context, node *cluster.Node) (p page) {
 	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
 	defer cancel()
-	p.health(g.Health(ctx))
-	if pending, err := g.CountPending(ctx); err == nil {
+	p.health(node.Health(ctx))
+	if pending, err := node.CountPending(ctx); err == nil {
 		p.gauge("assent_pending_requests", "Requests that wait for a decision, on all nodes.", pending)
 	}
 	c := m.snapshot()

@@ -48,14 +48,14 @@ func scrape(t *testing.T, handler http.Handler) map[string]float64 {
 func TestAScrapeTellsWhatHappened(t *testing.T) {
 	m, ctx := metrics.New(), t.Context()
 	w := gatetest.New(t, storetest.SQLite(t), gate.Config{Chats: true, Observe: m.Observe})
-	handler := m.Before(w.Gate, http.NotFoundHandler())
+	handler := m.Before(w.Node, http.NotFoundHandler())
 	call := gatetest.Shell("chosen-by-agent")
 	call.Tool, call.Project = "chosen-by-agent", "chosen-by-agent"
 	approved, cancelled := w.Submit(w.Agent, call), w.Submit(w.Agent, gatetest.Shell("ls"))
 	w.Submit(w.Agent, gatetest.Shell("pwd"))
 
 	w.Clock.Advance(time.Second)
-	cards, err := w.Gate.StaleCards(ctx)
+	cards, err := w.Store.Read(ctx).StaleCards()
 	w.Must(errors.Join(err, w.Gate.CardShown(ctx, cards[0], 7)))
 	w.Clock.Advance(6 * time.Second)
 	w.Decide(w.Ana, approved.ID, api.ApproveOnce)

@@ -43,7 +43,7 @@ func (s *Server) Start() {
 	s.Must(err)
 	s.address = listener.Addr().String()
 	ctx, cancel := context.WithCancel(context.Background())
-	handler, done := s.intercepted(httpapi.New(s.Gate, "test", s.Log)), make(chan error, 1)
+	handler, done := s.intercepted(httpapi.New(s.Core, "test", s.Log)), make(chan error, 1)
 	go func() { done <- httpapi.Serve(ctx, listener, handler, s.Log) }()
 	s.Stop = sync.OnceFunc(func() {
 		cancel()

@@ -1,10 +1,9 @@
-package gate
+package directory
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/assent/assent/api"
@@ -13,41 +12,19 @@ import (
 )
 
 // ResumeSession undoes the stop of one agent's session. The agent may be empty, if only one has a
-// stopped session of that name.
-func (g *Gate) ResumeSession(ctx context.Context, who Who, agent, session string) error {
-	return g.resume(ctx, who, approval.ChatRef{}, agent, session)
-}
-
-// ResumeInChat is ResumeSession for a command in a chat, which reaches only StopsShownIn it.
-func (g *Gate) ResumeInChat(ctx context.Context, who Who, chat approval.ChatRef, agent, session string) error {
-	return g.resume(ctx, who, chat, agent, session)
-}
-
-// StopsShownIn lists the stopped sessions that a chat may know of: those stopped on a request
-// that it could be shown whole. A stop with no project is hidden from every limited chat.
-func StopsShownIn(chat approval.ChatRef, dir *approval.Directory) []api.StoppedSession {
-	binding := dir.Binding(chat)
-	return slices.DeleteFunc(slices.Clone(dir.Stops), func(stop api.StoppedSession) bool {
-		return binding.Brief || !binding.Covers(stop.Project)
-	})
-}
-
-func (g *Gate) resume(ctx context.Context, who Who, chat approval.ChatRef, agent, session string) error {
-	return g.store.Write(ctx, func(tx *store.Tx) error {
-		_, actor, err := who.identify(tx)
-		if err != nil {
-			return err
-		}
+// stopped session of that name. A caller in a chat reaches only the stops that are shown there.
+func (k *Keeper) ResumeSession(ctx context.Context, caller Caller, agent, session string) error {
+	return k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		stops := tx.Directory().Stops
-		if chat.ID != 0 {
-			stops = StopsShownIn(chat, tx.Directory())
+		if caller.Chat.ID != 0 {
+			stops = tx.Directory().StopsShownIn(caller.Chat)
 		}
 		stop, err := onlyStop(stops, agent, session)
 		if err != nil {
 			return err
 		}
-		entry := actor.Entry(approval.EventSessionResumed, tx.Now)
-		entry.Agent, entry.Chat, entry.Detail = stop.Agent, chat.String(), stop.Session
+		entry := by.Entry(approval.EventSessionResumed, tx.Now)
+		entry.Agent, entry.Chat, entry.Detail = stop.Agent, caller.Chat.String(), stop.Session
 		return endStop(tx, stop, entry)
 	})
 }

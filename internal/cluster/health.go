@@ -1,4 +1,4 @@
-package gate
+package cluster
 
 import (
 	"context"
@@ -16,20 +16,20 @@ var noLease = health.Problem{
 }
 
 // Health checks the database and the lease, within 2 seconds, and returns the node's whole account.
-func (g *Gate) Health(ctx context.Context) health.Report {
+func (n *Node) Health(ctx context.Context) health.Report {
 	ctx, cancel := context.WithTimeout(ctx, readyTimeout)
 	defer cancel()
-	account := g.store.Health()
+	account := n.store.Health()
 	before := account.State(health.Database)
-	id := g.node.id()
-	if err := g.store.Check(ctx); err != nil {
+	id := n.ID()
+	if err := n.store.Check(ctx); err != nil {
 		after := account.State(health.Database)
 		if after.Cause != before.Cause {
-			g.log.ErrorContext(ctx, "the database failed its check", "cause", after.Cause, "error", err)
+			n.log.ErrorContext(ctx, "the database failed its check", "cause", after.Cause, "error", err)
 		}
 		return account.Report()
 	}
-	if g.store.LastDirectory().HasNode(id) {
+	if n.store.LastDirectory().HasNode(id) {
 		account.Worked(health.Lease)
 	} else {
 		account.Failed(health.Lease, noLease)
@@ -39,9 +39,14 @@ func (g *Gate) Health(ctx context.Context) health.Report {
 
 // Ready is nil when the database can be read and written, and this node holds a lease. Its refusal
 // names the cause, in words that anyone may read.
-func (g *Gate) Ready(ctx context.Context) error {
-	if obstacle := g.Health(ctx).Obstacle(); obstacle.Failing() {
+func (n *Node) Ready(ctx context.Context) error {
+	if obstacle := n.Health(ctx).Obstacle(); obstacle.Failing() {
 		return approval.Refuse(api.CodeUnavailable, "%s", obstacle.Message)
 	}
 	return ctx.Err() // a check that was called off shows nothing
+}
+
+// CountPending counts the pending requests on all nodes.
+func (n *Node) CountPending(ctx context.Context) (int, error) {
+	return n.store.Read(ctx).CountAllPending()
 }

@@ -1,4 +1,4 @@
-package gate_test
+package cluster_test
 
 import (
 	"context"
@@ -8,33 +8,30 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/util/clock"
 )
 
 // joinedGate is a gate with a lease and nothing else, on a clock that the test moves.
-func joinedGate(t *testing.T, location string, options store.Options) (*gate.Gate, *clock.Fake) {
+func joinedGate(t *testing.T, location string, options store.Options) (*cluster.Node, *clock.Fake) {
 	t.Helper()
 	fake := clock.NewFake()
 	options.Clock = fake
 	s := storetest.Open(t, location, options)
-	g, err := gate.New(t.Context(), s, gate.Config{}, slog.New(slog.DiscardHandler))
-	if err != nil {
+	node := cluster.NewNode(s, "", slog.New(slog.DiscardHandler))
+	if err := node.Renew(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if err := g.Join(t.Context()); err != nil {
-		t.Fatal(err)
-	}
-	return g, fake
+	return node, fake
 }
 
-func expectNoAnswer(t *testing.T, g *gate.Gate) {
+func expectNoAnswer(t *testing.T, node *cluster.Node) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond) // sooner than its own limit
 	defer cancel()
-	if err := g.Ready(ctx); err == nil || !strings.Contains(err.Error(), "the database does not answer") {
+	if err := node.Ready(ctx); err == nil || !strings.Contains(err.Error(), "the database does not answer") {
 		t.Fatalf("readiness gave %v", err)
 	}
 }
@@ -43,7 +40,7 @@ func TestANodeWhoseWriterIsStuckIsNotReadyThoughReadsWork(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		stuck, release := make(chan struct{}), make(chan struct{})
 		var holding atomic.Bool
-		g, fake := joinedGate(t, location, store.Options{Fault: func(statement string, _ bool) error {
+		node, fake := joinedGate(t, location, store.Options{Fault: func(statement string, _ bool) error {
 			if strings.HasPrefix(statement, "BEGIN") && holding.Swap(false) {
 				close(stuck)
 				<-release
@@ -52,39 +49,39 @@ func TestANodeWhoseWriterIsStuckIsNotReadyThoughReadsWork(t *testing.T) {
 		}})
 		holding.Store(true)
 		renewed := make(chan error)
-		go func() { renewed <- g.Renew(t.Context()) }()
+		go func() { renewed <- node.Renew(t.Context()) }()
 		<-stuck
-		fake.Advance(gate.RenewInterval)
+		fake.Advance(cluster.RenewInterval)
 		func() {
 			defer close(release)
-			expectNoAnswer(t, g)
+			expectNoAnswer(t, node)
 		}()
 		if err := <-renewed; err != nil {
 			t.Fatal(err)
 		}
-		awaitReady(t, g)
+		awaitReady(t, node)
 	})
 }
 
 func TestANodeIsNotReadyWhileItsConnectionsAreSilentAndThenRenewsItsLease(t *testing.T) {
 	proxy := storetest.NewProxy(t, storetest.Postgres(t))
-	g, fake := joinedGate(t, proxy.URL()+"&connect_timeout=2", store.Options{SilenceLimit: 500 * time.Millisecond})
+	node, fake := joinedGate(t, proxy.URL()+"&connect_timeout=2", store.Options{SilenceLimit: 500 * time.Millisecond})
 	proxy.Block()
-	fake.Advance(gate.RenewInterval)
-	expectNoAnswer(t, g)
+	fake.Advance(cluster.RenewInterval)
+	expectNoAnswer(t, node)
 	proxy.Unblock()
-	if err := g.Renew(t.Context()); err != nil {
+	if err := node.Renew(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	awaitReady(t, g)
+	awaitReady(t, node)
 }
 
 // awaitReady asks again after a refusal, which can be the end of a check that began during the outage.
-func awaitReady(t *testing.T, g *gate.Gate) {
+func awaitReady(t *testing.T, node *cluster.Node) {
 	t.Helper()
 	var err error
 	for range 10 {
-		err = g.Ready(t.Context())
+		err = node.Ready(t.Context())
 		if err == nil {
 			return
 		}

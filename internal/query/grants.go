@@ -1,4 +1,4 @@
-package gate
+package query
 
 import (
 	"context"
@@ -16,20 +16,22 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// Grants lists the standing approvals, newest first. The Command of one for an exact call or
+// listedCommand is how much of a command a list of grants shows. Its request has the rest.
+const listedCommand = 200
+
+// allGrants lists the standing approvals, newest first. The Command of one for an exact call or
 // command shows that call, masked, and shortened so as to keep what sets it apart from the others.
-// The caller checks who is asking.
-func (g *Gate) Grants(ctx context.Context) ([]approval.Grant, error) {
-	read := g.store.Read(ctx)
-	grants, err := read.Grants(g.clock.Now())
+func (q *Views) allGrants(ctx context.Context) ([]approval.Grant, error) {
+	read := q.store.Read(ctx)
+	grants, err := read.Grants(q.store.Clock().Now())
 	if err != nil {
 		return nil, fmt.Errorf("list the grants: %w", err)
 	}
-	dir, err := g.store.Directory(ctx)
+	dir, err := q.store.Directory(ctx)
 	if err != nil {
 		return nil, err
 	}
-	grants = slices.DeleteFunc(grants, func(grant approval.Grant) bool { return grant.LostItsToken(dir, g.clock.Now()) })
+	grants = slices.DeleteFunc(grants, func(grant approval.Grant) bool { return grant.LostItsToken(dir, q.store.Clock().Now()) })
 	calls := make([]string, len(grants))
 	for i, grant := range grants {
 		calls[i], err = grantedCall(read, grant)

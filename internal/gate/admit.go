@@ -9,8 +9,8 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// triage ends a request that nobody need or can be asked about. Otherwise it returns its routes.
-func (g *Gate) triage(tx *store.Tx, r *approval.Request, effect policy.Effect) ([]approval.Route, error) {
+// setInitialStatus ends a request that nobody need or can be asked about. Otherwise it returns its routes.
+func (g *Gate) setInitialStatus(tx *store.Tx, r *approval.Request, effect policy.Effect) ([]approval.Route, error) {
 	dir := tx.Directory()
 	if reason, detail := halted(r, dir); reason != "" {
 		r.DecidingRules = nil
@@ -18,11 +18,14 @@ func (g *Gate) triage(tx *store.Tx, r *approval.Request, effect policy.Effect) (
 		return nil, nil
 	}
 	if effect != policy.Ask {
-		settleByPolicy(r, effect, tx.Now)
+		decideByPolicy(r, effect, tx.Now)
 		return nil, nil
 	}
-	if repeated, err := settleRepeat(tx, r); repeated || err != nil {
+	if err := denyIfRepeat(tx, r); err != nil {
 		return nil, err
+	}
+	if !r.Pending() {
+		return nil, nil
 	}
 	if reason, detail := r.Obstacle(dir); reason != "" {
 		r.End(api.StatusUndeliverable, reason, detail, tx.Now)

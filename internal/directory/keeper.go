@@ -1,5 +1,5 @@
-// Package directory changes who and what the gate trusts: people, chats and tokens. Access to the
-// database is what makes an administrator, so only the calls that a chat makes check anyone.
+// Package directory keeps who and what the gate trusts: people, accounts, chats, tokens, grants and
+// the stop switches. Every change takes its caller, and checks them in its own transaction.
 package directory
 
 import (
@@ -12,20 +12,37 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// Admin makes changes that take effect at once, whether or not a gate is running.
-type Admin struct {
+// Keeper makes changes that take effect at once, whether or not a gate is running.
+type Keeper struct {
 	store *store.Store
 }
 
-// New returns the administrator of a store.
-func New(s *store.Store) *Admin { return &Admin{store: s} }
+// New returns the keeper of a store's directory.
+func New(s *store.Store) *Keeper { return &Keeper{store: s} }
 
-// Directory returns the people, chats and tokens as they are now.
-func (a *Admin) Directory(ctx context.Context) (*approval.Directory, error) {
-	return a.store.Directory(ctx)
+// change runs in a transaction, on behalf of an actor who has been checked.
+type change func(tx *store.Tx, by approval.Actor) error
+
+// asPerson makes a change that any enrolled person may make.
+func (k *Keeper) asPerson(ctx context.Context, caller Caller, apply change) error {
+	return k.store.Write(ctx, func(tx *store.Tx) error {
+		_, actor, err := caller.Identify(tx)
+		if err != nil {
+			return err
+		}
+		return apply(tx, actor)
+	})
 }
 
-// administrator is the actor of a change made with access to the database.
+// asOperator makes a change that only the operator may make.
+func (k *Keeper) asOperator(ctx context.Context, caller Caller, apply change) error {
+	if !caller.operator {
+		return approval.Refuse(api.CodeForbidden, "only the gate's administrator may do that, with `assent` on the gate's machine")
+	}
+	return k.store.Write(ctx, func(tx *store.Tx) error { return apply(tx, administrator()) })
+}
+
+// administrator is the operator, as the audit names them.
 func administrator() approval.Actor {
 	return approval.Actor{Label: "administrator", Surface: approval.SurfaceCLI}
 }

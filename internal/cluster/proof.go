@@ -1,4 +1,4 @@
-package gate
+package cluster
 
 import (
 	"crypto/hmac"
@@ -17,7 +17,7 @@ func Proof(s *store.Store, challenge, clientAddress, serverAddress string) strin
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-// Proof is Proof for this gate's database.
-func (g *Gate) Proof(challenge, clientAddress, serverAddress string) string {
-	return Proof(g.store, challenge, clientAddress, serverAddress)
+// Proof is Proof for this node's database.
+func (n *Node) Proof(challenge, clientAddress, serverAddress string) string {
+	return Proof(n.store, challenge, clientAddress, serverAddress)
 }

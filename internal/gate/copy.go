@@ -9,18 +9,18 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// Seal ends all that is under way in a copy of a database, and records the event. The original goes
+// EndOpenWork ends all that is under way in a copy of a database, and records the event. The original goes
 // on, and may run any of it, so a gate that is started from the copy must run none.
 //
 // It also pauses the copy. What is revoked in the original later on is still valid there, and a
 // grant must not approve anything before a person has looked.
-func Seal(ctx context.Context, copied *store.Store, event string) error {
+func EndOpenWork(ctx context.Context, copied *store.Store, event string) error {
 	open, err := copied.Read(ctx).OpenIDs()
 	if err != nil {
 		return err
 	}
 	for batch := range slices.Chunk(open, sweepBatch) {
-		if err := copied.Write(ctx, func(tx *store.Tx) error { return sealRequests(tx, batch) }); err != nil {
+		if err := copied.Write(ctx, func(tx *store.Tx) error { return endCopiedRequests(tx, batch) }); err != nil {
 			return err
 		}
 	}
@@ -48,7 +48,7 @@ func pauseCopy(tx *store.Tx) error {
 	return tx.Audit(approval.Actor{Label: cause, Surface: approval.SurfaceCLI}.Entry(approval.EventPaused, tx.Now))
 }
 
-func sealRequests(tx *store.Tx, ids []string) error {
+func endCopiedRequests(tx *store.Tx, ids []string) error {
 	for _, id := range ids {
 		r, err := tx.Request(id)
 		if err != nil {
@@ -59,7 +59,7 @@ func sealRequests(tx *store.Tx, ids []string) error {
 		} else {
 			r.Outcome, r.Reason, r.Payload = api.OutcomeUnknown, api.ReasonRestored, nil
 		}
-		if err := tx.SaveRequest(r, r.StateEntry(approval.Actor{}, tx.Now)); err != nil {
+		if err := tx.SaveTransition(r); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,78 @@
+package query
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store"
+)
+
+// Audit returns a page of the audit to a person, newest first, and the Before of the next page, or 0.
+func (v View) Audit(ctx context.Context, filter store.AuditFilter) ([]api.AuditEntry, int64, error) {
+	read, err := v.readAsPerson(ctx)
+	if err != nil {
+		return nil, 0, err
+	}
+	return read.Entries(filter)
+}
+
+// LastEventID is the id after which Follow gives only what has yet to happen.
+func (v View) LastEventID(ctx context.Context) (int64, error) {
+	return v.store.Read(ctx).LastEntryID()
+}
+
+// Follow passes on, in order, each event after an id that the viewer may see. It returns when ctx
+// ends, emit fails, or the viewer's token stops being valid.
+func (v View) Follow(ctx context.Context, after int64, emit func(api.Event) error) error {
+	for {
+		more := v.store.Audited.Next()
+		dir, err := v.store.Directory(ctx)
+		if err != nil {
+			return err
+		}
+		if err := dir.CheckToken(v.viewer.ID, v.store.Clock().Now()); err != nil {
+			return err
+		}
+		entries, err := v.store.Read(ctx).EntriesAfter(after)
+		if err != nil {
+			return fmt.Errorf("read new events: %w", err)
+		}
+		for _, entry := range entries {
+			if err := v.emitIfVisible(ctx, entry, dir, emit); err != nil {
+				return err
+			}
+			after = entry.ID
+		}
+		if len(entries) == store.MaxPageSize {
+			continue
+		}
+		select {
+		case <-more:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// emitIfVisible tells an agent only how its own requests move, and not who else tried to decide them.
+func (v View) emitIfVisible(ctx context.Context, entry api.AuditEntry, dir *approval.Directory, emit func(api.Event) error) error {
+	if v.viewer.Person == "" {
+		if entry.RequestID == "" || entry.Agent != v.viewer.Agent || !approval.ChangesState(entry.Event) {
+			return nil
+		}
+		entry.Chat = ""
+	}
+	if entry.RequestID == "" {
+		return emit(api.Event{AuditEntry: entry})
+	}
+	r, err := v.store.Read(ctx).Request(entry.RequestID)
+	if err != nil {
+		return fmt.Errorf("read an event's request: %w", err)
+	}
+	if !v.viewer.Sees(r) {
+		return nil
+	}
+	return emit(api.Event{AuditEntry: entry, Request: new(r.Wire(dir))})
+}
