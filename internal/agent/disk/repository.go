@@ -42,12 +42,11 @@ func FindRepository(dir, userHome string) (Repository, bool) {
 // could write one, and so make another repository part of its project.
 func repositoryAt(top string) (Repository, bool) {
 	dotGit := filepath.Join(top, ".git")
-	info, err := os.Lstat(dotGit)
-	if err != nil {
+	if !Exists(dotGit) {
 		return Repository{}, false
 	}
 	r := Repository{Top: top, GitDir: dotGit, CommonDir: dotGit}
-	if !info.IsDir() {
+	if !IsFolder(dotGit) {
 		r.GitDir = pointer(dotGit, "gitdir: ")
 		r.CommonDir = r.GitDir
 		if worktreeOf(r.GitDir) == top {
@@ -75,8 +74,7 @@ func worktreeOf(gitDir string) string {
 	// A project in a folder named "worktrees" could otherwise pass itself off as such a folder, and
 	// so make what lies above it part of the repository.
 	top := filepath.Dir(dotGit)
-	_, err := os.Lstat(filepath.Join(gitDir, ".git"))
-	if err == nil || Holds(gitDir, top) {
+	if Exists(filepath.Join(gitDir, ".git")) || Holds(gitDir, top) {
 		return ""
 	}
 	return top
@@ -93,8 +91,7 @@ func worktrees(commonDir string) []string {
 	if filepath.Base(commonDir) == ".git" {
 		tops = append(tops, filepath.Dir(commonDir))
 	}
-	entries, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // most repositories have none
-	for _, entry := range entries {
+	for _, entry := range Entries(filepath.Join(commonDir, "worktrees")) {
 		top := worktreeOf(filepath.Join(commonDir, "worktrees", entry.Name()))
 		if top != "" {
 			tops = append(tops, top)
@@ -106,8 +103,7 @@ func worktrees(commonDir string) []string {
 // GitDirOf returns the folder that a worktree's .git is or names, or "". Like Git, it asks for no proof.
 func GitDirOf(top string) string {
 	dotGit := RealPath(filepath.Join(top, ".git"))
-	info, err := os.Lstat(dotGit)
-	if err == nil && info.IsDir() {
+	if IsFolder(dotGit) {
 		return dotGit
 	}
 	named, found := strings.CutPrefix(firstLine(dotGit), "gitdir: ")
@@ -157,8 +153,7 @@ func pointer(file, prefix string) string {
 // firstLine is empty for anything but an ordinary file, since a pipe would never answer.
 func firstLine(name string) string {
 	const longest = 4096
-	info, err := os.Lstat(name)
-	if err != nil || !info.Mode().IsRegular() {
+	if !IsRegular(name) {
 		return ""
 	}
 	file, err := os.Open(name)

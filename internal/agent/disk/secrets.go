@@ -32,12 +32,6 @@ type Survey struct {
 	RunsLater []string
 }
 
-// FindSecrets returns the Secrets of a Survey.
-func FindSecrets(root, cacheDir string) ([]string, error) {
-	survey, err := SurveyFolder(root, cacheDir)
-	return survey.Secrets, err
-}
-
 // SurveyFolder looks through root, but not into .git, dependency folders or links to folders. Paths
 // start with where root leads. It keeps an index in cacheDir, unless that is empty, and then reads
 // only the folders that have changed. The agent must not be able to write cacheDir.

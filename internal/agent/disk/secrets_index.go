@@ -72,11 +72,8 @@ const (
 
 // loadIndex returns nothing for an index that is missing or damaged.
 func loadIndex(file string) []listing {
-	data, err := os.ReadFile(file)
-	if err != nil || len(data) < checksumSize {
-		return nil
-	}
-	if binary.BigEndian.Uint32(data) != crc32.ChecksumIEEE(data[checksumSize:]) {
+	data, _ := os.ReadFile(file) // one that was not read in full fails the checks
+	if len(data) < checksumSize || binary.BigEndian.Uint32(data) != crc32.ChecksumIEEE(data[checksumSize:]) {
 		return nil
 	}
 	rest := string(data[checksumSize:])
@@ -89,7 +86,7 @@ func loadIndex(file string) []listing {
 		folder := &listings[i]
 		folder.path = next()
 		folder.names = next()
-		// The checksum vouches for the numbers.
+		// The numbers parse, since the checksum matched.
 		folder.entries, _ = strconv.Atoi(next())
 		folder.stamp.inode, _ = strconv.ParseUint(next(), 10, 64)
 		folder.stamp.changed, _ = strconv.ParseInt(next(), 10, 64)
@@ -107,15 +104,5 @@ func saveIndex(file string, listings []*listing) {
 		data = fmt.Appendf(data, "%s\x00%s\x00%d\x00%d\x00%d\x00", folder.path, folder.names, folder.entries, folder.stamp.inode, folder.stamp.changed)
 	}
 	binary.BigEndian.PutUint32(data, crc32.ChecksumIEEE(data[checksumSize:]))
-	_ = os.MkdirAll(filepath.Dir(file), 0o700)
-	draft, err := os.CreateTemp(filepath.Dir(file), "draft-*")
-	if err != nil {
-		return
-	}
-	_, _ = draft.Write(data) // a short one fails its checksum
-	_ = draft.Close()
-	err = os.Rename(draft.Name(), file)
-	if err != nil {
-		_ = os.Remove(draft.Name())
-	}
+	_ = Replace(file, data)
 }

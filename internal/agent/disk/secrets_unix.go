@@ -35,6 +35,8 @@ func clearChangedStamps(root string, listings []listing) {
 // owner, or by knowing a name in it.
 func couldOpenUp(path string) bool {
 	var stat unix.Stat_t
-	err := unix.Lstat(path, &stat)
-	return err != nil || int(stat.Uid) == os.Geteuid() || unix.Access(path, unix.X_OK) == nil
+	if err := unix.Lstat(path, &stat); err != nil {
+		return true
+	}
+	return int(stat.Uid) == os.Geteuid() || unix.Access(path, unix.X_OK) == nil
 }

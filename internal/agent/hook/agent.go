@@ -72,7 +72,8 @@ func (a Agent) firedFile(home string) string { return filepath.Join(home, "hook-
 
 // MarkFired records that the hook ran. The record is only for diagnosis, so a failure is ignored.
 func (a Agent) MarkFired(home string) {
-	if now := time.Now(); os.Chtimes(a.firedFile(home), now, now) != nil {
+	now := time.Now()
+	if err := os.Chtimes(a.firedFile(home), now, now); err != nil {
 		_ = os.WriteFile(a.firedFile(home), nil, 0o600)
 	}
 }

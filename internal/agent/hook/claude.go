@@ -36,9 +36,10 @@ func claudeCall(p *payload) api.HookEvent {
 // routeClaude leaves the command as it is, since Claude's own permissions would not see through a
 // rewritten one. Claude starts the launcher itself, if that is its shell prefix.
 func routeClaude(s *Sandbox, p *payload, event api.HookEvent, call *shellCall) error {
-	call.leave = call.leave || hint[struct {
+	input := hint[struct {
 		Leave bool `json:"dangerouslyDisableSandbox"`
-	}](p, "tool_input").Leave
+	}](p, "tool_input")
+	call.leave = call.leave || input.Leave
 	call.keepsPermissions = hint[string](p, "permission_mode") == "plan" // an allow would let it write
 	if event.Call.Tool == "PowerShell" {
 		return errors.New("the PowerShell tool does not start its commands through the sandbox")

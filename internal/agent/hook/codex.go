@@ -61,9 +61,10 @@ func codexRoot(h Hook, p *payload) string {
 func codexReport(p *payload) api.Report {
 	switch tool := field[string](p, "tool_name"); {
 	case strings.HasPrefix(tool, "mcp__"):
-		if hint[struct {
+		response := hint[struct {
 			IsError bool `json:"isError"`
-		}](p, "tool_response").IsError {
+		}](p, "tool_response")
+		if response.IsError {
 			return failure("The tool reported an error.")
 		}
 		return succeeded()

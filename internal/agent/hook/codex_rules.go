@@ -2,7 +2,6 @@ package hook
 
 import (
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/tailscale/hujson"
 
+	"github.com/assent/assent/internal/agent/disk"
 	"github.com/assent/assent/internal/agent/hook/launcher"
 )
 
@@ -31,8 +31,7 @@ func codexRestrictions(codexHome, root string) ([]codexPattern, error) {
 	}
 	var patterns []codexPattern
 	for _, folder := range folders {
-		entries, _ := os.ReadDir(filepath.Join(folder, "rules")) // most have none
-		for _, entry := range entries {
+		for _, entry := range disk.Entries(filepath.Join(folder, "rules")) {
 			if filepath.Ext(entry.Name()) != ".rules" {
 				continue
 			}

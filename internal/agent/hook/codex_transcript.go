@@ -76,7 +76,8 @@ func escalates(transcript []byte, callID string) bool {
 // readTail returns the last bytes of a file. A file that cannot be read is empty.
 func readTail(path string, size int64) (tail []byte, whole bool) {
 	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
+	isFile := err == nil && info.Mode().IsRegular()
+	if !isFile {
 		return nil, true
 	}
 	file, err := os.Open(path)

@@ -2,6 +2,7 @@ package hook
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -46,7 +47,9 @@ func readPayload(in io.Reader) *payload {
 
 func (p *payload) split(data []byte) (whole bool) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if open, err := dec.ReadToken(); err != nil || open.Kind() != '{' {
+	open, err := dec.ReadToken()
+	isObject := err == nil && open.Kind() == '{'
+	if !isObject {
 		return false
 	}
 	for dec.PeekKind() != '}' {
@@ -66,15 +69,11 @@ func (p *payload) split(data []byte) (whole bool) {
 		}
 		p.members[name] = value.Clone()
 	}
-	_, err := dec.ReadToken()
+	_, err = dec.ReadToken()
 	return err == nil && len(bytes.TrimSpace(data[dec.InputOffset():])) == 0
 }
 
-func (p *payload) fail(err error) {
-	if p.err == nil {
-		p.err = err
-	}
-}
+func (p *payload) fail(err error) { p.err = cmp.Or(p.err, err) }
 
 // field decodes a member. One that is absent or null is the zero value.
 func field[T any](p *payload, name string) (value T) {

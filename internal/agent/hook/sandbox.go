@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -97,10 +98,7 @@ func (h Hook) shellCall(p *payload, event api.HookEvent, ticketKey string) *shel
 	call := &shellCall{command: commandOf(p), ticketKey: ticketKey}
 	call.leave = launcher.AsksToLeave(call.command)
 	routeFault := h.Agent.route(h.Sandbox, p, event, call)
-	call.fault = h.Sandbox.Check(event.Root)
-	if call.fault == nil {
-		call.fault = routeFault
-	}
+	call.fault = cmp.Or(h.Sandbox.Check(event.Root), routeFault)
 	return call
 }
 

@@ -51,7 +51,7 @@ func (l *looker) findSettingsLinks(protected []string) []alias {
 func linksIn(folder string, names ...string) (links []alias) {
 	for _, name := range names {
 		name = filepath.Join(folder, name)
-		if !exists(name) && !exists(filepath.Dir(name)) {
+		if !disk.Exists(name) && !disk.Exists(filepath.Dir(name)) {
 			continue
 		}
 		target := disk.RealPath(name)

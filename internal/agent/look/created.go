@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent/assent/internal/agent/disk"
 	"github.com/assent/assent/internal/policy/shell"
 	"github.com/assent/assent/internal/policy/toolcall"
 )
@@ -54,8 +55,9 @@ func (j *journal) save() {
 	if j.file == "" || len(j.pending) == 0 {
 		return
 	}
-	if !exists(j.file) {
-		startJournal(filepath.Dir(j.file))
+	if !disk.Exists(j.file) {
+		_ = os.MkdirAll(filepath.Dir(j.file), 0o700)
+		disk.RemoveOlder(filepath.Dir(j.file), journalLife)
 	}
 	file, err := os.OpenFile(j.file, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
@@ -65,21 +67,9 @@ func (j *journal) save() {
 	_ = file.Close()
 }
 
-// startJournal makes the journals' folder, and clears it of those that are old.
-func startJournal(dir string) {
-	_ = os.MkdirAll(dir, 0o700)
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		info, err := entry.Info()
-		if err == nil && time.Since(info.ModTime()) > journalLife {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
-		}
-	}
-}
-
 // isOwnScratch reports whether the session created a file, and it has not been added to Git since.
 func (l *looker) isOwnScratch(target string) bool {
-	if isFolder(target) || !l.journal.created(target) {
+	if disk.IsFolder(target) || !l.journal.created(target) {
 		return false
 	}
 	return !l.gitAround(filepath.Dir(target)).mayTrack(target)

@@ -15,42 +15,40 @@ import (
 // gitView says which files of a worktree Git tracks or ignores. It reads Git's files, since running
 // Git would run whatever the repository's settings name. Where it cannot tell, it errs toward asking.
 type gitView struct {
-	top, gitDir, commonDir string // empty outside a repository
-	userHome               string
-	index                  []byte
-	indexRead              bool
-	lines                  map[string][]string // of the ignore files that have been read
+	disk.Repository // zero outside one
+	userHome        string
+	index           []byte
+	indexRead       bool
+	lines           map[string][]string // of the ignore files that have been read
 }
 
 func (l *looker) gitAround(folder string) *gitView {
 	repository, _ := disk.FindRepository(folder, l.UserHome)
 	if l.gitViews[repository.Top] == nil {
-		l.gitViews[repository.Top] = &gitView{
-			top: repository.Top, gitDir: repository.GitDir, commonDir: repository.CommonDir, userHome: l.UserHome, lines: map[string][]string{},
-		}
+		l.gitViews[repository.Top] = &gitView{Repository: repository, userHome: l.UserHome, lines: map[string][]string{}}
 	}
 	return l.gitViews[repository.Top]
 }
 
 // hasRef reports whether a branch, a tag or a branch of origin has this name.
 func (g *gitView) hasRef(name string) bool {
-	if g.commonDir == "" || !filepath.IsLocal(name) {
+	if g.CommonDir == "" || !filepath.IsLocal(name) {
 		return false
 	}
-	packed := readRegular(filepath.Join(g.commonDir, "packed-refs"))
+	packed := readRegular(filepath.Join(g.CommonDir, "packed-refs"))
 	return slices.ContainsFunc([]string{"refs/heads/", "refs/tags/", "refs/remotes/", "refs/remotes/origin/"}, func(folder string) bool {
-		return exists(filepath.Join(g.commonDir, folder+name)) || bytes.Contains(packed, []byte(" "+folder+name+"\n"))
+		return disk.Exists(filepath.Join(g.CommonDir, folder+name)) || bytes.Contains(packed, []byte(" "+folder+name+"\n"))
 	})
 }
 
 // readIndex returns the index if it lists every path in full, as versions 2 and 3 do unless it is split.
 func (g *gitView) readIndex() []byte {
-	if g.indexRead || g.gitDir == "" {
+	if g.indexRead || g.GitDir == "" {
 		return g.index
 	}
 	g.indexRead = true
-	index := readRegular(filepath.Join(g.gitDir, "index"))
-	shared, _ := filepath.Glob(filepath.Join(g.gitDir, "sharedindex.*"))
+	index := readRegular(filepath.Join(g.GitDir, "index"))
+	shared, _ := filepath.Glob(filepath.Join(g.GitDir, "sharedindex.*"))
 	if len(shared) == 0 && (bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x02")) || bytes.HasPrefix(index, []byte("DIRC\x00\x00\x00\x03"))) {
 		g.index = index
 	}
@@ -58,13 +56,13 @@ func (g *gitView) readIndex() []byte {
 }
 
 func (g *gitView) relative(name string) string {
-	return filepath.ToSlash(strings.TrimLeft(strings.TrimPrefix(name, g.top), string(filepath.Separator)))
+	return filepath.ToSlash(strings.TrimLeft(strings.TrimPrefix(name, g.Top), string(filepath.Separator)))
 }
 
 // mayTrack is for a file or a folder.
 func (g *gitView) mayTrack(name string) bool {
 	if g.readIndex() == nil {
-		return g.gitDir != "" && exists(filepath.Join(g.gitDir, "index"))
+		return g.GitDir != "" && disk.Exists(filepath.Join(g.GitDir, "index"))
 	}
 	return g.surelyTracks(name) || bytes.Contains(g.index, []byte(g.relative(name)+"/"))
 }
@@ -79,7 +77,7 @@ func (g *gitView) surelyTracks(name string) bool {
 // foldersAbove lists the folders from the worktree's top down to the one that holds a file.
 func (g *gitView) foldersAbove(name string) []string {
 	var folders []string
-	for dir := filepath.Dir(name); len(dir) >= len(g.top) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(name); len(dir) >= len(g.Top) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		folders = append(folders, dir)
 	}
 	slices.Reverse(folders)
@@ -105,17 +103,17 @@ func (g *gitView) hasExceptions(name string) bool {
 // ignores reports whether a search that starts in a folder surely skips a file, by the .gitignore
 // files of its worktree. A folder that the search is told to start in is never skipped.
 func (g *gitView) ignores(start, name string) bool {
-	if g.top == "" || g.hasExceptions(name) || g.mayTrack(name) {
+	if g.Top == "" || g.hasExceptions(name) || g.mayTrack(name) {
 		return false
 	}
 	ignored := false
 	for _, dir := range g.foldersAbove(name) {
-		if dir != g.top && exists(filepath.Join(dir, ".git")) { // another repository, with rules of its own
+		if dir != g.Top && disk.Exists(filepath.Join(dir, ".git")) { // another repository, with rules of its own
 			return ignored && g.ignores(start, dir)
 		}
 		lines := g.linesOf(filepath.Join(dir, ".gitignore"))
-		if dir == g.top {
-			lines = slices.Concat(lines, g.linesOf(filepath.Join(g.commonDir, "info", "exclude")), g.usersLines())
+		if dir == g.Top {
+			lines = slices.Concat(lines, g.linesOf(filepath.Join(g.CommonDir, "info", "exclude")), g.usersLines())
 		}
 		ignored = ignored || slices.ContainsFunc(lines, func(line string) bool {
 			return !strings.HasPrefix(line, "!") && !strings.ContainsAny(line, `\{`) && patternTakes(line, dir, start, name)
@@ -133,16 +131,11 @@ func patternTakes(pattern, dir, start, name string) bool {
 	pattern = strings.TrimPrefix(pattern, "/")
 	for candidate := name; len(candidate) > max(len(dir), len(start)); candidate = filepath.Dir(candidate) {
 		matches, _ := doublestar.Match(pattern, filepath.ToSlash(candidate[len(dir)+1:])) // one that is not valid matches nothing
-		if matches && (!onlyFolders || isFolder(candidate)) {
+		if matches && (!onlyFolders || disk.IsFolder(candidate)) {
 			return true
 		}
 	}
 	return false
-}
-
-func isFolder(name string) bool {
-	info, err := os.Lstat(name)
-	return err == nil && info.IsDir()
 }
 
 // usersLines are the patterns that the user ignores in every repository, if they are in the usual place.
@@ -176,13 +169,5 @@ func (g *gitView) linesOf(name string) []string {
 	return patterns
 }
 
-// readRegular is nil for anything but an ordinary file, since a pipe would never answer, and for a huge one.
-func readRegular(name string) []byte {
-	const largest = 64 << 20
-	info, err := os.Stat(name)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
-		return nil
-	}
-	text, _ := os.ReadFile(name) // what cannot be read says nothing
-	return text
-}
+// readRegular returns the content of an ordinary file, unless it is huge.
+func readRegular(name string) []byte { return disk.ReadAtMost(name, 64<<20) }

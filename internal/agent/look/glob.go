@@ -1,12 +1,12 @@
 package look
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/agent/disk"
 	"github.com/assent/assent/internal/policy/secretfile"
 	"github.com/assent/assent/internal/policy/shell"
 	"github.com/assent/assent/internal/policy/toolcall"
@@ -54,8 +54,7 @@ func (e *expansion) expand(dir string, names []string) {
 		return
 	}
 	if len(names) == 0 {
-		_, err := os.Lstat(dir)
-		if err == nil {
+		if disk.Exists(dir) {
 			e.matches = append(e.matches, filepath.FromSlash(dir))
 		}
 		return
@@ -68,8 +67,7 @@ func (e *expansion) expand(dir string, names []string) {
 	if pattern == anyFolders && len(names) > 1 {
 		e.expand(dir, names[1:])
 	}
-	entries, _ := os.ReadDir(dir + "/") // what cannot be listed matches nothing
-	for _, entry := range entries {
+	for _, entry := range disk.Entries(dir + "/") {
 		e.remaining--
 		if e.remaining < 0 {
 			return

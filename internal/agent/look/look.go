@@ -58,7 +58,10 @@ func (m Machine) At(call policy.Call, session string) Findings {
 	if !filepath.IsAbs(root) || toolcall.IsWindows(call.Root) != (runtime.GOOS == "windows") {
 		return Findings{}
 	}
-	l := looker{Machine: m, roots: []string{disk.RealPath(root)}, journal: m.journalOf(call.Program, session), gitViews: map[string]*gitView{}}
+	l := looker{
+		Machine: m, roots: []string{disk.RealPath(root)}, journal: m.journalOf(call.Program, session),
+		gitViews: map[string]*gitView{}, secrets: map[string][]string{},
+	}
 	found := Findings{journal: l.journal}
 	repository, inRepository := disk.FindRepository(root, m.UserHome)
 	if inRepository {
@@ -167,11 +170,13 @@ func (l *looker) look(file shell.File) {
 func (l *looker) lookAtName(fact *api.DiskFile, file shell.File, name string) {
 	target := disk.RealPath(name)
 	info, err := os.Stat(target)
-	if err == nil && !file.Implied {
+	exists := err == nil
+	isFolder := exists && info.IsDir()
+	if exists && !file.Implied {
 		fact.Exists = true
 	}
 	// Removing a link to a file leaves the file alone. One to a folder may be written with a final slash.
-	if file.Access == toolcall.AccessDelete && (err != nil || !info.IsDir()) {
+	if file.Access == toolcall.AccessDelete && !isFolder {
 		folder, last := filepath.Split(name)
 		target = filepath.Join(disk.RealPath(folder), last)
 	}
@@ -179,21 +184,21 @@ func (l *looker) lookAtName(fact *api.DiskFile, file shell.File, name string) {
 		fact.Leads = appendNew(fact.Leads, portable(target))
 	}
 	fact.Leads = appendNew(fact.Leads, l.aliasesOf(file, target)...)
-	if file.CheckedOut != "" && err != nil {
+	if file.CheckedOut != "" && !exists {
 		fact.Ref = l.gitAround(filepath.Dir(target)).hasRef(file.CheckedOut)
 	}
-	l.journal.note(file, target, err == nil)
+	l.journal.note(file, target, exists)
 	if file.Access == toolcall.AccessDelete && !shell.HasWildcard(file.Path) && file.Uncleaned == "" {
 		fact.Own = l.isOwnScratch(target)
 	}
 	switch {
-	case err != nil:
+	case !exists:
 		fact.Unseen = fact.Unseen || file.Sought
-	case info.IsDir() && file.Search != nil && !file.NamesOnly:
+	case isFolder && file.Search != nil && !file.NamesOnly:
 		secrets, known := l.secretsIn(target, file.Search)
 		fact.Secrets, fact.Unseen = appendNew(fact.Secrets, secrets...), fact.Unseen || !known
 	case (file.Replaced || file.Redirected) && info.Mode().IsRegular():
-		fact.Lines = countLines(target, info.Size())
+		fact.Lines = countLines(target)
 	}
 }
 
@@ -220,13 +225,10 @@ func (l *looker) record(fact api.DiskFile) {
 	earlier.Lines, earlier.Own = max(earlier.Lines, fact.Lines), earlier.Own && fact.Own
 }
 
-// countLines is zero for a file that is too large to be worth reading.
-func countLines(name string, size int64) int {
+// countLines counts a file's lines. It is zero for one that cannot be read or is too large to be worth it.
+func countLines(name string) int {
 	const largest = 16 << 20
-	if size > largest {
-		return 0
-	}
-	text, _ := os.ReadFile(name) // the card then says only that the file exists
+	text := disk.ReadAtMost(name, largest)
 	lines := bytes.Count(text, []byte("\n"))
 	if len(text) > 0 && text[len(text)-1] != '\n' {
 		lines++

@@ -24,8 +24,8 @@ const maxSecrets = 20
 // folder that holds the user's home, or too many files.
 func (l *looker) secretsIn(folder string, search *toolcall.Search) (read []string, known bool) {
 	git := l.gitAround(folder)
-	if search.FromTop && git.top != "" {
-		folder = git.top
+	if search.FromTop && git.Top != "" {
+		folder = git.Top
 	}
 	if disk.Holds(folder, l.realHome) {
 		return nil, false
@@ -39,10 +39,7 @@ func (l *looker) secretsIn(folder string, search *toolcall.Search) (read []strin
 			read = append(read, portable(secret))
 		}
 	}
-	if search.FollowsLinks && l.hasLinkOut(folder) {
-		return read, false
-	}
-	return read, true
+	return read, !search.FollowsLinks || !hasLinkOut(folder)
 }
 
 // secretsAround surveys the whole worktree that holds a folder, since that has an index. It adds the
@@ -56,26 +53,19 @@ func (l *looker) secretsAround(folder string) ([]string, error) {
 	if secrets, surveyed := l.secrets[top]; surveyed {
 		return secrets, nil
 	}
-	secrets, err := disk.FindSecrets(top, cacheDir)
+	survey, err := disk.SurveyFolder(top, cacheDir)
 	if err != nil {
 		return nil, err
 	}
+	secrets := survey.Secrets
 	for _, name := range secretfile.InHome() {
 		credential := filepath.Join(l.realHome, name)
-		if disk.Holds(top, credential) && exists(credential) {
+		if disk.Holds(top, credential) && disk.Exists(credential) {
 			secrets = append(secrets, credential)
 		}
 	}
-	if l.secrets == nil {
-		l.secrets = map[string][]string{}
-	}
 	l.secrets[top] = secrets
 	return secrets, nil
-}
-
-func exists(name string) bool {
-	_, err := os.Lstat(name)
-	return err == nil
 }
 
 func wouldRead(search *toolcall.Search, folder, secret string, git *gitView) bool {
@@ -158,16 +148,20 @@ func mayMatch(pattern, name string, size int64) bool {
 	const largest = 1 << 20
 	// Engines read classes, flags and escaped letters in different ways.
 	ambiguous := regexp.MustCompile(`\(\?|\[.*(\[|&&|--|~~|\^)|\\[^sdwbSDW.(){}*+?|^$/\\-]`)
-	expression, err := regexp.Compile("(?ims)" + pattern)
-	if err != nil || size > largest || ambiguous.MatchString(pattern) {
+	expression, patternErr := regexp.Compile("(?ims)" + pattern)
+	canTell := patternErr == nil && size <= largest && !ambiguous.MatchString(pattern)
+	if !canTell {
 		return true
 	}
 	text, err := os.ReadFile(name)
-	return err != nil || expression.Match(text)
+	if err != nil {
+		return true
+	}
+	return expression.Match(text)
 }
 
 // hasLinkOut reports whether a link under a folder may lead to a secret, or out of the project.
-func (l *looker) hasLinkOut(folder string) bool {
+func hasLinkOut(folder string) bool {
 	remaining, found := maxCompared, false
 	_ = filepath.WalkDir(folder, func(name string, entry fs.DirEntry, err error) error {
 		remaining--

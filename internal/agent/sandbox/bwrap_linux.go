@@ -34,7 +34,8 @@ func findSystemProgram(name string) (found, passedOver string) {
 	for _, folder := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), "/usr/bin")) {
 		path := filepath.Join(folder, name)
 		info, err := os.Stat(path)
-		if err != nil || !filepath.IsAbs(path) {
+		isCandidate := err == nil && filepath.IsAbs(path)
+		if !isCandidate {
 			continue
 		}
 		path = disk.RealPath(path)
@@ -75,11 +76,7 @@ func (b *invocation) give(file *os.File, err error) string {
 	return b.pass(file)
 }
 
-func (b *invocation) fail(err error) {
-	if b.err == nil {
-		b.err = err
-	}
-}
+func (b *invocation) fail(err error) { b.err = cmp.Or(b.err, err) }
 
 func (b *invocation) close() {
 	closeAll(b.owned)
@@ -116,18 +113,13 @@ func (b *invocation) setEnvironment(environment []string) {
 	}
 }
 
-// arguments passes the options in a file, since anyone can read a command line.
-func (b *invocation) arguments(argv []string) ([]string, error) {
-	options := b.give(memoryFile(strings.Join(b.options, "\x00") + "\x00"))
-	return append([]string{"--args", options, "--"}, argv...), b.err
-}
-
+// command returns the call of bubblewrap that runs argv. The options go in a file, since anyone can read a command line.
 func (b *invocation) command(bwrap string, argv ...string) (*exec.Cmd, error) {
-	arguments, err := b.arguments(argv)
-	if err != nil {
-		return nil, err
+	options := b.give(memoryFile(strings.Join(b.options, "\x00") + "\x00"))
+	if b.err != nil {
+		return nil, b.err
 	}
-	cmd := &exec.Cmd{Path: bwrap, Args: append([]string{bwrap}, arguments...), Env: []string{}, ExtraFiles: b.files}
+	cmd := &exec.Cmd{Path: bwrap, Args: append([]string{bwrap, "--args", options, "--"}, argv...), Env: []string{}, ExtraFiles: b.files}
 	return cmd, pinLinksFirst(cmd, b.links)
 }
 

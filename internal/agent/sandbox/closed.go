@@ -27,7 +27,7 @@ func (p *Plan) hideIfClosed(path string, err error) {
 	}
 	target, _ := follow(path)
 	folder := filepath.Dir(target)
-	for !exists(folder) {
+	for !disk.Exists(folder) {
 		folder = filepath.Dir(folder)
 	}
 	if p.canWrite(folder) {
@@ -40,14 +40,14 @@ func checkGitIsOpen(root string, repository disk.Repository) error {
 	var records []string
 	for folder := root; folder != repository.Top && folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		gitDir := disk.GitDirOf(folder)
-		if gitDir != "" && !isFolder(filepath.Join(folder, ".git")) {
+		if gitDir != "" && !disk.IsFolder(filepath.Join(folder, ".git")) {
 			records = append(records, filepath.Join(gitDir, "gitdir"))
 		}
 	}
 	if repository.Top != "" {
 		list := filepath.Join(repository.CommonDir, "worktrees")
 		records = append(records, list)
-		for _, entry := range entriesOf(list) {
+		for _, entry := range disk.Entries(list) {
 			records = append(records, filepath.Join(list, entry.Name(), "gitdir"))
 		}
 	}

@@ -26,7 +26,7 @@ var (
 )
 
 func (t Turn) separateConversations(l turnLayout) error {
-	if t.UserHome == "" || t.UserHome == "/" || !exists(t.UserHome) {
+	if t.UserHome == "" || t.UserHome == "/" || !disk.Exists(t.UserHome) {
 		return nil
 	}
 	// The example script for Codex notes each session's thread here.
@@ -38,9 +38,9 @@ func (t Turn) separateConversations(l turnLayout) error {
 	for _, folder := range append(agentHomes(t.UserHome), threads) {
 		folder = disk.RealPath(folder)
 		own := filepath.Join(folder, sessionsFolder, t.Session)
-		isFirst := !exists(own)
+		isFirst := !disk.Exists(own)
 		err := os.MkdirAll(own, 0o700)
-		if err != nil && !exists(folder) {
+		if err != nil && !disk.Exists(folder) {
 			continue // the home cannot be written, so no conversation is kept there
 		}
 		if err == nil && isFirst && t.Resumed {
@@ -58,11 +58,12 @@ func (t Turn) separateConversations(l turnLayout) error {
 }
 
 func shareSettings(l turnLayout, folder, own string) {
-	for _, entry := range entriesOf(folder) {
+	for _, entry := range disk.Entries(folder) {
 		name, path := entry.Name(), filepath.Join(folder, entry.Name())
 		source := disk.RealPath(path)
 		info, err := os.Stat(source)
-		if err != nil || !isSetting(name, info) {
+		isShared := err == nil && isSetting(name, info)
+		if !isShared {
 			continue
 		}
 		// An earlier turn may have left something else where the mount goes.

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assent/assent/internal/agent/disk"
 )
 
 // buildCaches gives, for each variable, the folder of the user's cache that the sandbox has its own
@@ -24,7 +26,7 @@ var downloads = []string{"ms-playwright", "puppeteer", "Cypress", "node", "deno"
 func createCache(userHome, name, temp string) (string, error) {
 	userCache := filepath.Join(userHome, ".cache")
 	cache, _ := follow(filepath.Join(userCache, "assent-sandbox", name))
-	if !isFolder(userHome) || os.MkdirAll(cache, 0o700) != nil {
+	if !disk.IsFolder(userHome) || os.MkdirAll(cache, 0o700) != nil {
 		cache = filepath.Join(filepath.Dir(temp), "cache")
 	}
 	err := os.MkdirAll(cache, 0o700)
@@ -35,7 +37,7 @@ func createCache(userHome, name, temp string) (string, error) {
 		userCache = moved
 	}
 	for _, folder := range downloads {
-		if exists(filepath.Join(userCache, folder)) {
+		if disk.Exists(filepath.Join(userCache, folder)) {
 			_ = os.Symlink(filepath.Join(userCache, folder), filepath.Join(cache, folder)) // it is usually there already
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/assent/assent/internal/agent/disk"
 )
 
 // protectGitDir leaves objects, refs and the index writable, and keeps all that tells Git what to run.
@@ -20,7 +22,7 @@ func (p *Plan) protectGitDir(gitDir string) {
 	p.hold(placeholder{Path: filepath.Join(gitDir, "modules")})
 
 	ownDirs := []string{gitDir}
-	for _, entry := range entriesOf(filepath.Join(gitDir, "worktrees")) {
+	for _, entry := range disk.Entries(filepath.Join(gitDir, "worktrees")) {
 		ownDir := filepath.Join(gitDir, "worktrees", entry.Name())
 		ownDirs = append(ownDirs, ownDir)
 		p.keepTarget(filepath.Join(ownDir, "commondir"))

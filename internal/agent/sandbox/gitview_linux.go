@@ -47,12 +47,12 @@ func (p *Plan) gitView() map[string]string {
 			continue
 		}
 		repository, found := disk.FindRepository(filepath.Dir(hidden), p.userHome)
-		if !found || !exists(filepath.Join(repository.CommonDir, "config")) {
+		if !found || !disk.Exists(filepath.Join(repository.CommonDir, "config")) {
 			continue
 		}
 		pattern := gitPattern(strings.TrimPrefix(hidden, repository.Top))
 		add(filepath.Join(repository.CommonDir, "info", "exclude"), pattern+"\n")
-		if !isFolder(hidden) {
+		if !disk.IsFolder(hidden) {
 			add(filepath.Join(repository.CommonDir, "info", "attributes"), strconv.Quote(pattern)+" filter=assent-hidden -text -ident\n")
 			add(filepath.Join(repository.CommonDir, "config"), hiddenFilter)
 		}
@@ -60,7 +60,7 @@ func (p *Plan) gitView() map[string]string {
 	// `git stash -u` and `git clean` would fail on a placeholder, which they cannot remove.
 	for _, held := range p.placeholders {
 		inWorktree := disk.Holds(p.repository.Top, held.Path) && !within(p.pinned, held.Path)
-		if inWorktree && (!exists(held.Path) || isPlaceholder(held.Path)) {
+		if inWorktree && (!disk.Exists(held.Path) || isPlaceholder(held.Path)) {
 			add(filepath.Join(p.repository.CommonDir, "info", "exclude"), gitPattern(strings.TrimPrefix(held.Path, p.repository.Top))+"/\n")
 		}
 	}

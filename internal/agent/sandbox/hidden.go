@@ -67,7 +67,7 @@ func homeSecrets(home string) []string {
 		paths = append(paths, filepath.Join(runtime, "containers", "auth.json"))
 	}
 	for _, folder := range append(agentHomes(home), home) {
-		for _, entry := range entriesOf(folder) {
+		for _, entry := range disk.Entries(folder) {
 			name := entry.Name()
 			isSignIn := folder != home && (name == "auth.json" || name == ".claude.json")
 			if isSignIn || secretfile.IsFolder(name) || (secretfile.IsFile(name) && !entry.IsDir()) {

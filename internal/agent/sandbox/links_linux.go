@@ -75,13 +75,13 @@ func runInNamespace(variable string) (int, error) {
 func mountOnItself(link string) error {
 	tree, err := unix.OpenTree(unix.AT_FDCWD, link, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_SYMLINK_NOFOLLOW)
 	if err != nil {
-		return err
+		return os.NewSyscallError("open_tree", err)
 	}
 	// With these set already, bubblewrap has no reason to mount it again, which would follow the link.
 	limits := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV}
 	err = unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH, &limits)
 	if err != nil {
-		return err
+		return os.NewSyscallError("mount_setattr", err)
 	}
-	return unix.MoveMount(tree, "", unix.AT_FDCWD, link, unix.MOVE_MOUNT_F_EMPTY_PATH)
+	return os.NewSyscallError("move_mount", unix.MoveMount(tree, "", unix.AT_FDCWD, link, unix.MOVE_MOUNT_F_EMPTY_PATH))
 }

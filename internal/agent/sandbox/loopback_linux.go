@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/assent/assent/internal/agent/disk"
 	"golang.org/x/sys/unix"
 )
 
@@ -46,7 +47,7 @@ func identify(id, network string) string {
 
 // findLoopback returns nil if no command of the project is running, or if none can be joined.
 func (p *Plan) findLoopback() *loopback {
-	for _, entry := range entriesOf(p.runningDir()) {
+	for _, entry := range disk.Entries(p.runningDir()) {
 		record := filepath.Join(p.runningDir(), entry.Name())
 		network := openRecordedNetwork(record)
 		if network == nil {

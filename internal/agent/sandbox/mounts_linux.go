@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/assent/assent/internal/agent/disk"
 )
 
 // access is what a mount allows. Of two at one path, the later kind wins.
@@ -41,7 +43,7 @@ func (p *Plan) mount(b *invocation, shown []string, view map[string]string) {
 	}
 	set(replaced, slices.Collect(maps.Keys(view)))
 	for _, path := range p.Hidden {
-		if filepath.Dir(path) != systemTemp() || isFolder(path) || mounts[systemTemp()] == writable {
+		if filepath.Dir(path) != systemTemp() || disk.IsFolder(path) || mounts[systemTemp()] == writable {
 			mounts[path] = hidden
 		}
 	}
@@ -127,11 +129,11 @@ func (p *Plan) mountHidden(b *invocation, path string) {
 // blankFile returns a file that holds only line ends, which programs read as an empty configuration.
 func (p *Plan) blankFile(size int, mode os.FileMode) (string, error) {
 	path := filepath.Join(p.state, "blank-"+strconv.Itoa(size)+mode.String())
-	if exists(path) {
+	if disk.Exists(path) {
 		return path, nil
 	}
 	err := createWhole(path, strings.Repeat("\n", size), mode)
-	if err != nil && !exists(path) {
+	if err != nil && !disk.Exists(path) {
 		return "", fmt.Errorf("create a stand-in for a hidden file: %w", err)
 	}
 	return path, nil

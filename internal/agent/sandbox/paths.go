@@ -11,20 +11,10 @@ import (
 	"github.com/assent/assent/internal/agent/disk"
 )
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // isMissing is false for a path in a closed folder, of which nothing is known.
 func isMissing(path string) bool {
 	_, err := os.Lstat(path)
 	return err != nil && !errors.Is(err, fs.ErrPermission)
-}
-
-func isFolder(path string) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.IsDir()
 }
 
 // within reports whether a path is one of the folders, or lies in one.
@@ -69,7 +59,8 @@ func follow(path string) (target string, links []string) {
 		name, rest, _ = strings.Cut(rest, "/")
 		next := filepath.Join(target, name)
 		text, err := os.Readlink(next)
-		if err != nil || len(links) == maxLinks {
+		follows := err == nil && len(links) < maxLinks
+		if !follows {
 			target = next
 			continue
 		}
@@ -82,16 +73,10 @@ func follow(path string) (target string, links []string) {
 	return target, links
 }
 
-// entriesOf is empty for anything but a folder that can be read.
-func entriesOf(folder string) []fs.DirEntry {
-	entries, _ := os.ReadDir(folder)
-	return entries
-}
-
 // linksIn lists the links in a folder, and in its folders down to a depth.
 func linksIn(folder string, depth int) []string {
 	var links []string
-	for _, entry := range entriesOf(folder) {
+	for _, entry := range disk.Entries(folder) {
 		path := filepath.Join(folder, entry.Name())
 		switch {
 		case entry.Type()&fs.ModeSymlink != 0:
@@ -106,15 +91,5 @@ func linksIn(folder string, depth int) []string {
 // readSmall is empty for anything but an ordinary file of modest size.
 func readSmall(path string) string {
 	const largest = 4 << 20
-	return string(readAtMost(path, largest))
-}
-
-// readAtMost is empty for a larger file, and for anything but an ordinary one. A pipe would never answer.
-func readAtMost(path string, size int64) []byte {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > size {
-		return nil
-	}
-	data, _ := os.ReadFile(path)
-	return data
+	return string(disk.ReadAtMost(path, largest))
 }

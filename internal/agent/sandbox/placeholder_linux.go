@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/assent/assent/internal/agent/disk"
 	"golang.org/x/sys/unix"
 )
 
@@ -86,7 +87,7 @@ func publish(draft, path string) error {
 	if err == nil {
 		err = unix.Renameat2(unix.AT_FDCWD, draft, unix.AT_FDCWD, path, unix.RENAME_NOREPLACE)
 	}
-	if errors.Is(err, unix.EINVAL) && !exists(path) { // a file system without that flag
+	if errors.Is(err, unix.EINVAL) && !disk.Exists(path) { // a file system without that flag
 		err = os.Rename(draft, path)
 	}
 	if err != nil {

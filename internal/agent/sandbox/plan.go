@@ -118,7 +118,7 @@ func (p *Plan) enclosingWorktrees() (tops []string) {
 	return tops
 }
 
-// IndexDir is where, in the gate's home, disk.FindSecrets keeps its indexes for the sandbox.
+// IndexDir is where, in the gate's home, disk.SurveyFolder keeps its indexes for the sandbox.
 func IndexDir(gateHome string) string { return filepath.Join(stateDir(gateHome), "index") }
 
 func stateDir(gateHome string) string { return filepath.Join(gateHome, "sandbox") }
@@ -169,7 +169,7 @@ func (p *Plan) addWritable(root string, paths []string) error {
 		if p.canWrite(target) || slices.ContainsFunc(links, p.canWrite) {
 			continue
 		}
-		if !exists(target) {
+		if !disk.Exists(target) {
 			err := os.MkdirAll(target, 0o700)
 			if err != nil {
 				return fmt.Errorf("cannot create a folder that sandbox.write names: %w", err)
@@ -181,3 +181,10 @@ func (p *Plan) addWritable(root string, paths []string) error {
 }
 
 func (p *Plan) canWrite(path string) bool { return within(p.Writable, path) }
+
+// CheckRoot says why an agent that was started in a folder can have no sandbox. Unlike NewPlan, it
+// does not look through the project, so it is quick.
+func CheckRoot(root, userHome string) error {
+	p := Plan{userHome: disk.RealPath(userHome)}
+	return p.checkProject([]string{disk.RealPath(root)})
+}

@@ -32,7 +32,7 @@ func runsLater() []string { return slices.Concat(secretfile.RunsLater(), secretf
 // protect fills in ReadOnly, from the files that the caller names and those found in the project.
 func (p *Plan) protect(named, found []string) {
 	for _, path := range found {
-		if filepath.Base(path) == ".git" && isFolder(path) {
+		if filepath.Base(path) == ".git" && disk.IsFolder(path) {
 			p.protectGitDir(path)
 		} else {
 			p.keep(path)
@@ -43,7 +43,7 @@ func (p *Plan) protect(named, found []string) {
 			p.hold(placeholder{Path: path})
 		}
 		for _, path := range inRoot(top, runsLater()) {
-			if !p.isReadOnly(path) && !exists(path) {
+			if !p.isReadOnly(path) && !disk.Exists(path) {
 				p.ReadOnly = append(p.ReadOnly, path)
 			}
 		}
@@ -118,7 +118,7 @@ func nearest(folders []string, path string) (found string) {
 func (p *Plan) hold(held placeholder) {
 	p.keep(held.Path)
 	held.Path, _ = follow(held.Path)
-	for parent := filepath.Dir(held.Path); !exists(parent) || isPlaceholder(parent); parent = filepath.Dir(parent) {
+	for parent := filepath.Dir(held.Path); !disk.Exists(parent) || isPlaceholder(parent); parent = filepath.Dir(parent) {
 		held = placeholder{Path: parent}
 	}
 	if p.canWrite(held.Path) && !slices.Contains(p.placeholders, held) {

@@ -27,7 +27,7 @@ type repositories struct {
 func (p *Plan) repositories() repositories {
 	r := repositories{Tops: p.tops, Submodules: p.submodules, CommonDir: p.repository.CommonDir, Writable: p.Writable}
 	for _, top := range p.tops {
-		if exists(filepath.Join(top, ".git")) {
+		if disk.Exists(filepath.Join(top, ".git")) {
 			continue
 		}
 		r.NoRepository = append(r.NoRepository, top)
@@ -43,7 +43,7 @@ func (p *Plan) repositories() repositories {
 func (r repositories) newSettings() (paths []string) {
 	for _, top := range r.Tops {
 		dotGit := filepath.Join(top, ".git")
-		if slices.Contains(r.NoRepository, top) && exists(dotGit) {
+		if slices.Contains(r.NoRepository, top) && disk.Exists(dotGit) {
 			paths = append(paths, unusualSettings(dotGit)...)
 		}
 		if looksBare(top) && !slices.Contains(r.Bare, top) {
@@ -60,13 +60,13 @@ func (r repositories) newSettings() (paths []string) {
 
 // looksBare reports whether Git might take a folder itself for a repository, where .git is missing or damaged.
 func looksBare(folder string) bool {
-	has := func(name string) bool { return exists(filepath.Join(folder, name)) }
+	has := func(name string) bool { return disk.Exists(filepath.Join(folder, name)) }
 	return has("HEAD") && (has("refs") || has("commondir"))
 }
 
 // unusualSettings is empty for a repository that runs nothing, as `git init` leaves it.
 func unusualSettings(gitDir string) (paths []string) {
-	if !isFolder(gitDir) {
+	if !disk.IsFolder(gitDir) {
 		return []string{gitDir}
 	}
 	hooks, err := os.ReadDir(filepath.Join(gitDir, "hooks"))
@@ -83,7 +83,7 @@ func unusualSettings(gitDir string) (paths []string) {
 		paths = append(paths, filepath.Join(gitDir, "config"))
 	}
 	// A submodule's settings in there would be read-only from now on, and so pass for the user's.
-	if len(entriesOf(filepath.Join(gitDir, "modules"))) > 0 {
+	if len(disk.Entries(filepath.Join(gitDir, "modules"))) > 0 {
 		paths = append(paths, filepath.Join(gitDir, "modules"))
 	}
 	return append(paths, detours(gitDir)...)
@@ -102,7 +102,7 @@ func detours(gitDir string) []string {
 // settingsThatStatusRuns is for a repository that has become a submodule. It may be one of the user's,
 // which `git add -A` took along, so less is taken from it than from a new one.
 func (r repositories) settingsThatStatusRuns(dotGit string) []string {
-	if !isFolder(dotGit) {
+	if !disk.IsFolder(dotGit) {
 		if r.hasOwnSettings(disk.GitDirOf(filepath.Dir(dotGit))) {
 			return nil
 		}

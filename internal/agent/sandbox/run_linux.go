@@ -32,32 +32,31 @@ func Run(p Plan, command Command) (Result, error) {
 	}
 	cleanup := p.cleanup()
 	locks, err := lockPlaceholders(p.placeholders)
-	release := func() {
+	leftToWatcher := false
+	defer func() {
 		closeAll(locks)
-		removePlaceholders(p.placeholders)
-	}
+		if !leftToWatcher {
+			removePlaceholders(p.placeholders)
+		}
+	}()
 	if err != nil {
-		release()
 		return Result{}, err
 	}
 	names, began := namedInTemp(command.Dir, command.Argv), time.Now().Add(-time.Second)
 	box, err := p.start(bwrap, command, names, view)
 	if err != nil {
-		release()
 		return Result{}, err
 	}
 	defer box.close()
 	watcher, err := startWatcher(box.first, cleanup, locks)
 	if err != nil {
 		box.abandon()
-		release()
 		return Result{}, fmt.Errorf("cannot start the sandbox's watcher: %w", err)
 	}
 	process, err := box.announced()
 	if err != nil {
 		box.abandon()
 		watcher.dismiss()
-		release()
 		return Result{}, box.failure(err)
 	}
 
@@ -68,10 +67,9 @@ func Run(p Plan, command Command) (Result, error) {
 	if ended {
 		_ = os.Remove(record) // otherwise the next command does
 		watcher.dismiss()
-		release()
 	} else {
 		_ = watcher.lifeline.Close()
-		closeAll(locks)
+		leftToWatcher = true
 	}
 	return Result{Status: status, Notes: notes}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/assent/assent/internal/agent/disk"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
@@ -109,7 +110,7 @@ func closeInheritedOnExec() {
 // inheritedDescriptors are those, beyond the standard streams, that a child would get.
 func inheritedDescriptors() []int {
 	var inherited []int
-	for _, entry := range entriesOf("/proc/self/fd") {
+	for _, entry := range disk.Entries("/proc/self/fd") {
 		fd, _ := strconv.Atoi(entry.Name())
 		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0)
 		if err == nil && fd > 2 && flags&unix.FD_CLOEXEC == 0 {
@@ -125,11 +126,11 @@ func (box *running) openFirstProcess(info io.Reader) error {
 	}
 	err := json.NewDecoder(info).Decode(&reported)
 	if err != nil {
-		return err
+		return fmt.Errorf("read bubblewrap's report: %w", err)
 	}
 	fd, err := unix.PidfdOpen(reported.ID, 0)
 	if err != nil {
-		return err
+		return fmt.Errorf("open the sandbox's first process: %w", err)
 	}
 	box.first, box.firstID = os.NewFile(uintptr(fd), "sandbox"), reported.ID
 	return nil
@@ -166,7 +167,7 @@ func (box *running) announced() (*os.Process, error) {
 	sender := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
 	length, senderLength, _, _, err := unix.Recvmsg(int(box.control.Fd()), make([]byte, 1), sender, 0)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("wait for the command's process: %w", err)
 	}
 	messages, _ := unix.ParseSocketControlMessage(sender[:senderLength])
 	if length == 0 || len(messages) == 0 {
@@ -174,7 +175,7 @@ func (box *running) announced() (*os.Process, error) {
 	}
 	credentials, err := unix.ParseUnixCredentials(&messages[0])
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("identify the command's process: %w", err)
 	}
 	return os.FindProcess(int(credentials.Pid))
 }

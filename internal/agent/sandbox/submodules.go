@@ -17,7 +17,7 @@ func submodulesOf(tops []string) (dotGits []string) {
 		for _, name := range gitlinksOf(disk.GitDirOf(queue[0])) {
 			folder := disk.RealPath(queue[0] + "/" + name)
 			dotGit := filepath.Join(folder, ".git")
-			if exists(dotGit) && !slices.Contains(dotGits, dotGit) {
+			if disk.Exists(dotGit) && !slices.Contains(dotGits, dotGit) {
 				dotGits = append(dotGits, dotGit)
 				queue = append(queue, folder)
 			}
@@ -45,7 +45,7 @@ func gitlinksOf(gitDir string) (names []string) {
 	collect(index, false)
 	// In a split index, an entry with no name changes one of a shared index, which may be any.
 	changesShared := slices.Contains(names, "")
-	for _, entry := range entriesOf(gitDir) {
+	for _, entry := range disk.Entries(gitDir) {
 		if strings.HasPrefix(entry.Name(), "sharedindex.") {
 			collect(readIndex(filepath.Join(gitDir, entry.Name())), changesShared)
 		}
@@ -55,7 +55,7 @@ func gitlinksOf(gitDir string) (names []string) {
 
 func readIndex(path string) []byte {
 	const largest = 512 << 20
-	return readAtMost(path, largest)
+	return disk.ReadAtMost(path, largest)
 }
 
 // eachIndexEntry reads an index of version 2, 3 or 4. It does not say how long its hashes are, so it is

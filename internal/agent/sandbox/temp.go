@@ -23,7 +23,8 @@ func createTemp(name string) (string, error) {
 	store := tempStore()
 	_ = os.Mkdir(store, 0o700) // whoever made it, it is checked next
 	info, err := os.Lstat(store)
-	if err != nil || !info.IsDir() || !isOwn(info) || info.Mode().Perm() != 0o700 {
+	isPrivate := err == nil && info.IsDir() && isOwn(info) && info.Mode().Perm() == 0o700
+	if !isPrivate {
 		return "", fmt.Errorf("cannot use %s for the sandbox's temporary files, since it is not a folder of yours alone; remove it", store)
 	}
 	temp := filepath.Join(store, name, "tmp")

@@ -66,7 +66,7 @@ func (p *Plan) bringIn(names []string) ([]string, error) {
 	defer func() { _ = temp.Close() }()
 	var shown []string
 	for _, path := range slices.Concat(p.Writable, p.Hidden, []string{p.userHome}, filepath.SplitList(os.Getenv("PATH"))) {
-		if top := topInTemp(filepath.Clean(path)); isFolder(top) {
+		if top := topInTemp(filepath.Clean(path)); disk.IsFolder(top) {
 			shown = append(shown, top)
 		}
 	}
@@ -76,13 +76,14 @@ func (p *Plan) bringIn(names []string) ([]string, error) {
 			continue
 		}
 		inside, err := temp.Lstat(name)
-		if err == nil && inside.Mode() == fs.ModeDir|mountPointMode && !exists(outside) {
+		if err == nil && inside.Mode() == fs.ModeDir|mountPointMode && !disk.Exists(outside) {
 			_ = temp.Remove(name)
 		}
 		madeInside := err == nil && inside.IsDir() && inside.Mode().Perm() != mountPointMode
 		info, err := os.Lstat(outside)
 		switch {
-		case err != nil || !isOwn(info) || p.wasShared(name, info):
+		case err != nil: // there is nothing to bring in
+		case !isOwn(info) || p.wasShared(name, info):
 		case info.IsDir() && !madeInside:
 			shown = append(shown, outside)
 		default:
@@ -92,7 +93,7 @@ func (p *Plan) bringIn(names []string) ([]string, error) {
 	shown = sortedSet(shown)
 	for _, folder := range shown {
 		name := filepath.Base(folder)
-		if !isFolder(filepath.Join(p.Temp, name)) {
+		if !disk.IsFolder(filepath.Join(p.Temp, name)) {
 			_ = temp.Remove(name) // a link there would send the mount elsewhere
 			_ = temp.Mkdir(name, mountPointMode)
 		}
@@ -105,7 +106,8 @@ func copyNewer(temp *os.Root, outside string) {
 	entries := 0
 	_ = filepath.WalkDir(outside, func(path string, entry fs.DirEntry, err error) error {
 		entries++
-		if err != nil || entries > maxCopiedEntries {
+		goesOn := err == nil && entries <= maxCopiedEntries
+		if !goesOn {
 			return fs.SkipAll
 		}
 		if entry.Type().IsRegular() && !secretfile.Is(path) {
@@ -123,8 +125,11 @@ func copyFileIfNewer(temp *os.Root, outside string) error {
 	}
 	defer func() { _ = source.Close() }()
 	info, err := source.Stat()
-	if err != nil || !isOwn(info) || info.Size() > maxCopiedSize {
+	if err != nil {
 		return err
+	}
+	if !isOwn(info) || info.Size() > maxCopiedSize {
+		return nil
 	}
 	inside, err := temp.Lstat(name)
 	if err == nil && !info.ModTime().After(inside.ModTime()) {
@@ -137,8 +142,7 @@ func copyFileIfNewer(temp *os.Root, outside string) error {
 		return err
 	}
 	defer func() { _ = copied.Close() }()
-	_, err = io.Copy(copied, source)
-	if err != nil {
+	if _, err := io.Copy(copied, source); err != nil {
 		return err
 	}
 	return temp.Chtimes(name, time.Time{}, info.ModTime())
@@ -162,10 +166,11 @@ func (p *Plan) shareOut(names []string, started time.Time) (notes []string) {
 		own, err := os.Lstat(inside)
 		isFile := err == nil && own.Mode().IsRegular()
 		other, err := os.Lstat(outside)
+		isFree := err != nil
 		switch {
-		case err != nil && !isFile:
+		case isFree && !isFile:
 			continue
-		case err != nil:
+		case isFree:
 		case isFile && os.SameFile(own, other):
 			continue
 		case p.wasShared(name, other):
@@ -180,8 +185,7 @@ func (p *Plan) shareOut(names []string, started time.Time) (notes []string) {
 		receipt := p.receipt(name)
 		_ = os.Remove(receipt)
 		_ = os.Link(inside, receipt)
-		linked, err := os.Lstat(receipt)
-		if err == nil && linked.Mode().IsRegular() {
+		if disk.IsRegular(receipt) {
 			_ = os.Link(receipt, outside)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent/assent/internal/agent/disk"
 	"golang.org/x/sys/unix"
 )
 
@@ -67,7 +68,7 @@ func (c cleanup) leaveNotes(notes []string) {
 }
 
 func (c cleanup) takeNotes() (notes []string) {
-	for _, entry := range entriesOf(c.notesDir()) {
+	for _, entry := range disk.Entries(c.notesDir()) {
 		file := filepath.Join(c.notesDir(), entry.Name())
 		note := readSmall(file)
 		if note != "" && os.Remove(file) == nil {

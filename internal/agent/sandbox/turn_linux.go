@@ -34,7 +34,7 @@ func (t Turn) Confine(cmd *exec.Cmd) (done func(), err error) {
 	}
 	dir, err := filepath.Abs(cmd.Dir)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("find the turn's folder: %w", err)
 	}
 	layout, err := t.layout(dir, cmd)
 	if err != nil {
@@ -74,7 +74,7 @@ func (l turnLayout) set(kind access, paths ...string) {
 		// An earlier turn may have closed a folder, which this one could open. What is in it is
 		// guarded all the same, or else fails to mount, and then the turn does not run.
 		mayBeClosedOff := kind != writable && accessAround(l.kinds, target) == writable
-		if exists(target) || (mayBeClosedOff && !isMissing(target)) {
+		if disk.Exists(target) || (mayBeClosedOff && !isMissing(target)) {
 			l.kinds[target] = kind
 		}
 	}
@@ -86,7 +86,7 @@ func (t Turn) layout(dir string, cmd *exec.Cmd) (turnLayout, error) {
 	assent, _ := os.Executable() // empty if it cannot be told
 	command := []string{cmd.Path, filepath.Dir(cmd.Path)}
 	for _, word := range cmd.Args[1:] {
-		if filepath.IsAbs(word) && !isFolder(word) && isScript(word) {
+		if filepath.IsAbs(word) && !disk.IsFolder(word) && isScript(word) {
 			command = append(command, word)
 		}
 	}
@@ -144,7 +144,7 @@ func (t Turn) showInGateHome(l turnLayout, command []string) {
 	for _, path := range outermost(slices.DeleteFunc(command, func(path string) bool { return path == t.GateHome })) {
 		name, inHome := strings.CutPrefix(path, t.GateHome+"/")
 		shown := filepath.Join(disk.RealPath(t.GateHome), name)
-		if inHome && exists(path) && l.kinds[shown] != writable && accessAround(l.kinds, shown) == temporary {
+		if inHome && disk.Exists(path) && l.kinds[shown] != writable && accessAround(l.kinds, shown) == temporary {
 			l.kinds[shown], l.sources[shown] = readOnly, disk.RealPath(path)
 		}
 	}
@@ -162,7 +162,7 @@ func (t Turn) emptyGateHome(l turnLayout, gateHome string) {
 		return
 	}
 	// A service's user may have no other home. The gate names none of its files with a dot.
-	for _, entry := range entriesOf(gateHome) {
+	for _, entry := range disk.Entries(gateHome) {
 		path := filepath.Join(gateHome, entry.Name())
 		if entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
 			l.set(writable, path)
@@ -206,7 +206,7 @@ func (l turnLayout) mount(b *invocation) {
 		case kind == readOnly:
 			b.bind("--ro-bind-fd", source, path)
 		case accessAround(l.kinds, path) == temporary: // it is out of sight already
-		case isFolder(path):
+		case disk.IsFolder(path):
 			b.hideFolder(path)
 		default:
 			b.add("--ro-bind-data", b.give(memoryFile("")), path)

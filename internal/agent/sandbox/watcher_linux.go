@@ -32,11 +32,11 @@ type watcher struct {
 func startWatcher(first *os.File, c cleanup, locks []*os.File) (watcher, error) {
 	program, err := os.Executable()
 	if err != nil {
-		return watcher{}, err
+		return watcher{}, fmt.Errorf("find the assent program: %w", err)
 	}
 	encoded, err := json.Marshal(c)
 	if err != nil {
-		return watcher{}, err
+		return watcher{}, fmt.Errorf("encode what to clean up: %w", err)
 	}
 	orders, err := memoryFile(string(encoded))
 	if err != nil {
@@ -49,7 +49,7 @@ func startWatcher(first *os.File, c cleanup, locks []*os.File) (watcher, error) 
 	}
 	lifeline, err := process.StdinPipe()
 	if err != nil {
-		return watcher{}, err
+		return watcher{}, fmt.Errorf("create a pipe: %w", err)
 	}
 	return watcher{process, lifeline}, process.Start()
 }

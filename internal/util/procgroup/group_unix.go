@@ -19,7 +19,8 @@ func Run(cmd *exec.Cmd, options Options) (cut bool, err error) {
 	// The watcher leads the group, so its id cannot be reused meanwhile.
 	watcher := exec.Command("/bin/sh", "-c", watch, "assent-watcher", options.Scratch)
 	watcher.Env, watcher.SysProcAttr = []string{"PATH=/usr/bin:/bin"}, &syscall.SysProcAttr{Setpgid: true}
-	if _, err = watcher.StdinPipe(); err == nil {
+	_, err = watcher.StdinPipe()
+	if err == nil {
 		err = watcher.Start()
 	}
 	group := 0
@@ -37,7 +38,8 @@ func Run(cmd *exec.Cmd, options Options) (cut bool, err error) {
 	send := func(signal syscall.Signal) error { return syscall.Kill(-cmp.Or(group, cmd.Process.Pid), signal) }
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	cmd.Cancel = func() error { // Run returns only after this has
-		if cut = true; options.Gentle {
+		cut = true
+		if options.Gentle {
 			return send(syscall.SIGTERM)
 		}
 		return send(syscall.SIGKILL)

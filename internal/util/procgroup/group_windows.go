@@ -2,6 +2,7 @@ package procgroup
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -14,11 +15,11 @@ import (
 func Run(cmd *exec.Cmd, options Options) (cut bool, err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return false, err
+		return false, fmt.Errorf("create a job for the program: %w", err)
 	}
 	defer func() { _ = windows.CloseHandle(job) }()
 	if err := limit(job, windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err != nil {
-		return false, err
+		return false, fmt.Errorf("tie the program's job to this process: %w", err)
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 	cmd.Cancel = func() error { // Wait returns only after this has
@@ -30,12 +31,13 @@ func Run(cmd *exec.Cmd, options Options) (cut bool, err error) {
 	}
 	var joining error
 	err = cmd.Process.WithHandle(func(process uintptr) { joining = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
-	if err = errors.Join(err, joining); err != nil {
+	if err := errors.Join(err, joining); err != nil {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
-		return true, err
+		return true, fmt.Errorf("add the program to its job: %w", err)
 	}
-	if err = cmd.Wait(); options.KeepChildren && !cut {
+	err = cmd.Wait()
+	if options.KeepChildren && !cut {
 		_ = limit(job, 0)
 	}
 	return cut, err

@@ -48,7 +48,7 @@ func Script(agent string, argv []string) string {
 	if agent == "claude" {
 		script += claudeHelpers
 	}
-	return script + "exec " + joinWords(argv) + ` -- "$1"` + "\n"
+	return script + "exec " + JoinQuoted(argv, quote) + ` -- "$1"` + "\n"
 }
 
 // Check says why a launcher could not be started.

@@ -5,12 +5,13 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/assent/assent/internal/agent/disk"
 )
 
 // ticketLife is how long a ticket waits for its command, which may be held at the agent's own prompt.
@@ -41,7 +42,11 @@ func (t Tickets) path(key string) string {
 // Put leaves a ticket, in place of any other with that key. So an approval that was never used
 // does not serve a later call that is to be confined.
 func (t Tickets) Put(key string, ticket Ticket) error {
-	if err := t.put(key, ticket); err != nil {
+	place := "inside"
+	if ticket.Outside {
+		place = "outside"
+	}
+	if err := disk.Replace(t.path(key), []byte(place+" "+ticket.Root+"\x00"+ticket.AgentPath)); err != nil {
 		return fmt.Errorf("cannot leave the command's ticket in %s: %w", t.dir, err)
 	}
 	t.sweep()
@@ -56,25 +61,6 @@ func (t Tickets) Keep(key string, ticket Ticket) error {
 	}
 	_ = os.Chtimes(t.path(key), time.Time{}, time.Now()) // otherwise it expires, and is put there anew
 	return nil
-}
-
-func (t Tickets) put(key string, ticket Ticket) error {
-	if err := os.MkdirAll(t.dir, 0o700); err != nil {
-		return err
-	}
-	place := "inside"
-	if ticket.Outside {
-		place = "outside"
-	}
-	file, err := os.CreateTemp(t.dir, "new-*")
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(place + " " + ticket.Root + "\x00" + ticket.AgentPath)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), t.path(key))
 }
 
 // Read returns a ticket, and leaves it there.
@@ -100,8 +86,7 @@ func (t Tickets) Take(key string) (ticket Ticket, found bool) {
 func (t Tickets) Drop(key string) { _ = os.Remove(t.path(key)) }
 
 func readTicket(path string) (ticket Ticket, found bool) {
-	info, err := os.Stat(path)
-	if err != nil || expired(info) {
+	if !isFresh(path) {
 		return Ticket{}, false
 	}
 	text, err := os.ReadFile(path)
@@ -113,19 +98,18 @@ func readTicket(path string) (ticket Ticket, found bool) {
 	return Ticket{Root: root, AgentPath: agentPath, Outside: found && place == "outside"}, found
 }
 
-func expired(file fs.FileInfo) bool { return time.Since(file.ModTime()) > ticketLife }
+// isFresh reports whether a file exists, and was changed within ticketLife.
+func isFresh(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) <= ticketLife
+}
 
 // sweep removes expired tickets, once in each ticketLife. One that stays does no harm, so failures are ignored.
 func (t Tickets) sweep() {
 	stamp := filepath.Join(t.dir, "swept")
-	if info, err := os.Stat(stamp); err == nil && !expired(info) {
+	if isFresh(stamp) {
 		return
 	}
-	entries, _ := os.ReadDir(t.dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && expired(info) {
-			_ = os.Remove(filepath.Join(t.dir, entry.Name()))
-		}
-	}
+	disk.RemoveOlder(t.dir, ticketLife)
 	_ = os.WriteFile(stamp, nil, 0o600)
 }

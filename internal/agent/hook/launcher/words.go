@@ -27,7 +27,8 @@ func quote(text string) string {
 	return word.String()
 }
 
-func joinWords(words []string) string {
+// JoinQuoted writes words as a command line, each quoted by the given function.
+func JoinQuoted(words []string, quote func(string) string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
 		quoted[i] = quote(word)

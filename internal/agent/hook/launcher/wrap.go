@@ -39,13 +39,13 @@ func Spelling(launcher string) string {
 
 // String is the rewritten command. All that came from the model is quoted in it.
 func (w Wrapped) String() string {
-	text := joinWords([]string{"exec", Spelling(w.Launcher), w.Argument()})
+	text := JoinQuoted([]string{"exec", Spelling(w.Launcher), w.Argument()}, quote)
 	if !w.ShowParts {
 		return text
 	}
 	text += "; exit 126"
 	for _, words := range Parts(w.Command) {
-		text += "; " + joinWords(words)
+		text += "; " + JoinQuoted(words, quote)
 	}
 	return text
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/internal/agent/hook/launcher"
 )
 
 // TimeoutFlag tells the hook which timeout the agent's settings give it.
@@ -22,11 +23,7 @@ const blockOnFailure = ` || sh -c 'echo "` + didNotRun + `" >&2; exit 2'`
 
 // commandLine is the shell text that runs the hook at a stage.
 func commandLine(argv []string, stage api.HookStage) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		words[i] = quote(word)
-	}
-	line := strings.Join(words, " ")
+	line := launcher.JoinQuoted(argv, quote)
 	if !hook.Guards(stage) {
 		return line + " || true"
 	}
@@ -62,7 +59,8 @@ func ownCommand(line, agent string) []string {
 // shellWords reads a line that is one command, with or without another for when it fails.
 func shellWords(line string) []string {
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
-	if err != nil || len(file.Stmts) != 1 {
+	isOneStatement := err == nil && len(file.Stmts) == 1
+	if !isOneStatement {
 		return nil
 	}
 	command := file.Stmts[0].Cmd

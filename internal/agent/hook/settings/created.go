@@ -45,7 +45,7 @@ func (f File) RemoveCreated(home string) error {
 		return nil
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("read what the install created: %w", err)
 	}
 	if f.holdsNothing() {
 		for path := f.Path; disk.Holds(string(outermost), path); path = filepath.Dir(path) {
@@ -57,14 +57,13 @@ func (f File) RemoveCreated(home string) error {
 
 // holdsNothing is false for a link, and for a file with a comment. A flat layout's version is the install's own.
 func (f File) holdsNothing() bool {
-	info, err := os.Lstat(f.Path)
-	if err != nil || !info.Mode().IsRegular() {
+	if !disk.IsRegular(f.Path) {
 		return false
 	}
 	d, err := f.read()
-	if err != nil || !d.root.IsStandard() {
+	if err != nil {
 		return false
 	}
 	onlyVersion := layoutOf(f.Agent).flat && len(d.top.Members) == 1 && member(d.top, "version") != nil
-	return len(d.top.Members) == 0 || onlyVersion
+	return d.root.IsStandard() && (len(d.top.Members) == 0 || onlyVersion)
 }

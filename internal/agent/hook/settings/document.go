@@ -36,9 +36,8 @@ func parse(text []byte, commentsAllowed bool) (*document, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	d := &document{root: root, newline: "\n", indent: "  "}
-	var isObject bool
-	if d.top, isObject = root.Value.(*hujson.Object); !isObject {
+	top, isObject := root.Value.(*hujson.Object)
+	if !isObject {
 		return nil, errors.New("it does not hold a JSON object")
 	}
 	for value := range root.All() {
@@ -53,6 +52,7 @@ func parse(text []byte, commentsAllowed bool) (*document, error) {
 	if err := strictjson.Check(plain(root)); err != nil {
 		return nil, err
 	}
+	d := &document{root: root, top: top, newline: "\n", indent: "  "}
 	if bytes.Contains(text, []byte("\r\n")) {
 		d.newline = "\r\n"
 	}

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -37,15 +38,14 @@ func layoutOf(agent hook.Agent) layout {
 func ForUser(agent hook.Agent) (File, error) {
 	l := layoutOf(agent)
 	if dir := os.Getenv(l.folderEnv); dir != "" {
-		path, err := filepath.Abs(filepath.Join(dir, l.file))
-		return fileAt(agent, path), err
+		return fileAt(agent, filepath.Join(dir, l.file))
 	}
 	if dir := os.Getenv(l.homeEnv); dir != "" {
 		return ForProject(agent, dir)
 	}
 	dir, err := os.UserHomeDir()
 	if err != nil {
-		return File{}, err
+		return File{}, fmt.Errorf("find your home folder: %w", err)
 	}
 	return ForProject(agent, dir)
 }
@@ -57,7 +57,8 @@ func Moved() (paths []string) {
 			continue
 		}
 		if file, err := ForUser(agent); err == nil {
-			if paths = append(paths, file.Path); agent.Name == "codex" {
+			paths = append(paths, file.Path)
+			if agent.Name == "codex" {
 				paths = append(paths, filepath.Join(filepath.Dir(file.Path), "config.toml"))
 			}
 		}
@@ -68,12 +69,15 @@ func Moved() (paths []string) {
 // ForProject is the settings file of the project in dir.
 func ForProject(agent hook.Agent, dir string) (File, error) {
 	l := layoutOf(agent)
-	path, err := filepath.Abs(filepath.Join(dir, l.folder, l.file))
-	return fileAt(agent, path), err
+	return fileAt(agent, filepath.Join(dir, l.folder, l.file))
 }
 
-func fileAt(agent hook.Agent, path string) File {
-	return File{Agent: agent, Path: path, PowerShell: runtime.GOOS == "windows", NoLauncher: runtime.GOOS != "linux"}
+func fileAt(agent hook.Agent, path string) (File, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return File{}, fmt.Errorf("find %s: %w", path, err)
+	}
+	return File{Agent: agent, Path: absolute, PowerShell: runtime.GOOS == "windows", NoLauncher: runtime.GOOS != "linux"}, nil
 }
 
 type handler struct {

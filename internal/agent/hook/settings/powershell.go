@@ -5,17 +5,14 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/internal/agent/hook/launcher"
 	"github.com/assent/assent/internal/util/lazy"
 )
 
 // powerShellLine is commandLine for Windows. Without the call operator, PowerShell would take a
 // quoted program for a string, and run nothing.
 func powerShellLine(argv []string, stage api.HookStage) string {
-	words := make([]string, len(argv))
-	for i, word := range argv {
-		words[i] = powerShellQuote(word)
-	}
-	line := "& " + strings.Join(words, " ")
+	line := "& " + launcher.JoinQuoted(argv, powerShellQuote)
 	if !hook.Guards(stage) {
 		return line + "; exit 0"
 	}

@@ -88,7 +88,12 @@ func (f File) addHook(d *document, c Command) error {
 // Uninstall removes the hook and its launcher, and whatever held only those.
 func (f File) Uninstall() (changed bool, err error) {
 	return f.editWithoutLauncher(func(d *document) error {
-		if hooks, ok := member(d.top, "hooks").(*hujson.Object); ok && f.removeFrom(hooks, nil) && len(hooks.Members) == 0 {
+		hooks, isObject := member(d.top, "hooks").(*hujson.Object)
+		if !isObject {
+			return nil
+		}
+		removed := f.removeFrom(hooks, nil)
+		if removed && len(hooks.Members) == 0 {
 			removeMember(d.top, indexOf(d.top, "hooks"))
 		}
 		return nil
@@ -252,10 +257,12 @@ func (f File) removeFrom(hooks *hujson.Object, spared []hook.Event) (removed boo
 	for at := len(hooks.Members) - 1; at >= 0; at-- {
 		m := hooks.Members[at]
 		list, isList := m.Value.Value.(*hujson.Array)
-		if !isList || slices.ContainsFunc(spared, func(e hook.Event) bool { return e.Name == literal(m.Name.Value) }) || !f.prune(list) {
+		if !isList || slices.ContainsFunc(spared, func(e hook.Event) bool { return e.Name == literal(m.Name.Value) }) {
 			continue
 		}
-		if removed = true; len(list.Elements) == 0 {
+		pruned := f.prune(list)
+		removed = removed || pruned
+		if pruned && len(list.Elements) == 0 {
 			removeMember(hooks, at)
 		}
 	}

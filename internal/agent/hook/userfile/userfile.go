@@ -43,7 +43,8 @@ func Replace(path string, text []byte) error {
 func replace(path string, text []byte) error {
 	mode := fs.FileMode(0o600)
 	if _, err := os.Lstat(path); err == nil {
-		if path, err = filepath.EvalSymlinks(path); err != nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err != nil {
 			return fmt.Errorf("it is a link that leads nowhere: %w", err)
 		}
 		info, err := os.Stat(path)
@@ -60,7 +61,8 @@ func replace(path string, text []byte) error {
 		return err
 	}
 	_, err = file.Write(text)
-	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
+	err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

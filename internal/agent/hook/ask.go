@@ -1,0 +1,102 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
+)
+
+// ask returns a verdict other than deny only for a pass, or for a request that it holds the claim to.
+func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, limit deadline) (verdict, error) {
+	gate, err := h.Connect()
+	if err != nil {
+		return verdict{}, err
+	}
+	event.Call.ExpiresIn = api.Duration(limit.expiresIn())
+	reply, err := gate.Hook(ctx, event)
+	switch {
+	case err != nil:
+		return verdict{}, cmp.Or(limit.stopped(ctx), err)
+	case reply.Pass && reply.Request == nil:
+		if err := limit.stopped(ctx); err != nil {
+			return verdict{}, err
+		}
+		return h.place(shell, event, verdict{})
+	case reply.Pass || reply.Request == nil:
+		return verdict{}, errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
+	}
+	r := *reply.Request
+	if unclaimed(r) {
+		claimed, err := gate.Claim(ctx, r.ID, event.Call.Args)
+		if refusal, ok := errors.AsType[*client.NotApprovedError](err); ok {
+			withdraw(ctx, gate, refusal.Request, limit) // a pause leaves the approval open
+			return denial(refusal.Request), nil
+		}
+		if err != nil {
+			withdraw(ctx, gate, r, limit)
+			return verdict{}, cmp.Or(limit.stopped(ctx), err)
+		}
+		r = claimed
+	}
+	if r.Status != api.StatusApproved || r.Outcome != api.OutcomeRunning {
+		return denial(r), nil
+	}
+	err = limit.stopped(ctx)
+	if err == nil && r.Reason == api.ReasonPerson {
+		err = h.lookAgain(event)
+	}
+	var v verdict
+	if err == nil {
+		v, err = h.place(shell, event, approval(event, r))
+	}
+	if err != nil {
+		withdraw(ctx, gate, r, limit)
+	}
+	return v, err
+}
+
+// approval is the verdict on a request that the hook holds the claim to. What only the default
+// allowed is left to the agent's own permissions.
+func approval(event api.HookEvent, r api.Request) verdict {
+	if r.Reason == api.ReasonSandbox {
+		return verdict{effect: allow, confined: true}
+	}
+	byPeople := r.Reason == api.ReasonPerson || r.Reason == api.ReasonGrant
+	if !byPeople && r.Reason != api.ReasonRule {
+		return verdict{}
+	}
+	v := verdict{effect: allow, note: api.CommentNote(r.Comment)}
+	if byPeople && isPlan(event) {
+		v.input = jsontext.Value(event.Call.Args)
+	}
+	return v
+}
+
+func unclaimed(r api.Request) bool {
+	return r.Status == api.StatusPending || r.Status == api.StatusApproved && r.Outcome == ""
+}
+
+// withdraw tells the gate that a request will not be run. If the gate cannot be told, the request
+// lapses with its caller.
+func withdraw(ctx context.Context, gate Gate, r api.Request, limit deadline) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.parting)
+	defer cancel()
+	if unclaimed(r) {
+		_, err := gate.Cancel(ctx, r.ID)
+		if late, ok := errors.AsType[*api.Problem](err); ok && late.Request != nil {
+			r = *late.Request // the claim may have got through
+		}
+	}
+	if r.Outcome == api.OutcomeRunning {
+		_, _ = gate.Report(ctx, r.ID, failure("The agent stopped waiting before the tool could start."))
+	}
+}
+
+func denial(r api.Request) verdict {
+	return verdict{effect: deny, reason: "Assent: " + cmp.Or(r.Message, "This call was not approved.")}
+}
