@@ -20,7 +20,7 @@ const (
 	builtinHidden = builtinPrefix + "sandbox-hide"
 )
 
-// The ends of the paths that package service writes to, in lower case.
+// The ends of the paths that package autostart writes to, in lower case.
 const (
 	unitFile  = "/systemd/user/assent.service"
 	plistFile = "/launchagents/assent.gate.plist"
@@ -46,7 +46,7 @@ type builtins struct {
 	service                                      []pathGlob // what starts the gate at login
 	settings, folders, userLevel                 []pathGlob
 	process                                      []pathGlob // what Linux shows of a process's secrets
-	turnToken                                    pathGlob   // as package chat names it
+	turnToken                                    pathGlob   // as package turn names it
 	home, hookSettings, decisions, secrets, hide *rule
 }
 
@@ -64,8 +64,7 @@ func trees(paths []string) (globs []pathGlob) {
 		} else if !path.IsAbs(name) {
 			base, relative = projectBase, name+"/"
 		}
-		g := at(base, escapeGlob(strings.ToLower(relative))+"**")
-		globs = append(globs, g)
+		globs = append(globs, at(base, escapeGlob(strings.ToLower(relative))+"**"))
 	}
 	return globs
 }

@@ -44,7 +44,7 @@ func newCommandGlob(text, userHome string) (commandGlob, error) {
 
 // spells reports whether the glob matches the command word for word.
 func (c commandGlob) spells(p *part) bool {
-	return anyMatches(c.written, p.line) || string(c.written[0]) == p.Text
+	return slices.ContainsFunc(c.written, func(g glob) bool { return g.matches(p.line) }) || string(c.written[0]) == p.Text
 }
 
 // meets tells whether the glob matches the command, or anything that it could turn out to be.

@@ -156,10 +156,11 @@ func (c *compiler) rule(source Rule) *rule {
 		c.fail("guess", `only a rule with effect = "ask" takes this key; remove it`)
 	}
 	if r.When != "" {
-		var err error
-		if r.when, err = c.conditions.compile(r.When); err != nil {
+		when, err := c.conditions.compile(r.When)
+		if err != nil {
 			c.fail("when", "%v", err)
 		}
+		r.when = when
 	}
 	c.checkAuthority(source)
 	return r

@@ -29,7 +29,7 @@ type file struct {
 }
 
 func newFile(source shell.File) file {
-	f := file{File: source, folded: strings.ToLower(source.Path), unknown: strings.IndexByte(source.Path, shell.Any) >= 0}
+	f := file{File: source, folded: strings.ToLower(source.Path), unknown: shell.HasUnknown(source.Path)}
 	if f.Tree || shell.HasWildcard(f.Path) {
 		f.names = names(f.folded)
 	}

@@ -28,7 +28,8 @@ func newGlob(text string) (glob, error) {
 		case '?':
 			g.WriteByte(shell.One)
 		case '\\':
-			if i++; i == len(text) {
+			i++
+			if i == len(text) {
 				return "", errors.New("ends in a backslash; write two to match one")
 			}
 			g.WriteByte(text[i])
@@ -79,15 +80,6 @@ func (g glob) matches(text string) bool {
 		}
 	}
 	return strings.Trim(string(g[at:]), string(shell.Any)) == ""
-}
-
-func anyMatches(globs []glob, text string) bool {
-	for _, g := range globs {
-		if g.matches(text) {
-			return true
-		}
-	}
-	return len(globs) == 0
 }
 
 // overlap reports whether some text fits both patterns. Star stops at the separator.

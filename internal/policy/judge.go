@@ -13,7 +13,7 @@ import (
 // Judge gives a call the strictest result among its parts. The order of the rules does not matter.
 //
 // A call is confined whole or not at all. So one that could be is first judged as it would run in
-// the sandbox, and if that does not settle it, again as it would run outside.
+// the sandbox, and if that does not decide it, again as it would run outside.
 func (p *Policy) Judge(c Call) Verdict {
 	at := placeOf(c, p.userHome)
 	parts := split(c, at)
@@ -95,7 +95,7 @@ func (j *judgement) applyBuiltins() {
 
 // apply records the rule on every part that it matches.
 func (j *judgement) apply(r *rule) {
-	evaluated := r.when == nil
+	conditionHolds := r.when == nil
 	for i := range j.parts {
 		p := &j.parts[i]
 		m := j.meets(r, p)
@@ -105,10 +105,10 @@ func (j *judgement) apply(r *rule) {
 		if m == no && !hidden {
 			continue
 		}
-		if !evaluated && !j.holds(r) {
+		conditionHolds = conditionHolds || j.holds(r) // it is evaluated once, and only if the rest matches
+		if !conditionHolds {
 			return
 		}
-		evaluated = true
 		if m != yes && !r.guesses() && !j.mustGuess(r, p, m) {
 			p.guesses = append(p.guesses, r)
 			continue
@@ -193,9 +193,8 @@ func (j *judgement) readsOnlyWhatTheSandboxShows() bool {
 	withheld := append([]string{"/proc", "/sys", "/dev", "/run", "/var/run"}, j.at.temps...)
 	for _, p := range j.parts {
 		for _, f := range p.files {
-			isWithheld := slices.ContainsFunc(withheld, func(folder string) bool { return holdsAny(folder, []string{f.Path}) })
-			inHome := slices.ContainsFunc(j.at.homes, func(home string) bool { return holdsAny(home, []string{f.Path}) })
-			if shell.HasWildcard(f.Path) || (isWithheld && !inHome) || secretfile.Is(f.Path) {
+			isWithheld := inAny(withheld, f.Path) && !inAny(j.at.homes, f.Path)
+			if shell.HasWildcard(f.Path) || isWithheld || secretfile.Is(f.Path) {
 				return false
 			}
 		}

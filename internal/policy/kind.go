@@ -49,9 +49,7 @@ func (j *judgement) kinds(results []Part) []Kind {
 		if at < 0 {
 			at, kinds = len(kinds), append(kinds, kind)
 		}
-		rules := slices.Concat(kinds[at].Rules, p.askRules())
-		slices.Sort(rules)
-		kinds[at].Rules = slices.Compact(rules)
+		kinds[at].Rules = sortedSet(append(kinds[at].Rules, p.askRules()...))
 	}
 	return kinds
 }
@@ -124,8 +122,7 @@ func (j *judgement) foldersElsewhere(p *part) string {
 	if len(folders) == 0 {
 		return ""
 	}
-	slices.Sort(folders)
-	return " on files in " + strings.Join(slices.Compact(folders), " and ")
+	return " on files in " + strings.Join(sortedSet(folders), " and ")
 }
 
 // folderKind is for a part whose files, beyond those that it only reads in the project, are all in one folder.
@@ -149,8 +146,7 @@ func (j *judgement) folderKind(p *part) (Kind, bool) {
 		}
 		names = append(names, verb+folder)
 	}
-	slices.Sort(names)
-	names = slices.Compact(names)
+	names = sortedSet(names)
 	if len(names) != 1 || (j.isShell && !p.Plain) {
 		return Kind{}, false
 	}

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/policy/shell"
@@ -39,7 +38,7 @@ type finding struct {
 }
 
 func (p *part) hasUnknownWord() bool {
-	return slices.ContainsFunc(p.Words, func(w shell.Word) bool { return strings.IndexByte(w.Text, shell.Any) >= 0 })
+	return slices.ContainsFunc(p.Words, func(w shell.Word) bool { return shell.HasUnknown(w.Text) })
 }
 
 // Paths lists the files that a call names, for a hook to look at. The call's Disk gives the home and the roots.

@@ -81,7 +81,8 @@ func expandChoices(text string) (choices []string) {
 		case c == '\\':
 			i++
 		case c == '{':
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				start, cuts = i, []int{i}
 			}
 		case c == ',' && depth == 1:
@@ -226,8 +227,6 @@ func longestLiteral(pattern string) string {
 	return longest
 }
 
-const anyFolders = string(shell.Star) + string(shell.Star)
-
 // namesOverlap reports whether some path fits both a pattern and a shell's glob. With above, it is
 // enough for the glob to name a folder that is known to hold the pattern's files.
 func namesOverlap(pattern, subject []string, above bool) bool {
@@ -240,13 +239,13 @@ func namesOverlap(pattern, subject []string, above bool) bool {
 			if !reached[i] {
 				continue
 			}
-			next[i] = next[i] || name == anyFolders
+			next[i] = next[i] || name == shell.AnyFolders
 			switch {
 			case i == len(pattern):
-			case pattern[i] == anyFolders:
+			case pattern[i] == shell.AnyFolders:
 				next[i], reached[i+1] = true, true
 			case name[0] <= shell.One && pattern[i][0] == '.': // a wildcard skips hidden files
-			case name == anyFolders:
+			case name == shell.AnyFolders:
 				reached[i+1] = true
 			case overlap(pattern[i], name, '/'):
 				next[i+1] = true
@@ -256,8 +255,8 @@ func namesOverlap(pattern, subject []string, above bool) bool {
 	}
 	for i, ok := range reached {
 		rest := pattern[i:]
-		if ok && (!slices.ContainsFunc(rest, func(s string) bool { return s != anyFolders }) ||
-			(above && !slices.Contains(pattern[:i+1], anyFolders))) {
+		if ok && (!slices.ContainsFunc(rest, func(s string) bool { return s != shell.AnyFolders }) ||
+			(above && !slices.Contains(pattern[:i+1], shell.AnyFolders))) {
 			return true
 		}
 	}

@@ -104,7 +104,8 @@ func filePieces(c Call, at place) (parts []shell.Part) {
 	files, _ := toolcall.Files(c.Tool, c.Args, cwd)
 	size := 0
 	for _, f := range files {
-		if size += len(f.Path); len(parts) == maxFiles || len(f.Path) > maxPath || size > 32*maxPath {
+		size += len(f.Path)
+		if len(parts) == maxFiles || len(f.Path) > maxPath || size > 32*maxPath {
 			return append(parts, shell.Part{Text: c.Tool, Unreadable: "the call names too many files, or too long a path, to check"})
 		}
 		if f.Unreadable || shell.HasWildcard(f.Path) {
@@ -121,9 +122,10 @@ func filePieces(c Call, at place) (parts []shell.Part) {
 		piece := shell.Part{Text: string(f.Access) + " " + f.Path, Literal: true}
 		paths := []string{f.Path}
 		if f.Glob {
-			if paths = searchPaths(f.Path, at.root); paths == nil {
-				piece.Unreadable = "the search pattern has too many choices to check"
-			}
+			paths = searchPaths(f.Path, at.root)
+		}
+		if paths == nil {
+			piece.Unreadable = "the search pattern has too many choices to check"
 		}
 		for _, name := range paths {
 			piece.Files = append(piece.Files, shell.File{

@@ -72,7 +72,10 @@ func holdsAny(folder string, paths []string) bool {
 	})
 }
 
-// inProject reports whether a path is inside one of the project's folders.
-func (at place) inProject(name string) bool {
-	return slices.ContainsFunc(at.roots, func(root string) bool { return holdsAny(root, []string{name}) })
+// inAny reports whether a path is one of the folders, or is inside one.
+func inAny(folders []string, name string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return holdsAny(folder, []string{name}) })
 }
+
+// inProject reports whether a path is inside one of the project's folders.
+func (at place) inProject(name string) bool { return inAny(at.roots, name) }

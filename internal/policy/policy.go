@@ -3,6 +3,7 @@
 package policy
 
 import (
+	"slices"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -22,21 +23,9 @@ const (
 	Deny    Effect = "deny"
 )
 
-// strictness is zero for anything that is not an effect.
+// strictness ranks the effects from 1. It is zero for anything that is not an effect.
 func (e Effect) strictness() int {
-	switch e {
-	case Allow:
-		return 1
-	case Sandbox:
-		return 2
-	case Pass:
-		return 3
-	case Ask:
-		return 4
-	case Deny:
-		return 5
-	}
-	return 0
+	return slices.Index([]Effect{Allow, Sandbox, Pass, Ask, Deny}, e) + 1
 }
 
 func stricter(a, b Effect) Effect {

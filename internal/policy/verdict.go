@@ -32,8 +32,7 @@ func (j *judgement) verdict() Verdict {
 			v.Rules = append(v.Rules, result.Rules...)
 		}
 	}
-	slices.Sort(v.Rules)
-	v.Rules = slices.Compact(v.Rules)
+	v.Rules = sortedSet(v.Rules)
 	if v.Effect == Ask || v.Effect == Deny {
 		v.ByDefault = len(v.Rules) == 0
 	}
@@ -62,17 +61,17 @@ func (j *judgement) conclude(p *part, fallback Effect) Part {
 		p.matched = slices.DeleteFunc(p.matched, func(f finding) bool { return f.rule.Confine })
 	}
 	for _, f := range p.matched {
-		if f.effect == Pass || f.rule.Effect == Sandbox {
-			result.Effect = stricter(result.Effect, j.settle(f.effect))
-		} else {
-			result.Effect = stricter(result.Effect, f.effect)
+		effect := f.effect
+		if effect == Pass || f.rule.Effect == Sandbox {
+			effect = j.settle(effect)
 		}
+		result.Effect = stricter(result.Effect, effect)
 	}
 	// A deny rule that only might apply must not soften a default of deny.
-	softened := !slices.ContainsFunc(p.matched, func(f finding) bool {
+	isDecidedByRule := slices.ContainsFunc(p.matched, func(f finding) bool {
 		return (f.effect == f.rule.Effect || f.rule.Confine) && (p.Unreadable == "" || !f.rule.setsAuthority())
 	})
-	if softened {
+	if !isDecidedByRule {
 		result.Effect = stricter(result.Effect, fallback)
 	}
 	result.Effect = stricter(result.Effect, j.leastFor(p))
@@ -181,6 +180,8 @@ func (j *judgement) files() (paths []string, singledOut bool) {
 		}
 		singledOut = singledOut || slices.ContainsFunc(p.matched, func(f finding) bool { return f.effect == Ask && len(f.rule.paths) > 0 })
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths), singledOut
+	return sortedSet(paths), singledOut
 }
+
+// sortedSet returns the names in order, each once.
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

@@ -37,7 +37,7 @@ func (c *conditions) compile(source string) (*condition, error) {
 		}
 		env, err := cel.NewEnv(options...)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("set up CEL: %w", err)
 		}
 		c.env = env
 	}

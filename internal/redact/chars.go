@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A span is the bytes from start up to end.
 type span struct{ start, end int }
@@ -89,40 +92,20 @@ func isOperator(c byte) bool { return oneOf(c, ";&|<>()`") }
 func hasSpace(s string) bool { return !all(s, notSpace) }
 
 func startsWith(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 
 func endsIn(s string, suffixes ...string) bool {
-	for _, suffix := range suffixes {
-		if strings.HasSuffix(s, suffix) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(s, suffix) })
 }
 
 func containsAny(s string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(s, part) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }
 
-// equalsAny ignores case.
+// equalsAny reports whether s is one of the options, in any case.
 func equalsAny(s string, options ...string) bool {
-	for _, option := range options {
-		if len(s) == len(option) && strings.EqualFold(s, option) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(options, func(option string) bool { return len(s) == len(option) && strings.EqualFold(s, option) })
 }
 
 // baseName is the last element of a path in the spelling of any system.

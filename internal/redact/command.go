@@ -37,9 +37,11 @@ func (r *reader) command(args []*argument, in setting) {
 		r.printed(args, in.output)
 	case equalsAny(program, "Add-Content", "Set-Content"):
 		r.setContent(args)
-	case r.editsFile(args, in.output):
 	default:
-		r.operands(args, in)
+		isEdit := r.editsFile(args, in.output)
+		if !isEdit {
+			r.operands(args, in)
+		}
 	}
 	if program == "printenv" || program == "envsubst" || program == "set" && len(args) == 1 {
 		r.usage.readsUnnamed = true

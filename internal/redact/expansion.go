@@ -9,17 +9,13 @@ import (
 // finish keeps the secrets of an argument, and notes how its expansions are used.
 func (w *walker) finish(arg *argument, in setting) {
 	w.found = append(w.found, arg.secrets()...)
-	var around map[int]secret // by piece
+	around := map[int]secret{} // by piece
 	for _, s := range arg.found {
 		first, end := arg.overlapping(span{s.parts[0].start, s.parts[len(s.parts)-1].end})
 		for i := first; i < end; i++ {
-			if arg.pieces[i].expansion == nil {
-				continue
+			if arg.pieces[i].expansion != nil {
+				around[i] = s
 			}
-			if around == nil {
-				around = map[int]secret{}
-			}
-			around[i] = s
 		}
 	}
 	for i, p := range arg.pieces {

@@ -272,9 +272,7 @@ func (c *invocation) needOfOperand(i int) strength {
 		return ordinary
 	case previous.isOption() && previous.text != "--secret", i == 1:
 		return never
-	case previous.text == "login": // vault login TOKEN
-		return credential
-	case isAuthScheme(previous.text) && previous.text == "Bearer":
+	case previous.text == "login", previous.text == "Bearer": // as in vault login TOKEN
 		return credential
 	}
 	name := previous.text[strings.LastIndexAny(previous.text, ":/")+1:]

@@ -1,12 +1,11 @@
 package redact
 
 import (
-	"errors"
-	"io"
-	"runtime"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	bash "github.com/assent/assent/internal/policy/shell"
 )
 
 // parsed is as much of a script as can be read for certain.
@@ -25,18 +24,13 @@ func parse(source string) (script parsed) {
 	if isReadInSeveralWays(source) || isPowerShell(source) {
 		return parsed{}
 	}
-	input := &shallowInput{rest: source}
-	for statement, err := range syntax.NewParser(syntax.KeepComments(true)).StmtsSeq(input) {
-		if err != nil || input.stopped {
-			return beforeFault(source, script.statements)
-		}
-		script.statements = append(script.statements, statement)
+	const mostFrames = 1000
+	parser := syntax.NewParser(syntax.KeepComments(true))
+	statements, err := bash.Statements(parser, source, bash.Limits{Bytes: len(source), Frames: mostFrames})
+	if err != nil {
+		return beforeFault(source, statements)
 	}
-	if input.stopped {
-		return beforeFault(source, script.statements)
-	}
-	script.end = len(source)
-	return script
+	return parsed{statements, len(source)}
 }
 
 // beforeFault keeps the statements whose end is certain, which that of a here-document is not.
@@ -80,26 +74,4 @@ func hasComment(line string) bool {
 		}
 	}
 	return false
-}
-
-// shallowInput feeds the parser, and ends early if that has recursed too deeply, since a stack
-// overflow cannot be recovered from.
-type shallowInput struct {
-	rest    string
-	started bool
-	stopped bool
-}
-
-func (in *shallowInput) Read(buffer []byte) (int, error) {
-	const mostFrames = 1000
-	if in.rest == "" {
-		return 0, io.EOF
-	}
-	if in.started && runtime.Callers(mostFrames, make([]uintptr, 1)) > 0 {
-		in.stopped = true
-		return 0, errors.New("the script is nested too deeply")
-	}
-	n := copy(buffer, in.rest)
-	in.rest, in.started = in.rest[n:], true
-	return n, nil
 }

@@ -90,9 +90,11 @@ func (sc *scanner) named(n span) {
 		sc.secondArgument(sign)
 	case at(s, sign) == '(' && name == "PASSWORD":
 		sc.quotedValue(sign+1, ordinary)
-	case sc.labelled(n, nameEnd, need):
-	case !isQuoted && sign > n.end:
-		sc.spaced(name, sign, need)
+	default:
+		hasValue := sc.labelled(n, nameEnd, need)
+		if !hasValue && !isQuoted && sign > n.end {
+			sc.spaced(name, sign, need)
+		}
 	}
 	if all(name, isIdent) && at(s, sign) == '=' {
 		storedIn(sc.found[first:], name)

@@ -62,7 +62,7 @@ type walker struct {
 }
 
 func (r *reader) statements(source string, statements []*syntax.Stmt, in setting) []secret {
-	w := walker{reader: r, source: source}
+	w := walker{reader: r, source: source, functions: map[string]bool{}}
 	for _, statement := range statements {
 		w.statement(statement, in)
 	}
@@ -118,9 +118,6 @@ func isPipe(command *syntax.BinaryCmd) bool {
 }
 
 func (w *walker) function(declaration *syntax.FuncDecl, in setting) {
-	if w.functions == nil {
-		w.functions = map[string]bool{}
-	}
 	if declaration.Name != nil {
 		w.functions[declaration.Name.Value] = true
 	}

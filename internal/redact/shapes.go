@@ -118,7 +118,7 @@ func (sc *scanner) privateKey(i int) {
 // skipLineBreaks steps over white space, real or written as \n.
 func skipLineBreaks(s string, i int) int {
 	for {
-		i = skip(s, i, func(c byte) bool { return oneOf(c, " \t\r\n") })
+		i = skip(s, i, isSpace)
 		letter := skip(s, i, func(c byte) bool { return c == '\\' })
 		if letter == i || !oneOf(at(s, letter), "nr") {
 			return i

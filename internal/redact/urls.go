@@ -90,7 +90,7 @@ func queryKeys(url string) []secret {
 	for i := strings.IndexByte(url, '?'); i >= 0 && i < len(url); {
 		sign := skip(url, i+1, isDotted)
 		end := skip(url, sign, func(c byte) bool { return isToken(c) || oneOf(c, ":!*@$") })
-		if at(url, sign) == '=' && at(url, end) == '&' || at(url, sign) == '=' && end == len(url) {
+		if at(url, sign) == '=' && (at(url, end) == '&' || end == len(url)) {
 			value := span{sign + 1, max(sign+1, skipBack(url, end, func(c byte) bool { return c == '.' }))}
 			if !isReference(value.of(url)) {
 				found = append(found, dataAt(url, value, needOfParameter(url[i+1:sign]))...)

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -61,10 +62,7 @@ func (u *usage) settle() {
 		u.noteMentions(text)
 	}
 	u.unread = nil
-	var changed []string
-	for variable := range u.uses {
-		changed = append(changed, variable)
-	}
+	changed := slices.Collect(maps.Keys(u.uses))
 	for len(changed) > 0 {
 		target := changed[len(changed)-1]
 		changed = changed[:len(changed)-1]

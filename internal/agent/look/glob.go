@@ -21,7 +21,7 @@ const (
 // expandGlobs returns what a file's glob matches, in any of its spellings, and notes that in the fact.
 // The fact has Glob only if the list is whole, and no match could be taken for an option.
 func (l *looker) expandGlobs(fact *api.DiskFile, file shell.File, patterns []string) []string {
-	isRecursive := strings.Contains(file.Path, anyFolders)
+	isRecursive := strings.Contains(file.Path, shell.AnyFolders)
 	if isRecursive && (file.NamesOnly || file.Access == toolcall.AccessDelete) { // the walk would tell the rules nothing
 		return nil
 	}
@@ -39,8 +39,6 @@ func (l *looker) expandGlobs(fact *api.DiskFile, file shell.File, patterns []str
 	}
 	return e.matches
 }
-
-const anyFolders = string(shell.Star) + string(shell.Star)
 
 type expansion struct {
 	matches     []string
@@ -64,7 +62,7 @@ func (e *expansion) expand(dir string, names []string) {
 		e.expand(dir+"/"+pattern, names[1:])
 		return
 	}
-	if pattern == anyFolders && len(names) > 1 {
+	if pattern == shell.AnyFolders && len(names) > 1 {
 		e.expand(dir, names[1:])
 	}
 	for _, entry := range disk.Entries(dir + "/") {
@@ -76,7 +74,7 @@ func (e *expansion) expand(dir string, names []string) {
 			continue
 		}
 		e.foundOption = e.foundOption || strings.HasPrefix(entry.Name(), "-")
-		if pattern == anyFolders && len(names) > 1 && entry.IsDir() {
+		if pattern == shell.AnyFolders && len(names) > 1 && entry.IsDir() {
 			e.expand(dir+"/"+entry.Name(), names)
 		} else {
 			e.expand(dir+"/"+entry.Name(), names[1:])

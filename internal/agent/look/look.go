@@ -150,7 +150,7 @@ func spelledAbove(root string, realRoots []string) (spelled []string) {
 
 // look records what one path of the call stands for. One with a variable in it cannot be looked at.
 func (l *looker) look(file shell.File) {
-	if strings.IndexByte(file.Path, shell.Any) >= 0 || len(file.Path) > maxPath || l.overflowed {
+	if shell.HasUnknown(file.Path) || len(file.Path) > maxPath || l.overflowed {
 		return
 	}
 	fact := api.DiskFile{Path: policy.DiskPath(file)}

@@ -108,7 +108,7 @@ func holdsOnlySettings(name string) bool {
 // mayName reports whether a search's file pattern could take in a file, wherever the pattern is anchored.
 func mayName(pattern, relative string) bool {
 	const mostBraces = 4
-	if strings.IndexByte(pattern, shell.Any) >= 0 || strings.Contains(pattern, "[:") || strings.Count(pattern, "{") > mostBraces {
+	if shell.HasUnknown(pattern) || strings.Contains(pattern, "[:") || strings.Count(pattern, "{") > mostBraces {
 		return true
 	}
 	pattern = shell.Display(pattern)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/util/lazy"
 )
 
@@ -27,7 +28,8 @@ func urlsOf(tool string, args arguments) []string {
 		case text == "":
 		case tool == "web_fetch" && name == "prompt":
 			urls = append(urls, urlsInProse(text)...)
-		case isURLName(name), startsAsURL().MatchString(text) && !strings.HasPrefix(text, "file:///"):
+		case toolcall.WordsOf(name).EndIn("url urls uri uris href endpoint"),
+			startsAsURL().MatchString(text) && !strings.HasPrefix(text, "file:///"):
 			urls = append(urls, text)
 		}
 	})
@@ -35,11 +37,6 @@ func urlsOf(tool string, args arguments) []string {
 		return []string{""} // it fetches something that cannot be told
 	}
 	return urls
-}
-
-func isURLName(name string) bool {
-	words := wordsOf(name)
-	return len(words) > 0 && slices.Contains([]string{"url", "urls", "uri", "uris", "href", "endpoint"}, words[len(words)-1])
 }
 
 // urlsInProse is for Gemini's web_fetch, where a model picks the addresses out of a prompt.

@@ -18,7 +18,7 @@ func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt
 		literal = literal && w.Literal
 		option, _, _ := strings.Cut(w.Text, "=")
 		hidesOption := isOption(w.Text) && HasWildcard(option)
-		plain = plain && !w.inexact && !hidesOption && strings.IndexByte(w.Text, Any) < 0
+		plain = plain && !w.inexact && !hidesOption && !HasUnknown(w.Text)
 	}
 	if !r.spend(len(words), size) {
 		return
@@ -79,7 +79,7 @@ func (r *reader) hasUnknownInput(stmt *syntax.Stmt) bool {
 		if redirect.Op == syntax.WordHdoc {
 			return HasWildcard(r.word(redirect.Word).Text)
 		}
-		return redirect.Hdoc != nil && strings.IndexByte(r.hereDocument(redirect), Any) >= 0
+		return redirect.Hdoc != nil && HasUnknown(r.hereDocument(redirect))
 	})
 }
 

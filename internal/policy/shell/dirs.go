@@ -22,9 +22,6 @@ func (r *reader) locateStatement(s *syntax.Stmt) {
 	if !isList || chain.Op != syntax.AndStmt || s.Negated {
 		return
 	}
-	if r.guardsUpTo == nil {
-		r.guardsUpTo = map[*syntax.Stmt]uint{}
-	}
 	end, guards := r.guardsUpTo[s]
 	if guards {
 		r.guardsUpTo[chain.Y] = end

@@ -79,7 +79,7 @@ func (r *reader) operands(program string, u usage) []File {
 		// Tests narrow it down, so the starting points themselves may stay.
 		add(toolcall.AccessWrite, names...)
 		for _, folder := range names {
-			add(u.access, folder+"/"+string(Star)+string(Star))
+			add(u.access, folder+"/"+AnyFolders)
 			list[len(list)-1].Tree = false
 		}
 	case u.access == toolcall.AccessDelete: // no option of these names a file to delete
@@ -122,7 +122,7 @@ func (r *reader) embedded(text string) (names []string) {
 		if at := strings.IndexAny(text, "/."+string(Any)); at > 2 {
 			names = append(names, text[at:])
 		}
-	} else if strings.HasPrefix(text, "-") && strings.IndexByte(text, Any) >= 0 {
+	} else if strings.HasPrefix(text, "-") && HasUnknown(text) {
 		names = append(names, string(Any))
 	}
 	return names

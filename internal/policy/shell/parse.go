@@ -2,8 +2,6 @@ package shell
 
 import (
 	"errors"
-	"io"
-	"runtime"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -37,19 +35,13 @@ func (r *reader) script(source string) {
 	}
 }
 
-func (r *reader) parse() (stmts []*syntax.Stmt) {
-	input := &boundedInput{rest: r.source}
-	for stmt, err := range syntax.NewParser().StmtsSeq(input) {
-		if err != nil || input.stopped {
-			if !input.stopped {
-				r.unreadable(DoesNotParse)
-			}
-			break
-		}
-		stmts = append(stmts, stmt)
-	}
-	if input.stopped {
+// parse returns the statements of r.source that can be read, and notes why any others cannot.
+func (r *reader) parse() []*syntax.Stmt {
+	stmts, err := Statements(syntax.NewParser(), r.source, Limits{Bytes: maxSource, Frames: maxFrames})
+	if errors.Is(err, errOverLimit) {
 		r.unreadable(TooComplex)
+	} else if err != nil {
+		r.unreadable(DoesNotParse)
 	}
 	return stmts
 }
@@ -118,26 +110,4 @@ func (r *reader) checkBackquotes(subst *syntax.CmdSubst) {
 	if r.spend(0, len(text)) && (strings.Count(text, "`") > 2 || strings.Contains(text, "#")) {
 		r.unreadable(UnclearEnd)
 	}
-}
-
-// boundedInput stops the parser, which has no limits of its own, when it has read too much or
-// recursed too deeply. The parser reads a kilobyte at a time, from wherever it has got to.
-type boundedInput struct {
-	rest    string
-	read    int
-	stopped bool
-}
-
-func (b *boundedInput) Read(buffer []byte) (int, error) {
-	var frame [1]uintptr
-	if b.read > maxSource || (b.rest != "" && b.read > 0 && runtime.Callers(maxFrames, frame[:]) > 0) {
-		b.stopped = true
-		return 0, errors.New(TooComplex)
-	}
-	if b.rest == "" {
-		return 0, io.EOF
-	}
-	n := copy(buffer, b.rest)
-	b.rest, b.read = b.rest[n:], b.read+n
-	return n, nil
 }

@@ -108,13 +108,14 @@ type reader struct {
 }
 
 func newReader(env Env) *reader {
-	r := &reader{env: env, dirs: []string{env.Cwd}}
+	r := &reader{env: env, dirs: []string{env.Cwd}, guardsUpTo: map[*syntax.Stmt]uint{}, piped: map[*syntax.Stmt]*syntax.Stmt{}}
 	if env.Dir != "" {
-		if r.dirs[0] = r.resolve(env.Cwd, r.expandHome(env.Dir)); r.dirs[0] != env.Cwd {
-			r.stateChanges++
-			r.moves++
-			r.followed++
-		}
+		r.dirs[0] = r.resolve(env.Cwd, r.expandHome(env.Dir))
+	}
+	if r.dirs[0] != env.Cwd { // as if the script began with a cd
+		r.stateChanges++
+		r.moves++
+		r.followed++
 	}
 	return r
 }
@@ -169,7 +170,7 @@ func (r *reader) code(text string) {
 	r.inside(func() { r.script(text) })
 }
 
-// finish settles what depends on the whole script: which parts are literal, and where they run.
+// finish works out what depends on the whole script: which parts are literal, and where they run.
 func (r *reader) finish() []Part {
 	if r.trusted && r.rebound {
 		r.unreadable(Rebound)
@@ -201,7 +202,7 @@ func (r *reader) finish() []Part {
 // file whose name is only known when it runs, as in `ls | xargs cat` or `cat $(echo a)`.
 func (r *reader) readListedNames() {
 	readsUnknown := func(f File) bool {
-		return f.Access == toolcall.AccessRead && !f.NamesOnly && strings.IndexByte(f.Path, Any) >= 0
+		return f.Access == toolcall.AccessRead && !f.NamesOnly && HasUnknown(f.Path)
 	}
 	if !slices.ContainsFunc(r.parts, func(p Part) bool { return slices.ContainsFunc(p.operands, readsUnknown) }) {
 		return
@@ -242,7 +243,7 @@ func (r *reader) resolve(dir, name string) string {
 		name = toolcall.FromWindows(name)
 	}
 	resolved := toolcall.Resolve(dir, name)
-	if strings.IndexByte(dir+name, Any) >= 0 && strings.IndexByte(resolved, Any) < 0 { // as in $X/..
+	if HasUnknown(dir+name) && !HasUnknown(resolved) { // as in $X/..
 		return "/" + string(Any) + resolved
 	}
 	return resolved

@@ -92,9 +92,6 @@ func (r *reader) statement(s *syntax.Stmt) {
 		r.assignments(cmd, cmd.Variant.Value, cmd.Args)
 	case *syntax.BinaryCmd:
 		if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
-			if r.piped == nil {
-				r.piped = map[*syntax.Stmt]*syntax.Stmt{}
-			}
 			r.piped[cmd.Y] = cmd.X
 		}
 	case *syntax.ForClause:
@@ -176,7 +173,7 @@ func (r *reader) values(node syntax.Node, words, values []Word) {
 	r.subscripts(values)
 	part := Part{Text: r.text(node), Words: words}
 	for _, value := range values {
-		if value.Text != "" && strings.IndexByte(value.Text, Any) < 0 {
+		if value.Text != "" && !HasUnknown(value.Text) {
 			part.operands = append(part.operands, File{Path: value.Text, Access: toolcall.AccessRead, Vague: true})
 		}
 	}

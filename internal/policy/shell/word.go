@@ -14,6 +14,8 @@ const (
 	Any  = '\x00' // any text: a variable or a substitution
 	Star = '\x01' // a glob's "*"
 	One  = '\x02' // a glob's "?" or "[…]"
+
+	AnyFolders = string(Star) + string(Star) // a glob's "**"
 )
 
 // Word is an argument, with quotes and escapes removed and braces expanded.
@@ -33,6 +35,9 @@ func HasWildcard(text string) bool {
 	}
 	return false
 }
+
+// HasUnknown reports whether a variable or a substitution is in the text.
+func HasUnknown(text string) bool { return strings.IndexByte(text, Any) >= 0 }
 
 // Display writes wildcards for people.
 func Display(text string) string {
@@ -105,9 +110,12 @@ func (r *reader) expandBraces(w *syntax.Word, braces int) []Word {
 		return []Word{r.word(w)}
 	}
 	var words []Word
-	count := 0
 	for choice, err := range expand.BracesSeq(&expand.Config{}, split) {
-		if count++; err != nil || count > maxBraces || !r.spend(1, int(w.End().Offset()-w.Pos().Offset())) {
+		hasRoom := err == nil && len(words) < maxBraces
+		if hasRoom {
+			hasRoom = r.spend(1, int(w.End().Offset()-w.Pos().Offset()))
+		}
+		if !hasRoom {
 			r.unreadable(TooComplex)
 			return append(words, unknown)
 		}
@@ -226,7 +234,8 @@ func singleQuoted(part *syntax.SglQuoted) string {
 		return part.Value
 	}
 	text, _, err := expand.Format(&expand.Config{}, part.Value, nil)
-	if err != nil || strings.Contains(part.Value, `\c`) || strings.Contains(part.Value, `\x{`) { // which it does not know
+	isUnderstood := err == nil && !strings.Contains(part.Value, `\c`) && !strings.Contains(part.Value, `\x{`) // Format does not know these
+	if !isUnderstood {
 		return string(Any)
 	}
 	text, _, _ = strings.Cut(text, "\x00")
@@ -269,7 +278,7 @@ func closeClasses(text string) string {
 		if start >= 0 && end > start {
 			wildcard := string(One)
 			switch class := name[start+1 : end]; {
-			case strings.IndexByte(class, Any) >= 0:
+			case HasUnknown(class):
 				wildcard = string(Any)
 			case strings.IndexByte(class, ']') >= 0:
 				wildcard = string(Star)

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -102,7 +103,8 @@ func (w wrapper) split(args []Word) (found options, rest []Word) {
 			name, value, hasValue := strings.Cut(long, "=")
 			for full := range strings.FieldsSeq(w.long) {
 				if strings.HasPrefix(full, name) && name != "login" { // which is whole, and no abbreviation
-					if name = full; !hasValue {
+					name = full
+					if !hasValue {
 						value = next()
 					}
 					break
@@ -163,10 +165,7 @@ func (r *reader) wrapped(name string, w wrapper, args []Word, stmt *syntax.Stmt)
 		r.code(strings.Join(texts(rest), " "))
 	case name == "xargs" && len(rest) > 0:
 		if placeholder, ok := found.get("I", "J", "i", "replace"); ok {
-			if placeholder == "" {
-				placeholder = "{}"
-			}
-			rest = substitute(rest, placeholder)
+			rest = substitute(rest, cmp.Or(placeholder, "{}"))
 		}
 		r.run(append(slices.Clone(rest), Word{Text: string(Any), Splits: true}), nil)
 	case len(rest) == 0 && (w.shell == "-" || found.has(strings.Fields(w.shell)...)):

@@ -50,12 +50,12 @@ func Changes(tool string, args []byte) (changes []Change, rest []byte, ok bool) 
 // take removes and returns the first of these arguments that is a string.
 func (o object) take(keys ...string) (text string, ok bool) {
 	for _, key := range keys {
-		if text, ok = o.text(key); ok {
+		if text, ok := o.text(key); ok {
 			delete(o, key)
-			break
+			return text, true
 		}
 	}
-	return text, ok
+	return "", false
 }
 
 func (o object) takePatch() []Change {
@@ -129,7 +129,8 @@ func diff(before, after string) string {
 	}
 	unified, err := udiff.ToUnified("", "", before, udiff.Lines(before, after), strings.Count(before, "\n")+1)
 	_, hunks, found := strings.Cut(unified, "@@")
-	if err != nil || !found {
+	hasHunks := err == nil && found
+	if !hasHunks {
 		return replacement(before, after)
 	}
 	return "@@" + hunks

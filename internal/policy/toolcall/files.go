@@ -152,7 +152,8 @@ func searched(folders []File, fields object, keys []string, cwd string) []File {
 			if strings.Contains(alternatives, "..") || (strings.HasPrefix(pattern, "{") && leavesFolder(alternatives)) {
 				ok = false
 			}
-			if size += len(folders[0].Path); size > maxSearched {
+			size += len(folders[0].Path)
+			if size > maxSearched {
 				ok = false
 				break
 			}

@@ -1,6 +1,7 @@
 package toolcall
 
 import (
+	"cmp"
 	"path"
 	"strings"
 )
@@ -50,9 +51,7 @@ func FromWindows(name string) string {
 	names := strings.Split(name, "/")
 	for i, part := range names {
 		file, _, _ := strings.Cut(part, ":")
-		if file = strings.TrimRight(file, ". "); file != "" {
-			names[i] = file
-		}
+		names[i] = cmp.Or(strings.TrimRight(file, ". "), part)
 	}
 	return strings.Join(names, "/")
 }

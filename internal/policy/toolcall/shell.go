@@ -27,10 +27,12 @@ func Shell(tool string, args []byte) (call ShellCall, ok bool) {
 	if !found || IsPatch(tool) {
 		return ShellCall{}, false
 	}
-	if call.Line, ok = fields.text("command"); !ok {
-		if command.Kind() != '[' || json.Unmarshal(command, &call.Argv) != nil {
-			call = ShellCall{Malformed: true}
-		}
+	line, isLine := fields.text("command")
+	var argv []string
+	isList := command.Kind() == '[' && json.Unmarshal(command, &argv) == nil
+	call = ShellCall{Line: line, Malformed: !isLine && !isList}
+	if isList {
+		call.Argv = argv
 	}
 	for _, key := range []string{"dir_path", "directory", "working_directory", "workdir", "cwd"} {
 		if dir, _ := fields.text(key); dir != "" {

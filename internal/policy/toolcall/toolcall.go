@@ -2,7 +2,7 @@
 package toolcall
 
 import (
-	"slices"
+	"fmt"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,23 +19,9 @@ type Call struct {
 
 // Read interprets a call's arguments, which are valid JSON.
 func Read(args []byte) Call {
-	var fields struct {
-		Command jsontext.Value `json:"command"`
-	}
-	if json.Unmarshal(args, &fields) != nil || fields.Command == nil {
-		return Call{}
-	}
-	call := Call{Shell: true}
-	_ = json.Unmarshal(fields.Command, &call.Command) // an argument list stays in the arguments
-	return call
-}
-
-// RunsCode reports whether a call has an argument under one of the other names that tools give
-// to a command line or a program.
-func RunsCode(args []byte) bool {
 	fields := readObject(args)
-	return slices.ContainsFunc([]string{"cmd", "commands", "command_line", "argv", "script", "code"},
-		func(key string) bool { return fields[key] != nil })
+	command, _ := fields.text("command") // an argument list stays in the arguments
+	return Call{Shell: fields["command"] != nil, Command: command}
 }
 
 // Essence returns a shell call's arguments without the one in which agents describe the command
@@ -43,7 +29,7 @@ func RunsCode(args []byte) bool {
 func Essence(args []byte) ([]byte, error) {
 	var fields map[string]jsontext.Value
 	if err := json.Unmarshal(args, &fields); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read a call's arguments: %w", err)
 	}
 	delete(fields, "description")
 	return json.Marshal(fields, json.Deterministic(true))

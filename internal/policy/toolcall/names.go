@@ -6,16 +6,14 @@ import (
 	"unicode"
 )
 
-// verbs are the words of a tool's name, after any MCP server's, in lower case.
-type verbs []string
+// Words are those of a tool's or an argument's name, in lower case.
+type Words []string
 
-func verbsOf(tool string) verbs {
-	if at := strings.LastIndex(tool, "__"); at >= 0 {
-		tool = tool[at:]
-	}
+// WordsOf splits a name such as "sqlQuery" or "sql_query".
+func WordsOf(name string) Words {
 	var spaced strings.Builder
 	previous := ' '
-	for _, c := range tool {
+	for _, c := range name {
 		if unicode.IsUpper(c) && unicode.IsLower(previous) {
 			spaced.WriteByte(' ')
 		}
@@ -25,10 +23,21 @@ func verbsOf(tool string) verbs {
 	return strings.FieldsFunc(spaced.String(), func(c rune) bool { return !unicode.IsLetter(c) })
 }
 
-// include reports whether the name has one of the words in a list that spaces separate.
-func (v verbs) include(list string) bool {
-	return slices.ContainsFunc(strings.Fields(list), func(verb string) bool { return slices.Contains(v, verb) })
+// WordsOfTool splits a tool's own name, without that of any MCP server.
+func WordsOfTool(tool string) Words { return WordsOf(tool[max(0, strings.LastIndex(tool, "__")):]) }
+
+// Include reports whether the name has one of the words in a list that spaces separate.
+func (w Words) Include(list string) bool {
+	for word := range strings.FieldsSeq(list) {
+		if slices.Contains(w, word) {
+			return true
+		}
+	}
+	return false
 }
+
+// EndIn is Include for the name's last word.
+func (w Words) EndIn(list string) bool { return w[max(0, len(w)-1):].Include(list) }
 
 const (
 	removingVerbs = "delete remove rm rmdir unlink trash"
@@ -38,14 +47,14 @@ const (
 
 // accessOf goes by the verbs in a tool's name. A tool that does not say that it only reads is taken to write.
 func accessOf(tool string) (access Access, moves bool) {
-	switch name := verbsOf(tool); {
-	case name.include(removingVerbs):
+	switch name := WordsOfTool(tool); {
+	case name.Include(removingVerbs):
 		return AccessDelete, false
-	case name.include("move rename"):
+	case name.Include("move rename"):
 		return AccessWrite, true
-	case name.include(writingVerbs):
+	case name.Include(writingVerbs):
 		return AccessWrite, false
-	case name.include(readingVerbs):
+	case name.Include(readingVerbs):
 		return AccessRead, false
 	}
 	return AccessWrite, false
@@ -53,13 +62,13 @@ func accessOf(tool string) (access Access, moves bool) {
 
 // NameSaysItDiscards reports whether a tool's name says that it removes something.
 func NameSaysItDiscards(tool string) bool {
-	name := verbsOf(tool)
-	return !name.onlyReads() && name.include(removingVerbs+" drop destroy purge wipe truncate revoke terminate reset clear flush flushdb flushall uninstall")
+	name := WordsOfTool(tool)
+	return !name.onlyReads() && name.Include(removingVerbs+" drop destroy purge wipe truncate revoke terminate reset clear flush flushdb flushall uninstall")
 }
 
 // onlyReads recognises a name that starts with a verb of reading, and joins no other to it, as in list_trash.
-func (v verbs) onlyReads() bool {
-	return v[:min(len(v), 1)].include("get list read search describe show find") && !v.include("and or then")
+func (w Words) onlyReads() bool {
+	return w[:min(len(w), 1)].Include("get list read search describe show find") && !w.Include("and or then")
 }
 
 // NameSaysItChanges reports whether a tool's name says that it changes or sends something. A word
@@ -69,10 +78,10 @@ func NameSaysItChanges(tool string) bool {
 		surely = writingVerbs + " move rename add insert upsert put send publish push upload submit approve assign cancel pay execute modify scale transition fork"
 		maybe  = "post reply comment merge deploy close archive transfer refund charge invite run start stop restart commit apply"
 	)
-	name := verbsOf(tool)
-	reads := name.include(readingVerbs + " get fetch find describe show")
+	name := WordsOfTool(tool)
+	reads := name.Include(readingVerbs + " get fetch find describe show")
 	if name.onlyReads() {
 		return false
 	}
-	return name.include(surely) || (name.include(maybe) && !reads)
+	return name.Include(surely) || (name.Include(maybe) && !reads)
 }
