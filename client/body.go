@@ -13,68 +13,58 @@ import (
 	"github.com/assent/assent/api"
 )
 
-// post makes a call with a JSON body.
-func post(path string, body any) (call, error) {
+// get makes a call that reads.
+func get(path string) call { return call{method: http.MethodGet, path: path} }
+
+// post makes a call with a JSON body. If the gate would refuse the body, the call is invalid.
+func post(path string, body any) call {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	if encoder.Encode(body) != nil { // only args can fail, and the encoder's error would quote them
-		return call{}, refuse(http.StatusBadRequest, api.CodeMalformed, "args is not valid JSON; send the tool's arguments as one JSON object")
+	if err := encoder.Encode(body); err != nil { // only args can fail, and the encoder's error would quote them
+		return call{invalid: refuse(http.StatusBadRequest, api.CodeMalformed, "args is not valid JSON; send the tool's arguments as one JSON object")}
 	}
 	encoded.Truncate(encoded.Len() - len("\n"))
 	if encoded.Len() > api.MaxBody {
-		return call{}, refuse(http.StatusRequestEntityTooLarge, api.CodeTooLarge,
-			fmt.Sprintf("the body is larger than %d MiB; send less in one call", api.MaxBody>>20))
+		return call{invalid: refuse(http.StatusRequestEntityTooLarge, api.CodeTooLarge,
+			fmt.Sprintf("the body is larger than %d MiB; send less in one call", api.MaxBody>>20))}
 	}
-	return call{method: http.MethodPost, path: path, body: encoded.Bytes()}, nil
+	return call{method: http.MethodPost, path: path, body: encoded.Bytes()}
 }
 
-// keyed is post with a new idempotency key, which every try of the call shares.
-func keyed(path string, body any) (call, error) {
-	in, err := post(path, body)
-	in.header = http.Header{"Idempotency-Key": {rand.Text()}}
-	return in, err
-}
-
-// exactArgs refuses arguments that could reach the gate only in an altered form.
-func exactArgs(args json.RawMessage) (json.RawMessage, error) {
-	if len(args) == 0 {
-		return json.RawMessage("{}"), nil
+// postKeyed is post for a body that carries a submission's fields. It adds a new idempotency key,
+// which every try of the call shares. The call is invalid if one of those fields is not UTF-8:
+// the encoder would replace the bad bytes, and a person would approve something else.
+func postKeyed(s api.Submission, path string, body any) call {
+	if !utf8.Valid(s.Args) {
+		return call{invalid: errNotUTF8("args")}
 	}
-	if !utf8.Valid(args) {
-		return nil, errNotUTF8("args")
-	}
-	return args, nil
-}
-
-func submitCall(in api.Submission) (_ call, err error) {
-	if in, err = exactSubmission(in); err != nil {
-		return call{}, err
-	}
-	return keyed("/v1/requests", in)
-}
-
-func exactSubmission(in api.Submission) (_ api.Submission, err error) {
-	if in.Args, err = exactArgs(in.Args); err != nil {
-		return in, err
-	}
-	// The encoder would replace bad bytes, and a person would approve something else.
-	for name, text := range map[string]string{
-		"tool": in.Tool, "project": in.Project, "session": in.Session, "cwd": in.Cwd, "initiator": in.Initiator, "chat": in.Chat,
-	} {
+	texts := map[string]string{"tool": s.Tool, "project": s.Project, "session": s.Session, "cwd": s.Cwd, "initiator": s.Initiator, "chat": s.Chat}
+	for name, text := range texts {
 		if !utf8.ValidString(text) {
-			return in, errNotUTF8(name)
+			return call{invalid: errNotUTF8(name)}
 		}
 	}
-	return in, nil
+	in := post(path, body)
+	in.header = http.Header{"Idempotency-Key": {rand.Text()}}
+	return in
 }
 
-func claimCall(id string, args json.RawMessage) (call, error) {
-	args, err := exactArgs(args)
-	if err != nil {
-		return call{}, err
+// argsOrEmpty turns absent arguments into an empty object.
+func argsOrEmpty(args json.RawMessage) json.RawMessage {
+	if len(args) == 0 {
+		return json.RawMessage("{}")
 	}
-	return keyed(requestPath(id)+"/claim", api.Claim{Args: args})
+	return args
+}
+
+func submitCall(s api.Submission) call {
+	s.Args = argsOrEmpty(s.Args)
+	return postKeyed(s, "/v1/requests", s)
+}
+
+func claimCall(id string, args json.RawMessage) call {
+	return postKeyed(api.Submission{Args: args}, requestPath(id)+"/claim", api.Claim{Args: argsOrEmpty(args)})
 }
 
 func errNotUTF8(field string) error {
@@ -83,7 +73,8 @@ func errNotUTF8(field string) error {
 
 func requestPath(id string) string { return "/v1/requests/" + segment(id) }
 
-// segment keeps any id to one segment of a path. One that would vanish from it names nothing.
+// segment escapes an id as one segment of a path. An id such as "..", which would vanish from the
+// path, becomes one that names nothing.
 func segment(id string) string {
 	if strings.Trim(id, "./") == "" {
 		return "-"

@@ -36,6 +36,8 @@ type call struct {
 	finish bool
 	// expiry, if set, replaces the client's patience.
 	expiry time.Time
+	// invalid, if set, is why the call is not sent at all.
+	invalid error
 }
 
 // reply is a 2xx answer in JSON.
@@ -60,6 +62,9 @@ func fetch[T any](ctx context.Context, c *Client, in call) (T, error) {
 
 // do repeats a call through an outage, as far as its terms allow.
 func (c *Client) do(ctx context.Context, in call) (reply, error) {
+	if in.invalid != nil {
+		return reply{}, in.invalid
+	}
 	var (
 		pace  pacer
 		tries int
@@ -73,19 +78,20 @@ func (c *Client) do(ctx context.Context, in call) (reply, error) {
 		if !again {
 			return out, err
 		}
-		if tries++; ctx.Err() == nil {
-			c.moveOn(in.node)
+		if ctx.Err() != nil {
+			break
 		}
+		tries++
+		c.nextNode(in.node)
 		if since.IsZero() {
 			since = started.Add(min(time.Since(started), in.wait))
 		}
 		deadline := since.Add(c.patience())
 		if !in.expiry.IsZero() {
 			// A moment past the expiry, for a last-second claim whose reply was lost.
-			deadline = since.Add(max(in.expiry.Sub(since), min(c.patience(), c.timing.parting)))
+			deadline = since.Add(max(in.expiry.Sub(since), min(c.patience(), c.timing.cleanup)))
 		}
 		switch {
-		case ctx.Err() != nil:
 		case in.once && !failure.unsent():
 			return reply{}, c.unreachable(failure.cause, "the call may have taken effect, so look before you repeat it")
 		case tries < len(c.urls): // every node gets one try, whatever the patience
@@ -108,10 +114,11 @@ func (o *outage) advice() string {
 	return checkGate
 }
 
+// try makes a call once, and gives up on a gate that stalls.
 func (c *Client) try(ctx context.Context, in call) (reply, error) {
 	if in.finish {
 		var release func()
-		ctx, release = outlast(ctx, c.timing.parting)
+		ctx, release = outlast(ctx, c.timing.cleanup)
 		defer release()
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -151,7 +158,7 @@ func (c *Client) send(ctx context.Context, in call) (*http.Response, error) {
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, lost(err)
+		return nil, asOutage(err)
 	}
 	return response, nil
 }
@@ -160,7 +167,7 @@ func (c *Client) send(ctx context.Context, in call) (*http.Response, error) {
 func (c *Client) read(response *http.Response) (reply, error) {
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply))
 	if err != nil {
-		return reply{}, lost(err)
+		return reply{}, asOutage(err)
 	}
 	status, problem := response.StatusCode, &api.Problem{}
 	switch media := mediaOf(response); {

@@ -24,7 +24,7 @@ type timing struct {
 	poll         time.Duration // each wait that is asked of the gate
 	stall        time.Duration // how late a reply may be
 	silence      time.Duration // how long a stream may be quiet: three of the gate's heartbeats
-	parting      time.Duration // for tidying up after a context has ended
+	cleanup      time.Duration // for tidying up after a context has ended
 }
 
 // Client is a gate and a token. It is safe for concurrent use.
@@ -63,6 +63,8 @@ func WithPatience(d time.Duration) Option {
 	return func(c *Client) { c.timing.firstContact, c.timing.patience = d, d }
 }
 
+var errBadURL = errors.New("the gate's URL is not valid; write it as http://HOST:PORT or https://HOST, with no password or query")
+
 // New returns a client of the gate at a URL such as "http://127.0.0.1:7420". It makes no call.
 // White space around the token is ignored, so a token file's contents will do.
 //
@@ -72,9 +74,12 @@ func New(gateURL, token string, options ...Option) (*Client, error) {
 	var urls []string
 	for one := range strings.SplitSeq(gateURL, ",") {
 		u, err := url.Parse(strings.TrimSpace(one))
-		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" ||
-			u.User != nil || u.RawQuery != "" || u.ForceQuery || u.Fragment != "" {
-			return nil, errors.New("the gate's URL is not valid; write it as http://HOST:PORT or https://HOST, with no password or query")
+		if err != nil {
+			return nil, errBadURL
+		}
+		hasExtras := u.User != nil || u.RawQuery != "" || u.ForceQuery || u.Fragment != ""
+		if (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || hasExtras {
+			return nil, errBadURL
 		}
 		urls = append(urls, strings.TrimRight(u.String(), "/"))
 	}
@@ -84,7 +89,7 @@ func New(gateURL, token string, options ...Option) (*Client, error) {
 	}
 	c := &Client{urls: urls, token: token, timing: timing{
 		firstContact: 3 * time.Second, patience: 30 * time.Second, poll: 30 * time.Second,
-		stall: 15 * time.Second, silence: 45 * time.Second, parting: 3 * time.Second,
+		stall: 15 * time.Second, silence: 45 * time.Second, cleanup: 3 * time.Second,
 	}}
 	if len(urls) > 1 { // notice a frozen node, and reach another, within the gate's grace
 		c.timing.poll, c.timing.stall = 10*time.Second, 8*time.Second
@@ -102,8 +107,8 @@ func New(gateURL, token string, options ...Option) (*Client, error) {
 	return c, nil
 }
 
-// moveOn leaves a node that failed, unless another call has done so already.
-func (c *Client) moveOn(failed int64) { c.node.CompareAndSwap(failed, (failed+1)%int64(len(c.urls))) }
+// nextNode leaves a node that failed, unless another call has done so already.
+func (c *Client) nextNode(failed int64) { c.node.CompareAndSwap(failed, (failed+1)%int64(len(c.urls))) }
 
 func isWord(text string) bool {
 	return !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c > '~' })

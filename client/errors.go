@@ -50,7 +50,8 @@ func (o *outage) unsent() bool {
 
 var errStalled = errors.New("it did not answer in time")
 
-func lost(err error) *outage {
+// asOutage wraps the error of a connection.
+func asOutage(err error) *outage {
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapped.Err // without the method and URL
 	}
@@ -61,7 +62,7 @@ func (c *Client) unreachable(cause error, advice string) error {
 	return fmt.Errorf("%w at %s: %w; %s", ErrUnreachable, strings.Join(c.urls, ", "), cause, advice)
 }
 
-// notAGate quotes nothing of the reply, which could be anyone's.
+// notAGate is the error for a reply that no gate sends. It quotes nothing, since the reply could be anyone's.
 func (c *Client) notAGate(status int) error {
 	return c.unreachable(fmt.Errorf("the reply (HTTP %d) is not what a gate would send", status), "check the URL, and any proxy in between")
 }

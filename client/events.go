@@ -61,7 +61,7 @@ func (f *follower) run(ctx context.Context) error {
 		err := f.connect(ctx, node)
 		failure, again := errors.AsType[*outage](err)
 		if again && ctx.Err() == nil {
-			f.client.moveOn(node)
+			f.client.nextNode(node)
 		}
 		switch {
 		case !again:
@@ -92,10 +92,9 @@ func (f *follower) connect(ctx context.Context, node int64) error {
 	defer cancel(nil)
 	watchdog := time.AfterFunc(c.timing.stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
-	in := call{
-		node: node, method: http.MethodGet, path: "/v1/events?passive=" + strconv.FormatBool(f.query.Passive),
-		header: http.Header{"Accept": {"text/event-stream"}},
-	}
+	in := get("/v1/events?passive=" + strconv.FormatBool(f.query.Passive))
+	in.node = node
+	in.header = http.Header{"Accept": {"text/event-stream"}}
 	if f.lastID != "" {
 		in.header.Set("Last-Event-ID", f.lastID)
 	}
@@ -112,19 +111,21 @@ func (f *follower) connect(ctx context.Context, node int64) error {
 	return f.consume(watchedReader{response.Body, watchdog, c.timing.silence})
 }
 
-// consume acts on a frame only once it is whole, so one that is cut off comes again.
+// consume yields a stream's events. It acts only on a whole frame, so one that is cut off comes again.
 func (f *follower) consume(stream io.Reader) error {
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, maxReply)
 	id, data := f.lastID, []byte(nil)
 	for lines.Scan() {
-		switch name, value, _ := bytes.Cut(lines.Bytes(), []byte(":")); {
+		name, value, _ := bytes.Cut(lines.Bytes(), []byte(":"))
+		switch {
 		case string(name) == "id":
 			id = string(bytes.TrimSpace(value))
 		case string(name) == "data":
 			data = append(append(data, value...), '\n')
 		case len(lines.Bytes()) == 0:
-			if f.lastID = id; !f.connected {
+			f.lastID = id
+			if !f.connected {
 				f.setConnected(true)
 			}
 			if data == nil {
@@ -134,7 +135,8 @@ func (f *follower) consume(stream io.Reader) error {
 			if json.Unmarshal(data, &event) != nil {
 				return f.client.notAGate(http.StatusOK)
 			}
-			if data = nil; !f.yield(event, nil) {
+			data = nil
+			if !f.yield(event, nil) {
 				return nil
 			}
 		}
@@ -142,7 +144,7 @@ func (f *follower) consume(stream io.Reader) error {
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return f.client.notAGate(http.StatusOK)
 	}
-	return lost(cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
+	return asOutage(cmp.Or(lines.Err(), io.ErrUnexpectedEOF))
 }
 
 // watchedReader runs the watchdog only while it waits, so that a slow loop is not a silent gate.

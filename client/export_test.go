@@ -10,5 +10,5 @@ func WithStall(d time.Duration) Option {
 // WithFirstContact sets the patience with a gate that has never answered.
 func WithFirstContact(d time.Duration) Option { return func(c *Client) { c.timing.firstContact = d } }
 
-// WithParting sets how long the client tidies up for.
-func WithParting(d time.Duration) Option { return func(c *Client) { c.timing.parting = d } }
+// WithCleanup sets how long the client tidies up for.
+func WithCleanup(d time.Duration) Option { return func(c *Client) { c.timing.cleanup = d } }

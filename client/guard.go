@@ -34,10 +34,7 @@ func (c *Client) Acquire(ctx context.Context, submission api.Submission, options
 		option(&ask)
 	}
 	submission.Args = slices.Clone(submission.Args) // the claim is for what was asked
-	submit, err := submitCall(submission)
-	if err != nil {
-		return api.Request{}, err
-	}
+	submit := submitCall(submission)
 	submit.finish = true // without the reply there is no id to withdraw
 	asked, err := c.request(ctx, "", submit)
 	if err != nil {
@@ -46,15 +43,13 @@ func (c *Client) Acquire(ctx context.Context, submission api.Submission, options
 	if asked.Status != api.StatusPending && asked.Status != api.StatusApproved {
 		return asked.Request, &NotApprovedError{Request: asked.Request}
 	}
-	claim, err := claimCall(asked.ID, submission.Args)
-	if err != nil {
-		return asked.Request, err
-	}
+	claim := claimCall(asked.ID, submission.Args)
 	if asked.Status == api.StatusPending && ask.onPending != nil && ctx.Err() == nil {
 		ask.onPending(asked.Request)
 	}
-	r, err := c.held(c.await(ctx, asked, claim))
-	if err = cmp.Or(err, ctx.Err()); err == nil {
+	r, err := c.checkClaim(c.await(ctx, asked, claim))
+	err = cmp.Or(err, ctx.Err())
+	if err == nil {
 		return r, nil
 	}
 	if r.ID == "" {
@@ -69,7 +64,7 @@ func (c *Client) withdraw(ctx context.Context, r api.Request, claim call) api.Re
 	if r.Status != api.StatusPending && (r.Status != api.StatusApproved || r.Outcome == api.OutcomeNotRun) {
 		return r
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.timing.parting)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.timing.cleanup)
 	defer cancel()
 	cancelled, err := c.Cancel(ctx, r.ID)
 	if err == nil {
@@ -79,11 +74,12 @@ func (c *Client) withdraw(ctx context.Context, r api.Request, claim call) api.Re
 	if !ok || late.Request == nil {
 		return r
 	}
-	if r = *late.Request; r.Outcome != api.OutcomeRunning {
+	r = *late.Request
+	if r.Outcome != api.OutcomeRunning {
 		return r
 	}
 	// A claim got through. Repeating ours shows whether it was this one, which nothing will follow.
-	if _, err := c.held(c.request(ctx, r.ID, claim)); err != nil {
+	if _, err := c.checkClaim(c.request(ctx, r.ID, claim)); err != nil {
 		return r
 	}
 	if ended, err := c.Report(ctx, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: "The caller stopped before it started the run."}); err == nil {
@@ -100,7 +96,8 @@ func (c *Client) withdraw(ctx context.Context, r api.Request, claim call) api.Re
 func (c *Client) Guard(
 	ctx context.Context, submission api.Submission, run func(context.Context) (result string, err error), options ...AskOption,
 ) (r api.Request, err error) {
-	if r, err = c.Acquire(ctx, submission, options...); err != nil {
+	r, err = c.Acquire(ctx, submission, options...)
+	if err != nil {
 		return r, err
 	}
 	report := api.Report{Outcome: api.OutcomeFailed, Result: "The function panicked, or did not return."}

@@ -92,7 +92,7 @@ func TestAnInterruptedCallerWithdraws(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, a := serve(t), action{}
 			ctx, stop := context.WithCancel(t.Context())
-			r, err := s.Client(s.Agent, client.WithParting(time.Minute)).Guard(ctx, deploy(), a.run, test.interrupt(s, stop))
+			r, err := s.Client(s.Agent, client.WithCleanup(time.Minute)).Guard(ctx, deploy(), a.run, test.interrupt(s, stop))
 			check.ErrorIs(t, err, context.Canceled)
 			check.Equal(t, history(s, r.ID), test.history)
 			check.Equal(t, r.Outcome, s.Request(r.ID).Outcome)

@@ -10,14 +10,8 @@ import (
 // Hook tells the gate of one stage of a coding agent's tool call. The reply is a pass, or a
 // request: running if the caller now holds its claim, and pending if Claim must follow.
 func (c *Client) Hook(ctx context.Context, event api.HookEvent) (api.HookReply, error) {
-	var err error
-	if event.Call, err = exactSubmission(event.Call); err != nil {
-		return api.HookReply{}, err
-	}
-	in, err := keyed("/v1/hooks", event)
-	if err != nil {
-		return api.HookReply{}, err
-	}
+	event.Call.Args = argsOrEmpty(event.Call.Args)
+	in := postKeyed(event.Call, "/v1/hooks", event)
 	in.finish = true // without the reply there is no id to withdraw
 	reply, err := fetch[api.HookReply](ctx, c, in)
 	if err == nil && reply.Pass == (reply.Request != nil) {
@@ -29,10 +23,7 @@ func (c *Client) Hook(ctx context.Context, event api.HookEvent) (api.HookReply, 
 // SetHere says whether the token's person is at the keyboard. While they are, their coding agents'
 // own prompts stay there.
 func (c *Client) SetHere(ctx context.Context, here bool) error {
-	in, err := post("/v1/presence", api.Presence{Here: here})
-	if err == nil {
-		_, err = fetch[api.Presence](ctx, c, in)
-	}
+	_, err := fetch[api.Presence](ctx, c, post("/v1/presence", api.Presence{Here: here}))
 	return err
 }
 
@@ -44,10 +35,7 @@ func (c *Client) ResumeSession(ctx context.Context, session string) (api.Pause, 
 
 // ResumeAgentSession lets one agent's stopped session go on. An empty agent stands for any.
 func (c *Client) ResumeAgentSession(ctx context.Context, agent, session string) (api.Pause, error) {
-	in, err := post("/v1/sessions/resume", api.Session{Session: session, Agent: agent})
-	if err != nil {
-		return api.Pause{}, err
-	}
+	in := post("/v1/sessions/resume", api.Session{Session: session, Agent: agent})
 	in.once = true
 	return fetch[api.Pause](ctx, c, in)
 }

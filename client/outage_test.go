@@ -52,7 +52,7 @@ func TestAnOutageIsWaitedOutOnlyUntilTheExpiry(t *testing.T) {
 	s, a := serve(t), action{}
 	submission := deploy()
 	submission.ExpiresIn = api.Duration(brief)
-	c := s.Client(s.Agent, client.WithPatience(time.Hour), client.WithParting(brief))
+	c := s.Client(s.Agent, client.WithPatience(time.Hour), client.WithCleanup(brief))
 	r, err := c.Guard(t.Context(), submission, a.run, client.OnPending(func(api.Request) { s.Stop() }))
 	check.ErrorIs(t, err, client.ErrUnreachable)
 	check.Equal(t, r.Status, api.StatusPending)

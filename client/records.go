@@ -27,7 +27,7 @@ type AuditQuery struct {
 
 // Identity says whom the client's token stands for.
 func (c *Client) Identity(ctx context.Context) (api.Identity, error) {
-	identity, err := fetch[api.Identity](ctx, c, call{method: http.MethodGet, path: "/v1/identity"})
+	identity, err := fetch[api.Identity](ctx, c, get("/v1/identity"))
 	if err == nil && identity.Agent == "" && identity.Person == "" {
 		return api.Identity{}, c.notAGate(http.StatusOK)
 	}
@@ -52,14 +52,7 @@ func (c *Client) Audit(ctx context.Context, query AuditQuery) iter.Seq2[api.Audi
 
 // Grants returns all standing approvals to a person, newest first.
 func (c *Client) Grants(ctx context.Context) ([]api.Grant, error) {
-	grants := []api.Grant{}
-	for grant, err := range list[api.Grant](ctx, c, "/v1/grants", nil) {
-		if err != nil {
-			return nil, err
-		}
-		grants = append(grants, grant)
-	}
-	return grants, nil
+	return listAll[api.Grant](ctx, c, "/v1/grants")
 }
 
 // RevokeGrant ends a standing approval, and returns it. It is not repeated if it may have arrived.
@@ -79,9 +72,22 @@ func (c *Client) Resume(ctx context.Context) (api.Pause, error) {
 
 // Paused returns the state of the stop switch.
 func (c *Client) Paused(ctx context.Context) (api.Pause, error) {
-	return fetch[api.Pause](ctx, c, call{method: http.MethodGet, path: "/v1/pause"})
+	return fetch[api.Pause](ctx, c, get("/v1/pause"))
 }
 
+// listAll returns every item of a list.
+func listAll[T any](ctx context.Context, c *Client, path string) ([]T, error) {
+	items := []T{}
+	for item, err := range list[T](ctx, c, path, nil) {
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+// list yields the items of a list, page by page. It leaves out filters that are empty.
 func list[T any](ctx context.Context, c *Client, path string, filters map[string]string) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		query := url.Values{}
@@ -91,7 +97,7 @@ func list[T any](ctx context.Context, c *Client, path string, filters map[string
 			}
 		}
 		for {
-			page, err := fetch[api.List[T]](ctx, c, call{method: http.MethodGet, path: path + "?" + query.Encode()})
+			page, err := fetch[api.List[T]](ctx, c, get(path+"?"+query.Encode()))
 			if err == nil && (page.Items == nil || page.Next != "" && page.Next == query.Get("cursor")) {
 				err = c.notAGate(http.StatusOK)
 			}

@@ -39,17 +39,35 @@ func (c *Client) request(ctx context.Context, id string, in call) (answer, error
 	return a, nil
 }
 
+// fetchRequest is request for a caller that needs only the request.
+func (c *Client) fetchRequest(ctx context.Context, id string, in call) (api.Request, error) {
+	a, err := c.request(ctx, id, in)
+	return a.Request, err
+}
+
+// untilDecided makes a call, and goes on to await if its request is pending.
+func (c *Client) untilDecided(ctx context.Context, id string, in call) (answer, error) {
+	a, err := c.request(ctx, id, in)
+	if err == nil && a.Status == api.StatusPending {
+		return c.await(ctx, a, in)
+	}
+	return a, err
+}
+
 // await repeats a call, as a long wait, for as long as its request is pending. With an error it
 // returns the last answer.
 func (c *Client) await(ctx context.Context, last answer, in call) (answer, error) {
-	in.path, in.wait, in.expiry = in.path+"?wait="+c.timing.poll.String(), c.timing.poll, last.expiry
-	for pace := (pacer{}); ; {
+	in.path += "?wait=" + c.timing.poll.String()
+	in.wait, in.expiry = c.timing.poll, last.expiry
+	var pace pacer
+	for {
 		started := time.Now()
 		next, err := c.request(ctx, last.ID, in)
 		if err != nil {
 			return last, err
 		}
-		if last = next; last.Status != api.StatusPending {
+		last = next
+		if last.Status != api.StatusPending {
 			return last, nil
 		}
 		pace.pause(ctx, in.wait-time.Since(started)) // only if something cut the wait short
@@ -59,46 +77,29 @@ func (c *Client) await(ctx context.Context, last answer, in call) (answer, error
 // Submit asks for approval, and returns the request whatever its status. A pending request lapses
 // unless Wait or Claim follows within the gate's grace, 30 seconds by default.
 func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Request, error) {
-	in, err := submitCall(submission)
-	if err != nil {
-		return api.Request{}, err
-	}
-	a, err := c.request(ctx, "", in)
-	return a.Request, err
+	return c.fetchRequest(ctx, "", submitCall(submission))
 }
 
 // Get returns a request as it stands.
 func (c *Client) Get(ctx context.Context, id string) (api.Request, error) {
-	a, err := c.request(ctx, id, call{method: http.MethodGet, path: requestPath(id)})
-	return a.Request, err
+	return c.fetchRequest(ctx, id, get(requestPath(id)))
 }
 
 // Wait returns a request once it is no longer pending. An approval is not yet leave to run: Claim it.
 func (c *Client) Wait(ctx context.Context, id string) (api.Request, error) {
-	in := call{method: http.MethodGet, path: requestPath(id)}
-	a, err := c.request(ctx, id, in)
-	if err == nil && a.Status == api.StatusPending {
-		a, err = c.await(ctx, a, in)
-	}
+	a, err := c.untilDecided(ctx, id, get(requestPath(id)))
 	return a.Request, err
 }
 
 // Claim waits for a request's answer, and takes its approval for the arguments that are about to
 // be used. If the error is nil, the caller holds the one claim: run the call, then Report.
 func (c *Client) Claim(ctx context.Context, id string, args json.RawMessage) (api.Request, error) {
-	in, err := claimCall(id, args)
-	if err != nil {
-		return api.Request{}, err
-	}
-	a, err := c.request(ctx, id, in)
-	if err == nil && a.Status == api.StatusPending {
-		a, err = c.await(ctx, a, in)
-	}
-	return c.held(a, err)
+	return c.checkClaim(c.untilDecided(ctx, id, claimCall(id, args)))
 }
 
-// held is the only place where a reply becomes leave to run.
-func (c *Client) held(a answer, err error) (api.Request, error) {
+// checkClaim returns nil only if the answer to a claim says that the caller holds it. Nothing else
+// turns a reply into leave to run.
+func (c *Client) checkClaim(a answer, err error) (api.Request, error) {
 	if problem, ok := errors.AsType[*api.Problem](err); ok && problem.Request != nil {
 		r := *problem.Request
 		switch problem.Code {
@@ -120,27 +121,17 @@ func (c *Client) held(a answer, err error) (api.Request, error) {
 // Report tells the gate how a claimed call ended. The gate keeps the start of a long result.
 func (c *Client) Report(ctx context.Context, id string, report api.Report) (api.Request, error) {
 	report.Result = report.Result[:min(len(report.Result), maxResult)]
-	in, err := post(requestPath(id)+"/outcome", report)
-	if err != nil {
-		return api.Request{}, err
-	}
-	a, err := c.request(ctx, id, in)
-	return a.Request, err
+	return c.fetchRequest(ctx, id, post(requestPath(id)+"/outcome", report))
 }
 
 // Cancel withdraws a request that has not been claimed.
 func (c *Client) Cancel(ctx context.Context, id string) (api.Request, error) {
-	a, err := c.request(ctx, id, call{method: http.MethodPost, path: requestPath(id) + "/cancel"})
-	return a.Request, err
+	return c.fetchRequest(ctx, id, call{method: http.MethodPost, path: requestPath(id) + "/cancel"})
 }
 
 // Decide records a person's decision. It is not repeated if it may have arrived.
-func (c *Client) Decide(ctx context.Context, id string, verdict api.Verdict) (api.Request, error) {
-	in, err := post(requestPath(id)+"/decision", verdict)
-	if err != nil {
-		return api.Request{}, err
-	}
+func (c *Client) Decide(ctx context.Context, id string, decision api.Verdict) (api.Request, error) {
+	in := post(requestPath(id)+"/decision", decision)
 	in.once = true
-	a, err := c.request(ctx, id, in)
-	return a.Request, err
+	return c.fetchRequest(ctx, id, in)
 }
