@@ -26,13 +26,13 @@ type callKey struct {
 
 // claim is an approval that the proxy has taken. The zero value is none.
 type claim struct {
-	run  string // the request's id
-	note string // the approver's comment, worded for the model
+	requestID string
+	note      string // the approver's comment, worded for the model
 }
 
-// gate takes one tool call to the server, or to an answer that says why not. ctx ends when the
+// handleCall takes one tool call to the server, or to an answer that says why not. ctx ends when the
 // client stops waiting for it.
-func (s *session) gate(ctx context.Context, e *exchange) {
+func (s *session) handleCall(ctx context.Context, e *exchange) {
 	deadline := s.Clock.Now().Add(s.Hold)
 	name, args := text(e.params.Name), e.arguments()
 	known := s.tools.lookup(name)
@@ -45,7 +45,8 @@ func (s *session) gate(ctx context.Context, e *exchange) {
 		return
 	}
 	key := callKey{tool: name, args: sha256.Sum256(canonical), state: text(e.params.RequestState)}
-	if resumed := s.resume(key); resumed.run != "" {
+	resumed := s.resume(key)
+	if resumed.requestID != "" {
 		s.forward(e, key, resumed)
 		return
 	}
@@ -70,9 +71,10 @@ func (s *session) gate(ctx context.Context, e *exchange) {
 			s.forwardInTime(e, key, claim{r.ID, api.CommentNote(reply.Comment)}, deadline)
 			return
 		}
-		t = s.keep(key, r)
+		t = s.newTicket(key, r)
 	}
-	switch s.hold(ctx, e, t, deadline); {
+	s.hold(ctx, e, t, deadline)
+	switch {
 	case ctx.Err() != nil:
 		s.withdraw(t)
 	case !t.isDecided() || (t.err == nil && s.overdue(deadline)):
@@ -85,7 +87,7 @@ func (s *session) gate(ctx context.Context, e *exchange) {
 	}
 }
 
-func (s *session) refuse(e *exchange, why string) { s.close(e, api.OutcomeFailed, why) }
+func (s *session) refuse(e *exchange, why string) { s.answerForServer(e, api.OutcomeFailed, why) }
 
 func (s *session) overdue(deadline time.Time) bool {
 	return s.Clock.Now().After(deadline.Add(overtime))
@@ -98,7 +100,7 @@ func (s *session) hold(ctx context.Context, e *exchange, t *ticket, deadline tim
 	}
 	over := s.Clock.At(deadline)
 	for {
-		next := s.after(pulse)
+		next := s.after(heartbeat)
 		s.sendProgress(e, t.asked.Message)
 		select {
 		case <-next:
@@ -122,17 +124,19 @@ func (s *session) claim(e *exchange, t *ticket, deadline time.Time) {
 		return
 	}
 	s.refuse(e, explain(err))
-	if last := s.withdraw(t); last.Outcome == api.OutcomeRunning && errors.Is(err, client.ErrUnreachable) {
+	last := s.withdraw(t)
+	if last.Outcome == api.OutcomeRunning && errors.Is(err, client.ErrUnreachable) {
 		s.report(last.ID, notForwarded()) // the claim arrived, and its answer was lost
 	}
 }
 
+// forwardInTime forwards a claimed call, unless it is overdue.
 func (s *session) forwardInTime(e *exchange, key callKey, c claim, deadline time.Time) {
 	if !s.overdue(deadline) {
 		s.forward(e, key, c)
 		return
 	}
-	s.report(c.run, notForwarded())
+	s.report(c.requestID, notForwarded())
 	s.refuse(e, fmt.Sprintf("The call did not run: the gate's answer came after the hold of %s. Call again.", s.Hold))
 }
 
@@ -147,6 +151,6 @@ func (s *session) forward(e *exchange, key callKey, c claim) {
 	if attached {
 		s.enqueue(e)
 	} else {
-		s.report(c.run, notForwarded())
+		s.report(c.requestID, notForwarded())
 	}
 }

@@ -216,8 +216,8 @@ func TestAnApprovalWithNoRetryIsKeptAliveAndNeverRuns(t *testing.T) {
 	s, id := stillPendingScene(t)
 	s.Decide(s.Ana, id, api.ApproveOnce)
 	for range 3 { // twice the caller's grace
-		s.pass(pulse)
-		s.Must(s.clock.AwaitTimer(s.ctx, s.clock.Now().Add(pulse)))
+		s.pass(heartbeat)
+		s.Must(s.clock.AwaitTimer(s.ctx, s.clock.Now().Add(heartbeat)))
 		s.Advance(20 * time.Second)
 	}
 	if outcome := s.Request(id).Outcome; outcome != "" {
@@ -242,7 +242,7 @@ func TestProgressOnlyRises(t *testing.T) {
 	call := callLine(1, write+`,"_meta":{"progressToken":"p"}`)
 	s.say(call)
 	s.hear(`"progressToken":"p","progress":0`, "Waiting for")
-	s.pass(pulse)
+	s.pass(heartbeat)
 	s.hear(`"progress":1`)
 	s.approve()
 	s.arrives(call)
@@ -275,7 +275,7 @@ func TestOneApprovalCoversEachContinuationOnce(t *testing.T) {
 	refused(write + `,"requestState":"one"`)
 	s.serve(resultLine(2, `"resultType":"input_required","requestState":"two"`))
 	s.hear(`"two"`)
-	s.clock.Advance(memory)
+	s.clock.Advance(retention)
 	if r := s.until("approved/failed"); r.ID != id || !strings.Contains(r.Result, "never gave it") {
 		t.Errorf("it ended as %+v", r)
 	}

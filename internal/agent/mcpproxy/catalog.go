@@ -39,10 +39,13 @@ type catalog struct {
 	tools map[string]tool
 }
 
+// toolPage is the result of tools/list.
+type toolPage struct {
+	Tools []tool `json:"tools"`
+}
+
 func (c *catalog) learn(result jsontext.Value) {
-	var page struct {
-		Tools []tool `json:"tools"`
-	}
+	var page toolPage
 	if decodeLoosely(result, &page) != nil {
 		c.forgetAnnotations()
 		return
@@ -60,7 +63,8 @@ func (c *catalog) learn(result jsontext.Value) {
 	}
 }
 
-// forgetAnnotations keeps the schemas, which a client that does not list again still goes by.
+// forgetAnnotations drops every tool's annotations. It keeps the schemas,
+// which a client that does not list again still goes by.
 func (c *catalog) forgetAnnotations() {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -22,12 +22,13 @@ type child struct {
 }
 
 func (c *child) start(s *session) (err error) {
-	if c.stdin, err = c.cmd.StdinPipe(); err != nil {
-		return err
+	c.stdin, err = c.cmd.StdinPipe()
+	if err != nil {
+		return fmt.Errorf("cannot make a pipe to the MCP server: %w", err)
 	}
 	output, stdout := io.Pipe()
 	c.s, c.in.to, c.cmd.Stdout = s, c.stdin, stdout
-	c.cmd.WaitDelay = parting // a process that it left behind may keep its output open
+	c.cmd.WaitDelay = shutdownStep // a process that it left behind may keep its output open
 	if err := c.cmd.Start(); err != nil {
 		return fmt.Errorf("cannot start the MCP server: %w", err)
 	}
@@ -43,7 +44,8 @@ func (c *child) start(s *session) (err error) {
 
 func (c *child) read(output *bufio.Reader) {
 	for {
-		switch line, err := readLine(output); {
+		line, err := readLine(output)
+		switch {
 		case errors.Is(err, errTooLong): // some request would wait for ever, and there is no telling which
 			c.s.end(fmt.Errorf("the MCP server sent too much: %w", err))
 		case err != nil:
@@ -57,7 +59,7 @@ func (c *child) read(output *bufio.Reader) {
 }
 
 func (c *child) send(m *message) {
-	if c.in.write(m.line) != nil {
+	if err := c.in.write(m.line); err != nil {
 		c.s.end(errors.New("the MCP server stopped reading"))
 	}
 }
@@ -65,10 +67,11 @@ func (c *child) send(m *message) {
 // stop follows the protocol's order: the end of input, then SIGTERM, then SIGKILL.
 func (c *child) stop() {
 	_ = c.stdin.Close()
-	if c.s.within(parting, c.gone) {
+	if c.s.within(shutdownStep, c.gone) {
 		return
 	}
-	if c.cmd.Process.Signal(syscall.SIGTERM) == nil && c.s.within(parting, c.gone) {
+	err := c.cmd.Process.Signal(syscall.SIGTERM)
+	if err == nil && c.s.within(shutdownStep, c.gone) {
 		return
 	}
 	_ = c.cmd.Process.Kill()

@@ -52,7 +52,8 @@ type addition struct {
 
 func add[T any](path string, value T) addition { return addition{"add", path, encode(value)} }
 
-// amend keeps every other byte of a line. One that has no place for an addition stays as it is.
+// amend makes additions to a line, and keeps its every other byte. A line that
+// has no place for an addition stays as it is.
 func amend(line []byte, additions []addition) []byte {
 	if len(additions) == 0 {
 		return line
@@ -69,9 +70,7 @@ func amend(line []byte, additions []addition) []byte {
 
 // withRoomForComments is an answer to tools/list whose closed output schemas list commentKey.
 func withRoomForComments(answer *message) []byte {
-	var page struct {
-		Tools []tool `json:"tools"`
-	}
+	var page toolPage
 	if decodeLoosely(answer.Result, &page) != nil {
 		return answer.line
 	}
@@ -93,9 +92,7 @@ func withRoomForComments(answer *message) []byte {
 // for input is left as it is, since the last one gets the note.
 func withNote(answer *message, called tool, note string) []byte {
 	if given(answer.Error) {
-		var failure rpcError
-		_ = decodeLoosely(answer.Error, &failure) // parseAll has made it a valid one
-		return amend(answer.line, []addition{add("/error/message", failure.Message+" "+note)})
+		return amend(answer.line, []addition{add("/error/message", answer.errorMessage()+" "+note)})
 	}
 	var result struct {
 		ResultType string         `json:"resultType"`

@@ -16,19 +16,23 @@ import (
 	"github.com/assent/assent/api"
 )
 
-// turn is how long a message that others must not overtake may hold them up.
-const turn = 10 * time.Second
+const (
+	dialTimeout = 10 * time.Second
+	// orderTimeout is how long a message that others must not overtake may hold them up.
+	orderTimeout = 10 * time.Second
+)
 
 // Endpoint is a server that is spoken to over Streamable HTTP. Every request carries header.
 func Endpoint(address string, header http.Header) (Upstream, error) {
 	u, err := url.Parse(address)
-	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" || u.User != nil {
+	valid := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil
+	if !valid {
 		return nil, errors.New("write the server's URL as https://HOST/PATH or http://HOST:PORT/PATH, with no password")
 	}
 	return &endpoint{url: address, header: header, streams: map[identifier]context.CancelFunc{}, client: &http.Client{
 		Transport: &http.Transport{
-			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: turn}).DialContext,
-			TLSHandshakeTimeout: turn, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32,
+			Proxy: http.ProxyFromEnvironment, DialContext: (&net.Dialer{Timeout: dialTimeout}).DialContext,
+			TLSHandshakeTimeout: dialTimeout, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 32,
 			// Below the 5 seconds of Node and uvicorn: a call sent as the server hangs up cannot be repeated.
 			IdleConnTimeout: 4 * time.Second,
 		},
@@ -89,10 +93,11 @@ func (e *endpoint) send(m *message) {
 	e.mu.Unlock()
 	// Requests run side by side. The handshake and notifications keep their place in the order.
 	if !m.isRequest() || m.method == methodInitialize {
-		e.s.within(turn, done)
+		e.s.within(orderTimeout, done)
 	}
 }
 
+// legacy reports whether the two ends have agreed on a version by handshake.
 func (e *endpoint) legacy() bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -134,12 +139,13 @@ func (e *endpoint) post(ctx context.Context, m *message, header http.Header) {
 	response, err := e.do(ctx, http.MethodPost, header, m.line)
 	if err != nil {
 		failure, ok := errors.AsType[*net.OpError](err)
-		e.lose(ctx, m, !ok || failure.Op != "dial", fmt.Errorf("%w; check that it is running", err))
+		unsent := ok && failure.Op == "dial"
+		e.giveUp(ctx, m, !unsent, fmt.Errorf("%w; check that it is running", err))
 		return
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode/100 != 2 {
-		e.refused(ctx, m, response)
+		e.handleErrorStatus(ctx, m, response)
 		return
 	}
 	if m.method == methodInitialize {
@@ -152,14 +158,14 @@ func (e *endpoint) post(ctx context.Context, m *message, header http.Header) {
 	}
 	if m.isRequest() {
 		if err := (&stream{endpoint: e, request: m}).follow(ctx, response); err != nil {
-			e.lose(ctx, m, true, err)
+			e.giveUp(ctx, m, true, err)
 		}
 	}
 }
 
-// refused handles a status that is no success. The server's own JSON-RPC error is kept, since
+// handleErrorStatus handles a status that is no success. The server's own JSON-RPC error is kept, since
 // clients tell the protocol's eras apart by it. But only the proxy knows where its credentials are.
-func (e *endpoint) refused(ctx context.Context, m *message, reply *http.Response) {
+func (e *endpoint) handleErrorStatus(ctx context.Context, m *message, reply *http.Response) {
 	status := reply.StatusCode
 	body, _ := io.ReadAll(io.LimitReader(reply.Body, 1<<20)) // the status is enough without it
 	answer, err := parseServer(body)
@@ -169,12 +175,12 @@ func (e *endpoint) refused(ctx context.Context, m *message, reply *http.Response
 	case explained && answer.id == m.id:
 		e.receive(m, errorAnswer(m, answer.Error))
 	case sessionLost:
-		e.lose(ctx, m, false, errSessionLost)
+		e.giveUp(ctx, m, false, errSessionLost)
 		e.s.end(errSessionLost)
 	case explained && status < http.StatusInternalServerError:
 		e.receive(m, errorAnswer(m, answer.Error))
 	default:
-		e.lose(ctx, m, status >= http.StatusInternalServerError, statusError(status))
+		e.giveUp(ctx, m, status >= http.StatusInternalServerError, statusError(status))
 	}
 }
 
@@ -196,7 +202,8 @@ func statusError(status int) error {
 
 // receive relays a message that came in reply to request, and reports whether it is the answer.
 func (e *endpoint) receive(request, m *message) (answered bool) {
-	if answered = request != nil && m.method == "" && m.id == request.id; answered {
+	answered = request != nil && m.method == "" && m.id == request.id
+	if answered {
 		e.forgetStream(m.id)
 	}
 	if answered && request.method == methodInitialize {
@@ -212,8 +219,8 @@ func (e *endpoint) receive(request, m *message) (answered bool) {
 	return answered
 }
 
-// lose ends a message that will get no answer. arrived says that the server may have acted on it.
-func (e *endpoint) lose(ctx context.Context, m *message, arrived bool, cause error) {
+// giveUp ends a message that will get no answer. arrived says that the server may have acted on it.
+func (e *endpoint) giveUp(ctx context.Context, m *message, arrived bool, cause error) {
 	if m.isRequest() {
 		e.forgetStream(m.id)
 	}
@@ -233,7 +240,7 @@ func (e *endpoint) stop() {
 	e.stopped = true
 	e.mu.Unlock()
 	answered := background(e.posts.Wait)
-	e.s.within(parting, answered)
+	e.s.within(shutdownStep, answered)
 	e.end()
 	<-answered
 	e.listening.Wait()
@@ -244,7 +251,7 @@ func (e *endpoint) stop() {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	e.s.within(parting, background(func() {
+	e.s.within(shutdownStep, background(func() {
 		if response, err := e.do(ctx, http.MethodDelete, header, nil); err == nil {
 			_ = response.Body.Close()
 		}

@@ -113,7 +113,7 @@ func TestALegacySessionResumesAStreamAndEndsWhenForgotten(t *testing.T) {
 	s.say(`{"id":1,"method":"initialize"}`)
 	s.say(callLine(2, write))
 	s.hear(`{"id":1, "result"`)
-	s.pass(reconnect * 3 / 2)
+	s.pass(reopenPause * 3 / 2)
 	s.hear("resumed")
 	s.say(`{"id":3,"method":"ping"}`)
 	s.hear(`"id":3`, "forgotten this session")
@@ -151,9 +151,9 @@ func TestAChildThatIgnoresTheEndIsKilled(t *testing.T) {
 	s := newWorld(t).proxy(Command(child))
 	s.hear("ready")
 	s.Must(s.in.Close())
-	s.Must(s.clock.AwaitTimers(s.ctx, s.clock.Now().Add(parting), 2)) // the outbox's, then the child's
-	s.clock.Advance(parting)
-	s.pass(parting)
+	s.Must(s.clock.AwaitTimers(s.ctx, s.clock.Now().Add(shutdownStep), 2)) // the outbox's, then the child's
+	s.clock.Advance(shutdownStep)
+	s.pass(shutdownStep)
 	if receive(t, s.done); !strings.Contains(child.ProcessState.String(), "killed") {
 		t.Errorf("it ended with %v", child.ProcessState)
 	}

@@ -28,7 +28,8 @@ func ParseHeaders(file string) (http.Header, error) {
 	// With an idempotency key, Go would repeat an approved call after a broken connection.
 	reserved := []string{"Accept", "Content-Length", "Content-Type", "Host", "Last-Event-Id", "Idempotency-Key", "X-Idempotency-Key"}
 	for i, line := range strings.Split(strings.TrimPrefix(file, "\uFEFF"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		parts := form.FindStringSubmatch(line)
@@ -44,7 +45,7 @@ func ParseHeaders(file string) (http.Header, error) {
 	return header, nil
 }
 
-// sessionHeader holds what the legacy handshake settled, if there was one.
+// sessionHeader holds what the legacy handshake agreed on, if there was one.
 func (e *endpoint) sessionHeader() http.Header {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -58,7 +59,8 @@ func (e *endpoint) sessionHeader() http.Header {
 	return header
 }
 
-// headerFor takes every header of the modern era from the body, so that the two cannot disagree.
+// headerFor returns a message's headers. Those of the modern era come from the body, so that the
+// two cannot disagree.
 func (e *endpoint) headerFor(m *message) http.Header {
 	header := http.Header{}
 	if m.method != methodInitialize {
@@ -76,7 +78,7 @@ func (e *endpoint) headerFor(m *message) http.Header {
 	}
 	switch {
 	case m.method == methodCall:
-		mirror(header, e.s.tools.lookup(text(m.params.Name)).InputSchema, m.arguments())
+		copyToHeaders(header, e.s.tools.lookup(text(m.params.Name)).InputSchema, m.arguments())
 		fallthrough
 	case m.method == "prompts/get":
 		header.Set("Mcp-Name", headerValue(text(m.params.Name)))
@@ -99,14 +101,14 @@ func (e *endpoint) modernVersion(m *message) string {
 	return cmp.Or(version, e.declared)
 }
 
-// mirror copies the arguments that a schema marks with x-mcp-header into headers.
-func mirror(header http.Header, of schema, value jsontext.Value) {
+// copyToHeaders copies the arguments that a schema marks with x-mcp-header into headers.
+func copyToHeaders(header http.Header, of schema, value jsontext.Value) {
 	switch kind := value.Kind(); {
 	case kind == '{' && len(of.Properties) > 0:
 		var members map[string]jsontext.Value
 		_ = decodeLoosely(value, &members) // parseClient has checked it
 		for name, property := range of.Properties {
-			mirror(header, property, members[name])
+			copyToHeaders(header, property, members[name])
 		}
 	case of.Header == "":
 	case kind == '"':

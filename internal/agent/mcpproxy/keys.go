@@ -28,8 +28,8 @@ func fold(key string) string {
 	}, key)
 }
 
-// skeleton is fold without the separators and padding that some decoders skip.
-func skeleton(key string) string {
+// looseKey is fold without the separators and padding that some decoders skip.
+func looseKey(key string) string {
 	return strings.Map(func(c rune) rune {
 		if c == '_' || c == '-' || unicode.IsSpace(c) {
 			return -1
@@ -50,8 +50,8 @@ func checkSpelling(object []byte, names ...string) error {
 			return err
 		}
 		if key := token.String(); !slices.Contains(names, key) {
-			bare := skeleton(key)
-			if i := slices.IndexFunc(names, func(name string) bool { return skeleton(name) == bare }); i >= 0 {
+			bare := looseKey(key)
+			if i := slices.IndexFunc(names, func(name string) bool { return looseKey(name) == bare }); i >= 0 {
 				return fmt.Errorf("a key could be taken for %q; spell it exactly so, and give it once", names[i])
 			}
 		}
@@ -70,7 +70,8 @@ func checkDistinctKeys(data []byte) error {
 		token, err := decoder.ReadToken()
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		switch within, count := decoder.StackIndex(decoder.StackDepth()); {

@@ -21,7 +21,8 @@ func readLine(r *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for size := 0; ; {
 		part, err := r.ReadSlice('\n')
-		if size += len(part); size <= maxMessage {
+		size += len(part)
+		if size <= maxMessage {
 			line = append(line, part...)
 		}
 		switch {

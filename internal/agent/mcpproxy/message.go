@@ -71,6 +71,13 @@ func (m *message) hasValidError() bool {
 	return decodeLoosely(m.Error, &failure) == nil && failure.Code != nil && failure.Message != nil
 }
 
+// errorMessage is the text of a message's error, or empty if it has none.
+func (m *message) errorMessage() string {
+	var failure rpcError
+	_ = decodeLoosely(m.Error, &failure) // an error need not say why
+	return failure.Message
+}
+
 // identifier is an id or a progress token, spelled so that two are equal whenever a peer could
 // take one for the other. It is empty unless the value is a string or an integer.
 type identifier string
@@ -80,7 +87,8 @@ func identify(value jsontext.Value) identifier {
 		return identifier("s" + text(value))
 	}
 	number, err := strconv.ParseFloat(string(value), 64)
-	if err != nil || number != math.Trunc(number) {
+	isInteger := err == nil && number == math.Trunc(number)
+	if !isInteger {
 		return ""
 	}
 	if number == 0 {
@@ -168,7 +176,7 @@ func (m *message) checkShape() error {
 		return errors.New("method must be a string that is not empty")
 	case m.ID != nil && m.id == "":
 		return errors.New("id must be a string or an integer")
-	case m.method != methodCall && skeleton(m.method) == skeleton(methodCall):
+	case m.method != methodCall && looseKey(m.method) == looseKey(methodCall):
 		return fmt.Errorf("spell the method exactly %q", methodCall)
 	}
 	return nil

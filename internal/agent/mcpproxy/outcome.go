@@ -19,51 +19,51 @@ func notForwarded() api.Report {
 
 // report tells the gate how a run ended, if there was one, without holding anything up. Call it
 // with the lock held or from within s.work, so that the shutdown waits for it.
-func (s *session) report(run string, report api.Report) {
-	if run == "" {
+func (s *session) report(requestID string, report api.Report) {
+	if requestID == "" {
 		return
 	}
 	s.work.Go(func() {
 		for {
 			last := s.life.Err() != nil
-			_, err := s.Gate.Report(context.WithoutCancel(s.life), run, report)
+			_, err := s.Gate.Report(context.WithoutCancel(s.life), requestID, report)
 			if err == nil {
 				return
 			}
 			if last || !errors.Is(err, client.ErrUnreachable) {
-				s.Log.Warn("could not report an outcome", "request", run, "outcome", report.Outcome, "error", err)
+				s.Log.Warn("could not report an outcome", "request", requestID, "outcome", report.Outcome, "error", err)
 				return
 			}
-			s.sleep(s.life, pulse)
+			s.sleep(s.life, heartbeat)
 		}
 	})
 }
 
-// conclude reads the server's answer to a claimed call. The lock must be held.
-func (s *session) conclude(e *exchange, answer *message) {
+// reportAnswer reports the outcome in the server's answer to a claimed call, or suspends the call if
+// the server asks for input. The lock must be held.
+func (s *session) reportAnswer(e *exchange, answer *message) {
 	var result struct {
 		ResultType   string         `json:"resultType"`
 		IsError      bool           `json:"isError"`
 		RequestState string         `json:"requestState"`
 		Task         jsontext.Value `json:"task"`
 	}
-	switch err := decodeLoosely(answer.Result, &result); {
+	isResult := given(answer.Result) && decodeLoosely(answer.Result, &result) == nil
+	switch {
 	case given(answer.Error):
-		var failure rpcError
-		_ = decodeLoosely(answer.Error, &failure) // it failed, whether or not it says why
-		s.report(e.run, api.Report{Outcome: api.OutcomeFailed, Result: failure.Message})
-	case err != nil || !given(answer.Result):
-		s.report(e.run, api.Report{Outcome: api.OutcomeUnknown, Result: "The server's answer is not a tool's result."})
+		s.report(e.requestID, api.Report{Outcome: api.OutcomeFailed, Result: answer.errorMessage()})
+	case !isResult:
+		s.report(e.requestID, api.Report{Outcome: api.OutcomeUnknown, Result: "The server's answer is not a tool's result."})
 	case result.IsError:
-		s.report(e.run, api.Report{Outcome: api.OutcomeFailed, Result: resultText(answer.Result)})
+		s.report(e.requestID, api.Report{Outcome: api.OutcomeFailed, Result: resultText(answer.Result)})
 	case result.ResultType == "input_required":
 		if !e.cancelled {
 			s.suspend(callKey{tool: e.key.tool, args: e.key.args, state: result.RequestState}, e.claim)
 		}
 	case given(result.Task) || (result.ResultType != "" && result.ResultType != "complete"):
-		s.report(e.run, api.Report{Outcome: api.OutcomeUnknown, Result: "The server took the call on as a task, which the proxy does not follow."})
+		s.report(e.requestID, api.Report{Outcome: api.OutcomeUnknown, Result: "The server took the call on as a task, which the proxy does not follow."})
 	default:
-		s.report(e.run, api.Report{Outcome: api.OutcomeSucceeded}) // what a tool returns is no business of the chat's
+		s.report(e.requestID, api.Report{Outcome: api.OutcomeSucceeded}) // what a tool returns is no business of the chat's
 	}
 }
 
@@ -86,7 +86,7 @@ type suspension struct {
 // suspend lets one call with this key continue a run. The lock must be held.
 func (s *session) suspend(key callKey, c claim) {
 	ctx, resumed := context.WithCancel(s.life)
-	waiter, lapse := &suspension{claim: c, resumed: resumed}, s.after(memory)
+	waiter, lapse := &suspension{claim: c, resumed: resumed}, s.after(retention)
 	s.suspended.add(key, waiter)
 	s.work.Go(func() {
 		defer resumed()
@@ -96,8 +96,9 @@ func (s *session) suspend(key callKey, c claim) {
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.suspended.remove(key, waiter) {
-			s.report(c.run, api.Report{Outcome: api.OutcomeFailed, Result: "The server asked for input, and the client never gave it."})
+		neverResumed := s.suspended.remove(key, waiter)
+		if neverResumed {
+			s.report(c.requestID, api.Report{Outcome: api.OutcomeFailed, Result: "The server asked for input, and the client never gave it."})
 		}
 	})
 }

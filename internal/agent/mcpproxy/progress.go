@@ -21,9 +21,9 @@ type progressNotification struct {
 func (s *session) sendProgress(e *exchange, status string) {
 	token := e.params.Meta.ProgressToken
 	s.mu.Lock()
-	wanted, count := identify(token) != "" && s.attached(e), e.pulses
+	wanted, count := identify(token) != "" && s.attached(e), e.ownProgress
 	if wanted {
-		e.pulses++
+		e.ownProgress++
 	}
 	s.mu.Unlock()
 	if wanted {
@@ -37,7 +37,7 @@ func (s *session) shiftProgress(m *message) []byte {
 	if decodeLoosely(m.Params, &reported) != nil {
 		return m.line
 	}
-	shift := float64(s.pulsesFor(identify(reported.Token)))
+	shift := float64(s.ownProgressFor(identify(reported.Token)))
 	var whole, fields map[string]jsontext.Value
 	if shift == 0 || decodeLoosely(m.line, &whole) != nil || decodeLoosely(m.Params, &fields) != nil {
 		return m.line
@@ -50,12 +50,12 @@ func (s *session) shiftProgress(m *message) []byte {
 	return encode(whole)
 }
 
-func (s *session) pulsesFor(token identifier) int {
+func (s *session) ownProgressFor(token identifier) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, e := range s.open {
-		if e.pulses > 0 && identify(e.params.Meta.ProgressToken) == token {
-			return e.pulses
+		if e.ownProgress > 0 && identify(e.params.Meta.ProgressToken) == token {
+			return e.ownProgress
 		}
 	}
 	return 0

@@ -25,14 +25,14 @@ import (
 const DefaultHold = 50 * time.Second
 
 const (
-	// pulse spaces progress notifications, signs of life to the gate, and tries of a report.
-	pulse = 5 * time.Second
-	// memory is how long an ending or an unanswered request for input waits for the client.
-	memory = 10 * time.Minute
-	// parting is how long each step of a shutdown may take.
-	parting = 2 * time.Second
-	// flush is how long the gate has to hear of the last withdrawals and outcomes.
-	flush = 10 * time.Second
+	// heartbeat spaces progress notifications, signs of life to the gate, and tries of a report.
+	heartbeat = 5 * time.Second
+	// retention is how long an ending or an unanswered request for input waits for the client.
+	retention = 10 * time.Minute
+	// shutdownStep is how long each step of a shutdown may take.
+	shutdownStep = 2 * time.Second
+	// flushTimeout is how long the gate has to hear of the last withdrawals and outcomes.
+	flushTimeout = 10 * time.Second
 )
 
 // Config says what to gate. Only Project may be left out.
@@ -100,9 +100,13 @@ func Run(ctx context.Context, config Config, in io.Reader, out io.Writer) error 
 	drained := background(s.drainOutbox)
 	<-s.life.Done()
 
-	s.within(parting, drained)
-	s.within(flush, background(s.Upstream.stop))
-	if !s.within(flush, background(func() { s.abandonAll(); s.work.Wait() })) {
+	s.within(shutdownStep, drained)
+	s.within(flushTimeout, background(s.Upstream.stop))
+	reported := background(func() {
+		s.abandonAll()
+		s.work.Wait()
+	})
+	if !s.within(flushTimeout, reported) {
 		s.Log.Warn("left before the gate had heard how every call ended")
 	}
 	if cause := context.Cause(s.life); !errors.Is(cause, errClientLeft) && ctx.Err() == nil {
@@ -111,6 +115,7 @@ func Run(ctx context.Context, config Config, in io.Reader, out io.Writer) error 
 	return nil
 }
 
+// background starts a task, and returns a channel that is closed when it ends.
 func background(task func()) <-chan struct{} {
 	done := make(chan struct{})
 	go func() {
@@ -122,6 +127,7 @@ func background(task func()) <-chan struct{} {
 
 func (s *session) after(d time.Duration) <-chan time.Time { return s.Clock.At(s.Clock.Now().Add(d)) }
 
+// within waits for done, and reports whether it came within the limit.
 func (s *session) within(limit time.Duration, done <-chan struct{}) bool {
 	select {
 	case <-done:
@@ -136,7 +142,8 @@ func (s *session) sleep(ctx context.Context, d time.Duration) bool { return !s.w
 
 func (s *session) readClient(in *bufio.Reader) {
 	for s.life.Err() == nil {
-		switch line, err := readLine(in); {
+		line, err := readLine(in)
+		switch {
 		case errors.Is(err, errTooLong):
 			s.reject(nil, err)
 		case errors.Is(err, io.EOF):
@@ -150,12 +157,13 @@ func (s *session) readClient(in *bufio.Reader) {
 }
 
 func (s *session) toClient(line []byte) {
-	if s.out.write(line) != nil {
+	if err := s.out.write(line); err != nil {
 		s.end(errClientLeft)
 	}
 }
 
-// enqueue keeps a server that is slow to read from hiding the client's cancellations.
+// enqueue puts a message in the outbox, so that a server that is slow to read cannot hide the
+// client's cancellations.
 func (s *session) enqueue(e *exchange) {
 	select {
 	case s.outbox <- e:
@@ -167,7 +175,8 @@ func (s *session) drainOutbox() {
 	for s.life.Err() == nil || len(s.outbox) > 0 {
 		select {
 		case e := <-s.outbox:
-			if m := s.release(e); m != nil {
+			m := s.release(e)
+			if m != nil {
 				s.Upstream.send(m)
 			}
 		case <-s.life.Done():

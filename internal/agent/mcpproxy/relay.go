@@ -15,15 +15,15 @@ type exchange struct {
 	*message
 	// held is true of a tool call until it goes to the server.
 	held bool
-	// letGo stops the wait for the gate.
-	letGo context.CancelFunc
+	// stopWaiting stops the wait for the gate.
+	stopWaiting context.CancelFunc
 	// Whoever takes the exchange out of session.open reports on its claim.
 	claim
 	key callKey
 	// cancelled keeps the id in use, since the server may still answer.
 	cancelled bool
-	// pulses counts the progress notifications that the proxy sent itself.
-	pulses int
+	// ownProgress counts the progress notifications that the proxy sent itself.
+	ownProgress int
 }
 
 func (s *session) fromClient(line []byte) {
@@ -32,14 +32,19 @@ func (s *session) fromClient(line []byte) {
 	case err != nil:
 		s.reject(line, err)
 	case m.isRequest():
-		s.admit(m)
-	case m.method == methodCancelled && s.cancel(identify(m.params.RequestID)):
+		s.openRequest(m)
+	case m.method == methodCancelled:
+		unseen := s.cancel(identify(m.params.RequestID))
+		if !unseen {
+			s.enqueue(&exchange{message: m})
+		}
 	default:
 		s.enqueue(&exchange{message: m})
 	}
 }
 
-// reject answers under the line's own id, unless that would pass for the answer to another request.
+// reject answers a line that is not relayed. It uses the line's own id, unless that would pass for
+// the answer to another request.
 func (s *session) reject(line []byte, cause error) {
 	s.Log.Warn("refused a message from the client", "cause", cause)
 	var id jsontext.Value
@@ -53,7 +58,9 @@ func (s *session) reject(line []byte, cause error) {
 	s.toClient(rejection(id, cause))
 }
 
-func (s *session) admit(m *message) {
+// openRequest records a client's request as open, and sends it on: a tool call to the gate, and any other
+// to the outbox.
+func (s *session) openRequest(m *message) {
 	isCall := m.method == methodCall
 	e := &exchange{message: m, held: isCall}
 	s.mu.Lock()
@@ -61,11 +68,11 @@ func (s *session) admit(m *message) {
 	if !reused && s.life.Err() == nil {
 		s.open[m.id] = e
 		if isCall {
-			ctx, letGo := context.WithCancel(s.life)
-			e.letGo = letGo
+			ctx, stopWaiting := context.WithCancel(s.life)
+			e.stopWaiting = stopWaiting
 			s.work.Go(func() {
-				defer letGo()
-				s.gate(ctx, e)
+				defer stopWaiting()
+				s.handleCall(ctx, e)
 			})
 		}
 	}
@@ -77,11 +84,12 @@ func (s *session) admit(m *message) {
 	}
 }
 
-// release is the one door to the server. It returns nil for a tool call that may not pass.
+// release returns the message to send, or nil for a tool call that may not pass. Everything that
+// reaches the server goes through it.
 func (s *session) release(e *exchange) *message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if e.method == methodCall && (e.run == "" || !s.attached(e)) {
+	if e.method == methodCall && (e.requestID == "" || !s.attached(e)) {
 		return nil
 	}
 	e.held = false
@@ -91,7 +99,8 @@ func (s *session) release(e *exchange) *message {
 // attached reports whether the client still waits for an answer. The lock must be held.
 func (s *session) attached(e *exchange) bool { return s.open[e.id] == e && s.life.Err() == nil }
 
-// cancel reports whether the server never saw the request, and so need not hear of it.
+// cancel ends a request for the client. It reports whether the server never saw the request, and so
+// need not hear of it.
 func (s *session) cancel(id identifier) (unseen bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,12 +108,12 @@ func (s *session) cancel(id identifier) (unseen bool) {
 	case e == nil || e.cancelled:
 	case e.held:
 		delete(s.open, id)
-		e.letGo()
-		s.report(e.run, notForwarded())
+		e.stopWaiting()
+		s.report(e.requestID, notForwarded())
 		return true
 	default:
 		s.open[id] = &exchange{message: &message{id: id}, claim: e.claim, cancelled: true}
-		s.report(e.run, api.Report{Outcome: api.OutcomeUnknown, Result: "The client cancelled the call after it reached the server."})
+		s.report(e.requestID, api.Report{Outcome: api.OutcomeUnknown, Result: "The client cancelled the call after it reached the server."})
 	}
 	return false
 }
@@ -115,17 +124,17 @@ func (s *session) fail(id identifier, outcome api.Outcome, why string) {
 	e := s.open[id]
 	s.mu.Unlock()
 	if e != nil {
-		s.close(e, outcome, why)
+		s.answerForServer(e, outcome, why)
 	}
 }
 
-// close answers a request in the server's place, unless it has been answered or cancelled.
-func (s *session) close(e *exchange, outcome api.Outcome, why string) {
+// answerForServer answers a request in the server's place, unless it has been answered or cancelled.
+func (s *session) answerForServer(e *exchange, outcome api.Outcome, why string) {
 	s.mu.Lock()
 	open := s.open[e.id] == e && !e.cancelled
 	if open {
 		delete(s.open, e.id)
-		s.report(e.run, api.Report{Outcome: outcome, Result: why})
+		s.report(e.requestID, api.Report{Outcome: outcome, Result: why})
 	}
 	s.mu.Unlock()
 	if open {
@@ -144,7 +153,7 @@ func (s *session) abandonAll() {
 			report = api.Report{Outcome: api.OutcomeFailed, Result: cause + ". The call never reached the server."}
 		}
 		if !e.cancelled {
-			s.report(e.run, report)
+			s.report(e.requestID, report)
 			replies = append(replies, failureReply(e.message, report.Result))
 		}
 	}
@@ -170,7 +179,7 @@ func (s *session) parseAll(data []byte) (messages []*message) {
 		if m.method != "" || m.hasValidError() {
 			messages = append(messages, m)
 		} else if m.id != "" {
-			messages = append(messages, mended(m))
+			messages = append(messages, withValidError(m))
 		}
 	}
 	if len(messages) < max(len(parts), 1) {
@@ -182,17 +191,18 @@ func (s *session) parseAll(data []byte) (messages []*message) {
 func (s *session) fromServer(m *message) {
 	switch m.method {
 	case "":
-		if e, wanted := s.settle(m); wanted {
+		e, wanted := s.matchResponse(m)
+		if wanted {
 			s.toClient(s.annotate(e, m))
 		}
-		return
 	case methodListChanged:
 		s.tools.forgetAnnotations()
+		s.toClient(m.line)
 	case methodProgress:
 		s.toClient(s.shiftProgress(m))
-		return
+	default:
+		s.toClient(m.line)
 	}
-	s.toClient(m.line)
 }
 
 // annotate is a response as the client gets it. The exchange is the one that it ended, or nil.
@@ -208,9 +218,9 @@ func (s *session) annotate(e *exchange, answer *message) []byte {
 	return answer.line
 }
 
-// settle takes note of a response. It returns the exchange that ends, if any, and whether the
+// matchResponse takes note of a response. It returns the exchange that ends, if any, and whether the
 // client should see the response.
-func (s *session) settle(m *message) (e *exchange, wanted bool) {
+func (s *session) matchResponse(m *message) (e *exchange, wanted bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e = s.open[m.id]
@@ -221,8 +231,8 @@ func (s *session) settle(m *message) (e *exchange, wanted bool) {
 	if e.method == methodList {
 		s.tools.learn(m.Result)
 	}
-	if e.run != "" {
-		s.conclude(e, m)
+	if e.requestID != "" {
+		s.reportAnswer(e, m)
 	}
 	return e, !e.cancelled
 }

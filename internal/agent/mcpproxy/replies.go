@@ -53,8 +53,8 @@ func errorReply(id jsontext.Value, code int, why string) []byte {
 	return encode(response{JSONRPC: "2.0", ID: id, Error: encode(rpcError{Code: code, Message: why})})
 }
 
-// mended is a server's response, with an error that is not in JSON-RPC's form put into that form.
-func mended(m *message) *message {
+// withValidError is a server's response, with an error that is not in JSON-RPC's form put into that form.
+func withValidError(m *message) *message {
 	if !given(m.Error) {
 		return m
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/test/check"
 )
 
 // patience bounds each wait for an event. Only a failing test uses it up.
@@ -40,9 +41,7 @@ type world struct {
 func newWorld(t *testing.T, rules ...policy.Rule) *world {
 	t.Helper()
 	compiled, err := policy.Compile(rules, policy.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 4*patience)
 	w := &world{t: t, ctx: ctx, events: make(chan api.Event, 1000)}
 	w.World = gatetest.New(t, storetest.SQLite(t), gate.Config{Queue: true, Policy: compiled})

@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// reconnect is the least pause before a stream is opened again.
-	reconnect = time.Second
-	// resumes is how many times in a row an answer's stream may fail to reopen.
-	resumes = 3
+	// reopenPause is the least pause before a stream is opened again.
+	reopenPause = time.Second
+	// maxReopens is how many times in a row an answer's stream may fail to reopen.
+	maxReopens = 3
 )
 
 // stream reads what a server sends in reply to one request, or, with no request, of its own accord.
@@ -32,11 +32,15 @@ type stream struct {
 // last event when asked. The request itself is never sent again.
 func (st *stream) follow(ctx context.Context, response *http.Response) error {
 	err := st.read(response)
-	for failures := 0; !st.answered && st.resumable(err) && failures < resumes && st.pause(ctx); {
-		if _, err = st.reopen(ctx); err == nil {
+	failures := 0
+	for !st.answered && st.resumable(err) && failures < maxReopens {
+		if !st.pause(ctx) {
+			break
+		}
+		_, err = st.reopen(ctx)
+		failures++
+		if err == nil {
 			failures = 0
-		} else {
-			failures++
 		}
 	}
 	if st.answered {
@@ -52,16 +56,20 @@ func (st *stream) resumable(err error) bool {
 	return st.lastID != "" && st.legacy() && !errors.Is(err, errTooLong)
 }
 
-func (st *stream) pause(ctx context.Context) bool { return st.s.sleep(ctx, max(st.retry, reconnect)) }
+func (st *stream) pause(ctx context.Context) bool { return st.s.sleep(ctx, max(st.retry, reopenPause)) }
 
 // listen keeps the legacy era's GET stream open, if the server offers one.
 func (e *endpoint) listen() {
-	for st := (&stream{endpoint: e}); ; {
+	st := &stream{endpoint: e}
+	for {
 		status, _ := st.reopen(e.life) // an outage shows in the next request
 		if status == http.StatusMethodNotAllowed || status == http.StatusNotFound || status == http.StatusBadRequest || status/100 == 3 {
 			return
 		}
-		if status != http.StatusOK && !e.s.sleep(e.life, pulse) || !st.pause(e.life) {
+		if status != http.StatusOK {
+			e.s.sleep(e.life, heartbeat)
+		}
+		if !st.pause(e.life) {
 			return
 		}
 	}
@@ -111,13 +119,16 @@ func (st *stream) readEvents(body *bufio.Reader) error {
 		line, err := readLine(body)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
-		switch value = bytes.TrimPrefix(value, []byte(" ")); string(field) {
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch string(field) {
 		case "data":
-			if data = append(append(data, value...), '\n'); len(data) > maxMessage {
+			data = append(append(data, value...), '\n')
+			if len(data) > maxMessage {
 				return errTooLong
 			}
 		case "event":
@@ -144,6 +155,7 @@ func (st *stream) deliver(data []byte) {
 		return
 	}
 	for _, m := range st.s.parseAll(bytes.TrimSpace(data)) {
-		st.answered = st.receive(st.request, m) || st.answered
+		isAnswer := st.receive(st.request, m)
+		st.answered = st.answered || isAnswer
 	}
 }

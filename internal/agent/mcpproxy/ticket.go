@@ -28,7 +28,8 @@ func (w waiting[T]) remove(key callKey, item *T) bool {
 	if i < 0 {
 		return false
 	}
-	if w[key] = slices.Delete(w[key], i, i+1); len(w[key]) == 0 {
+	w[key] = slices.Delete(w[key], i, i+1)
+	if len(w[key]) == 0 {
 		delete(w, key)
 	}
 	return true
@@ -42,7 +43,7 @@ type ticket struct {
 	// decided is closed once err is set: nil for an approval, and otherwise why there is none.
 	decided chan struct{}
 	err     error
-	// stop ends the upkeep of the request.
+	// stop ends keepAlive.
 	stop context.CancelFunc
 }
 
@@ -56,14 +57,15 @@ func (t *ticket) isDecided() bool {
 }
 
 func (t *ticket) decide(r api.Request, err error) {
-	if t.err = err; err == nil && r.Status != api.StatusApproved {
+	t.err = err
+	if err == nil && r.Status != api.StatusApproved {
 		t.err = &client.NotApprovedError{Request: r}
 	}
 	close(t.decided)
 }
 
-// ask is not cut short when the client leaves: without the reply there is no id to withdraw.
-// The reply has a request, which is claimed if it needs no further answer.
+// ask submits a call. The reply has a request, which is claimed if it needs no further answer. It
+// is not cut short when the client leaves: without the reply there is no id to withdraw.
 func (s *session) ask(submission api.Submission) (api.HookReply, error) {
 	reply, err := s.Gate.Hook(context.WithoutCancel(s.life), api.HookEvent{Stage: api.HookRelay, Call: submission})
 	if err != nil {
@@ -75,8 +77,8 @@ func (s *session) ask(submission api.Submission) (api.HookReply, error) {
 	return reply, nil
 }
 
-// keep makes the ticket of an unclaimed request.
-func (s *session) keep(key callKey, r api.Request) *ticket {
+// newTicket makes the ticket of an unclaimed request.
+func (s *session) newTicket(key callKey, r api.Request) *ticket {
 	t := &ticket{key: key, asked: r, decided: make(chan struct{})}
 	t.asked.Args = nil
 	if r.Status != api.StatusPending {
@@ -84,22 +86,22 @@ func (s *session) keep(key callKey, r api.Request) *ticket {
 	}
 	ctx, stop := context.WithCancel(s.life)
 	t.stop = stop
-	s.work.Go(func() { s.upkeep(ctx, t) })
+	s.work.Go(func() { s.keepAlive(ctx, t) })
 	return t
 }
 
-// upkeep waits for the decision, and keeps the request alive without ever claiming it. It clears
+// keepAlive waits for the decision, and keeps the request alive without ever claiming it. It clears
 // away a parked ticket that no retry came for.
-func (s *session) upkeep(ctx context.Context, t *ticket) {
+func (s *session) keepAlive(ctx context.Context, t *ticket) {
 	if !t.isDecided() {
 		t.decide(s.Gate.Wait(ctx, t.asked.ID))
 	}
-	for usable := t.err == nil; usable && s.sleep(ctx, pulse); {
+	for usable := t.err == nil; usable && s.sleep(ctx, heartbeat); {
 		r, err := s.Gate.Get(ctx, t.asked.ID) // a read is a sign of life
 		usable = errors.Is(err, client.ErrUnreachable) || (err == nil && r.Status == api.StatusApproved && r.Outcome == "")
 	}
 	if _, refused := errors.AsType[*client.NotApprovedError](t.err); refused {
-		s.sleep(ctx, memory) // so that the retry learns why
+		s.sleep(ctx, retention) // so that the retry learns why
 	}
 	s.mu.Lock()
 	parked := s.parked.remove(t.key, t)
