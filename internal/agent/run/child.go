@@ -61,22 +61,19 @@ func (c Child) Command(withheld ...string) *exec.Cmd {
 func (c Child) run(in input, signals <-chan os.Signal, byGrant bool) ending {
 	feed, err := in.feed(byGrant)
 	if err != nil {
-		result := "could not start: " + err.Error()
-		console.Warn("%s", redact.Line(result))
-		return ending{exit.Unavailable, result}
+		return notStarted(exit.Unavailable, err)
 	}
 	cmd := c.Command()
 	cmd.Stdout = os.Stdout
 	if feed.file != nil {
 		cmd.Stdin = feed.file
 	}
-	if err := cmd.Start(); err != nil {
-		result := "could not start: " + err.Error()
-		console.Warn("%s", redact.Line(result))
-		if errors.Is(err, fs.ErrNotExist) {
-			return ending{exit.NotFound, result}
-		}
-		return ending{exit.NotExecutable, result}
+	err = cmd.Start()
+	if errors.Is(err, fs.ErrNotExist) {
+		return notStarted(exit.NotFound, err)
+	}
+	if err != nil {
+		return notStarted(exit.NotExecutable, err)
 	}
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
@@ -99,6 +96,13 @@ func (c Child) run(in input, signals <-chan os.Signal, byGrant bool) ending {
 			return ending{cmd.ProcessState.ExitCode(), cmd.ProcessState.String()}
 		}
 	}
+}
+
+// notStarted prints why a child could not start, and returns that as its ending.
+func notStarted(status int, cause error) ending {
+	result := "could not start: " + cause.Error()
+	console.Warn("%s", redact.Line(result))
+	return ending{status, result}
 }
 
 // stopForUncoveredInput ends a command that would otherwise wait for input that it may not have.

@@ -71,7 +71,7 @@ func Confined(within Confinement, argv []string) (status int, err error) {
 	return result.Status, nil
 }
 
-// signalsToPassOn leaves out those that a terminal has sent to the command as well.
+// signalsToPassOn subscribes to the command's signals, but for those that a terminal sends it as well.
 func signalsToPassOn() (signals <-chan os.Signal, stop func()) {
 	received := console.ChildSignals()
 	passed := make(chan os.Signal, cap(received))

@@ -9,16 +9,16 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net"
 	"os"
 	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/term"
-
 	"github.com/assent/assent/internal/policy/shell"
 	"github.com/assent/assent/internal/policy/toolcall"
+	"github.com/assent/assent/internal/util/console"
 )
 
 const (
@@ -50,20 +50,20 @@ type input struct {
 	text []byte
 	// stream is all of an input that is not whole, from its start.
 	stream io.Reader
-	// obeyed says that the command is known to take instructions from it.
-	obeyed bool
+	// runsInput says that the command is known to take instructions from it.
+	runsInput bool
 }
 
 // readInput takes in as much of a command's standard input as can be shown. It refuses a command
 // that is known to run its input, unless that is whole.
 func readInput(ctx context.Context, stdin *os.File, command string) (input, error) {
-	obeyed := shell.RunsInput(command)
-	in, err := classifyInput(ctx, stdin, obeyed)
+	runsInput := shell.RunsInput(command)
+	in, err := classifyInput(ctx, stdin, runsInput)
 	if err != nil {
 		return in, fmt.Errorf("cannot read the command's standard input: %w. Nobody was asked", err)
 	}
-	in.obeyed = obeyed
-	if obeyed && in.kind != inputWhole {
+	in.runsInput = runsInput
+	if runsInput && in.kind != inputWhole {
 		return in, fmt.Errorf("this command runs its standard input, which is %s and cannot be shown to an approver. "+
 			"Put what it is to do in its arguments, or redirect a short text file to it, or %s if it needs no input. Nobody was asked",
 			in.what, os.DevNull)
@@ -71,8 +71,8 @@ func readInput(ctx context.Context, stdin *os.File, command string) (input, erro
 	return in, nil
 }
 
-func classifyInput(ctx context.Context, stdin *os.File, obeyed bool) (input, error) {
-	if term.IsTerminal(int(stdin.Fd())) {
+func classifyInput(ctx context.Context, stdin *os.File, runsInput bool) (input, error) {
+	if console.IsTerminal(stdin) {
 		return input{kind: inputTerminal, what: "a terminal", stream: stdin}, nil
 	}
 	info, err := stdin.Stat()
@@ -82,13 +82,13 @@ func classifyInput(ctx context.Context, stdin *os.File, obeyed bool) (input, err
 	if info.Mode().IsRegular() {
 		return readFileInput(stdin)
 	}
-	if obeyed {
+	if runsInput {
 		return readPipeInput(ctx, stdin, pipeWait)
 	}
 	return readPipeInput(ctx, stdin, silentPipeWait)
 }
 
-// readFileInput leaves the file's position alone, for a loop that reads the same file line by line.
+// readFileInput reads the rest of a file. It leaves the file's position alone, for a loop that reads the same file line by line.
 func readFileInput(file *os.File) (input, error) {
 	position, err := file.Seek(0, io.SeekCurrent)
 	if err != nil {
@@ -99,11 +99,11 @@ func readFileInput(file *os.File) (input, error) {
 	if err != nil {
 		return input{}, err
 	}
-	return judgeInput(start, file), nil
+	return inputFromStart(start, file), nil
 }
 
-// judgeInput takes an input that has ended or is past the limit, and a reader of all of it.
-func judgeInput(start []byte, all io.Reader) input {
+// inputFromStart says whether an input can be shown. start is all of it, or is past the limit.
+func inputFromStart(start []byte, all io.Reader) input {
 	if len(start) > maxShownInput {
 		return input{kind: inputUnseen, what: fmt.Sprintf("more than %d KiB", maxShownInput>>10), stream: all}
 	}
@@ -115,74 +115,47 @@ func judgeInput(start []byte, all io.Reader) input {
 
 // readPipeInput waits for a pipe's first byte, and then for pipeWait for its end.
 func readPipeInput(ctx context.Context, pipe io.Reader, firstWait time.Duration) (input, error) {
-	rest := readInBackground(pipe)
-	var start []byte
-	timeUp := time.After(firstWait)
-	for len(start) <= maxShownInput {
-		select {
-		case chunk, open := <-rest.chunks:
-			if !open {
-				return endedPipeInput(start, rest.err)
-			}
-			if len(start) == 0 {
-				timeUp = time.After(pipeWait)
-			}
-			start = append(start, chunk...)
-		case <-ctx.Done():
-			return input{}, ctx.Err()
-		case <-timeUp:
-			in := input{kind: inputUnseen, what: "a pipe that is still open", stream: io.MultiReader(bytes.NewReader(start), rest)}
-			if len(start) == 0 {
-				in.kind = inputSilent
-			}
-			return in, nil
-		}
-	}
-	return judgeInput(start, io.MultiReader(bytes.NewReader(start), rest)), nil
-}
-
-// endedPipeInput takes an input that could never be read, such as the one that nohup leaves, for none.
-func endedPipeInput(all []byte, end error) (input, error) {
-	if len(all) > 0 && !errors.Is(end, io.EOF) {
-		return input{}, end
-	}
-	return judgeInput(all, bytes.NewReader(all)), nil
-}
-
-// backgroundReader lets a caller stop waiting for a read without losing what it brings.
-type backgroundReader struct {
-	chunks chan []byte // never empty; closed once err is set
-	err    error
-	unread []byte
-}
-
-func readInBackground(source io.Reader) *backgroundReader {
-	b := &backgroundReader{chunks: make(chan []byte)}
+	// A net.Pipe has deadlines on every system, and a read of it that times out loses nothing.
+	rest, writer := net.Pipe()
+	copied := make(chan error, 1)
 	go func() {
-		defer close(b.chunks)
-		for b.err == nil {
-			chunk := make([]byte, 32<<10)
-			var n int
-			n, b.err = source.Read(chunk)
-			if n > 0 {
-				b.chunks <- chunk[:n]
-			}
-		}
+		_, err := io.Copy(writer, pipe)
+		copied <- err
+		_ = writer.Close()
 	}()
-	return b
+	stop := context.AfterFunc(ctx, func() { _ = rest.Close() })
+	defer stop()
+
+	var start bytes.Buffer
+	err := copyWithin(firstWait, &start, rest, 1)
+	if err == nil {
+		err = copyWithin(pipeWait, &start, rest, maxShownInput)
+	}
+	all := io.MultiReader(bytes.NewReader(start.Bytes()), rest)
+	switch {
+	case ctx.Err() != nil:
+		return input{}, ctx.Err()
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		in := input{kind: inputUnseen, what: "a pipe that is still open", stream: all}
+		if start.Len() == 0 {
+			in.kind = inputSilent
+		}
+		return in, nil
+	case errors.Is(err, io.EOF):
+		// An input that could never be read, such as the one that nohup leaves, counts as none.
+		if err := <-copied; err != nil && start.Len() > 0 {
+			return input{}, err
+		}
+	}
+	return inputFromStart(start.Bytes(), all), nil
 }
 
-func (b *backgroundReader) Read(into []byte) (int, error) {
-	if len(b.unread) == 0 {
-		chunk, open := <-b.chunks
-		if !open {
-			return 0, b.err
-		}
-		b.unread = chunk
-	}
-	n := copy(into, b.unread)
-	b.unread = b.unread[n:]
-	return n, nil
+// copyWithin is io.CopyN with a time limit.
+func copyWithin(limit time.Duration, to io.Writer, from net.Conn, n int64) error {
+	_ = from.SetReadDeadline(time.Now().Add(limit)) // fails only once it is closed, which the read reports
+	_, err := io.CopyN(to, from, n)
+	_ = from.SetReadDeadline(time.Time{})
+	return err
 }
 
 // arguments are those of the request for a command with this input.
@@ -209,7 +182,7 @@ func (in input) arguments(command string) map[string]string {
 // secrets. The gate could not mask either, since nothing around them says what they are.
 func (in input) mayBePassword(command string) bool {
 	line := strings.TrimSpace(string(in.text))
-	if in.obeyed || strings.Contains(line, "\n") {
+	if in.runsInput || strings.Contains(line, "\n") {
 		return false
 	}
 	speaksOfSecrets := regexp.MustCompile(`(?i)passw|passphrase|secret|token|login|^sudo -S`)

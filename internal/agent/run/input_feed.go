@@ -3,6 +3,7 @@ package run
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -40,7 +41,7 @@ func feedFrom(source io.Reader) (feed, error) {
 	}
 	reader, writer, err := os.Pipe()
 	if err != nil {
-		return feed{}, err
+		return feed{}, fmt.Errorf("make a pipe for its input: %w", err)
 	}
 	go func() {
 		_, _ = io.Copy(writer, source) // a command need not read all of its input
@@ -54,7 +55,7 @@ func feedFrom(source io.Reader) (feed, error) {
 func feedNothingOf(source io.Reader) (feed, error) {
 	reader, writer, err := os.Pipe()
 	if err != nil {
-		return feed{}, err
+		return feed{}, fmt.Errorf("make a pipe for its input: %w", err)
 	}
 	uncovered := make(chan struct{})
 	go func() {

@@ -90,12 +90,13 @@ func untilSignal(ctx context.Context, signals <-chan os.Signal, work func(contex
 	}
 }
 
-// reportOutcome waits out a restart of the gate. A signal, which may be the late twin of the one
-// that ended the command, still leaves it a moment.
+// reportOutcome tells the gate how the command ended, even through a restart. After a signal it
+// tries for a moment more, since that may be a repeat of the signal that ended the command.
 func reportOutcome(ctx context.Context, gate *client.Client, id string, report api.Report, signals <-chan os.Signal) (err error) {
 	slow := time.AfterFunc(5*time.Second, func() { console.Warn("the command has ended; still trying to tell the gate") })
 	defer slow.Stop()
-	if !untilSignal(ctx, signals, func(ctx context.Context) { _, err = gate.Report(ctx, id, report) }) || err == nil {
+	interrupted := untilSignal(ctx, signals, func(ctx context.Context) { _, err = gate.Report(ctx, id, report) })
+	if err == nil || !interrupted {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
@@ -104,6 +105,7 @@ func reportOutcome(ctx context.Context, gate *client.Client, id string, report a
 	return err
 }
 
+// notRun gives its exit status to an error of Acquire.
 func notRun(err error, interrupted bool) error {
 	no, answered := errors.AsType[*client.NotApprovedError](err)
 	switch {
