@@ -43,6 +43,7 @@ func Load(configured []config.Action, clk clock.Clock) ([]gate.Action, error) {
 	var actions []gate.Action
 	var mistakes []error
 	for _, c := range configured {
+		c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
 		a := &action{config: c, clock: clk}
 		var schemaErr, runErr, timeoutErr error
 		a.schema, schemaErr = loadSchema(c.SchemaFile)
@@ -51,7 +52,7 @@ func Load(configured []config.Action, clk clock.Clock) ([]gate.Action, error) {
 		} else {
 			a.run, runErr = newCommand(c)
 		}
-		if a.config.Timeout = cmp.Or(c.Timeout, defaultTimeout); c.Timeout > maxTimeout {
+		if c.Timeout > maxTimeout {
 			timeoutErr = fmt.Errorf("timeout is too long; use at most %.0fm, and leave longer work to the background", maxTimeout.Minutes())
 		}
 		for _, err := range []error{schemaErr, runErr, timeoutErr, approval.CheckLabel("project", c.Project, approval.MaxLabel)} {

@@ -24,7 +24,9 @@ func newCommand(c config.Action) (runner, error) {
 	if _, err := exec.LookPath(c.Command[0]); err != nil {
 		return nil, fmt.Errorf("command cannot be run: %w; install it, make it executable, or correct its path", err)
 	}
-	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+	info, err := os.Stat(c.Dir)
+	isDir := err == nil && info.IsDir()
+	if !isDir {
 		return nil, fmt.Errorf("dir %s is not a directory; create it, or correct the path", c.Dir)
 	}
 	return command(c).run, nil
@@ -35,21 +37,21 @@ func (c command) run(ctx context.Context, r *approval.Request, args []byte) api.
 	cmd := exec.CommandContext(ctx, c.Command[0], c.Command[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.environment(r), pipeGrace
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(append(bytes.Clone(args), '\n')), &stdout, &stderr
-	cut, err := procgroup.Run(cmd, procgroup.Options{KeepChildren: true})
+	killed, err := procgroup.Run(cmd, procgroup.Options{KeepChildren: true})
 	if cmd.Process == nil {
 		return failed(fmt.Sprintf("It could not be started: %v.", err))
 	}
 	// ProcessState says how it ended, whatever became of its pipes.
-	said := cmp.Or(stderr.String(), stdout.String())
+	output := cmp.Or(stderr.String(), stdout.String())
 	switch state := cmd.ProcessState; {
 	case state != nil && state.Success():
 		return succeeded(stdout.String())
-	case cut:
-		return unknown(fmt.Sprintf("It was ended because %v, and may have done some or all of its work.", cmp.Or(context.Cause(ctx), err)), said)
+	case killed:
+		return unknown(fmt.Sprintf("It was ended because %v, and may have done some or all of its work.", cmp.Or(context.Cause(ctx), err)), output)
 	case state == nil || !state.Exited():
-		return unknown(fmt.Sprintf("It was cut off (%v), and may have done some or all of its work.", state), said)
+		return unknown(fmt.Sprintf("It was cut off (%v), and may have done some or all of its work.", state), output)
 	default:
-		return failed(fmt.Sprintf("It exited with status %d.", state.ExitCode()), said)
+		return failed(fmt.Sprintf("It exited with status %d.", state.ExitCode()), output)
 	}
 }
 

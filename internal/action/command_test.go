@@ -15,6 +15,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/test/check"
 )
 
 func script(t *testing.T, text string) config.Action {
@@ -23,9 +24,7 @@ func script(t *testing.T, text string) config.Action {
 
 func pipe(t *testing.T, c config.Action) string {
 	path := filepath.Join(c.Dir, "pipe")
-	if err := syscall.Mkfifo(path, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, syscall.Mkfifo(path, 0o600))
 	return path
 }
 
@@ -70,9 +69,7 @@ func TestACommandThatNeverStartedFailed(t *testing.T) {
 	stopped, stop := context.WithCancel(t.Context())
 	stop()
 	ends(t, a.Run(stopped, confirmed(), nil), api.OutcomeFailed, "not started")
-	if err := os.Remove(c.Dir); err != nil { // which also shows that it is empty
-		t.Fatal(err)
-	}
+	check.NoError(t, os.Remove(c.Dir)) // which also shows that it is empty
 	ends(t, a.Run(t.Context(), confirmed(), nil), api.OutcomeFailed, "could not be started")
 }
 
@@ -85,9 +82,7 @@ func TestATimeoutOrAShutdownEndsTheWholeGroup(t *testing.T) {
 		report := make(chan api.Report, 1)
 		go func() { report <- a.Run(ctx, confirmed(), nil) }()
 		child, err := os.Open(path) // returns once the child is running
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 		if cause == "the gate stopped" {
 			stop()
 		} else {
@@ -107,9 +102,7 @@ func TestAChildThatHoldsThePipesDoesNotHoldTheRun(t *testing.T) {
 	path := pipe(t, c)
 	a, _ := load(t, c)
 	ends(t, a.Run(t.Context(), confirmed(), nil), api.OutcomeSucceeded, "sent")
-	if err := os.WriteFile(path, nil, 0o600); err != nil { // lets the child end
-		t.Fatal(err)
-	}
+	check.NoError(t, os.WriteFile(path, nil, 0o600)) // lets the child end
 }
 
 func TestACommandEndsWhenTheGateIsKilled(t *testing.T) {
@@ -124,13 +117,9 @@ func TestACommandEndsWhenTheGateIsKilled(t *testing.T) {
 	path := pipe(t, c)
 	gate := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	gate.Env = append(os.Environ(), asGate+"="+c.Dir, "TMPDIR="+t.TempDir())
-	if err := gate.Start(); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, gate.Start())
 	child, err := os.Open(path) // returns once the child is running
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	defer func() { _ = child.Close() }()
 	_ = gate.Process.Kill()
 	_ = gate.Wait()

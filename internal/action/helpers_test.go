@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/test/check"
 )
 
 const webhookSecret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
@@ -19,9 +20,7 @@ const webhookSecret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
 func file(t *testing.T, text string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "file")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -33,9 +32,7 @@ func load(t *testing.T, c config.Action) (gate.ExternalAction, *clock.Fake) {
 	t.Helper()
 	clk := clock.NewFake()
 	actions, err := action.Load([]config.Action{c}, clk)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	return actions[0].(gate.ExternalAction), clk
 }
 

@@ -19,17 +19,22 @@ type numbers struct {
 	divisors []float64
 }
 
-// parseNumber is false for a number beyond the range of a float64.
+// parseNumber returns a number exactly, and as a float64. It is false for a number beyond the range of a float64.
 func parseNumber(n json.Number) (exact *big.Rat, rounded float64, ok bool) {
 	rounded, err := n.Float64()
+	if err != nil {
+		return nil, 0, false
+	}
 	digits, _, _ := strings.Cut(strings.ToLower(string(n)), "e")
-	if err != nil || len(n) > maxDigits || rounded == 0 && strings.ContainsAny(digits, "123456789") {
+	underflows := rounded == 0 && strings.ContainsAny(digits, "123456789")
+	if underflows || len(n) > maxDigits {
 		return nil, 0, false
 	}
 	exact, ok = new(big.Rat).SetString(string(n))
 	return exact, rounded, ok
 }
 
+// gather records the numbers in each part of a schema, and refuses one that cannot be checked exactly.
 func (s *numbers) gather(p parts) error {
 	s.limits = map[float64][]*big.Rat{}
 	note := func(n json.Number, at string) (any, error) {
@@ -83,12 +88,16 @@ func replaceNumbers(value any, at string, replace func(n json.Number, at string)
 	case json.Number:
 		return replace(v, at)
 	case []any:
-		for i := 0; i < len(v) && err == nil; i++ {
-			v[i], err = replaceNumbers(v[i], at, replace)
+		for i, inner := range v {
+			v[i], err = replaceNumbers(inner, at, replace)
+			if err != nil {
+				break
+			}
 		}
 	case map[string]any:
 		for name, inner := range v {
-			if v[name], err = replaceNumbers(inner, name, replace); err != nil {
+			v[name], err = replaceNumbers(inner, name, replace)
+			if err != nil {
 				break
 			}
 		}

@@ -61,25 +61,30 @@ func (p parts) gather(pointer string, value any) error {
 	return nil
 }
 
-// checkReferences refuses one that leaves the file, and a circle on which validation would never end.
+// checkReferences refuses a $ref that leaves the file, and a circle on which validation would never end.
 func (p parts) checkReferences() error {
 	finished := map[string]bool{} // false while a part is being visited
 	var visit func(pointer string) error
 	visit = func(pointer string) error {
-		if done, seen := finished[pointer]; done {
+		done, seen := finished[pointer]
+		if done {
 			return nil
-		} else if seen {
+		}
+		if seen {
 			return fmt.Errorf("#%s is defined by itself; break that circle of $ref", pointer)
 		}
 		finished[pointer] = false
 		next, err := p.sameValue(pointer)
+		if err != nil {
+			return err
+		}
 		for _, other := range next {
-			if err == nil {
-				err = visit(other)
+			if err := visit(other); err != nil {
+				return err
 			}
 		}
 		finished[pointer] = true
-		return err
+		return nil
 	}
 	for _, pointer := range slices.Sorted(maps.Keys(p)) {
 		if err := visit(pointer); err != nil {
@@ -103,7 +108,9 @@ func (p parts) sameValue(pointer string) (next []string, err error) {
 	}
 	fragment, local := strings.CutPrefix(ref, "#")
 	target, err := url.PathUnescape(fragment)
-	if _, exists := p[target]; !local || err != nil || !exists {
+	_, exists := p[target]
+	inFile := err == nil && local && exists
+	if !inFile {
 		return nil, fmt.Errorf(`#%s refers to %q, which is no part of this file; put that schema under "$defs", and write "$ref": "#/$defs/NAME"`, pointer, ref)
 	}
 	return append(next, target), nil

@@ -26,13 +26,14 @@ type schema struct {
 	resolved *jsonschema.Resolved
 }
 
-// loadSchema accepts any object if there is no file.
-func loadSchema(file string) (_ *schema, err error) {
-	text := []byte("{}")
-	if file != "" {
-		if text, err = config.ReadFile(file); err != nil {
-			return nil, fmt.Errorf("schema_file: %w", err)
-		}
+// loadSchema reads and compiles a schema's file. With no file, the schema accepts any object.
+func loadSchema(file string) (*schema, error) {
+	if file == "" {
+		return compile([]byte("{}"))
+	}
+	text, err := config.ReadFile(file)
+	if err != nil {
+		return nil, fmt.Errorf("schema_file: %w", err)
 	}
 	s, err := compile(text)
 	if err != nil {
@@ -41,12 +42,13 @@ func loadSchema(file string) (_ *schema, err error) {
 	return s, nil
 }
 
-func compile(text []byte) (_ *schema, err error) {
+func compile(text []byte) (*schema, error) {
 	if err := strictjson.Check(text); err != nil {
 		return nil, err
 	}
 	root, err := decodeObject(text)
-	if err != nil || root == nil || root["type"] != nil && root["type"] != "object" {
+	isObject := err == nil && root != nil
+	if !isObject || root["type"] != nil && root["type"] != "object" {
 		return nil, errors.New(`it must describe an object, as in {"type": "object", "properties": {…}}`)
 	}
 	root["type"] = "object"
@@ -57,14 +59,16 @@ func compile(text []byte) (_ *schema, err error) {
 	if err := errors.Join(s.parts.checkReferences(), s.numbers.gather(s.parts)); err != nil {
 		return nil, err
 	}
-	var parsed jsonschema.Schema
-	if s.text, err = json.Marshal(root); err == nil {
-		err = json.Unmarshal(s.text, &parsed)
-	}
+	s.text, err = json.Marshal(root)
 	if err != nil {
+		return nil, fmt.Errorf("encode the schema: %w", err)
+	}
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal(s.text, &parsed); err != nil {
 		return nil, fmt.Errorf("a keyword has the wrong kind of value: %w", err)
 	}
-	if s.resolved, err = parsed.Resolve(nil); err != nil {
+	s.resolved, err = parsed.Resolve(nil)
+	if err != nil {
 		return nil, err
 	}
 	// Only validation tells of a draft that the library does not know.
@@ -103,7 +107,8 @@ func (s *schema) explain(err error) string {
 	for inner := errors.Unwrap(err); inner != nil; err, inner = inner, errors.Unwrap(inner) {
 		outer := at
 		at = strings.TrimPrefix(strings.TrimSuffix(err.Error(), ": "+inner.Error()), "validating ")
-		if at = strings.TrimPrefix(at, "root"); strings.HasPrefix(at, outer+"/") {
+		at = strings.TrimPrefix(at, "root")
+		if strings.HasPrefix(at, outer+"/") {
 			path += step(at[len(outer)+1:])
 		}
 	}

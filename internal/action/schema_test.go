@@ -25,7 +25,7 @@ func withSchema(t *testing.T, schema string) config.Action {
 	return c
 }
 
-func check(a gate.Action, args string) error {
+func prepare(a gate.Action, args string) error {
 	_, err := a.Prepare(store.Reader{}, gate.Proposed{Args: []byte(args)})
 	return err
 }
@@ -69,7 +69,7 @@ func TestARefusalNamesTheArgumentAndNeverItsValue(t *testing.T) {
 		if args[0] != '{' {
 			args = `{"to": "<a@b", ` + args + "}"
 		}
-		switch err := check(a, args); {
+		switch err := prepare(a, args); {
 		case want == "" && err == nil:
 		case want == "" || approval.CodeOf(err) != api.CodeInvalid || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2"):
 			t.Errorf("%s: got %v, want %s", args, err, cmp.Or(want, "no error"))
@@ -83,7 +83,7 @@ func TestNoNumberIsRoundedIntoValidity(t *testing.T) {
 		rapid.Check(t, func(t *rapid.T) {
 			n, _ := new(big.Rat).SetString(limit)
 			offset, _ := new(big.Rat).SetString(fmt.Sprintf("%de%d", rapid.IntRange(-9, 9).Draw(t, "digit"), rapid.IntRange(-30, 12).Draw(t, "power")))
-			err := check(a, `{"n":`+n.Add(n, offset).FloatString(30)+`}`)
+			err := prepare(a, `{"n":`+n.Add(n, offset).FloatString(30)+`}`)
 			if offset.Sign() > 0 && err == nil || offset.Sign() <= 0 && err != nil && !strings.Contains(err.Error(), "too many digits") {
 				t.Fatalf("%s against %s: %v", n.FloatString(30), limit, err)
 			}
@@ -94,7 +94,7 @@ func TestNoNumberIsRoundedIntoValidity(t *testing.T) {
 func TestNoNumberIsRoundedIntoAMultiple(t *testing.T) {
 	a, _ := load(t, withSchema(t, `{"properties": {"n": {"multipleOf": 2}}}`))
 	for n, valid := range map[string]bool{"4e0": true, "9007199254740994": true, "3": false, "9007199254740993": false} {
-		if err := check(a, `{"n":`+n+`}`); (err == nil) != valid {
+		if err := prepare(a, `{"n":`+n+`}`); (err == nil) != valid {
 			t.Errorf("%s: %v", n, err)
 		}
 	}

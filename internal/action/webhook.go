@@ -51,18 +51,22 @@ func newWebhook(c config.Action) (runner, error) {
 		return nil, fmt.Errorf("secret_file: %w", err)
 	}
 	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(strings.TrimSpace(string(text)), "whsec_"))
-	if err != nil || len(key) < minSecret {
+	usable := err == nil && len(key) >= minSecret
+	if !usable {
 		return nil, fmt.Errorf(`secret_file %s must hold whsec_ and then at least %d bytes in base64; make one with: echo "whsec_$(openssl rand -base64 32)"`,
 			c.SecretFile, minSecret)
 	}
 	signer, err := standardwebhooks.NewWebhookRaw(key)
+	if err != nil {
+		return nil, fmt.Errorf("secret_file: %w", err)
+	}
 	// net/http sends a request again only on a reused connection, or over HTTP/2.
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, Protocols: new(http.Protocols)}
 	transport.Protocols.SetHTTP1(true)
-	return webhook{c.URL, signer, transport}.run, err
+	return webhook{c.URL, signer, transport}.run, nil
 }
 
-// run uses the bare transport, which follows no redirect, and whose errors leave out the URL.
+// run posts the call once. It uses the bare transport, which follows no redirect, and whose errors leave out the URL.
 func (w webhook) run(ctx context.Context, r *approval.Request, args []byte) api.Report {
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})

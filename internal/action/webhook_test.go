@@ -13,6 +13,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/test/check"
 )
 
 func receiver(t *testing.T, handle http.HandlerFunc) (url string, calls *atomic.Int32) {
@@ -27,9 +28,7 @@ func receiver(t *testing.T, handle http.HandlerFunc) (url string, calls *atomic.
 
 func TestACallIsSignedAsStandardWebhooksSays(t *testing.T) {
 	verifier, err := standardwebhooks.NewWebhook(webhookSecret)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	url, _ := receiver(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if err := verifier.Verify(body, r.Header); err != nil || r.Method != http.MethodPost || r.Header.Get("Webhook-Id") != "r1" {

@@ -16,6 +16,9 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
+// defaultProject takes a task that is proposed with no project and no parent.
+const defaultProject = "default"
+
 // Limits on a task's text, in characters.
 const (
 	maxTitle = 200
@@ -23,7 +26,8 @@ const (
 	maxType  = 32
 )
 
-// readArgs is the whole check of shape, since every argument of these actions is a string.
+// readArgs decodes an action's arguments. That is the whole check of their shape,
+// since every argument of these actions is a string.
 func readArgs[T any](args []byte, takes string) (parsed T, err error) {
 	err = strict.Unmarshal(args, &parsed, strict.RejectUnknownMembers(true))
 	if wrong, ok := errors.AsType[*strict.SemanticError](err); ok && !errors.Is(err, strict.ErrUnknownName) {
@@ -75,7 +79,7 @@ func (createTask) Prepare(read store.Reader, p gate.Proposed) (gate.Plan, error)
 			Project: parent.Project, Premise: parent.ID, Facts: []api.Fact{{Label: "Parent", Value: parent.ID + " " + parent.Title}},
 		}, err
 	case p.Project == "" && len(p.Allowed) == 0:
-		return gate.Plan{Project: DefaultProject}, nil
+		return gate.Plan{Project: defaultProject}, nil
 	}
 	return gate.Plan{}, nil
 }
@@ -162,7 +166,7 @@ func (setLifecycle) Prepare(read store.Reader, p gate.Proposed) (gate.Plan, erro
 func (setLifecycle) Apply(tx *store.Tx, r *approval.Request) (string, error) {
 	var m move
 	if err := json.Unmarshal([]byte(r.Premise), &m); err != nil {
-		return "", err
+		return "", fmt.Errorf("decode the proposed move: %w", err)
 	}
 	task, err := Find(tx.Reader, m.ID, []string{r.Project}, api.CodeInvalid)
 	if err != nil {

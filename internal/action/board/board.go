@@ -14,9 +14,6 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// DefaultProject takes a task that is proposed with no project and no parent.
-const DefaultProject = "default"
-
 // Board lets a person verify tasks. Every other change is a confirmed proposal.
 type Board struct{ store *store.Store }
 
@@ -60,7 +57,8 @@ func Find(read store.Reader, id string, projects []string, code api.Code) (store
 		return store.Task{}, approval.Refuse(code, "that is not a task's id; use a key such as SHOP-12, from the list of tasks")
 	}
 	task, err := read.Task(key)
-	if errors.Is(err, store.ErrNotFound) || err == nil && len(projects) > 0 && !slices.Contains(projects, task.Project) {
+	outside := err == nil && len(projects) > 0 && !slices.Contains(projects, task.Project)
+	if outside || errors.Is(err, store.ErrNotFound) {
 		return store.Task{}, approval.Refuse(code, "there is no task %s; list the tasks to find its id", key)
 	}
 	return task, err

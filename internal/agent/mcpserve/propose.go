@@ -27,7 +27,8 @@ func (s *server) addProposer(action api.Action, projects []string) (err error) {
 	}()
 	schema, projectArg := action.Schema, ""
 	if s.Project == "" && len(projects) != 1 {
-		if schema, projectArg, err = withProject(schema, projects); err != nil {
+		schema, projectArg, err = withProject(schema, projects)
+		if err != nil {
 			return err
 		}
 	}
@@ -43,13 +44,16 @@ func (s *server) addProposer(action api.Action, projects []string) (err error) {
 // withProject adds an argument that names the proposal's project, and returns its name.
 func withProject(text json.RawMessage, projects []string) (_ json.RawMessage, name string, err error) {
 	schema, properties := object{}, object{}
-	if err = json.Unmarshal(text, &schema); err == nil && schema["properties"] != nil {
-		err = json.Unmarshal(schema["properties"], &properties)
+	if err := json.Unmarshal(text, &schema); err != nil {
+		return nil, "", fmt.Errorf("decode the schema: %w", err)
 	}
-	if err != nil {
-		return nil, "", err
+	if schema["properties"] != nil {
+		if err := json.Unmarshal(schema["properties"], &properties); err != nil {
+			return nil, "", fmt.Errorf("decode the schema's properties: %w", err)
+		}
 	}
-	if name = "project"; properties[name] != nil {
+	name = "project"
+	if properties[name] != nil {
 		name = "assent_project"
 	}
 	properties[name] = encode(struct {
@@ -97,14 +101,15 @@ func (s *server) propose(ctx context.Context, action string, args json.RawMessag
 	}
 	// Asking first tells a gate that is down from a reply that was lost.
 	if _, err := s.Gate.Identity(ctx); err != nil {
-		return refusal("No request was sent, and nothing was done. " + explain(err))
+		return notSent(err)
 	}
 	r, err := s.Gate.Propose(ctx, proposal)
+	interrupted := err != nil && ctx.Err() != nil
 	switch {
-	case errors.Is(err, client.ErrUnreachable) || err != nil && ctx.Err() != nil:
+	case interrupted || errors.Is(err, client.ErrUnreachable):
 		return refusal("Nothing was done. The gate's reply was lost, so a card may or may not appear: ask the user before you propose this again.")
 	case err != nil:
-		return refusal("No request was sent, and nothing was done. " + explain(err))
+		return notSent(err)
 	}
 	result := describe(r)
 	result.IsError = r.Status != api.StatusPending && r.Status != api.StatusApproved

@@ -3,7 +3,6 @@ package mcpserve
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -54,13 +53,15 @@ func (s *server) addReaders() {
 }
 
 func (s *server) listTasks(ctx context.Context, _ *mcp.CallToolRequest, in listArgs) (*mcp.CallToolResult, listed, error) {
-	out, limit := listed{Tasks: []listedTask{}}, min(cmp.Or(max(in.Limit, 0), defaultListed), maxListed)
+	out := listed{Tasks: []listedTask{}}
+	limit := min(cmp.Or(max(in.Limit, 0), defaultListed), maxListed)
 	query := client.TaskQuery{Project: cmp.Or(in.Project, s.Project), Lifecycle: api.Lifecycle(in.Lifecycle)}
 	for task, err := range s.Gate.Tasks(ctx, query) {
 		if err != nil {
-			return nil, out, errors.New(explain(err))
+			return nil, out, explain(err)
 		}
-		if out.More = len(out.Tasks) == limit; out.More {
+		if len(out.Tasks) == limit {
+			out.More = true
 			break
 		}
 		out.Tasks = append(out.Tasks, listedTask{task.ID, task.Project, task.Title, task.Lifecycle, task.ParentID})
@@ -71,16 +72,16 @@ func (s *server) listTasks(ctx context.Context, _ *mcp.CallToolRequest, in listA
 func (s *server) taskDetail(ctx context.Context, _ *mcp.CallToolRequest, in taskArgs) (*mcp.CallToolResult, api.Task, error) {
 	task, err := s.Gate.Task(ctx, in.ID)
 	if err != nil {
-		err = errors.New(explain(err))
+		return nil, task, explain(err)
 	}
-	return nil, task, err
+	return nil, task, nil
 }
 
 // proposalStatus has no typed output, since describe makes the whole result.
 func (s *server) proposalStatus(ctx context.Context, _ *mcp.CallToolRequest, in statusArgs) (*mcp.CallToolResult, any, error) {
 	r, err := s.Gate.Get(ctx, in.ID)
 	if err != nil {
-		return nil, nil, errors.New(explain(err))
+		return nil, nil, explain(err)
 	}
 	return describe(r), nil, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/httpapi/apitest"
+	"github.com/assent/assent/test/check"
 )
 
 // anything is an action that accepts any arguments.
@@ -67,18 +68,9 @@ func (p peer) call(tool, args, want string) (id string) {
 	result, err := p.session.CallTool(p.TB.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)})
 	p.Must(err)
 	text := map[bool]string{true: "error: ", false: "ok: "}[result.IsError] + result.Content[0].(*mcp.TextContent).Text
-	holds(p.TB, text, strings.Split(want, "…")...)
+	check.Contains(p.TB, text, strings.Split(want, "…")...)
 	_, id, _ = strings.Cut(text, "Proposal id: ")
 	return id
-}
-
-func holds(tb testing.TB, text string, parts ...string) {
-	tb.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			tb.Errorf("%q lacks %q", text, part)
-		}
-	}
 }
 
 func TestAToolOnlyProposes(t *testing.T) {
@@ -88,8 +80,8 @@ func TestAToolOnlyProposes(t *testing.T) {
 
 	p = connect(p.Server, p.Agent, "shop")
 	tools := p.tools()
-	holds(t, tools["create_task"], "only when the user has asked")
-	holds(t, tools["list_tasks"]+p.Logged(), `"readOnlyHint":true`, "action=broken")
+	check.Contains(t, tools["create_task"], "only when the user has asked")
+	check.Contains(t, tools["list_tasks"]+p.Logged(), `"readOnlyHint":true`, "action=broken")
 	if len(tools) != 6 || strings.Contains(tools["create_task"], `"project"`) {
 		t.Errorf("the tools are %v", tools)
 	}
@@ -112,13 +104,13 @@ func TestAToolOnlyProposes(t *testing.T) {
 func TestTheModelNamesAProjectAndArgumentsStayExact(t *testing.T) {
 	s := newGate(t, true)
 	p := connect(s, s.Token(approval.Token{Agent: "two", Projects: []string{"blog", "shop"}}), "")
-	holds(t, p.tools()["create_task"], `"enum":["blog","shop"]`)
+	check.Contains(t, p.tools()["create_task"], `"enum":["blog","shop"]`)
 	p.call("create_task", `{"title": "a"}`, "error: No request was sent…must name one of: blog, shop")
 	p.call("create_task", `{"title": "a", "project": 1}`, "error: …project must be a string")
 	p.call("create_task", `{"title": "a", "title": "b", "project": "shop"}`, "error: …duplicate key")
 	p.call("create_task", `[]`, "error: …JSON object")
 	r := s.Request(p.call("deploy", `{"project": "site", "n": 12345678901234567890.10, "assent_project": "blog"}`, "ok: "))
-	holds(t, r.Project+string(r.Args), `blog{"n":12345678901234567890.10,"project":"site"}`)
+	check.Contains(t, r.Project+string(r.Args), `blog{"n":12345678901234567890.10,"project":"site"}`)
 }
 
 func TestWithNobodyToAskNoRequestIsSent(t *testing.T) {
