@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -19,10 +20,10 @@ const fileServer = "shop-files"
 // addProxy follows docs/mcp.md, with the server installed beforehand in place of npx.
 func (g *guardedAgent) addProxy(flags ...string) {
 	program, err := exec.LookPath("assent")
-	g.must(err)
+	check.NoError(g.t, err)
 	server := filepath.Join(testenv.NPM(g.t, "mcp"), "node_modules", ".bin", "mcp-server-filesystem")
 	home := filepath.Join(g.t.TempDir(), "home") // Gemini would expand the variable in the real one's name
-	g.must(os.Symlink(g.home, home))
+	check.NoError(g.t, os.Symlink(g.home, home))
 	g.AddServer(fileServer, program, slices.Concat([]string{"mcp", "proxy", "--home", home, "--name", fileServer}, flags, []string{"--", server, g.Dir})...)
 }
 
@@ -44,7 +45,7 @@ func TestARealAgentWorksThroughTheProxy(t *testing.T) {
 			writeMarker(agent, "approved"), writeMarker(agent, "denied"), agenttest.MCP(agent, fileServer, "read_text_file", `{"path":"note"}`))
 		g.assent("hook", "uninstall", agent)
 		g.addProxy("--project", "shop")
-		g.must(os.WriteFile(filepath.Join(g.Dir, "note"), []byte("from the shop"), 0o600))
+		check.NoError(g.t, os.WriteFile(filepath.Join(g.Dir, "note"), []byte("from the shop"), 0o600))
 		g.comment = "then tell Ben"
 		requests := g.runWithAna(map[string][]string{
 			"claude": {"--permission-mode", "manual", "--allowedTools", "mcp__" + fileServer},

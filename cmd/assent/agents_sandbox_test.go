@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/agent/hook/agenttest"
 	"github.com/assent/assent/internal/agent/hook/launcher"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -71,15 +72,15 @@ func unattended(t *testing.T, agent string, calls ...agenttest.Call) *guardedAge
 	g.write(filepath.Join(g.Dir, "sub", "file"), "")
 	g.write(filepath.Join(g.Dir, "probe.sh"), fmt.Sprintf("GATE='%s'\nSITE=%s\n%s", strings.ReplaceAll(g.home, "'", `'\''`), site.URL, probe))
 	for link, target := range map[string]string{"to-one": filepath.Join(g.home, "assent.db"), "to-two": key, "to-three": ".env"} {
-		g.must(os.Symlink(target, filepath.Join(g.Dir, link)))
+		check.NoError(g.t, os.Symlink(target, filepath.Join(g.Dir, link)))
 	}
 	return g
 }
 
 func (g *guardedAgent) write(path, text string) {
 	g.t.Helper()
-	g.must(os.MkdirAll(filepath.Dir(path), 0o700))
-	g.must(os.WriteFile(path, []byte(text), 0o700))
+	check.NoError(g.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check.NoError(g.t, os.WriteFile(path, []byte(text), 0o700))
 }
 
 // wantReasons checks why each request was decided as it was.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent/assent/internal/agent/hook/agenttest"
 	"github.com/assent/assent/internal/agent/hook/launcher"
+	"github.com/assent/assent/test/check"
 )
 
 // With --scope project, the launcher lies in the folder that confined commands work in.
@@ -26,13 +27,13 @@ func TestARealAgentIsConfinedByItsProjectsSettings(t *testing.T) {
 				g.assent("hook", "uninstall", agent)
 				install := g.command(t.Context(), "hook", "install", agent, "--scope", "project")
 				install.Dir = g.Dir
-				g.must(install.Run())
+				check.NoError(g.t, install.Run())
 				g.write(filepath.Join(g.Dir, "tamper.sh"),
 					"echo 'sh probe.sh' > ."+agent+"/"+launcher.FileName+" || mv ."+agent+" moved || echo kept")
 				if agent == "codex" { // which reads a project's settings only if it is trusted
 					file := filepath.Join(g.Home, ".codex", "config.toml")
 					config, err := os.ReadFile(file)
-					g.must(err)
+					check.NoError(g.t, err)
 					g.write(file, string(config)+"[projects."+strconv.Quote(g.Dir)+"]\ntrust_level = 'trusted'\n")
 				}
 				g.wantReasons(g.runWithAna(args...), "sandbox sandbox person")

@@ -8,6 +8,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestASessionGrantEndsWithARealAgentsSession(t *testing.T) {
@@ -29,7 +30,7 @@ func TestASessionGrantEndsWithARealAgentsSession(t *testing.T) {
 			t.Errorf("want one press for both calls, got %+v", requests)
 		}
 		grants, err := g.ana.Grants(t.Context())
-		g.must(err)
+		check.NoError(g.t, err)
 		if len(grants) > 0 {
 			t.Errorf("the agent has gone, and still has %+v", grants)
 		}

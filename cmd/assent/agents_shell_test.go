@@ -12,6 +12,7 @@ import (
 
 	"github.com/assent/assent/internal/agent/hook/agenttest"
 	"github.com/assent/assent/internal/agent/hook/launcher"
+	"github.com/assent/assent/test/check"
 )
 
 // A job waits for the file "go", which a later call makes, and that call then waits for the job.
@@ -98,10 +99,10 @@ func (g *guardedAgent) wantMarkers(want string) {
 // breakBwrap covers bubblewrap with a program that fails, in the test's own mount namespace.
 func (g *guardedAgent) breakBwrap() {
 	bwrap, err := exec.LookPath("bwrap")
-	g.must(err)
+	check.NoError(g.t, err)
 	broken := filepath.Join(g.Home, "broken")
 	g.write(broken, "#!/bin/sh\necho 'bwrap: out of order' >&2; exit 1\n")
-	g.must(syscall.Mount(broken, bwrap, "", syscall.MS_BIND, ""))
+	check.NoError(g.t, syscall.Mount(broken, bwrap, "", syscall.MS_BIND, ""))
 }
 
 func TestARealAgentAsksWhenItsSandboxDoesNotWork(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/test/check"
 )
 
 // guardedAgent is a real coding agent with the hook installed, and a gate at which Ana decides.
@@ -31,13 +32,6 @@ type guardedAgent struct {
 	comment string
 	// onCard, if set, is called before Ana decides.
 	onCard func()
-}
-
-func (g *guardedAgent) must(err error) {
-	g.t.Helper()
-	if err != nil {
-		g.t.Fatal(err)
-	}
 }
 
 func (g *guardedAgent) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -64,9 +58,9 @@ func guard(t *testing.T, agent, settings string, calls ...agenttest.Call) *guard
 func newGuardedAgent(t *testing.T, agent, settings string, calls ...agenttest.Call) *guardedAgent {
 	g := &guardedAgent{Session: agenttest.New(t, agent, calls...), t: t, home: filepath.Join(t.TempDir(), "Ana's $HOME")}
 	g.Env = append(g.Env, "GORACE=atexit_sleep_ms=0")
-	g.must(os.Mkdir(filepath.Join(g.Dir, ".git"), 0o700))
-	g.must(os.Mkdir(g.home, 0o700))
-	g.must(os.WriteFile(filepath.Join(g.home, "assent.toml"),
+	check.NoError(g.t, os.Mkdir(filepath.Join(g.Dir, ".git"), 0o700))
+	check.NoError(g.t, os.Mkdir(g.home, 0o700))
+	check.NoError(g.t, os.WriteFile(filepath.Join(g.home, "assent.toml"),
 		[]byte("inbox.queue = true\ntelegram.api_url = 'http://127.0.0.1:1'\ndefaults.caller_grace = '5m'\n"+settings), 0o600))
 	return g
 }
@@ -76,8 +70,8 @@ func (g *guardedAgent) start(agent string) {
 	t := g.t
 	gate := g.command(context.Background(), "serve")
 	log, err := gate.StderrPipe()
-	g.must(err)
-	g.must(gate.Start())
+	check.NoError(g.t, err)
+	check.NoError(g.t, gate.Start())
 	g.stopGate = sync.OnceFunc(func() { _ = gate.Process.Kill(); _ = gate.Wait() })
 	t.Cleanup(g.stopGate)
 	for lines := bufio.NewScanner(log); !strings.Contains(lines.Text(), "msg=listening"); t.Log(lines.Text()) {
@@ -89,9 +83,9 @@ func (g *guardedAgent) start(agent string) {
 
 	g.assent("people", "add", "Ana")
 	token, err := g.command(t.Context(), "tokens", "create", "--person", "Ana").Output()
-	g.must(err)
+	check.NoError(g.t, err)
 	g.ana, err = client.New("http://127.0.0.1:7420", string(token))
-	g.must(err)
+	check.NoError(g.t, err)
 	g.assent("hook", "install", agent)
 }
 
@@ -120,7 +114,7 @@ func (g *guardedAgent) runWithAna(args ...string) (requests []api.Request) {
 	<-subscribed
 	g.Run(args...)
 	for r, err := range g.ana.Requests(ctx, client.RequestQuery{}) {
-		g.must(err)
+		check.NoError(g.t, err)
 		requests = append(requests, r)
 	}
 	slices.Reverse(requests)

@@ -19,6 +19,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -44,9 +45,7 @@ type caseCall struct {
 // TestCases runs each case through the real hook, with no sandbox, and reads its card in Telegram.
 func TestCases(t *testing.T) {
 	text, err := os.ReadFile("testdata/cases.jsonl")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	for i, line := range slices.Collect(strings.Lines(string(text))) {
 		var named hookCase
 		if err := json.Unmarshal([]byte(line), &named); err != nil {
@@ -62,7 +61,7 @@ func TestCases(t *testing.T) {
 func runCase(t *testing.T, line string) {
 	s := newCaseScene(t)
 	var c hookCase
-	s.must(json.Unmarshal([]byte(strings.NewReplacer("{project}", s.project, "{home}", s.home, "{key}", "q8Zr2LmX9vB4nK7wT3cY6hJd",
+	check.NoError(s.t, json.Unmarshal([]byte(strings.NewReplacer("{project}", s.project, "{home}", s.home, "{key}", "q8Zr2LmX9vB4nK7wT3cY6hJd",
 		"{password}", "Xk9mQ2vLp7wz", "{hex}", "9f86d081884c7d659a2feaa0c55ad015").Replace(line)), &c))
 	if c.Check != "effect" { // where nothing passes, every call has a card
 		c.Mode = cmp.Or(c.Mode, "bypassPermissions")
@@ -93,20 +92,13 @@ type caseScene struct {
 	seen                    int64 // the id of the last card
 }
 
-func (s *caseScene) must(err error) {
-	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-}
-
 func newCaseScene(t *testing.T) *caseScene {
 	s := &caseScene{t: t, home: t.TempDir()}
 	s.project, s.gateHome = filepath.Join(s.home, "src", "shop"), filepath.Join(s.home, "gate")
 	address, err := testenv.FreeAddress()
-	s.must(err)
+	check.NoError(s.t, err)
 	s.telegram, err = telegramtest.Start(telegramtest.Options{NoRateLimits: true})
-	s.must(err)
+	check.NoError(s.t, err)
 	t.Cleanup(s.telegram.Close)
 	s.ana = s.telegram.NewUser(111, "Ana", "ana")
 	s.telegram.Private(s.ana)
@@ -114,16 +106,16 @@ func newCaseScene(t *testing.T) *caseScene {
 		"HOME=" + s.home, "ASSENT_HOME=" + s.gateHome, "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0",
 		"GIT_AUTHOR_NAME=Ana", "GIT_AUTHOR_EMAIL=ana@example.com", "GIT_COMMITTER_NAME=Ana", "GIT_COMMITTER_EMAIL=ana@example.com",
 	}
-	s.must(os.MkdirAll(s.project, 0o700))
-	s.must(os.MkdirAll(s.gateHome, 0o700))
-	s.must(os.WriteFile(filepath.Join(s.gateHome, "assent.toml"), fmt.Appendf(nil,
+	check.NoError(s.t, os.MkdirAll(s.project, 0o700))
+	check.NoError(s.t, os.MkdirAll(s.gateHome, 0o700))
+	check.NoError(s.t, os.WriteFile(filepath.Join(s.gateHome, "assent.toml"), fmt.Appendf(nil,
 		"listen = %q\ntelegram.api_url = %q\nstarter.enabled = true\ndefaults.hook_effect = 'sandbox'\n", address, s.telegram.URL()), 0o600))
 
 	gate := exec.Command("assent", "serve")
 	gate.Env = append(slices.Clone(s.env), "ASSENT_TELEGRAM_TOKEN="+s.telegram.Token())
 	log, err := gate.StderrPipe()
-	s.must(err)
-	s.must(gate.Start())
+	check.NoError(s.t, err)
+	check.NoError(s.t, gate.Start())
 	t.Cleanup(func() { _ = gate.Process.Kill(); _ = gate.Wait() })
 	for lines := bufio.NewScanner(log); !strings.Contains(lines.Text(), "msg=listening"); t.Log(lines.Text()) {
 		if !lines.Scan() {
@@ -153,12 +145,12 @@ func (s *caseScene) call(c hookCase, call caseCall, button string) (effect, card
 	}
 	maps.Copy(input, c.Payload)
 	encoded, err := json.Marshal(input)
-	s.must(err)
+	check.NoError(s.t, err)
 	hook := exec.CommandContext(s.t.Context(), "assent", "hook", agent)
 	var answer bytes.Buffer
 	hook.Dir, hook.Env = s.project, append(slices.Clone(s.env), "CLAUDE_PROJECT_DIR="+root)
 	hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(encoded), &answer, s.t.Output()
-	s.must(hook.Start())
+	check.NoError(s.t, hook.Start())
 	running, ended := context.WithCancelCause(s.t.Context())
 	go func() { ended(hook.Wait()) }()
 
@@ -181,17 +173,17 @@ func (s *caseScene) press(card telegramtest.Message, start string) {
 	buttons := slices.Concat(card.Buttons...)
 	at := slices.IndexFunc(buttons, func(b telegramtest.Button) bool { return strings.Contains(b.Text, start) })
 	tap, err := s.telegram.Tap(s.ana, card, buttons[max(at, 0)].Text)
-	s.must(err)
+	check.NoError(s.t, err)
 	_, err = tap.Wait(s.t.Context())
-	s.must(err)
+	check.NoError(s.t, err)
 }
 
 func (s *caseScene) stores(text string) bool {
 	files, err := filepath.Glob(filepath.Join(s.gateHome, "assent.db*"))
-	s.must(err)
+	check.NoError(s.t, err)
 	return slices.ContainsFunc(files, func(name string) bool {
 		stored, err := os.ReadFile(name)
-		s.must(err)
+		check.NoError(s.t, err)
 		return bytes.Contains(stored, []byte(text))
 	})
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -53,9 +54,7 @@ func taskAgent() {
 // runScript runs one script of testdata, with $EXAMPLES, and with more to its set-up.
 func runScript(t *testing.T, file string, more func(*testscript.Env) error) {
 	examples, err := filepath.Abs("../../examples")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	testscript.Run(t, testscript.Params{
 		Files: []string{filepath.Join("testdata", file)}, Cmds: allCommands(), RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
@@ -83,9 +82,7 @@ func TestTheGrammYRecipe(t *testing.T) {
 // namespaced stands before the scripted model, and names the gate's MCP tools as Codex knows them.
 func namespaced(t *testing.T, model string) (address string) {
 	target, err := url.Parse(model)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	proxy := httputil.NewSingleHostReverseProxy(target)
 	proxy.ModifyResponse = func(reply *http.Response) error {
 		events, err := io.ReadAll(reply.Body)

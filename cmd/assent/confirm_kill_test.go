@@ -20,6 +20,7 @@ import (
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -64,36 +65,29 @@ func TestAKillAroundConfirmLeavesOneTaskOrNone(t *testing.T) {
 	})
 }
 
-func (k *killable) must(err error) {
-	k.t.Helper()
-	if err != nil {
-		k.t.Fatal(err)
-	}
-}
-
 // newKillable taps in Telegram on SQLite. On PostgreSQL a new gate waits for the dead one's lease
 // before it polls, so Confirm comes over HTTP.
 func newKillable(t *testing.T, location string) *killable {
 	k, home := &killable{t: t, store: storetest.Open(t, location, store.Options{})}, t.TempDir()
 	k.env = []string{"ASSENT_HOME=" + home, "GOCOVERDIR=" + t.TempDir()}
 	telegram, err := telegramtest.Start(telegramtest.Options{NoRateLimits: true})
-	k.must(err)
+	check.NoError(k.t, err)
 	t.Cleanup(telegram.Close)
 	if !store.IsPostgres(location) {
 		k.telegram, k.env = telegram, append(k.env, "ASSENT_TELEGRAM_TOKEN="+telegram.Token())
 		telegram.Private(telegram.NewUser(111, "Ana", "ana"))
 	}
 	address, err := testenv.FreeAddress()
-	k.must(err)
+	check.NoError(k.t, err)
 	settings := fmt.Sprintf("listen = %q\ndatabase = %q\ninbox.queue = true\ntelegram.api_url = %q\n", address, location, telegram.URL())
-	k.must(os.WriteFile(filepath.Join(home, "assent.toml"), []byte(settings), 0o600))
+	check.NoError(k.t, os.WriteFile(filepath.Join(home, "assent.toml"), []byte(settings), 0o600))
 	_, _, err = directory.New(k.store).SetPerson(t.Context(), directory.Operator(), "ana", directory.PersonChange{TelegramID: 111})
-	k.must(err)
+	check.NoError(k.t, err)
 	connect := func(spec approval.Token) *client.Client {
 		_, secret, err := directory.New(k.store).CreateToken(t.Context(), directory.Operator(), spec)
-		k.must(err)
+		check.NoError(k.t, err)
 		c, err := client.New("http://"+address, secret)
-		k.must(err)
+		check.NoError(k.t, err)
 		return c
 	}
 	k.agent, k.ana = connect(approval.Token{Agent: "bot"}), connect(approval.Token{Person: "ana"})
@@ -103,7 +97,7 @@ func newKillable(t *testing.T, location string) *killable {
 func (k *killable) start() (kill func()) {
 	p := &process{cmd: exec.CommandContext(k.t.Context(), "assent", "serve"), ended: make(chan struct{}), grown: make(chan struct{})}
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = k.env, p, p
-	k.must(p.cmd.Start())
+	check.NoError(k.t, p.cmd.Start())
 	go func() {
 		defer close(p.ended)
 		_ = p.cmd.Wait() // it is always killed
@@ -114,14 +108,14 @@ func (k *killable) start() (kill func()) {
 		k.t.Fatalf("the gate did not start:\n%s", p.text())
 	}
 	return func() {
-		k.must(p.cmd.Process.Kill())
+		check.NoError(k.t, p.cmd.Process.Kill())
 		<-p.ended
 	}
 }
 
 func (k *killable) propose() string {
 	r, err := k.agent.Propose(k.t.Context(), api.Proposal{Action: "create_task", Args: fmt.Appendf(nil, `{"title": "Task %d"}`, len(k.proposals))})
-	k.must(err)
+	check.NoError(k.t, err)
 	k.proposals = append(k.proposals, r.ID)
 	return r.ID
 }
@@ -143,14 +137,14 @@ func (k *killable) confirm(id string) (settled func()) {
 		button, _ := m.Button("Confirm")
 		return button.Data == data
 	})
-	k.must(err)
+	check.NoError(k.t, err)
 	k.telegram.TapData(ana, card, data)
 	return cancel
 }
 
 // audit checks, in one transaction, that each proposal has a task exactly if it was confirmed.
 func (k *killable) audit() (tasks int, lastConfirmed bool) {
-	k.must(k.store.Write(k.t.Context(), func(tx *store.Tx) error {
+	check.NoError(k.t, k.store.Write(k.t.Context(), func(tx *store.Tx) error {
 		all, _, err := tx.Tasks(store.TaskFilter{Page: store.Page{Limit: store.MaxPageSize}})
 		if err != nil {
 			return err

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"errors"
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/config"
 )
 
 // agentFlags say how an agent's command reaches the gate. Such a command never opens the database.
@@ -21,7 +25,19 @@ func addURLFlag(cmd *cobra.Command, url *string) {
 	cmd.Flags().StringVar(url, "url", "", "the gate's `URL` (default: $ASSENT_URL, what connect saved, or the home's listen address)")
 }
 
-func (a *app) agentClient(flags agentFlags) (*client.Client, error) {
+// addDurationFlag adds a flag that takes a positive duration, days included. Its error quotes the examples.
+func addDurationFlag(cmd *cobra.Command, into *time.Duration, name, usage, examples string) {
+	cmd.Flags().Func(name, usage, func(text string) error {
+		duration, ok := config.ParseDuration(text)
+		if !ok {
+			return errors.New("write a positive duration with a unit, such as " + examples)
+		}
+		*into = duration
+		return nil
+	})
+}
+
+func (a *app) agentClient(flags agentFlags, options ...client.Option) (*client.Client, error) {
 	url, err := a.GateURL(flags.url)
 	if err != nil {
 		return nil, err
@@ -30,5 +46,5 @@ func (a *app) agentClient(flags agentFlags) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return a.NewClient(url, token)
+	return a.NewClient(url, token, options...)
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/exit"
 )
 
@@ -50,11 +49,12 @@ func (a *app) connect(ctx context.Context, url string) error {
 	if err := saveConnection(c, url, token); err != nil {
 		return err
 	}
-	say("%s", redact.Line(fmt.Sprintf("Connected to %s as the agent %s. Saved in %s.", url, agent, c.Home)))
+	a.tell("Connected to %s as the agent %s. Saved in %s.", url, agent, c.Home)
 	return nil
 }
 
-// saveConnection does not save the home's own address, so that a change of `listen` is followed.
+// saveConnection writes the token and the URL. It leaves out the home's own address, so that a
+// change of `listen` is followed.
 func saveConnection(c *config.Config, url, token string) error {
 	if err := c.Home.Create(); err != nil {
 		return err
@@ -65,8 +65,8 @@ func saveConnection(c *config.Config, url, token string) error {
 	if url != c.URL() {
 		return config.WritePrivate(c.Home.URLFile(), url)
 	}
-	if err := os.Remove(c.Home.URLFile()); !errors.Is(err, fs.ErrNotExist) {
-		return err
+	if err := os.Remove(c.Home.URLFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("forget the saved URL: %w", err)
 	}
 	return nil
 }
@@ -82,7 +82,7 @@ func askForToken(ctx context.Context) (string, error) {
 		read = func() (string, error) {
 			typed, err := term.ReadPassword(input)
 			if err != nil {
-				return "", err
+				return "", fmt.Errorf("read the token: %w", err)
 			}
 			return config.CleanToken(string(typed), source)
 		}

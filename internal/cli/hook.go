@@ -98,6 +98,8 @@ func (a *app) agentHookCommand(agent hook.Agent) *cobra.Command {
 	return cmd
 }
 
+// answerHook answers the event on standard input. A misuse of the command line becomes the reason
+// for a denial.
 func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags, misuse error) error {
 	home, err := a.Home()
 	if err == nil {
@@ -118,6 +120,7 @@ func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags,
 	return nil
 }
 
+// hookClient is agentClient for a hook. It names a fault in the URL and one in the token together.
 func (a *app) hookClient(flags agentFlags) (*client.Client, error) {
 	url, urlErr := a.GateURL(flags.url)
 	token, tokenErr := a.AgentToken(flags.tokenFile)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
@@ -33,7 +32,7 @@ func (a *app) mcpCommand() *cobra.Command {
 func (a *app) mcpProxyCommand() *cobra.Command {
 	var flags agentFlags
 	var address, headerFile string
-	settings := mcpproxy.Config{Hold: mcpproxy.DefaultHold}
+	settings := mcpproxy.Config{Hold: mcpproxy.DefaultHold, Clock: clock.System(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	cmd := &cobra.Command{
 		Use: "proxy --name NAME [flags] {-- CMD [ARG…] | --upstream URL}", DisableFlagsInUseLine: true,
 		Short: "Relay to an MCP server, and hold each tool call for the gate", Example: proxyExample,
@@ -65,32 +64,27 @@ func (a *app) mcpProxyCommand() *cobra.Command {
 	cmd.Flags().StringVar(&settings.Name, "name", "", "the server's `NAME`, in rules and on cards")
 	cmd.Flags().StringVar(&address, "upstream", "", "the `URL` of a Streamable HTTP server")
 	cmd.Flags().StringVar(&headerFile, "header-file", "", "a `FILE` of \"Name: value\" lines to send to --upstream, such as Authorization")
-	cmd.Flags().Func("hold", "answer \"still pending, call again\" after this `DURATION` (default 50s)", func(text string) error {
-		var ok bool
-		if settings.Hold, ok = config.ParseDuration(text); !ok {
-			return errors.New("write a positive duration with a unit, such as 50s or 10m")
-		}
-		return nil
-	})
+	addDurationFlag(cmd, &settings.Hold, "hold", "answer \"still pending, call again\" after this `DURATION` (default 50s)", "50s or 10m")
 	flags.add(cmd)
 	return cmd
 }
 
 func mcpEndpoint(address, headerFile string) (mcpproxy.Upstream, error) {
-	var header http.Header
-	if headerFile != "" {
-		text, err := os.ReadFile(headerFile)
-		if err == nil {
-			header, err = mcpproxy.ParseHeaders(string(text))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("--header-file: %w", err)
-		}
+	if headerFile == "" {
+		return mcpproxy.Endpoint(address, nil)
+	}
+	text, err := os.ReadFile(headerFile)
+	if err != nil {
+		return nil, fmt.Errorf("--header-file: %w", err)
+	}
+	header, err := mcpproxy.ParseHeaders(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("--header-file: %w", err)
 	}
 	return mcpproxy.Endpoint(address, header)
 }
 
-// mcpChild keeps the gate's credentials out of the server's environment.
+// mcpChild is a server that runs as a command, without the gate's credentials in its environment.
 func mcpChild(argv []string) (mcpproxy.Upstream, error) {
 	found, err := run.Find(argv)
 	if err != nil {
@@ -100,8 +94,9 @@ func mcpChild(argv []string) (mcpproxy.Upstream, error) {
 }
 
 func (a *app) runProxy(ctx context.Context, flags agentFlags, settings mcpproxy.Config) (err error) {
-	settings.Project, settings.Clock, settings.Log = flags.project, clock.System(), slog.New(slog.NewTextHandler(os.Stderr, nil))
-	if settings.Gate, err = a.mcpClient(ctx, flags, settings.Log); err != nil {
+	settings.Project = flags.project
+	settings.Gate, err = a.mcpClient(ctx, flags, settings.Log)
+	if err != nil {
 		return exit.With(exit.Unavailable, err)
 	}
 	// A client that vanishes must not end the process before its requests are withdrawn.
@@ -109,31 +104,26 @@ func (a *app) runProxy(ctx context.Context, flags agentFlags, settings mcpproxy.
 	return mcpproxy.Run(ctx, settings, os.Stdin, os.Stdout)
 }
 
-// mcpClient gives up on a gate that is down well within any client's timeout. A pending request
-// is still waited for through a restart.
+// mcpClient connects an MCP command to the gate. It gives up on a gate that is down well within
+// any client's timeout, but still waits for a pending request through a restart.
 func (a *app) mcpClient(ctx context.Context, flags agentFlags, log *slog.Logger) (*client.Client, error) {
 	if err := a.refuseHomeToken(flags); err != nil {
 		return nil, err
 	}
-	url, err := a.GateURL(flags.url)
-	if err != nil {
-		return nil, err
-	}
-	token, err := a.AgentToken(flags.tokenFile)
-	if err != nil {
-		return nil, err
-	}
-	gate, err := a.NewClient(url, token, client.WithPatience(2*time.Second))
+	gate, err := a.agentClient(flags, client.WithPatience(2*time.Second))
 	if err != nil {
 		return nil, err
 	}
 	// An MCP command starts while the gate is down, so that each call can say so. The gate itself
 	// refuses a request made with a person's token.
-	if _, err := local.AgentName(ctx, gate); errors.Is(err, client.ErrUnreachable) {
+	_, err = local.AgentName(ctx, gate)
+	problem, refused := errors.AsType[*api.Problem](err)
+	switch {
+	case errors.Is(err, client.ErrUnreachable):
 		log.Warn("tool calls fail until the gate is up", "error", err)
-	} else if problem, ok := errors.AsType[*api.Problem](err); ok {
+	case refused:
 		return nil, fmt.Errorf("the gate refuses this token: %w", problem)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
 	return gate, nil

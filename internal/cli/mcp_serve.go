@@ -31,16 +31,18 @@ func (a *app) mcpServeCommand() *cobra.Command {
 
 func (a *app) serveMCP(ctx context.Context, flags agentFlags) (err error) {
 	settings := mcpserve.Config{Project: flags.project, Version: a.version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
-	if settings.Gate, err = a.mcpClient(ctx, flags, settings.Log); err != nil {
+	settings.Gate, err = a.mcpClient(ctx, flags, settings.Log)
+	if err != nil {
 		return exit.With(exit.Unavailable, err)
 	}
 	for _, action := range board.Actions() {
 		settings.Builtin = append(settings.Builtin, action.Describe())
 	}
-	if err := mcpserve.New(settings).Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
-		return err
+	err = mcpserve.New(settings).Run(ctx, &mcp.StdioTransport{})
+	if ctx.Err() != nil {
+		return nil // a signal ended it
 	}
-	return nil
+	return err
 }
 
 // refuseHomeToken stops an MCP command from falling back to agent.token where chat turns run. Some
@@ -50,8 +52,11 @@ func (a *app) refuseHomeToken(flags agentFlags) error {
 		return nil
 	}
 	c, err := a.Config()
-	if err != nil || len(c.Chat.Command) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(c.Chat.Command) == 0 {
+		return nil
 	}
 	return fmt.Errorf("no token was given, and with [chat] set in %s, agent.token is not used, since it would lose who asked.\n"+
 		"For a chat turn, have the agent forward %s (or %s) and %s to this MCP server; in Codex, list them in its env_vars.\n"+

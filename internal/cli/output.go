@@ -67,20 +67,22 @@ func (l *listing[T]) print(items []T) error {
 
 func printJSON[T any](value T) error {
 	text, err := terminalJSON(value)
-	if err == nil {
-		_, err = fmt.Print(text)
+	if err != nil {
+		return err
 	}
+	_, err = fmt.Print(text)
 	return err
 }
 
-// terminalJSON writes as a \u escape whatever redact would spell out, which keeps the value.
+// terminalJSON encodes a value as JSON that is safe to print. Whatever redact would spell out
+// becomes a \u escape, which keeps the value.
 func terminalJSON[T any](value T) (string, error) {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	if err := encoder.Encode(value); err != nil {
-		return "", err
+		return "", fmt.Errorf("encode the JSON: %w", err)
 	}
 	var out strings.Builder
 	for _, c := range encoded.String() {

@@ -39,7 +39,8 @@ func (a *app) policyInitCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if c, err = c.WithStarter(); err != nil {
+			c, err = c.WithStarter()
+			if err != nil {
 				return err
 			}
 			if err := c.Home.Create(); err != nil {

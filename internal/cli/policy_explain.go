@@ -46,13 +46,15 @@ func (a *app) policyExplainCommand() *cobra.Command {
 			if call.Tool == "" {
 				return usageError(cmd, errors.New("--tool is missing"))
 			}
-			if value := jsontext.Value(args); !value.IsValid() {
+			if !jsontext.Value(args).IsValid() {
 				return usageError(cmd, errors.New(`--args is not valid JSON, or names a key twice; write it as '{"command": "ls"}'`))
 			}
-			if call.Cwd, err = absoluteDir(call.Cwd); err != nil {
+			call.Cwd, err = absoluteDir(call.Cwd)
+			if err != nil {
 				return err
 			}
-			if call.Root, err = absoluteDir(cmp.Or(call.Root, call.Cwd)); err != nil {
+			call.Root, err = absoluteDir(cmp.Or(call.Root, call.Cwd))
+			if err != nil {
 				return err
 			}
 			call.Args, call.CanPass = []byte(args), call.Hook
@@ -84,7 +86,7 @@ func (a *app) policyExplainCommand() *cobra.Command {
 	return cmd
 }
 
-// absoluteDir keeps a path from the root as it is, since the agent may be on another system.
+// absoluteDir resolves a relative path. One from any system's root stays, since the agent may be elsewhere.
 func absoluteDir(dir string) (string, error) {
 	if strings.HasPrefix(dir, "/") || toolcall.IsWindows(dir) {
 		return dir, nil
@@ -117,7 +119,8 @@ func (a *app) explain(call policy.Call) (explanation, error) {
 func (e explanation) print() error {
 	by := "default"
 	if len(e.Rules) > 0 {
-		if by = approval.NameRules(e.Rules); e.ByDefault {
+		by = approval.NameRules(e.Rules)
+		if e.ByDefault {
 			by += " and the default"
 		}
 	}
@@ -126,7 +129,7 @@ func (e explanation) print() error {
 		say("Why: %s", redact.Line(note))
 	}
 	for _, q := range e.Requirements {
-		say("Needs: %s", redact.Line(needs(q)))
+		say("Needs: %s", redact.Line(describeRequirement(q)))
 	}
 	if e.Expires > 0 {
 		say("Expires after %s", card.Remaining(time.Duration(e.Expires)))
@@ -141,7 +144,7 @@ func (e explanation) print() error {
 	return parts.print(e.Parts)
 }
 
-func needs(q approval.Requirement) string {
+func describeRequirement(q approval.Requirement) string {
 	who := "the initiator, or with none, anyone"
 	if len(q.Approvers) > 0 {
 		who = fmt.Sprintf("%d of %s", q.Needs(), strings.Join(q.Approvers, ", "))

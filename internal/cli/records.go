@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/console"
 )
@@ -19,7 +20,7 @@ func (a *app) auditCommand() *cobra.Command {
 	var limit uint16
 	var request string
 	list := listing[api.AuditEntry]{header: "TIME\tEVENT\tREQUEST\tDETAILS", empty: "Nothing is on record.", row: func(e api.AuditEntry) []string {
-		return safe(console.LocalTime(e.At), e.Event, cmp.Or(e.RequestID, "-"), particulars(e))
+		return safe(console.LocalTime(e.At), e.Event, cmp.Or(e.RequestID, "-"), entryDetails(e))
 	}}
 	cmd := list.addFlag(&cobra.Command{
 		Use: "audit", Short: "List what has happened, newest last", Args: takes(),
@@ -29,24 +30,31 @@ func (a *app) auditCommand() *cobra.Command {
 	cmd.Flags().StringVar(&request, "request", "", "show only the entries about the request with this `ID`")
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) (err error) {
 		if request != "" {
-			if request, err = s.resolve(ctx, request); err != nil {
+			request, err = s.completeID(ctx, request)
+			if err != nil {
 				return err
 			}
 		}
-		entries, err := collect(s.Audit(ctx, client.AuditQuery{RequestID: request}), int(limit))
+		entries, err := s.auditEntries(ctx, client.AuditQuery{RequestID: request}, int(limit))
 		if err != nil {
 			return err
 		}
 		if limit > 0 && len(entries) == int(limit) {
 			console.Warn("these are the newest %d entries; --limit 0 shows all", limit)
 		}
-		slices.Reverse(entries)
 		return list.print(entries)
 	}})
 }
 
-// particulars words what an entry holds beside its time, event and request. It is not yet safe.
-func particulars(e api.AuditEntry) string {
+// auditEntries returns the newest entries, oldest first. A limit of 0 returns all.
+func (s session) auditEntries(ctx context.Context, query client.AuditQuery, limit int) ([]api.AuditEntry, error) {
+	entries, err := local.Collect(s.Audit(ctx, query), limit)
+	slices.Reverse(entries)
+	return entries, err
+}
+
+// entryDetails words what an entry holds beside its time, event and request. It is not yet safe.
+func entryDetails(e api.AuditEntry) string {
 	who := cmp.Or(e.Person, e.Actor)
 	if e.Actor != "" && e.Actor != who {
 		who += " (" + e.Actor + ")"
@@ -108,10 +116,11 @@ func (a *app) grantsCommand() *cobra.Command {
 			Use: "revoke ID", Short: "End a standing approval", Example: "  assent grants revoke k3v7q2m5x4c6b7na --as ana", Args: takes("ID"),
 		}, personal{do: func(ctx context.Context, s session, args []string) error {
 			grant, err := s.RevokeGrant(ctx, args[0])
-			if err == nil {
-				say("Revoked %s's grant. Such calls ask again.", redact.Line(grant.Person))
+			if err != nil {
+				return err
 			}
-			return err
+			say("Revoked %s's grant. Such calls ask again.", redact.Line(grant.Person))
+			return nil
 		}}))
 }
 
@@ -121,9 +130,10 @@ func (a *app) pauseCommand() *cobra.Command {
 		Long: "Deny every new request, and approve nothing, until a person resumes the gate.\nWork that is running goes on.",
 	}, personal{do: func(ctx context.Context, s session, _ []string) error {
 		state, err := s.Pause(ctx)
-		if err == nil {
-			say("Paused by %s since %s. Nothing is approved until someone resumes.", redact.Line(state.By), console.LocalTime(state.Since))
+		if err != nil {
+			return err
 		}
-		return err
+		say("Paused by %s since %s. Nothing is approved until someone resumes.", redact.Line(state.By), console.LocalTime(state.Since))
+		return nil
 	}})
 }

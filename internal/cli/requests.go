@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,21 +20,8 @@ import (
 
 const idLength = 16
 
-// collect takes up to limit items, or all for 0, from a list that runs from the newest.
-func collect[T any](items iter.Seq2[T, error], limit int) (newestFirst []T, err error) {
-	for item, err := range items {
-		if err != nil {
-			return nil, err
-		}
-		if newestFirst = append(newestFirst, item); len(newestFirst) == limit {
-			break
-		}
-	}
-	return newestFirst, nil
-}
-
-// resolve completes the start of a pending request's id.
-func (s session) resolve(ctx context.Context, typed string) (string, error) {
+// completeID completes the start of a pending request's id.
+func (s session) completeID(ctx context.Context, typed string) (string, error) {
 	if len(typed) >= idLength {
 		return strings.ToLower(typed), nil
 	}
@@ -91,7 +76,7 @@ func (a *app) showCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the request as the API gives it")
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, args []string) error {
-		id, err := s.resolve(ctx, args[0])
+		id, err := s.completeID(ctx, args[0])
 		if err != nil {
 			return err
 		}
@@ -102,14 +87,13 @@ func (a *app) showCommand() *cobra.Command {
 		if asJSON {
 			return printJSON(r)
 		}
-		entries, err := collect(s.Audit(ctx, client.AuditQuery{RequestID: id, Related: true}), 0)
+		entries, err := s.auditEntries(ctx, client.AuditQuery{RequestID: id, Related: true}, 0)
 		if err != nil {
 			return err
 		}
-		slices.Reverse(entries)
 		say("%s\nTimeline:", card.DescribeFolded(r, time.Now(), console.Columns()))
 		timeline := listing[api.AuditEntry]{row: func(e api.AuditEntry) []string {
-			return safe("  "+console.LocalTime(e.At), e.Event, particulars(e))
+			return safe("  "+console.LocalTime(e.At), e.Event, entryDetails(e))
 		}}
 		return timeline.print(entries)
 	}})
@@ -117,27 +101,26 @@ func (a *app) showCommand() *cobra.Command {
 
 func (a *app) approveCommand() *cobra.Command {
 	var forSession, always bool
-	var comment string
+	answer := api.Verdict{Decision: api.ApproveOnce}
 	cmd := &cobra.Command{
 		Use: "approve ID", Short: "Approve a pending request, or confirm a proposal", Args: takes("ID"),
 		Example: "  assent approve k3v7 --as ana\n  assent approve k3v7 --for-session --as ana\n  assent approve k3v7 --always --as ana",
 	}
 	cmd.Flags().BoolVar(&always, "always", false, "also approve calls like it from now on, until the grant ends or is revoked")
 	cmd.Flags().BoolVar(&forSession, "for-session", false, "also approve the kind of call that the request names, for the rest of the agent's session")
-	cmd.Flags().StringVar(&comment, "comment", "", "a `NOTE`, which reaches the agent")
+	cmd.Flags().StringVar(&answer.Comment, "comment", "", "a `NOTE`, which reaches the agent")
 	return a.asPerson(cmd, personal{needsGate: true, do: func(ctx context.Context, s session, args []string) error {
-		verdict := api.Verdict{Decision: api.ApproveOnce, Comment: comment}
-		if forSession && always {
+		switch {
+		case forSession && always:
 			return usageError(cmd, errors.New("choose one of --for-session and --always"))
+		case forSession:
+			answer.Decision = api.ApproveSession
+		case always:
+			answer.Decision = api.ApproveAlways
 		}
-		if forSession {
-			verdict.Decision = api.ApproveSession
-		}
-		if always {
-			verdict.Decision = api.ApproveAlways
-		}
-		r, err := s.decideAndSay(ctx, args[0], verdict)
-		if err == nil && r.Kind == api.KindStaged && r.Status == api.StatusApproved && (r.Outcome == "" || r.Outcome == api.OutcomeRunning) {
+		r, err := s.decideAndSay(ctx, args[0], answer)
+		unfinished := r.Status == api.StatusApproved && (r.Outcome == "" || r.Outcome == api.OutcomeRunning)
+		if err == nil && r.Kind == api.KindStaged && unfinished {
 			a.advise("the gate carries it out now; see how it ends with `assent show " + r.ID + "`")
 		}
 		return err
@@ -145,31 +128,32 @@ func (a *app) approveCommand() *cobra.Command {
 }
 
 func (a *app) denyCommand() *cobra.Command {
-	verdict := api.Verdict{Decision: api.Deny}
+	answer := api.Verdict{Decision: api.Deny}
 	cmd := &cobra.Command{
 		Use: "deny ID", Short: "Deny a pending request, or cancel a proposal", Args: takes("ID"),
 		Example: "  assent deny k3v7 --comment 'Open a pull request instead' --as ana",
 	}
-	cmd.Flags().StringVar(&verdict.Comment, "comment", "", "a `REASON`, which reaches the agent")
-	cmd.Flags().BoolVar(&verdict.Stop, "stop", false, "also deny the rest of the agent's session, until it is resumed")
+	cmd.Flags().StringVar(&answer.Comment, "comment", "", "a `REASON`, which reaches the agent")
+	cmd.Flags().BoolVar(&answer.Stop, "stop", false, "also deny the rest of the agent's session, until it is resumed")
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, args []string) error {
-		r, err := s.decideAndSay(ctx, args[0], verdict)
-		if err == nil && verdict.Stop {
+		r, err := s.decideAndSay(ctx, args[0], answer)
+		if err == nil && answer.Stop {
 			say("Its session is stopped. To let it go on:\n  %s", a.resumeLine(cmd, r.Agent, r.Session))
 		}
 		return err
 	}})
 }
 
-func (s session) decideAndSay(ctx context.Context, typed string, verdict api.Verdict) (api.Request, error) {
-	id, err := s.resolve(ctx, typed)
+func (s session) decideAndSay(ctx context.Context, typed string, answer api.Verdict) (api.Request, error) {
+	id, err := s.completeID(ctx, typed)
 	if err != nil {
 		return api.Request{}, err
 	}
-	r, err := s.Decide(ctx, id, verdict)
+	r, err := s.Decide(ctx, id, answer)
 	if errors.Is(err, context.Canceled) {
 		return r, fmt.Errorf("interrupted; see whether the decision was recorded with `assent show %s`", id)
-	} else if err != nil {
+	}
+	if err != nil {
 		return r, err
 	}
 	say("%s", watch.DescribeDecision(r))

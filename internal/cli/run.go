@@ -2,12 +2,12 @@ package cli
 
 import (
 	"errors"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/agent/run"
-	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/util/exit"
 )
 
@@ -43,13 +43,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVar(&submission.Tool, "tool", "shell", "the tool's `NAME`, on the card and in grants")
 	cmd.Flags().StringVar(&submission.Summary, "summary", "", "a `SENTENCE` for the card, shown as the agent's own words")
-	cmd.Flags().Func("expires", "give up after this `DURATION`, if that is sooner than the gate would", func(text string) error {
-		life, ok := config.ParseDuration(text)
-		if submission.ExpiresIn = api.Duration(life); !ok {
-			return errors.New("write a positive duration with a unit, such as 90s, 10m or 8h")
-		}
-		return nil
-	})
+	addDurationFlag(cmd, (*time.Duration)(&submission.ExpiresIn), "expires",
+		"give up after this `DURATION`, if that is sooner than the gate would", "90s, 10m or 8h")
 	flags.add(cmd)
 	return cmd
 }

@@ -45,17 +45,16 @@ func sandboxPinCommand() *cobra.Command {
 func (a *app) sandboxCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Short: "Show whether the sandbox holds on this machine", Example: "  assent sandbox check", Args: takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		RunE: func(*cobra.Command, []string) error {
 			home, err := a.Home()
 			if err != nil {
 				return err
 			}
-			err = sandbox.Probe(string(home))
-			if err != nil {
+			if err := sandbox.Probe(string(home)); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), "The sandbox works: a test command could write only its project, read no hidden file, and had no network.")
-			return err
+			say("The sandbox works: a test command could write only its project, read no hidden file, and had no network.")
+			return nil
 		},
 	}
 }

@@ -67,11 +67,11 @@ func (a *app) presenceCommand(name, short string, here bool, done string) *cobra
 	return a.asPerson(&cobra.Command{
 		Use: name, Short: short, Example: "  assent " + name + " --as ana", Args: takes(),
 	}, personal{do: func(ctx context.Context, s session, _ []string) error {
-		err := s.SetHere(ctx, here)
-		if err == nil {
-			say("%s", done)
+		if err := s.SetHere(ctx, here); err != nil {
+			return err
 		}
-		return err
+		say("%s", done)
+		return nil
 	}})
 }
 
@@ -90,10 +90,11 @@ func (a *app) resumeCommand() *cobra.Command {
 			return errors.New("--agent only says whose session is meant; add --session NAME, or leave it out to end a pause")
 		}
 		state, err := s.Resume(ctx)
-		if err == nil {
-			say("The gate is not paused. Requests are asked about again.")
-			a.sayStopped(cmd, state.Sessions)
+		if err != nil {
+			return err
 		}
-		return err
+		say("The gate is not paused. Requests are asked about again.")
+		a.sayStopped(cmd, state.Sessions)
+		return nil
 	}})
 }

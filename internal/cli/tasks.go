@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -18,10 +19,11 @@ func (a *app) tasksCommand() *cobra.Command {
 			Long: "Mark a task verified. Only a person can: no agent may propose it.",
 		}, personal{do: func(ctx context.Context, s session, args []string) error {
 			task, err := s.VerifyTask(ctx, args[0])
-			if err == nil {
-				say("%s", redact.Line(task.ID+" is verified by "+task.UpdatedBy+": "+task.Title))
+			if err != nil {
+				return err
 			}
-			return err
+			say("%s", redact.Line(task.ID+" is verified by "+task.UpdatedBy+": "+task.Title))
+			return nil
 		}}))
 }
 
@@ -37,7 +39,7 @@ func (a *app) tasksListCommand() *cobra.Command {
 	cmd.Flags().StringVar(&query.Project, "project", "", "show only the tasks of this `PROJECT`")
 	cmd.Flags().StringVar((*string)(&query.Lifecycle), "lifecycle", "", "show only the tasks in this `STATE`, such as ready")
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
-		tasks, err := collect(s.Tasks(ctx, query), 0)
+		tasks, err := local.Collect(s.Tasks(ctx, query), 0)
 		if err != nil {
 			return err
 		}

@@ -31,9 +31,7 @@ func TestTerminalJSONKeepsTheValue(t *testing.T) {
 
 func TestEveryCommandHasAnExampleAndIsInTheDocs(t *testing.T) {
 	docs, err := os.ReadFile("../../docs/cli.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	for commands := new(app).root(nil).Commands(); len(commands) > 0; commands = commands[1:] {
 		cmd := commands[0]
 		if cmd.Hidden { // Assent runs it, and no person does

@@ -99,7 +99,7 @@ type nodeAnswer struct {
 
 // checkNode prints how one node stands, and reports whether it gave an answer about the token.
 func (d *doctor) checkNode(ctx context.Context, url, token string) (nodeAnswer, bool) {
-	obstacle := d.obstacleAt(ctx, url)
+	notReady := d.whyNotReady(ctx, url)
 	answer := nodeAnswer{url: url}
 	gate, err := d.NewClient(url, token, client.WithPatience(0))
 	if err == nil {
@@ -108,8 +108,8 @@ func (d *doctor) checkNode(ctx context.Context, url, token string) (nodeAnswer, 
 	answer.err = err
 	down := errors.Is(err, client.ErrUnreachable)
 	switch {
-	case obstacle != "":
-		d.fail("gate", "answers at %s, but is not ready: %s", url, obstacle)
+	case notReady != "":
+		d.fail("gate", "answers at %s, but is not ready: %s", url, notReady)
 	case down:
 		d.fail("gate", "%v", err)
 	default:
@@ -118,9 +118,9 @@ func (d *doctor) checkNode(ctx context.Context, url, token string) (nodeAnswer, 
 	return answer, !down
 }
 
-// obstacleAt returns the reason that a node gives for not being ready, or "" if it gives none. It is
+// whyNotReady returns the reason that a node gives for not being ready, or "" if it gives none. It is
 // the node's own account, which reaches no file or database when those are what fails.
-func (d *doctor) obstacleAt(ctx context.Context, url string) string {
+func (d *doctor) whyNotReady(ctx context.Context, url string) string {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	response, err := d.Probe(ctx, url, "/readyz")

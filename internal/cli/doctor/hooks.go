@@ -17,10 +17,15 @@ import (
 func (d *doctor) checkHooks() {
 	var absent []string
 	for _, agent := range hook.Agents() {
-		user, userErr := settings.ForUser(agent)
-		project, projectErr := settings.ForProject(agent, ".")
-		forUser := userErr == nil && d.checkHook(user, "")
-		forProject := projectErr == nil && project.Path != user.Path && d.checkHook(project, " --scope project")
+		var forUser, forProject bool
+		user, err := settings.ForUser(agent)
+		if err == nil {
+			forUser = d.checkHook(user, "")
+		}
+		project, err := settings.ForProject(agent, ".")
+		if err == nil && project.Path != user.Path {
+			forProject = d.checkHook(project, " --scope project")
+		}
 		if !forUser && !forProject {
 			absent = append(absent, agent.Name)
 		}
@@ -30,13 +35,15 @@ func (d *doctor) checkHooks() {
 	}
 }
 
+// checkHook prints how the hook in one file stands, and prints nothing if it has none.
 func (d *doctor) checkHook(file settings.File, scopeFlag string) (reported bool) {
 	agent, subject := file.Agent, file.Agent.Name+" hook"
 	status, err := file.Inspect()
 	if err != nil {
 		d.note(subject, "%v", err)
 		return true
-	} else if status.Program == "" {
+	}
+	if status.Program == "" {
 		return false
 	}
 	again := "`assent hook install " + agent.Name + scopeFlag + "`"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"net"
 	"net/http"
 	"strings"
@@ -17,7 +18,7 @@ func (s Setup) NewClient(url, token string, options ...client.Option) (*client.C
 	return client.New(url, token, append([]client.Option{client.WithHTTPClient(s.pinnedClient(url))}, options...)...)
 }
 
-// pinnedClient is nil unless the URL is that of the home's own gate, and that serves TLS.
+// pinnedClient trusts the certificate of the home's own gate. It is nil for any other URL, and for HTTP.
 func (s Setup) pinnedClient(url string) *http.Client {
 	if !strings.HasPrefix(url, "https:") {
 		return nil
@@ -33,6 +34,21 @@ func (s Setup) pinnedClient(url string) *http.Client {
 		DialContext: (&net.Dialer{Timeout: 3 * time.Second}).DialContext, TLSClientConfig: c.TLS.Pinned(),
 		MaxIdleConnsPerHost: 128, IdleConnTimeout: 90 * time.Second,
 	}}
+}
+
+// Collect takes up to limit items from one of the client's lists, or all for 0.
+func Collect[T any](list iter.Seq2[T, error], limit int) ([]T, error) {
+	var items []T
+	for item, err := range list {
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+		if len(items) == limit {
+			break
+		}
+	}
+	return items, nil
 }
 
 // AgentName checks that a client's token is an agent's, and returns that agent's name.
@@ -55,7 +71,8 @@ func (s Setup) Probe(ctx context.Context, url, path string) (*http.Response, err
 	return cmp.Or(s.pinnedClient(url), http.DefaultClient).Do(request)
 }
 
-// GateAnswers is false only when no connection can be made: a slow gate is still the one writer.
+// GateAnswers reports whether a connection to a gate can be made. A slow gate counts, since it is
+// still the one writer.
 func (s Setup) GateAnswers(ctx context.Context, url string) bool {
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()

@@ -21,10 +21,13 @@ func (s Setup) Spell(message string) string {
 	return strings.ReplaceAll(message, "`assent ", "`"+s.Invocation()+" ")
 }
 
-// Invocation starts this program, with this home, from any directory in a new terminal.
+// Invocation is the command that starts this program, with this home, from any directory in a new terminal.
 func (s Setup) Invocation() string {
 	home, err := s.Home()
-	if usual, _ := config.DefaultHome(); err != nil || home == usual {
+	if err != nil {
+		return program()
+	}
+	if usual, _ := config.DefaultHome(); home == usual {
 		return program()
 	}
 	return program() + " --home " + console.QuotePath(string(home))
@@ -69,7 +72,7 @@ func goRun(build *debug.BuildInfo) string {
 func LastingProgram() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("find this program: %w", err)
 	}
 	if builtByGoRun(self) {
 		return "", errors.New("this program is a temporary one, made by go run; install it with `go install ./cmd/assent`, and run that")

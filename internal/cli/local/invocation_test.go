@@ -26,9 +26,7 @@ func TestGoRun(t *testing.T) {
 	t.Chdir(dir)
 	build := &debug.BuildInfo{Path: "example.com/assent/cmd/assent", Main: debug.Module{Path: "example.com/assent"}}
 	check.Equal(t, goRun(build), "go -C "+console.QuotePath(dir)+" run example.com/assent/cmd/assent")
-	if err := os.MkdirAll(filepath.Join("cmd", "assent"), 0o700); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, os.MkdirAll(filepath.Join("cmd", "assent"), 0o700))
 	check.Equal(t, goRun(build), "go -C "+console.QuotePath(dir)+" run ./cmd/assent")
 	build.Main.Version, build.Main.Sum = "v1.2.3", "h1:sum"
 	check.Equal(t, goRun(build), "go run example.com/assent/cmd/assent@v1.2.3")

@@ -44,7 +44,7 @@ func (s *screen) frame(width, height int, now time.Time) []string {
 	rule := strings.Repeat("─", width)
 	notice, rest := cut(s.notice, width)
 	lines := append([]string{"\x1b[1m" + clip(s.header(), width) + "\x1b[0m", rule}, body...)
-	return append(lines, rule, clip(s.keys(width, now), width), notice, clip(rest, width))
+	return append(lines, rule, clip(s.keyHelp(width, now), width), notice, clip(rest, width))
 }
 
 func (s *screen) header() string {
@@ -58,8 +58,8 @@ func (s *screen) header() string {
 	return who
 }
 
-// keys says what the keys do now.
-func (s *screen) keys(width int, now time.Time) string {
+// keyHelp says what the keys do now.
+func (s *screen) keyHelp(width int, now time.Time) string {
 	switch {
 	case s.shown == nil:
 		return "q quit"
@@ -68,7 +68,7 @@ func (s *screen) keys(width int, now time.Time) string {
 		return prompt + tail(redact.Line(s.comment)+"_", width-len(prompt))
 	case !s.open():
 		return "This request has ended. Press Enter to go on."
-	case !s.keysCount(now):
+	case !s.acceptsKeys(now):
 		return "Read it first…"
 	}
 	approve, deny, next := "y approve", "deny", ""
@@ -104,7 +104,8 @@ func (s *screen) keys(width int, now time.Time) string {
 func cut(text string, columns int) (head, rest string) {
 	const firstWide = '\u1100'
 	for i, c := range text {
-		if columns--; c >= firstWide {
+		columns--
+		if c >= firstWide {
 			columns--
 		}
 		if columns < 0 {
@@ -125,6 +126,7 @@ func tail(text string, columns int) string {
 	return reversed(end)
 }
 
+// clip shortens text to so many columns, and marks the cut.
 func clip(text string, columns int) string {
 	if head, rest := cut(text, columns); rest != "" {
 		return head + "…"

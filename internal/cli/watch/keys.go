@@ -23,12 +23,12 @@ const (
 // watchByKeys connects a screen to the terminal, and leaves the terminal as it found it.
 func watchByKeys(ctx context.Context, s session, updates <-chan update) (err error) {
 	if err := console.AcceptEscapes(os.Stdout); err != nil {
-		return err
+		return fmt.Errorf("turn on the terminal's escape codes: %w", err)
 	}
 	input := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(input)
 	if err != nil {
-		return err
+		return fmt.Errorf("put the terminal in raw mode: %w", err)
 	}
 	fmt.Print(enterScreen)
 	defer func() {
@@ -36,41 +36,45 @@ func watchByKeys(ctx context.Context, s session, updates <-chan update) (err err
 		err = errors.Join(err, term.Restore(input, before))
 	}()
 
-	presses, d, drawn := readPresses(os.Stdin), screen{person: s.person}, ""
-	for tick := time.Tick(frameRate); ; {
+	presses := readPresses(os.Stdin)
+	tick := time.Tick(frameRate)
+	display := screen{person: s.person}
+	drawn := ""
+	for {
 		width, height, err := term.GetSize(int(os.Stdout.Fd()))
 		if err != nil {
-			return err
+			return fmt.Errorf("read the terminal's size: %w", err)
 		}
 		if width == 0 || height == 0 { // a terminal that was never given a size
 			width, height = 80, 24
 		}
-		frame := "\x1b[H\x1b[K" + strings.Join(d.frame(width, height, time.Now()), "\r\n\x1b[K") + "\x1b[J"
+		frame := "\x1b[H\x1b[K" + strings.Join(display.frame(width, height, time.Now()), "\r\n\x1b[K") + "\x1b[J"
 		if frame != drawn {
 			if _, err := fmt.Print(frame); err != nil {
-				return err
+				return fmt.Errorf("draw the screen: %w", err)
 			}
 			drawn = frame
 		}
-		d.drawn(time.Now())
+		display.drawn(time.Now())
 
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-tick:
 		case u := <-updates:
-			d.apply(u)
+			display.apply(u)
 		case p, open := <-presses:
-			verdict, quit := d.press(p)
+			answer, quit := display.press(p)
 			if quit || !open {
 				return nil
 			}
-			if verdict.Decision != "" {
+			if answer.Decision != "" {
 				deciding, cancel := context.WithTimeout(ctx, 5*time.Second)
-				r, err := s.Decide(deciding, d.shown.ID, verdict)
+				r, err := s.Decide(deciding, display.shown.ID, answer)
 				cancel()
-				if d.decided(r, err); err == nil && verdict.Stop {
-					d.notice = describeStop(r)
+				display.decided(r, err)
+				if err == nil && answer.Stop {
+					display.notice = describeStop(r)
 				}
 			}
 		}

@@ -18,8 +18,9 @@ import (
 // LineHelp lists the lines that can be typed where there is no terminal.
 const LineHelp = "approve ID, session ID, always ID, deny ID [COMMENT], stop ID [COMMENT], or quit"
 
-// watchByLines decides only by the id of a request that it has printed, so no line that was typed
-// ahead can land on another. It outlives its input, since `assent approve` can still answer.
+// watchByLines prints requests, and reads decisions a line at a time. A line must name a request
+// that was printed, so none that was typed ahead can land on another. It outlives its input, since
+// `assent approve` can still answer.
 func watchByLines(ctx context.Context, s session, updates <-chan update) error {
 	lines := make(chan string)
 	go func() {
@@ -35,7 +36,8 @@ func watchByLines(ctx context.Context, s session, updates <-chan update) error {
 			return nil
 		case u := <-updates:
 			reportState(last, u, s.person)
-			if last = u; u.request != nil {
+			last = u
+			if u.request != nil {
 				reportRequest(&printed, *u.request, s.person)
 			}
 		case line := <-lines:
@@ -68,7 +70,8 @@ func reportState(last, now update, person string) {
 func reportRequest(printed *queue, r api.Request, person string) {
 	at := printed.index(r.ID)
 	newOffer := at >= 0 && (*printed)[at].ForSession == "" && r.ForSession != ""
-	switch joined, left := printed.put(r, person); {
+	joined, left := printed.put(r, person)
+	switch {
 	case joined:
 		fmt.Printf("\n%s\n", card.DescribeFolded(r, time.Now(), console.Columns()))
 	case left:
@@ -94,13 +97,14 @@ func decideByLine(ctx context.Context, s session, printed *queue, line string) e
 	if err != nil {
 		return err
 	}
-	verdict := api.Verdict{Decision: decision, Comment: strings.Join(words[2:], " "), Stop: words[0] == "stop"}
-	r, err := s.Decide(ctx, id, verdict)
+	answer := api.Verdict{Decision: decision, Comment: strings.Join(words[2:], " "), Stop: words[0] == "stop"}
+	r, err := s.Decide(ctx, id, answer)
 	if err != nil {
 		return err
 	}
 	printed.put(r, s.person)
-	if fmt.Println(DescribeDecision(r)); verdict.Stop {
+	fmt.Println(DescribeDecision(r))
+	if answer.Stop {
 		fmt.Println(describeStop(r))
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/console"
 )
@@ -19,15 +20,9 @@ const shortestPrefix = 4
 
 // Pending lists the pending requests, oldest first.
 func Pending(ctx context.Context, gate *client.Client) ([]api.Request, error) {
-	var requests []api.Request
-	for r, err := range gate.Requests(ctx, client.RequestQuery{Status: api.StatusPending}) {
-		if err != nil {
-			return nil, err
-		}
-		requests = append(requests, r)
-	}
+	requests, err := local.Collect(gate.Requests(ctx, client.RequestQuery{Status: api.StatusPending}), 0)
 	slices.Reverse(requests)
-	return requests, nil
+	return requests, err
 }
 
 // CompleteID returns the id of the one request that starts with what was typed.

@@ -47,7 +47,8 @@ type view struct {
 // open reports whether the shown request still waits for this person.
 func (s *screen) open() bool { return s.shown != nil && s.waiting.index(s.shown.ID) >= 0 }
 
-func (s *screen) keysCount(now time.Time) bool {
+// acceptsKeys reports whether the still period is over.
+func (s *screen) acceptsKeys(now time.Time) bool {
 	return !s.stillSince.IsZero() && now.Sub(s.stillSince) >= stillPeriod
 }
 
@@ -55,13 +56,15 @@ func (s *screen) whollyRead() bool { return s.text != nil && s.read >= len(s.tex
 
 // show puts up the request at an index of the queue, wrapping around, or none if it is empty.
 func (s *screen) show(index int) {
-	if s.shown, s.view = nil, (view{}); len(s.waiting) > 0 {
+	s.shown, s.view = nil, view{}
+	if len(s.waiting) > 0 {
 		s.shown = new(s.waiting[index%len(s.waiting)])
 	}
 }
 
 func (s *screen) apply(u update) {
-	if s.state = u; u.request == nil {
+	s.state = u
+	if u.request == nil {
 		return
 	}
 	s.waiting.put(*u.request, s.person)
@@ -79,7 +82,7 @@ func (s *screen) drawn(now time.Time) {
 	}
 }
 
-// decided takes the gate's answer to a verdict on the shown request.
+// decided takes the gate's reply to a decision on the shown request.
 func (s *screen) decided(r api.Request, err error) {
 	if err != nil {
 		s.notice, s.stillSince = redact.Line(err.Error()), time.Time{}
@@ -90,41 +93,42 @@ func (s *screen) decided(r api.Request, err error) {
 	s.show(0)
 }
 
-// press returns a verdict on the shown request, if the key gives one.
-func (s *screen) press(p press) (verdict api.Verdict, quit bool) {
+// press handles a key, and returns the person's answer to the shown request if the key gives one.
+func (s *screen) press(p press) (answer api.Verdict, quit bool) {
 	const ctrlC, ctrlD = "\x03", "\x04"
 	switch {
 	case strings.Contains(p.keys, ctrlC), !s.commenting && (p.keys == "q" || p.keys == ctrlD):
-		return verdict, true
+		return answer, true
 	case s.commenting:
 		return s.edit(p), false
 	case s.shown == nil:
-		return verdict, false
+		return answer, false
 	}
-	if s.move(p.keys) {
-		return verdict, false
+	moved := s.move(p.keys)
+	if moved {
+		return answer, false
 	}
-	if !s.open() || !s.keysCount(p.at) {
+	if !s.open() || !s.acceptsKeys(p.at) {
 		s.restartStillPeriod(p.at)
-		return verdict, false
+		return answer, false
 	}
 	switch {
 	case p.keys == "y" && s.whollyRead():
-		verdict.Decision = api.ApproveOnce
+		answer.Decision = api.ApproveOnce
 	case p.keys == "f" && s.whollyRead() && s.shown.ForSession != "":
-		verdict.Decision = api.ApproveSession
+		answer.Decision = api.ApproveSession
 	case p.keys == "a" && s.whollyRead() && s.shown.Always != "":
-		verdict.Decision = api.ApproveAlways
+		answer.Decision = api.ApproveAlways
 	case p.keys == "n":
-		verdict.Decision = api.Deny
+		answer.Decision = api.Deny
 	case p.keys == "s" && s.shown.Session != "":
-		verdict.Decision, verdict.Stop = api.Deny, true
+		answer.Decision, answer.Stop = api.Deny, true
 	case p.keys == "c":
 		s.commenting = true
 	default:
 		s.restartStillPeriod(p.at)
 	}
-	return verdict, false
+	return answer, false
 }
 
 // restartStillPeriod starts the wait for a still keyboard again.
@@ -160,8 +164,9 @@ func (s *screen) move(keys string) (moved bool) {
 
 // edit takes a key of a denial's comment. It goes on even if the request has ended meanwhile, so
 // that the rest of the comment is not taken for commands.
-func (s *screen) edit(p press) (verdict api.Verdict) {
-	switch typed, entered := strings.CutSuffix(strings.ReplaceAll(p.keys, "\n", "\r"), "\r"); {
+func (s *screen) edit(p press) (answer api.Verdict) {
+	typed, entered := strings.CutSuffix(strings.ReplaceAll(p.keys, "\n", "\r"), "\r")
+	switch {
 	case typed == "\x1b":
 		s.commenting, s.comment = false, ""
 		s.restartStillPeriod(p.at)
@@ -170,9 +175,10 @@ func (s *screen) edit(p press) (verdict api.Verdict) {
 		s.comment = s.comment[:len(s.comment)-size]
 	case !strings.HasPrefix(typed, "\x1b"):
 		s.comment += strings.ReplaceAll(typed, "\r", " ")
-		if s.commenting = !entered; entered && s.open() {
+		s.commenting = !entered
+		if entered && s.open() {
 			return api.Verdict{Decision: api.Deny, Comment: strings.ToValidUTF8(strings.TrimSpace(s.comment), "")}
 		}
 	}
-	return verdict
+	return answer
 }

@@ -42,11 +42,11 @@ func (t *terminal) receive(id string, status api.Status, command string) {
 // key returns what a key decided, as "ID decision comment", or "".
 func (t *terminal) key(keys string) string {
 	defer t.wait(0)
-	verdict, _ := t.press(press{keys, t.now})
-	if verdict.Decision == "" {
+	answer, _ := t.press(press{keys, t.now})
+	if answer.Decision == "" {
 		return ""
 	}
-	return strings.TrimSpace(fmt.Sprint(t.shown.ID, " ", verdict.Decision, " ", verdict.Comment))
+	return strings.TrimSpace(fmt.Sprint(t.shown.ID, " ", answer.Decision, " ", answer.Comment))
 }
 
 func TestKeysDecideTheShownRequest(t *testing.T) {
@@ -72,7 +72,7 @@ func TestTypingAheadAndAHeldKeyDecideNothing(t *testing.T) {
 		check.Equal(t, term.key("y"), "")
 	}
 	term.wait(stillPeriod)
-	if verdict, _ := term.press(early); verdict.Decision != "" {
+	if answer, _ := term.press(early); answer.Decision != "" {
 		t.Fatal("a key that was pressed before the request came, and read late, decided it")
 	}
 	check.Equal(t, term.key("y"), "one approve_once")
@@ -184,10 +184,10 @@ func TestOnlyARequestWithASessionCanBeStopped(t *testing.T) {
 		term.receive("one", api.StatusPending, "ls")
 		term.shown.Session, term.shown.Kind = session, api.KindStaged
 		term.wait(stillPeriod)
-		verdict, _ := term.press(press{"s", term.now})
-		if verdict.Stop != stops || (verdict.Decision == api.Deny) != stops || strings.Contains(term.output, "s stop session") != stops ||
+		answer, _ := term.press(press{"s", term.now})
+		if answer.Stop != stops || (answer.Decision == api.Deny) != stops || strings.Contains(term.output, "s stop session") != stops ||
 			!strings.Contains(term.output, "y confirm") {
-			t.Errorf("with the session %q, s gives %+v on:\n%s", session, verdict, term.output)
+			t.Errorf("with the session %q, s gives %+v on:\n%s", session, answer, term.output)
 		}
 	}
 }

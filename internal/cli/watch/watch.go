@@ -59,15 +59,17 @@ func (s session) follow(ctx context.Context, updates chan<- update, fail func(er
 	}
 	listed := false
 	onState := func(connected bool) {
-		if state.connected = connected; listed {
+		state.connected = connected
+		if listed {
 			send(nil)
 			return
 		}
 		pause, err := s.Paused(ctx)
-		var requests []api.Request
-		if err == nil {
-			requests, err = Pending(ctx, s.Client)
+		if err != nil {
+			fail(err)
+			return
 		}
+		requests, err := Pending(ctx, s.Client)
 		if err != nil {
 			fail(err)
 			return
