@@ -206,13 +206,7 @@ func (p *pacer) pause(ctx context.Context, atMost time.Duration) {
 // outlast returns a context that ends a while after ctx does.
 func outlast(ctx context.Context, by time.Duration) (longer context.Context, release func()) {
 	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() {
-		select {
-		case <-time.After(by):
-			cancel()
-		case <-longer.Done():
-		}
-	})
+	forget := context.AfterFunc(ctx, func() { time.AfterFunc(by, cancel) })
 	return longer, func() {
 		forget()
 		cancel()

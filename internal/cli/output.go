@@ -49,13 +49,14 @@ func (l *listing[T]) print(items []T) error {
 		say("%s", l.empty)
 		return nil
 	}
-	rows := []string{l.header}
-	for _, item := range items {
-		rows = append(rows, strings.Join(l.row(item), "\t"))
-	}
 	var aligned strings.Builder
 	table := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
-	_, _ = fmt.Fprintln(table, strings.TrimPrefix(strings.Join(rows, "\n"), "\n")) // a Builder cannot fail
+	if l.header != "" {
+		_, _ = fmt.Fprintln(table, l.header) // a Builder cannot fail
+	}
+	for _, item := range items {
+		_, _ = fmt.Fprintln(table, strings.Join(l.row(item), "\t"))
+	}
 	_ = table.Flush()
 	for line := range strings.Lines(aligned.String()) {
 		if _, err := fmt.Println(strings.TrimRight(line, " \n")); err != nil {

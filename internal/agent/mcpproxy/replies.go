@@ -7,17 +7,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/util/strictjson"
-)
-
-// JSON-RPC's error codes.
-const (
-	codeParse    = -32700
-	codeInvalid  = -32600
-	codeInternal = -32603
 )
 
 type rpcError struct {
@@ -58,7 +52,7 @@ func withValidError(m *message) *message {
 	if !given(m.Error) {
 		return m
 	}
-	return errorAnswer(m, encode(rpcError{Code: codeInternal, Message: fmt.Sprintf("The MCP server failed: %.500s", m.Error)}))
+	return errorAnswer(m, encode(rpcError{Code: jsonrpc.CodeInternalError, Message: fmt.Sprintf("The MCP server failed: %.500s", m.Error)}))
 }
 
 // errorAnswer is a response with this error, and with the id of m.
@@ -72,7 +66,7 @@ func errorAnswer(m *message, failure jsontext.Value) *message {
 func failureReply(request *message, why string) []byte {
 	why = "Assent: " + why
 	if request.method != methodCall || given(request.params.Task) {
-		return errorReply(request.ID, codeInternal, why)
+		return errorReply(request.ID, jsonrpc.CodeInternalError, why)
 	}
 	result := toolResult{Content: []content{{Type: "text", Text: why}}, IsError: true}
 	if given(request.params.Meta.Version) {
@@ -83,9 +77,9 @@ func failureReply(request *message, why string) []byte {
 
 // rejection answers a line that was not relayed. A nil id is written as null.
 func rejection(id jsontext.Value, cause error) []byte {
-	code := codeInvalid
+	code := jsonrpc.CodeInvalidRequest
 	if errors.Is(cause, strictjson.ErrMalformed) {
-		code = codeParse
+		code = jsonrpc.CodeParseError
 	}
 	return errorReply(id, code, "Assent did not relay this message: "+cause.Error())
 }

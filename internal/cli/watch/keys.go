@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/util/console"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 // watchByKeys connects a screen to the terminal, and leaves the terminal as it found it.
-func watchByKeys(ctx context.Context, s session, updates <-chan update) (err error) {
+func watchByKeys(ctx context.Context, gate *client.Client, person string, updates <-chan update) (err error) {
 	if err := console.AcceptEscapes(os.Stdout); err != nil {
 		return fmt.Errorf("turn on the terminal's escape codes: %w", err)
 	}
@@ -38,7 +39,7 @@ func watchByKeys(ctx context.Context, s session, updates <-chan update) (err err
 
 	presses := readPresses(os.Stdin)
 	tick := time.Tick(frameRate)
-	display := screen{person: s.person}
+	display := screen{person: person}
 	drawn := ""
 	for {
 		width, height, err := term.GetSize(int(os.Stdout.Fd()))
@@ -70,7 +71,7 @@ func watchByKeys(ctx context.Context, s session, updates <-chan update) (err err
 			}
 			if answer.Decision != "" {
 				deciding, cancel := context.WithTimeout(ctx, 5*time.Second)
-				r, err := s.Decide(deciding, display.shown.ID, answer)
+				r, err := gate.Decide(deciding, display.shown.ID, answer)
 				cancel()
 				display.decided(r, err)
 				if err == nil && answer.Stop {

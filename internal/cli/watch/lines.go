@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/console"
@@ -21,7 +22,7 @@ const LineHelp = "approve ID, session ID, always ID, deny ID [COMMENT], stop ID 
 // watchByLines prints requests, and reads decisions a line at a time. A line must name a request
 // that was printed, so none that was typed ahead can land on another. It outlives its input, since
 // `assent approve` can still answer.
-func watchByLines(ctx context.Context, s session, updates <-chan update) error {
+func watchByLines(ctx context.Context, gate *client.Client, person string, updates <-chan update) error {
 	lines := make(chan string)
 	go func() {
 		for input := bufio.NewScanner(os.Stdin); input.Scan(); {
@@ -35,16 +36,16 @@ func watchByLines(ctx context.Context, s session, updates <-chan update) error {
 		case <-ctx.Done():
 			return nil
 		case u := <-updates:
-			reportState(last, u, s.person)
+			reportState(last, u, person)
 			last = u
 			if u.request != nil {
-				reportRequest(&printed, *u.request, s.person)
+				reportRequest(&printed, *u.request, person)
 			}
 		case line := <-lines:
 			if strings.TrimSpace(line) == "quit" {
 				return nil
 			}
-			if err := decideByLine(ctx, s, &printed, line); err != nil {
+			if err := decideByLine(ctx, gate, person, &printed, line); err != nil {
 				console.Warn("%s", redact.Line(err.Error()))
 			}
 		}
@@ -81,7 +82,7 @@ func reportRequest(printed *queue, r api.Request, person string) {
 	}
 }
 
-func decideByLine(ctx context.Context, s session, printed *queue, line string) error {
+func decideByLine(ctx context.Context, gate *client.Client, person string, printed *queue, line string) error {
 	words := strings.Fields(line)
 	if len(words) == 0 {
 		return nil
@@ -98,11 +99,11 @@ func decideByLine(ctx context.Context, s session, printed *queue, line string) e
 		return err
 	}
 	answer := api.Verdict{Decision: decision, Comment: strings.Join(words[2:], " "), Stop: words[0] == "stop"}
-	r, err := s.Decide(ctx, id, answer)
+	r, err := gate.Decide(ctx, id, answer)
 	if err != nil {
 		return err
 	}
-	printed.put(r, s.person)
+	printed.put(r, person)
 	fmt.Println(DescribeDecision(r))
 	if answer.Stop {
 		fmt.Println(describeStop(r))

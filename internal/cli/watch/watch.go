@@ -12,25 +12,18 @@ import (
 	"github.com/assent/assent/internal/util/console"
 )
 
-// session is a person's connection to a gate.
-type session struct {
-	*client.Client
-	person string
-}
-
 // Run shows a person's requests and takes their decisions: by key on a terminal, and otherwise by line.
 func Run(ctx context.Context, gate *client.Client, person string) error {
-	s := session{gate, person}
 	following, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	updates := make(chan update)
-	go func() { stop(s.follow(following, updates, stop)) }()
+	go func() { stop(follow(following, gate, updates, stop)) }()
 
 	watch := watchByLines
 	if console.IsTerminal(os.Stdin) && console.IsTerminal(os.Stdout) {
 		watch = watchByKeys
 	}
-	if err := watch(following, s, updates); err != nil {
+	if err := watch(following, gate, person, updates); err != nil {
 		return err
 	}
 	if ctx.Err() != nil {
@@ -48,7 +41,7 @@ type update struct {
 
 // follow sends the pending requests, and then each change, until it fails. It subscribes before it
 // lists, so that nothing falls between the two.
-func (s session) follow(ctx context.Context, updates chan<- update, fail func(error)) error {
+func follow(ctx context.Context, gate *client.Client, updates chan<- update, fail func(error)) error {
 	var state update
 	send := func(r *api.Request) {
 		state.request = r
@@ -64,12 +57,12 @@ func (s session) follow(ctx context.Context, updates chan<- update, fail func(er
 			send(nil)
 			return
 		}
-		pause, err := s.Paused(ctx)
+		pause, err := gate.Paused(ctx)
 		if err != nil {
 			fail(err)
 			return
 		}
-		requests, err := Pending(ctx, s.Client)
+		requests, err := Pending(ctx, gate)
 		if err != nil {
 			fail(err)
 			return
@@ -80,7 +73,7 @@ func (s session) follow(ctx context.Context, updates chan<- update, fail func(er
 			send(&r)
 		}
 	}
-	for event, err := range s.Events(ctx, client.EventQuery{OnState: onState}) {
+	for event, err := range gate.Events(ctx, client.EventQuery{OnState: onState}) {
 		switch {
 		case err != nil:
 			return err

@@ -4,6 +4,7 @@ package console
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,13 +19,8 @@ func LocalTime(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 // Joined lists the texts that are not empty.
 func Joined(separator string, texts ...string) string {
-	var kept []string
-	for _, text := range texts {
-		if text != "" {
-			kept = append(kept, text)
-		}
-	}
-	return strings.Join(kept, separator)
+	isEmpty := func(text string) bool { return text == "" }
+	return strings.Join(slices.DeleteFunc(slices.Clone(texts), isEmpty), separator)
 }
 
 // Labelled puts a label before a text, and returns "" for an empty text.
