@@ -57,7 +57,9 @@ func (w world) move(to string) *approval.Request {
 
 func (w world) tasks(filter store.TaskFilter) (states []string) {
 	w.TB.Helper()
-	page, _, err := w.Views.For(gatetest.AnyPerson).Tasks(w.TB.Context(), filter)
+	viewer := gatetest.AnyPerson
+	viewer.Projects = filter.Projects // a view takes these from its viewer
+	page, _, err := w.Views.For(viewer).Tasks(w.TB.Context(), filter)
 	w.Must(err)
 	for _, task := range page {
 		states = append(states, task.ID+":"+string(task.Lifecycle))
