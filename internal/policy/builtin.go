@@ -26,20 +26,6 @@ const (
 	plistFile = "/launchagents/assent.gate.plist"
 )
 
-func builtinNote(name string) string {
-	switch name {
-	case builtinHome:
-		return "agents may not touch the gate's own files"
-	case builtinSecrets:
-		return "agents may not touch the token files of chat turns, or the environment and memory of a process"
-	case builtinHidden:
-		return "it touches a path that sandbox.hide names"
-	case builtinSettings:
-		return "agents may not change their hooks, or the settings that hold them"
-	}
-	return "only a person may run assent's deciding and administering commands"
-}
-
 type builtins struct {
 	private                                      []pathGlob // the gate's own files
 	hidden                                       []pathGlob
@@ -82,10 +68,16 @@ func HookSettings() []string {
 }
 
 func newBuiltins(private, hidden []string) builtins {
-	deny := func(name string) *rule { return &rule{Rule: Rule{Name: name, Effect: Deny}} }
-	b := builtins{home: deny(builtinHome), hookSettings: deny(builtinSettings), decisions: deny(builtinCommands), hide: deny(builtinHidden)}
-	b.private, b.hidden = trees(private), trees(hidden)
-	b.secrets, b.turnToken = deny(builtinSecrets), at("/", "**/.assent-turn-*.token")
+	deny := func(name, note string) *rule { return &rule{Rule: Rule{Name: name, Effect: Deny}, note: note} }
+	b := builtins{
+		home:         deny(builtinHome, "agents may not touch the gate's own files"),
+		hookSettings: deny(builtinSettings, "agents may not change their hooks, or the settings that hold them"),
+		decisions:    deny(builtinCommands, "only a person may run assent's deciding and administering commands"),
+		secrets:      deny(builtinSecrets, "agents may not touch the token files of chat turns, or the environment and memory of a process"),
+		hide:         deny(builtinHidden, "it touches a path that sandbox.hide names"),
+
+		private: trees(private), hidden: trees(hidden), turnToken: at("/", "**/.assent-turn-*.token"),
+	}
 	for _, name := range []string{"environ", "mem"} {
 		b.process = append(b.process, at("/", "proc/*/"+name), at("/", "proc/*/task/*/"+name))
 	}

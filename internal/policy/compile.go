@@ -33,6 +33,7 @@ type rule struct {
 	commands, notCommands   []commandGlob
 	paths, notPaths         []pathGlob
 	when                    *condition
+	note                    string // why a built-in rule exists
 }
 
 // guards reports whether the rule holds a call back, and so matches whatever the call might mean.

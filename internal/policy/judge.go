@@ -44,14 +44,14 @@ func withoutHiddenSecrets(parts []part) []part {
 }
 
 type judgement struct {
-	policy   *Policy
-	call     Call
-	at       place
-	isShell  bool
-	confined bool
-	parts    []part
-	facts    facts
-	notes    []note
+	policy    *Policy
+	call      Call
+	at        place
+	isShell   bool
+	confined  bool
+	parts     []part
+	variables map[string]any // of conditions, once one is evaluated
+	notes     []note
 }
 
 // note is a reason, worth giving if the verdict is no stricter than the effect that it explains.
@@ -68,7 +68,6 @@ func (j *judgement) note(explains Effect, text string) {
 }
 
 func (j *judgement) run() Verdict {
-	j.facts.call = &j.call
 	j.applyBuiltins()
 	tool, agent, project := spellingOf(j.call.Tool), spellingOf(j.call.Agent), spellingOf(j.call.Project)
 	for _, r := range j.policy.rules {
@@ -88,7 +87,7 @@ func (j *judgement) applyBuiltins() {
 				continue
 			}
 			p.matched = append(p.matched, f)
-			j.note(f.effect, builtinNote(f.rule.Name))
+			j.note(f.effect, f.rule.note)
 		}
 	}
 }
@@ -153,7 +152,10 @@ func (j *judgement) record(r *rule, p *part, m match) {
 
 // holds evaluates a rule's condition. One that fails holds for the rules that guard, and no others.
 func (j *judgement) holds(r *rule) bool {
-	holds, failure := r.when.evaluate(&j.facts)
+	if j.variables == nil {
+		j.variables = variablesOf(j.call)
+	}
+	holds, failure := r.when.evaluate(j.variables)
 	if failure == "" {
 		return holds
 	}

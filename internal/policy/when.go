@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -57,8 +59,8 @@ func (c *conditions) compile(source string) (*condition, error) {
 }
 
 // evaluate returns the condition's value, or why it has none.
-func (c *condition) evaluate(f *facts) (holds bool, failure string) {
-	value, _, err := c.program.Eval(f)
+func (c *condition) evaluate(variables map[string]any) (holds bool, failure string) {
+	value, _, err := c.program.Eval(variables)
 	if err != nil {
 		return false, c.reason(err)
 	}
@@ -90,85 +92,36 @@ func (c *condition) reason(err error) string {
 	return "a value does not suit it"
 }
 
-// facts are the variables of a condition. The JSON ones are decoded on first use.
-type facts struct {
-	call              *Call
-	args, annotations ref.Val
+// variablesOf gives a condition's variables their values. The JSON ones are decoded on first use.
+func variablesOf(c Call) map[string]any {
+	return map[string]any{
+		"args":        sync.OnceValue(func() ref.Val { return decode(c.Args) }),
+		"annotations": sync.OnceValue(func() ref.Val { return decode(c.Annotations) }),
+		"tool":        c.Tool, "agent": c.Agent, "project": c.Project, "initiator": c.Initiator, "cwd": c.Cwd,
+	}
 }
 
-func (f *facts) Parent() interpreter.Activation { return nil }
-
-func (f *facts) ResolveName(name string) (any, bool) {
-	decoded := func(value *ref.Val, source []byte) (any, bool) {
-		if *value == nil {
-			*value = decode(source)
-		}
-		return *value, true
-	}
-	switch name {
-	case "args":
-		return decoded(&f.args, f.call.Args)
-	case "annotations":
-		return decoded(&f.annotations, f.call.Annotations)
-	case "tool":
-		return types.String(f.call.Tool), true
-	case "agent":
-		return types.String(f.call.Agent), true
-	case "project":
-		return types.String(f.call.Project), true
-	case "initiator":
-		return types.String(f.call.Initiator), true
-	case "cwd":
-		return types.String(f.call.Cwd), true
-	}
-	return nil, false
-}
-
+// decode turns JSON into a value of CEL. An absent or null document is an empty object.
 func decode(source []byte) ref.Val {
 	if len(source) == 0 || string(source) == "null" {
 		source = []byte("{}")
 	}
-	value, err := decodeValue(jsontext.NewDecoder(bytes.NewBuffer(source)))
-	if err != nil {
+	var value any
+	exactNumbers := json.WithUnmarshalers(json.UnmarshalFromFunc(decodeNumber))
+	if err := json.UnmarshalDecode(jsontext.NewDecoder(bytes.NewBuffer(source)), &value, exactNumbers); err != nil {
 		return types.NewErr("not valid JSON")
 	}
-	return value
+	return types.DefaultTypeAdapter.NativeToValue(value)
 }
 
-func decodeValue(d *jsontext.Decoder) (ref.Val, error) {
-	token, err := d.ReadToken()
-	if err != nil {
-		return nil, err
+// decodeNumber reads a number, and leaves any other value to the usual decoding.
+func decodeNumber(d *jsontext.Decoder, value *any) error {
+	if d.PeekKind() != '0' {
+		return errors.ErrUnsupported
 	}
-	switch kind := token.Kind(); kind {
-	case '"':
-		return types.String(token.String()), nil
-	case '0':
-		return number(token.String()), nil
-	case 't', 'f':
-		return types.Bool(token.Bool()), nil
-	case '[', '{':
-		var items []ref.Val // an object's names and values take turns
-		for d.PeekKind() != ']' && d.PeekKind() != '}' {
-			item, err := decodeValue(d)
-			if err != nil {
-				return nil, err
-			}
-			items = append(items, item)
-		}
-		if _, err := d.ReadToken(); err != nil {
-			return nil, err
-		}
-		if kind == '[' {
-			return types.NewRefValList(types.DefaultTypeAdapter, items), nil
-		}
-		fields := make(map[ref.Val]ref.Val, len(items)/2)
-		for i := 0; i < len(items); i += 2 {
-			fields[items[i]] = items[i+1]
-		}
-		return types.NewRefValMap(types.DefaultTypeAdapter, fields), nil
-	}
-	return types.NullValue, nil
+	text, err := d.ReadValue()
+	*value = number(string(text))
+	return err
 }
 
 // number keeps every digit of an integer that fits 64 bits.

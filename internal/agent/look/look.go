@@ -64,18 +64,15 @@ func (m Machine) At(call policy.Call, session string) Findings {
 	}
 	found := Findings{journal: l.journal}
 	repository, inRepository := disk.FindRepository(root, m.UserHome)
-	if inRepository {
-		l.roots = append(slices.Clone(repository.Worktrees), l.roots...)
-	}
+	current, inCurrent := repository, inRepository
 	if cwd != root {
-		current, inCurrent := disk.FindRepository(cwd, m.UserHome)
-		if inCurrent {
-			found.Repository, found.Branch = current.Name(), current.Branch()
-		}
-	} else if inRepository {
-		found.Branch = repository.Branch()
+		current, inCurrent = disk.FindRepository(cwd, m.UserHome)
+	}
+	if inCurrent {
+		found.Repository, found.Branch = current.Name(), current.Branch()
 	}
 	if inRepository {
+		l.roots = slices.Concat(repository.Worktrees, l.roots)
 		found.Repository = repository.Name()
 	}
 	if !filepath.IsAbs(m.UserHome) { // "~" could not be followed

@@ -63,12 +63,10 @@ func NewPlan(options Options) (Plan, error) {
 	if inRepository {
 		project, identity = repository.Worktrees, repository.CommonDir
 	}
-	err := p.checkProject(append([]string{root}, project...))
-	if err != nil {
+	if err := p.checkProject(append([]string{root}, project...)); err != nil {
 		return Plan{}, err
 	}
-	err = checkGitIsOpen(root, repository)
-	if err != nil {
+	if err := checkGitIsOpen(root, repository); err != nil {
 		return Plan{}, err
 	}
 	p.repository = repository
@@ -77,7 +75,7 @@ func NewPlan(options Options) (Plan, error) {
 	if inRepository {
 		p.Writable = append(p.Writable, repository.CommonDir)
 	}
-	err = errors.Join(p.createOwnFolders(identity), p.addWritable(root, options.Write))
+	err := errors.Join(p.createOwnFolders(identity), p.addWritable(root, options.Write))
 	if err != nil {
 		return Plan{}, err
 	}

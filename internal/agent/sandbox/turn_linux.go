@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -194,10 +195,7 @@ func (l turnLayout) mount(b *invocation) {
 	}
 	b.add("--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 	for _, path := range slices.Sorted(maps.Keys(l.kinds)) {
-		source, moved := l.sources[path]
-		if !moved {
-			source = path
-		}
+		source := cmp.Or(l.sources[path], path)
 		switch kind := l.kinds[path]; {
 		case kind == temporary:
 			b.add("--tmpfs", path)

@@ -114,7 +114,7 @@ func without(words []Word, dropped ...argument) []Word {
 	gone := make([]bool, len(words))
 	for _, a := range dropped {
 		word := words[a.at]
-		isGlob := strings.IndexByte(word.Text, Star) >= 0 || strings.IndexByte(word.Text, One) >= 0
+		isGlob := strings.ContainsAny(word.Text, string(Star)+string(One))
 		staysAnOption := isLong(a) && strings.HasPrefix(word.Text, a.name+"=") // whatever it matches
 		gone[a.at] = !word.Splits && (!isGlob || staysAnOption)
 	}

@@ -134,10 +134,7 @@ func sshObeysInput(args []Word) bool {
 	if found.has("f", "G", "N", "n", "O", "W") {
 		return false
 	}
-	if len(remote) == 0 {
-		return true
-	}
-	return RunsInput(strings.Join(texts(remote), " "))
+	return len(remote) == 0 || RunsInput(strings.Join(texts(remote), " "))
 }
 
 // cutAt splits arguments around the first that is the given word.
@@ -175,10 +172,7 @@ func containerObeysInput(args []Word) bool {
 	start := wrapper{valued: "acehlmpuvw", long: "add-host entrypoint env env-file label mount name network platform publish user volume workdir"}
 	found, rest := start.split(args[at+1:])
 	handsOn := found.has("i", "interactive") || slices.Contains(words[:at], "compose") // which needs no option
-	if !handsOn || len(rest) < 2 {
-		return false
-	}
-	return commandRunsInput(rest[1:])
+	return handsOn && len(rest) >= 2 && commandRunsInput(rest[1:])
 }
 
 // kubectlObeysInput is true for a manifest on the input, and for a command in a pod that runs its input.

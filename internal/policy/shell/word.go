@@ -137,7 +137,7 @@ func (r *reader) word(w *syntax.Word) Word {
 	var text strings.Builder
 	r.spell(&word, &text, w.Parts, false)
 	word.Text = text.String()
-	if lit, ok := firstLit(w); ok && strings.HasPrefix(lit, "~") {
+	if startsWithTilde(w) {
 		user, _, _ := strings.Cut(word.Text[1:], "/")
 		home := r.variable("HOME")
 		switch user {
@@ -155,17 +155,15 @@ func (r *reader) word(w *syntax.Word) Word {
 	return word
 }
 
-func firstLit(w *syntax.Word) (string, bool) {
+// startsWithTilde reports whether a word begins with a "~" that is not quoted.
+func startsWithTilde(w *syntax.Word) bool {
 	for _, part := range w.Parts {
-		lit, ok := part.(*syntax.Lit)
-		if !ok {
-			break
-		}
-		if lit.Value != "" {
-			return lit.Value, true
+		lit, isLit := part.(*syntax.Lit)
+		if !isLit || lit.Value != "" {
+			return isLit && lit.Value[0] == '~'
 		}
 	}
-	return "", false
+	return false
 }
 
 func (r *reader) spell(word *Word, text *strings.Builder, parts []syntax.WordPart, quoted bool) {

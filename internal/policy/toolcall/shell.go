@@ -5,6 +5,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
+// The arguments in which a shell call gives its command's standard input. It has at most one.
+const (
+	// ArgInput holds the whole input.
+	ArgInput = "stdin"
+	// ArgSecretInput holds a digest of an input that may be a password. Its name gets it masked.
+	ArgSecretInput = "stdin_secret"
+	// ArgUnseenInput says why an input could not be included. No grant covers such a call.
+	ArgUnseenInput = "stdin_unseen"
+)
+
 // ShellCall is what a shell tool is asked to run. With neither Line nor Argv, the command is empty
 // or has a shape that no shell tool takes, and Malformed tells which.
 type ShellCall struct {
