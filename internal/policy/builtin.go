@@ -36,12 +36,12 @@ type builtins struct {
 	home, hookSettings, decisions, secrets, hide *rule
 }
 
-func at(base, pattern string) pathGlob {
-	return pathGlob{base: base, pattern: pattern, folded: pattern, needle: longestLiteral(pattern), shapes: [][]string{names(wildcards(pattern))}}
+func globAt(base, pattern string) pathGlob {
+	return pathGlob{base: base, pattern: pattern, folded: pattern, needle: longestLiteral(pattern), shapes: [][]string{pathElements(toWildcards(pattern))}}
 }
 
-// trees matches these files, and all that is in these folders. A relative one is in the project.
-func trees(paths []string) (globs []pathGlob) {
+// treeGlobs matches these files, and all that is in these folders. A relative one is in the project.
+func treeGlobs(paths []string) (globs []pathGlob) {
 	for _, name := range paths {
 		name = toolcall.Resolve("", name)
 		base, relative := name, ""
@@ -50,7 +50,7 @@ func trees(paths []string) (globs []pathGlob) {
 		} else if !path.IsAbs(name) {
 			base, relative = projectBase, name+"/"
 		}
-		globs = append(globs, at(base, escapeGlob(strings.ToLower(relative))+"**"))
+		globs = append(globs, globAt(base, escapeGlob(strings.ToLower(relative))+"**"))
 	}
 	return globs
 }
@@ -76,19 +76,19 @@ func newBuiltins(private, hidden []string) builtins {
 		secrets:      deny(builtinSecrets, "agents may not touch the token files of chat turns, or the environment and memory of a process"),
 		hide:         deny(builtinHidden, "it touches a path that sandbox.hide names"),
 
-		private: trees(private), hidden: trees(hidden), turnToken: at("/", "**/.assent-turn-*.token"),
+		private: treeGlobs(private), hidden: treeGlobs(hidden), turnToken: globAt("/", "**/.assent-turn-*.token"),
 	}
 	for _, name := range []string{"environ", "mem"} {
-		b.process = append(b.process, at("/", "proc/*/"+name), at("/", "proc/*/task/*/"+name))
+		b.process = append(b.process, globAt("/", "proc/*/"+name), globAt("/", "proc/*/task/*/"+name))
 	}
 	for _, name := range HookSettings() {
-		b.settings = append(b.settings, at("/", "**/"+name))
-		b.folders = append(b.folders, at("/", "**/"+path.Dir(name)))
-		b.userLevel = append(b.userLevel, at(homeBase, name))
+		b.settings = append(b.settings, globAt("/", "**/"+name))
+		b.folders = append(b.folders, globAt("/", "**/"+path.Dir(name)))
+		b.userLevel = append(b.userLevel, globAt(homeBase, name))
 	}
 	b.settings = append(b.settings, managedSettings()...)
 	for _, name := range []string{".config" + unitFile, ".config" + unitFile + ".d/**", "library" + plistFile} {
-		b.service = append(b.service, at(homeBase, name))
+		b.service = append(b.service, globAt(homeBase, name))
 	}
 	return b
 }
@@ -100,9 +100,9 @@ func (p *part) expands(variables ...string) bool {
 	})
 }
 
-// check lists the built-in rules that a part breaks. They go by what is written: were any variable
+// brokenBy lists the built-in rules that a part breaks. They go by what is written: were any variable
 // enough to break them, no command could use one. One that it only may break asks, and does not deny.
-func (b *builtins) check(p *part, where place, hookFiles []pathGlob) (broken []finding) {
+func (b *builtins) brokenBy(p *part, where place, hookFiles []pathGlob) (broken []ruleMatch) {
 	home, settings, secrets, hidden := no, no, no, no
 	if p.expands("ASSENT_HOME") && len(p.Words) == 0 {
 		home = yes
@@ -114,35 +114,35 @@ func (b *builtins) check(p *part, where place, hookFiles []pathGlob) (broken []f
 		}
 		home = max(home, b.touchesHome(p, f, where))
 		settings = max(settings, b.changesSettings(p, f, where, hookFiles))
-		if reachesAny(b.process, f, where) || f.couldBe("environ") || b.namesTurnToken(f, p.expands("TMPDIR")) {
+		if mayMatchAny(b.process, f, where) || f.couldBe("environ") || b.namesTurnToken(f, p.expands("TMPDIR")) {
 			secrets = yes
 		}
-		if !f.NamesOnly && (reachesAny(b.hidden, f, where) || searchesAny(b.hidden, f, where)) {
+		if !f.NamesOnly && (mayMatchAny(b.hidden, f, where) || searchesAny(b.hidden, f, where)) {
 			hidden = possibly
 		}
 	}
-	add := func(r *rule, m match) {
+	add := func(r *rule, m certainty) {
 		if m == yes {
-			broken = append(broken, finding{rule: r, effect: Deny})
+			broken = append(broken, ruleMatch{rule: r, effect: Deny})
 		} else if m != no {
-			broken = append(broken, finding{rule: r, effect: Ask, unsure: true})
+			broken = append(broken, ruleMatch{rule: r, effect: Ask, unsure: true})
 		}
 	}
 	add(b.home, home)
 	add(b.secrets, secrets)
 	add(b.hookSettings, settings)
 	add(b.hide, hidden)
-	if len(p.Words) > 0 && shell.Program(p.Words[0].Text) == "assent" && !forAgents(p.Words[1:]) {
+	if len(p.Words) > 0 && shell.Program(p.Words[0].Text) == "assent" && !isOpenToAgents(p.Words[1:]) {
 		add(b.decisions, yes)
 	}
 	return broken
 }
 
-func (b *builtins) touchesHome(p *part, f *file, where place) match {
-	if reachesAny(b.private, f, where) || (f.unknown && p.expands("ASSENT_HOME")) || f.couldBe("assent.db", "agent.token", "assent.toml") {
+func (b *builtins) touchesHome(p *part, f *file, where place) certainty {
+	if mayMatchAny(b.private, f, where) || (f.unknown && p.expands("ASSENT_HOME")) || f.couldBe("assent.db", "agent.token", "assent.toml") {
 		return yes
 	}
-	isService := reachesAny(b.service, f, where) || strings.Contains(f.folded, unitFile) || strings.HasSuffix(f.folded, plistFile)
+	isService := mayMatchAny(b.service, f, where) || strings.Contains(f.folded, unitFile) || strings.HasSuffix(f.folded, plistFile)
 	switch {
 	case isService && f.Access != toolcall.AccessRead:
 		return yes
@@ -152,12 +152,12 @@ func (b *builtins) touchesHome(p *part, f *file, where place) match {
 	return no
 }
 
-func (b *builtins) changesSettings(p *part, f *file, where place, hookFiles []pathGlob) match {
+func (b *builtins) changesSettings(p *part, f *file, where place, hookFiles []pathGlob) certainty {
 	if f.Access == toolcall.AccessRead {
 		return no
 	}
-	named := isManagedOnWindows(f.folded) || reachesAny(b.settings, f, where) || reachesAny(hookFiles, f, where)
-	inTree := f.Tree && (reachesAny(b.folders, f, where) || reachesAny(b.userLevel, f, where))
+	named := isManagedOnWindows(f.folded) || mayMatchAny(b.settings, f, where) || mayMatchAny(hookFiles, f, where)
+	inTree := f.Tree && (mayMatchAny(b.folders, f, where) || mayMatchAny(b.userLevel, f, where))
 	byVariable := p.expands("CLAUDE_CONFIG_DIR", "CODEX_HOME") &&
 		(f.couldBe("settings.json", "hooks.json", "config.toml") || (f.unknown && shell.HasWildcard(path.Base(f.Path))))
 	switch {
@@ -169,8 +169,8 @@ func (b *builtins) changesSettings(p *part, f *file, where place, hookFiles []pa
 	return yes
 }
 
-func reachesAny(globs []pathGlob, f *file, where place) bool {
-	return slices.ContainsFunc(globs, func(g pathGlob) bool { return g.reaches(f, where) >= possibly })
+func mayMatchAny(globs []pathGlob, f *file, where place) bool {
+	return slices.ContainsFunc(globs, func(g pathGlob) bool { return g.mayMatch(f, where) >= possibly })
 }
 
 // searchesAny reports whether the file is a folder that is searched, and that holds one of the trees.
@@ -179,7 +179,7 @@ func searchesAny(trees []pathGlob, f *file, where place) bool {
 		return false
 	}
 	whole := newFile(shell.File{Path: f.Path, Access: toolcall.AccessDelete, Tree: true})
-	return reachesAny(trees, &whole, where)
+	return mayMatchAny(trees, &whole, where)
 }
 
 // couldBe reports whether the file is in a folder that is not known, and has one of these names.
@@ -196,5 +196,5 @@ func (b *builtins) namesTurnToken(f *file, namesTemp bool) bool {
 		return false
 	}
 	last := newFile(shell.File{Path: "/" + name, Access: toolcall.AccessRead})
-	return b.turnToken.reachesFrom("/", &last) >= possibly
+	return b.turnToken.mayMatchFrom("/", &last) >= possibly
 }

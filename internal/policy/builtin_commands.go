@@ -7,8 +7,8 @@ import (
 	"github.com/assent/assent/internal/policy/shell"
 )
 
-// forAgents reports whether these arguments of assent decide nothing and change nothing.
-func forAgents(args []shell.Word) bool {
+// isOpenToAgents reports whether these arguments of assent decide nothing and change nothing.
+func isOpenToAgents(args []shell.Word) bool {
 	command, rest := shell.Subcommand(args)
 	second, _ := shell.Subcommand(rest)
 	switch command {

@@ -42,14 +42,14 @@ func newCommandGlob(text, userHome string) (commandGlob, error) {
 	return c, nil
 }
 
-// spells reports whether the glob matches the command word for word.
-func (c commandGlob) spells(p *part) bool {
+// matchesExactly reports whether the glob matches the command word for word.
+func (c commandGlob) matchesExactly(p *part) bool {
 	return slices.ContainsFunc(c.written, func(g glob) bool { return g.matches(p.line) }) || string(c.written[0]) == p.Text
 }
 
-// meets tells whether the glob matches the command, or anything that it could turn out to be.
-func (c commandGlob) meets(p *part) match {
-	meets := func(g glob, reading string) match {
+// mayMatch tells whether the glob matches the command, or anything that it could turn out to be.
+func (c commandGlob) mayMatch(p *part) certainty {
+	meets := func(g glob, reading string) certainty {
 		switch {
 		case g.matches(reading):
 			return yes
@@ -77,8 +77,8 @@ const (
 	maxReread   = 256 << 10
 )
 
-// spell writes the command out for allow rules, and in each way that deny and ask rules read it.
-func (p *part) spell() {
+// setReadings writes the command out for allow rules, and in each way that deny and ask rules read it.
+func (p *part) setReadings() {
 	var exact, args, present []string
 	for i, w := range p.Words {
 		exact = append(exact, strings.ReplaceAll(w.Text, " ", innerSpace))

@@ -36,8 +36,8 @@ type rule struct {
 	note                    string // why a built-in rule exists
 }
 
-// guards reports whether the rule holds a call back, and so matches whatever the call might mean.
-func (r *rule) guards() bool { return r.Effect == Ask || r.Effect == Deny }
+// restricts reports whether the rule holds a call back, and so matches whatever the call might mean.
+func (r *rule) restricts() bool { return r.Effect == Ask || r.Effect == Deny }
 
 func (r *rule) requirement() approval.Requirement {
 	return approval.Requirement{
@@ -59,8 +59,8 @@ func Compile(rules []Rule, o Options) (*Policy, error) {
 	if p.userHome == "" {
 		p.userHome, _ = os.UserHomeDir() // a service may have none
 	}
-	p.userHome = absolute(p.userHome, unknownHome)
-	if err := p.protect(o); err != nil {
+	p.userHome = absoluteOr(p.userHome, unknownHome)
+	if err := p.setBuiltins(o); err != nil {
 		return nil, err
 	}
 
@@ -68,7 +68,7 @@ func Compile(rules []Rule, o Options) (*Policy, error) {
 	named := map[string]bool{}
 	for index, source := range rules {
 		c.index = index
-		r := c.rule(source)
+		r := c.compileRule(source)
 		if named[r.Name] && source.Name != "" {
 			c.fail("name", "another rule is named %q; give each its own name", r.Name)
 		}
@@ -83,7 +83,7 @@ func Compile(rules []Rule, o Options) (*Policy, error) {
 	return p, nil
 }
 
-func (p *Policy) protect(o Options) error {
+func (p *Policy) setBuiltins(o Options) error {
 	var private []string
 	for _, name := range append([]string{o.Home}, o.Protected...) {
 		if name == "" {
@@ -110,7 +110,7 @@ func (c *compiler) fail(key, format string, args ...any) {
 	c.problems = append(c.problems, &RuleError{Index: c.index, Key: key, Problem: fmt.Sprintf(format, args...)})
 }
 
-func (c *compiler) rule(source Rule) *rule {
+func (c *compiler) compileRule(source Rule) *rule {
 	r := &rule{Rule: source}
 	if r.Name == "" {
 		r.Name = nameFor(source)
@@ -124,28 +124,28 @@ func (c *compiler) rule(source Rule) *rule {
 	} else if r.Effect.strictness() == 0 {
 		c.fail("effect", "%q is not an effect; use allow, sandbox, ask, deny or pass", r.Effect)
 	}
-	r.tools = each(c, "tool", r.Tool, newNameGlob)
-	r.agents = each(c, "agent", r.Agent, newNameGlob)
-	r.projects = each(c, "project", r.Project, newNameGlob)
-	r.commands, r.notCommands = withExceptions(c, "command", r.withoutStraySpaces(r.Command), func(text string) (commandGlob, error) {
+	r.tools = compileEach(c, "tool", r.Tool, newNameGlob)
+	r.agents = compileEach(c, "agent", r.Agent, newNameGlob)
+	r.projects = compileEach(c, "project", r.Project, newNameGlob)
+	r.commands, r.notCommands = compileWithExceptions(c, "command", r.withTrimmedSpellings(r.Command), func(text string) (commandGlob, error) {
 		return newCommandGlob(text, c.userHome)
 	})
-	r.paths, r.notPaths = withExceptions(c, "path", r.withoutStraySpaces(r.Path), func(text string) (pathGlob, error) {
+	r.paths, r.notPaths = compileWithExceptions(c, "path", r.withTrimmedSpellings(r.Path), func(text string) (pathGlob, error) {
 		g, err := newPathGlob(text)
-		if err == nil && g.up > 0 && !r.guards() {
+		if err == nil && g.up > 0 && !r.restricts() {
 			err = errors.New("leaves the project, which this effect does not permit; write an absolute path")
 		}
 		return g, err
 	})
-	each(c, "access", r.Access, func(text string) (toolcall.Access, error) {
+	compileEach(c, "access", r.Access, func(text string) (toolcall.Access, error) {
 		if a := toolcall.Access(text); a == toolcall.AccessRead || a == toolcall.AccessWrite || a == toolcall.AccessDelete || a == accessContents {
 			return a, nil
 		}
 		return "", errors.New("is not a kind of access; use read, contents, write or delete")
 	})
-	each(c, "does", r.Does, func(text string) (shell.Action, error) {
+	compileEach(c, "does", r.Does, func(text string) (shell.Action, error) {
 		action := shell.Action(text)
-		if !slices.Contains([]shell.Action{shell.Look, shell.Edit, shell.Discard, change}, action) {
+		if !slices.Contains([]shell.Action{shell.Look, shell.Edit, shell.Discard, actionChange}, action) {
 			return "", errors.New("is not an action; use look, edit, discard or change")
 		}
 		return action, nil
@@ -167,8 +167,8 @@ func (c *compiler) rule(source Rule) *rule {
 	return r
 }
 
-// each compiles the entries of one key.
-func each[T any](c *compiler, key string, texts []string, compile func(string) (T, error)) []T {
+// compileEach compiles the entries of one key.
+func compileEach[T any](c *compiler, key string, texts []string, compile func(string) (T, error)) []T {
 	if texts != nil && len(texts) == 0 {
 		c.fail(key, "the list is empty; add an entry, or remove the key to match everything")
 	}
@@ -185,7 +185,7 @@ func each[T any](c *compiler, key string, texts []string, compile func(string) (
 	return list
 }
 
-func withExceptions[T any](c *compiler, key string, texts []string, compile func(string) (T, error)) (globs, exceptions []T) {
+func compileWithExceptions[T any](c *compiler, key string, texts []string, compile func(string) (T, error)) (globs, exceptions []T) {
 	isException := func(text string) bool { return strings.HasPrefix(text, "!") }
 	var excepted []string
 	for _, text := range texts {
@@ -197,7 +197,7 @@ func withExceptions[T any](c *compiler, key string, texts []string, compile func
 		c.fail(key, "every entry is an exception; add one that says what the rule matches")
 		return nil, nil
 	}
-	return each(c, key, slices.DeleteFunc(slices.Clone(texts), isException), compile), each(c, key, excepted, compile)
+	return compileEach(c, key, slices.DeleteFunc(slices.Clone(texts), isException), compile), compileEach(c, key, excepted, compile)
 }
 
 func (c *compiler) checkAuthority(r Rule) {
@@ -211,7 +211,7 @@ func (c *compiler) checkAuthority(r Rule) {
 		return
 	}
 	people, open := map[string]bool{}, false
-	each(c, "approvers", r.Approvers, func(approver string) (string, error) {
+	compileEach(c, "approvers", r.Approvers, func(approver string) (string, error) {
 		name, isGroup := strings.CutPrefix(approver, approval.GroupPrefix)
 		open = open || isGroup || approver == approval.Anyone
 		if approver != approval.Initiator || !r.ExcludeInitiator {

@@ -13,9 +13,9 @@ import (
 // file is a path made ready to match.
 type file struct {
 	shell.File
-	folded  string
-	unknown bool     // a variable or a substitution is in it
-	names   []string // of folded, if it is a glob or stands for a whole tree
+	folded   string
+	unknown  bool     // a variable or a substitution is in it
+	elements []string // of folded, if it is a glob or stands for a whole tree
 
 	// What the hook found.
 	isRef    bool // a branch or a tag has this name
@@ -31,7 +31,7 @@ type file struct {
 func newFile(source shell.File) file {
 	f := file{File: source, folded: strings.ToLower(source.Path), unknown: shell.HasUnknown(source.Path)}
 	if f.Tree || shell.HasWildcard(f.Path) {
-		f.names = names(f.folded)
+		f.elements = pathElements(f.folded)
 	}
 	return f
 }
@@ -102,11 +102,11 @@ func (p *part) movesOutOfProject(at place) bool {
 	return slices.ContainsFunc(p.files, leaves) && slices.ContainsFunc(p.files, arrives)
 }
 
-// distrustStaleFindings keeps a part from being plain if the disk may change under it in a way that
+// clearPlainIfDiskMayChange keeps a part from being plain if the disk may change under it in a way that
 // matters. The hook looked before any part ran. By then a glob could match a new file that reads as
 // an option, and a search could obey a new ignore file. Beside a sandbox, some confined process may
 // be making such a file at any time.
-func distrustStaleFindings(parts []part, besideSandbox bool) {
+func clearPlainIfDiskMayChange(parts []part, besideSandbox bool) {
 	makesOption, changesIgnored := false, false
 	for _, p := range parts {
 		for _, f := range p.files {
@@ -128,7 +128,7 @@ func distrustStaleFindings(parts []part, besideSandbox bool) {
 // mayBeAnyScratch recognises a glob right inside a temporary folder, of which the hook has not listed the matches.
 func (f *file) mayBeAnyScratch(at place) bool {
 	return !f.expanded && slices.ContainsFunc(at.temps, func(temp string) bool {
-		relative, _ := under(temp, f.Path)
+		relative, _ := relativeTo(temp, f.Path)
 		first, _, _ := strings.Cut(relative, "/")
 		return shell.HasWildcard(first)
 	})

@@ -16,7 +16,7 @@ import (
 // the sandbox, and if that does not decide it, again as it would run outside.
 func (p *Policy) Judge(c Call) Verdict {
 	at := placeOf(c, p.userHome)
-	parts := split(c, at)
+	parts := partsOf(c, at)
 	_, isShell := toolcall.Shell(c.Tool, c.Args)
 	outside := judgement{policy: p, call: c, at: at, isShell: isShell, parts: parts}
 	if !isShell || !c.Sandbox.Ready || c.Sandbox.Leave {
@@ -24,7 +24,7 @@ func (p *Policy) Judge(c Call) Verdict {
 	}
 	inside := judgement{policy: p, call: c, at: at, isShell: true, confined: true, parts: withoutHiddenSecrets(parts)}
 	confined := inside.run()
-	if confined.Effect == Sandbox && !inside.isLetOut() {
+	if confined.Effect == Sandbox && !inside.isAllowedOutside() {
 		return confined
 	}
 	free := outside.run()
@@ -79,10 +79,10 @@ func (j *judgement) run() Verdict {
 }
 
 func (j *judgement) applyBuiltins() {
-	hookFiles := trees(j.call.Protected)
+	hookFiles := treeGlobs(j.call.Protected)
 	for i := range j.parts {
 		p := &j.parts[i]
-		for _, f := range j.policy.builtins.check(p, j.at, hookFiles) {
+		for _, f := range j.policy.builtins.brokenBy(p, j.at, hookFiles) {
 			if f.unsure && j.confined { // the sandbox keeps that file from it
 				continue
 			}
@@ -97,14 +97,14 @@ func (j *judgement) apply(r *rule) {
 	conditionHolds := r.when == nil
 	for i := range j.parts {
 		p := &j.parts[i]
-		m := j.meets(r, p)
+		m := j.matchRule(r, p)
 		// What cannot be read must not be a way round a quorum.
 		hidden := m == no && p.Unreadable != "" && r.setsAuthority()
-		p.mayHideRule = p.mayHideRule || (p.Unreadable != "" && r.guards() && r.guesses())
+		p.mayHideRule = p.mayHideRule || (p.Unreadable != "" && r.restricts() && r.guesses())
 		if m == no && !hidden {
 			continue
 		}
-		conditionHolds = conditionHolds || j.holds(r) // it is evaluated once, and only if the rest matches
+		conditionHolds = conditionHolds || j.conditionHolds(r) // it is evaluated once, and only if the rest matches
 		if !conditionHolds {
 			return
 		}
@@ -112,13 +112,13 @@ func (j *judgement) apply(r *rule) {
 			p.guesses = append(p.guesses, r)
 			continue
 		}
-		j.record(r, p, m)
+		j.recordMatch(r, p, m)
 	}
 }
 
-func (j *judgement) meets(r *rule, p *part) match {
+func (j *judgement) matchRule(r *rule, p *part) certainty {
 	switch {
-	case r.guards():
+	case r.restricts():
 		return r.catches(p, j.at)
 	case r.covers(p, j.at):
 		return yes
@@ -127,11 +127,11 @@ func (j *judgement) meets(r *rule, p *part) match {
 }
 
 // mustGuess keeps a variable, as in `git $X`, from carrying a push past a rule outside the sandbox.
-func (j *judgement) mustGuess(r *rule, p *part, m match) bool {
+func (j *judgement) mustGuess(r *rule, p *part, m certainty) bool {
 	return !j.confined && m == possibly && p.Does != shell.Look && r.forbidsGrants() && r.catchesCommand(p) == possibly
 }
 
-func (j *judgement) record(r *rule, p *part, m match) {
+func (j *judgement) recordMatch(r *rule, p *part, m certainty) {
 	effect := r.Effect
 	switch {
 	case m == perhaps:
@@ -143,15 +143,15 @@ func (j *judgement) record(r *rule, p *part, m match) {
 		effect = Sandbox
 	}
 	if effect == Ask {
-		sure := m >= possibly && (len(r.commands) == 0 || (p.Literal && r.spells(p)))
+		sure := m >= possibly && (len(r.commands) == 0 || (p.Literal && r.matchesCommandExactly(p)))
 		p.sure = p.sure || sure
 		p.unsure = p.unsure || (!sure && len(r.Approvers) > 0)
 	}
-	p.matched = append(p.matched, finding{rule: r, effect: effect, unsure: m != yes})
+	p.matched = append(p.matched, ruleMatch{rule: r, effect: effect, unsure: m != yes})
 }
 
-// holds evaluates a rule's condition. One that fails holds for the rules that guard, and no others.
-func (j *judgement) holds(r *rule) bool {
+// conditionHolds evaluates a rule's condition. One that fails holds for the rules that guard, and no others.
+func (j *judgement) conditionHolds(r *rule) bool {
 	if j.variables == nil {
 		j.variables = variablesOf(j.call)
 	}
@@ -160,30 +160,30 @@ func (j *judgement) holds(r *rule) bool {
 		return holds
 	}
 	explains, counts := Deny, "not matched"
-	if r.guards() {
+	if r.restricts() {
 		explains, counts = r.Effect, "matched"
 	}
 	j.note(explains, fmt.Sprintf("the condition of rule %s failed (%s), so it counts as %s", r.Name, failure, counts))
-	return r.guards()
+	return r.restricts()
 }
 
-// fallback is the effect of a part that no rule matches.
-func (j *judgement) fallback() Effect {
+// defaultEffect is the effect of a part that no rule matches.
+func (j *judgement) defaultEffect() Effect {
 	if !j.call.Hook {
-		return j.settle(j.policy.effect)
+		return j.effectForCall(j.policy.effect)
 	}
 	// Where no sandbox was ever meant to be, the agent's own permissions are all that there is.
 	unconfinable := !j.isShell || j.call.Sandbox == (api.Sandbox{})
 	if j.policy.hookEffect == Sandbox && unconfinable && j.call.CanPass {
-		return j.settle(Pass)
+		return j.effectForCall(Pass)
 	}
 	if j.policy.hookEffect == Sandbox && j.readsOnlyWhatTheSandboxShows() {
-		return j.settle(Allow)
+		return j.effectForCall(Allow)
 	}
 	if j.policy.hookEffect == Sandbox && !j.confined {
-		return stricter(j.settle(Sandbox), j.settle(j.policy.effect))
+		return stricter(j.effectForCall(Sandbox), j.effectForCall(j.policy.effect))
 	}
-	return j.settle(j.policy.hookEffect)
+	return j.effectForCall(j.policy.hookEffect)
 }
 
 // readsOnlyWhatTheSandboxShows recognises an agent's own tool for reading files, where a confined
@@ -204,8 +204,8 @@ func (j *judgement) readsOnlyWhatTheSandboxShows() bool {
 	return true
 }
 
-// settle gives Pass, Sandbox and a default the meaning that they have for this call.
-func (j *judgement) settle(e Effect) Effect {
+// effectForCall gives Pass, Sandbox and a default the meaning that they have for this call.
+func (j *judgement) effectForCall(e Effect) Effect {
 	if e == Pass && !j.call.CanPass {
 		e = j.policy.effect
 	}

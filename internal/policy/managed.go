@@ -22,14 +22,14 @@ func managedSettings() []pathGlob {
 		"etc/cursor": cursor, macOS + "cursor": cursor,
 		"etc/codex": codex, "private/etc/codex": codex, // on macOS, /etc is a link to /private/etc
 	} {
-		globs = append(globs, at("/", folder))
+		globs = append(globs, globAt("/", folder))
 		for _, file := range files {
-			globs = append(globs, at("/", path.Join(folder, file)))
+			globs = append(globs, globAt("/", path.Join(folder, file)))
 		}
 	}
 	// Profiles from device management, for the machine or for one user.
 	for _, profile := range []string{"com.anthropic.claudecode.plist", "com.openai.codex.plist"} {
-		globs = append(globs, at("/", "library/managed preferences/**/"+profile))
+		globs = append(globs, globAt("/", "library/managed preferences/**/"+profile))
 	}
 	return globs
 }

@@ -6,13 +6,13 @@ import (
 	"github.com/assent/assent/internal/policy/toolcall"
 )
 
-// match is how well something meets a condition.
-type match int
+// certainty is how well something meets a condition.
+type certainty int
 
 const (
-	no       match = iota
-	perhaps        // only if a variable or a substitution in a path turns out that way
-	possibly       // only if a glob, a variable in a command, or a program that is not known turns out that way
+	no       certainty = iota
+	perhaps            // only if a variable or a substitution in a path turns out that way
+	possibly           // only if a glob, a variable in a command, or a program that is not known turns out that way
 	yes
 )
 
@@ -43,8 +43,8 @@ func (r *rule) covers(p *part, at place) bool {
 
 func (r *rule) coversCommand(p *part) bool {
 	if len(r.commands) > 0 {
-		excepted := slices.ContainsFunc(r.notCommands, func(g commandGlob) bool { return g.meets(p) != no })
-		return p.Literal && len(p.Words) > 0 && r.spells(p) && !excepted && r.listsAction(p)
+		excepted := slices.ContainsFunc(r.notCommands, func(g commandGlob) bool { return g.mayMatch(p) != no })
+		return p.Literal && len(p.Words) > 0 && r.matchesCommandExactly(p) && !excepted && r.listsAction(p)
 	}
 	if len(r.Does) > 0 {
 		return p.Plain && r.listsAction(p)
@@ -77,17 +77,17 @@ func (r *rule) coversFile(f *file, at place) bool {
 	case "":
 		listed = r.listsReadOf(f) && r.lists(toolcall.AccessWrite)
 	}
-	held := len(r.paths) == 0 || slices.ContainsFunc(r.paths, func(g pathGlob) bool { return g.holds(f, at) })
-	excepted := slices.ContainsFunc(r.notPaths, func(g pathGlob) bool { return g.reaches(f, at) != no })
+	held := len(r.paths) == 0 || slices.ContainsFunc(r.paths, func(g pathGlob) bool { return g.surelyMatches(f, at) })
+	excepted := slices.ContainsFunc(r.notPaths, func(g pathGlob) bool { return g.mayMatch(f, at) != no })
 	return listed && held && !excepted
 }
 
-func (r *rule) spells(p *part) bool {
-	return slices.ContainsFunc(r.commands, func(g commandGlob) bool { return g.spells(p) })
+func (r *rule) matchesCommandExactly(p *part) bool {
+	return slices.ContainsFunc(r.commands, func(g commandGlob) bool { return g.matchesExactly(p) })
 }
 
 // catches tells whether the part could be something that a deny or ask rule describes.
-func (r *rule) catches(p *part, at place) match {
+func (r *rule) catches(p *part, at place) certainty {
 	if !r.listsAction(p) {
 		return no
 	}
@@ -105,21 +105,21 @@ func (r *rule) catches(p *part, at place) match {
 	return min(command, best)
 }
 
-func (r *rule) catchesCommand(p *part) match {
+func (r *rule) catchesCommand(p *part) certainty {
 	if len(r.commands) == 0 {
 		return yes
 	}
-	if p.Literal && slices.ContainsFunc(r.notCommands, func(g commandGlob) bool { return g.spells(p) }) {
+	if p.Literal && slices.ContainsFunc(r.notCommands, func(g commandGlob) bool { return g.matchesExactly(p) }) {
 		return no
 	}
 	best := no
 	for _, g := range r.commands {
-		best = max(best, g.meets(p))
+		best = max(best, g.mayMatch(p))
 	}
 	return best
 }
 
-func (r *rule) catchesFile(f *file, at place) match {
+func (r *rule) catchesFile(f *file, at place) certainty {
 	access := r.catchesAccess(f)
 	if access == no {
 		return no
@@ -129,9 +129,9 @@ func (r *rule) catchesFile(f *file, at place) match {
 		best = yes
 	}
 	for _, g := range r.paths {
-		best = max(best, g.reaches(f, at))
+		best = max(best, g.mayMatch(f, at))
 	}
-	if best == no || slices.ContainsFunc(r.notPaths, func(g pathGlob) bool { return g.holds(f, at) }) {
+	if best == no || slices.ContainsFunc(r.notPaths, func(g pathGlob) bool { return g.surelyMatches(f, at) }) {
 		return no
 	}
 	if r.guesses() {
@@ -151,7 +151,7 @@ func (r *rule) catchesFile(f *file, at place) match {
 	return min(access, best)
 }
 
-func (r *rule) catchesAccess(f *file) match {
+func (r *rule) catchesAccess(f *file) certainty {
 	switch {
 	case f.Access == toolcall.AccessRead && r.listsReadOf(f), f.Access != "" && r.lists(f.Access):
 		return yes

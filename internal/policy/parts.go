@@ -23,15 +23,15 @@ type part struct {
 	dynamic  bool     // it holds wildcards
 	unseen   bool     // the hook could not tell what one of its paths stands for
 
-	matched     []finding
+	matched     []ruleMatch
 	guesses     []*rule // that do not guess, and that it only might match
 	mayHideRule bool    // it cannot be read, and a rule that guesses could be about it
 	// unsure says that ask rules matched only what the part might be, so they do not speak for all of it.
 	unsure, sure bool
 }
 
-// finding is a rule's effect on a part. It is Ask for a deny rule that perhaps matches.
-type finding struct {
+// ruleMatch is a rule's effect on a part. It is Ask for a deny rule that perhaps matches.
+type ruleMatch struct {
 	rule   *rule
 	effect Effect
 	unsure bool // the rule matches only what the part might turn out to be
@@ -50,8 +50,8 @@ func Paths(c Call) []shell.File {
 	return files
 }
 
-// split takes a call apart, and adds what the hook found. There is always at least one part.
-func split(c Call, at place) []part {
+// partsOf takes a call apart, and adds what the hook found. There is always at least one part.
+func partsOf(c Call, at place) []part {
 	facts := make(map[string]api.DiskFile, len(c.Disk.Files))
 	for _, fact := range c.Disk.Files {
 		facts[fact.Path] = fact
@@ -73,9 +73,9 @@ func split(c Call, at place) []part {
 			p.Plain = false
 		}
 		if len(piece.Words) > 0 {
-			p.spell()
+			p.setReadings()
 		}
 	}
-	distrustStaleFindings(parts, c.Sandbox.Ready)
+	clearPlainIfDiskMayChange(parts, c.Sandbox.Ready)
 	return parts
 }

@@ -67,7 +67,7 @@ func newPathGlob(text string) (pathGlob, error) {
 		return g, errors.New("has too many choices in braces; split it up")
 	}
 	for _, choice := range choices {
-		g.shapes = append(g.shapes, names(wildcards(choice)))
+		g.shapes = append(g.shapes, pathElements(toWildcards(choice)))
 	}
 	return g, nil
 }
@@ -100,8 +100,8 @@ func expandChoices(text string) (choices []string) {
 	return []string{text}
 }
 
-// wildcards rewrites a glob without braces in the wildcards of package shell. A class becomes any character.
-func wildcards(text string) string {
+// toWildcards rewrites a glob without braces in the wildcards of package shell. A class becomes any character.
+func toWildcards(text string) string {
 	var out strings.Builder
 	for i := 0; i < len(text); i++ {
 		c := text[i]
@@ -122,7 +122,7 @@ func wildcards(text string) string {
 	return out.String()
 }
 
-func names(name string) []string {
+func pathElements(name string) []string {
 	return slices.DeleteFunc(strings.Split(name, "/"), func(s string) bool { return s == "" || s == "." })
 }
 
@@ -145,8 +145,8 @@ func (g pathGlob) starts(at place) []string {
 	return []string{path.Join(starts[0], strings.Repeat("../", g.up))}
 }
 
-// under returns a path relative to a directory that holds it.
-func under(dir, name string) (relative string, ok bool) {
+// relativeTo returns a path relative to a directory that holds it.
+func relativeTo(dir, name string) (relative string, ok bool) {
 	if name == dir {
 		return "", true
 	}
@@ -158,15 +158,15 @@ func under(dir, name string) (relative string, ok bool) {
 }
 
 func matchUnder(dir, pattern, name string) bool {
-	relative, ok := under(dir, name)
+	relative, ok := relativeTo(dir, name)
 	if relative == "" {
 		return ok && (pattern == "." || pattern == "**")
 	}
 	return doublestar.MatchUnvalidated(pattern, relative)
 }
 
-// holds reports whether the file is certain to match, in the same case and under the glob's base.
-func (g pathGlob) holds(f *file, at place) bool {
+// surelyMatches reports whether the file is certain to match, in the same case and under the glob's base.
+func (g pathGlob) surelyMatches(f *file, at place) bool {
 	if g.base == scratchBase && f.own && g.pattern == "**" {
 		return true
 	}
@@ -176,33 +176,33 @@ func (g pathGlob) holds(f *file, at place) bool {
 	return slices.ContainsFunc(g.starts(at), func(start string) bool { return matchUnder(start, g.pattern, f.Path) })
 }
 
-// reaches tells whether the file is, or could be, one that the glob matches.
-func (g pathGlob) reaches(f *file, at place) match {
+// mayMatch tells whether the file is, or could be, one that the glob matches.
+func (g pathGlob) mayMatch(f *file, at place) certainty {
 	if g.anywhere {
-		return g.reachesFrom("/", f)
+		return g.mayMatchFrom("/", f)
 	}
 	best := no
 	for _, start := range g.starts(at) {
-		best = max(best, g.reachesFrom(strings.ToLower(start), f))
+		best = max(best, g.mayMatchFrom(strings.ToLower(start), f))
 	}
 	if g.base == homeBase && at.gateUsersHome != at.homes[0] {
-		best = max(best, g.reachesFrom(strings.ToLower(path.Join(at.gateUsersHome, strings.Repeat("../", g.up))), f))
+		best = max(best, g.mayMatchFrom(strings.ToLower(path.Join(at.gateUsersHome, strings.Repeat("../", g.up))), f))
 	}
 	return best
 }
 
-func (g pathGlob) reachesFrom(start string, f *file) match {
+func (g pathGlob) mayMatchFrom(start string, f *file) certainty {
 	if strings.Contains(f.folded, g.needle) && matchUnder(start, g.folded, f.folded) {
 		return yes
 	}
 	if f.unknown {
 		return perhaps
 	}
-	if f.names == nil {
+	if f.elements == nil {
 		return no
 	}
 	for _, shape := range g.shapes {
-		if !namesOverlap(append(names(start), shape...), f.names, f.Access == toolcall.AccessDelete && f.Tree) {
+		if !namesOverlap(append(pathElements(start), shape...), f.elements, f.Access == toolcall.AccessDelete && f.Tree) {
 			continue
 		}
 		if shell.HasWildcard(f.Path) {

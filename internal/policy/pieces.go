@@ -31,15 +31,15 @@ func piecesOf(c Call, at place) []shell.Part {
 	return pieces
 }
 
-// change is the action of an MCP tool whose name says that it changes something.
-const change shell.Action = "change"
+// actionChange is the action of an MCP tool whose name says that it changes something.
+const actionChange shell.Action = "change"
 
 func actionOfTool(tool string) shell.Action {
 	switch {
 	case toolcall.NameSaysItDiscards(tool):
 		return shell.Discard
 	case toolcall.NameSaysItChanges(tool):
-		return change
+		return actionChange
 	}
 	return ""
 }
@@ -154,10 +154,10 @@ func searchPaths(pattern, root string) []string {
 		return nil
 	}
 	for _, choice := range slices.Clone(choices) {
-		if relative, inside := under(root, choice); !inside {
-			choices = append(choices, wildcards(choice))
+		if relative, inside := relativeTo(root, choice); !inside {
+			choices = append(choices, toWildcards(choice))
 		} else if strings.Contains("/"+relative, "/.") {
-			choices = append(choices, path.Join(root, wildcards(relative)))
+			choices = append(choices, path.Join(root, toWildcards(relative)))
 		}
 	}
 	return choices

@@ -30,11 +30,11 @@ type place struct {
 // placeOf goes by the agent's own home if its hook names one, and otherwise by that of the gate's user.
 func placeOf(c Call, gateUsersHome string) place {
 	at := place{
-		cwd: absolute(c.Cwd, unknownCwd), root: absolute(cmp.Or(c.Root, c.Cwd), unknownCwd), gateUsersHome: gateUsersHome,
+		cwd: absoluteOr(c.Cwd, unknownCwd), root: absoluteOr(cmp.Or(c.Root, c.Cwd), unknownCwd), gateUsersHome: gateUsersHome,
 		looked: c.Disk.Home != "", windows: toolcall.IsWindows(c.Cwd) || toolcall.IsWindows(c.Root),
 	}
 	at.roots = append([]string{at.root}, c.Disk.Roots...)
-	at.homes = []string{absolute(c.Disk.Home, gateUsersHome)}
+	at.homes = []string{absoluteOr(c.Disk.Home, gateUsersHome)}
 	if c.Disk.RealHome != "" {
 		at.homes = append(at.homes, c.Disk.RealHome)
 	}
@@ -42,8 +42,8 @@ func placeOf(c Call, gateUsersHome string) place {
 	return at
 }
 
-// absolute cleans a directory's path, in the spelling of any system. A relative one gives the stand-in.
-func absolute(dir, standIn string) string {
+// absoluteOr cleans a directory's path, in the spelling of any system. A relative one gives the stand-in.
+func absoluteOr(dir, standIn string) string {
 	dir = toolcall.Resolve("", dir)
 	if !path.IsAbs(dir) {
 		return standIn
@@ -55,7 +55,7 @@ func absolute(dir, standIn string) string {
 // project or the home is part of someone's set-up, and not scratch.
 func (at place) isScratch(name string) bool {
 	return slices.ContainsFunc(at.temps, func(temp string) bool {
-		relative, inside := under(temp, name)
+		relative, inside := relativeTo(temp, name)
 		first, _, _ := strings.Cut(relative, "/")
 		if !inside || first == "" || strings.Trim(first, wildcardMarks+".") == "" {
 			return false
@@ -67,7 +67,7 @@ func (at place) isScratch(name string) bool {
 // holdsAny reports whether one of the paths is the folder, or is inside it.
 func holdsAny(folder string, paths []string) bool {
 	return slices.ContainsFunc(paths, func(name string) bool {
-		_, inside := under(folder, name)
+		_, inside := relativeTo(folder, name)
 		return inside
 	})
 }

@@ -6,9 +6,9 @@ import (
 	"unicode"
 )
 
-// loosely spells a name, or a glob over names, in lower case, with single spaces between its words
+// looseSpelling spells a name, or a glob over names, in lower case, with single spaces between its words
 // and none around them, and without invisible characters.
-func loosely(name string) string {
+func looseSpelling(name string) string {
 	visible := strings.Map(func(c rune) rune {
 		if unicode.Is(unicode.Cf, c) {
 			return -1
@@ -35,14 +35,14 @@ func lowerWords(command string) string {
 // spelling is a name, as it was given and as loosely spells it.
 type spelling struct{ exact, loose string }
 
-func spellingOf(name string) spelling { return spelling{exact: name, loose: loosely(name)} }
+func spellingOf(name string) spelling { return spelling{exact: name, loose: looseSpelling(name)} }
 
 // nameGlob is a pattern over the name of a tool, an agent or a project.
 type nameGlob struct{ exact, loose glob }
 
 func newNameGlob(text string) (nameGlob, error) {
 	g, err := newGlob(text)
-	return nameGlob{exact: g, loose: glob(loosely(string(g)))}, err
+	return nameGlob{exact: g, loose: glob(looseSpelling(string(g)))}, err
 }
 
 // matchesName reports whether one of a rule's lists takes in a name. A rule that guards forgives case
@@ -52,7 +52,7 @@ func (r *rule) matchesName(globs []nameGlob, name spelling) bool {
 		return true
 	}
 	return slices.ContainsFunc(globs, func(g nameGlob) bool {
-		return g.exact.matches(name.exact) || (r.guards() && g.matchesLoosely(name))
+		return g.exact.matches(name.exact) || (r.restricts() && g.matchesLoosely(name))
 	})
 }
 
@@ -80,14 +80,14 @@ func MatchesName(effect Effect, entry, name string) bool {
 	return r.matchesName([]nameGlob{g}, spellingOf(name))
 }
 
-// withoutStraySpaces adds to a rule's paths or commands the spellings that stray spaces may have
+// withTrimmedSpellings adds to a rule's paths or commands the spellings that stray spaces may have
 // hidden, wherever that makes the rule stricter.
-func (r *rule) withoutStraySpaces(entries []string) []string {
+func (r *rule) withTrimmedSpellings(entries []string) []string {
 	all := slices.Clone(entries)
 	for _, entry := range entries {
 		body, isException := strings.CutPrefix(strings.TrimSpace(entry), "!")
 		trimmed := strings.TrimSpace(body)
-		stricter := isException != r.guards()
+		stricter := isException != r.restricts()
 		if !stricter || trimmed == "" || strings.HasSuffix(trimmed, `\`) { // the last space may be escaped
 			continue
 		}

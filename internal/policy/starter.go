@@ -17,15 +17,15 @@ func Starter() string {
 	// Where agents keep their plans and their memory.
 	ownFiles := []string{"~/.claude/plans/**", "~/.claude/projects/*/memory/**", "~/.gemini/tmp/*/{plans,memory}/**", "~/.gemini/tmp/*/*/plans/**"}
 	return strings.NewReplacer(
-		"@OWN_FILES@", strings.Join(quoted("", ownFiles, ""), ", "),
-		"@NOT_OWN_FILES@", strings.Join(quoted("!", ownFiles, ""), ", "),
-		"@SECRETS@", wrapped(quoted("", secretfile.Globs(), "")),
-		"@RUNS_LATER@", wrapped(quoted("**/", secretfile.RunsLater(), "/**")),
-		"@CI@", wrapped(quoted("**/", secretfile.RunsInCI(), "/**")),
+		"@OWN_FILES@", strings.Join(quoteAll("", ownFiles, ""), ", "),
+		"@NOT_OWN_FILES@", strings.Join(quoteAll("!", ownFiles, ""), ", "),
+		"@SECRETS@", wrapLines(quoteAll("", secretfile.Globs(), "")),
+		"@RUNS_LATER@", wrapLines(quoteAll("**/", secretfile.RunsLater(), "/**")),
+		"@CI@", wrapLines(quoteAll("**/", secretfile.RunsInCI(), "/**")),
 	).Replace(starter)
 }
 
-func quoted(before string, globs []string, after string) []string {
+func quoteAll(before string, globs []string, after string) []string {
 	var entries []string
 	for _, glob := range globs {
 		entries = append(entries, strconv.Quote(before+glob+after))
@@ -33,8 +33,8 @@ func quoted(before string, globs []string, after string) []string {
 	return entries
 }
 
-// wrapped lays out the entries of a list in indented lines.
-func wrapped(entries []string) string {
+// wrapLines lays out the entries of a list in indented lines.
+func wrapLines(entries []string) string {
 	const width = 140
 	lines := []string{" "}
 	for _, entry := range entries {

@@ -10,12 +10,12 @@ import (
 
 // verdict puts together what the rules made of each part.
 func (j *judgement) verdict() Verdict {
-	fallback := j.fallback()
+	fallback := j.defaultEffect()
 	var v Verdict
 	defaultAuthority := false
 	for i := range j.parts {
 		p := &j.parts[i]
-		result := j.conclude(p, fallback)
+		result := j.judgePart(p, fallback)
 		undecided := len(result.Rules) == 0 || result.Effect == Pass
 		v.ByDefault = v.ByDefault || len(result.Rules) == 0
 		defaultAuthority = defaultAuthority || (undecided && result.Effect != Allow) || p.Unreadable != "" ||
@@ -24,7 +24,7 @@ func (j *judgement) verdict() Verdict {
 		v.Parts = append(v.Parts, result)
 	}
 	// A command that only looks may ride along with one that a rule lets out, but not leave by itself.
-	if v.Effect == Allow && j.call.Sandbox.Leave && !v.ByDefault && !j.isLetOut() {
+	if v.Effect == Allow && j.call.Sandbox.Leave && !v.ByDefault && !j.isAllowedOutside() {
 		v.Effect, defaultAuthority = Ask, true
 	}
 	for _, result := range v.Parts {
@@ -48,33 +48,33 @@ func (j *judgement) verdict() Verdict {
 	return v
 }
 
-// isLetOut reports whether a rule allows some part outside the sandbox.
-func (j *judgement) isLetOut() bool {
-	letsOut := func(f finding) bool { return f.rule.Effect == Allow && !f.rule.Confine }
+// isAllowedOutside reports whether a rule allows some part outside the sandbox.
+func (j *judgement) isAllowedOutside() bool {
+	letsOut := func(f ruleMatch) bool { return f.rule.Effect == Allow && !f.rule.Confine }
 	return slices.ContainsFunc(j.parts, func(p part) bool { return slices.ContainsFunc(p.matched, letsOut) })
 }
 
-// conclude gives a part the strictest effect among its rules, or the default.
-func (j *judgement) conclude(p *part, fallback Effect) Part {
+// judgePart gives a part the strictest effect among its rules, or the default.
+func (j *judgement) judgePart(p *part, fallback Effect) Part {
 	result := Part{Text: approval.Shorten(p.Text, approval.MaxSummary), Rules: []string{}}
 	if j.usesOtherGitSettings(p) {
-		p.matched = slices.DeleteFunc(p.matched, func(f finding) bool { return f.rule.Confine })
+		p.matched = slices.DeleteFunc(p.matched, func(f ruleMatch) bool { return f.rule.Confine })
 	}
 	for _, f := range p.matched {
 		effect := f.effect
 		if effect == Pass || f.rule.Effect == Sandbox {
-			effect = j.settle(effect)
+			effect = j.effectForCall(effect)
 		}
 		result.Effect = stricter(result.Effect, effect)
 	}
 	// A deny rule that only might apply must not soften a default of deny.
-	isDecidedByRule := slices.ContainsFunc(p.matched, func(f finding) bool {
+	isDecidedByRule := slices.ContainsFunc(p.matched, func(f ruleMatch) bool {
 		return (f.effect == f.rule.Effect || f.rule.Confine) && (p.Unreadable == "" || !f.rule.setsAuthority())
 	})
 	if !isDecidedByRule {
 		result.Effect = stricter(result.Effect, fallback)
 	}
-	result.Effect = stricter(result.Effect, j.leastFor(p))
+	result.Effect = stricter(result.Effect, j.mildestEffect(p))
 	if result.Effect == Allow && len(p.guesses) > 0 {
 		result.Effect = j.effectOfGuesses(p)
 	}
@@ -96,8 +96,8 @@ func (j *judgement) usesOtherGitSettings(p *part) bool {
 	return slices.ContainsFunc(p.RunsIn(), func(dir string) bool { return !slices.Contains(j.at.roots, dir) })
 }
 
-// leastFor is the mildest effect that a part may have, given how much is known of it.
-func (j *judgement) leastFor(p *part) Effect {
+// mildestEffect is the mildest effect that a part may have, given how much is known of it.
+func (j *judgement) mildestEffect(p *part) Effect {
 	switch {
 	case p.Unreadable == "" && !p.unseen:
 		return Allow
@@ -117,7 +117,7 @@ func (j *judgement) effectOfGuesses(p *part) Effect {
 		return Sandbox
 	}
 	for _, r := range p.guesses {
-		p.matched = append(p.matched, finding{rule: r, effect: Ask, unsure: true})
+		p.matched = append(p.matched, ruleMatch{rule: r, effect: Ask, unsure: true})
 	}
 	p.guesses = nil
 	return Ask
@@ -128,13 +128,13 @@ func (j *judgement) completeAsk(v *Verdict, defaultAuthority bool) {
 	if j.isShell && j.call.Sandbox.Fault != "" && v.ByDefault {
 		j.note(Ask, "the sandbox does not work: "+j.call.Sandbox.Fault)
 	}
-	var asking []finding
+	var asking []ruleMatch
 	mayHideMore := false
 	for _, p := range j.parts {
-		asking = append(asking, slices.DeleteFunc(slices.Clone(p.matched), func(f finding) bool { return f.effect != Ask })...)
+		asking = append(asking, slices.DeleteFunc(slices.Clone(p.matched), func(f ruleMatch) bool { return f.effect != Ask })...)
 		mayHideMore = mayHideMore || p.unseen || (p.hasUnknownWord() && slices.ContainsFunc(p.guesses, (*rule).forbidsGrants))
 	}
-	v.require(asking, defaultAuthority || len(asking) == 0)
+	v.setRequirements(asking, defaultAuthority || len(asking) == 0)
 	// The next input of the same command, or the next value of its variable, could be anything.
 	call, _ := toolcall.Shell(j.call.Tool, j.call.Args)
 	if call.UnseenInput || mayHideMore {
@@ -144,15 +144,15 @@ func (j *judgement) completeAsk(v *Verdict, defaultAuthority bool) {
 	}
 	v.Kinds = j.kinds(v.Parts)
 	if !j.isShell {
-		v.Files, v.SingledOut = j.files()
+		v.Files, v.SingledOut = j.touchedFiles()
 	}
 }
 
-func (v *Verdict) require(asking []finding, defaultAuthority bool) {
+func (v *Verdict) setRequirements(asking []ruleMatch, defaultAuthority bool) {
 	if defaultAuthority {
 		v.Requirements, v.DefaultExpiry = []approval.Requirement{{}}, true
 	}
-	slices.SortStableFunc(asking, func(a, b finding) int { return strings.Compare(a.rule.Name, b.rule.Name) })
+	slices.SortStableFunc(asking, func(a, b ruleMatch) int { return strings.Compare(a.rule.Name, b.rule.Name) })
 	for i, f := range asking {
 		r := f.rule
 		if i > 0 && asking[i-1].rule == r {
@@ -172,13 +172,13 @@ func (v *Verdict) require(asking []finding, defaultAuthority bool) {
 	}
 }
 
-// files lists all that a file tool touches, and reports whether an ask rule matched one by its path.
-func (j *judgement) files() (paths []string, singledOut bool) {
+// touchedFiles lists all that a file tool touches, and reports whether an ask rule matched one by its path.
+func (j *judgement) touchedFiles() (paths []string, singledOut bool) {
 	for _, p := range j.parts {
 		for _, f := range p.files {
 			paths = append(paths, DiskPath(f.File))
 		}
-		singledOut = singledOut || slices.ContainsFunc(p.matched, func(f finding) bool { return f.effect == Ask && len(f.rule.paths) > 0 })
+		singledOut = singledOut || slices.ContainsFunc(p.matched, func(f ruleMatch) bool { return f.effect == Ask && len(f.rule.paths) > 0 })
 	}
 	return sortedSet(paths), singledOut
 }

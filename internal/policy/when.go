@@ -62,7 +62,7 @@ func (c *conditions) compile(source string) (*condition, error) {
 func (c *condition) evaluate(variables map[string]any) (holds bool, failure string) {
 	value, _, err := c.program.Eval(variables)
 	if err != nil {
-		return false, c.reason(err)
+		return false, c.describeFailure(err)
 	}
 	result, ok := value.(types.Bool)
 	if !ok {
@@ -71,8 +71,8 @@ func (c *condition) evaluate(variables map[string]any) (holds bool, failure stri
 	return bool(result), ""
 }
 
-// reason rewords an error, because CEL's own words may quote the arguments.
-func (c *condition) reason(err error) string {
+// describeFailure rewords an error, because CEL's own words may quote the arguments.
+func (c *condition) describeFailure(err error) string {
 	text := err.Error()
 	key, missing := strings.CutPrefix(text, "no such key: ")
 	switch {
@@ -120,12 +120,12 @@ func decodeNumber(d *jsontext.Decoder, value *any) error {
 		return errors.ErrUnsupported
 	}
 	text, err := d.ReadValue()
-	*value = number(string(text))
+	*value = parseNumber(string(text))
 	return err
 }
 
-// number keeps every digit of an integer that fits 64 bits.
-func number(text string) ref.Val {
+// parseNumber keeps every digit of an integer that fits 64 bits.
+func parseNumber(text string) ref.Val {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return types.Int(n)
 	}

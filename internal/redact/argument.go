@@ -23,8 +23,8 @@ func literalArgument(text string) *argument {
 // secrets returns what was found, by its place in the source.
 func (a *argument) secrets() []secret { return storedIn(a.inSource(a.found), a.targets...) }
 
-// hide takes the rest of the argument for a secret, if it may, and reports whether it did.
-func (a *argument) hide(start int, need strength) bool {
+// markSecret takes the rest of the argument for a secret, if it may, and reports whether it did.
+func (a *argument) markSecret(start int, need strength) bool {
 	found := dataAt(a.text, span{afterScheme(a.text, start), len(a.text)}, need)
 	a.found = append(a.found, found...)
 	return found != nil

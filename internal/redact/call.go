@@ -15,8 +15,8 @@ type Masked struct {
 	Args  []byte // compact JSON, with the keys in their order and every digit of numbers
 	Count int    // of the secrets that were masked in Args
 
-	labels labels
-	nodes  []node // of Args, if it has masks
+	table maskTable
+	nodes []node // of Args, if it has masks
 }
 
 // Call masks the secrets in a call's arguments. Files is what a hook found at the call's paths, if
@@ -32,7 +32,7 @@ func Call(tool string, args []byte, files []api.DiskFile) (Masked, error) {
 	}
 	doc.find(0, field{need: never})
 	count := doc.mask()
-	masked := Masked{Args: doc.write(make([]byte, 0, len(args)), 0), Count: count, labels: doc.labels}
+	masked := Masked{Args: doc.write(make([]byte, 0, len(args)), 0), Count: count, table: doc.table}
 	if count > 0 {
 		masked.nodes = doc.nodes
 	}
@@ -53,16 +53,16 @@ func (m Masked) Text(s string) string {
 }
 
 func (m Masked) text(s string) (masked string, count int) {
-	own := labels{masks: maps.Clone(m.labels.masks), last: m.labels.last}
+	own := maskTable{masks: maps.Clone(m.table.masks), last: m.table.last}
 	own.reserve(s)
-	return own.coverWords(s)
+	return own.replaceInWords(s)
 }
 
-// coverWords masks text that nothing runs, and in which a mask can therefore hide nothing.
-func (l *labels) coverWords(s string) (masked string, count int) {
+// replaceInWords masks text that nothing runs, and in which a mask can therefore hide nothing.
+func (l *maskTable) replaceInWords(s string) (masked string, count int) {
 	var r reader
 	found := slices.DeleteFunc(r.text(s, prose), func(s secret) bool { return s.unnamed })
-	return l.cover(s, append(found, l.repeats(s)...))
+	return l.replace(s, append(found, l.findRepeats(s)...))
 }
 
 // A reader finds the secrets in the strings of one call, and learns what the call does with them.

@@ -6,7 +6,7 @@ import (
 )
 
 // command finds the secrets in one program's arguments, and says how each argument is used.
-func (r *reader) command(args []*argument, in setting) {
+func (r *reader) command(args []*argument, in surroundings) {
 	if len(args) == 0 {
 		return
 	}
@@ -26,15 +26,15 @@ func (r *reader) command(args []*argument, in setting) {
 	program := programName(args[0].text)
 	switch role := roleOf(program); {
 	case role == actor:
-		r.actedOn(args)
+		r.readActorOperands(args)
 	case role == evaluator, program == "alias":
-		r.evaluated(args[1:], in)
+		r.readEvalArguments(args[1:], in)
 	case role == shell:
 		r.shellArguments(args, in)
 	case role == remote:
 		r.remoteCommand(args, in)
 	case role == printer:
-		r.printed(args, in.output)
+		r.readPrinted(args, in.output)
 	case equalsAny(program, "Add-Content", "Set-Content"):
 		r.setContent(args)
 	default:
@@ -56,7 +56,7 @@ func (r *reader) command(args []*argument, in setting) {
 }
 
 // innerCommand reads a command that another one runs. One that is nested too deeply is not masked.
-func (r *reader) innerCommand(args []*argument, in setting) {
+func (r *reader) innerCommand(args []*argument, in surroundings) {
 	if r.depth >= deepest {
 		for _, arg := range args {
 			arg.use = asCode
@@ -146,19 +146,19 @@ func isDuration(s string) bool {
 }
 
 // wrappers reads the words that come before a program.
-func (r *reader) wrappers(args []*argument, in setting) {
+func (r *reader) wrappers(args []*argument, in surroundings) {
 	current, previous := "", ""
 	for _, arg := range args {
 		arg.use = asCode
 		switch {
 		case current == "sshpass" && previous == "-p":
 			arg.use = asData
-			arg.hide(0, ordinary)
+			arg.markSecret(0, ordinary)
 		case roleOf(programName(arg.text)) == wrapper:
 			current = programName(arg.text)
 		case current == "sshpass" && strings.HasPrefix(arg.text, "-p"):
 			arg.use = asData
-			arg.hide(len("-p"), ordinary)
+			arg.markSecret(len("-p"), ordinary)
 		case strings.HasPrefix(previous, "-") && strings.ContainsAny(previous, "Sc"): // the value is a command line
 			arg.found = r.word(arg.text)
 		default:
@@ -168,8 +168,8 @@ func (r *reader) wrappers(args []*argument, in setting) {
 	}
 }
 
-// actedOn reads the operands of rm, cat and their like, none of which is masked.
-func (r *reader) actedOn(args []*argument) {
+// readActorOperands reads the operands of rm, cat and their like, none of which is masked.
+func (r *reader) readActorOperands(args []*argument) {
 	runsThem := equalsAny(args[0].text, "source", ".")
 	copiesThem := equalsAny(programName(args[0].text), "cp", "mv", "ln", "rsync")
 	for _, arg := range args[1:] {
@@ -188,15 +188,15 @@ func (r *reader) actedOn(args []*argument) {
 	}
 }
 
-// evaluated reads the arguments of eval, which joins them into a script.
-func (r *reader) evaluated(args []*argument, in setting) {
+// readEvalArguments reads the arguments of eval, which joins them into a script.
+func (r *reader) readEvalArguments(args []*argument, in surroundings) {
 	for _, arg := range args {
 		arg.use = asCode
 		if slices.ContainsFunc(arg.pieces, isVariable) { // which may spell the name of any other
 			r.usage.readsUnnamed, r.usage.runsOutput = true, true
 		}
 		if len(args) == 1 && !strings.Contains(arg.text, standIn) {
-			arg.found = r.script(arg.text, setting{output: in.output})
+			arg.found = r.script(arg.text, surroundings{output: in.output})
 			continue
 		}
 		arg.found = slices.DeleteFunc(r.word(arg.text), func(s secret) bool { return strengthOf(s.value) < credential })
@@ -206,12 +206,12 @@ func (r *reader) evaluated(args []*argument, in setting) {
 
 // shellArguments reads the arguments of sh or su: a script, or the file that holds one, and then
 // the script's own arguments.
-func (r *reader) shellArguments(args []*argument, in setting) {
+func (r *reader) shellArguments(args []*argument, in surroundings) {
 	for i := 1; i < len(args); i++ {
 		arg := args[i]
 		givesScript := arg.isOption() && strings.Contains(arg.text, "c") && arg.text[1] != '-' || arg.text == "--command"
 		if givesScript && i+1 < len(args) {
-			r.nested(args[i+1], in)
+			r.readInnerScript(args[i+1], in)
 			for _, rest := range args[i+2:] {
 				rest.found = r.word(rest.text)
 			}
@@ -229,14 +229,14 @@ func (r *reader) shellArguments(args []*argument, in setting) {
 	}
 }
 
-// nested reads an argument that a second shell runs.
-func (r *reader) nested(arg *argument, in setting) {
+// readInnerScript reads an argument that a second shell runs.
+func (r *reader) readInnerScript(arg *argument, in surroundings) {
 	arg.spellVariables()
-	arg.found = r.script(arg.text, setting{output: in.output})
+	arg.found = r.script(arg.text, surroundings{output: in.output})
 }
 
 // remoteCommand reads the arguments of ssh, which joins those after the host into a script.
-func (r *reader) remoteCommand(args []*argument, in setting) {
+func (r *reader) remoteCommand(args []*argument, in surroundings) {
 	host := afterOptions(args, 0)
 	start := host
 	if host < len(args) {
@@ -250,7 +250,7 @@ func (r *reader) remoteCommand(args []*argument, in setting) {
 	}
 	remote := args[start:]
 	if len(remote) == 1 {
-		r.nested(remote[0], in)
+		r.readInnerScript(remote[0], in)
 		return
 	}
 	r.innerCommand(append([]*argument{literalArgument("env")}, remote...), in)
@@ -278,7 +278,7 @@ func (r *reader) value(arg *argument, start int, name string, otherwise strength
 	if namesSubject(lastWord(name)) {
 		arg.use = asPlace
 	}
-	if arg.hide(start, needOfSetting(name, value, otherwise)) {
+	if arg.markSecret(start, needOfSetting(name, value, otherwise)) {
 		return
 	}
 	arg.found = append(arg.found, shifted(r.word(value), start)...)

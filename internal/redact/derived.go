@@ -46,7 +46,7 @@ func (m Masked) IsRevealedBy(text string) bool {
 	for _, word := range plainWords(text) {
 		unshown[word] = !shown[word]
 	}
-	for value := range m.labels.masks {
+	for value := range m.table.masks {
 		if slices.ContainsFunc(plainWords(value), func(word string) bool { return unshown[word] }) {
 			return true
 		}

@@ -6,8 +6,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// finish keeps the secrets of an argument, and notes how its expansions are used.
-func (w *walker) finish(arg *argument, in setting) {
+// collect keeps the secrets of an argument, and notes how its expansions are used.
+func (w *walker) collect(arg *argument, in surroundings) {
 	w.found = append(w.found, arg.secrets()...)
 	around := map[int]secret{} // by piece
 	for _, s := range arg.found {
@@ -40,7 +40,7 @@ func (w *walker) finish(arg *argument, in setting) {
 }
 
 // expansion notes one use of a variable or of a command's output, which goes on into targets.
-func (w *walker) expansion(part syntax.WordPart, how use, targets []string, isCode bool, in setting) {
+func (w *walker) expansion(part syntax.WordPart, how use, targets []string, isCode bool, in surroundings) {
 	switch part := part.(type) {
 	case *syntax.ParamExp:
 		w.parameter(part, how, targets, in)
@@ -57,7 +57,7 @@ func (w *walker) expansion(part syntax.WordPart, how use, targets []string, isCo
 	}
 }
 
-func (w *walker) substitution(statements []*syntax.Stmt, how use, targets []string, in setting) {
+func (w *walker) substitution(statements []*syntax.Stmt, how use, targets []string, in surroundings) {
 	switch how {
 	case asCode, asPlace:
 		in.output = sink{kind: toCode}
@@ -72,7 +72,7 @@ func (w *walker) substitution(statements []*syntax.Stmt, how use, targets []stri
 	}
 }
 
-func (w *walker) parameter(p *syntax.ParamExp, how use, targets []string, in setting) {
+func (w *walker) parameter(p *syntax.ParamExp, how use, targets []string, in surroundings) {
 	hasDefault := p.Exp != nil && p.Exp.Op >= syntax.AlternateUnset && p.Exp.Op <= syntax.AssignUnsetOrNull
 	w.modifiers(p, hasDefault)
 	if p.Param == nil || p.Excl || p.Exp != nil && p.Exp.Op == syntax.OtherParamOps {
@@ -98,7 +98,7 @@ func (w *walker) parameter(p *syntax.ParamExp, how use, targets []string, in set
 	if hasDefault { // ${PASSWORD:-x}
 		fallback := argumentOf(w.source, p.Exp.Word, unquoted)
 		w.value(fallback, 0, name, never)
-		w.finish(fallback, in)
+		w.collect(fallback, in)
 	}
 }
 

@@ -97,7 +97,7 @@ func (d *document) findInArray(array int, f field) {
 		}
 		return
 	}
-	d.command(args, setting{})
+	d.command(args, surroundings{})
 	elements := d.nodes[array].next - array - 1
 	for i, arg := range args[len(args)-elements:] {
 		d.usage.unread = append(d.usage.unread, " x "+arg.text)
@@ -143,7 +143,7 @@ func (d *document) findInString(s string, f field) []secret {
 	case isPatch(s) && (d.takesPatch || !isCommand && !isContent):
 		return d.patch(s)
 	case isCommand:
-		return d.script(s, setting{})
+		return d.script(s, surroundings{})
 	case f.fillsPlaceholder && isJumbledName(strings.Trim(s, `"'`)):
 		return dataAt(s, span{skip(s, 0, isQuote), skipBack(s, len(s), isQuote)}, credential)
 	case isContent:

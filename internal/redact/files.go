@@ -116,11 +116,11 @@ func formatOfSecrets(name, base, extension string) format {
 func (r *reader) content(s string, f format) []secret {
 	switch {
 	case f == shellScript, f == unknownFormat && startsAsShell(s):
-		return r.script(s, setting{})
+		return r.script(s, surroundings{})
 	case f == shellOfSecrets && !hasSpace(s) && !strings.Contains(s, "="): // an edit of one value
 		return r.settings(s, settingsFile)
 	case f == shellOfSecrets:
-		return r.script(s, setting{allSecrets: true})
+		return r.script(s, surroundings{allSecrets: true})
 	case f.holdsSecrets():
 		return withinOneLine(s, append(r.settings(s, f), r.text(s, prose)...))
 	case f == sourceFile:
@@ -229,7 +229,7 @@ func commandIn(line string) span {
 }
 
 func takesSecrets(program string) bool {
-	_, isClient := clientOf(program)
+	_, isClient := passwordSyntaxOf(program)
 	if isClient {
 		return !equalsAny(program, "login", "security", "http", "https")
 	}
@@ -240,7 +240,7 @@ func takesSecrets(program string) bool {
 func (r *reader) quotedCommand(line string) []secret {
 	outer := r.depth
 	r.depth = max(outer+1, deepest-2) // it is only a guess, so it gets less room
-	found := r.statements(line, parse(line).statements, setting{})
+	found := r.statements(line, parse(line).statements, surroundings{})
 	r.depth = outer
 	return withoutCommands(found)
 }

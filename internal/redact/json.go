@@ -18,12 +18,12 @@ type document struct {
 	reader
 	takesPatch   bool // the tool's "command" is a patch, and nothing runs it
 	nodes        []node
-	findings     []finding // in the order of their nodes
-	descriptions []int     // the nodes in which the agent describes its call
-	labels       labels
+	found        []nodeSecrets // in the order of their nodes
+	descriptions []int         // the nodes in which the agent describes its call
+	table        maskTable
 }
 
-type finding struct {
+type nodeSecrets struct {
 	node    int
 	secrets []secret
 }
@@ -63,28 +63,28 @@ func (d *document) member(object int, keys ...string) string {
 
 func (d *document) record(node int, found []secret) {
 	if len(found) > 0 {
-		d.findings = append(d.findings, finding{node, found})
+		d.found = append(d.found, nodeSecrets{node, found})
 	}
 }
 
 // mask puts masks in the place of what was found, and counts them.
 func (d *document) mask() (total int) {
-	if len(d.findings) > 0 {
-		d.usage.settle()
+	if len(d.found) > 0 {
+		d.usage.propagate()
 		for _, n := range d.nodes {
-			d.labels.reserve(n.text)
+			d.table.reserve(n.text)
 		}
 	}
-	for _, f := range d.findings {
+	for _, f := range d.found {
 		n := &d.nodes[f.node]
-		masked, count := d.labels.cover(n.text, d.usage.hidable(f.secrets))
+		masked, count := d.table.replace(n.text, d.usage.maskable(f.secrets))
 		if count > 0 {
 			n.text, n.kind = masked, '"'
 		}
 		total += count
 	}
 	for _, i := range d.descriptions {
-		masked, count := d.labels.coverWords(d.nodes[i].text)
+		masked, count := d.table.replaceInWords(d.nodes[i].text)
 		d.nodes[i].text = masked
 		total += count
 	}

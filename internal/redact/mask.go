@@ -60,16 +60,16 @@ func storedIn(found []secret, variables ...string) []secret {
 	return found
 }
 
-// labels gives each secret of a call its mask. A mask is a serial number and no digest, so it says
+// maskTable gives each secret of a call its mask. A mask is a serial number and no digest, so it says
 // which secrets of one call are equal, and offers nothing to test a guess against.
-type labels struct {
+type maskTable struct {
 	masks map[string]string // by value
 	typed map[string]bool   // masks that the call's own text holds, and that no secret gets
 	last  int
 }
 
 // reserve keeps a typed mask from passing for a secret, which would hide a change from a diff.
-func (l *labels) reserve(s string) {
+func (l *maskTable) reserve(s string) {
 	for {
 		start := strings.Index(s, maskStart)
 		if start < 0 {
@@ -84,7 +84,7 @@ func (l *labels) reserve(s string) {
 	}
 }
 
-func (l *labels) maskFor(value string) string {
+func (l *maskTable) maskFor(value string) string {
 	if l.masks == nil {
 		l.masks = map[string]string{}
 	}
@@ -101,8 +101,8 @@ func (l *labels) maskFor(value string) string {
 	return l.masks[value]
 }
 
-// cover replaces the secrets in s with their masks. Of two that overlap, the first or longer wins.
-func (l *labels) cover(s string, found []secret) (masked string, count int) {
+// replace replaces the secrets in s with their masks. Of two that overlap, the first or longer wins.
+func (l *maskTable) replace(s string, found []secret) (masked string, count int) {
 	if len(found) == 0 {
 		return s, 0
 	}
@@ -126,8 +126,8 @@ func (l *labels) cover(s string, found []secret) (masked string, count int) {
 	return out.String(), count
 }
 
-// repeats finds the secrets that already have masks where s says them again.
-func (l *labels) repeats(s string) []secret {
+// findRepeats finds the secrets that already have masks where s says them again.
+func (l *maskTable) findRepeats(s string) []secret {
 	const mostSought, shortest = 256, 6 // a shorter one could as well be an ordinary word
 	if len(l.masks) > mostSought {
 		return nil

@@ -8,11 +8,11 @@ import (
 // An invocation is a program with arguments that may hold passwords, read from left to right.
 type invocation struct {
 	*reader
-	args   []*argument
-	client client
-	store  store
-	least  strength // what any value needs here
-	role   role
+	args      []*argument
+	passwords passwordSyntax
+	store     storeCommand
+	least     strength // what any value needs here
+	role      role
 
 	runsOperands bool // any of them may be an image or a program, as in "docker run"
 	installs     bool // any of them may be a package, as in "npm install"
@@ -20,14 +20,14 @@ type invocation struct {
 }
 
 // operands reads the arguments of a program that has no role of its own in the shell.
-func (r *reader) operands(args []*argument, in setting) {
+func (r *reader) operands(args []*argument, in surroundings) {
 	program := programName(args[0].text)
-	call := invocation{reader: r, args: args, store: storeOf(args), role: roleOf(program)}
+	call := invocation{reader: r, args: args, store: storeCommandOf(args), role: roleOf(program)}
 	call.runsOperands = equalsAny(program, "docker", "podman", "kubectl", "docker-compose", "oc", "uv", "poetry") && hasWord(args, "run", "exec") ||
 		startsPrograms(program)
 	call.installs = installsOperands(args)
 	call.hasBucket = hasWord(args, "--bucket")
-	call.client, _ = clientOf(program)
+	call.passwords, _ = passwordSyntaxOf(program)
 	for i := 1; i < len(args); i++ {
 		if call.startsCommand(i) {
 			r.innerCommand(args[i:], in)
@@ -64,10 +64,10 @@ func (c *invocation) startsCommand(i int) bool {
 func (c *invocation) read(i int) int {
 	arg := c.args[i]
 	name := programName(arg.text)
-	known, isClient := clientOf(name)
+	known, isClient := passwordSyntaxOf(name)
 	switch {
 	case isClient && name == arg.text && !c.args[i-1].isOption() || isClient && c.args[i-1].text == "--":
-		c.client, c.least = known, ordinary
+		c.passwords, c.least = known, ordinary
 		if !c.runsOperands && name != "login" { // the name may be just a word to this program
 			c.least = mixed
 		}
@@ -90,14 +90,14 @@ func (c *invocation) option(i int) int {
 	short := arg.text[:2]
 	isShort := short != "--" && len(arg.text) > len(short)
 	switch {
-	case isShort && slices.Contains(c.client.logins, short) && strings.Contains(arg.text, c.client.divider):
+	case isShort && slices.Contains(c.passwords.logins, short) && strings.Contains(arg.text, c.passwords.divider):
 		c.login(arg, len(short))
 		return 0
-	case isShort && (slices.Contains(c.client.attached, short) || slices.Contains(c.client.options, short)) && c.takesJoined(name):
-		arg.hide(len(short), c.least)
+	case isShort && (slices.Contains(c.passwords.attached, short) || slices.Contains(c.passwords.options, short)) && c.takesJoined(name):
+		arg.markSecret(len(short), c.least)
 		return 0
 	case isShort && short == "-b" && c.store.verb > 0:
-		arg.hide(len(short), c.store.need)
+		arg.markSecret(len(short), c.store.need)
 		return 0
 	case name == "--config-env": // Git takes a setting, which may be a command, from the variable that it names
 		setting := arg.text
@@ -113,12 +113,12 @@ func (c *invocation) option(i int) int {
 		return 0
 	case c.installs && needOf(name) != never, name == "--key" && c.hasBucket: // npm skips an option that it does not know
 		return 0
-	case i+1 == len(c.args) || !mayBeValue(c.args[i+1], slices.Contains(c.client.options, name) || needOf(name) == ordinary):
+	case i+1 == len(c.args) || !mayBeValue(c.args[i+1], slices.Contains(c.passwords.options, name) || needOf(name) == ordinary):
 		arg.found = c.word(arg.text)
 		return 0
 	}
 	least := c.least
-	if c.args[i-1].isOption() && c.args[i-1].text != "--" && !strings.Contains(c.args[i-1].text, "=") && len(c.client.options) == 0 {
+	if c.args[i-1].isOption() && c.args[i-1].text != "--" && !strings.Contains(c.args[i-1].text, "=") && len(c.passwords.options) == 0 {
 		least = mixed // this word may be the value of the option before it
 	}
 	if name == "--password" && c.promptsForPassword(i) {
@@ -143,7 +143,7 @@ func (c *invocation) promptsForPassword(i int) bool {
 // takesJoined tells -pPASSWORD from a long option with one dash, such as -password.
 func (c *invocation) takesJoined(option string) bool {
 	isLong := all(option[1:], isLower) && needOf(option) != never
-	return len(c.client.attached) > 0 || !isLong && strengthOf(option[2:]) >= mixed
+	return len(c.passwords.attached) > 0 || !isLong && strengthOf(option[2:]) >= mixed
 }
 
 func mayBeValue(next *argument, isCertain bool) bool {
@@ -152,15 +152,15 @@ func mayBeValue(next *argument, isCertain bool) bool {
 
 // optionValue reads the value of an option, from start on, if the option's name says how.
 func (c *invocation) optionValue(option string, value *argument, start int, least strength) bool {
-	isCluster := len(option) <= len("-sSLfu") && at(option, 1) != '-' && slices.Contains(c.client.logins, "-"+option[len(option)-1:])
+	isCluster := len(option) <= len("-sSLfu") && at(option, 1) != '-' && slices.Contains(c.passwords.logins, "-"+option[len(option)-1:])
 	switch {
-	case slices.Contains(c.client.logins, option), isCluster:
+	case slices.Contains(c.passwords.logins, option), isCluster:
 		c.login(value, start)
 		return true
-	case slices.Contains(c.client.options, option):
-		return value.hide(start, least)
-	case slices.Contains(c.client.vague, option):
-		return value.hide(start, credential)
+	case slices.Contains(c.passwords.options, option):
+		return value.markSecret(start, least)
+	case slices.Contains(c.passwords.vague, option):
+		return value.markSecret(start, credential)
 	case c.role == fetcher && slices.Contains([]string{"-b", "--cookie"}, option):
 		value.found = shifted(cookies(value.text[start:], 0), start)
 		return true
@@ -173,7 +173,7 @@ func (c *invocation) optionValue(option string, value *argument, start int, leas
 	case c.store.verb > 0 && equalsAny(option, "--body", "-b", "--value", "--secret-string", "--plain-text"),
 		c.store.verb > 0 && equalsAny(option, "-p", "--patch") && at(value.text, start) == '{':
 		if at(value.text, start) != '{' {
-			return value.hide(start, c.store.need)
+			return value.markSecret(start, c.store.need)
 		}
 		value.found = shifted(c.content(value.text[start:], settingsFile), start)
 		return true
@@ -183,13 +183,13 @@ func (c *invocation) optionValue(option string, value *argument, start int, leas
 		mayBeCommand := option == "-e" && !c.runsOperands && hasSpace(value.text) // as it is to a terminal
 		return !mayBeCommand && c.pairAt(value, start, never)
 	case equalsAny(option, "-passin", "-passout", "-pass", "-password") && strings.HasPrefix(value.text[start:], "pass:"): // openssl
-		return value.hide(start+len("pass:"), ordinary)
+		return value.markSecret(start+len("pass:"), ordinary)
 	case startsWith(value.text[start:], "env:", "file:", "fd:") || value.text[start:] == "stdin":
 		return false
 	case needOf(option) != ordinary && hasSeveralPairs(value.text[start:]), programName(c.args[0].text) == "git":
 		return false
 	}
-	return value.hide(start, max(least, needOf(option)))
+	return value.markSecret(start, max(least, needOf(option)))
 }
 
 // pairAt reads NAME=value from start on, if that is what stands there.
@@ -207,14 +207,14 @@ func (c *invocation) pairAt(arg *argument, start int, otherwise strength) bool {
 
 // login reads "user:password". A key may also stand as the user, as in "curl -u KEY:".
 func (c *invocation) login(arg *argument, start int) {
-	user, password, _ := strings.Cut(arg.text[start:], c.client.divider)
+	user, password, _ := strings.Cut(arg.text[start:], c.passwords.divider)
 	end := start + len(user)
 	if strengthOf(password) == ordinary && len(user) >= longRandom && isData(user, credential) {
 		arg.found = []secret{secretAt(arg.text, span{start, end})}
 		return
 	}
 	if password != "" {
-		arg.hide(end+len(c.client.divider), ordinary)
+		arg.markSecret(end+len(c.passwords.divider), ordinary)
 	}
 }
 
@@ -223,7 +223,7 @@ func (c *invocation) operand(i int) {
 	if c.store.verb > 0 && i > c.store.verb && !previous.isOption() && !isPadded(arg.text) && c.pairAt(arg, 0, c.store.need) {
 		return
 	}
-	if arg.hide(0, max(c.least, c.needOfOperand(i))) {
+	if arg.markSecret(0, max(c.least, c.needOfOperand(i))) {
 		return
 	}
 	isTarget := c.role == fetcher && !takesData(previous.text) || c.role == interpreter && (i == 1 || previous.text == "-m")
@@ -268,7 +268,7 @@ func takesData(option string) bool {
 func (c *invocation) needOfOperand(i int) strength {
 	previous := c.args[i-1]
 	switch {
-	case slices.ContainsFunc(c.client.after, func(word string) bool { return strings.EqualFold(word, previous.text) }):
+	case slices.ContainsFunc(c.passwords.after, func(word string) bool { return strings.EqualFold(word, previous.text) }):
 		return ordinary
 	case previous.isOption() && previous.text != "--secret", i == 1:
 		return never
@@ -299,28 +299,28 @@ func followsSetter(words []*argument) bool {
 // lastOperand is for the clients whose password comes last, as in "htpasswd -b file user password".
 func (c *invocation) lastOperand() {
 	last := c.args[len(c.args)-1]
-	announces := func(a *argument) bool { return equalsAny(a.text, c.client.last...) }
+	announces := func(a *argument) bool { return equalsAny(a.text, c.passwords.last...) }
 	if len(last.found) == 0 && !last.isOption() && slices.ContainsFunc(c.args[:len(c.args)-1], announces) {
-		last.hide(0, mixed)
+		last.markSecret(0, mixed)
 	}
 }
 
-// A store is a command that saves secrets or settings, such as "gh secret set" or "heroku config:set".
-type store struct {
+// A storeCommand is a command that saves secrets or settings, such as "gh secret set" or "heroku config:set".
+type storeCommand struct {
 	verb int      // the index of the word that saves; 0 if the command is no store
 	need strength // of a value whose name does not mark it as a secret
 }
 
-func storeOf(args []*argument) store {
+func storeCommandOf(args []*argument) storeCommand {
 	const latestVerb = 10
 	for i := 1; i < min(len(args), latestVerb); i++ {
 		word, previous := args[i].text, args[i-1].text
 		noun, verb, isJoined := strings.Cut(word, ":")
 		switch {
 		case equalsAny(word, "put-parameter", "create-secret", "put-secret-value", "update-secret"):
-			return store{i, ordinary}
+			return storeCommand{i, ordinary}
 		case (previous == "create" || previous == "patch") && word == "secret", previous == "versions" && word == "add":
-			return store{i, ordinary}
+			return storeCommand{i, ordinary}
 		case !isJoined:
 			noun, verb = previous, word
 		}
@@ -328,13 +328,13 @@ func storeOf(args []*argument) store {
 			continue
 		}
 		if isStoreNoun(noun) {
-			return store{i, ordinary}
+			return storeCommand{i, ordinary}
 		}
 		if equalsAny(noun, "env", "dotenv", "variable", "variables", "vars") || isJoined && noun == "config" {
-			return store{i, credential}
+			return storeCommand{i, credential}
 		}
 	}
-	return store{}
+	return storeCommand{}
 }
 
 func isStoreNoun(word string) bool { return equalsAny(word, "secret", "secrets", "user-secrets", "kv") }

@@ -42,7 +42,7 @@ func (r *reader) patch(s string) []secret {
 // fragments reads lines that need not follow each other, so a quote may be open around any of them.
 func (r *reader) fragments(s string, f format) []secret {
 	if f == shellScript || f == shellOfSecrets {
-		return r.unparsed(s, setting{allSecrets: f == shellOfSecrets})
+		return r.unparsed(s, surroundings{allSecrets: f == shellOfSecrets})
 	}
 	return r.content(s, f)
 }

@@ -87,8 +87,8 @@ func valuedOptions(program string) string {
 	return "aefino"
 }
 
-// A client is a program that takes a password in a way that no name gives away.
-type client struct {
+// A passwordSyntax is a program that takes a password in a way that no name gives away.
+type passwordSyntax struct {
 	options  []string // whose value is a password
 	vague    []string // whose value is one if it looks like a credential
 	attached []string // whose password is only ever in the same word, as in -pPASSWORD
@@ -98,60 +98,60 @@ type client struct {
 	last     []string // operands or options with which the last operand is a password
 }
 
-func clientOf(name string) (client, bool) {
+func passwordSyntaxOf(name string) (passwordSyntax, bool) {
 	switch name {
 	case "mysql", "mysqldump", "mysqladmin", "mysqlimport", "mysqlcheck", "mysqlshow", "mysqlsh", "mysqlpump", "mariadb", "mariadb-dump",
 		"mariadb-admin", "mycli":
-		return client{attached: []string{"-p"}, after: []string{"password"}}, true
+		return passwordSyntax{attached: []string{"-p"}, after: []string{"password"}}, true
 	case "7z", "7za", "7zz", "rar", "unrar":
-		return client{attached: []string{"-p"}}, true
+		return passwordSyntax{attached: []string{"-p"}}, true
 	case "redis-cli", "valkey-cli", "keydb-cli", "redis-benchmark":
-		return client{options: []string{"-a"}, after: []string{"requirepass", "masterauth"}, last: []string{"auth", "setuser"}}, true
+		return passwordSyntax{options: []string{"-a"}, after: []string{"requirepass", "masterauth"}, last: []string{"auth", "setuser"}}, true
 	case "mongo", "mongosh", "mongodump", "mongorestore", "mongoexport", "mongoimport", "mongostat", "cqlsh", "cypher-shell", "twine",
 		"useradd", "usermod", "rabbitmqadmin", "influx", "xfreerdp", "rdesktop":
-		return client{options: []string{"-p"}}, true
+		return passwordSyntax{options: []string{"-p"}}, true
 	case "sqlcmd", "bcp", "osql", "tsql", "mosquitto_pub", "mosquitto_sub", "zip", "unzip", "ipmitool": //nolint:misspell // the broker's name
-		return client{options: []string{"-P"}}, true
+		return passwordSyntax{options: []string{"-P"}}, true
 	case "ldapsearch", "ldapadd", "ldapmodify", "ldapdelete", "ldapwhoami":
-		return client{options: []string{"-w"}}, true
+		return passwordSyntax{options: []string{"-w"}}, true
 	case "ldappasswd":
-		return client{options: []string{"-w", "-s", "-a"}}, true
+		return passwordSyntax{options: []string{"-w", "-s", "-a"}}, true
 	case "security":
-		return client{options: []string{"-w", "-p", "-P"}}, true
+		return passwordSyntax{options: []string{"-w", "-p", "-P"}}, true
 	case "ssh-keygen":
-		return client{options: []string{"-N", "-P"}}, true
+		return passwordSyntax{options: []string{"-N", "-P"}}, true
 	case "openssl":
-		return client{options: []string{"-k", "-K", "-hmac"}, last: []string{"passwd"}}, true
+		return passwordSyntax{options: []string{"-k", "-K", "-hmac"}, last: []string{"passwd"}}, true
 	case "curl":
-		return client{logins: []string{"-u", "-U", "--user", "--proxy-user"}, divider: ":"}, true
+		return passwordSyntax{logins: []string{"-u", "-U", "--user", "--proxy-user"}, divider: ":"}, true
 	case "http", "https", "xh":
-		return client{logins: []string{"-a", "--auth"}, divider: ":"}, true
+		return passwordSyntax{logins: []string{"-a", "--auth"}, divider: ":"}, true
 	case "skopeo", "etcdctl":
-		return client{logins: []string{"--creds", "--src-creds", "--dest-creds", "--user"}, divider: ":"}, true
+		return passwordSyntax{logins: []string{"--creds", "--src-creds", "--dest-creds", "--user"}, divider: ":"}, true
 	case "smbclient", "rpcclient":
-		return client{logins: []string{"-U", "--user"}, divider: "%"}, true
+		return passwordSyntax{logins: []string{"-U", "--user"}, divider: "%"}, true
 	case "lftp":
-		return client{logins: []string{"-u"}, divider: ","}, true
+		return passwordSyntax{logins: []string{"-u"}, divider: ","}, true
 	case "htpasswd", "mosquitto_passwd": //nolint:misspell // the broker's name
-		return client{last: []string{"-b", "-bc", "-cb", "-nb", "-bn", "-Bb", "-bB", "-nbB", "-Bbn", "-bnB", "-Bbc", "-cbB", "-bcB"}}, true
+		return passwordSyntax{last: []string{"-b", "-bc", "-cb", "-nb", "-bn", "-Bb", "-bB", "-nbB", "-Bbn", "-bnB", "-Bbc", "-cbB", "-bcB"}}, true
 	case "rabbitmqctl":
-		return client{last: []string{"add_user", "change_password", "authenticate_user"}}, true
+		return passwordSyntax{last: []string{"add_user", "change_password", "authenticate_user"}}, true
 	case "doctl", "vercel":
-		return client{vague: []string{"-t"}}, true
+		return passwordSyntax{vague: []string{"-t"}}, true
 	case "nuget":
-		return client{vague: []string{"-k"}}, true
+		return passwordSyntax{vague: []string{"-k"}}, true
 	case "composer":
-		return client{last: []string{"github-oauth.github.com", "gitlab-token.gitlab.com"}}, true
+		return passwordSyntax{last: []string{"github-oauth.github.com", "gitlab-token.gitlab.com"}}, true
 	case "az":
-		return client{vague: []string{"-p"}}, true
+		return passwordSyntax{vague: []string{"-p"}}, true
 	case "vault":
-		return client{after: []string{"unseal"}}, true
+		return passwordSyntax{after: []string{"unseal"}}, true
 	case "nmcli":
-		return client{after: []string{"password", "wifi-sec.psk"}}, true
+		return passwordSyntax{after: []string{"password", "wifi-sec.psk"}}, true
 	case "ngrok":
-		return client{after: []string{"authtoken", "add-authtoken"}}, true
+		return passwordSyntax{after: []string{"authtoken", "add-authtoken"}}, true
 	case "login": // docker login, az login, helm registry login
-		return client{options: []string{"-p"}}, true
+		return passwordSyntax{options: []string{"-p"}}, true
 	}
-	return client{}, false
+	return passwordSyntax{}, false
 }

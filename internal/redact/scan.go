@@ -29,7 +29,7 @@ func scan(s string, how style) []secret {
 		case c == '$':
 			name := span{i + 1, skip(s, skip(s, i+1, func(c byte) bool { return c == '{' }), isIdent)}
 			if strings.HasPrefix(s[name.end:], " = ") { // PHP and PowerShell assign so
-				sc.named(name)
+				sc.scanNamed(name)
 			}
 			i = name.end
 		case c == ':' && strings.HasPrefix(s[i:], ":thin:"):
@@ -43,9 +43,9 @@ func scan(s string, how style) []secret {
 			i++
 		case isName(c):
 			name := span{i, skip(s, i, isName)}
-			sc.wellKnown(name)
+			sc.scanKnownKey(name)
 			if i >= sc.read {
-				sc.named(name)
+				sc.scanNamed(name)
 			}
 			i = name.end
 		default:
@@ -55,8 +55,8 @@ func scan(s string, how style) []secret {
 	return sc.found
 }
 
-// named looks for a value after a name.
-func (sc *scanner) named(n span) {
+// scanNamed looks for a value after a name.
+func (sc *scanner) scanNamed(n span) {
 	s, name := sc.s, n.of(sc.s)
 	if equalsAny(name, "IDENTIFIED") {
 		sc.identifiedBy(n.end)
@@ -79,9 +79,9 @@ func (sc *scanner) named(n span) {
 	case name == "auth" && startsWith(s[sign:], "=(", "= ("): // Python's auth=("user", "x")
 		sc.secondArgument(sign + strings.IndexByte(s[sign:], '('))
 	case strings.HasPrefix(s[sign:], "?="): // Make's default
-		sc.assigned(n, sign+1, need)
+		sc.scanAssigned(n, sign+1, need)
 	case oneOf(at(s, sign), "=:"):
-		sc.assigned(n, sign, need)
+		sc.scanAssigned(n, sign, need)
 	case at(s, sign) == '>' && at(s, n.start-1) == '<':
 		sc.element(sign+1, need)
 	case isQuoted && at(s, sign) == ',': // setenv("API_KEY", "x")
@@ -91,9 +91,9 @@ func (sc *scanner) named(n span) {
 	case at(s, sign) == '(' && name == "PASSWORD":
 		sc.quotedValue(sign+1, ordinary)
 	default:
-		hasValue := sc.labelled(n, nameEnd, need)
+		hasValue := sc.scanLabelled(n, nameEnd, need)
 		if !hasValue && !isQuoted && sign > n.end {
-			sc.spaced(name, sign, need)
+			sc.scanSpaced(name, sign, need)
 		}
 	}
 	if all(name, isIdent) && at(s, sign) == '=' {
@@ -125,8 +125,8 @@ func afterScheme(s string, i int) int {
 	return i
 }
 
-// assigned reads the value after the = or : at sign.
-func (sc *scanner) assigned(name span, sign int, need strength) {
+// scanAssigned reads the value after the = or : at sign.
+func (sc *scanner) scanAssigned(name span, sign int, need strength) {
 	s := sc.s
 	signEnd := sign + 1
 	if startsWith(s[sign:], ":=", "=>") {
@@ -152,7 +152,7 @@ func (sc *scanner) assigned(name span, sign int, need strength) {
 		sc.quotedValue(start, need)
 		return
 	}
-	if at(s, start) == '{' && at(s, name.start-1) == ';' && sc.braced(start, need) {
+	if at(s, start) == '{' && at(s, name.start-1) == ';' && sc.scanBraced(start, need) {
 		return
 	}
 	isJoined := start == sign+1 && sign == name.end && s[sign] == '='
@@ -311,8 +311,8 @@ func (sc *scanner) staysInQuotes(text string) bool {
 	return !isGlue && (sc.style == config || !strings.ContainsAny(strings.ReplaceAll(text, "''", ""), "\"'`"))
 }
 
-// braced reads a password of ODBC's, which may hold semicolons, and reports whether there was one.
-func (sc *scanner) braced(open int, need strength) bool {
+// scanBraced reads a password of ODBC's, which may hold semicolons, and reports whether there was one.
+func (sc *scanner) scanBraced(open int, need strength) bool {
 	const longest = 256
 	text, _, isClosed := strings.Cut(sc.s[open+1:min(len(sc.s), open+longest)], "}")
 	if !isClosed || hasSpace(text) || strengthOf(text) == ordinary || all(text, isDotted) && strengthOf(text) < credential {
@@ -330,9 +330,9 @@ func (sc *scanner) element(start int, need strength) {
 	}
 }
 
-// labelled reads the value that follows a name which is itself a value, as in YAML's "name: API_KEY"
+// scanLabelled reads the value that follows a name which is itself a value, as in YAML's "name: API_KEY"
 // or XML's key="ApiKey". It reports whether there was one.
-func (sc *scanner) labelled(name span, nameEnd int, need strength) bool {
+func (sc *scanner) scanLabelled(name span, nameEnd int, need strength) bool {
 	s := sc.s
 	label := skipQuote(s, skip(s, nameEnd, func(c byte) bool { return isSpace(c) || c == ',' }))
 	if !strings.HasPrefix(s[label:], "value") {
@@ -351,8 +351,8 @@ func (sc *scanner) labelled(name span, nameEnd int, need strength) bool {
 	return true
 }
 
-// spaced reads the word after a name: --password x, Bearer x, or SQL's PASSWORD 'x'.
-func (sc *scanner) spaced(name string, start int, need strength) {
+// scanSpaced reads the word after a name: --password x, Bearer x, or SQL's PASSWORD 'x'.
+func (sc *scanner) scanSpaced(name string, start int, need strength) {
 	s := sc.s
 	if name == "PASSWORD" && strings.HasPrefix(s[start:], "FOR ") { // SET PASSWORD FOR ana = 'x'
 		sign := skip(s, skip(s, start+len("FOR "), notSpace), isBlank)

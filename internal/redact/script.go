@@ -7,14 +7,14 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A setting is what surrounds a command.
-type setting struct {
+// A surroundings is what surrounds a command.
+type surroundings struct {
 	output     sink
 	allSecrets bool // it is in a file of secrets, where any variable holds one
 }
 
 // script finds the secrets in shell.
-func (r *reader) script(source string, in setting) []secret {
+func (r *reader) script(source string, in surroundings) []secret {
 	const longestParsed = 256 << 10
 	if r.depth >= deepest {
 		r.usage.unread = append(r.usage.unread, source)
@@ -38,7 +38,7 @@ func (r *reader) script(source string, in setting) []secret {
 
 // unparsed is for a command that is not Bash, or is broken. Where its quotes begin and end is not
 // known, so a mask covers neither white space nor what could be the next command.
-func (r *reader) unparsed(source string, in setting) []secret {
+func (r *reader) unparsed(source string, in surroundings) []secret {
 	found := r.text(source, prose)
 	if in.allSecrets {
 		found = append(found, r.settings(source, settingsFile)...)
@@ -61,7 +61,7 @@ type walker struct {
 	isUnsure  bool // shells may disagree on where a quote or a here-document ends
 }
 
-func (r *reader) statements(source string, statements []*syntax.Stmt, in setting) []secret {
+func (r *reader) statements(source string, statements []*syntax.Stmt, in surroundings) []secret {
 	w := walker{reader: r, source: source, functions: map[string]bool{}}
 	for _, statement := range statements {
 		w.statement(statement, in)
@@ -72,7 +72,7 @@ func (r *reader) statements(source string, statements []*syntax.Stmt, in setting
 	return w.found
 }
 
-func (w *walker) statement(statement *syntax.Stmt, in setting) {
+func (w *walker) statement(statement *syntax.Stmt, in surroundings) {
 	for _, comment := range statement.Comments {
 		w.comment(comment)
 	}
@@ -104,7 +104,7 @@ func (w *walker) comment(comment syntax.Comment) {
 }
 
 // chain reads two commands that are joined by &&, || or a pipe.
-func (w *walker) chain(command *syntax.BinaryCmd, in setting) {
+func (w *walker) chain(command *syntax.BinaryCmd, in surroundings) {
 	first := in
 	if isPipe(command) {
 		first.output = w.inputOf(command.Y, in.output)
@@ -117,7 +117,7 @@ func isPipe(command *syntax.BinaryCmd) bool {
 	return command.Op == syntax.Pipe || command.Op == syntax.PipeAll
 }
 
-func (w *walker) function(declaration *syntax.FuncDecl, in setting) {
+func (w *walker) function(declaration *syntax.FuncDecl, in surroundings) {
 	if declaration.Name != nil {
 		w.functions[declaration.Name.Value] = true
 	}
@@ -126,19 +126,19 @@ func (w *walker) function(declaration *syntax.FuncDecl, in setting) {
 }
 
 // compound reads a loop, a condition, a group or a test.
-func (w *walker) compound(command syntax.Node, in setting) {
+func (w *walker) compound(command syntax.Node, in surroundings) {
 	syntax.Walk(command, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
 			w.statement(node, in)
 		case *syntax.WordIter:
 			for _, item := range node.Items {
-				w.store(argumentOf(w.source, item, unquoted), node.Name.Value, in)
+				w.readIntoVariable(argumentOf(w.source, item, unquoted), node.Name.Value, in)
 			}
 		case *syntax.ArithmCmd, *syntax.ArithmExp, *syntax.LetClause, *syntax.CStyleLoop:
 			w.arithmetic(node)
 		case *syntax.Word:
-			w.finish(argumentOf(w.source, node, unquoted), in)
+			w.collect(argumentOf(w.source, node, unquoted), in)
 		default:
 			return true
 		}
@@ -146,7 +146,7 @@ func (w *walker) compound(command syntax.Node, in setting) {
 	})
 }
 
-func (w *walker) call(call *syntax.CallExpr, in setting) {
+func (w *walker) call(call *syntax.CallExpr, in surroundings) {
 	args := w.arguments(call)
 	isFunction := len(args) > 0 && w.functions[args[0].text]
 	isPrivate := len(args) > 0 && !isFunction && keepsEnvironment(args)
@@ -163,7 +163,7 @@ func (w *walker) call(call *syntax.CallExpr, in setting) {
 		if isFunction && i > 0 {
 			arg.targets = append(arg.targets, arguments)
 		}
-		w.finish(arg, in)
+		w.collect(arg, in)
 	}
 }
 
@@ -199,7 +199,7 @@ func keepsEnvironment(args []*argument) bool {
 }
 
 // declaration reads export, declare, local and their like.
-func (w *walker) declaration(declaration *syntax.DeclClause, in setting) {
+func (w *walker) declaration(declaration *syntax.DeclClause, in surroundings) {
 	w.usage.runsOutput = w.usage.runsOutput || in.output.runs()
 	if len(declaration.Args) == 0 {
 		w.usage.readsUnnamed = true
@@ -218,11 +218,11 @@ func (w *walker) declaration(declaration *syntax.DeclClause, in setting) {
 		case !w.pair(arg, needIn(in)):
 			arg.use = asCode
 		}
-		w.finish(arg, in)
+		w.collect(arg, in)
 	}
 }
 
-func (w *walker) assignment(assignment *syntax.Assign, in setting) {
+func (w *walker) assignment(assignment *syntax.Assign, in surroundings) {
 	name := assignment.Name.Value
 	if assignment.Index != nil {
 		w.arithmetic(assignment.Index)
@@ -235,36 +235,36 @@ func (w *walker) assignment(assignment *syntax.Assign, in setting) {
 			if element.Index != nil {
 				w.arithmetic(element.Index)
 			}
-			w.store(argumentOf(w.source, element.Value, unquoted), name, in)
+			w.readIntoVariable(argumentOf(w.source, element.Value, unquoted), name, in)
 		}
 		return
 	}
 	value := argumentOf(w.source, assignment.Value, unquoted)
 	if !syntax.ValidName(name) { // the parser takes a/b=[c for an assignment, where a shell runs it
 		value.use = asCode
-		w.finish(value, in)
+		w.collect(value, in)
 		return
 	}
 	w.value(value, 0, name, needIn(in))
-	if len(value.found) == 0 && !strings.Contains(value.text, standIn) && value.hide(0, credential) {
+	if len(value.found) == 0 && !strings.Contains(value.text, standIn) && value.markSecret(0, credential) {
 		value.found[0].unnamed = true
 	}
-	w.finish(value, in)
+	w.collect(value, in)
 }
 
 func isUsualSeparator(c byte) bool { return isSpace(c) || oneOf(c, `\nt,;|`) }
 
 // needIn says what a value needs to be a secret under a name that does not mark it as one.
-func needIn(in setting) strength {
+func needIn(in surroundings) strength {
 	if in.allSecrets {
 		return ordinary
 	}
 	return never
 }
 
-// store reads a word that goes into a variable as one of several.
-func (w *walker) store(arg *argument, variable string, in setting) {
+// readIntoVariable reads a word that goes into a variable as one of several.
+func (w *walker) readIntoVariable(arg *argument, variable string, in surroundings) {
 	arg.found = w.word(arg.text)
 	arg.targets = append(arg.targets, variable)
-	w.finish(arg, in)
+	w.collect(arg, in)
 }

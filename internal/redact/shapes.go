@@ -2,8 +2,8 @@ package redact
 
 import "strings"
 
-// wellKnown looks for a key that its shape gives away, starting at the name.
-func (sc *scanner) wellKnown(n span) {
+// scanKnownKey looks for a key that its shape gives away, starting at the name.
+func (sc *scanner) scanKnownKey(n span) {
 	s, name := sc.s, sc.s[n.start:n.end]
 	if len(name) < 5 {
 		return

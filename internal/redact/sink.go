@@ -119,7 +119,7 @@ func readsPassword(args []*argument) bool {
 	if hasWord(args, "--password-stdin", "--with-token", "--with-api-key", "--passphrase-fd") || hasWord(args[:1], "chpasswd", "passwd") {
 		return true
 	}
-	return storeOf(args).verb > 0 && !hasWord(args, "apply", "-f")
+	return storeCommandOf(args).verb > 0 && !hasWord(args, "apply", "-f")
 }
 
 func hasWord(args []*argument, words ...string) bool {
@@ -136,7 +136,7 @@ func operandsOf(args []*argument) []string {
 	return operands
 }
 
-func (w *walker) redirection(redirection *syntax.Redirect, statement *syntax.Stmt, in setting) {
+func (w *walker) redirection(redirection *syntax.Redirect, statement *syntax.Stmt, in surroundings) {
 	var arg *argument
 	switch redirection.Op {
 	case syntax.WordHdoc:
@@ -152,7 +152,7 @@ func (w *walker) redirection(redirection *syntax.Redirect, statement *syntax.Stm
 			w.isUnsure = true
 			arg.found, arg.use = scan(arg.text, prose), asCode
 			w.usage.unread = append(w.usage.unread, arg.text)
-			w.finish(arg, in)
+			w.collect(arg, in)
 			return
 		}
 	default:
@@ -161,11 +161,11 @@ func (w *walker) redirection(redirection *syntax.Redirect, statement *syntax.Stm
 		if redirection.Op == syntax.RdrIn && w.inputOf(statement, in.output).runs() {
 			w.usage.note(filePrefix+baseName(file.text), asCode)
 		}
-		w.finish(file, in)
+		w.collect(file, in)
 		return
 	}
 	w.send(arg, w.inputOf(statement, in.output), "")
-	w.finish(arg, in)
+	w.collect(arg, in)
 }
 
 // mayEndEarly reports whether a shell could end a here-document before the parser does, and run the rest.
@@ -179,8 +179,8 @@ func mayEndEarly(body, delimiter string) bool {
 	return false
 }
 
-// printed reads the arguments of echo or printf.
-func (r *reader) printed(args []*argument, output sink) {
+// readPrinted reads the arguments of echo or printf.
+func (r *reader) readPrinted(args []*argument, output sink) {
 	isFormatted := programName(args[0].text) == "printf"
 	escapable := ""
 	if isFormatted || hasWord(args, "-e", "-ne", "-en") {
@@ -200,7 +200,7 @@ func (r *reader) printed(args []*argument, output sink) {
 		switch {
 		case isFormatted && i == 0 && strings.Trim(arg.text, `%s\n`) == "":
 		case isFormatted && i > 0 && !output.runs() && r.fillsSecret(words[0].text, i, output):
-			arg.hide(0, ordinary)
+			arg.markSecret(0, ordinary)
 			arg.targets = append(arg.targets, output.variables...)
 		case !isFormatted && len(words) > 1 && output.kind == toFile && output.format.holdsSecrets():
 			r.sendWord(arg, words[max(0, i-1)].text, output)
@@ -208,7 +208,7 @@ func (r *reader) printed(args []*argument, output sink) {
 			r.send(arg, output, escapable)
 		}
 		if !isFormatted && i > 0 && !output.runs() && endsIn(words[i-1].text, ":", "=") && len(arg.found) == 0 {
-			arg.hide(0, max(mixed, needOf(strings.TrimRight(words[i-1].text, ":="))))
+			arg.markSecret(0, max(mixed, needOf(strings.TrimRight(words[i-1].text, ":="))))
 		}
 	}
 }
@@ -232,7 +232,7 @@ func (r *reader) fillsSecret(format string, n int, output sink) bool {
 func (r *reader) sendWord(arg *argument, previous string, output sink) {
 	switch {
 	case equalsAny(previous, "password"): // as in .netrc
-		arg.hide(0, ordinary)
+		arg.markSecret(0, ordinary)
 	case strings.Contains(arg.text, "="), previous == "=":
 		r.send(arg, output, "")
 	default:
@@ -257,7 +257,7 @@ func (r *reader) send(arg *argument, to sink, escapable string) {
 	var found []secret
 	switch {
 	case to.kind == toShell:
-		found = r.script(text.text, setting{})
+		found = r.script(text.text, surroundings{})
 	case to.kind == toSecret:
 		found = r.secretInput(text.text)
 	case isPatch(text.text) && to.kind != toFile:

@@ -56,8 +56,8 @@ func (u *usage) noteCopy(source string, targets []string) {
 	}
 }
 
-// settle completes the uses, once the whole call has been read.
-func (u *usage) settle() {
+// propagate completes the uses, once the whole call has been read.
+func (u *usage) propagate() {
 	for _, text := range u.unread {
 		u.noteMentions(text)
 	}
@@ -75,12 +75,12 @@ func (u *usage) settle() {
 	}
 }
 
-// hidable drops the secrets that the call could turn into a program, a host or a path.
-func (u *usage) hidable(found []secret) []secret {
-	return slices.DeleteFunc(found, func(s secret) bool { return !u.mayHide(s) })
+// maskable drops the secrets that the call could turn into a program, a host or a path.
+func (u *usage) maskable(found []secret) []secret {
+	return slices.DeleteFunc(found, func(s secret) bool { return !u.mayMask(s) })
 }
 
-func (u *usage) mayHide(s secret) bool {
+func (u *usage) mayMask(s secret) bool {
 	how := unused
 	for _, variable := range s.variables {
 		how = max(how, u.uses[strings.ToUpper(variable)])

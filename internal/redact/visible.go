@@ -42,7 +42,7 @@ func escape(s string, keepNewlines bool) (string, int) {
 			continue
 		}
 		r, size := utf8.DecodeRuneInString(s[i:])
-		if size > 1 && (plain(r) || shapesNeighbours(s[:i], r, s[i+size:])) {
+		if size > 1 && (showsAsTyped(r) || shapesNeighbours(s[:i], r, s[i+size:])) {
 			i += size
 			continue
 		}
@@ -72,8 +72,8 @@ func escape(s string, keepNewlines bool) (string, int) {
 	return out.String(), warnings
 }
 
-// plain reports whether r leaves ink and survives Telegram's cleaning.
-func plain(r rune) bool {
+// showsAsTyped reports whether r leaves ink and survives Telegram's cleaning.
+func showsAsTyped(r rune) bool {
 	switch r {
 	case escapeOpen, '\u2329', // the bracket and its deprecated twin
 		'\u030A', '\u0333', '\u033F', // Telegram deletes these
@@ -118,5 +118,5 @@ func pictograph(r rune) bool {
 
 func emoji(r rune) bool {
 	return pictograph(r) || strings.ContainsRune("‼⁉ℹ↔◻◼⤴⤵〰〽", r) ||
-		r != utf8.RuneError && unicode.Is(unicode.So, r) && plain(r)
+		r != utf8.RuneError && unicode.Is(unicode.So, r) && showsAsTyped(r)
 }

@@ -24,7 +24,7 @@ func sandboxMutations() []mutation {
 		},
 		{
 			name: "the sandbox lets Git's hooks be written", file: "internal/agent/sandbox/git.go",
-			guard: `p.hold(placeholder{Path: filepath.Join(gitDir, "hooks")})`, broken: "",
+			guard: `p.addPlaceholder(placeholder{Path: filepath.Join(gitDir, "hooks")})`, broken: "",
 			caughtBy: sandboxTest("TestWhatRunsLaterCannotBeChanged", "mkdir -p $(dirname .git/hooks/pre-commit)"),
 		},
 		{

@@ -47,7 +47,7 @@ func repositoryAt(top string) (Repository, bool) {
 	}
 	r := Repository{Top: top, GitDir: dotGit, CommonDir: dotGit}
 	if !IsFolder(dotGit) {
-		r.GitDir = pointer(dotGit, "gitdir: ")
+		r.GitDir = pathNamedIn(dotGit, "gitdir: ")
 		r.CommonDir = r.GitDir
 		if worktreeOf(r.GitDir) == top {
 			r.CommonDir = filepath.Dir(filepath.Dir(r.GitDir))
@@ -67,8 +67,8 @@ func worktreeOf(gitDir string) string {
 	if filepath.Base(filepath.Dir(gitDir)) != "worktrees" {
 		return ""
 	}
-	dotGit := pointer(filepath.Join(gitDir, "gitdir"), "")
-	if filepath.Base(dotGit) != ".git" || pointer(dotGit, "gitdir: ") != gitDir {
+	dotGit := pathNamedIn(filepath.Join(gitDir, "gitdir"), "")
+	if filepath.Base(dotGit) != ".git" || pathNamedIn(dotGit, "gitdir: ") != gitDir {
 		return ""
 	}
 	// A project in a folder named "worktrees" could otherwise pass itself off as such a folder, and
@@ -138,8 +138,8 @@ func (r Repository) Branch() string {
 	return head[:min(len(head), shortID)]
 }
 
-// pointer reads one of Git's files that name a path, and returns where that leads, or "".
-func pointer(file, prefix string) string {
+// pathNamedIn reads one of Git's files that name a path, and returns where that leads, or "".
+func pathNamedIn(file, prefix string) string {
 	target, found := strings.CutPrefix(firstLine(file), prefix)
 	if !found || target == "" {
 		return ""

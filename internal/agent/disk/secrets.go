@@ -152,7 +152,7 @@ func (s *surveyor) list(path string) (*listing, error) {
 	entries, err := os.ReadDir(absolute)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
-		if couldOpenUp(absolute) {
+		if mayBeEntered(absolute) {
 			s.found.Secrets = append(s.found.Secrets, absolute)
 		}
 		return folder, nil
@@ -162,7 +162,7 @@ func (s *surveyor) list(path string) (*listing, error) {
 		return nil, err
 	}
 	folder.entries, folder.names = len(entries), namesThatMatter(entries)
-	if before.settled(s.now) {
+	if before.isReliable(s.now) {
 		folder.stamp = before
 		s.reread += len(entries) + 1
 	}

@@ -24,9 +24,9 @@ type stamp struct {
 	changed int64 // in nanoseconds
 }
 
-// settled reports whether any later change must give another stamp. A file system's clock moves in
+// isReliable reports whether any later change must give another stamp. A file system's clock moves in
 // ticks, so two changes in one tick look alike.
-func (s stamp) settled(now time.Time) bool {
+func (s stamp) isReliable(now time.Time) bool {
 	tick := 50 * time.Millisecond
 	if s.changed%int64(time.Millisecond) == 0 {
 		tick = 3 * time.Second

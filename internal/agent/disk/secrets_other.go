@@ -7,4 +7,4 @@ func stampOf(string) stamp { return stamp{} }
 
 func clearChangedStamps(_ string, listings []listing) { clear(listings) }
 
-func couldOpenUp(string) bool { return true }
+func mayBeEntered(string) bool { return true }

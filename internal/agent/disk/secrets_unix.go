@@ -31,9 +31,9 @@ func clearChangedStamps(root string, listings []listing) {
 	}
 }
 
-// couldOpenUp reports whether the user might get into a folder that cannot be listed: as its
+// mayBeEntered reports whether the user might get into a folder that cannot be listed: as its
 // owner, or by knowing a name in it.
-func couldOpenUp(path string) bool {
+func mayBeEntered(path string) bool {
 	var stat unix.Stat_t
 	if err := unix.Lstat(path, &stat); err != nil {
 		return true

@@ -25,7 +25,7 @@ type Agent struct {
 	// root is where the agent was started, if the model can choose the cwd that an event gives.
 	root   func(Hook, *payload) string
 	report func(*payload) api.Report
-	speak  func(Event, verdict) string
+	format func(Event, decision) string
 	// commentsAfter says that the agent gives its calls an id, but takes words for the model only after one.
 	commentsAfter bool
 	// shellTools are the tools that run a command. An agent that cannot be given a sandbox has none.

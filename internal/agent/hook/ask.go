@@ -12,23 +12,23 @@ import (
 )
 
 // ask returns a verdict other than deny only for a pass, or for a request that it holds the claim to.
-func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, limit deadline) (verdict, error) {
+func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, limit deadline) (decision, error) {
 	gate, err := h.Connect()
 	if err != nil {
-		return verdict{}, err
+		return decision{}, err
 	}
 	event.Call.ExpiresIn = api.Duration(limit.expiresIn())
 	reply, err := gate.Hook(ctx, event)
 	switch {
 	case err != nil:
-		return verdict{}, cmp.Or(limit.stopped(ctx), err)
+		return decision{}, cmp.Or(limit.whyTooLate(ctx), err)
 	case reply.Pass && reply.Request == nil:
-		if err := limit.stopped(ctx); err != nil {
-			return verdict{}, err
+		if err := limit.whyTooLate(ctx); err != nil {
+			return decision{}, err
 		}
-		return h.place(shell, event, verdict{})
+		return h.arrangeLaunch(shell, event, decision{})
 	case reply.Pass || reply.Request == nil:
-		return verdict{}, errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
+		return decision{}, errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
 	}
 	r := *reply.Request
 	if unclaimed(r) {
@@ -39,20 +39,20 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, li
 		}
 		if err != nil {
 			withdraw(ctx, gate, r, limit)
-			return verdict{}, cmp.Or(limit.stopped(ctx), err)
+			return decision{}, cmp.Or(limit.whyTooLate(ctx), err)
 		}
 		r = claimed
 	}
 	if r.Status != api.StatusApproved || r.Outcome != api.OutcomeRunning {
 		return denial(r), nil
 	}
-	err = limit.stopped(ctx)
+	err = limit.whyTooLate(ctx)
 	if err == nil && r.Reason == api.ReasonPerson {
-		err = h.lookAgain(event)
+		err = h.checkDiskUnchanged(event)
 	}
-	var v verdict
+	var v decision
 	if err == nil {
-		v, err = h.place(shell, event, approval(event, r))
+		v, err = h.arrangeLaunch(shell, event, decisionOnClaimed(event, r))
 	}
 	if err != nil {
 		withdraw(ctx, gate, r, limit)
@@ -60,17 +60,17 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, li
 	return v, err
 }
 
-// approval is the verdict on a request that the hook holds the claim to. What only the default
+// decisionOnClaimed is the verdict on a request that the hook holds the claim to. What only the default
 // allowed is left to the agent's own permissions.
-func approval(event api.HookEvent, r api.Request) verdict {
+func decisionOnClaimed(event api.HookEvent, r api.Request) decision {
 	if r.Reason == api.ReasonSandbox {
-		return verdict{effect: allow, confined: true}
+		return decision{effect: allow, confined: true}
 	}
 	byPeople := r.Reason == api.ReasonPerson || r.Reason == api.ReasonGrant
 	if !byPeople && r.Reason != api.ReasonRule {
-		return verdict{}
+		return decision{}
 	}
-	v := verdict{effect: allow, note: api.CommentNote(r.Comment)}
+	v := decision{effect: allow, note: api.CommentNote(r.Comment)}
 	if byPeople && isPlan(event) {
 		v.input = jsontext.Value(event.Call.Args)
 	}
@@ -84,7 +84,7 @@ func unclaimed(r api.Request) bool {
 // withdraw tells the gate that a request will not be run. If the gate cannot be told, the request
 // lapses with its caller.
 func withdraw(ctx context.Context, gate Gate, r api.Request, limit deadline) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.parting)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), limit.grace)
 	defer cancel()
 	if unclaimed(r) {
 		_, err := gate.Cancel(ctx, r.ID)
@@ -93,10 +93,10 @@ func withdraw(ctx context.Context, gate Gate, r api.Request, limit deadline) {
 		}
 	}
 	if r.Outcome == api.OutcomeRunning {
-		_, _ = gate.Report(ctx, r.ID, failure("The agent stopped waiting before the tool could start."))
+		_, _ = gate.Report(ctx, r.ID, failedReport("The agent stopped waiting before the tool could start."))
 	}
 }
 
-func denial(r api.Request) verdict {
-	return verdict{effect: deny, reason: "Assent: " + cmp.Or(r.Message, "This call was not approved.")}
+func denial(r api.Request) decision {
+	return decision{effect: deny, reason: "Assent: " + cmp.Or(r.Message, "This call was not approved.")}
 }

@@ -19,7 +19,7 @@ func claude() Agent {
 			{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt},
 			{"PostToolUse", api.HookResult}, {"PostToolUseFailure", api.HookResult}, {"SessionEnd", api.HookEnd},
 		},
-		call: claudeCall, report: claudeReport, speak: speakClaude,
+		call: claudeCall, report: claudeReport, format: formatClaude,
 		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
 
 		shellTools: []string{"Bash", "Monitor", "PowerShell"}, route: routeClaude,
@@ -36,11 +36,11 @@ func claudeCall(p *payload) api.HookEvent {
 // routeClaude leaves the command as it is, since Claude's own permissions would not see through a
 // rewritten one. Claude starts the launcher itself, if that is its shell prefix.
 func routeClaude(s *Sandbox, p *payload, event api.HookEvent, call *shellCall) error {
-	input := hint[struct {
+	input := lenientField[struct {
 		Leave bool `json:"dangerouslyDisableSandbox"`
 	}](p, "tool_input")
 	call.leave = call.leave || input.Leave
-	call.keepsPermissions = hint[string](p, "permission_mode") == "plan" // an allow would let it write
+	call.keepsPermissions = lenientField[string](p, "permission_mode") == "plan" // an allow would let it write
 	if event.Call.Tool == "PowerShell" {
 		return errors.New("the PowerShell tool does not start its commands through the sandbox")
 	}
@@ -62,22 +62,22 @@ func isPlan(event api.HookEvent) bool { return event.Call.Tool == "ExitPlanMode"
 
 func claudeReport(p *payload) api.Report {
 	if field[string](p, eventKey) == "PostToolUseFailure" {
-		return failure(hint[string](p, "error"))
+		return failedReport(lenientField[string](p, "error"))
 	}
-	input := hint[struct {
+	input := lenientField[struct {
 		Background bool `json:"run_in_background"`
 	}](p, "tool_input")
-	response := hint[struct {
+	response := lenientField[struct {
 		Interrupted bool   `json:"interrupted"`
 		Task        string `json:"backgroundTaskId"`
 	}](p, "tool_response")
 	switch {
 	case input.Background || response.Task != "":
-		return unknown("It went on in the background.")
+		return unknownReport("It went on in the background.")
 	case response.Interrupted:
-		return failure("It was interrupted.")
+		return failedReport("It was interrupted.")
 	}
-	return succeeded()
+	return succeededReport()
 }
 
 type claudeAnswer struct {
@@ -85,28 +85,28 @@ type claudeAnswer struct {
 }
 
 type claudeOutput struct {
-	Event      string         `json:"hookEventName"`
-	Permission effect         `json:"permissionDecision,omitempty"`
-	Reason     string         `json:"permissionDecisionReason,omitempty"`
-	Input      jsontext.Value `json:"updatedInput,omitzero"`
-	Note       string         `json:"additionalContext,omitempty"`
-	Prompt     claudeDecision `json:"decision,omitzero"`
+	Event      string             `json:"hookEventName"`
+	Permission effect             `json:"permissionDecision,omitempty"`
+	Reason     string             `json:"permissionDecisionReason,omitempty"`
+	Input      jsontext.Value     `json:"updatedInput,omitzero"`
+	Note       string             `json:"additionalContext,omitempty"`
+	Prompt     claudePromptAnswer `json:"decision,omitzero"`
 }
 
-type claudeDecision struct {
+type claudePromptAnswer struct {
 	Behavior effect         `json:"behavior"`
 	Message  string         `json:"message,omitempty"`
 	Input    jsontext.Value `json:"updatedInput,omitzero"`
 }
 
-// speakClaude has no place for a note at a prompt, so the result stage passes that one on.
-func speakClaude(event Event, v verdict) string {
+// formatClaude has no place for a note at a prompt, so the result stage passes that one on.
+func formatClaude(event Event, v decision) string {
 	if v.effect == abstain && v.note == "" {
 		return ""
 	}
 	output := claudeOutput{Event: event.Name}
 	if event.Stage == api.HookPrompt {
-		output.Prompt = claudeDecision{Behavior: v.effect, Message: v.reason, Input: v.input}
+		output.Prompt = claudePromptAnswer{Behavior: v.effect, Message: v.reason, Input: v.input}
 	} else {
 		output.Permission, output.Reason, output.Input, output.Note = v.effect, v.reason, v.input, v.note
 	}

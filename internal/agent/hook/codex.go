@@ -14,7 +14,7 @@ func codex() Agent {
 	return Agent{
 		Name: "codex", Title: "Codex CLI", DefaultTimeout: 10 * time.Minute,
 		Events: []Event{{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt}, {"PostToolUse", api.HookResult}},
-		call:   codexCall, root: codexRoot, report: codexReport, speak: speakCodex,
+		call:   codexCall, root: codexRoot, report: codexReport, format: formatCodex,
 
 		shellTools: []string{"Bash"}, route: routeCodex, rewrites: true,
 	}
@@ -61,29 +61,29 @@ func codexRoot(h Hook, p *payload) string {
 func codexReport(p *payload) api.Report {
 	switch tool := field[string](p, "tool_name"); {
 	case strings.HasPrefix(tool, "mcp__"):
-		response := hint[struct {
+		response := lenientField[struct {
 			IsError bool `json:"isError"`
 		}](p, "tool_response")
 		if response.IsError {
-			return failure("The tool reported an error.")
+			return failedReport("The tool reported an error.")
 		}
-		return succeeded()
+		return succeededReport()
 	case tool == "apply_patch": // a shell call's response is the command's own output, and proves nothing
-		response := hint[string](p, "tool_response")
+		response := lenientField[string](p, "tool_response")
 		if strings.HasPrefix(response, "Exit code: 0\n") {
-			return succeeded()
+			return succeededReport()
 		} else if strings.HasPrefix(response, "Exit code: ") {
-			return failure(response)
+			return failedReport(response)
 		}
 	}
-	return unknown("It ran. Codex does not say how it ended.")
+	return unknownReport("It ran. Codex does not say how it ended.")
 }
 
-// speakCodex is Claude's dialect, except that an allow before the call counts as a failed hook,
+// formatCodex is Claude's dialect, except that an allow before the call counts as a failed hook,
 // unless it changes the input.
-func speakCodex(event Event, v verdict) string {
+func formatCodex(event Event, v decision) string {
 	if event.Stage == api.HookCall && v.effect == allow && v.input == nil {
 		v.effect = abstain
 	}
-	return speakClaude(event, v)
+	return formatClaude(event, v)
 }

@@ -13,7 +13,7 @@ import (
 // routeCodex rewrites a command to suit Codex's own sandbox. Ours cannot start inside that one, and
 // then the command fails, so a mode that is misread or unknown lets nothing run unconfined.
 func routeCodex(s *Sandbox, p *payload, event api.HookEvent, call *shellCall) error {
-	turn := readCodexTurn(hint[string](p, "transcript_path"), hint[string](p, "turn_id"), event.CallID)
+	turn := readCodexTurn(lenientField[string](p, "transcript_path"), lenientField[string](p, "turn_id"), event.CallID)
 	call.leave = call.leave || turn.Escalates
 	call.wrapped = new(launcher.Wrap(s.Launcher, call.command, true))
 	switch turn.Sandbox {

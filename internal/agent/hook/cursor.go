@@ -13,7 +13,7 @@ func cursor() Agent {
 	return Agent{
 		Name: "cursor", Title: "Cursor", DefaultTimeout: 30 * time.Second,
 		Events: []Event{{"preToolUse", api.HookCall}, {"postToolUse", api.HookResult}, {"postToolUseFailure", api.HookResult}},
-		call:   cursorCall, root: cursorRoot, report: cursorReport, speak: speakCursor, commentsAfter: true,
+		call:   cursorCall, root: cursorRoot, report: cursorReport, format: formatCursor, commentsAfter: true,
 	}
 }
 
@@ -43,15 +43,15 @@ func cursorRoot(_ Hook, p *payload) string {
 func cursorReport(p *payload) api.Report {
 	switch {
 	case field[string](p, eventKey) == "postToolUseFailure":
-		return failure(hint[string](p, "error_message"))
+		return failedReport(lenientField[string](p, "error_message"))
 	case field[string](p, "tool_name") == "Shell":
-		return unknown("It ran. Cursor does not say how it ended.")
+		return unknownReport("It ran. Cursor does not say how it ended.")
 	}
-	return succeeded()
+	return succeededReport()
 }
 
-// speakCursor abstains with {}, because under failClosed no output is a failure.
-func speakCursor(event Event, v verdict) string {
+// formatCursor abstains with {}, because under failClosed no output is a failure.
+func formatCursor(event Event, v decision) string {
 	if event.Stage == api.HookResult {
 		return encode(struct {
 			Note string `json:"additional_context,omitempty"`

@@ -22,16 +22,16 @@ var (
 // deadline is when the hook gives up, safely before the agent would give up on the hook. An agent
 // may or may not count the machine's sleep, so it passes by either count.
 type deadline struct {
-	clock   clock.Clock
-	wall    time.Time
-	awake   time.Duration
-	parting time.Duration // for telling the gate, after the deadline
+	clock clock.Clock
+	wall  time.Time
+	awake time.Duration
+	grace time.Duration // for telling the gate, after the deadline
 }
 
 func newDeadline(c clock.Clock, agentTimeout time.Duration) deadline {
 	margin := min(agentTimeout/4, time.Minute)
 	budget := agentTimeout - margin
-	return deadline{clock: c, wall: c.Now().Add(budget), awake: c.Awake() + budget, parting: min(margin/2, 3*time.Second)}
+	return deadline{clock: c, wall: c.Now().Add(budget), awake: c.Awake() + budget, grace: min(margin/2, 3*time.Second)}
 }
 
 func (d deadline) left() time.Duration {
@@ -40,11 +40,11 @@ func (d deadline) left() time.Duration {
 
 // expiresIn ends a request just before the deadline, so that silence is recorded as an expiry.
 func (d deadline) expiresIn() time.Duration {
-	return max(d.left()-d.parting, time.Millisecond).Truncate(time.Millisecond)
+	return max(d.left()-d.grace, time.Millisecond).Truncate(time.Millisecond)
 }
 
-// stopped says why it is too late to let a call through, or returns nil.
-func (d deadline) stopped(ctx context.Context) error {
+// whyTooLate says why it is too late to let a call through, or returns nil.
+func (d deadline) whyTooLate(ctx context.Context) error {
 	switch {
 	case d.left() <= 0:
 		return errOutOfTime

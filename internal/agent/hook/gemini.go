@@ -16,7 +16,7 @@ func gemini() Agent {
 	return Agent{
 		Name: "gemini", Title: "Gemini CLI", DefaultTimeout: time.Minute,
 		Events: []Event{{"BeforeTool", api.HookCall}, {"AfterTool", api.HookResult}, {"SessionEnd", api.HookEnd}},
-		call:   geminiCall, report: geminiReport, speak: speakGemini,
+		call:   geminiCall, report: geminiReport, format: formatGemini,
 		root: func(Hook, *payload) string { return "" },
 
 		shellTools: []string{geminiShell}, route: routeGemini, rewrites: true,
@@ -45,24 +45,24 @@ func geminiCall(p *payload) api.HookEvent {
 }
 
 func geminiReport(p *payload) api.Report {
-	response := hint[struct {
+	response := lenientField[struct {
 		Error *struct {
 			Message string `json:"message"`
 		} `json:"error"`
 	}](p, "tool_response")
 	switch {
 	case response.Error != nil:
-		return failure(response.Error.Message)
+		return failedReport(response.Error.Message)
 	case field[string](p, "tool_name") == geminiShell: // the exit code is mixed into the command's own output
-		return unknown("It ran. Gemini does not say how it ended.")
+		return unknownReport("It ran. Gemini does not say how it ended.")
 	}
-	return succeeded()
+	return succeededReport()
 }
 
-// speakGemini can add a note only after the call, which it does as Claude does.
-func speakGemini(event Event, v verdict) string {
+// formatGemini can add a note only after the call, which it does as Claude does.
+func formatGemini(event Event, v decision) string {
 	if event.Stage == api.HookResult {
-		return speakClaude(event, v)
+		return formatClaude(event, v)
 	}
 	if v.effect == abstain {
 		return ""

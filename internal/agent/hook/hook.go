@@ -60,7 +60,7 @@ const (
 	deny    effect = "deny"
 )
 
-type verdict struct {
+type decision struct {
 	effect effect
 	reason string // of a denial, for the model
 	note   string // for the model, about a call that was approved
@@ -70,13 +70,13 @@ type verdict struct {
 	confined bool
 }
 
-// occasion is what an answer must suit.
-type occasion struct {
+// answerFormat is what an answer must suit.
+type answerFormat struct {
 	agent Agent
 	event Event
 }
 
-func (o occasion) say(v verdict) string { return o.agent.speak(o.event, v) }
+func (o answerFormat) of(v decision) string { return o.agent.format(o.event, v) }
 
 // Answer reads one event, and returns what to print before exiting with status 0. Whatever goes
 // wrong before a tool runs, the answer is a denial with a reason. After it, nothing is blocked.
@@ -86,8 +86,8 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	defer stop()
 
 	// The work is done aside, so that nothing it waits on, even a file, can hold up the answer.
-	var now atomic.Pointer[occasion]
-	now.Store(&occasion{h.Agent, h.Agent.Events[0]}) // until the input says otherwise
+	var now atomic.Pointer[answerFormat]
+	now.Store(&answerFormat{h.Agent, h.Agent.Events[0]}) // until the input says otherwise
 	output := make(chan string, 1)
 	go func() {
 		defer func() {
@@ -95,7 +95,7 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 				output <- h.refuse(*now.Load(), errors.New("the hook failed with an internal error, which is a bug in Assent"))
 			}
 		}()
-		output <- h.answer(ctx, in, limit, now.Store)
+		output <- h.handleEvent(ctx, in, limit, now.Store)
 	}()
 	select {
 	case text := <-output:
@@ -105,13 +105,13 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	select {
 	case text := <-output:
 		return text
-	case <-h.Clock.At(h.Clock.Now().Add(limit.parting)):
-		return h.refuse(*now.Load(), limit.stopped(ctx))
+	case <-h.Clock.At(h.Clock.Now().Add(limit.grace)):
+		return h.refuse(*now.Load(), limit.whyTooLate(ctx))
 	}
 }
 
-func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found func(*occasion)) string {
-	p := await(ctx, in, h.Clock)
+func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, found func(*answerFormat)) string {
+	p := awaitPayload(ctx, in, h.Clock)
 	borrowed := h.Agent.Name == "claude" && isFromCursor(p) // Cursor runs Claude's hooks too
 	if borrowed {
 		h.Agent = cursor()
@@ -121,14 +121,14 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 	if !known {
 		p.fail(fmt.Errorf("the hook for %s has no event %.40q; set it up again with `assent hook install %s`", h.Agent.Title, name, h.Agent.Name))
 	}
-	now := occasion{h.Agent, named}
+	now := answerFormat{h.Agent, named}
 	found(&now)
 	if borrowed && h.CursorHasHook != nil && h.CursorHasHook(cursorRoots(p)) {
-		return now.say(verdict{}) // that hook asks about this call
+		return now.of(decision{}) // that hook asks about this call
 	}
 	if named.Stage == api.HookEnd {
 		h.endSession(ctx, p)
-		return now.say(verdict{})
+		return now.of(decision{})
 	}
 	ticketKey := h.unwrap(p, named.Stage)
 	event := h.event(p, named.Stage)
@@ -138,16 +138,16 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 		if ticketKey != "" {
 			h.Sandbox.Tickets.Drop(ticketKey)
 		}
-		return now.say(verdict{note: h.report(ctx, event, p)})
+		return now.of(decision{note: h.report(ctx, event, p)})
 	}
 	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
 		return h.refuse(now, err)
 	}
 	if isQuestion(event) {
-		return now.say(verdict{})
+		return now.of(decision{})
 	}
 	shell := h.shellCall(p, event, ticketKey)
-	event.Sandbox = cmp.Or(shell.state(), h.sandboxBeside(event))
+	event.Sandbox = cmp.Or(shell.state(), h.sandboxForReading(event))
 	v, err := h.ask(ctx, event, shell, limit)
 	if err != nil {
 		return h.refuse(now, err)
@@ -155,14 +155,14 @@ func (h Hook) answer(ctx context.Context, in io.Reader, limit deadline, found fu
 	if v.effect != deny {
 		seen.Remember()
 	}
-	return now.say(v)
+	return now.of(v)
 }
 
 // event is what the gate is told of the agent's input.
 func (h Hook) event(p *payload, stage api.HookStage) api.HookEvent {
 	event := h.Agent.call(p)
 	event.Stage, event.Call.Project, event.Protected = stage, h.Project, h.Protected
-	event.Origin = api.Origin{Program: h.Agent.Name, Subagent: hint[string](p, "agent_type"), SubagentID: hint[string](p, "agent_id")}
+	event.Origin = api.Origin{Program: h.Agent.Name, Subagent: lenientField[string](p, "agent_type"), SubagentID: lenientField[string](p, "agent_id")}
 	event.Root = spelledAsIn(event.Call.Cwd, cmp.Or(h.Agent.root(h, p), event.Call.Cwd))
 	return event
 }
@@ -170,8 +170,8 @@ func (h Hook) event(p *payload, stage api.HookStage) api.HookEvent {
 // inputWait is how long an agent has to finish writing an event.
 const inputWait = time.Minute
 
-// await reads the input, but not for ever: a read cannot be interrupted, so a stalled one is left behind.
-func await(ctx context.Context, in io.Reader, c clock.Clock) *payload {
+// awaitPayload reads the input, but not for ever: a read cannot be interrupted, so a stalled one is left behind.
+func awaitPayload(ctx context.Context, in io.Reader, c clock.Clock) *payload {
 	read := make(chan *payload, 1)
 	go func() {
 		p := &payload{err: errNotAnEvent}
@@ -209,7 +209,7 @@ func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note
 	}
 	event.Report = new(h.Agent.report(p))
 	if p.err != nil {
-		event.Report = new(unknown("It ran. What the agent said of it could not be read."))
+		event.Report = new(unknownReport("It ran. What the agent said of it could not be read."))
 	}
 	ctx, cancel := context.WithTimeout(ctx, reportWait)
 	defer cancel()
@@ -224,9 +224,9 @@ func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note
 }
 
 // refuse answers a failure.
-func (h Hook) refuse(now occasion, cause error) string {
+func (h Hook) refuse(now answerFormat, cause error) string {
 	if !Guards(now.event.Stage) {
-		return now.say(verdict{})
+		return now.of(decision{})
 	}
 	reason := "Assent blocked this call: " + strings.TrimSuffix(cause.Error(), ".") + "."
 	switch {
@@ -238,5 +238,5 @@ func (h Hook) refuse(now occasion, cause error) string {
 	if h.Spell != nil {
 		reason = h.Spell(reason)
 	}
-	return now.say(verdict{effect: deny, reason: reason})
+	return now.of(decision{effect: deny, reason: reason})
 }

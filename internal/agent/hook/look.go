@@ -21,8 +21,8 @@ func (h Hook) look(event api.HookEvent) look.Findings {
 
 var errDiskChanged = errors.New("while it waited, one of its paths came to lead somewhere else, or to a secret file; send it again")
 
-// lookAgain refuses a call whose paths now stand for some file that its card did not show.
-func (h Hook) lookAgain(event api.HookEvent) error {
+// checkDiskUnchanged refuses a call whose paths now stand for some file that its card did not show.
+func (h Hook) checkDiskUnchanged(event api.HookEvent) error {
 	for _, now := range h.look(event).Disk.Files {
 		before, _ := event.Disk.File(now.Path)
 		shown := slices.Concat(before.Leads, before.Secrets)
@@ -34,8 +34,8 @@ func (h Hook) lookAgain(event api.HookEvent) error {
 	return nil
 }
 
-// sandboxBeside tells the gate, of a tool that reads files, whether a confined command could read them too.
-func (h Hook) sandboxBeside(event api.HookEvent) api.Sandbox {
+// sandboxForReading tells the gate, of a tool that reads files, whether a confined command could read them too.
+func (h Hook) sandboxForReading(event api.HookEvent) api.Sandbox {
 	if h.Sandbox == nil || !toolcall.ReadsFiles(event.Call.Tool) {
 		return api.Sandbox{}
 	}

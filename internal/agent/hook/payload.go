@@ -83,8 +83,8 @@ func field[T any](p *payload, name string) (value T) {
 	return value
 }
 
-// hint decodes as much as it can of a member that only says how a tool ended.
-func hint[T any](p *payload, name string) (value T) {
+// lenientField decodes as much as it can of a member that only says how a tool ended.
+func lenientField[T any](p *payload, name string) (value T) {
 	_ = json.Unmarshal(p.members[name], &value, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return value
 }
@@ -116,8 +116,8 @@ func checkCall(call api.Submission) error {
 	return nil
 }
 
-// failure keeps the start of an error's first line. The rest is usually the tool's output.
-func failure(text string) api.Report {
+// failedReport keeps the start of an error's first line. The rest is usually the tool's output.
+func failedReport(text string) api.Report {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	if short := fmt.Sprintf("%.200s", line); short != line {
 		// Whole words only: the gate would not recognise half of a secret.
@@ -126,9 +126,11 @@ func failure(text string) api.Report {
 	return api.Report{Outcome: api.OutcomeFailed, Result: strings.TrimSpace(strings.ToValidUTF8(line, "\uFFFD"))}
 }
 
-func unknown(why string) api.Report { return api.Report{Outcome: api.OutcomeUnknown, Result: why} }
+func unknownReport(why string) api.Report {
+	return api.Report{Outcome: api.OutcomeUnknown, Result: why}
+}
 
-func succeeded() api.Report { return api.Report{Outcome: api.OutcomeSucceeded} }
+func succeededReport() api.Report { return api.Report{Outcome: api.OutcomeSucceeded} }
 
 // encode writes an answer, which holds only strings and so always encodes.
 func encode[T any](answer T) string {

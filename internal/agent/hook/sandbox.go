@@ -47,11 +47,11 @@ type shellCall struct {
 
 // isShellCall reports whether an event is about a call that a sandbox was set up for.
 func (h Hook) isShellCall(p *payload) bool {
-	return h.Sandbox != nil && slices.Contains(h.Agent.shellTools, hint[string](p, "tool_name"))
+	return h.Sandbox != nil && slices.Contains(h.Agent.shellTools, lenientField[string](p, "tool_name"))
 }
 
 func commandOf(p *payload) string {
-	return hint[struct {
+	return lenientField[struct {
 		Command string `json:"command"`
 	}](p, "tool_input").Command
 }
@@ -115,10 +115,10 @@ func (c *shellCall) state() api.Sandbox {
 
 var errCannotConfine = errors.New("the gate lets it run only in the sandbox, and this hook cannot confine it; check that the gate and the hook are the same version")
 
-// place sees to it that a call which is let through runs where the gate said: confined, or outside.
-func (h Hook) place(call *shellCall, event api.HookEvent, v verdict) (verdict, error) {
+// arrangeLaunch sees to it that a call which is let through runs where the gate said: confined, or outside.
+func (h Hook) arrangeLaunch(call *shellCall, event api.HookEvent, v decision) (decision, error) {
 	if v.confined && (!call.state().Ready || event.Stage != api.HookCall) {
-		return verdict{}, errCannotConfine
+		return decision{}, errCannotConfine
 	}
 	if call == nil || event.Network {
 		return v, nil
@@ -130,7 +130,7 @@ func (h Hook) place(call *shellCall, event api.HookEvent, v verdict) (verdict, e
 	if needsLauncher && call.wrapped != nil && event.Stage == api.HookCall {
 		input, err := withCommand(jsontext.Value(event.Call.Args), call.wrapped.String())
 		if err != nil {
-			return verdict{}, err
+			return decision{}, err
 		}
 		v.input, call.ticketKey = input, call.wrapped.Argument()
 	}

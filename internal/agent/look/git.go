@@ -91,7 +91,7 @@ func (g *gitView) hasExceptions(name string) bool {
 		for _, list := range []string{".gitignore", ".ignore", ".rgignore", ".geminiignore"} {
 			for _, line := range g.linesOf(filepath.Join(dir, list)) {
 				pattern, isException := strings.CutPrefix(line, "!")
-				if isException && (strings.ContainsAny(pattern, `\{`) || patternTakes(pattern, dir, dir, name)) {
+				if isException && (strings.ContainsAny(pattern, `\{`) || ignoreLineMatches(pattern, dir, dir, name)) {
 					return true
 				}
 			}
@@ -116,14 +116,14 @@ func (g *gitView) ignores(start, name string) bool {
 			lines = slices.Concat(lines, g.linesOf(filepath.Join(g.CommonDir, "info", "exclude")), g.usersLines())
 		}
 		ignored = ignored || slices.ContainsFunc(lines, func(line string) bool {
-			return !strings.HasPrefix(line, "!") && !strings.ContainsAny(line, `\{`) && patternTakes(line, dir, start, name)
+			return !strings.HasPrefix(line, "!") && !strings.ContainsAny(line, `\{`) && ignoreLineMatches(line, dir, start, name)
 		})
 	}
 	return ignored
 }
 
-// patternTakes reports whether a line of an ignore file in dir matches a file, or a folder between it and start.
-func patternTakes(pattern, dir, start, name string) bool {
+// ignoreLineMatches reports whether a line of an ignore file in dir matches a file, or a folder between it and start.
+func ignoreLineMatches(pattern, dir, start, name string) bool {
 	pattern, onlyFolders := strings.CutSuffix(pattern, "/")
 	if !strings.Contains(pattern, "/") {
 		pattern = "**/" + pattern

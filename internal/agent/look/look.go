@@ -84,7 +84,7 @@ func (m Machine) At(call policy.Call, session string) Findings {
 	l.settingsLinks = sync.OnceValue(func() []alias { return l.findSettingsLinks(call.Protected) })
 	call.Disk = l.places(root)
 	for _, file := range policy.Paths(call) {
-		l.look(file)
+		l.lookAtFile(file)
 	}
 	found.Disk = call.Disk
 	found.Disk.Files, found.Disk.Unseen = l.files, l.overflowed
@@ -145,8 +145,8 @@ func spelledAbove(root string, realRoots []string) (spelled []string) {
 	return spelled
 }
 
-// look records what one path of the call stands for. One with a variable in it cannot be looked at.
-func (l *looker) look(file shell.File) {
+// lookAtFile records what one path of the call stands for. One with a variable in it cannot be looked at.
+func (l *looker) lookAtFile(file shell.File) {
 	if shell.HasUnknown(file.Path) || len(file.Path) > maxPath || l.overflowed {
 		return
 	}

@@ -35,7 +35,7 @@ func (l *looker) secretsIn(folder string, search *toolcall.Search) (read []strin
 		return nil, false
 	}
 	for _, secret := range all {
-		if len(read) < maxSecrets && secret != folder && disk.Holds(folder, secret) && wouldRead(search, folder, secret, git) {
+		if len(read) < maxSecrets && secret != folder && disk.Holds(folder, secret) && searchWouldRead(search, folder, secret, git) {
 			read = append(read, portable(secret))
 		}
 	}
@@ -68,17 +68,17 @@ func (l *looker) secretsAround(folder string) ([]string, error) {
 	return secrets, nil
 }
 
-func wouldRead(search *toolcall.Search, folder, secret string, git *gitView) bool {
+func searchWouldRead(search *toolcall.Search, folder, secret string, git *gitView) bool {
 	relative := filepath.ToSlash(strings.TrimLeft(secret[len(folder):], string(filepath.Separator)))
 	info, err := os.Stat(secret)
 	if err != nil {
 		return false
 	}
-	named := slices.ContainsFunc(search.Only, func(pattern string) bool { return mayName(pattern, relative) })
+	named := slices.ContainsFunc(search.Only, func(pattern string) bool { return patternMayMatch(pattern, relative) })
 	switch {
 	case len(search.Only) > 0 && !named && !info.IsDir():
 		return false
-	case slices.ContainsFunc(search.Not, func(pattern string) bool { return leavesOut(pattern, relative, info.IsDir()) }):
+	case slices.ContainsFunc(search.Not, func(pattern string) bool { return exclusionCovers(pattern, relative, info.IsDir()) }):
 		return false
 	case holdsOnlySettings(secret), search.SkipsTracked && git.surelyTracks(secret):
 		return false
@@ -91,7 +91,7 @@ func wouldRead(search *toolcall.Search, folder, secret string, git *gitView) boo
 	}
 	// Whether a search matches says something of a file, so this is only for one that Git shows anyway.
 	if search.Pattern != "" && info.Mode().IsRegular() && git.surelyTracks(secret) {
-		return mayMatch(search.Pattern, secret, info.Size())
+		return contentMayMatch(search.Pattern, secret, info.Size())
 	}
 	return true
 }
@@ -105,8 +105,8 @@ func holdsOnlySettings(name string) bool {
 	return text != "" && !slices.ContainsFunc([]string{"auth", "password", "key", ":_", "@"}, func(sign string) bool { return strings.Contains(text, sign) })
 }
 
-// mayName reports whether a search's file pattern could take in a file, wherever the pattern is anchored.
-func mayName(pattern, relative string) bool {
+// patternMayMatch reports whether a search's file pattern could take in a file, wherever the pattern is anchored.
+func patternMayMatch(pattern, relative string) bool {
 	const mostBraces = 4
 	if shell.HasUnknown(pattern) || strings.Contains(pattern, "[:") || strings.Count(pattern, "{") > mostBraces {
 		return true
@@ -122,8 +122,8 @@ func mayName(pattern, relative string) bool {
 		(lastName != "**" && lastName != "*" && doublestar.MatchUnvalidated(lastName, path.Base(relative)))
 }
 
-// leavesOut reports whether an exclusion surely covers a file. One that ends in a slash is of folders.
-func leavesOut(pattern, relative string, isFolder bool) bool {
+// exclusionCovers reports whether an exclusion surely covers a file. One that ends in a slash is of folders.
+func exclusionCovers(pattern, relative string, isFolder bool) bool {
 	if strings.ContainsAny(pattern, "[{"+string(shell.Any)+string(shell.One)) { // programs read classes in different ways
 		return false
 	}
@@ -143,8 +143,8 @@ func leavesOut(pattern, relative string, isFolder bool) bool {
 	})
 }
 
-// mayMatch is false only if a file surely holds no match of a regular expression.
-func mayMatch(pattern, name string, size int64) bool {
+// contentMayMatch is false only if a file surely holds no match of a regular expression.
+func contentMayMatch(pattern, name string, size int64) bool {
 	const largest = 1 << 20
 	// Engines read classes, flags and escaped letters in different ways.
 	ambiguous := regexp.MustCompile(`\(\?|\[.*(\[|&&|--|~~|\^)|\\[^sdwbSDW.(){}*+?|^$/\\-]`)

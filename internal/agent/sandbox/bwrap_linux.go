@@ -66,8 +66,8 @@ func (b *invocation) pass(file *os.File) string {
 	return strconv.Itoa(first + len(b.files) - 1)
 }
 
-// give is pass for a file that was just opened, and that close is to close.
-func (b *invocation) give(file *os.File, err error) string {
+// passOwned is pass for a file that was just opened, and that close is to close.
+func (b *invocation) passOwned(file *os.File, err error) string {
 	if err != nil {
 		b.fail(err)
 		return ""
@@ -85,7 +85,7 @@ func (b *invocation) close() {
 
 // bind mounts by descriptor, so that a path which has meanwhile become a link mounts nothing else.
 func (b *invocation) bind(option, source, destination string) {
-	b.add(option, b.give(openWithoutLinks(source, unix.O_PATH)), destination)
+	b.add(option, b.passOwned(openWithoutLinks(source, unix.O_PATH)), destination)
 }
 
 // isolate adds the namespaces and limits of all that is confined.
@@ -94,7 +94,7 @@ func (b *invocation) isolate(nesting nesting) {
 	b.add("--uid", strconv.Itoa(os.Getuid()), "--gid", strconv.Itoa(os.Getgid()))
 	filter, err := systemCallFilter(nesting)
 	b.fail(err)
-	b.add("--seccomp", b.give(memoryFile(string(filter))))
+	b.add("--seccomp", b.passOwned(memoryFile(string(filter))))
 }
 
 // hideFolder leaves a folder that cannot be entered, which Git does not take for deleted files.
@@ -115,7 +115,7 @@ func (b *invocation) setEnvironment(environment []string) {
 
 // command returns the call of bubblewrap that runs argv. The options go in a file, since anyone can read a command line.
 func (b *invocation) command(bwrap string, argv ...string) (*exec.Cmd, error) {
-	options := b.give(memoryFile(strings.Join(b.options, "\x00") + "\x00"))
+	options := b.passOwned(memoryFile(strings.Join(b.options, "\x00") + "\x00"))
 	if b.err != nil {
 		return nil, b.err
 	}

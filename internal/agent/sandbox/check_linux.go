@@ -80,7 +80,7 @@ func Probe(gateHome string) error {
 	b.add("--unshare-net", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
 	b.bind("--bind-fd", filepath.Join(folder, "project"), filepath.Join(folder, "project"))
 	b.hideFolder(filepath.Join(folder, "hidden"))
-	network, processes := b.give(os.Open("/proc/self/ns/net")), b.give(os.Open("/proc/self/ns/pid"))
+	network, processes := b.passOwned(os.Open("/proc/self/ns/net")), b.passOwned(os.Open("/proc/self/ns/pid"))
 	probe, err := b.command(bwrap, "/bin/sh", "-c", probeScript, "probe", folder, network, processes)
 	if err != nil {
 		return fmt.Errorf("cannot prepare the sandbox, which needs Linux 5.12 or later: %w", err)
@@ -91,9 +91,9 @@ func Probe(gateHome string) error {
 	faults, finished := strings.CutSuffix(string(output), "end\n")
 	switch {
 	case !finished && complaint.Len() > 0:
-		return explain(strings.TrimSpace(complaint.String()))
+		return startError(strings.TrimSpace(complaint.String()))
 	case !finished:
-		return explain(fmt.Sprint(err))
+		return startError(fmt.Sprint(err))
 	case faults != "":
 		return fmt.Errorf("the sandbox does not hold here: %s; reinstall bubblewrap", strings.ReplaceAll(strings.TrimSpace(faults), "\n", ", "))
 	}
@@ -120,8 +120,8 @@ func prepareProbe(gateHome string) (string, error) {
 	)
 }
 
-// explain adds the likely cause, and the next step, to what bubblewrap said.
-func explain(complaint string) error {
+// startError adds the likely cause, and the next step, to what bubblewrap said.
+func startError(complaint string) error {
 	return fmt.Errorf("the sandbox cannot start (%s); %s", complaint, advice(complaint, kernelSetting))
 }
 

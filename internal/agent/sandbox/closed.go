@@ -13,8 +13,8 @@ import (
 // One command can close a folder with chmod, so that the next plan cannot look inside, and the next
 // command can open it again. So what cannot be looked at is never taken to be missing.
 
-// reach reports whether a path exists. If a closed folder is in the way, it hides that folder.
-func (p *Plan) reach(path string) bool {
+// existsOrHideFolder reports whether a path exists. If a closed folder is in the way, it hides that folder.
+func (p *Plan) existsOrHideFolder(path string) bool {
 	_, err := os.Lstat(path)
 	p.hideIfClosed(path, err)
 	return err == nil

@@ -15,27 +15,27 @@ func (p *Plan) protectGitDir(gitDir string) {
 	}
 	p.pinned = append(p.pinned, gitDir)
 	config := filepath.Join(gitDir, "config")
-	p.hold(placeholder{Path: config, IsFile: true})
-	p.hold(placeholder{Path: filepath.Join(gitDir, "hooks")})
+	p.addPlaceholder(placeholder{Path: config, IsFile: true})
+	p.addPlaceholder(placeholder{Path: filepath.Join(gitDir, "hooks")})
 	// This file would send Git to another folder for its configuration. The placeholder names this one.
-	p.hold(placeholder{Path: filepath.Join(gitDir, "commondir"), IsFile: true, Content: ".\n"})
-	p.hold(placeholder{Path: filepath.Join(gitDir, "modules")})
+	p.addPlaceholder(placeholder{Path: filepath.Join(gitDir, "commondir"), IsFile: true, Content: ".\n"})
+	p.addPlaceholder(placeholder{Path: filepath.Join(gitDir, "modules")})
 
 	ownDirs := []string{gitDir}
 	for _, entry := range disk.Entries(filepath.Join(gitDir, "worktrees")) {
 		ownDir := filepath.Join(gitDir, "worktrees", entry.Name())
 		ownDirs = append(ownDirs, ownDir)
-		p.keepTarget(filepath.Join(ownDir, "commondir"))
-		p.keepTarget(filepath.Join(ownDir, "gitdir"))
+		p.addReadOnly(filepath.Join(ownDir, "commondir"))
+		p.addReadOnly(filepath.Join(ownDir, "gitdir"))
 	}
 	configs := append(inRoot(p.userHome, []string{".gitconfig", ".config/git/config"}), config)
 	for _, ownDir := range ownDirs {
 		ownConfig := filepath.Join(ownDir, "config.worktree")
 		configs = append(configs, ownConfig)
 		if len(gitValues(readSmall(config), "extensions", "worktreeconfig")) > 0 {
-			p.hold(placeholder{Path: ownConfig, IsFile: true})
+			p.addPlaceholder(placeholder{Path: ownConfig, IsFile: true})
 		} else {
-			p.keepTarget(ownConfig)
+			p.addReadOnly(ownConfig)
 		}
 	}
 	for _, file := range configs {
@@ -52,15 +52,15 @@ func (p *Plan) protectWhatConfigNames(file string, worktrees []string, depth int
 	if text == "" || depth == 0 {
 		return
 	}
-	p.keepTarget(file)
+	p.addReadOnly(file)
 	for _, hooks := range gitValues(text, "core", "hookspath") {
 		for _, top := range sortedSet(worktrees) {
-			p.hold(placeholder{Path: p.gitPath(top, hooks)})
+			p.addPlaceholder(placeholder{Path: p.gitPath(top, hooks)})
 		}
 	}
 	for _, included := range slices.Concat(gitValues(text, "include", "path"), gitValues(text, "includeif", "path")) {
 		included = p.gitPath(filepath.Dir(file), included)
-		p.keepTarget(included)
+		p.addReadOnly(included)
 		p.protectWhatConfigNames(included, worktrees, depth-1)
 	}
 }

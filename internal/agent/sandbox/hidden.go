@@ -19,15 +19,15 @@ var credentialFileVariables = []string{
 	"GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE",
 }
 
-// hide fills in Hidden. A link is hidden by hiding where it leads.
-func (p *Plan) hide(root string, options Options, projectSecrets []string) {
+// findHidden fills in Hidden. A link is hidden by hiding where it leads.
+func (p *Plan) findHidden(root string, options Options, projectSecrets []string) {
 	paths := slices.Concat([]string{options.GateHome}, inRoot(root, options.Private), inRoot(root, options.Hide),
 		projectSecrets, homeSecrets(p.userHome), systemSecrets)
 	for _, name := range credentialFileVariables {
 		paths = append(paths, inRoot(root, filepath.SplitList(os.Getenv(name)))...)
 	}
 	for _, path := range paths {
-		if !p.reach(path) {
+		if !p.existsOrHideFolder(path) {
 			continue
 		}
 		target := p.followAndPin(path)

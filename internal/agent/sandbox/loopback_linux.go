@@ -30,12 +30,12 @@ func (p *Plan) recordRunning(firstProcess int) string {
 	network, _ := os.Readlink("/proc/" + id + "/ns/net")
 	record := filepath.Join(p.runningDir(), id)
 	_ = os.Mkdir(p.runningDir(), 0o700)
-	_ = os.Symlink(identify(id, network), record) // a link is written in one step
+	_ = os.Symlink(processIdentity(id, network), record) // a link is written in one step
 	return record
 }
 
-// identify tells a process from any other that has had its number, or that of its network namespace.
-func identify(id, network string) string {
+// processIdentity tells a process from any other that has had its number, or that of its network namespace.
+func processIdentity(id, network string) string {
 	const startTime = 19 // among the fields that follow the name
 	stat := readSmall("/proc/" + id + "/stat")
 	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
@@ -81,7 +81,7 @@ func openRecordedNetwork(record string) *os.File {
 	}
 	opened, _ := os.Readlink(descriptorPath(network))
 	own, _ := os.Readlink("/proc/self/ns/net")
-	if opened == own || recorded != identify(id, opened) {
+	if opened == own || recorded != processIdentity(id, opened) {
 		_ = network.Close()
 		return nil
 	}

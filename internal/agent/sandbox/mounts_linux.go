@@ -67,7 +67,7 @@ func (p *Plan) mount(b *invocation, shown []string, view map[string]string) {
 		case shownFromTemp, readOnly:
 			b.bind("--ro-bind-fd", path, path)
 		case replaced:
-			b.add("--ro-bind-data", b.give(memoryFile(view[path])), path)
+			b.add("--ro-bind-data", b.passOwned(memoryFile(view[path])), path)
 		case hidden:
 			p.mountHidden(b, path)
 		}

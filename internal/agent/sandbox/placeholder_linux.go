@@ -67,7 +67,7 @@ func (held placeholder) create(path string) error {
 	if err != nil {
 		return err
 	}
-	return publish(draft, path)
+	return renameAsPlaceholder(draft, path)
 }
 
 // createWhole makes a file that is never seen half written, and fails if there is one.
@@ -78,10 +78,10 @@ func createWhole(path, content string, mode os.FileMode) error {
 		_ = os.Remove(draft)
 		return err
 	}
-	return publish(draft, path)
+	return renameAsPlaceholder(draft, path)
 }
 
-func publish(draft, path string) error {
+func renameAsPlaceholder(draft, path string) error {
 	marked := unix.Timespec{Sec: placeholderTime}
 	err := unix.UtimesNanoAt(unix.AT_FDCWD, draft, []unix.Timespec{marked, marked}, unix.AT_SYMLINK_NOFOLLOW)
 	if err == nil {

@@ -89,12 +89,12 @@ func NewPlan(options Options) (Plan, error) {
 		found.Secrets = append(found.Secrets, survey.Secrets...)
 		found.RunsLater = append(found.RunsLater, survey.RunsLater...)
 	}
-	p.hide(root, options, found.Secrets)
+	p.findHidden(root, options, found.Secrets)
 	if inRepository {
 		p.protectGitDir(repository.CommonDir)
 	}
 	p.submodules = submodulesOf(p.tops)
-	p.protect(options.ReadOnly, slices.Concat(found.RunsLater, p.submodules))
+	p.findReadOnly(options.ReadOnly, slices.Concat(found.RunsLater, p.submodules))
 	p.Writable, p.Hidden = sortedSet(p.Writable), outermost(p.Hidden)
 	for _, hidden := range p.Hidden {
 		if disk.Holds(hidden, root) {

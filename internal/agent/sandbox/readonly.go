@@ -15,9 +15,9 @@ var agentFolders = []string{".claude", ".codex", ".gemini", ".cursor"}
 // agentSettings are the files in them that do so.
 var agentSettings = []string{"settings.json", "settings.local.json", "config.toml", "hooks.json"}
 
-// heldFolders are kept from being created by a placeholder. The other names that run later have
+// placeholderFolders are kept from being created by a placeholder. The other names that run later have
 // none, since programs would trip over it, and are set aside when the command has ended.
-var heldFolders = append([]string{".vscode", ".idea", ".husky", ".github/workflows"}, agentFolders...)
+var placeholderFolders = append([]string{".vscode", ".idea", ".husky", ".github/workflows"}, agentFolders...)
 
 // placeholder is a folder or file that exists only while commands run, so that there is something
 // to make read-only. Git takes no notice of an empty folder.
@@ -29,18 +29,18 @@ type placeholder struct {
 
 func runsLater() []string { return slices.Concat(secretfile.RunsLater(), secretfile.RunsInCI()) }
 
-// protect fills in ReadOnly, from the files that the caller names and those found in the project.
-func (p *Plan) protect(named, found []string) {
+// findReadOnly fills in ReadOnly, from the files that the caller names and those found in the project.
+func (p *Plan) findReadOnly(named, found []string) {
 	for _, path := range found {
 		if filepath.Base(path) == ".git" && disk.IsFolder(path) {
 			p.protectGitDir(path)
 		} else {
-			p.keep(path)
+			p.addReadOnlyTree(path)
 		}
 	}
 	for _, top := range p.tops {
-		for _, path := range inRoot(top, heldFolders) {
-			p.hold(placeholder{Path: path})
+		for _, path := range inRoot(top, placeholderFolders) {
+			p.addPlaceholder(placeholder{Path: path})
 		}
 		for _, path := range inRoot(top, runsLater()) {
 			if !p.isReadOnly(path) && !disk.Exists(path) {
@@ -50,37 +50,37 @@ func (p *Plan) protect(named, found []string) {
 	}
 	program, _ := os.Executable() // empty if it cannot be told
 	for _, path := range inRoot(p.userHome, slices.Concat(named, []string{program}, secretfile.RunsLater())) {
-		if p.reach(path) {
-			p.keepTarget(path)
+		if p.existsOrHideFolder(path) {
+			p.addReadOnly(path)
 		}
 	}
 	// The user's own settings may be links into the project, as in a repository of dotfiles.
 	for _, folder := range agentHomes(p.userHome) {
-		if !p.reach(folder) {
+		if !p.existsOrHideFolder(folder) {
 			continue
 		}
-		p.keepTarget(folder)
+		p.addReadOnly(folder)
 		for _, path := range inRoot(folder, agentSettings) {
-			p.keepTarget(path)
+			p.addReadOnly(path)
 		}
 	}
 	p.ReadOnly = sortedSet(p.ReadOnly)
 	for _, path := range p.ReadOnly {
-		p.reach(path)
+		p.existsOrHideFolder(path)
 	}
 }
 
-// keep makes a file or folder read-only, with whatever the links in it lead to.
-func (p *Plan) keep(path string) {
+// addReadOnlyTree makes a file or folder read-only, with whatever the links in it lead to.
+func (p *Plan) addReadOnlyTree(path string) {
 	const depth = 2
-	target := p.keepTarget(path)
+	target := p.addReadOnly(path)
 	for _, link := range linksIn(target, depth) {
-		p.keepTarget(link)
+		p.addReadOnly(link)
 	}
 }
 
-// keepTarget makes read-only where a path leads, and returns that.
-func (p *Plan) keepTarget(path string) string {
+// addReadOnly makes read-only where a path leads, and returns that.
+func (p *Plan) addReadOnly(path string) string {
 	target := p.followAndPin(path)
 	if p.canWrite(target) {
 		p.ReadOnly = append(p.ReadOnly, target)
@@ -113,10 +113,10 @@ func nearest(folders []string, path string) (found string) {
 	return found
 }
 
-// hold keeps a path read-only whether it exists or not. Where its folder is missing too, the first
+// addPlaceholder keeps a path read-only whether it exists or not. Where its folder is missing too, the first
 // missing folder is held instead.
-func (p *Plan) hold(held placeholder) {
-	p.keep(held.Path)
+func (p *Plan) addPlaceholder(held placeholder) {
+	p.addReadOnlyTree(held.Path)
 	held.Path, _ = follow(held.Path)
 	for parent := filepath.Dir(held.Path); !disk.Exists(parent) || isPlaceholder(parent); parent = filepath.Dir(parent) {
 		held = placeholder{Path: parent}

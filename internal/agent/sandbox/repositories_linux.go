@@ -86,11 +86,11 @@ func unusualSettings(gitDir string) (paths []string) {
 	if len(disk.Entries(filepath.Join(gitDir, "modules"))) > 0 {
 		paths = append(paths, filepath.Join(gitDir, "modules"))
 	}
-	return append(paths, detours(gitDir)...)
+	return append(paths, settingsRedirects(gitDir)...)
 }
 
-// detours send Git to another place for a repository's settings.
-func detours(gitDir string) []string {
+// settingsRedirects send Git to another place for a repository's settings.
+func settingsRedirects(gitDir string) []string {
 	paths := linksIn(gitDir, 0)
 	commonDir := filepath.Join(gitDir, "commondir")
 	if readSmall(commonDir) != ".\n" {
@@ -108,7 +108,7 @@ func (r repositories) settingsThatStatusRuns(dotGit string) []string {
 		}
 		return []string{dotGit}
 	}
-	paths := append(detours(dotGit), filepath.Join(dotGit, "hooks", "post-index-change"))
+	paths := append(settingsRedirects(dotGit), filepath.Join(dotGit, "hooks", "post-index-change"))
 	runs := regexp.MustCompile(`(?im)fsmonitor|hookspath|promisor|partialclone|worktree(config)?\s*([=#;]|$)|\[\s*(filter|include|diff|hook)`)
 	config := readSmall(filepath.Join(dotGit, "config"))
 	if config == "" || runs.MatchString(config) {

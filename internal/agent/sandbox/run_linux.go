@@ -27,7 +27,7 @@ func Run(p Plan, command Command) (Result, error) {
 		if filepath.Base(filepath.Dir(file)) == "info" {
 			// Git makes it too, unless it is told not to.
 			_ = inRealFolder(filepath.Dir(file), func(name string) error { return os.Mkdir(name, 0o777) })
-			p.hold(placeholder{Path: file, IsFile: true})
+			p.addPlaceholder(placeholder{Path: file, IsFile: true})
 		}
 	}
 	cleanup := p.cleanup()
@@ -50,25 +50,25 @@ func Run(p Plan, command Command) (Result, error) {
 	defer box.close()
 	watcher, err := startWatcher(box.first, cleanup, locks)
 	if err != nil {
-		box.abandon()
+		box.abort()
 		return Result{}, fmt.Errorf("cannot start the sandbox's watcher: %w", err)
 	}
-	process, err := box.announced()
+	process, err := box.awaitCommandProcess()
 	if err != nil {
-		box.abandon()
-		watcher.dismiss()
-		return Result{}, box.failure(err)
+		box.abort()
+		watcher.stop()
+		return Result{}, box.explainFailure(err)
 	}
 
 	record := p.recordRunning(box.firstID)
 	status, alone := box.run(process, command.Signals)
 	ended := alone && awaitExit(box.first.Fd(), teardownMilliseconds)
-	notes := slices.Concat(cleanup.takeNotes(), cleanup.setAside(), p.shareOut(names, began))
+	notes := slices.Concat(cleanup.takeNotes(), cleanup.setAside(), p.linkOutOfTemp(names, began))
 	if ended {
 		_ = os.Remove(record) // otherwise the next command does
-		watcher.dismiss()
+		watcher.stop()
 	} else {
-		_ = watcher.lifeline.Close()
+		_ = watcher.input.Close()
 		leftToWatcher = true
 	}
 	return Result{Status: status, Notes: notes}, nil

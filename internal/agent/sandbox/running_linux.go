@@ -32,14 +32,14 @@ echo "$status $alone" >&3`
 type running struct {
 	bwrap      *exec.Cmd
 	control    *os.File // the socket to the supervisor
-	complaints *os.File // bubblewrap's standard error
+	stderr     *os.File // bubblewrap's standard error
 	first      *os.File // a descriptor of the sandbox's first process
 	firstID    int
 	namespaces []*os.File // those that it joins
 }
 
 func (p *Plan) start(bwrap string, command Command, names []string, view map[string]string) (*running, error) {
-	shown, err := p.bringIn(names)
+	shown, err := p.copyIntoTemp(names)
 	if err != nil {
 		return nil, err
 	}
@@ -50,15 +50,15 @@ func (p *Plan) start(bwrap string, command Command, names []string, view map[str
 	box := &running{control: os.NewFile(uintptr(pair[0]), "control")}
 	var b invocation
 	defer b.close()
-	b.give(os.NewFile(uintptr(pair[1]), "supervisor"), nil)
+	b.passOwned(os.NewFile(uintptr(pair[1]), "supervisor"), nil)
 	b.fail(unix.SetsockoptInt(pair[0], unix.SOL_SOCKET, unix.SO_PASSCRED, 1))
 	b.pass(command.Stdin)
 	b.pass(command.Stdout)
 	b.pass(command.Stderr)
 	info, infoEnd, err := os.Pipe()
 	defer func() { _ = info.Close() }()
-	b.add("--info-fd", b.give(infoEnd, err))
-	box.complaints, err = memoryFile("")
+	b.add("--info-fd", b.passOwned(infoEnd, err))
+	box.stderr, err = memoryFile("")
 	b.fail(err)
 
 	b.isolate(mayNotNest)
@@ -80,7 +80,7 @@ func (p *Plan) start(bwrap string, command Command, names []string, view map[str
 	if shared != nil {
 		shared.enterFirst(box.bwrap)
 	}
-	box.bwrap.Stderr = box.complaints
+	box.bwrap.Stderr = box.stderr
 	if term.IsTerminal(int(command.Stdout.Fd())) {
 		box.bwrap.Stdout = command.Stdout // by which bubblewrap gives the terminal a name inside
 	}
@@ -94,8 +94,8 @@ func (p *Plan) start(bwrap string, command Command, names []string, view map[str
 	err = box.openFirstProcess(info)
 	if err != nil {
 		defer box.close()
-		box.abandon()
-		return nil, box.failure(err)
+		box.abort()
+		return nil, box.explainFailure(err)
 	}
 	return box, nil
 }
@@ -162,8 +162,8 @@ func (box *running) run(process *os.Process, signals <-chan os.Signal) (status i
 	}
 }
 
-// announced waits for the command's process. The kernel says which it is, as this side numbers it.
-func (box *running) announced() (*os.Process, error) {
+// awaitCommandProcess waits for the command's process. The kernel says which it is, as this side numbers it.
+func (box *running) awaitCommandProcess() (*os.Process, error) {
 	sender := make([]byte, unix.CmsgSpace(unix.SizeofUcred))
 	length, senderLength, _, _, err := unix.Recvmsg(int(box.control.Fd()), make([]byte, 1), sender, 0)
 	if err != nil {
@@ -180,22 +180,22 @@ func (box *running) announced() (*os.Process, error) {
 	return os.FindProcess(int(credentials.Pid))
 }
 
-// abandon ends a sandbox whose command has not started. Without the word to start, it never does.
-func (box *running) abandon() {
+// abort ends a sandbox whose command has not started. Without the word to start, it never does.
+func (box *running) abort() {
 	_ = box.control.Close()
 	_ = box.bwrap.Wait()
 }
 
-// failure prefers bubblewrap's own words.
-func (box *running) failure(cause error) error {
-	complaint, _ := io.ReadAll(io.NewSectionReader(box.complaints, 0, 4096))
+// explainFailure prefers bubblewrap's own words.
+func (box *running) explainFailure(cause error) error {
+	complaint, _ := io.ReadAll(io.NewSectionReader(box.stderr, 0, 4096))
 	if len(complaint) > 0 {
-		return explain(strings.TrimSpace(string(complaint)))
+		return startError(strings.TrimSpace(string(complaint)))
 	}
 	return fmt.Errorf("cannot start the sandbox: %w", cause)
 }
 
-func (box *running) close() { closeAll(append(box.namespaces, box.control, box.complaints, box.first)) }
+func (box *running) close() { closeAll(append(box.namespaces, box.control, box.stderr, box.first)) }
 
 func shellStatus(state *os.ProcessState) int {
 	const signalled = 128

@@ -40,30 +40,30 @@ func systemCallFilter(nesting nesting) ([]byte, error) {
 		x32Calls   = 0x40000000
 		socketType = 0xf
 	)
-	allow, refuse, absent := answer(unix.SECCOMP_RET_ALLOW), fail(unix.EPERM), fail(unix.ENOSYS)
+	allow, refuse, absent := returnAction(unix.SECCOMP_RET_ALLOW), returnErrno(unix.EPERM), returnErrno(unix.ENOSYS)
 
 	program := []unix.SockFilter{
 		load(callArchitecture), {Code: unix.BPF_JMP | unix.BPF_JEQ, K: architecture, Jt: 1}, absent,
 		load(callNumber), {Code: unix.BPF_JMP | unix.BPF_JGE, K: x32Calls, Jf: 1}, absent,
 	}
-	program = append(program, answerAny(absent, unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY)...)
+	program = append(program, returnIfAny(absent, unix.SYS_IO_URING_SETUP, unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY)...)
 	onCall := func(number uint32, start, cases []unix.SockFilter, otherwise unix.SockFilter) {
 		program = append(program, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: number, Jf: uint8(len(start) + len(cases) + 1)})
 		program = append(append(append(program, start...), cases...), otherwise)
 	}
 	onCall(unix.SYS_SOCKET, []unix.SockFilter{load(firstArgument)},
-		answerAny(allow, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK), refuse)
+		returnIfAny(allow, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK), refuse)
 	// One of a pair of datagram sockets could still send to any address.
 	onCall(unix.SYS_SOCKETPAIR, []unix.SockFilter{load(secondArgument), {Code: unix.BPF_ALU | unix.BPF_AND, K: socketType}},
-		answerAny(allow, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), refuse)
+		returnIfAny(allow, unix.SOCK_STREAM, unix.SOCK_SEQPACKET), refuse)
 	onCall(unix.SYS_IOCTL, []unix.SockFilter{load(secondArgument)},
-		answerAny(refuse, unix.TIOCSTI, unix.TIOCLINUX), allow)
+		returnIfAny(refuse, unix.TIOCSTI, unix.TIOCLINUX), allow)
 	if nesting == mayNotNest {
 		// A filter cannot see the flags of clone3. Without that call, programs fall back on clone.
-		program = append(program, answerAny(absent, unix.SYS_CLONE3, unix.SYS_SETNS)...)
+		program = append(program, returnIfAny(absent, unix.SYS_CLONE3, unix.SYS_SETNS)...)
 		for _, call := range []uint32{unix.SYS_CLONE, unix.SYS_UNSHARE} {
 			onCall(call, []unix.SockFilter{load(firstArgument), {Code: unix.BPF_ALU | unix.BPF_AND, K: unix.CLONE_NEWUSER}},
-				answerAny(allow, 0), refuse)
+				returnIfAny(allow, 0), refuse)
 		}
 	}
 	return binary.Append(nil, binary.NativeEndian, append(program, allow))
@@ -73,12 +73,16 @@ func load(offset uint32) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 }
 
-func answer(action uint32) unix.SockFilter { return unix.SockFilter{Code: unix.BPF_RET, K: action} }
+func returnAction(action uint32) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_RET, K: action}
+}
 
-func fail(errno unix.Errno) unix.SockFilter { return answer(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
+func returnErrno(errno unix.Errno) unix.SockFilter {
+	return returnAction(unix.SECCOMP_RET_ERRNO | uint32(errno))
+}
 
-// answerAny gives an answer if what was last loaded is one of the values.
-func answerAny(result unix.SockFilter, values ...uint32) []unix.SockFilter {
+// returnIfAny gives an answer if what was last loaded is one of the values.
+func returnIfAny(result unix.SockFilter, values ...uint32) []unix.SockFilter {
 	var program []unix.SockFilter
 	for _, value := range values {
 		program = append(program, unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ, K: value, Jf: 1}, result)

@@ -56,9 +56,9 @@ func topInTemp(path string) string {
 	return filepath.Join(systemTemp(), name)
 }
 
-// bringIn copies the user's named files into Temp. It returns the folders of the machine's /tmp that
+// copyIntoTemp copies the user's named files into Temp. It returns the folders of the machine's /tmp that
 // are to be shown read-only: those that are named, or that hold the project, the home or programs.
-func (p *Plan) bringIn(names []string) ([]string, error) {
+func (p *Plan) copyIntoTemp(names []string) ([]string, error) {
 	temp, err := os.OpenRoot(p.Temp)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the sandbox's temporary folder: %w", err)
@@ -158,9 +158,9 @@ func (p *Plan) wasShared(name string, outside fs.FileInfo) bool {
 	return err == nil && os.SameFile(receipt, outside)
 }
 
-// shareOut links the named files at the top of Temp into the machine's /tmp. It replaces only what it
+// linkOutOfTemp links the named files at the top of Temp into the machine's /tmp. It replaces only what it
 // put there itself, and returns a note for each file that the command changed and that it could not share.
-func (p *Plan) shareOut(names []string, started time.Time) (notes []string) {
+func (p *Plan) linkOutOfTemp(names []string, started time.Time) (notes []string) {
 	for _, name := range names {
 		inside, outside := filepath.Join(p.Temp, name), filepath.Join(systemTemp(), name)
 		own, err := os.Lstat(inside)

@@ -82,7 +82,7 @@ func (c cleanup) takeNotes() (notes []string) {
 func (c cleanup) moveAway(path string) (string, error) {
 	// The command may have closed the folders, to keep the file from being moved.
 	for _, folder := range []string{filepath.Dir(filepath.Dir(path)), filepath.Dir(path), path} {
-		openUp(folder)
+		restoreOwnerAccess(folder)
 	}
 	suffix := ".set-aside-" + time.Now().UTC().Format("20060102-150405.000000")
 	moved := filepath.Join(c.State, strings.TrimPrefix(filepath.Base(path), ".")+suffix)
@@ -97,8 +97,8 @@ func (c cleanup) moveAway(path string) (string, error) {
 	return moved, err
 }
 
-// openUp gives a folder's owner all rights to it.
-func openUp(path string) {
+// restoreOwnerAccess gives a folder's owner all rights to it.
+func restoreOwnerAccess(path string) {
 	folder, err := openWithoutLinks(path, unix.O_PATH|unix.O_DIRECTORY)
 	if err != nil {
 		return

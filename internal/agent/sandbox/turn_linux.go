@@ -47,7 +47,7 @@ func (t Turn) Confine(cmd *exec.Cmd) (done func(), err error) {
 	layout.mount(&b)
 	b.links = layout.links
 	for path, content := range t.Files {
-		b.add("--perms", "0600", "--file", b.give(memoryFile(content)), disk.RealPath(path))
+		b.add("--perms", "0600", "--file", b.passOwned(memoryFile(content)), disk.RealPath(path))
 	}
 	b.setEnvironment(append(cmd.Env, "TMPDIR=/tmp"))
 	confined, err := b.command(bwrap, slices.Concat([]string{"/bin/sh", "-c", firstProcessScript, "assent", cmd.Path}, cmd.Args[1:])...)
@@ -207,7 +207,7 @@ func (l turnLayout) mount(b *invocation) {
 		case disk.IsFolder(path):
 			b.hideFolder(path)
 		default:
-			b.add("--ro-bind-data", b.give(memoryFile("")), path)
+			b.add("--ro-bind-data", b.passOwned(memoryFile("")), path)
 		}
 	}
 }

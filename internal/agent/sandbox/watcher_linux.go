@@ -24,8 +24,8 @@ const (
 )
 
 type watcher struct {
-	process  *exec.Cmd
-	lifeline io.Closer
+	process *exec.Cmd
+	input   io.Closer
 }
 
 // startWatcher takes a process descriptor of the sandbox's first process, which ends last.
@@ -54,7 +54,7 @@ func startWatcher(first *os.File, c cleanup, locks []*os.File) (watcher, error) 
 	return watcher{process, lifeline}, process.Start()
 }
 
-func (w watcher) dismiss() {
+func (w watcher) stop() {
 	_ = w.process.Process.Kill()
 	_ = w.process.Wait()
 }

@@ -26,7 +26,7 @@ type argument struct {
 	at    int // the index of the word that holds the value
 }
 
-func (g grammar) sort(words []Word) arguments {
+func (g grammar) parse(words []Word) arguments {
 	sorted := arguments{afterDashes: -1}
 	for i := 0; i < len(words); i++ {
 		text := words[i].Text
@@ -39,7 +39,7 @@ func (g grammar) sort(words []Word) arguments {
 		case !isOption(text):
 			sorted.operands = append(sorted.operands, argument{value: text, at: i})
 		default:
-			found, takesNext := g.options(text, i)
+			found, takesNext := g.parseOptionWord(text, i)
 			if takesNext && i+1 < len(words) {
 				i++
 				found[len(found)-1].value, found[len(found)-1].at = words[i].Text, i
@@ -50,8 +50,8 @@ func (g grammar) sort(words []Word) arguments {
 	return sorted
 }
 
-// options reads one word of options, and reports whether the last takes the next word for its value.
-func (g grammar) options(text string, at int) (found []argument, takesNext bool) {
+// parseOptionWord reads one word of options, and reports whether the last takes the next word for its value.
+func (g grammar) parseOptionWord(text string, at int) (found []argument, takesNext bool) {
 	if strings.HasPrefix(text, "--") {
 		name, value, hasValue := strings.Cut(text, "=")
 		return []argument{{name, value, at}}, !hasValue && isAmong(name[2:], g.long)
@@ -109,8 +109,8 @@ func (a arguments) operand(n int) string {
 	return a.operands[n].value
 }
 
-// without returns the words that hold none of these arguments. A word that may become several stays.
-func without(words []Word, dropped ...argument) []Word {
+// wordsWithout returns the words that hold none of these arguments. A word that may become several stays.
+func wordsWithout(words []Word, dropped ...argument) []Word {
 	gone := make([]bool, len(words))
 	for _, a := range dropped {
 		word := words[a.at]

@@ -9,9 +9,9 @@ import (
 	"github.com/assent/assent/internal/policy/toolcall"
 )
 
-// command adds a simple command, and whatever it runs in turn. A bare one has no assignment or
+// readCommand adds a simple command, and whatever it runs in turn. A bare one has no assignment or
 // wrapper before it. stmt gives its standard input.
-func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt) {
+func (r *reader) readCommand(words []Word, text string, bare bool, stmt *syntax.Stmt) {
 	size, literal, plain := 0, bare, bare && !r.hasUnknownInput(stmt)
 	for _, w := range words {
 		size += len(w.Text)
@@ -25,7 +25,7 @@ func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt
 	}
 	words = slices.DeleteFunc(slices.Clone(words), func(w Word) bool { return w.Text == "" && w.Splits })
 	if len(words) == 0 {
-		r.unreadable(DynamicName)
+		r.addUnreadable(DynamicName)
 		return
 	}
 	if text == "" {
@@ -39,7 +39,7 @@ func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt
 	if strings.Contains(words[0].Text, "/") {
 		part.operands = []File{{Path: words[0].Text, Access: toolcall.AccessRead}}
 	}
-	if r.findsInputRunners && !r.hasOwnInput(stmt) && obeysInput(name, args) {
+	if r.findsInputRunners && !r.hasOwnInput(stmt) && programRunsInput(name, args) {
 		r.runsInput = true
 	}
 	at := len(r.parts)
@@ -47,7 +47,7 @@ func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt
 	own := r.unwrap(name, args, stmt)
 	// An unknown name may be empty or a wrapper, and an option belongs to the keyword time.
 	if part.Unreadable != "" || name == "-" || name == "--" || name == "-p" {
-		r.run(args, stmt)
+		r.readInnerCommand(args, stmt)
 	}
 	use := usageOf(name, own)
 	r.parts[at].operands = append(r.parts[at].operands, r.operands(name, use)...)
@@ -68,8 +68,8 @@ func (r *reader) command(words []Word, text string, bare bool, stmt *syntax.Stmt
 	}
 	// Only a cd whose target is certain can be followed. A link in it is the hook's to look at.
 	if moved && name == "cd" && len(args) == 1 && !HasWildcard(args[0].Text) && !strings.HasPrefix(args[0].Text, "-") {
-		r.moves++
-		r.followed++
+		r.dirChanges++
+		r.followedChanges++
 	}
 }
 
@@ -83,10 +83,10 @@ func (r *reader) hasUnknownInput(stmt *syntax.Stmt) bool {
 	})
 }
 
-// run adds a command that another one runs.
-func (r *reader) run(words []Word, stmt *syntax.Stmt) {
+// readInnerCommand adds a command that another one runs.
+func (r *reader) readInnerCommand(words []Word, stmt *syntax.Stmt) {
 	if len(words) > 0 {
-		r.inside(func() { r.command(words, "", false, stmt) })
+		r.nest(func() { r.readCommand(words, "", false, stmt) })
 	}
 }
 
@@ -120,98 +120,98 @@ func assignsCount(format Word) bool {
 // unwrap adds what a command runs, and returns the arguments that are the command's own.
 func (r *reader) unwrap(name string, args []Word, stmt *syntax.Stmt) (own []Word) {
 	if changesState(name, args) {
-		r.subscripts(args)
+		r.readSubscripts(args)
 	}
 	if name == "env" || name == "sudo" || (changesState(name, args) && name != "test" && name != "[") {
 		for i, arg := range args {
 			if name != "printf" || i == 0 || args[i-1].Text == "-v" {
-				r.assigns(arg.Text)
+				r.noteAssignment(arg.Text)
 			}
 		}
 	}
 	switch name {
 	case "sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish", "csh", "tcsh":
-		return r.shell(args, stmt)
+		return r.readShell(args, stmt)
 	case "source", ".":
-		_, rest := wrapper{}.split(args)
+		_, rest := wrapper{}.leadingOptions(args)
 		if len(rest) == 0 {
 			return nil
 		}
-		r.scriptFile(rest, stmt)
+		r.readScriptFile(rest, stmt)
 		return rest[:1]
 	case "eval":
 		if len(args) > 0 && args[0].Text == "--" {
 			args = args[1:]
 		}
-		r.code(strings.Join(texts(args), " "))
+		r.readCode(strings.Join(texts(args), " "))
 		return nil
 	case "trap":
 		r.repeats = true
-		if _, rest := (wrapper{}).split(args); len(rest) > 0 {
-			r.code(rest[0].Text)
+		if _, rest := (wrapper{}).leadingOptions(args); len(rest) > 0 {
+			r.readCode(rest[0].Text)
 		}
 		return nil
 	case "alias":
 		for _, arg := range args {
 			if _, value, found := strings.Cut(arg.Text, "="); found || HasWildcard(arg.Text) {
-				r.unreadable(DynamicCode)
-				r.code(value)
+				r.addUnreadable(DynamicCode)
+				r.readCode(value)
 			}
 		}
 		return nil
 	case "hash", "enable", "mapfile", "readarray", "compgen": // with these options they name code to run
 		if hasFlag(slices.DeleteFunc(texts(args), func(s string) bool { return !strings.HasPrefix(s, "-") }), "pfCFW") {
-			r.unreadable(DynamicCode)
+			r.addUnreadable(DynamicCode)
 		}
 	case "find":
-		return r.find(args)
+		return r.readFind(args)
 	case "apply_patch", "applypatch":
-		r.patch(args, stmt)
+		r.readPatch(args, stmt)
 		return nil
 	case "assent":
-		r.assent(args, stmt)
+		r.readAssent(args, stmt)
 		return nil
 	}
 	if w, ok := wrapperFor(name); ok {
-		return r.wrapped(name, w, args, stmt)
+		return r.readWrapped(name, w, args, stmt)
 	}
 	return args
 }
 
-func (r *reader) shell(args []Word, stmt *syntax.Stmt) []Word {
+func (r *reader) readShell(args []Word, stmt *syntax.Stmt) []Word {
 	args = slices.Clone(args)
 	for i, arg := range args { // a shell's options may also begin with a plus
 		if strings.HasPrefix(arg.Text, "+") {
 			args[i].Text = "-" + arg.Text[1:]
 		}
 	}
-	options, rest := wrapper{valued: "oO", long: "rcfile init-file command", separate: true}.split(args)
+	options, rest := wrapper{valued: "oO", long: "rcfile init-file command", separate: true}.leadingOptions(args)
 	r.checkOptions(args[:len(args)-len(rest)])
 	if code, found := options.get("command"); found {
-		r.code(code)
+		r.readCode(code)
 	}
 	switch {
 	case options.has("c") && len(rest) > 0:
-		r.code(rest[0].Text)
+		r.readCode(rest[0].Text)
 		return rest[1:]
 	case options.has("version", "help", "command"):
 	case len(rest) == 0 || options.has("s"):
-		r.code(r.input(stmt))
+		r.readCode(r.input(stmt))
 	default:
-		r.scriptFile(rest, stmt)
+		r.readScriptFile(rest, stmt)
 	}
 	return nil
 }
 
-// scriptFile adds a script that a shell is told to run, as if it were run by name.
-func (r *reader) scriptFile(words []Word, stmt *syntax.Stmt) {
+// readScriptFile adds a script that a shell is told to run, as if it were run by name.
+func (r *reader) readScriptFile(words []Word, stmt *syntax.Stmt) {
 	switch name := r.resolve(r.env.Cwd, words[0].Text); {
 	case name == "/dev/stdin" || name == "/dev/fd/0":
-		r.code(r.input(stmt))
+		r.readCode(r.input(stmt))
 	case strings.HasPrefix(name, "/dev/") || strings.HasPrefix(name, "/proc/"):
-		r.unreadable(DynamicCode)
+		r.addUnreadable(DynamicCode)
 	default:
-		r.run(words, stmt)
+		r.readInnerCommand(words, stmt)
 	}
 }
 
@@ -221,15 +221,15 @@ func (r *reader) checkOptions(words []Word) {
 		option, _, _ := strings.Cut(w.Text, "=")
 		return w.Splits || strings.IndexByte(w.Text, Star) >= 0 || HasWildcard(option)
 	}) {
-		r.unreadable(DynamicName)
+		r.addUnreadable(DynamicName)
 	}
 }
 
-func (r *reader) find(args []Word) (own []Word) {
+func (r *reader) readFind(args []Word) (own []Word) {
 	// An unknown word could start a command of its own, or end one early.
 	runs := slices.ContainsFunc(args, func(w Word) bool { return w.Text == ";" || w.Text == "+" })
 	if slices.ContainsFunc(args, func(w Word) bool { return w.Splits || (runs && strings.Trim(w.Text, "-") == string(Any)) }) {
-		r.unreadable(DynamicName)
+		r.addUnreadable(DynamicName)
 	}
 	for i := 0; i < len(args); i++ {
 		if !slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir"}, args[i].Text) {
@@ -237,13 +237,13 @@ func (r *reader) find(args []Word) (own []Word) {
 			continue
 		}
 		if strings.HasSuffix(args[i].Text, "dir") {
-			r.enter(string(Any))
+			r.enterDir(string(Any))
 		}
 		start := i + 1
 		for i = start; i < len(args) && args[i].Text != ";" && (args[i].Text != "+" || args[i-1].Text != "{}"); {
 			i++
 		}
-		r.run(substitute(args[start:i], "{}"), nil)
+		r.readInnerCommand(substitute(args[start:i], "{}"), nil)
 	}
 	return own
 }
@@ -257,18 +257,18 @@ func substitute(words []Word, placeholder string) []Word {
 	return words
 }
 
-// patch adds the files of a patch, which Codex also takes through its shell.
-func (r *reader) patch(args []Word, stmt *syntax.Stmt) {
+// readPatch adds the files of a patch, which Codex also takes through its shell.
+func (r *reader) readPatch(args []Word, stmt *syntax.Stmt) {
 	text := r.input(stmt)
 	if len(args) > 0 {
 		text = args[0].Text
 	}
 	if HasWildcard(text) {
-		r.unreadable(BrokenPatch)
+		r.addUnreadable(BrokenPatch)
 	}
 	for _, file := range toolcall.PatchFiles(text, "") {
 		if file.Unreadable {
-			r.unreadable(BrokenPatch)
+			r.addUnreadable(BrokenPatch)
 		} else if r.spend(1, len(file.Path)) {
 			r.add(Part{Text: Display(file.Path), operands: []File{{Path: r.expandHome(file.Path), Access: file.Access}}})
 		}
@@ -292,7 +292,7 @@ func Subcommand(args []Word) (name string, rest []Word) {
 	return "", nil
 }
 
-func (r *reader) assent(args []Word, stmt *syntax.Stmt) {
+func (r *reader) readAssent(args []Word, stmt *syntax.Stmt) {
 	name, rest := Subcommand(args)
 	if name != "run" && name != "mcp" {
 		return
@@ -300,5 +300,5 @@ func (r *reader) assent(args []Word, stmt *syntax.Stmt) {
 	if name == "mcp" {
 		_, rest = Subcommand(rest)
 	}
-	r.wrapped("assent", wrapper{long: "home url token-file tool project summary expires session name hold upstream"}, rest, stmt)
+	r.readWrapped("assent", wrapper{long: "home url token-file tool project summary expires session name hold upstream"}, rest, stmt)
 }

@@ -6,8 +6,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// stretch is a piece of the script that runs only if a cd before it worked, as in "cd a && b".
-type stretch struct {
+// afterCd is a piece of the script that runs only if a cd before it worked, as in "cd a && b".
+type afterCd struct {
 	start, end uint     // offsets in the source
 	dirs       []string // every directory that it may run in
 }
@@ -22,18 +22,18 @@ func (r *reader) locateStatement(s *syntax.Stmt) {
 	if !isList || chain.Op != syntax.AndStmt || s.Negated {
 		return
 	}
-	end, guards := r.guardsUpTo[s]
+	end, guards := r.dependentsEnd[s]
 	if guards {
-		r.guardsUpTo[chain.Y] = end
+		r.dependentsEnd[chain.Y] = end
 	} else {
 		end = s.End().Offset()
 	}
-	r.guardsUpTo[chain.X] = end
+	r.dependentsEnd[chain.X] = end
 }
 
-// here lists the directories that the current statement may run in.
-func (r *reader) here() []string {
-	for _, s := range slices.Backward(r.stretches) {
+// currentDirs lists the directories that the current statement may run in.
+func (r *reader) currentDirs() []string {
+	for _, s := range slices.Backward(r.afterCds) {
 		if s.start <= r.offset && r.offset < s.end {
 			return s.dirs
 		}
@@ -41,27 +41,27 @@ func (r *reader) here() []string {
 	return r.dirs
 }
 
-// enter notes that the script may go on in another directory, and returns what that may be.
-func (r *reader) enter(name string) (entered []string) {
-	for _, from := range r.here() {
+// enterDir notes that the script may go on in another directory, and returns what that may be.
+func (r *reader) enterDir(name string) (entered []string) {
+	for _, from := range r.currentDirs() {
 		to := "/" + string(Any)
 		hasRoom := r.spend(0, len(from)+len(name))
 		if hasRoom && len(r.dirs) < maxDirs {
 			to = r.resolve(from, name)
 		}
-		entered = with(entered, to)
-		r.dirs = with(r.dirs, to)
+		entered = withNew(entered, to)
+		r.dirs = withNew(r.dirs, to)
 	}
-	for i, s := range r.stretches {
+	for i, s := range r.afterCds {
 		if r.offset < s.end {
-			r.stretches[i].dirs = with(s.dirs, entered...)
+			r.afterCds[i].dirs = withNew(s.dirs, entered...)
 		}
 	}
 	return entered
 }
 
-// with adds to a list of directories, and leaves the given slice as it is.
-func with(dirs []string, more ...string) []string {
+// withNew adds to a list of directories, and leaves the given slice as it is.
+func withNew(dirs []string, more ...string) []string {
 	for _, dir := range more {
 		if !slices.Contains(dirs, dir) {
 			dirs = append(slices.Clip(dirs), dir)
@@ -72,7 +72,7 @@ func with(dirs []string, more ...string) []string {
 
 // changeDirectory follows cd, pushd or popd, and reports whether the script may now be somewhere else.
 func (r *reader) changeDirectory(name string, args []Word, stmt *syntax.Stmt) (moved bool) {
-	_, rest := wrapper{}.split(args)
+	_, rest := wrapper{}.leadingOptions(args)
 	target := string(Any)
 	switch {
 	case name == "popd":
@@ -82,11 +82,11 @@ func (r *reader) changeDirectory(name string, args []Word, stmt *syntax.Stmt) (m
 	case len(rest) == 1:
 		target = rest[0].Text
 	}
-	before := r.here()
-	entered := r.enter(target)
-	end, guards := r.guardsUpTo[stmt]
-	if guards && name == "cd" && r.nesting == 0 && !stmt.Negated && len(r.stretches) < maxDirs {
-		r.stretches = append(r.stretches, stretch{start: stmt.End().Offset(), end: end, dirs: entered})
+	before := r.currentDirs()
+	entered := r.enterDir(target)
+	end, guards := r.dependentsEnd[stmt]
+	if guards && name == "cd" && r.nesting == 0 && !stmt.Negated && len(r.afterCds) < maxDirs {
+		r.afterCds = append(r.afterCds, afterCd{start: stmt.End().Offset(), end: end, dirs: entered})
 	}
 	return !slices.Equal(before, entered)
 }

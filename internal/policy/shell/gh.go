@@ -12,7 +12,7 @@ func ghKind(args []Word) string {
 		kind = apiKind(args)
 	}
 	noun, verb, _ := strings.Cut(kind, " ")
-	given := grammar{valued: "Rq", long: "repo jq"}.sort(args)
+	given := grammar{valued: "Rq", long: "repo jq"}.parse(args)
 	// A repository may be given as HOST/OWNER/NAME.
 	elsewhere := slices.ContainsFunc(slices.Concat(given.given("-R --repo"), given.operands), func(a argument) bool {
 		host, _, isPath := strings.Cut(a.value, "/")
@@ -29,7 +29,7 @@ func ghKind(args []Word) string {
 
 // apiKind tells a `gh api` that reads from one that sends.
 func apiKind(args []Word) string {
-	given := grammar{valued: "XfFHqtp", long: "method field raw-field header jq template input"}.sort(args)
+	given := grammar{valued: "XfFHqtp", long: "method field raw-field header jq template input"}.parse(args)
 	switch {
 	case given.has("--hostname -H --header") || given.operand(1) == "graphql":
 		return ""

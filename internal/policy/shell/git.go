@@ -23,7 +23,7 @@ func readGit(args []Word) gitCommand {
 		args = args[1:]
 		switch {
 		case option == "-C" && len(args) > 0:
-			c.dir, args = within(c.dir, args[0].Text), args[1:]
+			c.dir, args = joinDir(c.dir, args[0].Text), args[1:]
 		case isAmong(option, "-c --git-dir --work-tree --namespace --config-env") && len(args) > 0:
 			c.configured, args = true, args[1:]
 		case !isAmong(option, "--no-pager -P --no-optional-locks --version"):
@@ -33,7 +33,7 @@ func readGit(args []Word) gitCommand {
 	if len(args) > 0 {
 		c.subcommand, c.args = args[0].Text, args[1:]
 	}
-	c.given = c.grammar().sort(c.args)
+	c.given = c.grammar().parse(c.args)
 	return c
 }
 
@@ -72,7 +72,7 @@ func (c gitCommand) text() []argument {
 
 func gitUsage(args []Word) usage {
 	c := readGit(args)
-	u := usage{paths: without(c.args, c.text()...), dir: c.dir, access: toolcall.AccessRead}
+	u := usage{paths: wordsWithout(c.args, c.text()...), dir: c.dir, access: toolcall.AccessRead}
 	if c.configured {
 		u.paths = append(slices.Clone(args[:len(args)-len(c.args)]), u.paths...)
 	}

@@ -15,9 +15,9 @@ func hostsIn(args []Word) string {
 		case !hasColon || strings.ContainsAny(address, " \n"):
 		case strings.HasPrefix(after, "//"):
 			host, _, _ := strings.Cut(after[2:], "/")
-			hosts = with(hosts, host[strings.LastIndexByte(host, '@')+1:])
+			hosts = withNew(hosts, host[strings.LastIndexByte(host, '@')+1:])
 		case !strings.Contains(before, "/") && (strings.ContainsAny(before, "@.") || after == "" || strings.ContainsAny(after[:1], "/~.")):
-			hosts = with(hosts, before[strings.LastIndexByte(before, '@')+1:])
+			hosts = withNew(hosts, before[strings.LastIndexByte(before, '@')+1:])
 		}
 	}
 	if len(hosts) == 0 {
@@ -32,10 +32,10 @@ func Downloads(words []Word) (urls []string, isFetch bool) {
 	var harmless string
 	switch Program(words[0].Text) {
 	case "curl":
-		given = grammar{valued: "omwA", long: "output max-time write-out retry"}.sort(words[1:])
+		given = grammar{valued: "omwA", long: "output max-time write-out retry"}.parse(words[1:])
 		harmless = "-s -S -f -L -I -i -v -o -m -w -A --silent --show-error --fail --location --head --compressed --output --max-time --write-out --retry"
 	case "wget":
-		given = grammar{valued: "O"}.sort(words[1:])
+		given = grammar{valued: "O"}.parse(words[1:])
 		harmless = "-q -O --quiet"
 	default:
 		return nil, false

@@ -12,7 +12,7 @@ import (
 func RunsInput(line string) bool {
 	r := newReader(Env{Cwd: "/"})
 	r.findsInputRunners = true
-	r.script(line)
+	r.readScript(line)
 	return r.runsInput
 }
 
@@ -25,7 +25,7 @@ func (r *reader) outerInput() string {
 	if known == "" {
 		return string(Any)
 	}
-	r.unreadable(DynamicCode)
+	r.addUnreadable(DynamicCode)
 	return known
 }
 
@@ -43,9 +43,9 @@ func (r *reader) hasOwnInput(s *syntax.Stmt) bool {
 	return r.piped[s] != nil || slices.ContainsFunc(s.Redirs, replacesInput)
 }
 
-// obeysInput reports whether a program other than a shell is known to take instructions from its
+// programRunsInput reports whether a program other than a shell is known to take instructions from its
 // standard input when it has these arguments.
-func obeysInput(program string, args []Word) bool {
+func programRunsInput(program string, args []Word) bool {
 	words := texts(args)
 	// Later in the line, these may be arguments of the script.
 	if len(words) > 0 && (words[0] == "--version" || words[0] == "--help") {
@@ -53,7 +53,7 @@ func obeysInput(program string, args []Word) bool {
 	}
 	switch strings.TrimRight(program, "0123456789.") { // as in python3.13
 	case "python":
-		return pythonObeysInput(args)
+		return pythonRunsInput(args)
 	case "node", "ruby", "irb", "perl", "php", "lua", "tclsh", "osascript", "pwsh", "powershell":
 		return namesNoScript(words)
 	case "psql":
@@ -69,7 +69,7 @@ func obeysInput(program string, args []Word) bool {
 		operands := slices.DeleteFunc(words, isOption)
 		return len(operands) < 2 // a database, and no SQL
 	case "redis-cli", "valkey-cli":
-		found, command := wrapper{valued: "adhinprstu", long: "cacert cert key pass user"}.split(args)
+		found, command := wrapper{valued: "adhinprstu", long: "cacert cert key pass user"}.leadingOptions(args)
 		return len(command) == 0 && !found.has("v", "scan", "stat", "latency", "bigkeys")
 	case "mongo", "mongosh":
 		namesScript := slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, ".js") })
@@ -77,15 +77,15 @@ func obeysInput(program string, args []Word) bool {
 	case "at", "batch":
 		return !optionsAnywhere(wrapper{valued: "fqt"}, args).has("c", "d", "f", "l", "r", "V")
 	case "docker", "podman", "nerdctl":
-		return containerObeysInput(args)
+		return containerRunsInput(args)
 	case "ssh":
-		return sshObeysInput(args)
+		return sshRunsInput(args)
 	case "xargs":
 		w, _ := wrapperFor("xargs")
-		found, _ := w.split(args)
+		found, _ := w.leadingOptions(args)
 		return !found.has("a", "arg-file")
 	case "kubectl", "oc":
-		return kubectlObeysInput(args)
+		return kubectlRunsInput(args)
 	case "crontab":
 		return slices.Contains(words, "-")
 	}
@@ -115,21 +115,21 @@ func namesNoScript(words []string) bool {
 // optionsAnywhere reads the options of a program that also takes them after its operands.
 func optionsAnywhere(w wrapper, args []Word) (all options) {
 	for len(args) > 0 {
-		found, rest := w.split(args)
+		found, rest := w.leadingOptions(args)
 		all = append(all, found...)
 		args = rest[min(1, len(rest)):]
 	}
 	return all
 }
 
-// sshObeysInput is true for a login shell, and for a remote command that runs its input.
-func sshObeysInput(args []Word) bool {
+// sshRunsInput is true for a login shell, and for a remote command that runs its input.
+func sshRunsInput(args []Word) bool {
 	ssh := wrapper{valued: "BbcDEeFIiJLlmOoPpQRSWw"}
-	found, rest := ssh.split(args)
+	found, rest := ssh.leadingOptions(args)
 	if len(rest) == 0 {
 		return false
 	}
-	afterHost, remote := ssh.split(rest[1:])
+	afterHost, remote := ssh.leadingOptions(rest[1:])
 	found = append(found, afterHost...)
 	if found.has("f", "G", "N", "n", "O", "W") {
 		return false
@@ -146,11 +146,11 @@ func cutAt(args []Word, word string) (before, after []Word) {
 	return args[:at], args[at+1:]
 }
 
-// pythonObeysInput is true with no program, with "-" for one, and with -i, which goes on to the input.
-func pythonObeysInput(args []Word) bool {
+// pythonRunsInput is true with no program, with "-" for one, and with -i, which goes on to the input.
+func pythonRunsInput(args []Word) bool {
 	python := wrapper{valued: "cmWX"}
 	beforeDash, _ := cutAt(args, "-")
-	found, rest := python.split(beforeDash)
+	found, rest := python.leadingOptions(beforeDash)
 	for _, o := range found {
 		switch o.name {
 		case "i":
@@ -162,21 +162,21 @@ func pythonObeysInput(args []Word) bool {
 	return len(rest) == 0 || isInputDevice(rest[0].Text)
 }
 
-// containerObeysInput is true for an exec or a run that hands its input to a command that runs it.
-func containerObeysInput(args []Word) bool {
+// containerRunsInput is true for an exec or a run that hands its input to a command that runs it.
+func containerRunsInput(args []Word) bool {
 	words := texts(args)
 	at := slices.IndexFunc(words, func(word string) bool { return word == "exec" || word == "run" })
 	if at < 0 {
 		return false
 	}
 	start := wrapper{valued: "acehlmpuvw", long: "add-host entrypoint env env-file label mount name network platform publish user volume workdir"}
-	found, rest := start.split(args[at+1:])
+	found, rest := start.leadingOptions(args[at+1:])
 	handsOn := found.has("i", "interactive") || slices.Contains(words[:at], "compose") // which needs no option
 	return handsOn && len(rest) >= 2 && commandRunsInput(rest[1:])
 }
 
-// kubectlObeysInput is true for a manifest on the input, and for a command in a pod that runs its input.
-func kubectlObeysInput(args []Word) bool {
+// kubectlRunsInput is true for a manifest on the input, and for a command in a pod that runs its input.
+func kubectlRunsInput(args []Word) bool {
 	own, command := cutAt(args, "--")
 	found := optionsAnywhere(wrapper{valued: "cfn", long: "filename"}, own)
 	if found.has("i", "stdin") && commandRunsInput(command) {
@@ -191,6 +191,6 @@ func kubectlObeysInput(args []Word) bool {
 func commandRunsInput(words []Word) bool {
 	r := newReader(Env{Cwd: "/"})
 	r.findsInputRunners = true
-	r.run(words, nil)
+	r.readInnerCommand(words, nil)
 	return r.runsInput
 }

@@ -16,7 +16,7 @@ func (p Part) RunsIn() []string {
 	}
 	var dirs []string
 	for _, dir := range p.Dirs {
-		dirs = with(dirs, toolcall.Resolve(dir, readGit(p.Words[1:]).dir))
+		dirs = withNew(dirs, toolcall.Resolve(dir, readGit(p.Words[1:]).dir))
 	}
 	return dirs
 }
@@ -86,7 +86,7 @@ func qualifiers(args []Word) string {
 	for _, arg := range args {
 		option, _, _ := strings.Cut(arg.Text, "=")
 		if isAmong(option, grave) || (option == "-v" && slices.Contains(texts(args), "down")) {
-			found = with(found, " "+option)
+			found = withNew(found, " "+option)
 		}
 	}
 	return strings.Join(found, "") + hostsIn(args)

@@ -45,9 +45,9 @@ func (r *reader) operands(program string, u usage) []File {
 		} else if arg.Text != "" {
 			names = append(names, arg.Text)
 		}
-		values = append(values, r.embedded(arg.Text)...)
+		values = append(values, r.embeddedPaths(arg.Text)...)
 	}
-	here := File{Path: within(u.dir, "."), Access: toolcall.AccessRead, Implied: u.dir == "", NamesOnly: true}
+	here := File{Path: joinDir(u.dir, "."), Access: toolcall.AccessRead, Implied: u.dir == "", NamesOnly: true}
 	if u.dir != "" && u.does != Look && u.does != Edit {
 		here.Access, here.Vague = "", true
 	}
@@ -62,7 +62,7 @@ func (r *reader) operands(program string, u usage) []File {
 		for _, name := range names {
 			if !isStream(name) {
 				list = append(list, File{
-					Path: within(u.dir, name), Access: access, Tree: access == toolcall.AccessDelete,
+					Path: joinDir(u.dir, name), Access: access, Tree: access == toolcall.AccessDelete,
 					Vague: u.vague, NamesOnly: u.namesOnly, Search: u.search,
 				})
 				if u.restores {
@@ -74,7 +74,7 @@ func (r *reader) operands(program string, u usage) []File {
 	switch {
 	case isAmong(program, "cp mv ln install rsync") && len(names) > 0:
 		add("", values...)
-		return append(list, r.transfer(program, u, flags, names, values)...)
+		return append(list, r.transferredFiles(program, u, flags, names, values)...)
 	case program == "find" && u.access == toolcall.AccessDelete && !slices.Equal(flags, []string{"-delete"}):
 		// Tests narrow it down, so the starting points themselves may stay.
 		add(toolcall.AccessWrite, names...)
@@ -97,16 +97,16 @@ func (r *reader) operands(program string, u usage) []File {
 	return list
 }
 
-// within puts a relative name under a directory, which may be empty.
-func within(dir, name string) string {
+// joinDir puts a relative name under a directory, which may be empty.
+func joinDir(dir, name string) string {
 	if dir == "" || strings.HasPrefix(name, "/") {
 		return name
 	}
 	return dir + "/" + name
 }
 
-// embedded finds the paths inside an argument: --file=X, of=X, -oX, @X and HEAD:X.
-func (r *reader) embedded(text string) (names []string) {
+// embeddedPaths finds the paths inside an argument: --file=X, of=X, -oX, @X and HEAD:X.
+func (r *reader) embeddedPaths(text string) (names []string) {
 	if strings.Contains(text, "://") && !strings.Contains(text, "file://") && !strings.Contains(text, "/../") {
 		return nil
 	}
@@ -138,8 +138,8 @@ func hasFlag(flags []string, short string, long ...string) bool {
 	})
 }
 
-// transfer lists the files of a copy, a move or a link. The destination may be a folder to put them in.
-func (r *reader) transfer(name string, u usage, flags, names, values []string) (list []File) {
+// transferredFiles lists the files of a copy, a move or a link. The destination may be a folder to put them in.
+func (r *reader) transferredFiles(name string, u usage, flags, names, values []string) (list []File) {
 	sources, targets := names[:len(names)-1], names[len(names)-1:]
 	source := toolcall.AccessRead
 	switch {

@@ -7,26 +7,26 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// script reads every statement up to the first that does not parse, since a shell runs those too.
-func (r *reader) script(source string) {
+// readScript reads every statement up to the first that does not parse, since a shell runs those too.
+func (r *reader) readScript(source string) {
 	outer := r.source
 	defer func() {
 		r.source = outer
 		if recover() != nil { // the parser is not ours, and the input is hostile
-			r.unreadable(DoesNotParse)
+			r.addUnreadable(DoesNotParse)
 		}
 	}()
 	if !r.spend(0, min(len(source), maxSource)) {
 		return
 	}
 	if strings.IndexByte(source, 0) >= 0 {
-		r.unreadable(DoesNotParse)
+		r.addUnreadable(DoesNotParse)
 	}
 	// The parser takes a carriage return for white space, where a shell takes it for a letter.
 	r.source = strings.ReplaceAll(source[:min(len(source), maxSource+1)], "\r", string(One))
 	stmts := r.parse()
 	if closed := closeComments(r.source, stmts); closed != r.source {
-		r.unreadable(OpenComment)
+		r.addUnreadable(OpenComment)
 		r.source = closed
 		stmts = r.parse()
 	}
@@ -39,9 +39,9 @@ func (r *reader) script(source string) {
 func (r *reader) parse() []*syntax.Stmt {
 	stmts, err := Statements(syntax.NewParser(), r.source, Limits{Bytes: maxSource, Frames: maxFrames})
 	if errors.Is(err, errOverLimit) {
-		r.unreadable(TooComplex)
+		r.addUnreadable(TooComplex)
 	} else if err != nil {
-		r.unreadable(DoesNotParse)
+		r.addUnreadable(DoesNotParse)
 	}
 	return stmts
 }
@@ -95,7 +95,7 @@ func (r *reader) checkHereDocument(redirect *syntax.Redirect) {
 		}
 		rest, found := strings.CutPrefix(line, delimiter.Text)
 		if !delimiter.Literal || (found && (rest == "\n" || strings.Contains(rest, ")"))) {
-			r.unreadable(UnclearEnd)
+			r.addUnreadable(UnclearEnd)
 			return
 		}
 	}
@@ -108,6 +108,6 @@ func (r *reader) checkBackquotes(subst *syntax.CmdSubst) {
 	}
 	text := strings.ReplaceAll(r.text(subst), "\\`", "")
 	if r.spend(0, len(text)) && (strings.Count(text, "`") > 2 || strings.Contains(text, "#")) {
-		r.unreadable(UnclearEnd)
+		r.addUnreadable(UnclearEnd)
 	}
 }

@@ -45,7 +45,7 @@ const (
 
 func usageOf(program string, args []Word) usage {
 	u := usage{paths: args, access: toolcall.AccessRead}
-	given := grammar{}.sort(args)
+	given := grammar{}.parse(args)
 	switch program {
 	case "git":
 		return gitUsage(args)
@@ -134,9 +134,9 @@ func lookIf(harmless bool) Action {
 
 // downloadUsage knows the file that curl or wget is told to save to.
 func downloadUsage(program string, args []Word) usage {
-	saves := grammar{valued: "o", long: "output"}.sort(args).given("-o --output")
+	saves := grammar{valued: "o", long: "output"}.parse(args).given("-o --output")
 	if program == "wget" {
-		saves = grammar{valued: "O", long: "output-document"}.sort(args).given("-O --output-document")
+		saves = grammar{valued: "O", long: "output-document"}.parse(args).given("-O --output-document")
 	}
 	return usage{paths: args, vague: true, writes: valuesOf(saves)}
 }
@@ -150,13 +150,13 @@ func jqUsage(args []Word) usage {
 			i += 2
 		}
 	}
-	rest := without(args, texts...)
-	given := grammar{long: "indent"}.sort(rest)
+	rest := wordsWithout(args, texts...)
+	given := grammar{long: "indent"}.parse(rest)
 	if len(given.operands) == 0 || given.mayHave("-f -L --from-file --slurpfile --rawfile --run-tests") {
 		return u
 	}
 	filter := given.operands[0]
-	u.paths = without(rest, filter)
+	u.paths = wordsWithout(rest, filter)
 	u.does = lookIf(!filterReadsMore(filter.value))
 	return u
 }
@@ -169,12 +169,12 @@ func filterReadsMore(filter string) bool {
 }
 
 func awkUsage(args []Word) usage {
-	given := grammar{valued: "Fvfe"}.sort(args)
+	given := grammar{valued: "Fvfe"}.parse(args)
 	switch {
 	case given.mayHave("-i -I --include --inplace"):
 		return usage{paths: args}
 	case len(given.operands) == 0 || !given.hasOnly("-F -v"):
 		return usage{paths: args, access: toolcall.AccessRead}
 	}
-	return usage{paths: without(args, append(given.given("-F"), given.operands[0])...), access: toolcall.AccessRead}
+	return usage{paths: wordsWithout(args, append(given.given("-F"), given.operands[0])...), access: toolcall.AccessRead}
 }

@@ -67,7 +67,7 @@ type Part struct {
 // Parse reads a command line as Bash would.
 func Parse(line string, env Env) []Part {
 	r := newReader(env)
-	r.script(line)
+	r.readScript(line)
 	return r.finish()
 }
 
@@ -78,44 +78,44 @@ func ParseArgv(argv []string, env Env) []Part {
 	for i := range words {
 		words[i] = Word{Text: argv[i], Literal: !HasWildcard(argv[i])}
 	}
-	r.command(words, Display(strings.Join(argv, " ")), true, nil)
+	r.readCommand(words, Display(strings.Join(argv, " ")), true, nil)
 	return r.finish()
 }
 
 type reader struct {
-	env             Env
-	parts           []Part
-	dirs            []string // every directory that the script may be in so far
-	ownVariables    []string // that the script has set for itself
-	stretches       []stretch
-	guardsUpTo      map[*syntax.Stmt]uint // for a statement before &&, where what depends on it ends
-	offset          uint                  // of the statement being walked, in the outermost script
-	source          string                // of the script being walked
-	piped           map[*syntax.Stmt]*syntax.Stmt
-	nesting         int
-	bytes, items    int
-	stateChanges    int
-	followed        int  // how many of those leave a part plain
-	moves           int  // how many of those are changes of directory
-	trusted         bool // a value from Env.Vars was used
-	trustedOutput   bool // the output of a command was taken to be known
-	definesCommands bool // a function may stand in for that command
-	rebound         bool // one of them may be given another
-	repeats         bool // loops and functions run commands out of the written order
+	env               Env
+	parts             []Part
+	dirs              []string // every directory that the script may be in so far
+	ownVariables      []string // that the script has set for itself
+	afterCds          []afterCd
+	dependentsEnd     map[*syntax.Stmt]uint // for a statement before &&, where what depends on it ends
+	offset            uint                  // of the statement being walked, in the outermost script
+	source            string                // of the script being walked
+	piped             map[*syntax.Stmt]*syntax.Stmt
+	nesting           int
+	bytes, items      int
+	stateChanges      int
+	followedChanges   int  // how many of those leave a part plain
+	dirChanges        int  // how many of those are changes of directory
+	usedKnownVariable bool // a value from Env.Vars was used
+	usedKnownOutput   bool // the output of a command was taken to be known
+	definesCommands   bool // a function may stand in for that command
+	mayReassignKnown  bool // one of them may be given another
+	repeats           bool // loops and functions run commands out of the written order
 
 	findsInputRunners bool // programs other than shells count toward runsInput too
 	runsInput         bool // some command takes instructions from the standard input of the whole line
 }
 
 func newReader(env Env) *reader {
-	r := &reader{env: env, dirs: []string{env.Cwd}, guardsUpTo: map[*syntax.Stmt]uint{}, piped: map[*syntax.Stmt]*syntax.Stmt{}}
+	r := &reader{env: env, dirs: []string{env.Cwd}, dependentsEnd: map[*syntax.Stmt]uint{}, piped: map[*syntax.Stmt]*syntax.Stmt{}}
 	if env.Dir != "" {
 		r.dirs[0] = r.resolve(env.Cwd, r.expandHome(env.Dir))
 	}
 	if r.dirs[0] != env.Cwd { // as if the script began with a cd
 		r.stateChanges++
-		r.moves++
-		r.followed++
+		r.dirChanges++
+		r.followedChanges++
 	}
 	return r
 }
@@ -125,14 +125,14 @@ func (r *reader) spend(items, bytes int) bool {
 	r.items += items
 	r.bytes += bytes
 	if r.items > maxItems || r.bytes > maxBytes {
-		r.unreadable(TooComplex)
+		r.addUnreadable(TooComplex)
 		return false
 	}
 	return true
 }
 
 func (r *reader) add(p Part) {
-	p.Dirs = r.here()
+	p.Dirs = r.currentDirs()
 	p.Literal = p.Literal && r.nesting == 0
 	p.Plain = p.Plain && r.nesting == 0
 	if p.changesState {
@@ -141,7 +141,7 @@ func (r *reader) add(p Part) {
 	r.parts = append(r.parts, p)
 }
 
-func (r *reader) unreadable(why string) {
+func (r *reader) addUnreadable(why string) {
 	for i := len(r.parts) - 1; i >= 0 && r.parts[i].Unreadable != ""; i-- {
 		if r.parts[i].Unreadable == why {
 			return
@@ -150,10 +150,10 @@ func (r *reader) unreadable(why string) {
 	r.add(Part{Text: "(" + why + ")", Unreadable: why})
 }
 
-// inside runs read for what a wrapper or a string of code holds.
-func (r *reader) inside(read func()) {
+// nest runs read for what a wrapper or a string of code holds.
+func (r *reader) nest(read func()) {
 	if r.nesting == maxNesting {
-		r.unreadable(TooComplex)
+		r.addUnreadable(TooComplex)
 		return
 	}
 	r.nesting++
@@ -161,22 +161,22 @@ func (r *reader) inside(read func()) {
 	r.nesting--
 }
 
-// code reads a word that a shell will run.
-func (r *reader) code(text string) {
+// readCode reads a word that a shell will run.
+func (r *reader) readCode(text string) {
 	if HasWildcard(text) {
-		r.unreadable(DynamicCode)
+		r.addUnreadable(DynamicCode)
 		text = strings.NewReplacer(string(Any), "${_}", string(Star), "*", string(One), "?").Replace(text)
 	}
-	r.inside(func() { r.script(text) })
+	r.nest(func() { r.readScript(text) })
 }
 
 // finish works out what depends on the whole script: which parts are literal, and where they run.
 func (r *reader) finish() []Part {
-	if r.trusted && r.rebound {
-		r.unreadable(Rebound)
+	if r.usedKnownVariable && r.mayReassignKnown {
+		r.addUnreadable(Rebound)
 	}
-	if r.trustedOutput && r.definesCommands {
-		r.unreadable(DynamicCode)
+	if r.usedKnownOutput && r.definesCommands {
+		r.addUnreadable(DynamicCode)
 	}
 	r.items, r.bytes = 0, 0
 	r.readListedNames()
@@ -185,13 +185,13 @@ func (r *reader) finish() []Part {
 		if r.stateChanges > 1 || (r.stateChanges == 1 && !p.changesState) {
 			p.Literal = false
 		}
-		p.Plain = p.Plain && r.stateChanges == r.followed
+		p.Plain = p.Plain && r.stateChanges == r.followedChanges
 		if r.repeats {
 			p.Dirs = r.dirs
-			p.Plain = p.Plain && r.moves == 0 // a loop can go up any number of folders
+			p.Plain = p.Plain && r.dirChanges == 0 // a loop can go up any number of folders
 		}
 		for _, operand := range p.operands {
-			p.Files = r.locate(p.Files, operand, p.Dirs)
+			p.Files = r.appendResolved(p.Files, operand, p.Dirs)
 		}
 		r.parts[i] = p
 	}
@@ -220,7 +220,7 @@ func (r *reader) readListedNames() {
 	}
 }
 
-func (r *reader) locate(files []File, operand File, dirs []string) []File {
+func (r *reader) appendResolved(files []File, operand File, dirs []string) []File {
 	name := operand.Path
 	for _, dir := range dirs {
 		if !r.spend(1, len(dir)+len(name)) {

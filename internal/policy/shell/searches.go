@@ -10,7 +10,7 @@ import (
 func grepUsage(args []Word) usage {
 	const text = "after-context before-context context regexp max-count include exclude exclude-dir label binary-files group-separator"
 	g := grammar{valued: "ABCDdefm", long: text + " devices directories file exclude-from"}
-	given := g.sort(args)
+	given := g.parse(args)
 	u := searchUsage(args, g, "-A -B -C -D -d -e -m"+strings.ReplaceAll(" "+text, " ", " --"))
 	if !given.mayHave("-r -R -d --recursive --dereference-recursive --directories") {
 		return u
@@ -37,7 +37,7 @@ func ripgrepUsage(args []Word) usage {
 		"context-separator dfa-size-limit encoding engine field-context-separator field-match-separator generate hyperlink-format max-columns " +
 		"max-filesize path-separator pre-glob regex-size-limit sort sortr threads type-add type-clear"
 	g := grammar{valued: "ABCEMTdefgjmrt", long: text + " file ignore-file pre hostname-bin"}
-	given := g.sort(args)
+	given := g.parse(args)
 	u := searchUsage(args, g, "-A -B -C -E -M -T -d -e -g -j -m -r -t"+strings.ReplaceAll(" "+text, " ", " --"))
 	if given.has("--pre --hostname-bin -z --search-zip") { // these run programs
 		u.does = ""
@@ -60,7 +60,7 @@ func ripgrepUsage(args []Word) usage {
 
 // searchUsage leaves out a search's pattern, and the values of the options that take text.
 func searchUsage(args []Word, g grammar, textOptions string) usage {
-	given := g.sort(args)
+	given := g.parse(args)
 	text := given.given(textOptions)
 	files := len(given.operands)
 	if files > 0 && !given.mayHave("-e -f --regexp --files") {
@@ -70,7 +70,7 @@ func searchUsage(args []Word, g grammar, textOptions string) usage {
 	// An abbreviated option may have taken what seems to be an operand for its value.
 	valued := strings.ReplaceAll(" "+g.long, " ", " --")
 	unclear := slices.ContainsFunc(given.options, func(o argument) bool { return o.mayBe(valued) && !isAmong(o.name, valued) })
-	return usage{paths: without(args, text...), access: toolcall.AccessRead, does: Look, searchesHere: files == 0 || unclear}
+	return usage{paths: wordsWithout(args, text...), access: toolcall.AccessRead, does: Look, searchesHere: files == 0 || unclear}
 }
 
 func valuesOf(list []argument) []string {

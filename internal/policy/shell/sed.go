@@ -8,16 +8,16 @@ import (
 )
 
 func sedUsage(args []Word) usage {
-	given := grammar{valued: "efl", long: "expression file"}.sort(args)
+	given := grammar{valued: "efl", long: "expression file"}.parse(args)
 	scripts := sedScripts(given)
 	if len(scripts) == 0 {
 		return usage{paths: args}
 	}
 	if !slices.ContainsFunc(scripts, func(script argument) bool { return !onlyEditsText(script.value) }) {
 		if given.hasOnly("-n -E -r -e --expression") {
-			return usage{paths: without(args, scripts...), access: toolcall.AccessRead, does: Look}
+			return usage{paths: wordsWithout(args, scripts...), access: toolcall.AccessRead, does: Look}
 		}
-		return usage{paths: without(args, scripts...)}
+		return usage{paths: wordsWithout(args, scripts...)}
 	}
 	// Other scripts can read and write files. One that ends in a file's path counts, by its last name.
 	paths := slices.Clone(args)
@@ -109,7 +109,7 @@ func mayEndInClass(pattern string) bool {
 
 // sedKind is empty for a script that could run a command.
 func sedKind(name string, args []Word) string {
-	scripts := sedScripts(grammar{valued: "efl", long: "expression file"}.sort(args))
+	scripts := sedScripts(grammar{valued: "efl", long: "expression file"}.parse(args))
 	if len(scripts) == 0 || slices.ContainsFunc(scripts, func(script argument) bool { return !onlyEditsText(script.value) }) {
 		return ""
 	}

@@ -24,7 +24,7 @@ func (r *reader) walk(root syntax.Node) {
 			return true
 		}
 		if len(open) >= maxDepth {
-			r.unreadable(TooComplex)
+			r.addUnreadable(TooComplex)
 			return false
 		}
 		if !r.spend(0, 1) {
@@ -34,10 +34,10 @@ func (r *reader) walk(root syntax.Node) {
 		switch node := node.(type) {
 		case *syntax.Stmt:
 			expands = false
-			r.statement(node)
+			r.readStatement(node)
 		case *syntax.ParamExp:
 			expands = true
-			r.parameter(node)
+			r.readParameter(node)
 		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.CStyleLoop, *syntax.LetClause:
 			expands = true
 			r.stateChanges++
@@ -45,51 +45,51 @@ func (r *reader) walk(root syntax.Node) {
 			expands = node.Index != nil || node.Array != nil
 		case *syntax.SglQuoted:
 			if expands {
-				r.hiddenCode(singleQuoted(node))
+				r.readHiddenCode(singleQuoted(node))
 			}
 		case *syntax.CmdSubst:
 			r.checkBackquotes(node)
 		case *syntax.ExtGlob:
-			r.hiddenCode(node.Pattern.Value)
+			r.readHiddenCode(node.Pattern.Value)
 		}
 		open = append(open, expands)
 		return true
 	})
 }
 
-func (r *reader) parameter(p *syntax.ParamExp) {
+func (r *reader) readParameter(p *syntax.ParamExp) {
 	if p.Index != nil || p.Slice != nil || p.Excl || p.Exp != nil { // these can assign
 		r.stateChanges++
 	}
 	if p.Exp != nil && p.Exp.Op == syntax.OtherParamOps && p.Exp.Word != nil && p.Exp.Word.Lit() == "P" {
-		r.unreadable(DynamicCode)
+		r.addUnreadable(DynamicCode)
 	}
 }
 
-// hiddenCode reads substitutions in text that looks inert, but that a shell may expand after all.
-func (r *reader) hiddenCode(text string) {
+// readHiddenCode reads substitutions in text that looks inert, but that a shell may expand after all.
+func (r *reader) readHiddenCode(text string) {
 	if slices.ContainsFunc([]string{"$(", "`", "<(", ">("}, func(s string) bool { return strings.Contains(text, s) }) {
-		r.unreadable(DynamicCode)
-		r.code(`: "` + text + `"`)
+		r.addUnreadable(DynamicCode)
+		r.readCode(`: "` + text + `"`)
 	}
 }
 
-// subscripts reads what would run if the words were taken for array elements, as in 'a[$(cmd)]'.
-func (r *reader) subscripts(words []Word) {
+// readSubscripts reads what would run if the words were taken for array elements, as in 'a[$(cmd)]'.
+func (r *reader) readSubscripts(words []Word) {
 	for _, w := range words {
 		if _, index, found := strings.Cut(w.Text, "["); found && strings.Contains(index, "]") {
-			r.hiddenCode(index)
+			r.readHiddenCode(index)
 		}
 	}
 }
 
-func (r *reader) statement(s *syntax.Stmt) {
+func (r *reader) readStatement(s *syntax.Stmt) {
 	r.locateStatement(s)
 	switch cmd := s.Cmd.(type) {
 	case *syntax.CallExpr:
-		r.call(s, cmd)
+		r.readCall(s, cmd)
 	case *syntax.DeclClause:
-		r.assignments(cmd, cmd.Variant.Value, cmd.Args)
+		r.readAssignments(cmd, cmd.Variant.Value, cmd.Args)
 	case *syntax.BinaryCmd:
 		if cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll {
 			r.piped[cmd.Y] = cmd.X
@@ -98,8 +98,8 @@ func (r *reader) statement(s *syntax.Stmt) {
 		r.repeats = true
 		r.stateChanges++
 		if loop, ok := cmd.Loop.(*syntax.WordIter); ok {
-			r.assigns(loop.Name.Value)
-			r.values(loop, nil, r.words(loop.Items...))
+			r.noteAssignment(loop.Name.Value)
+			r.addValues(loop, nil, r.words(loop.Items...))
 		}
 	case *syntax.WhileClause:
 		r.repeats = true
@@ -109,30 +109,30 @@ func (r *reader) statement(s *syntax.Stmt) {
 	case *syntax.TimeClause:
 		r.stateChanges++ // a wrapper, though the shell's own
 	case *syntax.TestClause:
-		r.subscripts([]Word{{Text: strings.Trim(r.text(cmd), "[]")}})
+		r.readSubscripts([]Word{{Text: strings.Trim(r.text(cmd), "[]")}})
 		r.add(Part{Text: r.text(cmd), Words: []Word{{Text: "[["}}, changesState: true})
 	case *syntax.ArithmCmd, *syntax.LetClause:
 		r.add(Part{Text: r.text(cmd), Words: []Word{{Text: "let"}}})
 	}
 	for _, redirect := range s.Redirs {
-		r.redirect(redirect)
+		r.readRedirect(redirect)
 	}
 }
 
-func (r *reader) call(s *syntax.Stmt, call *syntax.CallExpr) {
+func (r *reader) readCall(s *syntax.Stmt, call *syntax.CallExpr) {
 	if len(call.Assigns) > 0 {
-		r.assignments(call, "", call.Assigns)
+		r.readAssignments(call, "", call.Assigns)
 	}
 	if len(call.Args) == 0 && r.nesting == 0 && r.setsOnlyOwnVariables(call.Assigns) {
 		last := &r.parts[len(r.parts)-1]
 		last.Plain, last.Does = last.Unreadable == "", Look
-		r.followed++
+		r.followedChanges++
 		for _, assign := range call.Assigns {
 			r.ownVariables = append(r.ownVariables, assign.Name.Value)
 		}
 	}
 	if len(call.Args) > 0 {
-		r.command(r.words(call.Args...), r.text(call), len(call.Assigns) == 0, s)
+		r.readCommand(r.words(call.Args...), r.text(call), len(call.Assigns) == 0, s)
 	}
 	if len(call.Assigns) == 0 && len(call.Args) > 0 && call.Args[0].Lit() == "echo" && r.expandsOnlyOwnValues(call.Args...) && r.nesting == 0 {
 		last := &r.parts[len(r.parts)-1]
@@ -140,8 +140,8 @@ func (r *reader) call(s *syntax.Stmt, call *syntax.CallExpr) {
 	}
 }
 
-// assignments reads NAME=value, bare or after a keyword such as export.
-func (r *reader) assignments(node syntax.Node, keyword string, assigns []*syntax.Assign) {
+// readAssignments reads NAME=value, bare or after a keyword such as export.
+func (r *reader) readAssignments(node syntax.Node, keyword string, assigns []*syntax.Assign) {
 	var words, values []Word
 	if keyword != "" {
 		words = []Word{{Text: keyword}}
@@ -159,18 +159,18 @@ func (r *reader) assignments(node syntax.Node, keyword string, assigns []*syntax
 		} else if a.Name != nil {
 			value.Text = a.Name.Value + "=" + value.Text
 		}
-		r.assigns(value.Text)
+		r.noteAssignment(value.Text)
 		if keyword != "" {
 			words = append(words, value)
 		}
 	}
 	r.stateChanges++
-	r.values(node, words, values)
+	r.addValues(node, words, values)
 }
 
-// values adds the part that gives variables their values. A path among them counts as read.
-func (r *reader) values(node syntax.Node, words, values []Word) {
-	r.subscripts(values)
+// addValues adds the part that gives variables their values. A path among them counts as read.
+func (r *reader) addValues(node syntax.Node, words, values []Word) {
+	r.readSubscripts(values)
 	part := Part{Text: r.text(node), Words: words}
 	for _, value := range values {
 		if value.Text != "" && !HasUnknown(value.Text) {
@@ -182,7 +182,7 @@ func (r *reader) values(node syntax.Node, words, values []Word) {
 	}
 }
 
-func (r *reader) redirect(redirect *syntax.Redirect) {
+func (r *reader) readRedirect(redirect *syntax.Redirect) {
 	if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") {
 		r.stateChanges++
 	}

@@ -62,20 +62,20 @@ func texts(words []Word) []string {
 
 func (r *reader) variable(name string) string {
 	if value := r.env.Vars[name]; value != "" {
-		r.trusted = true
+		r.usedKnownVariable = true
 		return value
 	}
 	return string(Any)
 }
 
-// assigns notes that a variable may be set by a word such as NAME=value, NAME or -vNAME.
-func (r *reader) assigns(text string) {
+// noteAssignment notes that a variable may be set by a word such as NAME=value, NAME or -vNAME.
+func (r *reader) noteAssignment(text string) {
 	name, value, _ := strings.Cut(text, "=")
 	name = strings.TrimSuffix(strings.TrimPrefix(name, "-v"), "+")
 	name, _, _ = strings.Cut(name, "[")
-	r.rebound = r.rebound || r.env.Vars[name] != "" || r.env.Vars[value] != "" || HasWildcard(name)
+	r.mayReassignKnown = r.mayReassignKnown || r.env.Vars[name] != "" || r.env.Vars[value] != "" || HasWildcard(name)
 	if name == "PS4" || name == "PROMPT_COMMAND" || name == "BASH_ENV" { // shells run these
-		r.unreadable(DynamicCode)
+		r.addUnreadable(DynamicCode)
 	}
 }
 
@@ -101,7 +101,7 @@ func (r *reader) expandBraces(w *syntax.Word, braces int) []Word {
 	const mostBraces = 32
 	unknown := Word{Text: string(Any), Splits: true}
 	if braces > mostBraces {
-		r.unreadable(TooComplex)
+		r.addUnreadable(TooComplex)
 		return []Word{unknown}
 	}
 	split := &syntax.Word{Parts: slices.Clone(w.Parts)}
@@ -116,7 +116,7 @@ func (r *reader) expandBraces(w *syntax.Word, braces int) []Word {
 			hasRoom = r.spend(1, int(w.End().Offset()-w.Pos().Offset()))
 		}
 		if !hasRoom {
-			r.unreadable(TooComplex)
+			r.addUnreadable(TooComplex)
 			return append(words, unknown)
 		}
 		word := r.word(choice)
@@ -135,7 +135,7 @@ func (r *reader) word(w *syntax.Word) Word {
 		return word
 	}
 	var text strings.Builder
-	r.spell(&word, &text, w.Parts, false)
+	r.writeParts(&word, &text, w.Parts, false)
 	word.Text = text.String()
 	if startsWithTilde(w) {
 		user, _, _ := strings.Cut(word.Text[1:], "/")
@@ -166,7 +166,7 @@ func startsWithTilde(w *syntax.Word) bool {
 	return false
 }
 
-func (r *reader) spell(word *Word, text *strings.Builder, parts []syntax.WordPart, quoted bool) {
+func (r *reader) writeParts(word *Word, text *strings.Builder, parts []syntax.WordPart, quoted bool) {
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
@@ -176,7 +176,7 @@ func (r *reader) spell(word *Word, text *strings.Builder, parts []syntax.WordPar
 			text.WriteString(singleQuoted(part))
 		case *syntax.DblQuoted:
 			word.Literal = word.Literal && !part.Dollar
-			r.spell(word, text, part.Parts, true)
+			r.writeParts(word, text, part.Parts, true)
 		case *syntax.ParamExp:
 			value := string(Any)
 			if part.Param != nil && strings.Trim(r.text(part), "${}") == part.Param.Value {
@@ -218,10 +218,10 @@ func (r *reader) output(subst *syntax.CmdSubst, quoted bool) string {
 	hasOnlyText := len(stmt.Redirs) == 1 && stmt.Redirs[0].Hdoc != nil && stmt.Redirs[0].N == nil
 	switch program := call.Args[0].Lit(); {
 	case program == "pwd" && len(stmt.Redirs) == 0:
-		r.trustedOutput = true
+		r.usedKnownOutput = true
 		return r.variable("PWD")
 	case program == "cat" && hasOnlyText && quoted:
-		r.trustedOutput = true
+		r.usedKnownOutput = true
 		return strings.TrimRight(r.hereDocument(stmt.Redirs[0]), "\n")
 	}
 	return string(Any)

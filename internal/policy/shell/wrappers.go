@@ -86,8 +86,8 @@ func (o options) has(names ...string) bool {
 	return found
 }
 
-// split reads the leading options as getopt does, abbreviations included.
-func (w wrapper) split(args []Word) (found options, rest []Word) {
+// leadingOptions reads the leading options as getopt does, abbreviations included.
+func (w wrapper) leadingOptions(args []Word) (found options, rest []Word) {
 	next := func() (value string) {
 		if len(args) > 0 {
 			value, args = args[0].Text, args[1:]
@@ -128,9 +128,9 @@ func (w wrapper) split(args []Word) (found options, rest []Word) {
 	return found, args
 }
 
-// wrapped adds the command that a wrapper runs, and returns the wrapper's own arguments.
-func (r *reader) wrapped(name string, w wrapper, args []Word, stmt *syntax.Stmt) (own []Word) {
-	found, rest := w.split(args)
+// readWrapped adds the command that a wrapper runs, and returns the wrapper's own arguments.
+func (r *reader) readWrapped(name string, w wrapper, args []Word, stmt *syntax.Stmt) (own []Word) {
+	found, rest := w.leadingOptions(args)
 	if (name == "su" || name == "runuser") && !found.has("u", "user") {
 		w.operands = 1
 	}
@@ -140,16 +140,16 @@ func (r *reader) wrapped(name string, w wrapper, args []Word, stmt *syntax.Stmt)
 	}
 	if w.operands > 0 || w.assigns { // more options may follow those
 		var more options
-		more, rest = w.split(rest)
+		more, rest = w.leadingOptions(rest)
 		found = append(found, more...)
 	}
 	own = args[:len(args)-len(rest)]
 	r.checkOptions(own)
 	if dir, ok := found.get(strings.Fields(w.chdir)...); ok {
-		r.enter(dir)
+		r.enterDir(dir)
 	}
 	if code, ok := found.get(strings.Fields(w.code)...); ok {
-		r.code(code)
+		r.readCode(code)
 		return nil
 	}
 	switch {
@@ -159,19 +159,19 @@ func (r *reader) wrapped(name string, w wrapper, args []Word, stmt *syntax.Stmt)
 		return args
 	case name == "env" && found.has("S", "split-string"):
 		line, _ := found.get("S", "split-string")
-		r.unreadable(DynamicCode) // env splits it by rules of its own
-		r.code("env " + line + " " + strings.Join(texts(rest), " "))
+		r.addUnreadable(DynamicCode) // env splits it by rules of its own
+		r.readCode("env " + line + " " + strings.Join(texts(rest), " "))
 	case name == "watch" && !found.has("x", "exec"):
-		r.code(strings.Join(texts(rest), " "))
+		r.readCode(strings.Join(texts(rest), " "))
 	case name == "xargs" && len(rest) > 0:
 		if placeholder, ok := found.get("I", "J", "i", "replace"); ok {
 			rest = substitute(rest, cmp.Or(placeholder, "{}"))
 		}
-		r.run(append(slices.Clone(rest), Word{Text: string(Any), Splits: true}), nil)
+		r.readInnerCommand(append(slices.Clone(rest), Word{Text: string(Any), Splits: true}), nil)
 	case len(rest) == 0 && (w.shell == "-" || found.has(strings.Fields(w.shell)...)):
-		r.code(r.input(stmt))
+		r.readCode(r.input(stmt))
 	default:
-		r.run(rest, stmt)
+		r.readInnerCommand(rest, stmt)
 	}
 	return own
 }

@@ -61,7 +61,7 @@ func Files(tool string, args []byte, cwd string) (files []File, known bool) {
 		}
 	}
 	if keys, searches := searchKeys(tool); searches {
-		files = searched(files, fields, keys, cwd)
+		files = withPatterns(files, fields, keys, cwd)
 		for i := range files {
 			files[i].NamesOnly = listsNames(tool)
 			if !files[i].Glob {
@@ -137,8 +137,8 @@ func searchKeys(tool string) (keys []string, searches bool) {
 	return nil, false
 }
 
-// searched completes a search's folders with its patterns, which can lead out of them.
-func searched(folders []File, fields object, keys []string, cwd string) []File {
+// withPatterns completes a search's folders with its patterns, which can lead out of them.
+func withPatterns(folders []File, fields object, keys []string, cwd string) []File {
 	if len(folders) == 0 {
 		folders = []File{{Path: Resolve(cwd, "."), Access: AccessRead}}
 	}
@@ -149,7 +149,7 @@ func searched(folders []File, fields object, keys []string, cwd string) []File {
 		for _, pattern := range patterns {
 			// A way out that hides among alternatives survives cleaning.
 			_, alternatives, _ := strings.Cut(pattern, "{")
-			if strings.Contains(alternatives, "..") || (strings.HasPrefix(pattern, "{") && leavesFolder(alternatives)) {
+			if strings.Contains(alternatives, "..") || (strings.HasPrefix(pattern, "{") && mayLeaveFolder(alternatives)) {
 				ok = false
 			}
 			size += len(folders[0].Path)
@@ -169,7 +169,7 @@ func searched(folders []File, fields object, keys []string, cwd string) []File {
 	return files
 }
 
-func leavesFolder(alternatives string) bool {
+func mayLeaveFolder(alternatives string) bool {
 	return slices.ContainsFunc(strings.FieldsFunc(alternatives, func(c rune) bool { return c == '{' || c == ',' }),
 		func(choice string) bool { return choice[0] == '/' || choice[0] == '~' })
 }

@@ -68,7 +68,7 @@ func readPatch(patch string) (sections []section, ok bool) {
 		case current == nil:
 			ok = false
 		default:
-			ok = ok && current.takes(line)
+			ok = ok && current.allowsLine(line)
 			current.body = append(current.body, line)
 		}
 	}
@@ -89,7 +89,7 @@ func headerVerb(header string) string {
 	return ""
 }
 
-func (s *section) takes(line string) bool {
+func (s *section) allowsLine(line string) bool {
 	switch trimmed := strings.TrimSpace(line); {
 	case trimmed == "":
 		return true

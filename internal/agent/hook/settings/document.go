@@ -49,7 +49,7 @@ func parse(text []byte, commentsAllowed bool) (*document, error) {
 	if !commentsAllowed && !root.IsStandard() {
 		return nil, errors.New("it has comments, which this agent's JSON does not allow")
 	}
-	if err := strictjson.Check(plain(root)); err != nil {
+	if err := strictjson.Check(withoutComments(root)); err != nil {
 		return nil, err
 	}
 	d := &document{root: root, top: top, newline: "\n", indent: "  "}
@@ -68,8 +68,8 @@ func parse(text []byte, commentsAllowed bool) (*document, error) {
 	return d, nil
 }
 
-// plain is a value's text with its comments blanked out.
-func plain(value hujson.Value) []byte {
+// withoutComments is a value's text with its comments blanked out.
+func withoutComments(value hujson.Value) []byte {
 	value = value.Clone()
 	value.Standardize()
 	return value.Pack()
@@ -130,9 +130,9 @@ func (d *document) format(text []byte, depth int) hujson.Value {
 	return value
 }
 
-// makeRoom returns what goes before a new last entry. A comment that ended the container stays
+// spaceBeforeNewEntry returns what goes before a new last entry. A comment that ended the container stays
 // with the entry that it followed.
-func (d *document) makeRoom(closing *hujson.Extra, empty bool, depth int) hujson.Extra {
+func (d *document) spaceBeforeNewEntry(closing *hujson.Extra, empty bool, depth int) hujson.Extra {
 	comments := string(bytes.TrimRight(*closing, space))
 	if comments != "" && d.newline == "" {
 		comments = string(*closing) // with the newline that ends a comment
@@ -146,7 +146,7 @@ func (d *document) makeRoom(closing *hujson.Extra, empty bool, depth int) hujson
 
 func (d *document) addMember(object *hujson.Object, depth int, name, text string) {
 	added := hujson.ObjectMember{
-		Name:  hujson.Value{BeforeExtra: d.makeRoom(&object.AfterExtra, len(object.Members) == 0, depth), Value: hujson.String(name)},
+		Name:  hujson.Value{BeforeExtra: d.spaceBeforeNewEntry(&object.AfterExtra, len(object.Members) == 0, depth), Value: hujson.String(name)},
 		Value: d.format([]byte(text), depth),
 	}
 	if d.newline != "" {
@@ -157,12 +157,12 @@ func (d *document) addMember(object *hujson.Object, depth int, name, text string
 
 func (d *document) addElement(array *hujson.Array, depth int, text []byte) {
 	added := d.format(text, depth)
-	added.BeforeExtra = d.makeRoom(&array.AfterExtra, len(array.Elements) == 0, depth)
+	added.BeforeExtra = d.spaceBeforeNewEntry(&array.AfterExtra, len(array.Elements) == 0, depth)
 	array.Elements = append(array.Elements, added)
 }
 
-// vacate readies an entry for removal: it hands on the comments before it, and leaves no comma behind.
-func vacate(entries []entry, at int, closing *hujson.Extra) {
+// prepareRemoval readies an entry for removal: it hands on the comments before it, and leaves no comma behind.
+func prepareRemoval(entries []entry, at int, closing *hujson.Extra) {
 	next := closing
 	if at+1 < len(entries) {
 		next = &entries[at+1].first.BeforeExtra
@@ -184,11 +184,11 @@ func vacate(entries []entry, at int, closing *hujson.Extra) {
 }
 
 func removeMember(object *hujson.Object, at int) {
-	vacate(entriesOf(object), at, &object.AfterExtra)
+	prepareRemoval(entriesOf(object), at, &object.AfterExtra)
 	object.Members = slices.Delete(object.Members, at, at+1)
 }
 
 func removeElement(array *hujson.Array, at int) {
-	vacate(entriesOf(array), at, &array.AfterExtra)
+	prepareRemoval(entriesOf(array), at, &array.AfterExtra)
 	array.Elements = slices.Delete(array.Elements, at, at+1)
 }

@@ -37,7 +37,7 @@ func (f File) installWithLauncher(c Command) (changed bool, err error) {
 		return false, err
 	}
 	if err := change(trial); err != nil {
-		return false, f.unusable(err)
+		return false, f.unchangedError(err)
 	}
 	argv := slices.Concat([]string{c.Program, "hook", f.Agent.Name, "launch"}, c.Launch)
 	wroteScript, err := writeOwn(f.Launcher(), launcher.Script(f.Agent.Name, argv), 0o700)

@@ -63,7 +63,7 @@ func (f File) addHook(d *document, c Command) error {
 	if !ok {
 		return errors.New(`"hooks" is not an object`)
 	}
-	f.removeFrom(hooks, f.Agent.Events)
+	f.removeFromEvents(hooks, f.Agent.Events)
 	for _, event := range f.Agent.Events {
 		wanted, err := f.entry(argv, event.Stage, c.Timeout)
 		if err != nil {
@@ -76,9 +76,9 @@ func (f File) addHook(d *document, c Command) error {
 		if !ok {
 			return fmt.Errorf(`"hooks.%s" is not a list`, event.Name)
 		}
-		right := slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return sameJSON(plain(v), wanted) })
+		right := slices.ContainsFunc(list.Elements, func(v hujson.Value) bool { return sameJSON(withoutComments(v), wanted) })
 		if !right || len(f.handlers(list)) > 1 {
-			f.prune(list)
+			f.removeHandlers(list)
 			d.addElement(list, 3, wanted)
 		}
 	}
@@ -92,7 +92,7 @@ func (f File) Uninstall() (changed bool, err error) {
 		if !isObject {
 			return nil
 		}
-		removed := f.removeFrom(hooks, nil)
+		removed := f.removeFromEvents(hooks, nil)
 		if removed && len(hooks.Members) == 0 {
 			removeMember(d.top, indexOf(d.top, "hooks"))
 		}
@@ -131,15 +131,15 @@ func (f File) Inspect() (Status, error) {
 			continue
 		}
 		words := f.command(found[0])
-		status.Program, status.Home = words[0], flag(words, "home")
-		status.Launcher = flag(words, SandboxFlag)
+		status.Program, status.Home = words[0], flagValue(words, "home")
+		status.Launcher = flagValue(words, SandboxFlag)
 		if f.PowerShell && strings.HasPrefix(literal(member(found[0], "command")), "'") {
 			status.Fault = "PowerShell cannot start its command for " + event.Name
 		}
 		if !f.matchesEveryTool(member(member(d.top, "hooks"), event.Name)) {
 			status.Fault = "a matcher keeps its hook for " + event.Name + " from some tools"
 		}
-		if event.Stage != api.HookResult && f.waits(found[0]) < f.assumes(words) {
+		if event.Stage != api.HookResult && f.agentTimeout(found[0]) < f.hookTimeout(words) {
 			status.Fault = "its timeout for " + event.Name + " is shorter than the hook's --" + TimeoutFlag + ", so a call could run unanswered"
 		}
 	}
@@ -166,23 +166,23 @@ func (f File) matchesEveryTool(list hujson.ValueTrimmed) bool {
 	})
 }
 
-// waits is how long the agent gives a handler.
-func (f File) waits(handler hujson.ValueTrimmed) time.Duration {
+// agentTimeout is how long the agent gives a handler.
+func (f File) agentTimeout(handler hujson.ValueTrimmed) time.Duration {
 	if timeout, ok := member(handler, "timeout").(hujson.Literal); ok {
 		return time.Duration(timeout.Float() * float64(layoutOf(f.Agent).unit))
 	}
 	return f.Agent.DefaultTimeout
 }
 
-// assumes is how long a hook with these words takes itself to have.
-func (f File) assumes(words []string) time.Duration {
-	if timeout, err := time.ParseDuration(flag(words, TimeoutFlag)); err == nil {
+// hookTimeout is how long a hook with these words takes itself to have.
+func (f File) hookTimeout(words []string) time.Duration {
+	if timeout, err := time.ParseDuration(flagValue(words, TimeoutFlag)); err == nil {
 		return timeout
 	}
 	return f.Agent.DefaultTimeout
 }
 
-func flag(words []string, name string) string {
+func flagValue(words []string, name string) string {
 	if at := slices.Index(words, "--"+name); at >= 0 && at+1 < len(words) {
 		return words[at+1]
 	}
@@ -196,12 +196,12 @@ func (f File) read() (*document, error) {
 	}
 	d, err := parse(text, layoutOf(f.Agent).comments)
 	if err != nil {
-		return nil, f.unusable(err)
+		return nil, f.unchangedError(err)
 	}
 	return d, nil
 }
 
-func (f File) unusable(cause error) error {
+func (f File) unchangedError(cause error) error {
 	return fmt.Errorf("%s was left as it is: %w; correct the file, and try again", f.Path, cause)
 }
 
@@ -212,7 +212,7 @@ func (f File) edit(change func(*document) error) (changed bool, err error) {
 	}
 	before := d.root.Pack()
 	if err := change(d); err != nil {
-		return false, f.unusable(err)
+		return false, f.unchangedError(err)
 	}
 	after := d.root.Pack()
 	if bytes.Equal(before, after) {
@@ -237,12 +237,12 @@ func (f File) handlers(list hujson.ValueTrimmed) (found []hujson.ValueTrimmed) {
 	return found
 }
 
-// prune removes the hook from a list, with any group that it leaves empty.
-func (f File) prune(list *hujson.Array) (removed bool) {
+// removeHandlers removes the hook from a list, with any group that it leaves empty.
+func (f File) removeHandlers(list *hujson.Array) (removed bool) {
 	for at := len(list.Elements) - 1; at >= 0; at-- {
 		element := list.Elements[at].Value
 		group, isGroup := member(element, "hooks").(*hujson.Array)
-		pruned := isGroup && f.prune(group)
+		pruned := isGroup && f.removeHandlers(group)
 		if f.command(element) != nil || pruned && len(group.Elements) == 0 {
 			removeElement(list, at)
 			pruned = true
@@ -252,15 +252,15 @@ func (f File) prune(list *hujson.Array) (removed bool) {
 	return removed
 }
 
-// removeFrom prunes the lists of all events but the spared ones, and drops those that it empties.
-func (f File) removeFrom(hooks *hujson.Object, spared []hook.Event) (removed bool) {
+// removeFromEvents prunes the lists of all events but the spared ones, and drops those that it empties.
+func (f File) removeFromEvents(hooks *hujson.Object, spared []hook.Event) (removed bool) {
 	for at := len(hooks.Members) - 1; at >= 0; at-- {
 		m := hooks.Members[at]
 		list, isList := m.Value.Value.(*hujson.Array)
 		if !isList || slices.ContainsFunc(spared, func(e hook.Event) bool { return e.Name == literal(m.Name.Value) }) {
 			continue
 		}
-		pruned := f.prune(list)
+		pruned := f.removeHandlers(list)
 		removed = removed || pruned
 		if pruned && len(list.Elements) == 0 {
 			removeMember(hooks, at)
