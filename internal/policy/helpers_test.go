@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/assent/assent/test/check"
 )
 
 const (
@@ -20,9 +21,7 @@ func compile(t testing.TB, fallback Effect, rules ...Rule) *Policy {
 	p, err := Compile(rules, Options{
 		Effect: fallback, Home: gateHome, UserHome: userHome, Protected: []string{"/etc/assent/bot.token"},
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	return p
 }
 
@@ -35,15 +34,11 @@ func starterPolicy(t testing.TB) *Policy {
 		}
 		Rules []Rule
 	}
-	if err := toml.NewDecoder(strings.NewReader(Starter())).DisallowUnknownFields().Decode(&file); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, toml.NewDecoder(strings.NewReader(Starter())).DisallowUnknownFields().Decode(&file))
 	p, err := Compile(file.Rules, Options{
 		Effect: file.Defaults.Effect, HookEffect: file.Defaults.HookEffect, Home: gateHome, UserHome: userHome,
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	return p
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/test/check"
 )
 
 func TestTheStrictestRuleWinsInAnyOrder(t *testing.T) {
@@ -51,9 +52,7 @@ func TestDefaults(t *testing.T) {
 		{Options{Effect: Deny, HookEffect: Pass}, Call{Hook: true}, Deny},
 	} {
 		p, err := Compile(nil, c.options)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 		if v := p.Judge(c.call); v.Effect != c.want || !v.ByDefault || (c.want == Ask) != (len(v.Requirements) == 1) {
 			t.Errorf("%+v: %+v", c, v)
 		}

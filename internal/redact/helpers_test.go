@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/test/check"
 )
 
 // Sample keys are put together here, so that no scanner takes them for real.
@@ -45,13 +46,9 @@ func unnumbered(s string) string { return anyMask.ReplaceAllString(s, redact.Mas
 func maskFields(t testing.TB, args map[string]string, files ...api.DiskFile) (masked map[string]string, count int) {
 	t.Helper()
 	data, err := json.Marshal(args, json.Deterministic(true))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	call, err := redact.Call("Bash", data, files)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	if err := json.Unmarshal(call.Args, &masked); err != nil {
 		t.Fatalf("%s became %s: %v", data, call.Args, err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/strictjson"
+	"github.com/assent/assent/test/check"
 )
 
 func markedJSON() []string {
@@ -113,9 +114,7 @@ func TestACommandIsAPatchOnlyToAPatchTool(t *testing.T) {
 
 func TestWordsAboutACallShareItsMasks(t *testing.T) {
 	call, err := redact.Call("login", []byte(`{"api_key":"first1","password":"swordfish"}`), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	const want = "denied for ana/[masked-2], with [masked-3]"
 	if got := call.Text("denied for ana/swordfish, with " + skKey); got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/assent/assent/test/check"
 )
 
 func plantFiles(t *testing.T, root string, names ...string) {
@@ -17,9 +19,7 @@ func plantFiles(t *testing.T, root string, names ...string) {
 	for _, name := range names {
 		path := filepath.Join(root, name)
 		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600))
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 	}
 }
 
@@ -39,13 +39,9 @@ func TestSurveyFindsSecretsAndWhatRunsLater(t *testing.T) {
 	plantFiles(t, root, ".env", ".env.example", "a/b/tls.key", "a/.aws/config", "node_modules/x/test.pem", ".git/x.key",
 		"venv/.env/bin/python", "plain.txt", "a/.vscode/tasks.json", ".github/workflows/ci.yml", ".github/README.md")
 	err := errors.Join(os.Symlink("../plain.txt", root+"/a/.env"), os.Symlink("../../venv", root+"/a/b/.env"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	survey, err := SurveyFolder(root, "")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	wantPaths(t, survey.Secrets, root, ".env", "a/b/tls.key", "a/.aws", "a/.env", "plain.txt")
 	wantPaths(t, survey.RunsLater, root, ".git", "a/.vscode", ".github/workflows")
 }

@@ -5,13 +5,12 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAnOutputThatNobodyReadsIsAbandoned(t *testing.T) {
 	agent, output, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	defer func() { _ = output.Close() }()
 	abandoned := hook.Abandoned(output)
 	before := abandoned()

@@ -13,6 +13,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/agent/hook"
+	"github.com/assent/assent/test/check"
 )
 
 // sent returns the one event that the gate gets for an input.
@@ -168,13 +169,9 @@ func TestAResultWithHugeArgumentsIsLinkedByItsID(t *testing.T) {
 func TestTheFolderIsTheRepositorys(t *testing.T) {
 	root := t.TempDir()
 	for _, dir := range []string{"my shop/.git", "my shop/web/src", "my shop/vendored", "loose"} {
-		if err := os.MkdirAll(filepath.Join(root, dir), 0o700); err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, os.MkdirAll(filepath.Join(root, dir), 0o700))
 	}
-	if err := os.WriteFile(filepath.Join(root, "my shop/vendored/.git"), []byte("gitdir: elsewhere"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, os.WriteFile(filepath.Join(root, "my shop/vendored/.git"), []byte("gitdir: elsewhere"), 0o600))
 	for dir, want := range map[string]string{"my shop": "my shop", "my shop/web/src": "my shop", "my shop/vendored": "my shop", "loose": ""} {
 		cwd := filepath.ToSlash(filepath.Join(root, dir))
 		if got := sent(t, "codex", recorded(t, "codex-PreToolUse", "/home/user/project", cwd)).Folder; got != want {
@@ -187,9 +184,7 @@ func TestLastFired(t *testing.T) {
 	home, agents := t.TempDir(), hook.Agents()
 	agents[0].MarkFired(home)
 	old := time.Now().Add(-time.Hour)
-	if err := os.Chtimes(filepath.Join(home, "hook-claude.fired"), old, old); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, os.Chtimes(filepath.Join(home, "hook-claude.fired"), old, old))
 	agents[0].MarkFired(home)
 	if fired, other := agents[0].LastFired(home), agents[1].LastFired(home); !fired.After(old.Add(time.Minute)) || !other.IsZero() {
 		t.Errorf("got %v, and %v for an agent that never ran", fired, other)

@@ -12,15 +12,14 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/agent/look"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAPathThatBecomesALinkDuringTheWaitIsNotWritten(t *testing.T) {
 	for _, swapped := range []bool{false, true} {
 		home := t.TempDir()
 		project := filepath.Join(home, "shop")
-		if err := os.Mkdir(project, 0o700); err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, os.Mkdir(project, 0o700))
 		gate := pending(func(context.Context) (api.Request, error) {
 			if swapped {
 				return running(api.ReasonPerson), os.Symlink(filepath.Join(home, ".bashrc"), filepath.Join(project, "marker"))

@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/agent/hook"
 	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/test/check"
 )
 
 // fakeGate answers as it is told to, and records what it was sent.
@@ -73,9 +74,7 @@ func hookOf(name string, gate hook.Gate) hook.Hook {
 func recorded(tb testing.TB, name string, oldNew ...string) string {
 	tb.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", name+".json"))
-	if err != nil {
-		tb.Fatal(err)
-	}
+	check.NoError(tb, err)
 	for i := 0; i < len(oldNew); i += 2 {
 		if !strings.Contains(string(data), oldNew[i]) {
 			tb.Fatalf("%s does not hold %q", name, oldNew[i])

@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/agent/look"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 // scene is a repository at ~/src/shop, and an unattended agent under the starter rules.
@@ -52,9 +53,7 @@ func newScene(t *testing.T, setup string, settings ...string) *scene {
 
 func (s *scene) must(err error) {
 	s.t.Helper()
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	check.NoError(s.t, err)
 }
 
 func (s *scene) sh(script string) {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/assent/assent/internal/agent/sandbox"
 	"github.com/assent/assent/internal/cli"
+	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -83,9 +84,7 @@ func asEachUser(t *testing.T, test func(*testing.T, *scene)) {
 
 func (s *scene) must(err error) {
 	s.tb.Helper()
-	if err != nil {
-		s.tb.Fatal(err)
-	}
+	check.NoError(s.tb, err)
 }
 
 func (s *scene) command(dir string, argv ...string) *exec.Cmd {

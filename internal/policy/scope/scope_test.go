@@ -7,14 +7,13 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy/scope"
+	"github.com/assent/assent/test/check"
 )
 
 func scopeOf(t *testing.T, c scope.Call) scope.Scope {
 	t.Helper()
 	s, err := scope.Of(c)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	return s
 }
 

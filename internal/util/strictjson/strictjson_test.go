@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/util/strictjson"
+	"github.com/assent/assent/test/check"
 )
 
 func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
@@ -82,9 +83,7 @@ func meaning(t *testing.T, data []byte) (value any) {
 	t.Helper()
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
-	if err := dec.Decode(&value); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, dec.Decode(&value))
 	return value
 }
 
