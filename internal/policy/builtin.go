@@ -187,8 +187,8 @@ func (f *file) couldBe(names ...string) bool {
 	return f.unknown && slices.Contains(names, path.Base(f.folded))
 }
 
-// namesTurnToken counts a glob that could match such a file only in a temporary folder, or if it
-// spells part of the name: `.*` anywhere else is ordinary.
+// namesTurnToken reports whether the file may be a chat turn's token. A glob counts only in a temporary
+// folder, or if it spells part of the name: `.*` anywhere else is ordinary.
 func (b *builtins) namesTurnToken(f *file, namesTemp bool) bool {
 	name, folder := path.Base(f.folded), path.Base(path.Dir(f.folded))
 	inTemp := slices.Contains([]string{"tmp", "temp", "t"}, folder) || (f.unknown && namesTemp)

@@ -36,7 +36,7 @@ type rule struct {
 	note                    string // why a built-in rule exists
 }
 
-// restricts reports whether the rule holds a call back, and so matches whatever the call might mean.
+// restricts reports whether the rule asks or denies. Such a rule matches whatever a call might mean.
 func (r *rule) restricts() bool { return r.Effect == Ask || r.Effect == Deny }
 
 func (r *rule) requirement() approval.Requirement {

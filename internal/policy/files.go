@@ -102,7 +102,7 @@ func (p *part) movesOutOfProject(at place) bool {
 	return slices.ContainsFunc(p.files, leaves) && slices.ContainsFunc(p.files, arrives)
 }
 
-// clearPlainIfDiskMayChange keeps a part from being plain if the disk may change under it in a way that
+// clearPlainIfDiskMayChange marks a part as not plain if the disk may change under it in a way that
 // matters. The hook looked before any part ran. By then a glob could match a new file that reads as
 // an option, and a search could obey a new ignore file. Beside a sandbox, some confined process may
 // be making such a file at any time.

@@ -94,7 +94,7 @@ func (j *judgement) applyBuiltins() {
 
 // apply records the rule on every part that it matches.
 func (j *judgement) apply(r *rule) {
-	conditionHolds := r.when == nil
+	holds := r.when == nil
 	for i := range j.parts {
 		p := &j.parts[i]
 		m := j.matchRule(r, p)
@@ -104,8 +104,8 @@ func (j *judgement) apply(r *rule) {
 		if m == no && !hidden {
 			continue
 		}
-		conditionHolds = conditionHolds || j.conditionHolds(r) // it is evaluated once, and only if the rest matches
-		if !conditionHolds {
+		holds = holds || j.conditionHolds(r) // it is evaluated once, and only if the rest matches
+		if !holds {
 			return
 		}
 		if m != yes && !r.guesses() && !j.mustGuess(r, p, m) {
@@ -126,7 +126,8 @@ func (j *judgement) matchRule(r *rule, p *part) certainty {
 	return no
 }
 
-// mustGuess keeps a variable, as in `git $X`, from carrying a push past a rule outside the sandbox.
+// mustGuess reports whether a rule that does not guess applies all the same. That keeps a variable, as in
+// `git $X`, from carrying a push past the rule outside the sandbox.
 func (j *judgement) mustGuess(r *rule, p *part, m certainty) bool {
 	return !j.confined && m == possibly && p.Does != shell.Look && r.forbidsGrants() && r.catchesCommand(p) == possibly
 }
@@ -150,7 +151,7 @@ func (j *judgement) recordMatch(r *rule, p *part, m certainty) {
 	p.matched = append(p.matched, ruleMatch{rule: r, effect: effect, unsure: m != yes})
 }
 
-// conditionHolds evaluates a rule's condition. One that fails holds for the rules that guard, and no others.
+// conditionHolds evaluates a rule's condition. One that fails holds for the rules that restrict, and no others.
 func (j *judgement) conditionHolds(r *rule) bool {
 	if j.variables == nil {
 		j.variables = variablesOf(j.call)

@@ -54,7 +54,7 @@ func (j *judgement) kinds(results []Part) []Kind {
 	return kinds
 }
 
-// askRules include those that only might apply, so that a grant does not stretch to cover them.
+// askRules names the ask rules on a part. It includes those that only might apply, so that no grant stretches to them.
 func (p *part) askRules() []string {
 	var names []string
 	for _, f := range p.matched {
@@ -125,7 +125,7 @@ func (j *judgement) foldersElsewhere(p *part) string {
 	return " on files in " + strings.Join(sortedSet(folders), " and ")
 }
 
-// folderKind is for a part whose files, beyond those that it only reads in the project, are all in one folder.
+// folderKind is the kind of a part whose files, beyond those that it only reads in the project, are all in one folder.
 func (j *judgement) folderKind(p *part) (Kind, bool) {
 	var names []string
 	for _, f := range p.files {

@@ -34,8 +34,8 @@ func managedSettings() []pathGlob {
 	return globs
 }
 
-// isManagedOnWindows is the same for a path in lower case. It goes by the folder's name alone,
-// since drives are spelt in many ways.
+// isManagedOnWindows reports whether a lower-case path is in an administrator's folder of hook settings.
+// It goes by the folder's name alone, since drives are spelt in many ways.
 func isManagedOnWindows(folded string) bool {
 	name := strings.ReplaceAll(folded, `\`, "/") + "/"
 	folders := []string{

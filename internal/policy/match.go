@@ -6,7 +6,7 @@ import (
 	"github.com/assent/assent/internal/policy/toolcall"
 )
 
-// certainty is how well something meets a condition.
+// certainty is how surely something matches a rule, from no to yes.
 type certainty int
 
 const (
@@ -33,7 +33,7 @@ func (r *rule) listsAction(p *part) bool {
 	return len(r.Does) == 0 || slices.Contains(r.Does, string(p.Does))
 }
 
-// covers reports whether the part is, for certain, something that a rule which does not guard describes.
+// covers reports whether the part is, for certain, something that a rule which does not restrict describes.
 func (r *rule) covers(p *part, at place) bool {
 	if len(r.commands) == 0 && len(r.Does) == 0 && !r.looksAtFiles() {
 		return true

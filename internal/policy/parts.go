@@ -30,7 +30,7 @@ type part struct {
 	unsure, sure bool
 }
 
-// ruleMatch is a rule's effect on a part. It is Ask for a deny rule that perhaps matches.
+// ruleMatch is a rule that matched a part, and its effect there. That is Ask for a deny rule that perhaps matches.
 type ruleMatch struct {
 	rule   *rule
 	effect Effect

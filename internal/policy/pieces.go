@@ -78,7 +78,7 @@ func commandPieces(c Call, at place) []shell.Part {
 	return parts
 }
 
-// isPowerShell goes by the machine as well as the tool. On Windows, only Claude's Bash is Bash.
+// isPowerShell reports whether PowerShell runs the command. On Windows, only Claude's Bash is Bash.
 func isPowerShell(c Call, at place) bool {
 	isGitBash := c.Tool == "Bash" && (c.Program == "claude" || c.Program == "")
 	return strings.EqualFold(c.Tool, "PowerShell") || (at.windows && !isGitBash)
@@ -138,7 +138,7 @@ func filePieces(c Call, at place) (parts []shell.Part) {
 	return parts
 }
 
-// namesWindowsPath is for a call with no directory to tell its system by.
+// namesWindowsPath reports whether JSON arguments hold a drive, as in C:\a. That tells the system of a call with no directory.
 func namesWindowsPath(args []byte) bool { return bytes.Contains(args, []byte(`:\\`)) }
 
 // searchPaths reads a search tool's pattern. One that picks hidden files, or starts outside the

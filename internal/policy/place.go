@@ -27,7 +27,7 @@ type place struct {
 	windows bool
 }
 
-// placeOf goes by the agent's own home if its hook names one, and otherwise by that of the gate's user.
+// placeOf works out where a call is made. The home is the agent's if its hook names one, and otherwise the gate user's.
 func placeOf(c Call, gateUsersHome string) place {
 	at := place{
 		cwd: absoluteOr(c.Cwd, unknownCwd), root: absoluteOr(cmp.Or(c.Root, c.Cwd), unknownCwd), gateUsersHome: gateUsersHome,

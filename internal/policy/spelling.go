@@ -32,7 +32,7 @@ func lowerWords(command string) string {
 	return strings.Join(words, " ")
 }
 
-// spelling is a name, as it was given and as loosely spells it.
+// spelling is a name, as it was given and in its looseSpelling.
 type spelling struct{ exact, loose string }
 
 func spellingOf(name string) spelling { return spelling{exact: name, loose: looseSpelling(name)} }
@@ -45,7 +45,7 @@ func newNameGlob(text string) (nameGlob, error) {
 	return nameGlob{exact: g, loose: glob(looseSpelling(string(g)))}, err
 }
 
-// matchesName reports whether one of a rule's lists takes in a name. A rule that guards forgives case
+// matchesName reports whether one of a rule's lists takes in a name. A rule that restricts forgives case
 // and stray spaces on both sides. Any other takes the name as it is, so that it never allows more.
 func (r *rule) matchesName(globs []nameGlob, name spelling) bool {
 	if len(globs) == 0 {
@@ -56,8 +56,8 @@ func (r *rule) matchesName(globs []nameGlob, name spelling) bool {
 	})
 }
 
-// matchesLoosely also allows for the way that agents name an MCP tool to their hooks: Claude with an
-// underscore for each dot, and Codex for each hyphen too.
+// matchesLoosely matches a name in its looseSpelling. It also allows for how agents name an MCP tool to
+// their hooks: Claude with an underscore for each dot, and Codex for each hyphen too.
 func (g nameGlob) matchesLoosely(name spelling) bool {
 	if !strings.HasPrefix(name.loose, "mcp__") {
 		return g.loose.matches(name.loose)

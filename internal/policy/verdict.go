@@ -111,7 +111,7 @@ func (j *judgement) mildestEffect(p *part) Effect {
 	return Ask
 }
 
-// effectOfGuesses is for a part that is allowed, but that rules which do not guess might describe.
+// effectOfGuesses is the effect of a part that is allowed, but that rules which do not guess might describe.
 func (j *judgement) effectOfGuesses(p *part) Effect {
 	if j.confined {
 		return Sandbox

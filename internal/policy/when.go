@@ -124,7 +124,7 @@ func decodeNumber(d *jsontext.Decoder, value *any) error {
 	return err
 }
 
-// parseNumber keeps every digit of an integer that fits 64 bits.
+// parseNumber reads a JSON number. It keeps every digit of an integer that fits 64 bits.
 func parseNumber(text string) ref.Val {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return types.Int(n)

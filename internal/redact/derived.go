@@ -8,7 +8,7 @@ import (
 	"github.com/assent/assent/api"
 )
 
-// This file is for what others derive from a call's real arguments, and would give its secrets away with.
+// Others derive paths and names from a call's real arguments. This file keeps its secrets out of those.
 
 // Files masks the call's secrets in what a hook found at its paths. A hook takes any word for a path,
 // and may cut it up first. So in a path that names no file, each element is masked unless the masked

@@ -27,7 +27,7 @@ const (
 
 func (f format) holdsSecrets() bool { return f >= settingsFile }
 
-// formatOf goes by a file's name, and by where its links lead.
+// formatOf tells how to read a file, by its name and by where its links lead.
 func (r *reader) formatOf(name string) format {
 	if r.linked == nil {
 		r.linked = linkedFormats(r.files)
@@ -131,8 +131,8 @@ func (r *reader) content(s string, f format) []secret {
 	return withinOneLine(s, append(r.text(s, prose), r.kubernetesSecrets(s)...))
 }
 
-// withinOneLine is for text that was read line by line, but that a shell may run. Once a line has
-// left a quote open, what seems quoted in a later one may be a command.
+// withinOneLine drops, once a line has left a quote open, the secrets that could be commands. The text was
+// read line by line, but a shell may run it, and then what seems quoted in a later line is not.
 func withinOneLine(s string, found []secret) []secret {
 	if len(found) == 0 {
 		return nil

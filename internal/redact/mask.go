@@ -68,7 +68,7 @@ type maskTable struct {
 	last  int
 }
 
-// reserve keeps a typed mask from passing for a secret, which would hide a change from a diff.
+// reserve sets aside the masks that s itself holds. One that passed for a secret would hide a change from a diff.
 func (l *maskTable) reserve(s string) {
 	for {
 		start := strings.Index(s, maskStart)

@@ -149,7 +149,7 @@ func needOfKey(qualifier string) strength {
 	return credential
 }
 
-// needOfToken is for "token" and "secret", which as often name a currency or an entry in a vault.
+// needOfToken is the need of a name that ends in "token" or "secret", which as often name a currency or an entry in a vault.
 func needOfToken(qualifier string, inCapitals bool) strength {
 	switch {
 	case endsIn(qualifier, "page", "next", "continuation", "idempotency"):

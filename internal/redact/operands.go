@@ -296,7 +296,7 @@ func followsSetter(words []*argument) bool {
 	})
 }
 
-// lastOperand is for the clients whose password comes last, as in "htpasswd -b file user password".
+// lastOperand marks a password that comes last, as in "htpasswd -b file user password".
 func (c *invocation) lastOperand() {
 	last := c.args[len(c.args)-1]
 	announces := func(a *argument) bool { return equalsAny(a.text, c.passwords.last...) }

@@ -87,7 +87,7 @@ func valuedOptions(program string) string {
 	return "aefino"
 }
 
-// A passwordSyntax is a program that takes a password in a way that no name gives away.
+// passwordSyntax says how a program takes a password in a way that no name gives away.
 type passwordSyntax struct {
 	options  []string // whose value is a password
 	vague    []string // whose value is one if it looks like a credential

@@ -7,7 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A surroundings is what surrounds a command.
+// surroundings are what is known around a command: where its output goes, and what file it is in.
 type surroundings struct {
 	output     sink
 	allSecrets bool // it is in a file of secrets, where any variable holds one
@@ -36,8 +36,8 @@ func (r *reader) script(source string, in surroundings) []secret {
 	return append(found, shifted(r.unparsed(source[script.end:], in), script.end)...)
 }
 
-// unparsed is for a command that is not Bash, or is broken. Where its quotes begin and end is not
-// known, so a mask covers neither white space nor what could be the next command.
+// unparsed finds the secrets in a command that is not Bash, or is broken. Where its quotes begin and end
+// is not known, so a mask covers neither white space nor what could be the next command.
 func (r *reader) unparsed(source string, in surroundings) []secret {
 	found := r.text(source, prose)
 	if in.allSecrets {

@@ -56,7 +56,7 @@ func (u *usage) noteCopy(source string, targets []string) {
 	}
 }
 
-// propagate completes the uses, once the whole call has been read.
+// propagate gives each variable the worst use of any that it was copied into. It runs once the whole call has been read.
 func (u *usage) propagate() {
 	for _, text := range u.unread {
 		u.noteMentions(text)
@@ -108,7 +108,7 @@ func (u *usage) mayMask(s secret) bool {
 	return how <= asData && isInert(s.value) && strengthOf(s.value) == credential && !couldBeLocation(s.value)
 }
 
-// includesVariable overlooks $_, which every command's last argument goes into.
+// includesVariable reports whether there is a name other than $_, which every command's last argument goes into.
 func includesVariable(names []string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return name != lastArgument })
 }

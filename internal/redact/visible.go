@@ -111,7 +111,7 @@ func shapesNeighbours(before string, r rune, after string) bool {
 	return r == nonJoiner && unicode.IsLetter(prev) && unicode.Is(unicode.Arabic, prev) && unicode.Is(unicode.Arabic, next)
 }
 
-// pictograph covers whole blocks, so emoji newer than Go's tables pass too.
+// pictograph reports whether r is in a block of emoji. It takes whole blocks, so those newer than Go's tables pass too.
 func pictograph(r rune) bool {
 	return 0x1F300 <= r && r <= 0x1F6FF || 0x1F900 <= r && r <= 0x1F9FF || 0x1FA70 <= r && r <= 0x1FAFF
 }

@@ -38,8 +38,8 @@ func FindRepository(dir, userHome string) (Repository, bool) {
 	return Repository{}, false
 }
 
-// repositoryAt believes a .git file only if the folder that it names agrees. Otherwise an agent
-// could write one, and so make another repository part of its project.
+// repositoryAt returns the repository whose worktree is top. It accepts a .git file only if the folder
+// that it names agrees. Otherwise an agent could write one, and so add another repository to its project.
 func repositoryAt(top string) (Repository, bool) {
 	dotGit := filepath.Join(top, ".git")
 	if !Exists(dotGit) {
@@ -150,7 +150,7 @@ func pathNamedIn(file, prefix string) string {
 	return RealPath(target)
 }
 
-// firstLine is empty for anything but an ordinary file, since a pipe would never answer.
+// firstLine returns the first line of an ordinary file. It is empty for anything else, since a pipe would never answer.
 func firstLine(name string) string {
 	const longest = 4096
 	if !IsRegular(name) {

@@ -83,7 +83,7 @@ type surveyor struct {
 	found     Survey
 }
 
-// worthSaving weighs writing the whole index against reading a few changed folders again.
+// worthSaving reports whether writing the whole index costs less than reading the changed folders again.
 func (s *surveyor) worthSaving() bool { return s.reread > len(s.visited)/16 }
 
 func (s *surveyor) visit(path string) error {

@@ -70,7 +70,7 @@ const (
 	fieldsPerListing = 5
 )
 
-// loadIndex returns nothing for an index that is missing or damaged.
+// loadIndex reads the saved listings. There are none if the index is missing or damaged.
 func loadIndex(file string) []listing {
 	data, _ := os.ReadFile(file) // one that was not read in full fails the checks
 	if len(data) < checksumSize || binary.BigEndian.Uint32(data) != crc32.ChecksumIEEE(data[checksumSize:]) {

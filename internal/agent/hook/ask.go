@@ -11,7 +11,8 @@ import (
 	"github.com/assent/assent/client"
 )
 
-// ask returns a verdict other than deny only for a pass, or for a request that it holds the claim to.
+// ask puts a call to the gate, and waits for the answer. It lets the call through only if the gate
+// passes it, or if the hook has claimed its approval.
 func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, limit deadline) (decision, error) {
 	gate, err := h.Connect()
 	if err != nil {
@@ -50,17 +51,17 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, li
 	if err == nil && r.Reason == api.ReasonPerson {
 		err = h.checkDiskUnchanged(event)
 	}
-	var v decision
+	var d decision
 	if err == nil {
-		v, err = h.arrangeLaunch(shell, event, decisionOnClaimed(event, r))
+		d, err = h.arrangeLaunch(shell, event, decisionOnClaimed(event, r))
 	}
 	if err != nil {
 		withdraw(ctx, gate, r, limit)
 	}
-	return v, err
+	return d, err
 }
 
-// decisionOnClaimed is the verdict on a request that the hook holds the claim to. What only the default
+// decisionOnClaimed is the decision on a request that the hook holds the claim to. What only the default
 // allowed is left to the agent's own permissions.
 func decisionOnClaimed(event api.HookEvent, r api.Request) decision {
 	if r.Reason == api.ReasonSandbox {
@@ -70,11 +71,11 @@ func decisionOnClaimed(event api.HookEvent, r api.Request) decision {
 	if !byPeople && r.Reason != api.ReasonRule {
 		return decision{}
 	}
-	v := decision{effect: allow, note: api.CommentNote(r.Comment)}
+	d := decision{effect: allow, note: api.CommentNote(r.Comment)}
 	if byPeople && isPlan(event) {
-		v.input = jsontext.Value(event.Call.Args)
+		d.input = jsontext.Value(event.Call.Args)
 	}
-	return v
+	return d
 }
 
 func unclaimed(r api.Request) bool {

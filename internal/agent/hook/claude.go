@@ -33,8 +33,8 @@ func claudeCall(p *payload) api.HookEvent {
 	return event
 }
 
-// routeClaude leaves the command as it is, since Claude's own permissions would not see through a
-// rewritten one. Claude starts the launcher itself, if that is its shell prefix.
+// routeClaude checks that Claude will start the launcher as its shell prefix, and leaves the session's ticket.
+// The command stays as it is, since Claude's own permissions would not see through a rewritten one.
 func routeClaude(s *Sandbox, p *payload, event api.HookEvent, call *shellCall) error {
 	input := lenientField[struct {
 		Leave bool `json:"dangerouslyDisableSandbox"`
@@ -99,16 +99,16 @@ type claudePromptAnswer struct {
 	Input    jsontext.Value `json:"updatedInput,omitzero"`
 }
 
-// formatClaude has no place for a note at a prompt, so the result stage passes that one on.
-func formatClaude(event Event, v decision) string {
-	if v.effect == abstain && v.note == "" {
+// formatClaude writes Claude's answer. A prompt's has no place for a note, so the result stage passes that on.
+func formatClaude(event Event, d decision) string {
+	if d.effect == abstain && d.note == "" {
 		return ""
 	}
 	output := claudeOutput{Event: event.Name}
 	if event.Stage == api.HookPrompt {
-		output.Prompt = claudePromptAnswer{Behavior: v.effect, Message: v.reason, Input: v.input}
+		output.Prompt = claudePromptAnswer{Behavior: d.effect, Message: d.reason, Input: d.input}
 	} else {
-		output.Permission, output.Reason, output.Input, output.Note = v.effect, v.reason, v.input, v.note
+		output.Permission, output.Reason, output.Input, output.Note = d.effect, d.reason, d.input, d.note
 	}
 	return encode(claudeAnswer{output})
 }

@@ -50,7 +50,7 @@ func networkArgs(call api.Submission) (args []byte, isNetwork bool) {
 	return args, true
 }
 
-// codexRoot goes by where the hook runs, since a shell call's cwd is the model's choice.
+// codexRoot is the hook's own folder for a shell call, whose cwd is the model's choice, and otherwise empty.
 func codexRoot(h Hook, p *payload) string {
 	if field[string](p, "tool_name") != "Bash" {
 		return ""
@@ -79,11 +79,11 @@ func codexReport(p *payload) api.Report {
 	return unknownReport("It ran. Codex does not say how it ended.")
 }
 
-// formatCodex is Claude's dialect, except that an allow before the call counts as a failed hook,
-// unless it changes the input.
-func formatCodex(event Event, v decision) string {
-	if event.Stage == api.HookCall && v.effect == allow && v.input == nil {
-		v.effect = abstain
+// formatCodex writes Codex's answer. That is Claude's, except that Codex takes an allow before the call
+// for a failed hook, unless it changes the input.
+func formatCodex(event Event, d decision) string {
+	if event.Stage == api.HookCall && d.effect == allow && d.input == nil {
+		d.effect = abstain
 	}
-	return formatClaude(event, v)
+	return formatClaude(event, d)
 }

@@ -99,7 +99,7 @@ func readPattern(list string) (pattern codexPattern, understood bool) {
 	return pattern, true
 }
 
-// matches also tries a program by its base name, as Codex does.
+// matches reports whether a command begins with the pattern. Like Codex, it also tries the program's base name.
 func (p codexPattern) matches(words []string) bool {
 	if len(words) < len(p) {
 		return false

@@ -8,7 +8,7 @@ import (
 	"github.com/assent/assent/api"
 )
 
-// cursor follows Cursor's documentation, which gives no default timeout; a short one is assumed.
+// cursor describes Cursor from its documentation. That gives no default timeout, so a short one is assumed.
 func cursor() Agent {
 	return Agent{
 		Name: "cursor", Title: "Cursor", DefaultTimeout: 30 * time.Second,
@@ -50,16 +50,16 @@ func cursorReport(p *payload) api.Report {
 	return succeededReport()
 }
 
-// formatCursor abstains with {}, because under failClosed no output is a failure.
-func formatCursor(event Event, v decision) string {
+// formatCursor writes Cursor's answer. It abstains with {}, because under failClosed no output is a failure.
+func formatCursor(event Event, d decision) string {
 	if event.Stage == api.HookResult {
 		return encode(struct {
 			Note string `json:"additional_context,omitempty"`
-		}{v.note})
+		}{d.note})
 	}
 	return encode(struct {
 		Permission effect `json:"permission,omitempty"`
 		ToUser     string `json:"user_message,omitempty"`
 		ToAgent    string `json:"agent_message,omitempty"`
-	}{v.effect, v.reason, v.reason})
+	}{d.effect, d.reason, d.reason})
 }

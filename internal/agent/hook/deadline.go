@@ -38,7 +38,7 @@ func (d deadline) left() time.Duration {
 	return min(d.wall.Sub(d.clock.Now()), d.awake-d.clock.Awake())
 }
 
-// expiresIn ends a request just before the deadline, so that silence is recorded as an expiry.
+// expiresIn is how long a request may wait: until just before the deadline, so that silence is recorded as an expiry.
 func (d deadline) expiresIn() time.Duration {
 	return max(d.left()-d.grace, time.Millisecond).Truncate(time.Millisecond)
 }

@@ -59,12 +59,12 @@ func geminiReport(p *payload) api.Report {
 	return succeededReport()
 }
 
-// formatGemini can add a note only after the call, which it does as Claude does.
-func formatGemini(event Event, v decision) string {
+// formatGemini writes Gemini's answer. It can add a note only after the call, which it does as Claude does.
+func formatGemini(event Event, d decision) string {
 	if event.Stage == api.HookResult {
-		return formatClaude(event, v)
+		return formatClaude(event, d)
 	}
-	if v.effect == abstain {
+	if d.effect == abstain {
 		return ""
 	}
 	type change struct {
@@ -74,5 +74,5 @@ func formatGemini(event Event, v decision) string {
 		Decision effect `json:"decision"`
 		Reason   string `json:"reason,omitempty"`
 		Change   change `json:"hookSpecificOutput,omitzero"`
-	}{v.effect, v.reason, change{v.input}})
+	}{d.effect, d.reason, change{d.input}})
 }

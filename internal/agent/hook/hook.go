@@ -60,6 +60,7 @@ const (
 	deny    effect = "deny"
 )
 
+// decision is what the hook tells the agent to do with a call.
 type decision struct {
 	effect effect
 	reason string // of a denial, for the model
@@ -70,13 +71,13 @@ type decision struct {
 	confined bool
 }
 
-// answerFormat is what an answer must suit.
+// answerFormat is the agent and the event that an answer is written for.
 type answerFormat struct {
 	agent Agent
 	event Event
 }
 
-func (o answerFormat) of(v decision) string { return o.agent.format(o.event, v) }
+func (f answerFormat) encode(d decision) string { return f.agent.format(f.event, d) }
 
 // Answer reads one event, and returns what to print before exiting with status 0. Whatever goes
 // wrong before a tool runs, the answer is a denial with a reason. After it, nothing is blocked.
@@ -86,16 +87,16 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	defer stop()
 
 	// The work is done aside, so that nothing it waits on, even a file, can hold up the answer.
-	var now atomic.Pointer[answerFormat]
-	now.Store(&answerFormat{h.Agent, h.Agent.Events[0]}) // until the input says otherwise
+	var format atomic.Pointer[answerFormat]
+	format.Store(&answerFormat{h.Agent, h.Agent.Events[0]}) // until the input says otherwise
 	output := make(chan string, 1)
 	go func() {
 		defer func() {
 			if recover() != nil { // its value could hold the call's arguments
-				output <- h.refuse(*now.Load(), errors.New("the hook failed with an internal error, which is a bug in Assent"))
+				output <- h.refuse(*format.Load(), errors.New("the hook failed with an internal error, which is a bug in Assent"))
 			}
 		}()
-		output <- h.handleEvent(ctx, in, limit, now.Store)
+		output <- h.handleEvent(ctx, in, limit, format.Store)
 	}()
 	select {
 	case text := <-output:
@@ -106,11 +107,12 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	case text := <-output:
 		return text
 	case <-h.Clock.At(h.Clock.Now().Add(limit.grace)):
-		return h.refuse(*now.Load(), limit.whyTooLate(ctx))
+		return h.refuse(*format.Load(), limit.whyTooLate(ctx))
 	}
 }
 
-func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, found func(*answerFormat)) string {
+// handleEvent reads the event and returns the answer. It calls setFormat as soon as it knows which event it is.
+func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, setFormat func(*answerFormat)) string {
 	p := awaitPayload(ctx, in, h.Clock)
 	borrowed := h.Agent.Name == "claude" && isFromCursor(p) // Cursor runs Claude's hooks too
 	if borrowed {
@@ -121,14 +123,14 @@ func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, fou
 	if !known {
 		p.fail(fmt.Errorf("the hook for %s has no event %.40q; set it up again with `assent hook install %s`", h.Agent.Title, name, h.Agent.Name))
 	}
-	now := answerFormat{h.Agent, named}
-	found(&now)
+	format := answerFormat{h.Agent, named}
+	setFormat(&format)
 	if borrowed && h.CursorHasHook != nil && h.CursorHasHook(cursorRoots(p)) {
-		return now.of(decision{}) // that hook asks about this call
+		return format.encode(decision{}) // that hook asks about this call
 	}
 	if named.Stage == api.HookEnd {
 		h.endSession(ctx, p)
-		return now.of(decision{})
+		return format.encode(decision{})
 	}
 	ticketKey := h.unwrap(p, named.Stage)
 	event := h.event(p, named.Stage)
@@ -138,24 +140,24 @@ func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, fou
 		if ticketKey != "" {
 			h.Sandbox.Tickets.Drop(ticketKey)
 		}
-		return now.of(decision{note: h.report(ctx, event, p)})
+		return format.encode(decision{note: h.report(ctx, event, p)})
 	}
 	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
-		return h.refuse(now, err)
+		return h.refuse(format, err)
 	}
 	if isQuestion(event) {
-		return now.of(decision{})
+		return format.encode(decision{})
 	}
 	shell := h.shellCall(p, event, ticketKey)
 	event.Sandbox = cmp.Or(shell.state(), h.sandboxForReading(event))
-	v, err := h.ask(ctx, event, shell, limit)
+	d, err := h.ask(ctx, event, shell, limit)
 	if err != nil {
-		return h.refuse(now, err)
+		return h.refuse(format, err)
 	}
-	if v.effect != deny {
+	if d.effect != deny {
 		seen.Remember()
 	}
-	return now.of(v)
+	return format.encode(d)
 }
 
 // event is what the gate is told of the agent's input.
@@ -193,8 +195,8 @@ func awaitPayload(ctx context.Context, in io.Reader, c clock.Clock) *payload {
 // reportWait bounds how long a gate in trouble can delay an agent whose tool has run.
 const reportWait = 5 * time.Second
 
-// report is best effort: a run that is never reported on ends as unknown. It returns what the
-// model has yet to be told: an approver's comment, or how to leave the sandbox.
+// report tells the gate how a tool ended, and returns what the model has yet to be told: an approver's
+// comment, or how to leave the sandbox. It is best effort: a run that is never reported on ends as unknown.
 func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note string) {
 	const otherFields = 64 << 10
 	if checkCall(event.Call) != nil || len(event.Call.Args) > api.MaxBody-otherFields {
@@ -223,10 +225,10 @@ func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note
 	return cmp.Or(api.CommentNote(reply.Comment), sandboxNote(p, reply.Request))
 }
 
-// refuse answers a failure.
-func (h Hook) refuse(now answerFormat, cause error) string {
-	if !Guards(now.event.Stage) {
-		return now.of(decision{})
+// refuse answers a failure: with a denial before the tool runs, and with no decision after.
+func (h Hook) refuse(format answerFormat, cause error) string {
+	if !Guards(format.event.Stage) {
+		return format.encode(decision{})
 	}
 	reason := "Assent blocked this call: " + strings.TrimSuffix(cause.Error(), ".") + "."
 	switch {
@@ -238,5 +240,5 @@ func (h Hook) refuse(now answerFormat, cause error) string {
 	if h.Spell != nil {
 		reason = h.Spell(reason)
 	}
-	return now.of(decision{effect: deny, reason: reason})
+	return format.encode(decision{effect: deny, reason: reason})
 }

@@ -29,7 +29,7 @@ type payload struct {
 	err     error // the first fault found
 }
 
-// readPayload keeps the members that come before a fault, so that the answer can suit the event.
+// readPayload reads the hook's input. It keeps the members before a fault, so that the answer can suit the event.
 func readPayload(in io.Reader) *payload {
 	p := &payload{members: map[string]jsontext.Value{}}
 	data, err := io.ReadAll(io.LimitReader(in, maxInput+1))
@@ -83,7 +83,7 @@ func field[T any](p *payload, name string) (value T) {
 	return value
 }
 
-// lenientField decodes as much as it can of a member that only says how a tool ended.
+// lenientField decodes as much as it can of a member, and never fails the payload.
 func lenientField[T any](p *payload, name string) (value T) {
 	_ = json.Unmarshal(p.members[name], &value, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	return value
@@ -116,7 +116,7 @@ func checkCall(call api.Submission) error {
 	return nil
 }
 
-// failedReport keeps the start of an error's first line. The rest is usually the tool's output.
+// failedReport reports a failure by the start of the error's first line. The rest is usually the tool's output.
 func failedReport(text string) api.Report {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	if short := fmt.Sprintf("%.200s", line); short != line {

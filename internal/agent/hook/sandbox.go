@@ -115,29 +115,30 @@ func (c *shellCall) state() api.Sandbox {
 
 var errCannotConfine = errors.New("the gate lets it run only in the sandbox, and this hook cannot confine it; check that the gate and the hook are the same version")
 
-// arrangeLaunch sees to it that a call which is let through runs where the gate said: confined, or outside.
-func (h Hook) arrangeLaunch(call *shellCall, event api.HookEvent, v decision) (decision, error) {
-	if v.confined && (!call.state().Ready || event.Stage != api.HookCall) {
+// arrangeLaunch has a call that is let through run where the gate said, confined or outside. It leaves
+// the launcher a ticket, and rewrites the command if the agent needs that.
+func (h Hook) arrangeLaunch(call *shellCall, event api.HookEvent, d decision) (decision, error) {
+	if d.confined && (!call.state().Ready || event.Stage != api.HookCall) {
 		return decision{}, errCannotConfine
 	}
 	if call == nil || event.Network {
-		return v, nil
+		return d, nil
 	}
-	if v.confined && call.keepsPermissions {
-		v.effect = abstain
+	if d.confined && call.keepsPermissions {
+		d.effect = abstain
 	}
-	needsLauncher := v.confined || v.effect == allow && call.wrapsApproved
+	needsLauncher := d.confined || d.effect == allow && call.wrapsApproved
 	if needsLauncher && call.wrapped != nil && event.Stage == api.HookCall {
 		input, err := withCommand(jsontext.Value(event.Call.Args), call.wrapped.String())
 		if err != nil {
 			return decision{}, err
 		}
-		v.input, call.ticketKey = input, call.wrapped.Argument()
+		d.input, call.ticketKey = input, call.wrapped.Argument()
 	}
 	if call.ticketKey == "" {
-		return v, nil
+		return d, nil
 	}
-	return v, h.Sandbox.Tickets.Put(call.ticketKey, launcher.Ticket{Root: event.Root, AgentPath: h.Sandbox.AgentPath, Outside: !v.confined})
+	return d, h.Sandbox.Tickets.Put(call.ticketKey, launcher.Ticket{Root: event.Root, AgentPath: h.Sandbox.AgentPath, Outside: !d.confined})
 }
 
 // sandboxNote is launcher.Note, for a confined command that ran into the sandbox's limits and yet

@@ -34,7 +34,7 @@ func (m Machine) journalOf(program, session string) *journal {
 	return &journal{file: filepath.Join(m.CacheDir, "created", name)}
 }
 
-// note takes a file that the call touches, at its real path.
+// note records that the call creates, edits or replaces a file, which is given by its real path.
 func (j *journal) note(file shell.File, target string, exists bool) {
 	switch {
 	case file.Access != toolcall.AccessWrite:

@@ -59,7 +59,7 @@ func (g *gitView) relative(name string) string {
 	return filepath.ToSlash(strings.TrimLeft(strings.TrimPrefix(name, g.Top), string(filepath.Separator)))
 }
 
-// mayTrack is for a file or a folder.
+// mayTrack reports whether Git may track a file, or something in a folder.
 func (g *gitView) mayTrack(name string) bool {
 	if g.readIndex() == nil {
 		return g.GitDir != "" && disk.Exists(filepath.Join(g.GitDir, "index"))
@@ -67,7 +67,7 @@ func (g *gitView) mayTrack(name string) bool {
 	return g.surelyTracks(name) || bytes.Contains(g.index, []byte(g.relative(name)+"/"))
 }
 
-// surelyTracks looks for the file's entry, in which the low byte of the path's length comes just before it.
+// surelyTracks reports whether the index has the file's entry, in which the low byte of the path's length precedes the path.
 func (g *gitView) surelyTracks(name string) bool {
 	relative := g.relative(name)
 	entry := append([]byte{byte(len(relative))}, relative+"\x00"...)

@@ -245,7 +245,7 @@ func appendNew(list []string, more ...string) []string {
 // portable writes a path of this system as the rules read it.
 func portable(name string) string { return toolcall.Resolve("", name) }
 
-// native is the reverse.
+// native turns a path as the rules read it into one of this system.
 func native(name string) string {
 	if runtime.GOOS != "windows" {
 		return name

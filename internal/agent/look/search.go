@@ -143,7 +143,7 @@ func exclusionCovers(pattern, relative string, isFolder bool) bool {
 	})
 }
 
-// contentMayMatch is false only if a file surely holds no match of a regular expression.
+// contentMayMatch reports whether a file may hold a match of a regular expression. It errs toward true.
 func contentMayMatch(pattern, name string, size int64) bool {
 	const largest = 1 << 20
 	// Engines read classes, flags and escaped letters in different ways.

@@ -28,8 +28,8 @@ func findBwrap() (string, error) {
 	return "", errors.New("bubblewrap (bwrap) is not installed, or not on PATH; " + howToInstall)
 }
 
-// findSystemProgram takes a program only from the system's own folders, since PATH often has folders
-// that the agent can write, such as node_modules/.bin.
+// findSystemProgram looks for a program on PATH. It accepts one only from the system's own folders, since
+// PATH often has folders that the agent can write, such as node_modules/.bin.
 func findSystemProgram(name string) (found, passedOver string) {
 	for _, folder := range filepath.SplitList(cmp.Or(os.Getenv("PATH"), "/usr/bin")) {
 		path := filepath.Join(folder, name)
@@ -83,7 +83,7 @@ func (b *invocation) close() {
 	b.owned = nil
 }
 
-// bind mounts by descriptor, so that a path which has meanwhile become a link mounts nothing else.
+// bind mounts source at destination. It goes by descriptor, so a path that has become a link mounts nothing else.
 func (b *invocation) bind(option, source, destination string) {
 	b.add(option, b.passOwned(openWithoutLinks(source, unix.O_PATH)), destination)
 }
@@ -97,7 +97,7 @@ func (b *invocation) isolate(nesting nesting) {
 	b.add("--seccomp", b.passOwned(memoryFile(string(filter))))
 }
 
-// hideFolder leaves a folder that cannot be entered, which Git does not take for deleted files.
+// hideFolder covers a folder with one that cannot be entered, which Git does not take for deleted files.
 func (b *invocation) hideFolder(folder string) {
 	b.add("--perms", "0", "--tmpfs", folder, "--remount-ro", folder)
 }

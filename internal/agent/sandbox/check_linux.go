@@ -34,7 +34,7 @@ func Check(gateHome string) error {
 	return nil
 }
 
-// describeMachine holds all that a probe's result depends on.
+// describeMachine returns a text that changes whenever a probe's result could.
 func describeMachine(bwrap string) string {
 	var program unix.Stat_t
 	_ = unix.Stat(bwrap, &program)

@@ -20,7 +20,7 @@ func (p *Plan) existsOrHideFolder(path string) bool {
 	return err == nil
 }
 
-// hideIfClosed takes the error with which looking at a path ended.
+// hideIfClosed hides the closed folder on the way to a path, if err says that one denied access.
 func (p *Plan) hideIfClosed(path string, err error) {
 	if !errors.Is(err, fs.ErrPermission) {
 		return

@@ -22,7 +22,7 @@ var buildCaches = [][2]string{
 // fetched again without a network. The sandbox's cache links to them, and they stay read-only.
 var downloads = []string{"ms-playwright", "puppeteer", "Cypress", "node", "deno", "pypoetry", "pre-commit", "huggingface", "torch", "prisma"}
 
-// createCache falls back on the temporary folder, for a user whose home cannot be written.
+// createCache makes the project's build cache: in the user's home, or beside temp if that cannot be written.
 func createCache(userHome, name, temp string) (string, error) {
 	userCache := filepath.Join(userHome, ".cache")
 	cache, _ := follow(filepath.Join(userCache, "assent-sandbox", name))

@@ -45,7 +45,7 @@ func (p *Plan) findHidden(root string, options Options, projectSecrets []string)
 	}
 }
 
-// addHidden leaves out a device, since a history file is often a link to /dev/null.
+// addHidden hides a file or a folder. It skips a device, since a history file is often a link to /dev/null.
 func (p *Plan) addHidden(path string) {
 	info, err := os.Lstat(path)
 	p.hideIfClosed(path, err)

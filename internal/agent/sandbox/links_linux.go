@@ -49,7 +49,7 @@ func PinLinks(links, argv []string) (int, error) {
 	return 0, unix.Exec(argv[0], argv, nil)
 }
 
-// runInNamespace hands on the descriptors that this process was given, as they are.
+// runInNamespace runs this program again, in new user and mount namespaces, with the same descriptors.
 func runInNamespace(variable string) (int, error) {
 	again := exec.Cmd{
 		Path: "/proc/self/exe", Args: os.Args, Env: []string{variable}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,

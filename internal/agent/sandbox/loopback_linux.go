@@ -45,7 +45,7 @@ func processIdentity(id, network string) string {
 	return kernelSetting("kernel/random/boot_id") + " " + fields[startTime] + " " + network
 }
 
-// findLoopback returns nil if no command of the project is running, or if none can be joined.
+// findLoopback returns the loopback of a running command of the project, or nil if none can be joined.
 func (p *Plan) findLoopback() *loopback {
 	for _, entry := range disk.Entries(p.runningDir()) {
 		record := filepath.Join(p.runningDir(), entry.Name())
@@ -68,7 +68,7 @@ func (p *Plan) findLoopback() *loopback {
 	return nil
 }
 
-// openRecordedNetwork returns nil if the sandbox has ended.
+// openRecordedNetwork opens the network namespace that a record names. It is nil if that sandbox has ended.
 func openRecordedNetwork(record string) *os.File {
 	id := filepath.Base(record)
 	recorded, err := os.Readlink(record)

@@ -11,7 +11,7 @@ import (
 	"github.com/assent/assent/internal/agent/disk"
 )
 
-// isMissing is false for a path in a closed folder, of which nothing is known.
+// isMissing reports whether a path surely does not exist. Of one in a closed folder, nothing is known.
 func isMissing(path string) bool {
 	_, err := os.Lstat(path)
 	return err != nil && !errors.Is(err, fs.ErrPermission)
@@ -88,7 +88,7 @@ func linksIn(folder string, depth int) []string {
 	return links
 }
 
-// readSmall is empty for anything but an ordinary file of modest size.
+// readSmall returns the text of an ordinary file of modest size. It is empty for anything else.
 func readSmall(path string) string {
 	const largest = 4 << 20
 	return string(disk.ReadAtMost(path, largest))

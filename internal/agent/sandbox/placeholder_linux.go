@@ -57,7 +57,7 @@ func (held placeholder) lock() (*os.File, error) {
 	return nil, errors.New("another program keeps it locked")
 }
 
-// create makes the placeholder under another name first, so that nobody sees it unmarked.
+// create makes the placeholder at path. It has another name until it is marked, so nobody sees it unmarked.
 func (held placeholder) create(path string) error {
 	if held.IsFile {
 		return createWhole(path, held.Content, 0o644)

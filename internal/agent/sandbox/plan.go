@@ -159,8 +159,8 @@ func (p *Plan) createOwnFolders(identity string) error {
 	return nil
 }
 
-// addWritable leaves out a path that passes through what is writable already, since a command
-// could turn it into a link to anywhere.
+// addWritable makes the paths writable. It skips one that passes through what is writable already, since
+// a command could turn that into a link to anywhere.
 func (p *Plan) addWritable(root string, paths []string) error {
 	for _, path := range sortedSet(inRoot(root, paths)) {
 		target, links := follow(path)

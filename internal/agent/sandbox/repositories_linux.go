@@ -64,7 +64,7 @@ func looksBare(folder string) bool {
 	return has("HEAD") && (has("refs") || has("commondir"))
 }
 
-// unusualSettings is empty for a repository that runs nothing, as `git init` leaves it.
+// unusualSettings lists the files by which a new repository could run something. One from `git init` has none.
 func unusualSettings(gitDir string) (paths []string) {
 	if !disk.IsFolder(gitDir) {
 		return []string{gitDir}
@@ -89,7 +89,7 @@ func unusualSettings(gitDir string) (paths []string) {
 	return append(paths, settingsRedirects(gitDir)...)
 }
 
-// settingsRedirects send Git to another place for a repository's settings.
+// settingsRedirects lists the files that send Git to another place for a repository's settings.
 func settingsRedirects(gitDir string) []string {
 	paths := linksIn(gitDir, 0)
 	commonDir := filepath.Join(gitDir, "commondir")
@@ -99,8 +99,8 @@ func settingsRedirects(gitDir string) []string {
 	return paths
 }
 
-// settingsThatStatusRuns is for a repository that has become a submodule. It may be one of the user's,
-// which `git add -A` took along, so less is taken from it than from a new one.
+// settingsThatStatusRuns lists the files by which `git status` would run something in a new submodule. That
+// may be the user's own repository, which `git add -A` took along, so it lists fewer than unusualSettings.
 func (r repositories) settingsThatStatusRuns(dotGit string) []string {
 	if !disk.IsFolder(dotGit) {
 		if r.hasOwnSettings(disk.GitDirOf(filepath.Dir(dotGit))) {

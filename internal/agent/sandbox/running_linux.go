@@ -186,7 +186,7 @@ func (box *running) abort() {
 	_ = box.bwrap.Wait()
 }
 
-// explainFailure prefers bubblewrap's own words.
+// explainFailure words a failed start, in bubblewrap's own words if it left any.
 func (box *running) explainFailure(cause error) error {
 	complaint, _ := io.ReadAll(io.NewSectionReader(box.stderr, 0, 4096))
 	if len(complaint) > 0 {

@@ -29,7 +29,7 @@ func submodulesOf(tops []string) (dotGits []string) {
 // gitlinkMode marks a submodule's entry in an index.
 const gitlinkMode = 0o160000
 
-// gitlinksOf reads the index itself, since Git would run what the repository's settings name.
+// gitlinksOf lists the submodules in a repository's index. It reads the file, since Git would run what the settings name.
 func gitlinksOf(gitDir string) (names []string) {
 	if gitDir == "" {
 		return nil

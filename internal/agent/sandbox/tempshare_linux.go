@@ -101,7 +101,7 @@ func (p *Plan) copyIntoTemp(names []string) ([]string, error) {
 	return shown, nil
 }
 
-// copyNewer copies what it can. A file that it cannot copy is missing inside, and the command says so.
+// copyNewer copies a file or a folder of /tmp into temp. What it cannot copy is missing inside, and the command says so.
 func copyNewer(temp *os.Root, outside string) {
 	entries := 0
 	_ = filepath.WalkDir(outside, func(path string, entry fs.DirEntry, err error) error {

@@ -81,7 +81,7 @@ func (l turnLayout) set(kind access, paths ...string) {
 	}
 }
 
-// layout never shows a path because a link leads to it, since an earlier turn may have made the link.
+// layout plans a turn's file system. It never shows a path because a link leads to it, since an earlier turn may have made the link.
 func (t Turn) layout(dir string, cmd *exec.Cmd) (turnLayout, error) {
 	l := turnLayout{kinds: map[string]access{systemTemp(): temporary}, sources: map[string]string{}}
 	assent, _ := os.Executable() // empty if it cannot be told

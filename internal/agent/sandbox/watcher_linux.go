@@ -13,7 +13,7 @@ import (
 )
 
 // The watcher is a shell, which costs little, in a session of its own. If the launcher goes away
-// without dismissing it, it becomes `assent sandbox tidy`. It holds the placeholders' locks meanwhile.
+// without stopping it, it becomes `assent sandbox tidy`. It holds the placeholders' locks meanwhile.
 const watcherScript = `read -r line; exec "$0" sandbox tidy`
 
 // The watcher's descriptors. The locks follow them.
@@ -28,7 +28,7 @@ type watcher struct {
 	input   io.Closer
 }
 
-// startWatcher takes a process descriptor of the sandbox's first process, which ends last.
+// startWatcher starts the process that cleans up if this one goes first. first is the sandbox's first process, which ends last.
 func startWatcher(first *os.File, c cleanup, locks []*os.File) (watcher, error) {
 	program, err := os.Executable()
 	if err != nil {
@@ -38,20 +38,20 @@ func startWatcher(first *os.File, c cleanup, locks []*os.File) (watcher, error) 
 	if err != nil {
 		return watcher{}, fmt.Errorf("encode what to clean up: %w", err)
 	}
-	orders, err := memoryFile(string(encoded))
+	cleanupFile, err := memoryFile(string(encoded))
 	if err != nil {
 		return watcher{}, err
 	}
-	defer func() { _ = orders.Close() }()
+	defer func() { _ = cleanupFile.Close() }()
 	process := &exec.Cmd{
 		Path: "/bin/sh", Args: []string{"assent-watcher", "-c", watcherScript, program}, Dir: "/", Env: []string{},
-		ExtraFiles: append([]*os.File{first, orders}, locks...), SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		ExtraFiles: append([]*os.File{first, cleanupFile}, locks...), SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	lifeline, err := process.StdinPipe()
+	input, err := process.StdinPipe()
 	if err != nil {
 		return watcher{}, fmt.Errorf("create a pipe: %w", err)
 	}
-	return watcher{process, lifeline}, process.Start()
+	return watcher{process, input}, process.Start()
 }
 
 func (w watcher) stop() {

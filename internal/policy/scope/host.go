@@ -39,7 +39,7 @@ func urlsOf(tool string, args arguments) []string {
 	return urls
 }
 
-// urlsInProse is for Gemini's web_fetch, where a model picks the addresses out of a prompt.
+// urlsInProse lists the words of a prompt that may be addresses. In Gemini's web_fetch, a model picks them out.
 func urlsInProse(prompt string) []string {
 	var urls []string
 	for word := range strings.FieldsSeq(prompt) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// ghKind puts all that only reads from GitHub in one kind, since agents look at a pull request in many ways.
+// ghKind is the kind of a gh command. All that only read share one, since agents look at a pull request in many ways.
 func ghKind(args []Word) string {
 	kind := subcommands(args, 2)
 	if len(args) > 0 && args[0].Text == "api" {

@@ -132,7 +132,7 @@ func (c gitCommand) onlyLooks() bool {
 		"rev-parse rev-list merge-base describe shortlog show-ref for-each-ref name-rev version")
 }
 
-// search is nil for a command that shows only changes, or no file at all.
+// search describes the files whose content the command shows. It is nil if that is only changes, or no file.
 func (c gitCommand) search() *toolcall.Search {
 	var patterns []string
 	for _, operand := range c.given.operands[len(c.given.operands)-max(c.given.afterDashes, 0):] {

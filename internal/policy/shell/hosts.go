@@ -26,7 +26,7 @@ func hostsIn(args []Word) string {
 	return " with " + strings.Join(hosts, " and ")
 }
 
-// Downloads is for curl and wget. It lists their addresses, unless they do more than download from them.
+// Downloads lists the addresses that curl or wget fetches. It lists none if the command does more than download.
 func Downloads(words []Word) (urls []string, isFetch bool) {
 	var given arguments
 	var harmless string

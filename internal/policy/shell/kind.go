@@ -56,7 +56,7 @@ func KindOf(words []Word) string {
 	return name + " " + rest + qualifiers(args)
 }
 
-// toolKind is for a program that always takes a subcommand. After "run", the next word says as much.
+// toolKind is the kind of a program that always takes a subcommand. After "run", it includes the next word.
 func toolKind(program string, args []Word) string {
 	kind := subcommands(args, levelsOf(program))
 	first, _, _ := strings.Cut(kind, " ")

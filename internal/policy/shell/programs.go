@@ -132,7 +132,7 @@ func lookIf(harmless bool) Action {
 	return ""
 }
 
-// downloadUsage knows the file that curl or wget is told to save to.
+// downloadUsage is the usage of curl or wget, with the file that it is told to save to.
 func downloadUsage(program string, args []Word) usage {
 	saves := grammar{valued: "o", long: "output"}.parse(args).given("-o --output")
 	if program == "wget" {

@@ -58,7 +58,7 @@ func ripgrepUsage(args []Word) usage {
 	return u
 }
 
-// searchUsage leaves out a search's pattern, and the values of the options that take text.
+// searchUsage is the usage of grep or rg. Its paths leave out the pattern, and the values of the options that take text.
 func searchUsage(args []Word, g grammar, textOptions string) usage {
 	given := g.parse(args)
 	text := given.given(textOptions)
@@ -81,7 +81,7 @@ func valuesOf(list []argument) []string {
 	return values
 }
 
-// findUsage takes find's own arguments, without the commands that it runs.
+// findUsage is the usage of find's own arguments, without the commands that it runs.
 func findUsage(args []Word) usage {
 	words := texts(args)
 	holds := func(list string) bool {

@@ -27,7 +27,7 @@ func sedUsage(args []Word) usage {
 	return usage{paths: paths}
 }
 
-// sedScripts is empty if one of them is in a file, or cannot be told from the files.
+// sedScripts lists sed's scripts. It is empty if one of them is in a file, or cannot be told from the files.
 func sedScripts(given arguments) []argument {
 	scripts := given.given("-e --expression")
 	switch {
@@ -107,7 +107,7 @@ func mayEndInClass(pattern string) bool {
 	return isNested || members == "" || !strings.Contains(members[1:], "]")
 }
 
-// sedKind is empty for a script that could run a command.
+// sedKind is the kind of a sed command. It is empty for a script that could run a command.
 func sedKind(name string, args []Word) string {
 	scripts := sedScripts(grammar{valued: "efl", long: "expression file"}.parse(args))
 	if len(scripts) == 0 || slices.ContainsFunc(scripts, func(script argument) bool { return !onlyEditsText(script.value) }) {

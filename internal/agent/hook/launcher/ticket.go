@@ -33,7 +33,7 @@ type Tickets struct{ dir string }
 // TicketsIn keeps tickets in the gate's home, which the sandbox hides and no call may change.
 func TicketsIn(home string) Tickets { return Tickets{filepath.Join(home, "tickets")} }
 
-// path names a file by a hash, since a key holds the command, which may hold a secret.
+// path is a ticket's file. Its name is a hash, since a key holds the command, which may hold a secret.
 func (t Tickets) path(key string) string {
 	sum := sha256.Sum256([]byte(key))
 	return filepath.Join(t.dir, hex.EncodeToString(sum[:]))

@@ -30,8 +30,8 @@ func commandLine(argv []string, stage api.HookStage) string {
 	return line + blockOnFailure
 }
 
-// quote also parts a $ from what follows it, because agents replace $NAME in their settings
-// before any shell sees the quotes.
+// quote makes text one word of a shell. It also parts a $ from what follows it, because agents replace
+// $NAME in their settings before any shell sees the quotes.
 func quote(word string) string {
 	if word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_@+:,./-") == "" {
 		return word
@@ -78,7 +78,7 @@ func shellWords(line string) []string {
 	return words
 }
 
-// unquote writes an expansion as a bare $, since its value is not known.
+// unquote returns a word's text. An expansion becomes a bare $, since its value is not known.
 func unquote(parts []syntax.WordPart) string {
 	var word strings.Builder
 	for _, part := range parts {

@@ -55,7 +55,7 @@ func (f File) RemoveCreated(home string) error {
 	return os.Remove(record)
 }
 
-// holdsNothing is false for a link, and for a file with a comment. A flat layout's version is the install's own.
+// holdsNothing reports whether the file has no setting and no comment, and is no link. A flat layout's version does not count.
 func (f File) holdsNothing() bool {
 	if !disk.IsRegular(f.Path) {
 		return false

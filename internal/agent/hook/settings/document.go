@@ -24,7 +24,7 @@ type document struct {
 	indent  string
 }
 
-// parse refuses what the agent itself could not read, since the hook would then never run.
+// parse reads a settings file. It refuses what the agent could not read, since the hook would then never run.
 func parse(text []byte, commentsAllowed bool) (*document, error) {
 	if len(bytes.Trim(text, space)) == 0 {
 		text = []byte("{}\n")

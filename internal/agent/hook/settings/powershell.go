@@ -33,8 +33,8 @@ var (
 	nextWord   = lazy.Regexp(`^ +(?:([^\s'"(;]+)|"([^"]*)"|\(?(?:` + inQuotes + `\+?)+\)?)`)
 )
 
-// powerShellQuote parts a $ from what follows it, for the reason that quote does. Windows takes
-// either slash, and Windows PowerShell would let a last backslash swallow a quote.
+// powerShellQuote makes text one word of PowerShell, and parts a $ from what follows it as quote does. It
+// turns backslashes into slashes, since Windows PowerShell would let a last backslash swallow a quote.
 func powerShellQuote(word string) string {
 	if bareWord().MatchString(word) {
 		return word

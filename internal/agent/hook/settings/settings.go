@@ -174,7 +174,7 @@ func (f File) agentTimeout(handler hujson.ValueTrimmed) time.Duration {
 	return f.Agent.DefaultTimeout
 }
 
-// hookTimeout is how long a hook with these words takes itself to have.
+// hookTimeout is the timeout that a hook with these words believes that it has.
 func (f File) hookTimeout(words []string) time.Duration {
 	if timeout, err := time.ParseDuration(flagValue(words, TimeoutFlag)); err == nil {
 		return timeout
