@@ -18,6 +18,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
@@ -81,7 +82,7 @@ func newKillable(t *testing.T, location string) *killable {
 	check.NoError(k.t, err)
 	settings := fmt.Sprintf("listen = %q\ndatabase = %q\ninbox.queue = true\ntelegram.api_url = %q\n", address, location, telegram.URL())
 	check.NoError(k.t, os.WriteFile(filepath.Join(home, "assent.toml"), []byte(settings), 0o600))
-	_, _, err = directory.New(k.store).SetPerson(t.Context(), directory.Operator(), "ana", directory.PersonChange{TelegramID: 111})
+	_, _, err = directory.New(k.store).SetPerson(t.Context(), directory.Operator(), "ana", directory.PersonChange{Accounts: gatetest.Accounts(111)})
 	check.NoError(k.t, err)
 	connect := func(spec approval.Token) *client.Client {
 		_, secret, err := directory.New(k.store).CreateToken(t.Context(), directory.Operator(), spec)

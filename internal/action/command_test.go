@@ -47,7 +47,7 @@ func TestACommandsEnding(t *testing.T) {
 }
 
 func TestACommandGetsACleanEnvironment(t *testing.T) {
-	for _, name := range []string{config.EnvBotToken, config.EnvToken, "DATABASE_URL"} {
+	for _, name := range []string{"ASSENT_TELEGRAM_TOKEN", config.EnvToken, "DATABASE_URL"} {
 		t.Setenv(name, "hunter2")
 	}
 	t.Setenv("SMTP_HOST", "mail")

@@ -51,12 +51,12 @@ func (q Requirement) admits(p Person, r *Request) bool {
 }
 
 func (r *Request) initiatedBy(p Person) bool {
-	return (r.Initiator != "" && strings.EqualFold(p.Name, r.Initiator)) || (r.Guest != 0 && p.TelegramID == r.Guest)
+	return (r.Initiator != "" && strings.EqualFold(p.Name, r.Initiator)) || slices.Contains(p.Accounts, r.Guest)
 }
 
 // people lists the enrolled people, and the request's guest unless they have enrolled since.
 func (r *Request) people(dir *Directory) []Person {
-	if _, enrolled := dir.PersonByTelegram(r.Guest); r.Guest == 0 || enrolled {
+	if _, enrolled := dir.PersonByAccount(r.Guest); r.Guest.IsZero() || enrolled {
 		return dir.People
 	}
 	return append(slices.Clip(dir.People), r.GuestPerson())
@@ -64,7 +64,7 @@ func (r *Request) people(dir *Directory) []Person {
 
 // GuestPerson is the request's guest, if it has one.
 func (r *Request) GuestPerson() Person {
-	return Person{Name: r.Initiator, TelegramID: r.Guest, Guest: true}
+	return Person{Name: r.Initiator, Accounts: []Account{r.Guest}, Guest: true}
 }
 
 // MayDecide reports whether the person may deny the request, or vote for it.
@@ -148,7 +148,7 @@ func (r *Request) CloseVotes(dir *Directory) {
 // InitiatorUnknown reports whether the request is for someone who is neither enrolled nor a guest.
 func (r *Request) InitiatorUnknown(dir *Directory) bool {
 	_, enrolled := dir.Person(r.Initiator)
-	return r.Initiator != "" && !enrolled && r.Guest == 0
+	return r.Initiator != "" && !enrolled && r.Guest.IsZero()
 }
 
 // Obstacle says why the enrolled people could never approve the request, and what would fix that.
@@ -159,7 +159,7 @@ func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
 			"The initiator, %s, is not enrolled. Enrol them with `assent pair NAME` on the gate's machine.", r.Initiator)
 	}
 	if len(r.people(dir)) == 0 {
-		return api.ReasonNoApprover, "Nobody is enrolled. On the gate's machine, run `assent pair NAME` for Telegram, " +
+		return api.ReasonNoApprover, "Nobody is enrolled. On the gate's machine, run `assent pair NAME` for a chat, " +
 			"or `assent people add NAME` and `assent watch --as NAME` for a terminal."
 	}
 	for _, q := range r.Requirements {

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -11,16 +12,18 @@ import (
 
 func directory() *Directory {
 	bound := func(id, topic int64, projects ...string) Chat {
-		return Chat{ChatRef: ChatRef{ID: id, Topic: topic}, Bound: true, Projects: projects}
+		return Chat{Place: Place{Service: "telegram", ID: strconv.FormatInt(id, 10), Topic: strings.TrimPrefix(strconv.FormatInt(topic, 10), "0")}, Private: id > 0, Bound: true, Projects: projects}
 	}
 	return &Directory{
 		People: []Person{
-			{Name: "Ana", TelegramID: 111}, {Name: "Ben", TelegramID: 222, Groups: []string{"ops"}}, {Name: "Cy", Groups: []string{"ops"}},
+			{Name: "Ana", Accounts: []Account{{Service: "telegram", ID: "111"}}},
+			{Name: "Ben", Accounts: []Account{{Service: "telegram", ID: "222"}}, Groups: []string{"ops"}},
+			{Name: "Cy", Groups: []string{"ops"}},
 		},
 		Chats: []Chat{
 			bound(111, 0), bound(222, 0), bound(-1, 0), bound(-2, 0, "shop"), bound(-2, 7, "blog"),
-			{ChatRef: ChatRef{ID: -3}, Projects: []string{"shop"}, Brief: true}, {ChatRef: ChatRef{ID: -1, Topic: 9}},
-			{ChatRef: ChatRef{ID: -4, Topic: 5}, Projects: []string{"bank"}},
+			{Place: Place{Service: "telegram", ID: "-3"}, Projects: []string{"shop"}, Brief: true}, {Place: Place{Service: "telegram", ID: "-1", Topic: "9"}},
+			{Place: Place{Service: "telegram", ID: "-4", Topic: "5"}, Projects: []string{"bank"}},
 		},
 	}
 }
@@ -37,11 +40,11 @@ func TestWhoMayDecideAndWhoIsAsked(t *testing.T) {
 		"a topic's own scope":          {Request{Call: Call{Project: "blog"}}, []Requirement{byDefault}, "Ana Ben Cy", "-1 -2:7 111 222"},
 		"the initiator, privately":     {Request{Call: Call{Initiator: "Ana"}}, []Requirement{byDefault}, "Ana", "111"},
 		"with no private chat":         {Request{Call: Call{Initiator: "Cy"}}, []Requirement{byDefault}, "Cy", "-1"},
-		"a named topic alone":          {Request{Call: Call{Chat: ChatRef{ID: -1, Topic: 2493}}}, []Requirement{byDefault}, "Ana Ben Cy", "-1:2493"},
-		"an unbound topic":             {Request{Call: Call{Chat: ChatRef{ID: -1, Topic: 9}}}, []Requirement{byDefault}, "Ana Ben Cy", ""},
-		"approvers replace":            {Request{Call: Call{Initiator: "Ana", Chat: ChatRef{ID: -1}}}, []Requirement{ops}, "Ben Cy", "-1 222"},
+		"a named topic alone":          {Request{Call: Call{Chat: Place{Service: "telegram", ID: "-1", Topic: "2493"}}}, []Requirement{byDefault}, "Ana Ben Cy", "-1:2493"},
+		"an unbound topic":             {Request{Call: Call{Chat: Place{Service: "telegram", ID: "-1", Topic: "9"}}}, []Requirement{byDefault}, "Ana Ben Cy", ""},
+		"approvers replace":            {Request{Call: Call{Initiator: "Ana", Chat: Place{Service: "telegram", ID: "-1"}}}, []Requirement{ops}, "Ben Cy", "-1 222"},
 		"requirements add up":          {Request{Call: Call{Initiator: "Ana"}}, []Requirement{ops, byDefault}, "Ana Ben Cy", "-1 111 222"},
-		"the initiator would do":       {Request{Call: Call{Initiator: "Ana", Chat: ChatRef{ID: -1}}}, []Requirement{{Approvers: []string{Anyone}}}, "Ana Ben Cy", "-1"},
+		"the initiator would do":       {Request{Call: Call{Initiator: "Ana", Chat: Place{Service: "telegram", ID: "-1"}}}, []Requirement{{Approvers: []string{Anyone}}}, "Ana Ben Cy", "-1"},
 		"anyone but the initiator":     {Request{Call: Call{Initiator: "Ben"}}, []Requirement{{ExcludeInitiator: true}}, "Ana Cy", "-1 111"},
 		"nobody to exclude":            {Request{}, []Requirement{{Approvers: []string{Anyone}, ExcludeInitiator: true}}, "", "-1"},
 		"a stranger's never widens":    {Request{Call: Call{Initiator: "telegram:999"}}, []Requirement{byDefault}, "", "-1"},
@@ -49,7 +52,7 @@ func TestWhoMayDecideAndWhoIsAsked(t *testing.T) {
 	} {
 		c.request.Requirements = c.needs
 		var asks []string
-		for _, route := range c.request.Routes(directory()) {
+		for _, route := range c.request.Routes(directory(), []string{"telegram"}) {
 			asks = append(asks, strings.TrimPrefix(route.Chat.String(), "telegram:"))
 		}
 		if got := strings.Join(c.request.DeciderNames(directory()), " "); got != c.deciders || strings.Join(asks, " ") != c.asks {
@@ -101,23 +104,12 @@ func TestObstacles(t *testing.T) {
 }
 
 func TestBindingAgainNeverWidens(t *testing.T) {
-	for ref, want := range map[ChatRef]string{
-		{ID: -3}: "[shop] true", {ID: -3, Topic: 2}: "[shop] true", {ID: -2, Topic: 8}: "[shop] false",
-		{ID: -4}: "[bank] false", {ID: -4, Topic: 6}: "[bank] false", {ID: -9}: "[] false",
+	for ref, want := range map[Place]string{
+		{"telegram", "-3", ""}: "[shop] true", {"telegram", "-3", "2"}: "[shop] true", {"telegram", "-2", "8"}: "[shop] false",
+		{"telegram", "-4", ""}: "[bank] false", {"telegram", "-4", "6"}: "[bank] false", {"telegram", "-9", ""}: "[] false",
 	} {
-		if chat := directory().Rebound(ref); fmt.Sprint(chat.Projects, chat.Brief) != want || !chat.Bound || chat.ChatRef != ref {
+		if chat := directory().Rebound(ref); fmt.Sprint(chat.Projects, chat.Brief) != want || !chat.Bound || chat.Place != ref {
 			t.Errorf("%s: %+v", ref, chat)
-		}
-	}
-}
-
-func TestParseChat(t *testing.T) {
-	for text, want := range map[string]string{
-		"telegram:-100:2493": "telegram:-100:2493", "telegram:-100:1": "telegram:-100", "telegram:111": "telegram:111",
-		"111": "", "telegram:": "", "telegram:0": "", "telegram:@ana": "", "telegram:5:": "", "telegram:5:-1": "", "telegram:5:6:7": "",
-	} {
-		if chat, err := ParseChat(text); chat.String() != want || (err == nil) != (want != "") {
-			t.Errorf("%s: %v, %v", text, chat, err)
 		}
 	}
 }

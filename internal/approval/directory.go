@@ -3,7 +3,6 @@ package approval
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,12 +11,18 @@ import (
 
 // Person is someone enrolled to decide.
 type Person struct {
-	Name       string
-	TelegramID int64 // 0 when not paired
-	Groups     []string
-	Guest      bool // not enrolled, and a person only for their own request
-	Here       bool // at the keyboard, so their agents' own prompts stay there
-	CreatedAt  time.Time
+	Name      string
+	Accounts  []Account // at most one on each chat service
+	Groups    []string
+	Guest     bool // not enrolled, and a person only for their own request
+	Here      bool // at the keyboard, so their agents' own prompts stay there
+	CreatedAt time.Time
+}
+
+// AccountOn returns the person's account on a service, or the zero Account.
+func (p Person) AccountOn(service string) Account {
+	account, _ := find(p.Accounts, func(a *Account) bool { return a.Service == service })
+	return account
 }
 
 // TurnAgent is the agent of every chat turn's token, and of no other.
@@ -34,7 +39,7 @@ type Token struct {
 	Guests   bool     // a host that may name initiators who are not enrolled
 	Projects []string // empty means every project
 	// Chat, Session and Node are set on the token of a chat turn, which dies with its node.
-	Chat      ChatRef
+	Chat      Place
 	Session   string
 	Node      string
 	CreatedAt time.Time
@@ -121,7 +126,7 @@ type Directory struct {
 	Tokens  []Token
 	Pause   Pause
 	Nodes   []Node
-	Leader  string // the node that talks to the chat service
+	Leader  string // the node that talks to the chat services
 	Stops   []api.StoppedSession
 }
 
@@ -150,21 +155,9 @@ func (d *Directory) Person(name string) (Person, bool) {
 	return find(d.People, func(p *Person) bool { return strings.EqualFold(p.Name, name) })
 }
 
-// PersonByTelegram finds the owner of a Telegram account.
-func (d *Directory) PersonByTelegram(id int64) (Person, bool) {
-	return find(d.People, func(p *Person) bool { return id != 0 && p.TelegramID == id })
-}
-
-// PersonByRef finds someone by name or by "telegram:ID".
-func (d *Directory) PersonByRef(ref string) (Person, bool) {
-	if idText, ok := strings.CutPrefix(ref, telegramPrefix); ok {
-		id, err := strconv.ParseInt(idText, 10, 64)
-		if err != nil {
-			return Person{}, false
-		}
-		return d.PersonByTelegram(id)
-	}
-	return d.Person(ref)
+// PersonByAccount finds the owner of an account.
+func (d *Directory) PersonByAccount(account Account) (Person, bool) {
+	return find(d.People, func(p *Person) bool { return slices.Contains(p.Accounts, account) })
 }
 
 // Token finds a token by its id.
@@ -183,43 +176,48 @@ func (d *Directory) TokenByHash(hash string) (Token, bool) {
 }
 
 // Chat finds the stored binding of exactly this chat and topic.
-func (d *Directory) Chat(ref ChatRef) (Chat, bool) {
-	return find(d.Chats, func(c *Chat) bool { return c.ChatRef == ref })
+func (d *Directory) Chat(ref Place) (Chat, bool) {
+	return find(d.Chats, func(c *Chat) bool { return c.Place == ref })
+}
+
+// BoundOn lists the bound chats and topics of a service.
+func (d *Directory) BoundOn(service string) []Chat {
+	return slices.DeleteFunc(slices.Clone(d.Chats), func(c Chat) bool { return !c.Bound || c.Service != service })
 }
 
 // Binding returns what governs a chat or topic: its own binding, or else its group's. The result
 // is unbound if there is neither.
-func (d *Directory) Binding(ref ChatRef) Chat {
+func (d *Directory) Binding(ref Place) Chat {
 	if chat, ok := d.Chat(ref); ok {
 		return chat
 	}
-	chat, _ := d.Chat(ChatRef{ID: ref.ID})
+	chat, _ := d.Chat(ref.Whole())
 	return chat
 }
 
-// Current follows a group's upgrade to a supergroup.
-func (d *Directory) Current(ref ChatRef) ChatRef {
-	old, _ := d.Chat(ChatRef{ID: ref.ID})
-	ref.ID = cmp.Or(old.MovedTo, ref.ID)
+// Current follows a chat that has been given another id.
+func (d *Directory) Current(ref Place) Place {
+	old, _ := d.Chat(ref.Whole())
+	ref.ID = cmp.Or(old.MovedTo.ID, ref.ID)
 	return ref
 }
 
 // Rebound returns the binding that a person's /bind makes. The same people read every topic of a
 // group, so a new binding takes the limits already stored for that group, and never widens them.
-func (d *Directory) Rebound(ref ChatRef) Chat {
+func (d *Directory) Rebound(ref Place) Chat {
 	chat := d.Binding(ref)
-	if chat.ID == 0 {
-		chat = d.unionOfTopics(ref.ID)
+	if chat.IsZero() {
+		chat = d.unionOfTopics(ref.Whole())
 	}
-	inherits := ref.Topic != 0 && (chat.Inherits || chat.ChatRef != ref)
-	return Chat{ChatRef: ref, Bound: true, Inherits: inherits, Brief: chat.Brief, Projects: chat.Projects}
+	inherits := ref.Topic != "" && (chat.Inherits || chat.Place != ref)
+	return Chat{Place: ref, Private: chat.Private, Bound: true, Inherits: inherits, Brief: chat.Brief, Projects: chat.Projects}
 }
 
-func (d *Directory) unionOfTopics(id int64) Chat {
+func (d *Directory) unionOfTopics(whole Place) Chat {
 	var union Chat
 	unlimited := false
 	for _, topic := range d.Chats {
-		if topic.ID == id {
+		if topic.Whole() == whole {
 			union.Brief = union.Brief || topic.Brief
 			union.Projects = append(union.Projects, topic.Projects...)
 			unlimited = unlimited || len(topic.Projects) == 0

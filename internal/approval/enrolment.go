@@ -11,7 +11,7 @@ func (d *Directory) EnrolledSince(name string, since time.Time) bool {
 
 // LostItsPerson reports whether a chat is the private chat of an account that has been removed or
 // unpaired. Its cards say only that, whatever becomes of the request.
-func (r *Request) LostItsPerson(chat ChatRef, dir *Directory) bool {
-	_, enrolled := dir.PersonByTelegram(chat.ID)
-	return chat.Private() && !enrolled && !r.Binding(chat, dir).Bound
+func (r *Request) LostItsPerson(chat Place, dir *Directory) bool {
+	_, enrolled := dir.PersonByAccount(chat.Owner())
+	return dir.Binding(chat).Private && !enrolled && !r.Binding(chat, dir).Bound
 }

@@ -14,7 +14,7 @@ const (
 	MaxLabel   = 256 // a tool, project, session, initiator, actor or idempotency key
 	MaxCwd     = 4096
 	MaxSummary = 4000
-	MaxComment = 4096 // a whole Telegram message
+	MaxComment = 4096 // a whole message in a chat
 	MaxResult  = 4000 // a longer result is shortened, since the run has already happened
 )
 

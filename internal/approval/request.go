@@ -19,16 +19,15 @@ const (
 	RunLimit = time.Hour
 )
 
-// The surfaces that the gate itself names. The set is open.
+// The surfaces that the gate itself names. The set is open: each chat service is one too.
 const (
-	SurfaceTelegram = "telegram"
-	SurfaceCLI      = "cli"
-	SurfaceAPI      = "api"
-	SurfaceGrant    = "grant"
-	SurfaceRule     = "rule"
-	SurfaceDefault  = "default"
-	SurfaceSandbox  = "sandbox"
-	SurfaceRepeat   = "repeat"
+	SurfaceCLI     = "cli"
+	SurfaceAPI     = "api"
+	SurfaceGrant   = "grant"
+	SurfaceRule    = "rule"
+	SurfaceDefault = "default"
+	SurfaceSandbox = "sandbox"
+	SurfaceRepeat  = "repeat"
 )
 
 // Actor says who did something, and where.
@@ -62,9 +61,9 @@ type Call struct {
 	Project   string
 	Session   string
 	Cwd       string
-	Initiator string // a person's name, or what a host named if nobody matched
-	Guest     int64  // the Telegram id of an initiator who decides without being enrolled
-	Chat      ChatRef
+	Initiator string  // a person's name, or what a host named if nobody matched
+	Guest     Account // of an initiator who decides without being enrolled
+	Chat      Place
 
 	Facts   []api.Fact
 	Premise string // what a proposal's action found, and checks again before it acts

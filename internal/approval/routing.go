@@ -4,32 +4,32 @@ import "slices"
 
 // Binding returns what governs a chat for this request. A guest's private chat needs no binding
 // for that guest's own requests.
-func (r *Request) Binding(ref ChatRef, dir *Directory) Chat {
+func (r *Request) Binding(ref Place, dir *Directory) Chat {
 	binding := dir.Binding(ref)
-	if !binding.Bound && r.Guest != 0 && ref.ID == r.Guest {
-		return Chat{ChatRef: ref, Bound: true}
+	if !binding.Bound && !r.Guest.IsZero() && ref.Owner() == r.Guest {
+		return Chat{Place: ref, Private: true, Bound: true}
 	}
 	return binding
 }
 
-// Routes lists the chats that are asked about the request now.
-func (r *Request) Routes(dir *Directory) []Route {
+// Routes lists the chats that are asked about the request now, on the services that are running.
+func (r *Request) Routes(dir *Directory, running []string) []Route {
 	var routes []Route
-	add := func(ref ChatRef) {
+	add := func(ref Place) {
 		binding := r.Binding(ref, dir)
 		listed := slices.ContainsFunc(routes, func(route Route) bool { return route.Chat == ref })
-		if binding.Covers(r.Project) && !listed {
+		if binding.Covers(r.Project) && !listed && slices.Contains(running, ref.Service) {
 			routes = append(routes, Route{Chat: ref, Brief: binding.Brief})
 		}
 	}
 	addPrivate := func(p Person) {
-		if p.TelegramID != 0 {
-			add(ChatRef{ID: p.TelegramID})
+		for _, account := range p.Accounts {
+			add(account.Place())
 		}
 	}
 	deciders := r.Deciders(dir)
 
-	if r.Chat.ID != 0 {
+	if !r.Chat.IsZero() {
 		add(dir.Current(r.Chat))
 		for _, p := range deciders {
 			if r.needsBeyondItsChat(p) {
@@ -39,13 +39,14 @@ func (r *Request) Routes(dir *Directory) []Route {
 		return routes
 	}
 	if len(deciders) == 1 {
-		if addPrivate(deciders[0]); len(routes) > 0 {
+		addPrivate(deciders[0])
+		if len(routes) > 0 {
 			return routes
 		}
 	}
 	for _, chat := range dir.Chats {
-		if !chat.Private() {
-			add(chat.ChatRef)
+		if !chat.Private {
+			add(chat.Place)
 		}
 	}
 	for _, p := range deciders {
@@ -60,7 +61,7 @@ func (r *Request) needsBeyondItsChat(p Person) bool {
 	if r.initiatedBy(p) {
 		return false
 	}
-	initiator := Person{Name: r.Initiator, Guest: r.Guest != 0}
+	initiator := Person{Name: r.Initiator, Guest: !r.Guest.IsZero()}
 	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool {
 		isDefault := len(q.Approvers) == 0 && !q.ExcludeInitiator
 		initiatorSuffices := r.Initiator != "" && q.Needs() == 1 && q.admits(initiator, r)
@@ -68,17 +69,29 @@ func (r *Request) needsBeyondItsChat(p Person) bool {
 	})
 }
 
+// Reach is the places that a command in a chat is about.
+type Reach struct {
+	Place
+	// Topics adds all of the chat's topics, for a command that cannot be given inside one.
+	Topics bool
+}
+
+// Includes reports whether a place is within reach.
+func (r Reach) Includes(place Place) bool {
+	return place == r.Place || (r.Topics && place.Whole() == r.Place)
+}
+
 // RouteTo returns the route by which a chat is asked about the request now, if it is.
-func (r *Request) RouteTo(chat ChatRef, dir *Directory) (Route, bool) {
-	routes := r.Routes(dir)
-	if route, ok := find(routes, func(route *Route) bool { return route.Chat == chat }); ok {
+func (r *Request) RouteTo(chat Reach, dir *Directory, running []string) (Route, bool) {
+	routes := r.Routes(dir, running)
+	if route, ok := find(routes, func(route *Route) bool { return chat.Includes(route.Chat) }); ok {
 		return route, true
 	}
 	// What is sent to a whole group may be fetched into any topic that shares the group's binding.
-	whole := ChatRef{ID: chat.ID}
+	whole := chat.Whole()
 	route, ok := find(routes, func(route *Route) bool { return route.Chat == whole })
-	if !ok || r.Chat.ID != 0 || dir.Binding(chat).ChatRef != whole {
+	if !ok || !r.Chat.IsZero() || dir.Binding(chat.Place).Place != whole {
 		return Route{}, false
 	}
-	return Route{Chat: chat, Brief: route.Brief}, true
+	return Route{Chat: chat.Place, Brief: route.Brief}, true
 }

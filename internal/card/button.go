@@ -6,7 +6,7 @@ import (
 	"github.com/assent/assent/api"
 )
 
-// Style is a button's colour, by Telegram's name for it. The zero value is the app's own.
+// Style is a button's colour. The zero value is the app's own.
 type Style string
 
 // The styles.

@@ -14,13 +14,6 @@ import (
 	"github.com/assent/assent/internal/approval"
 )
 
-// Message is a card, ready to send.
-type Message struct {
-	Text    string
-	Spans   []Span
-	Buttons [][]Button
-}
-
 // Room on a card, in UTF-16 units unless it counts spans.
 const (
 	maxUnits = 4096
@@ -60,11 +53,11 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 	case r.LostItsPerson(c.Chat, dir):
 		t = bareTitle(r, false)
 		t.line("🚫 This account is no longer enrolled, so this card is closed.")
-		return Message{Text: t.String(), Spans: t.Spans()}
+		return t.Message()
 	case c.Moved && r.Pending():
 		t = bareTitle(r, true)
 		t.line("⬇️ Still pending. Use the newer copy of this card, below.")
-		return Message{Text: t.String(), Spans: t.Spans()}
+		return t.Message()
 	case c.Brief:
 		t = bareTitle(r, r.Pending())
 		if r.Pending() {
@@ -74,14 +67,16 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		}
 	default:
 		call := callOf(r)
-		if approvable = call.fits(r); approvable {
+		approvable = call.fits(r)
+		if approvable {
 			t = call.body(r.Pending(), inFull)
 		} else {
 			t = call.body(r.Pending(), preview)
 			tooLong(t, c, r)
-			approvable = c.DocumentID != 0
+			approvable = c.DocumentID != ""
 		}
-		if t.paragraph(); r.Pending() {
+		t.paragraph()
+		if r.Pending() {
 			sessionOffer(t, wire)
 			tallies(t, r, dir)
 			stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits))
@@ -91,12 +86,12 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		}
 	}
 	if !r.Pending() {
-		return Message{Text: t.String(), Spans: t.Spans()}
+		return t.Message()
 	}
 	if r.TapAgain {
 		t.line("🔄 The gate was away, and an earlier tap may be lost. If you tapped, tap again.")
 	}
-	return Message{Text: t.String(), Spans: t.Spans(), Buttons: buttons(wire, approvable)}
+	return t.Message(buttons(wire, approvable)...)
 }
 
 // NeedsDocument reports whether the request is too long for a card, so that Document must reach a
@@ -178,9 +173,9 @@ func tooLong(t *Text, c approval.Card, r *approval.Request) {
 	}
 	t.line("📎 ").Bold("Too long for a card.")
 	switch {
-	case c.DocumentID != 0 && r.Pending():
+	case c.DocumentID != "" && r.Pending():
 		t.Plain(" Before you " + verb + ", read the whole request in ").Code(documentName(r.ID))
-	case c.DocumentID != 0:
+	case c.DocumentID != "":
 		t.Plain(" The whole request is in ").Code(documentName(r.ID))
 	case r.Pending():
 		t.Plain(" " + button + " appears once the whole request is here as a file. In a terminal: ").Code("assent show " + r.ID)
@@ -213,7 +208,7 @@ func tallies(t *Text, r *approval.Request, dir *approval.Directory) {
 	// A vote that no longer counts is not named either.
 	counted := slices.DeleteFunc(slices.Clone(r.Votes), func(v api.Vote) bool {
 		p, enrolled := dir.Person(v.Person)
-		if r.Guest != 0 && v.Person == r.Initiator {
+		if !r.Guest.IsZero() && v.Person == r.Initiator {
 			p, enrolled = r.GuestPerson(), true
 		}
 		return !enrolled || v.At.Before(p.CreatedAt) || !r.MayDecide(p)

@@ -168,7 +168,7 @@ func TestEndings(t *testing.T) {
 func TestBriefAndMovedCards(t *testing.T) {
 	r := request(`{"command":"ls"}`)
 	r.Project, r.Summary, r.Scope.Kind = "shop", "look", approval.ScopeCommand
-	brief := approval.Card{Route: approval.Route{Brief: true}, DocumentID: 7}
+	brief := approval.Card{Route: approval.Route{Brief: true}, DocumentID: "7"}
 	check.DeepEqual(t, drawn(card.Render(brief, r, people, now)),
 		"🔐 *deploy-bot* wants to run `Bash`\n⏳ *pending* · This chat sees no details, and can only deny\n[❌ Deny]")
 	check.DeepEqual(t, drawn(card.Render(approval.Card{Moved: true}, r, people, now)),
@@ -187,17 +187,17 @@ func TestApproveWaitsForTheDocument(t *testing.T) {
 	title := "run `" + command[:58] + "`… (+3955 chars)"
 	pendingTop, closedTop := "🔐 *deploy-bot* wants to "+title, "*deploy-bot* asked to "+title
 	start := "\nasked by Ana\n«" + command[:400] + "»\n✂️ cut here" + unmatched + "\n📎 *Too long for a card.* "
-	show := func(document int64) string {
+	show := func(document approval.MessageID) string {
 		return drawn(card.Render(approval.Card{DocumentID: document}, r, people, now))
 	}
-	check.DeepEqual(t, show(0), pendingTop+start+
+	check.DeepEqual(t, show(""), pendingTop+start+
 		"Approve appears once the whole request is here as a file. In a terminal: `assent show r1`"+anaDecides+"\n[❌ Deny]")
-	check.DeepEqual(t, show(7), pendingTop+start+"Before you approve, read the whole request in `request-r1.txt`"+anaDecides+onceOrDeny)
+	check.DeepEqual(t, show("7"), pendingTop+start+"Before you approve, read the whole request in `request-r1.txt`"+anaDecides+onceOrDeny)
 
 	r.End(api.StatusExpired, api.ReasonTimeout, "", now)
 	const expired = "\n\n⌛ *expired*: nobody answered in time"
-	check.DeepEqual(t, show(0), closedTop+start+"See the whole request with `assent show r1`"+expired)
-	check.DeepEqual(t, show(7), closedTop+start+"The whole request is in `request-r1.txt`"+expired)
+	check.DeepEqual(t, show(""), closedTop+start+"See the whole request with `assent show r1`"+expired)
+	check.DeepEqual(t, show("7"), closedTop+start+"The whole request is in `request-r1.txt`"+expired)
 
 	name, content := card.Document(r)
 	check.DeepEqual(t, name+"\n"+string(content), lines("request-r1.txt",

@@ -49,7 +49,7 @@ func checkStates(t *testing.T, s sample, turn, every int) {
 		if card.NeedsDocument(r) != long {
 			t.Errorf("the need for a document changes when the request is %s", r.Status)
 		}
-		for _, c := range []approval.Card{{}, {DocumentID: 1, Moved: turn%2 == 1}, {Route: approval.Route{Brief: true}}} {
+		for _, c := range []approval.Card{{}, {DocumentID: "1", Moved: turn%2 == 1}, {Route: approval.Route{Brief: true}}} {
 			m := card.Render(c, r, s.dir, now)
 			wantUnchangedByTelegram(t, m)
 			var offered string
@@ -61,7 +61,7 @@ func checkStates(t *testing.T, s sample, turn, every int) {
 				}
 			}
 			open := r.Pending() && !c.Moved
-			if strings.Contains(offered, "d") != open || strings.ContainsAny(offered, "oa") != (open && !c.Brief && (!long || c.DocumentID != 0)) {
+			if strings.Contains(offered, "d") != open || strings.ContainsAny(offered, "oa") != (open && !c.Brief && (!long || c.DocumentID != "")) {
 				t.Errorf("card %+v of a %s request offers %q", c, r.Status, offered)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 var (
 	now    = time.Date(2026, 3, 4, 12, 0, 0, 0, time.UTC)
 	people = &approval.Directory{People: []approval.Person{{Name: "Ana"}, {Name: "Ben"}, {Name: "cy.dev"}}}
-	ana    = approval.Actor{Person: "Ana", Label: "@ana", Surface: approval.SurfaceTelegram}
+	ana    = approval.Actor{Person: "Ana", Label: "@ana", Surface: "telegram"}
 )
 
 // request is a pending call with nothing optional.

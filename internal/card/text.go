@@ -19,8 +19,9 @@ const (
 	Code Kind = iota + 1 // verbatim, within a line
 	Pre                  // verbatim, as a block
 	Bold
-	Time  // a moment, which the reader's app words relative to the present
-	Quote // a whole message of someone else's words
+	Time    // a moment, which the reader's app words relative to the present
+	Quote   // a whole message of someone else's words
+	Command // as Code, and a command of the bot's, such as "/resume x", which a service may spell its own way
 )
 
 // Span marks a part of a text. Offset and Length are in UTF-16 units. Only a Quote holds other spans.
@@ -54,6 +55,9 @@ func (t *Text) Bold(s string) *Text { return t.add(Span{Kind: Bold}, s) }
 
 // Code adds foreign text, escaped and kept to one line.
 func (t *Text) Code(s string) *Text { return t.add(Span{Kind: Code}, redact.Line(s)) }
+
+// Command adds a command for the reader to copy. What follows its name may be foreign text.
+func (t *Text) Command(s string) *Text { return t.add(Span{Kind: Command}, redact.Line(s)) }
 
 // Pre adds foreign text, escaped, as a block that shares its lines with nothing else.
 func (t *Text) Pre(s string) *Text { return t.add(Span{Kind: Pre}, visible(s)) }
@@ -103,6 +107,7 @@ func (t *Text) Spans() []Span {
 type Run struct {
 	Kind Kind
 	Text string
+	Time time.Time // only for the kind Time
 }
 
 // IsCode reports whether the run is foreign text within a line.
@@ -115,7 +120,7 @@ func (r Run) IsBold() bool { return r.Kind == Bold }
 func (t *Text) Runs() []Run {
 	runs := make([]Run, len(t.parts))
 	for i, p := range t.parts {
-		runs[i] = Run{p.Kind, p.text}
+		runs[i] = Run{Kind: p.Kind, Text: p.text}
 	}
 	return runs
 }

@@ -4,28 +4,41 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
 )
 
 func (a *app) chatsCommand() *cobra.Command {
-	return parent("chats", "Bind the Telegram chats that get cards", "  assent chats add --id=-1001234567890 --project shop",
+	return parent("chats", "Bind the chats that get cards", "  assent chats add --id=-1001234567890 --project shop",
 		a.chatsAddCommand(), a.chatsListCommand(), a.chatsRemoveCommand())
 }
 
 // addChatFlags makes a command fill in a chat from --id and --topic.
-func addChatFlags(cmd *cobra.Command, ref *approval.ChatRef) *cobra.Command {
-	cmd.Flags().Int64Var(&ref.ID, "id", 0, "the chat's `ID`, which /status shows there")
-	cmd.Flags().Int64Var(&ref.Topic, "topic", 0, "only topic `N` of a forum")
-	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if *ref = approval.NewChatRef(ref.ID, ref.Topic); ref.ID == 0 {
+func addChatFlags(cmd *cobra.Command, ref *approval.Place) *cobra.Command {
+	var id, topic string
+	cmd.Flags().StringVar(&id, "id", "", "the chat's `ID` as /status shows it there, after SERVICE: unless it is Telegram's")
+	cmd.Flags().StringVar(&topic, "topic", "", "only topic `N` of a forum, or one thread")
+	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if id == "" {
 			return usageError(cmd, errors.New("--id is missing; send /status in the chat to see its id"))
+		}
+		if !strings.Contains(id, ":") {
+			id = services.All()[0].Service + ":" + id
+		}
+		if topic != "" {
+			id += ":" + topic
+		}
+		*ref, err = services.Namings().ParsePlace(id)
+		if err != nil {
+			return usageError(cmd, fmt.Errorf("that is no chat's id: %w; send /status in the chat to see its id and topic", err))
 		}
 		return nil
 	}
@@ -33,7 +46,7 @@ func addChatFlags(cmd *cobra.Command, ref *approval.ChatRef) *cobra.Command {
 }
 
 func (a *app) chatsAddCommand() *cobra.Command {
-	var ref approval.ChatRef
+	var ref approval.Place
 	var projects []string
 	var brief bool
 	cmd := &cobra.Command{
@@ -42,9 +55,10 @@ func (a *app) chatsAddCommand() *cobra.Command {
 			"An enrolled person can also send /bind in the chat, which never widens them.",
 		Example: "  assent chats add --id=-1001234567890\n  assent chats add --id=-1001234567890 --topic 42 --project shop --brief",
 		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, _ []string) error {
-			chat, err := db.AddChat(ctx, directory.Operator(), ref, projects, brief)
+			naming, _ := services.Namings().Of(ref.Service)
+			chat, err := db.AddChat(ctx, directory.Operator(), approval.Chat{Place: ref, Private: naming.IsPrivate(ref.ID), Projects: projects, Brief: brief})
 			if err == nil {
-				say("Chat %s is bound. Projects: %s.", chat.ChatRef, redact.Line(projectList(chat.Projects)))
+				say("Chat %s is bound. Projects: %s.", chat.Place, redact.Line(projectList(chat.Projects)))
 			}
 			return err
 		}),
@@ -54,13 +68,15 @@ func (a *app) chatsAddCommand() *cobra.Command {
 	return addChatFlags(cmd, &ref)
 }
 
+// chatItem has ID and Topic too if they are numbers.
 type chatItem struct {
-	ID       int64    `json:"id"`
-	Topic    int64    `json:"topic,omitempty"`
-	Title    string   `json:"title,omitempty"`
-	Projects []string `json:"projects"`
-	Brief    bool     `json:"brief"`
-	Problem  string   `json:"problem,omitempty"`
+	Chat     approval.Place `json:"chat"`
+	ID       int64          `json:"id,omitempty"`
+	Topic    int64          `json:"topic,omitempty"`
+	Title    string         `json:"title,omitempty"`
+	Projects []string       `json:"projects"`
+	Brief    bool           `json:"brief"`
+	Problem  string         `json:"problem,omitempty"`
 }
 
 func (c chatItem) row() []string {
@@ -68,7 +84,8 @@ func (c chatItem) row() []string {
 	if c.Brief {
 		shows = "brief"
 	}
-	return safe(idOrDash(c.ID), idOrDash(c.Topic), cmp.Or(c.Title, "-"), projectList(c.Projects), shows, cmp.Or(c.Problem, "-"))
+	id := strings.TrimPrefix(c.Chat.Whole().String(), services.All()[0].Service+":")
+	return safe(id, cmp.Or(c.Chat.Topic, "-"), cmp.Or(c.Title, "-"), projectList(c.Projects), shows, cmp.Or(c.Problem, "-"))
 }
 
 func (a *app) chatsListCommand() *cobra.Command {
@@ -79,8 +96,12 @@ func (a *app) chatsListCommand() *cobra.Command {
 			var items []chatItem
 			dir := db.store.LastDirectory()
 			for _, c := range dir.Chats {
-				if owner, _ := dir.PersonByTelegram(c.ID); c.Bound {
-					items = append(items, chatItem{c.ID, c.Topic, cmp.Or(c.Title, owner.Name), append([]string{}, c.Projects...), c.Brief, c.Problem})
+				owner, _ := dir.PersonByAccount(c.Owner())
+				if c.Bound {
+					items = append(items, chatItem{
+						Chat: c.Place, ID: numberOrZero(c.ID), Topic: numberOrZero(c.Topic), Title: cmp.Or(c.Title, owner.Name),
+						Projects: append([]string{}, c.Projects...), Brief: c.Brief, Problem: c.Problem,
+					})
 				}
 			}
 			return list.print(items)
@@ -89,7 +110,7 @@ func (a *app) chatsListCommand() *cobra.Command {
 }
 
 func (a *app) chatsRemoveCommand() *cobra.Command {
-	var ref approval.ChatRef
+	var ref approval.Place
 	return addChatFlags(&cobra.Command{
 		Use: "remove --id=ID", Short: "Unbind a chat or topic", Example: "  assent chats remove --id=-1001234567890", Args: takes(),
 		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, _ []string) error {

@@ -77,10 +77,10 @@ func (a *app) root(args []string) *cobra.Command {
 			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),
 			a.auditCommand(), a.grantsCommand(), a.tasksCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),
 		}},
-		{"For the administrator, on the gate's machine", []*cobra.Command{
+		{"For the administrator, on the gate's machine", append([]*cobra.Command{
 			a.peopleCommand(), a.pairCommand(), a.loginCommand(), a.chatsCommand(), a.tokensCommand(),
 			a.inOwnHome(a.backupCommand()), a.inOwnHome(a.restoreCommand()),
-		}},
+		}, a.chatServiceCommands()...)},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})
 		for _, cmd := range group.commands {

@@ -3,25 +3,29 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/spf13/cobra"
-
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/bot"
 	"github.com/assent/assent/internal/cli/doctor"
 	"github.com/assent/assent/internal/cli/local"
+	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
+	"github.com/spf13/cobra"
 )
 
 func (a *app) pairCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "pair NAME", Short: "Print a link that enrols a Telegram account", Args: takes("NAME"),
-		Long: "Print a t.me link and a /bind code. Whoever uses one first is enrolled as NAME, so give\n" +
-			"it to that person alone. It works once, for ten minutes, while the gate is running.",
+		Use: "pair NAME", Short: "Print a code that enrols an account on a chat service", Args: takes("NAME"),
+		Long: "Print a code, and how to send it to each bot. Whoever uses it first is enrolled as NAME, so\n" +
+			"give it to that person alone. It works once, for ten minutes, while the gate is running.",
 		Example: "  assent pair ana",
 		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, args []string) error {
-			bot, err := a.botName(ctx, db)
+			bots, err := a.reachableBots(ctx, db)
 			if err != nil {
 				return err
 			}
@@ -29,34 +33,75 @@ func (a *app) pairCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			say("To enrol as %s, open this link and press Start:\n\n    https://t.me/%s?start=%s\n\n"+
-				"Or send this to @%[2]s:\n\n    /bind %[3]s\n\nIt works once, for %d minutes, for whoever uses it first.",
-				redact.Line(args[0]), redact.Line(bot), code, int(directory.PairingLife.Minutes()))
-			_, hasBot, err := server.BotStatus(ctx, db.store)
-			if !hasBot || !a.GateAnswers(ctx, db.config.URL()) {
+			lead := "To enrol as " + redact.Line(args[0]) + ", "
+			for _, b := range bots {
+				invitation := b.Invite(b.Settings, redact.Line(b.Username), code)
+				if invitation.Link != "" {
+					say("%sopen this link and press Start:\n\n    %s\n", lead, invitation.Link)
+					lead = "Or "
+				}
+				say("%ssend this %s:\n\n    %s\n", lead, invitation.Where, invitation.Command)
+				lead = "Or "
+			}
+			say("It works once, for %d minutes, for whoever uses it first.", int(directory.PairingLife.Minutes()))
+			allStarted := !slices.ContainsFunc(bots, func(b bot.Standing) bool { return !b.Started })
+			if !allStarted || !a.GateAnswers(ctx, db.config.URL()) {
 				a.advise("the bot will not answer until the gate runs with its token; start it with `assent serve`")
 			}
-			return err
+			return nil
 		}),
 	}
 }
 
-// botName prefers what the gate recorded, since only the gate may have been given the bot token.
-func (a *app) botName(ctx context.Context, db database) (string, error) {
-	status, hasBot, err := server.BotStatus(ctx, db.store)
-	if err != nil || status.Username != "" {
-		return status.Username, err
+// reachableBots lists the bots whose names are known, and fails if there is none.
+func (a *app) reachableBots(ctx context.Context, db database) ([]bot.Standing, error) {
+	all, err := server.ReadBots(ctx, db.config, db.store)
+	if err != nil {
+		return nil, err
 	}
-	token, err := db.config.BotToken()
+	var named []bot.Standing
+	var obstacles []error
+	for _, b := range all {
+		b.Username, err = botName(ctx, db.config, b)
+		obstacles = append(obstacles, err)
+		if b.Username != "" {
+			named = append(named, b)
+		}
+	}
+	obstacle := errors.Join(obstacles...)
+	switch {
+	case len(named) > 0 && obstacle != nil:
+		a.advise(obstacle.Error())
+	case len(named) == 0 && obstacle == nil:
+		return nil, fmt.Errorf("no chat service is set up.\n%s\nThen pair again. To decide in a terminal instead, run `assent people add NAME`",
+			local.HowToSetUpChats(a.Invocation()))
+	case len(named) == 0:
+		return nil, obstacle
+	}
+	return named, nil
+}
+
+// botName is empty for a service that is not set up. It prefers what the gate recorded, since only
+// the gate may have been given the tokens.
+func botName(ctx context.Context, c *config.Config, b bot.Standing) (string, error) {
+	if b.Username != "" {
+		return b.Username, nil
+	}
+	settings, err := c.ChatService(b.Kind)
 	switch {
 	case err != nil:
 		return "", err
-	case token != "":
-		found, err := doctor.ProbeBot(ctx, db.config, token, false)
-		return found.Username, err
-	case hasBot:
-		return "", fmt.Errorf("the gate has not reached its bot: %s", cmp.Or(status.Problem, "try again in a moment, or run `assent doctor`"))
+	case len(settings.Tokens) == 0 && b.Started:
+		return "", fmt.Errorf("the gate has not reached its bot: %s", cmp.Or(b.Problem, "try again in a moment, or run `assent doctor`"))
+	case len(settings.Tokens) == 0:
+		return "", nil
 	}
-	return "", fmt.Errorf("no Telegram bot is set up. Send /newbot to https://t.me/BotFather, start the gate with its token,\n"+
-		"    %s\nand pair again. To decide in a terminal instead, run `assent people add NAME`", local.ServeWithBot(a.Invocation()))
+	var failure error
+	ignore := func(string, string, ...any) {}
+	fail := func(_, format string, args ...any) { failure = fmt.Errorf(format, args...) }
+	username, _ := doctor.Examine(ctx, b.Kind, chat.Checkup{Settings: settings, Running: true, OK: ignore, Note: ignore, Fail: fail})
+	if username == "" {
+		return "", failure
+	}
+	return username, nil
 }

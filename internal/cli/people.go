@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
@@ -25,25 +27,17 @@ func (a *app) peopleCommand() *cobra.Command {
 }
 
 func (a *app) peopleAddCommand() *cobra.Command {
-	var account string
 	var change directory.PersonChange
 	cmd := &cobra.Command{
-		Use: "add NAME", Short: "Enrol someone, or change their Telegram account or groups", Args: takes("NAME"),
-		Long: "Enrol someone, or change their Telegram account or groups, and print the result. The groups\n" +
-			"that you name replace those that they had. For Telegram, `assent pair NAME` is easier: it needs no id.",
+		Use: "add NAME", Short: "Enrol someone, or change their chat accounts or groups", Args: takes("NAME"),
+		Long: "Enrol someone, or change their chat accounts or groups, and print the result. The groups\n" +
+			"that you name replace those that they had. For an account, `assent pair NAME` is easier: it needs no id.",
 		Example: "  assent people add ana\n  assent people add ben --telegram 222 --group ops\n  assent people add ben --no-groups",
-		PreRunE: func(cmd *cobra.Command, args []string) (err error) {
-			hasAccount := cmd.Flags().Changed("telegram")
-			if hasAccount && change.NoTelegram {
-				return usageError(cmd, errors.New("give either --telegram or --no-telegram"))
-			}
+		PreRunE: func(cmd *cobra.Command, args []string) error {
 			if len(change.Groups) > 0 && change.NoGroups {
 				return usageError(cmd, errors.New("give either --group or --no-groups"))
 			}
-			if hasAccount {
-				change.TelegramID, err = parseAccount(account, args[0])
-			}
-			return err
+			return readAccountFlags(cmd, args[0], &change)
 		},
 		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, args []string) error {
 			before, after, err := db.SetPerson(ctx, directory.Operator(), args[0], change)
@@ -51,53 +45,66 @@ func (a *app) peopleAddCommand() *cobra.Command {
 				return err
 			}
 			printPerson(before, after, db.store.LastDirectory())
-			if change.TelegramID != 0 {
+			if len(change.Accounts) > 0 {
 				say("The bot can write to them once they have opened its chat and pressed Start.")
 			}
 			return nil
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&account, "telegram", "", "their numeric Telegram `ID`; also binds their private chat")
-	flags.BoolVar(&change.NoTelegram, "no-telegram", false, "unpair their Telegram account, and unbind its private chat")
+	for _, kind := range services.All() {
+		flags.String(kind.Service, "", kind.AccountHelp+"; also binds their private chat")
+		flags.Bool("no-"+kind.Service, false, "unpair their "+kind.Title+" account, and unbind its private chat")
+	}
 	flags.StringArrayVar(&change.Groups, "group", nil, "a `GROUP` that they are in, in place of their earlier ones; repeat for more")
 	flags.BoolVar(&change.NoGroups, "no-groups", false, "take them out of every group")
 	return cmd
 }
 
-func parseAccount(account, name string) (int64, error) {
-	id, err := strconv.ParseInt(strings.TrimSpace(account), 10, 64)
-	if err == nil && id != 0 {
-		return id, nil
+// readAccountFlags fills in a change from --SERVICE and --no-SERVICE.
+func readAccountFlags(cmd *cobra.Command, name string, change *directory.PersonChange) error {
+	for _, kind := range services.All() {
+		unpair, _ := cmd.Flags().GetBool("no-" + kind.Service)
+		typed, _ := cmd.Flags().GetString(kind.Service)
+		place, wellFormed := kind.Place(strings.TrimSpace(typed), "")
+		switch given := cmd.Flags().Changed(kind.Service); {
+		case given && unpair:
+			return usageError(cmd, fmt.Errorf("give either --%s or --no-%[1]s", kind.Service))
+		case unpair:
+			change.Unpair = append(change.Unpair, kind.Service)
+		case !given:
+		case !wellFormed:
+			return exit.With(exit.Usage, fmt.Errorf("--%s takes %s, because a @username can be given up and taken by someone else. "+
+				"Run `assent pair %s` for a code that finds the id", kind.Service, strings.ReplaceAll(kind.AccountHelp, "`", ""), console.QuoteWord(name)))
+		case !kind.IsOnePerson(place.ID):
+			return fmt.Errorf("%s is not one %s user's own id, but a group's, or one shared by all who post as a group; "+
+				"bind a group with `assent chats add`, and enrol a person with `assent pair NAME`", place.ID, kind.Title)
+		default:
+			change.Accounts = append(change.Accounts, place.Owner())
+		}
 	}
-	return 0, exit.With(exit.Usage, errors.New("--telegram takes an account's numeric id, because a @username can be "+
-		"given up and taken by someone else. Run `assent pair "+console.QuoteWord(name)+"` for a link that finds the id"))
+	return nil
 }
 
 // printPerson shows what a person has now, and what they have lost.
 func printPerson(before, after approval.Person, dir *approval.Directory) {
 	say("%s is enrolled.", redact.Line(after.Name))
 	say("Groups:       %s", nowAndLost(before.Groups, after.Groups))
-	say("Telegram:     %s", nowAndLost(accountsOf(before), accountsOf(after)))
-
-	chat := dir.Binding(approval.ChatRef{ID: after.TelegramID})
-	var limits []string
-	if len(chat.Projects) > 0 {
-		limits = append(limits, "limited to "+projectList(chat.Projects))
+	for _, kind := range services.All() {
+		had, has := before.AccountOn(kind.Service), after.AccountOn(kind.Service)
+		say("%-13s %s", kind.Title+":", nowAndLost(strings.Fields(had.ID), strings.Fields(has.ID)))
+		chat := dir.Binding(has.Place())
+		var limits []string
+		if len(chat.Projects) > 0 {
+			limits = append(limits, "limited to "+projectList(chat.Projects))
+		}
+		if chat.Brief {
+			limits = append(limits, "brief")
+		}
+		if len(limits) > 0 {
+			say("Private chat: %s", redact.Line(strings.Join(limits, "; ")))
+		}
 	}
-	if chat.Brief {
-		limits = append(limits, "brief")
-	}
-	if len(limits) > 0 {
-		say("Private chat: %s", redact.Line(strings.Join(limits, "; ")))
-	}
-}
-
-func accountsOf(p approval.Person) []string {
-	if p.TelegramID == 0 {
-		return nil
-	}
-	return []string{strconv.FormatInt(p.TelegramID, 10)}
 }
 
 func nowAndLost(before, after []string) string {
@@ -110,22 +117,34 @@ func nowAndLost(before, after []string) string {
 }
 
 type personItem struct {
-	Name       string    `json:"name"`
-	TelegramID int64     `json:"telegram_id,omitempty"`
-	Groups     []string  `json:"groups"`
-	CreatedAt  time.Time `json:"created_at"`
+	Name       string             `json:"name"`
+	TelegramID int64              `json:"telegram_id,omitempty"`
+	Accounts   []approval.Account `json:"accounts"`
+	Groups     []string           `json:"groups"`
+	CreatedAt  time.Time          `json:"created_at"`
 }
 
 func (a *app) peopleListCommand() *cobra.Command {
-	list := listing[personItem]{header: "NAME\tTELEGRAM\tGROUPS\tSINCE", empty: "Nobody is enrolled.", row: func(p personItem) []string {
-		return safe(p.Name, idOrDash(p.TelegramID), cmp.Or(strings.Join(p.Groups, ", "), "-"), console.LocalTime(p.CreatedAt))
+	header := "NAME\t"
+	for _, kind := range services.All() {
+		header += strings.ToUpper(kind.Service) + "\t"
+	}
+	list := listing[personItem]{header: header + "GROUPS\tSINCE", empty: "Nobody is enrolled.", row: func(p personItem) []string {
+		cells := []string{p.Name}
+		for _, kind := range services.All() {
+			cells = append(cells, cmp.Or(approval.Person{Accounts: p.Accounts}.AccountOn(kind.Service).ID, "-"))
+		}
+		return safe(append(cells, cmp.Or(strings.Join(p.Groups, ", "), "-"), console.LocalTime(p.CreatedAt))...)
 	}}
 	return list.addFlag(&cobra.Command{
 		Use: "list", Short: "List the enrolled people", Example: "  assent people list", Args: takes(),
 		RunE: a.administer(server.OpenStore, func(_ context.Context, db database, _ []string) error {
 			var items []personItem
 			for _, p := range db.store.LastDirectory().People {
-				items = append(items, personItem{p.Name, p.TelegramID, append([]string{}, p.Groups...), p.CreatedAt})
+				items = append(items, personItem{
+					Name: p.Name, TelegramID: numberOrZero(p.AccountOn("telegram").ID), Accounts: append([]approval.Account{}, p.Accounts...),
+					Groups: append([]string{}, p.Groups...), CreatedAt: p.CreatedAt,
+				})
 			}
 			return list.print(items)
 		}),
@@ -147,9 +166,7 @@ func (a *app) peopleRemoveCommand() *cobra.Command {
 	}
 }
 
-func idOrDash(id int64) string {
-	if id == 0 {
-		return "-"
-	}
-	return strconv.FormatInt(id, 10)
+func numberOrZero(id string) int64 {
+	number, _ := strconv.ParseInt(id, 10, 64)
+	return number
 }

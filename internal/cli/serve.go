@@ -58,22 +58,20 @@ func (a *app) announce(c *config.Config, started server.Started, log *slog.Logge
 		log.Warn("agent.token is missing or unreadable, and is not written again", "file", file, "to_replace_it", a.NewAgentToken(c.URL()))
 	}
 	if started.People == 0 {
-		shown, _ := redact.Visible(welcome(a.Invocation(), ownName(), c.URL(), started.Telegram))
+		shown, _ := redact.Visible(welcome(a.Invocation(), ownName(), c.URL(), len(started.Chats) > 0))
 		say("%s", shown)
 	}
 }
 
 func welcome(assent, name, url string, hasBot bool) string {
-	telegram := "  In another terminal, get a link that enrols you, and open it:\n"
+	pairing := "  In another terminal, get a code that enrols you:\n"
 	if !hasBot {
-		telegram = "  Send /newbot to https://t.me/BotFather, and copy the token that it gives you.\n" +
-			"  Stop this gate with Ctrl-C, and start it with that token:\n" +
-			"      " + local.ServeWithBot(assent) + "\n" + telegram
+		pairing = "  Stop this gate with Ctrl-C.\n  " + strings.ReplaceAll(local.HowToSetUpChats(assent), "\n", "\n  ") + "\n" + pairing
 	}
 	return fmt.Sprintf(`
 Assent is running at %[3]s. Nobody is enrolled yet, so nothing can be approved.
 
-To approve from Telegram:
+To approve from a chat:
 %[4]s      %[1]s pair %[2]s
 
 Or to approve from a terminal, run in another one:
@@ -85,7 +83,7 @@ Or, once you are enrolled, get a link into the web inbox:
 
 Then ask, as an agent would:
       %[1]s run -- %[5]s
-`, assent, name, url, telegram, sampleCommand())
+`, assent, name, url, pairing, sampleCommand())
 }
 
 func sampleCommand() string {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/action"
+	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/cli/autostart"
 	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
@@ -23,7 +24,7 @@ func (a *app) serviceCommand() *cobra.Command {
 		&cobra.Command{
 			Use: "install", Short: "Start the gate now, and at each login", Args: takes(),
 			Long: "Have systemd or launchd run this home's gate for you, now and at each login. A bot token in\n" +
-				config.EnvBotToken + " is saved in a file that only you can read, which assent.toml then names.\n" +
+				"the environment is saved in a file that only you can read, which assent.toml then names.\n" +
 				"PATH, proxy settings and the variables that assent.toml passes on are kept as they are in this shell.",
 			Example: "  assent service install\n  ASSENT_TELEGRAM_TOKEN=123456789:AAH… assent service install",
 			RunE:    func(cmd *cobra.Command, _ []string) error { return a.installService(cmd.Context()) },
@@ -53,7 +54,7 @@ func (a *app) installService(ctx context.Context) error {
 	if err := c.Home.Create(); err != nil {
 		return err
 	}
-	tokenFile, err := autostart.KeepBotToken(c)
+	tokenFiles, err := autostart.KeepTokens(c)
 	if err != nil {
 		return err
 	}
@@ -61,10 +62,10 @@ func (a *app) installService(ctx context.Context) error {
 		return err
 	}
 	a.tell("Installed %s. The gate starts now, and at each login.", s.Path)
-	if tokenFile == "" {
-		a.tell("It has no bot token. For Telegram, run this again with the token in %s.", config.EnvBotToken)
+	if len(tokenFiles) == 0 {
+		a.tell("It has no bot token. For a chat, run this again with the variables that `assent doctor` names.")
 	} else {
-		a.tell("It reads the bot token from %s.", tokenFile)
+		a.tell("It reads the bot token from %s.", strings.Join(tokenFiles, ", "))
 	}
 	a.tellEnvironment(env, unset)
 	a.tell("If a gate is running in a terminal, stop it, and the service takes over. Check with `assent doctor`; the log is in %s.", s.Logs(home))
@@ -76,14 +77,16 @@ func checkCommands(c *config.Config) error {
 	if _, err := action.Load(c.Actions, clock.System()); err != nil {
 		return err
 	}
-	botToken, err := c.BotToken()
-	if err != nil {
-		return err
+	for _, kind := range services.All() {
+		settings, err := c.ChatService(kind)
+		if err == nil && len(settings.Tokens) > 0 && settings.Turns {
+			err = server.ChatConfig(c).Check()
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if botToken == "" || len(c.Chat.Command) == 0 {
-		return nil
-	}
-	return server.ChatConfig(c).Check()
+	return nil
 }
 
 // tellEnvironment gives only names, since a value may be a secret.

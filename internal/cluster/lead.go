@@ -10,8 +10,8 @@ import (
 )
 
 // Lead runs work whenever this node is the one that talks to the chat services, until ctx ends.
-// Work's context ends when the lead is lost, and the store refuses its writes from then on.
-func (n *Node) Lead(ctx context.Context, work func(context.Context)) {
+// Work's context ends when the lead is lost, and the store refuses writes under its guard from then on.
+func (n *Node) Lead(ctx context.Context, work func(ctx context.Context, lead store.Guard)) {
 	clock := n.store.Clock()
 	for ctx.Err() == nil {
 		renewed := n.renewed.Next()
@@ -51,13 +51,13 @@ func (n *Node) takeLead(ctx context.Context, id string) (bool, error) {
 }
 
 // leadAs runs work until ctx ends, or the node no longer has this id.
-func (n *Node) leadAs(ctx context.Context, id string, work func(context.Context)) {
+func (n *Node) leadAs(ctx context.Context, id string, work func(ctx context.Context, lead store.Guard)) {
 	if n.store.Shared() {
 		n.log.InfoContext(ctx, "this node now talks to the chat service")
 	}
-	leading, stop := context.WithCancel(store.AsLeader(ctx, id))
+	leading, stop := context.WithCancel(ctx)
 	var working sync.WaitGroup
-	working.Go(func() { work(leading) })
+	working.Go(func() { work(leading, store.Guard{Leader: id}) })
 	defer working.Wait()
 	defer stop()
 	for {

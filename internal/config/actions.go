@@ -112,9 +112,9 @@ func (h Home) command(path string, into *[]string) key {
 
 func variables(path string, into *[]string) key {
 	passable := func(name string) (string, bool) {
-		return name, isName(name, "_") && !strings.EqualFold(name, EnvBotToken)
+		return name, isName(name, "_") && !IsTokenVariable(name)
 	}
-	return list(path, into, passable, `the names of variables, without values, such as ["SMTP_HOST"]; `+EnvBotToken+" is never passed on")
+	return list(path, into, passable, `the names of variables, without values, such as ["SMTP_HOST"]; a chat service's token is never passed on`)
 }
 
 // isName reports whether s is one or more ASCII letters, digits and marks.

@@ -3,10 +3,8 @@ package config
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
-	"os"
 	"time"
 
 	"github.com/assent/assent/internal/policy"
@@ -31,10 +29,8 @@ type Config struct {
 	PendingPerAgent    int
 	Queue              bool
 
-	TelegramAPIURL     string
-	TelegramTokenFile  string
-	TelegramMode       string // "poll", "webhook" or "relay"
-	TelegramSecretFile string
+	// services holds each chat service's section, by the service's name and then by key.
+	services map[string]map[string]string
 
 	Rules   []policy.Rule // not yet checked: see Policy
 	Starter Starter
@@ -47,7 +43,7 @@ type Config struct {
 
 // keys lists what assent.toml may hold. A new key is a field above and a line here.
 func (c *Config) keys() []key {
-	return []key{
+	return append([]key{
 		text("listen", &c.Listen, address, `a host and port in quotes, such as "127.0.0.1:7420"`),
 		text("database", &c.Database, c.Home.database, "a file's path or a postgres:// URL, in quotes"),
 		text("public_url", &c.PublicURL, BaseURL, `the address at which others reach the gate, such as "https://gate.example.com"`),
@@ -63,10 +59,6 @@ func (c *Config) keys() []key {
 		boolean("inbox.queue", &c.Queue),
 		text("tls.cert_file", &c.TLS.CertFile, c.Home.pemPath, "the path of a PEM certificate, in quotes"),
 		text("tls.key_file", &c.TLS.KeyFile, c.Home.pemPath, "the path of a file that holds the private key, and not the key itself"),
-		text("telegram.api_url", &c.TelegramAPIURL, BaseURL, `an address with no token in it, such as "https://api.telegram.org"`),
-		text("telegram.token_file", &c.TelegramTokenFile, c.Home.path, "the path of a file that holds the bot token, and not the token itself"),
-		oneOf("telegram.mode", &c.TelegramMode, "poll", "webhook", "relay"),
-		text("telegram.secret_file", &c.TelegramSecretFile, c.Home.secretPath, wantSecretFile),
 		c.Home.command("chat.command", &c.Chat.Command),
 		text("chat.dir", &c.Chat.Dir, c.Home.path, wantDir),
 		duration("chat.timeout", &c.Chat.Timeout),
@@ -79,18 +71,12 @@ func (c *Config) keys() []key {
 		list("starter.skip", &c.Starter.Skip, asIs, `the names of starter rules in quotes, such as ["web"]`),
 		{path: "rules", want: "[[rules]]", read: c.readRules},
 		{path: "actions", want: "[actions.NAME]", read: c.readActions},
-	}
+	}, c.serviceKeys()...)
 }
 
 // missing finds the keys that other keys need.
 func (c *Config) missing(root map[string]any) (mistakes []mistake) {
-	telegram, _ := root["telegram"].(map[string]any)
-	if (c.TelegramMode == "webhook" || c.TelegramMode == "relay") && telegram["secret_file"] == nil {
-		mistakes = append(mistakes, mistake{"telegram.mode", "needs telegram.secret_file, the path of the secret that each update must carry"})
-	}
-	if c.TelegramMode == "webhook" && root["public_url"] == nil {
-		mistakes = append(mistakes, mistake{"telegram.mode", "needs public_url at the top of the file, the address at which Telegram reaches the gate"})
-	}
+	mistakes = c.serviceMistakes(root)
 	if chat, _ := root["chat"].(map[string]any); len(chat) > 0 && chat["command"] == nil {
 		mistakes = append(mistakes, mistake{"chat", `needs a command, such as command = ["my-agent"]`})
 	}
@@ -109,7 +95,7 @@ func Load(home Home) (*Config, error) {
 func parse(home Home, document []byte) (*Config, error) {
 	c := &Config{
 		Home: home, Listen: "127.0.0.1:7420", Database: home.Resolve("assent.db"),
-		TelegramAPIURL: "https://api.telegram.org", TelegramMode: "poll", document: document,
+		services: defaultServices(), document: document,
 	}
 	if err := c.decode(); err != nil {
 		return nil, err
@@ -128,24 +114,4 @@ func (c *Config) URL() string {
 		scheme = "https://"
 	}
 	return scheme + net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port)
-}
-
-// BotToken returns the token in ASSENT_TELEGRAM_TOKEN, or else in telegram.token_file, or else "".
-func (c *Config) BotToken() (token string, err error) {
-	source := EnvBotToken
-	switch file := c.TelegramTokenFile; {
-	case os.Getenv(EnvBotToken) != "":
-		token, err = CleanToken(os.Getenv(EnvBotToken), source)
-	case file != "":
-		source = file
-		if token, err = ReadTokenFile(file); err != nil {
-			err = fmt.Errorf("%w; correct that file, or telegram.token_file in %s", err, c.Home.ConfigFile())
-		}
-	default:
-		return "", nil
-	}
-	if err == nil && findBotToken(token) != token {
-		return "", fmt.Errorf("%s does not hold a bot token, which looks like 123456789:AAH…; copy the whole token from @BotFather", source)
-	}
-	return token, err
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/assent/assent/internal/chat/telegram"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -42,7 +43,7 @@ func TestNoFileGivesTheDefaults(t *testing.T) {
 	home := Home(filepath.Join(t.TempDir(), "absent"))
 	c, err := Load(home)
 	if err != nil || c.URL() != "http://127.0.0.1:7420" || c.Database != home.Resolve("assent.db") ||
-		c.TelegramAPIURL != "https://api.telegram.org" {
+		c.services["telegram"]["api_url"] != "https://api.telegram.org" {
 		t.Fatalf("got %+v, %v", c, err)
 	}
 }
@@ -54,7 +55,7 @@ func TestEveryKeyLoadsHoweverItWasSaved(t *testing.T) {
 	want := Config{
 		Home: home, Listen: "0.0.0.0:80", Database: filepath.Join(string(home), "data", "gate.db"),
 		Expires: 90 * time.Second, CallerGrace: time.Minute, GrantExpires: 36 * time.Hour, PendingPerAgent: 2000, Queue: true,
-		TelegramAPIURL: "http://127.0.0.1:8081", TelegramTokenFile: filepath.Join(user, "bot.token"), TelegramMode: "poll",
+		services: withTelegram("api_url", "http://127.0.0.1:8081", "token_file", filepath.Join(user, "bot.token")),
 	}
 	for _, text := range savedForms(t, `listen = "0.0.0.0:80" # café
 database = "data/gate.db"
@@ -133,7 +134,7 @@ func TestDurations(t *testing.T) {
 }
 
 func TestBotToken(t *testing.T) {
-	t.Setenv(EnvBotToken, "")
+	t.Setenv("ASSENT_TELEGRAM_TOKEN", "")
 	home := Home(t.TempDir())
 	c, err := load(t, home, "telegram.token_file = 'bot.token'")
 	if err != nil {
@@ -143,7 +144,7 @@ func TestBotToken(t *testing.T) {
 		if err := os.WriteFile(home.Resolve("bot.token"), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return c.BotToken()
+		return botTokenOf(c)
 	}
 	for _, text := range savedForms(t, botToken+"\n") {
 		if got, err := read(text); got != botToken {
@@ -157,8 +158,8 @@ func TestBotToken(t *testing.T) {
 			t.Errorf("%q gave %v, want %s", text, err, want)
 		}
 	}
-	t.Setenv(EnvBotToken, botToken+"\n")
-	if got, err := c.BotToken(); got != botToken {
+	t.Setenv("ASSENT_TELEGRAM_TOKEN", botToken+"\n")
+	if got, err := botTokenOf(c); got != botToken {
 		t.Errorf("the environment gave %q, %v", got, err)
 	}
 }
@@ -192,4 +193,16 @@ func TestWritePrivateReplacesAndLeavesNothingElse(t *testing.T) {
 	if err != nil || len(files) != 1 || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
 		t.Errorf("left %v with %v, %v", files, info, err)
 	}
+}
+
+func botTokenOf(c *Config) (string, error) {
+	settings, err := c.ChatService(telegram.Kind())
+	return settings.Tokens["token_file"], err
+}
+
+// withTelegram is the services' default sections, with two of Telegram's keys set.
+func withTelegram(key, value, otherKey, otherValue string) map[string]map[string]string {
+	sections := defaultServices()
+	sections[telegram.Name][key], sections[telegram.Name][otherKey] = value, otherValue
+	return sections
 }

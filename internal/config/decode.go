@@ -79,8 +79,8 @@ func apply(table map[string]any, prefix string, keys []key) (mistakes []mistake)
 }
 
 func remedy(prefix, name string, keys []key) string {
-	if name == "token" || name == "bot_token" {
-		return "put the bot token in " + EnvBotToken + ", or in a file that telegram.token_file names"
+	if name == "token" || strings.HasSuffix(name, "_token") {
+		return tokenRemedy(strings.TrimSuffix(prefix, "."))
 	}
 	var known, homes []string
 	for _, k := range keys {

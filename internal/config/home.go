@@ -16,7 +16,6 @@ const (
 	EnvURL       = "ASSENT_URL"
 	EnvToken     = "ASSENT_TOKEN"
 	EnvTokenFile = "ASSENT_TOKEN_FILE"
-	EnvBotToken  = "ASSENT_TELEGRAM_TOKEN"
 )
 
 // Home is the absolute path of the directory that holds Assent's files. It need not exist.

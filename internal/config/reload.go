@@ -26,7 +26,7 @@ func (c *Config) Reload(document []byte) (Reloaded, error) {
 		return Reloaded{}, err
 	}
 	// The files that the gate has open stay private, whatever the new settings name.
-	compiled, err := next.compile(append(next.privateFiles(), c.privateFiles()...))
+	compiled, err := next.compile(append(next.PrivateFiles(), c.PrivateFiles()...))
 	if err != nil {
 		return Reloaded{}, err
 	}

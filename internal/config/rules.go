@@ -58,7 +58,7 @@ func rulePath(index int, key string) string {
 
 // Policy compiles the rules. Its error gives the line of every mistake. Load leaves this out, since
 // most commands have no use for it.
-func (c *Config) Policy() (*policy.Policy, error) { return c.compile(c.privateFiles()) }
+func (c *Config) Policy() (*policy.Policy, error) { return c.compile(c.PrivateFiles()) }
 
 func (c *Config) compile(private []string) (*policy.Policy, error) {
 	err := c.report(c.unknownSkips())
@@ -97,9 +97,9 @@ func withRealPaths(files []string) []string {
 // RuleLine is the line of assent.toml that holds one key of a rule, or else the rule's first line.
 func (c *Config) RuleLine(index int, key string) int { return locate(c.document)(rulePath(index, key)) }
 
-// privateFiles are the gate's own files, which may lie outside the home.
-func (c *Config) privateFiles() []string {
-	files := []string{c.TelegramTokenFile, c.TelegramSecretFile, c.TLS.KeyFile, c.TLS.CertFile}
+// PrivateFiles are the gate's own files, which may lie outside the home. Some are empty, or do not exist.
+func (c *Config) PrivateFiles() []string {
+	files := append(c.ChatSecretFiles(), c.TLS.KeyFile, c.TLS.CertFile)
 	if !isPostgres(c.Database) {
 		for suffix := range strings.SplitSeq(",-wal,-shm,-journal,.lock", ",") {
 			files = append(files, c.Database+suffix)

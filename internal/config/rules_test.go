@@ -16,7 +16,7 @@ func TestRulesActionsAndChatLoadHoweverTheyWereSaved(t *testing.T) {
 	want := Config{
 		Home: home, Listen: "127.0.0.1:7420", Database: home.Resolve("assent.db"), PublicURL: "https://gate.example",
 		Effect: policy.Deny, HookEffect: policy.Pass, StagedExpires: 2 * time.Hour, RepeatWindow: time.Minute,
-		TelegramAPIURL: "https://api.telegram.org", TelegramMode: "webhook", TelegramSecretFile: home.Resolve("hook.secret"),
+		services: withTelegram("mode", "webhook", "secret_file", home.Resolve("hook.secret")),
 		Rules: []policy.Rule{
 			{Tool: []string{"Read"}, Path: []string{"./**"}, Access: []string{"read"}, Effect: policy.Allow},
 			{

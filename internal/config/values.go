@@ -4,7 +4,6 @@ import (
 	"math"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,16 +119,14 @@ func (h Home) secretPath(s string) (string, bool) {
 	return path, ok && !strings.HasPrefix(s, "whsec_")
 }
 
-func (h Home) path(s string) (string, bool) { return h.Resolve(s), findBotToken(s) == "" }
-
-func findBotToken(s string) string { return regexp.MustCompile(`\d{5,}:[\w-]{20,}`).FindString(s) }
+func (h Home) path(s string) (string, bool) { return h.Resolve(s), !holdsToken(s) }
 
 // BaseURL accepts an HTTP address that holds no credential, and to which a path can be added.
 func BaseURL(s string) (string, bool) {
 	s = strings.TrimRight(s, "/")
 	u, err := url.Parse(s)
 	return s, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" &&
-		u.User == nil && !strings.ContainsAny(s, "?# ") && findBotToken(u.Path) == ""
+		u.User == nil && !strings.ContainsAny(s, "?# ") && !holdsToken(u.Path)
 }
 
 // GateURL is BaseURL for the address of a gate, or those of its nodes separated by commas.

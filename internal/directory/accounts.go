@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,22 +10,18 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// checkAccount refuses an id that is not one person's own.
-func checkAccount(dir *approval.Directory, name string, id int64) error {
-	if id != 0 && !approval.OwnAccount(id) {
-		return approval.Refuse(api.CodeInvalid, "%d is not one Telegram user's own id, but a group's, or one shared by all who post "+
-			"as a group; bind a group with `assent chats add`, and enrol a person with `assent pair NAME`", id)
-	}
-	holder, taken := dir.PersonByTelegram(id)
+// checkAccountIsFree refuses an account that is someone else's.
+func checkAccountIsFree(dir *approval.Directory, name string, account approval.Account) error {
+	holder, taken := dir.PersonByAccount(account)
 	if taken && !strings.EqualFold(holder.Name, name) {
-		return approval.Refuse(api.CodeInvalid, "that Telegram account is enrolled as %s, and one account is one person; "+
-			"first run `assent people add %[1]s --no-telegram`", holder.Name)
+		return approval.Refuse(api.CodeInvalid, "that account is enrolled as %s, and one account is one person; "+
+			"first run `assent people add %[1]s --no-%s`", holder.Name, account.Service)
 	}
 	return nil
 }
 
 // limits are what an administrator set on a person's private chat. They follow the person to
-// their next account, since only an administrator may widen them.
+// their next account, on any service, since only an administrator may widen them.
 type limits struct {
 	Projects []string `json:"projects,omitempty"`
 	Brief    bool     `json:"brief,omitempty"`
@@ -53,34 +50,61 @@ func (l limits) narrow(chat approval.Chat) approval.Chat {
 	return chat
 }
 
-// releaseAccount ends all that the person's Telegram account had by being theirs, and notes its limits.
-func releaseAccount(tx *store.Tx, by approval.Actor, person approval.Person) error {
-	if person.TelegramID == 0 {
-		return nil
-	}
-	private := approval.ChatRef{ID: person.TelegramID}
-	chat := tx.Directory().Rebound(private)
-	if err := tx.SetJSONNote(limitsNote(person), limits{Projects: chat.Projects, Brief: chat.Brief}); err != nil {
+// replaceAccounts releases the accounts that a person is about to lose, and adopts their new ones.
+func replaceAccounts(tx *store.Tx, by approval.Actor, person approval.Person, accounts []approval.Account) error {
+	if err := noteLimits(tx, person); err != nil {
 		return err
 	}
-	isBound := func(c approval.Chat) bool { return c.ID == private.ID && c.Bound }
+	for _, account := range slices.Concat(person.Accounts, accounts) {
+		var err error
+		switch {
+		case !slices.Contains(accounts, account):
+			err = releaseAccount(tx, by, person, account)
+		case !slices.Contains(person.Accounts, account):
+			err = adoptAccount(tx, person, account)
+		}
+		if err != nil {
+			return fmt.Errorf("change the account %s: %w", account, err)
+		}
+	}
+	return nil
+}
+
+// releaseAccount ends all that the person's account had by being theirs.
+func releaseAccount(tx *store.Tx, by approval.Actor, person approval.Person, account approval.Account) error {
+	private := account.Place()
+	isBound := func(c approval.Chat) bool { return c.Whole() == private && c.Bound }
 	if slices.ContainsFunc(tx.Directory().Chats, isBound) {
 		if err := unbind(tx, by, private); err != nil {
 			return err
 		}
 	}
-	if err := endTurnsOf(tx, person); err != nil {
+	if err := endTurnsOf(tx, person, account.Service); err != nil {
 		return err
 	}
-	if err := tx.ForgetChatSessions(person.TelegramID); err != nil {
+	if err := tx.ForgetChatSessions(account); err != nil {
 		return err
 	}
-	return tx.RefreshOpenCardsIn(private.ID)
+	return tx.RefreshOpenCardsIn(private)
 }
 
-func endTurnsOf(tx *store.Tx, person approval.Person) error {
+// noteLimits notes the limits of the person's private chats, all added together. With no account,
+// the note stays as it is.
+func noteLimits(tx *store.Tx, person approval.Person) error {
+	if len(person.Accounts) == 0 {
+		return nil
+	}
+	var all approval.Chat
+	for _, account := range person.Accounts {
+		chat := tx.Directory().Rebound(account.Place())
+		all = limits{Projects: chat.Projects, Brief: chat.Brief}.narrow(all)
+	}
+	return tx.SetJSONNote(limitsNote(person), limits{Projects: all.Projects, Brief: all.Brief})
+}
+
+func endTurnsOf(tx *store.Tx, person approval.Person, service string) error {
 	for _, token := range tx.Directory().Tokens {
-		if !token.IsTurn() || token.Owner != person.Name {
+		if !token.IsTurn() || token.Owner != person.Name || token.Chat.Service != service {
 			continue
 		}
 		if err := tx.DeleteToken(token.ID); err != nil {
@@ -90,14 +114,11 @@ func endTurnsOf(tx *store.Tx, person approval.Person) error {
 	return nil
 }
 
-// adoptAccount gives the private chat of the person's new account the limits of their last one.
+// adoptAccount gives the private chat of the person's new account the limits that were noted for them.
 // It does not bind that chat.
-func adoptAccount(tx *store.Tx, person approval.Person) error {
-	if person.TelegramID == 0 {
-		return nil
-	}
+func adoptAccount(tx *store.Tx, person approval.Person, account approval.Account) error {
 	// The account may have been enrolled before, and still have cards that say it no longer is.
-	if err := tx.RefreshOpenCardsIn(person.TelegramID); err != nil {
+	if err := tx.RefreshOpenCardsIn(account.Place()); err != nil {
 		return err
 	}
 	var carried limits
@@ -107,7 +128,7 @@ func adoptAccount(tx *store.Tx, person approval.Person) error {
 	if len(carried.Projects) == 0 && !carried.Brief {
 		return nil
 	}
-	for _, chat := range privateChats(tx.Directory(), person.TelegramID) {
+	for _, chat := range privateChats(tx.Directory(), account) {
 		if err := tx.PutChat(carried.narrow(chat)); err != nil {
 			return err
 		}
@@ -116,16 +137,16 @@ func adoptAccount(tx *store.Tx, person approval.Person) error {
 }
 
 // privateChats lists an account's private chat, stored or not, and its stored topics.
-func privateChats(dir *approval.Directory, account int64) []approval.Chat {
-	ref := approval.ChatRef{ID: account}
+func privateChats(dir *approval.Directory, account approval.Account) []approval.Chat {
+	ref := account.Place()
 	whole, stored := dir.Chat(ref)
 	if !stored {
 		whole = dir.Rebound(ref)
-		whole.Bound = false
+		whole.Bound, whole.Private = false, true
 	}
 	chats := []approval.Chat{whole}
 	for _, topic := range dir.Chats {
-		if topic.ID == account && topic.Topic != 0 {
+		if topic.Owner() == account && topic.Topic != "" {
 			chats = append(chats, topic)
 		}
 	}

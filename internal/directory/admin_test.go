@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -18,7 +19,7 @@ import (
 func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
 func private(id int64) directory.Caller {
-	return directory.Caller{TelegramID: id, Chat: approval.ChatRef{ID: id}}
+	return directory.Caller{Account: telegram.Account(id), Chat: telegram.Place(id, 0)}
 }
 
 func pairingCode(w *gatetest.World, name string) string {
@@ -36,7 +37,7 @@ func pair(w *gatetest.World, id int64, code string) string {
 	return person.Name
 }
 
-func bound(w *gatetest.World, ref approval.ChatRef) bool {
+func bound(w *gatetest.World, ref approval.Place) bool {
 	return w.Store.LastDirectory().Binding(ref).Bound
 }
 
@@ -46,7 +47,7 @@ func TestAPairingCodeWorksOnceAndBriefly(t *testing.T) {
 		check.DeepEqual(t, len(w.Store.LastDirectory().People), 2)
 		check.DeepEqual(t, pair(w, 333, replaced), "bad_pairing_code")
 		check.DeepEqual(t, pair(w, 333, " "+strings.ToLower(code)), "Cy")
-		check.DeepEqual(t, bound(w, approval.ChatRef{ID: 333}), true)
+		check.DeepEqual(t, bound(w, telegram.Place(333, 0)), true)
 		check.DeepEqual(t, pair(w, 444, code), "bad_pairing_code")
 
 		code = pairingCode(w, "Dee")
@@ -56,7 +57,7 @@ func TestAPairingCodeWorksOnceAndBriefly(t *testing.T) {
 		code = pairingCode(w, "cy")
 		w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "Cy"))
 		check.DeepEqual(t, pair(w, 444, code), "bad_pairing_code")
-		check.DeepEqual(t, bound(w, approval.ChatRef{ID: 333}), false)
+		check.DeepEqual(t, bound(w, telegram.Place(333, 0)), false)
 	})
 }
 
@@ -78,34 +79,34 @@ func TestOneAccountIsOnePerson(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		check.DeepEqual(t, pair(w, gatetest.AnaID, pairingCode(w, "Cy")), "invalid")
 		check.DeepEqual(t, pair(w, 333, pairingCode(w, "ana")), "Ana")
-		_, stillAna := w.Store.LastDirectory().PersonByTelegram(gatetest.AnaID)
-		check.DeepEqual(t, stillAna || bound(w, approval.ChatRef{ID: gatetest.AnaID}), false)
+		_, stillAna := w.Store.LastDirectory().PersonByAccount(telegram.Account(gatetest.AnaID))
+		check.DeepEqual(t, stillAna || bound(w, telegram.Place(gatetest.AnaID, 0)), false)
 
 		for name, id := range map[string]int64{
 			"Cy": gatetest.BenID, "Dee": 1087968824, "Eve": -100, "anyone": 0, "Initiator": 0, "@ana": 0, "a b": 0, "": 0, "-x": 0, "\u3164": 0,
 		} {
-			if _, _, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), name, directory.PersonChange{TelegramID: id}); approval.CodeOf(err) != api.CodeInvalid {
+			if _, _, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), name, directory.PersonChange{Accounts: gatetest.Accounts(id)}); approval.CodeOf(err) != api.CodeInvalid {
 				t.Errorf("%q with %d: %v", name, id, err)
 			}
 		}
 		_, person, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "BEN", directory.PersonChange{Groups: []string{"ops", "ops"}})
 		w.Must(err)
-		check.DeepEqual(t, person, approval.Person{Name: "Ben", TelegramID: gatetest.BenID, Groups: []string{"ops"}, CreatedAt: w.Clock.Now()})
+		check.DeepEqual(t, person, approval.Person{Name: "Ben", Accounts: gatetest.Accounts(gatetest.BenID), Groups: []string{"ops"}, CreatedAt: w.Clock.Now()})
 	})
 }
 
 func TestBindNeedsEnrolmentAndKeepsTheScope(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
-		group, topic := w.Bind(-100, "shop"), approval.ChatRef{ID: -100, Topic: 7}
-		in := func(id int64, chat approval.ChatRef) directory.Caller {
-			return directory.Caller{TelegramID: id, Chat: chat}
+		group, topic := w.Bind(-100, "shop"), telegram.Place(-100, 7)
+		in := func(id int64, chat approval.Place) directory.Caller {
+			return directory.Caller{Account: telegram.Account(id), Chat: chat}
 		}
 		check.DeepEqual(t, approval.CodeOf(w.Keeper.Unbind(t.Context(), in(999, group))), approval.CodeNotEnrolled)
 		w.Must(w.Keeper.Unbind(t.Context(), in(gatetest.BenID, topic)))
 		check.DeepEqual(t, []bool{bound(w, group), bound(w, topic)}, []bool{true, false})
 		_, err := w.Keeper.Bind(t.Context(), in(999, topic), "")
 		check.DeepEqual(t, approval.CodeOf(err), approval.CodeNotEnrolled)
-		for _, ref := range []approval.ChatRef{topic, group} {
+		for _, ref := range []approval.Place{topic, group} {
 			chat, err := w.Keeper.Bind(t.Context(), in(gatetest.BenID, ref), "")
 			w.Must(err)
 			check.DeepEqual(t, chat.Projects, []string{"shop"})

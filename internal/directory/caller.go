@@ -3,7 +3,6 @@ package directory
 import (
 	"cmp"
 	"context"
-	"strconv"
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
@@ -13,13 +12,15 @@ import (
 // Caller is whoever asks for a change: someone who claims to be a person, by a token or by the
 // account that a chat service reported, or else the Operator.
 type Caller struct {
-	TokenID    string
-	TelegramID int64
+	TokenID string
+	Account approval.Account
 	// Chat is where they speak, if that is a chat.
-	Chat approval.ChatRef
+	Chat approval.Place
 	// Label and Surface are for attribution, and carry no authority.
 	Label   string
 	Surface string
+	// Guard holds the conditions under which their change is written.
+	Guard store.Guard
 
 	operator bool
 }
@@ -32,7 +33,7 @@ func Operator() Caller { return Caller{operator: true} }
 func (c Caller) Identify(tx *store.Tx) (approval.Person, approval.Actor, error) {
 	dir := tx.Directory()
 	actor := approval.Actor{Label: c.Label, Surface: c.Surface}
-	person, enrolled := dir.PersonByTelegram(c.TelegramID)
+	person, enrolled := dir.PersonByAccount(c.Account)
 	if c.TokenID != "" {
 		if err := dir.CheckToken(c.TokenID, tx.Now); err != nil {
 			return person, actor, err
@@ -46,7 +47,7 @@ func (c Caller) Identify(tx *store.Tx) (approval.Person, approval.Actor, error) 
 	}
 	if !enrolled {
 		// A stranger chooses their own name, so the record keeps what they cannot choose.
-		actor.Label = "telegram:" + strconv.FormatInt(c.TelegramID, 10)
+		actor.Label = c.Account.String()
 		return person, actor, approval.Refuse(approval.CodeNotEnrolled,
 			"You are not enrolled. Ask the gate's administrator to run `assent pair NAME` for you.")
 	}

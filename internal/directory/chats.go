@@ -11,25 +11,23 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// AddChat binds a chat with exactly these limits. Only an administrator can widen a scope.
-func (k *Keeper) AddChat(ctx context.Context, caller Caller, ref approval.ChatRef, projects []string, brief bool) (approval.Chat, error) {
-	chat := approval.Chat{ChatRef: ref, Bound: true, Brief: brief}
-	if ref.ID == 0 || ref.Topic < 0 {
-		return chat, approval.Refuse(api.CodeInvalid, "that is no chat's id; send /status in the chat to see its id and topic")
-	}
+// AddChat binds a chat with exactly its Projects and Brief. Only an administrator can widen a scope.
+func (k *Keeper) AddChat(ctx context.Context, caller Caller, chat approval.Chat) (approval.Chat, error) {
+	ref := chat.Place
+	chat.Bound = true
 	var err error
-	chat.Projects, err = cleanProjects(projects)
+	chat.Projects, err = cleanProjects(chat.Projects)
 	if err != nil {
 		return chat, err
 	}
 	err = k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		old, _ := tx.Directory().Chat(ref)
-		if old.MovedTo != 0 {
-			return approval.Refuse(api.CodeInvalid, "that group became a supergroup; use --id=%d", old.MovedTo)
+		if !old.MovedTo.IsZero() {
+			return approval.Refuse(api.CodeInvalid, "that chat has another id now; use --id=%s", old.MovedTo)
 		}
 		chat.Title = old.Title
 		for _, topic := range tx.Directory().Chats {
-			if ref.Topic == 0 && topic.ID == ref.ID && topic.Inherits {
+			if topic.Whole() == ref && topic.Inherits {
 				topic.Projects, topic.Brief = chat.Projects, chat.Brief
 				if err := tx.PutChat(topic); err != nil {
 					return err
@@ -42,7 +40,7 @@ func (k *Keeper) AddChat(ctx context.Context, caller Caller, ref approval.ChatRe
 }
 
 // RemoveChat unbinds a chat or topic. Its limits are kept for a later /bind.
-func (k *Keeper) RemoveChat(ctx context.Context, caller Caller, ref approval.ChatRef) error {
+func (k *Keeper) RemoveChat(ctx context.Context, caller Caller, ref approval.Place) error {
 	return k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error { return unbind(tx, by, ref) })
 }
 
@@ -61,7 +59,7 @@ func (k *Keeper) Unbind(ctx context.Context, caller Caller) error {
 	return k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error { return unbind(tx, by, caller.Chat) })
 }
 
-func rebind(tx *store.Tx, by approval.Actor, ref approval.ChatRef, title string) (approval.Chat, error) {
+func rebind(tx *store.Tx, by approval.Actor, ref approval.Place, title string) (approval.Chat, error) {
 	old, _ := tx.Directory().Chat(ref)
 	if old.Bound {
 		return old, nil
@@ -72,6 +70,8 @@ func rebind(tx *store.Tx, by approval.Actor, ref approval.ChatRef, title string)
 }
 
 func bind(tx *store.Tx, by approval.Actor, chat approval.Chat) error {
+	_, isPersons := tx.Directory().PersonByAccount(chat.Owner())
+	chat.Private = chat.Private || isPersons
 	if err := tx.PutChat(chat); err != nil {
 		return err
 	}
@@ -88,15 +88,15 @@ func bind(tx *store.Tx, by approval.Actor, chat approval.Chat) error {
 
 // unbind stores an unbound row even for a topic that had only its group's binding, which shuts
 // that one topic out. Unbinding a group unbinds its topics too.
-func unbind(tx *store.Tx, by approval.Actor, ref approval.ChatRef) error {
+func unbind(tx *store.Tx, by approval.Actor, ref approval.Place) error {
 	dir := tx.Directory()
 	var ending []approval.Chat
 	if governing := dir.Binding(ref); governing.Bound {
-		governing.ChatRef, governing.Inherits = ref, governing.Inherits || governing.ChatRef != ref
+		governing.Place, governing.Inherits = ref, governing.Inherits || governing.Place != ref
 		ending = append(ending, governing)
 	}
 	for _, topic := range dir.Chats {
-		if ref.Topic == 0 && topic.ID == ref.ID && topic.Topic != 0 && topic.Bound {
+		if topic.Whole() == ref && topic.Topic != "" && topic.Bound {
 			ending = append(ending, topic)
 		}
 	}
@@ -108,7 +108,7 @@ func unbind(tx *store.Tx, by approval.Actor, ref approval.ChatRef) error {
 		if err := tx.PutChat(chat); err != nil {
 			return err
 		}
-		if err := tx.NoteUnbound(chat.ChatRef); err != nil {
+		if err := tx.NoteUnbound(chat.Place); err != nil {
 			return err
 		}
 		entry := by.Entry(approval.EventChatUnbound, tx.Now)
@@ -122,8 +122,8 @@ func unbind(tx *store.Tx, by approval.Actor, ref approval.ChatRef) error {
 
 // SetChatProblem records why the bot cannot write in a chat. An empty problem records that it can
 // again, and takes up the edits that were given up there.
-func (k *Keeper) SetChatProblem(ctx context.Context, chatID int64, problem string) error {
-	differs := func(c approval.Chat) bool { return c.ID == chatID && c.Problem != problem }
+func (k *Keeper) SetChatProblem(ctx context.Context, guard store.Guard, whole approval.Place, problem string) error {
+	differs := func(c approval.Chat) bool { return c.Whole() == whole && c.Problem != problem }
 	dir, err := k.store.Directory(ctx)
 	if err != nil {
 		return err
@@ -131,7 +131,7 @@ func (k *Keeper) SetChatProblem(ctx context.Context, chatID int64, problem strin
 	if !slices.ContainsFunc(dir.Chats, differs) {
 		return nil
 	}
-	return k.store.Write(ctx, func(tx *store.Tx) error {
+	return k.store.WriteUnder(ctx, guard, func(tx *store.Tx) error {
 		for _, chat := range tx.Directory().Chats {
 			if differs(chat) {
 				chat.Problem = problem
@@ -143,6 +143,6 @@ func (k *Keeper) SetChatProblem(ctx context.Context, chatID int64, problem strin
 		if problem != "" {
 			return nil
 		}
-		return tx.RetryCards(chatID)
+		return tx.RetryCards(whole)
 	})
 }

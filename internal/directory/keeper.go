@@ -25,7 +25,7 @@ type change func(tx *store.Tx, by approval.Actor) error
 
 // asPerson makes a change that any enrolled person may make.
 func (k *Keeper) asPerson(ctx context.Context, caller Caller, apply change) error {
-	return k.store.Write(ctx, func(tx *store.Tx) error {
+	return k.store.WriteUnder(ctx, caller.Guard, func(tx *store.Tx) error {
 		_, actor, err := caller.Identify(tx)
 		if err != nil {
 			return err

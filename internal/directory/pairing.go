@@ -16,7 +16,7 @@ import (
 const (
 	// PairingLife is how long a pairing code works.
 	PairingLife = 10 * time.Minute
-	// MaxGuesses is how many wrong codes shut one Telegram account out. The limit is per account,
+	// MaxGuesses is how many wrong codes shut one account out. The limit is per account,
 	// so that a stranger cannot shut others out; a code's 80 bits are what stop many accounts.
 	MaxGuesses = 5
 	// GuessMemory is how long after its last wrong code an account is forgiven.
@@ -51,7 +51,7 @@ func startPairing(tx *store.Tx, by approval.Actor, name, code string) error {
 // Pair spends a code: it enrols the sender, and binds the chat in which they sent it.
 func (k *Keeper) Pair(ctx context.Context, from Caller, code, title string) (approval.Person, error) {
 	var person approval.Person
-	err := k.store.Write(ctx, func(tx *store.Tx) error {
+	err := k.store.WriteUnder(ctx, from.Guard, func(tx *store.Tx) error {
 		name, err := redeem(tx, from, strings.ToUpper(strings.TrimSpace(code)))
 		if err != nil {
 			return err
@@ -60,7 +60,7 @@ func (k *Keeper) Pair(ctx context.Context, from Caller, code, title string) (app
 		if err := tx.DeletePairingCodes(name); err != nil {
 			return err
 		}
-		person, err = enrol(tx, from.As(name), name, PersonChange{TelegramID: from.TelegramID})
+		person, err = enrol(tx, from.As(name), name, PersonChange{Accounts: []approval.Account{from.Account}})
 		if err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func (k *Keeper) Pair(ctx context.Context, from Caller, code, title string) (app
 
 // redeem returns the name that a code stands for, and counts a wrong code against its sender.
 func redeem(tx *store.Tx, from Caller, code string) (string, error) {
-	account := approval.ChatRef{ID: from.TelegramID}.String()
+	account := from.Account.String()
 	counted, err := tx.Ticket(store.TicketGuesses, account)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return "", err
@@ -92,7 +92,7 @@ func redeem(tx *store.Tx, from Caller, code string) (string, error) {
 	if err := tx.PutTicket(store.TicketGuesses, account, strconv.Itoa(guesses+1), GuessMemory); err != nil {
 		return "", err
 	}
-	entry := approval.Actor{Label: account, Surface: approval.SurfaceTelegram}.Entry(approval.EventPairingRefused, tx.Now)
+	entry := approval.Actor{Label: account, Surface: from.Surface}.Entry(approval.EventPairingRefused, tx.Now)
 	entry.Chat, entry.Reason = from.Chat.String(), string(approval.CodeBadPairing)
 	if err := tx.Audit(entry); err != nil {
 		return "", err

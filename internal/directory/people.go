@@ -2,7 +2,6 @@ package directory
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,23 +12,26 @@ import (
 
 // PersonChange says what to set on a person. Whatever it leaves at zero stays as it is.
 type PersonChange struct {
-	TelegramID int64    // their account, in place of any other
-	Groups     []string // their groups, in place of any others
-	NoTelegram bool     // leaves them with no account
-	NoGroups   bool     // leaves them in no group
+	// Accounts each replace any other on their service. The caller checks that each is one person's.
+	Accounts []approval.Account
+	Unpair   []string // the services on which they are left with no account
+	Groups   []string // their groups, in place of any others
+	NoGroups bool     // leaves them in no group
 }
 
 func (c PersonChange) applyTo(person approval.Person) approval.Person {
-	if c.TelegramID != 0 || c.NoTelegram {
-		person.TelegramID = c.TelegramID
-	}
+	given := approval.Person{Accounts: c.Accounts}
+	kept := slices.DeleteFunc(slices.Clone(person.Accounts), func(old approval.Account) bool {
+		return slices.Contains(c.Unpair, old.Service) || !given.AccountOn(old.Service).IsZero()
+	})
+	person.Accounts = append(kept, c.Accounts...)
 	if len(c.Groups) > 0 || c.NoGroups {
 		person.Groups = slices.Compact(slices.Sorted(slices.Values(c.Groups)))
 	}
 	return person
 }
 
-// SetPerson enrols someone, or changes them if they are enrolled already. A Telegram account also
+// SetPerson enrols someone, or changes them if they are enrolled already. An account also
 // binds its private chat. It returns the person as they were, which is zero if they are new, and as they are.
 func (k *Keeper) SetPerson(ctx context.Context, caller Caller, name string, change PersonChange) (before, after approval.Person, err error) {
 	if err := checkPersonName(name); err != nil {
@@ -42,7 +44,7 @@ func (k *Keeper) SetPerson(ctx context.Context, caller Caller, name string, chan
 	}
 	err = k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
 		before, _ = tx.Directory().Person(name)
-		if change.NoTelegram || change.NoGroups {
+		if len(change.Unpair) > 0 || change.NoGroups {
 			// A mistyped name must not enrol someone, when the aim was to take something away.
 			if _, err := enrolled(tx.Directory(), name); err != nil {
 				return err
@@ -52,11 +54,12 @@ func (k *Keeper) SetPerson(ctx context.Context, caller Caller, name string, chan
 		if err != nil {
 			return err
 		}
-		if change.TelegramID == 0 {
-			return nil
+		for _, account := range change.Accounts {
+			if _, err := rebind(tx, by, account.Place(), ""); err != nil {
+				return err
+			}
 		}
-		_, err = rebind(tx, by, approval.ChatRef{ID: change.TelegramID}, "")
-		return err
+		return nil
 	})
 	return before, after, err
 }
@@ -70,8 +73,10 @@ func checkPersonName(name string) error {
 
 func enrol(tx *store.Tx, by approval.Actor, name string, change PersonChange) (approval.Person, error) {
 	before, known := tx.Directory().Person(name)
-	if err := checkAccount(tx.Directory(), name, change.TelegramID); err != nil {
-		return before, err
+	for _, account := range change.Accounts {
+		if err := checkAccountIsFree(tx.Directory(), name, account); err != nil {
+			return before, err
+		}
 	}
 	event := approval.EventPersonChanged
 	if !known {
@@ -82,13 +87,8 @@ func enrol(tx *store.Tx, by approval.Actor, name string, change PersonChange) (a
 		event = approval.EventPersonAdded
 	}
 	after := change.applyTo(before)
-	if after.TelegramID != before.TelegramID {
-		if err := releaseAccount(tx, by, before); err != nil {
-			return before, err
-		}
-		if err := adoptAccount(tx, after); err != nil {
-			return before, err
-		}
+	if err := replaceAccounts(tx, by, before, after.Accounts); err != nil {
+		return before, err
 	}
 	if err := tx.PutPerson(after); err != nil {
 		return before, err
@@ -98,8 +98,8 @@ func enrol(tx *store.Tx, by approval.Actor, name string, change PersonChange) (a
 
 func describePerson(p approval.Person) string {
 	text := p.Name
-	if p.TelegramID != 0 {
-		text += fmt.Sprintf(", telegram:%d", p.TelegramID)
+	for _, account := range p.Accounts {
+		text += ", " + account.String()
 	}
 	if len(p.Groups) > 0 {
 		text += ", in " + strings.Join(p.Groups, " ")
@@ -115,7 +115,7 @@ func (k *Keeper) RemovePerson(ctx context.Context, caller Caller, name string) e
 		if err != nil {
 			return err
 		}
-		if err := releaseAccount(tx, by, person); err != nil {
+		if err := replaceAccounts(tx, by, person, nil); err != nil {
 			return err
 		}
 		if err := tx.SetNote(limitsNote(person), ""); err != nil {

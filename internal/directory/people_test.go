@@ -6,6 +6,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -26,12 +27,12 @@ func askedByBen(w *gatetest.World, command string) *approval.Request {
 }
 
 func limitPrivateChat(w *gatetest.World, account int64, brief bool, projects ...string) {
-	_, err := w.Keeper.AddChat(w.TB.Context(), directory.Operator(), approval.ChatRef{ID: account}, projects, brief)
+	_, err := w.Keeper.AddChat(w.TB.Context(), directory.Operator(), approval.Chat{Place: telegram.Place(account, 0), Projects: projects, Brief: brief})
 	w.Must(err)
 }
 
 func privateChat(w *gatetest.World, account int64) approval.Chat {
-	return w.Store.LastDirectory().Binding(approval.ChatRef{ID: account})
+	return w.Store.LastDirectory().Binding(telegram.Place(account, 0))
 }
 
 // deleteOnlyThePerson removes someone and leaves their tokens and grants, as the first release did.
@@ -54,7 +55,7 @@ func TestNothingPassesToTheNextPersonOfAName(t *testing.T) {
 		pairing := pairingCode(w, "Ben")
 		login, err := w.Keeper.StartLogin(ctx, directory.Operator(), "Ben")
 		w.Must(err)
-		conversation := store.Conversation{Chat: approval.ChatRef{ID: -100}, Speaker: gatetest.BenID}
+		conversation := store.Conversation{Chat: telegram.Place(-100, 0), Speaker: telegram.Account(gatetest.BenID)}
 		w.Must(w.Store.Write(ctx, func(tx *store.Tx) error {
 			_, err := tx.AddChatSession(conversation, "his session")
 			return err
@@ -71,7 +72,7 @@ func TestNothingPassesToTheNextPersonOfAName(t *testing.T) {
 		check.DeepEqual(t, w.Request(pending.ID).Status, api.StatusUndeliverable)
 		check.DeepEqual(t, w.Request(approved.ID).Outcome, api.OutcomeNotRun)
 		check.DeepEqual(t, w.Request(others.ID).Status, api.StatusPending)
-		check.DeepEqual(t, privateChat(w, 333), approval.Chat{ChatRef: approval.ChatRef{ID: 333}, Bound: true})
+		check.DeepEqual(t, privateChat(w, 333), approval.Chat{Place: telegram.Place(333, 0), Bound: true})
 		check.DeepEqual(t, privateChat(w, gatetest.BenID).Bound, false)
 		check.DeepEqual(t, pair(w, 444, pairing), "bad_pairing_code")
 		_, err = w.Keeper.SignIn(ctx, login)
@@ -94,20 +95,20 @@ func TestATokenLeftByAnEarlierRemovalDoesNotPassOn(t *testing.T) {
 func TestALimitFollowsItsPersonToAnotherAccount(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		limited := func(account int64, bound bool, projects ...string) approval.Chat {
-			return approval.Chat{ChatRef: approval.ChatRef{ID: account}, Bound: bound, Brief: true, Projects: projects}
+			return approval.Chat{Place: telegram.Place(account, 0), Bound: bound, Brief: true, Projects: projects}
 		}
 		limitPrivateChat(w, gatetest.BenID, true, "blog", "shop")
 
 		check.DeepEqual(t, pair(w, 333, pairingCode(w, "ben")), "Ben")
 		check.DeepEqual(t, privateChat(w, 333), limited(333, true, "blog", "shop"))
 
-		_, _, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "ben", directory.PersonChange{TelegramID: 444})
+		_, _, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "ben", directory.PersonChange{Accounts: gatetest.Accounts(444)})
 		w.Must(err)
 		check.DeepEqual(t, privateChat(w, 444), limited(444, true, "blog", "shop"))
 
 		// A code that is sent in a group binds no private chat, but a later /bind there finds the limit.
 		inGroup := private(555)
-		inGroup.Chat = approval.ChatRef{ID: -100}
+		inGroup.Chat = telegram.Place(-100, 0)
 		_, err = w.Keeper.Pair(t.Context(), inGroup, pairingCode(w, "ben"), "")
 		w.Must(err)
 		check.DeepEqual(t, privateChat(w, 555), limited(555, false, "blog", "shop"))
@@ -150,9 +151,9 @@ func TestACodeFromBeforeAnEnrolmentEndsWithIt(t *testing.T) {
 func TestALimitOutlastsUnpairing(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		limitPrivateChat(w, gatetest.BenID, false, "shop")
-		_, ben, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "ben", directory.PersonChange{NoTelegram: true})
+		_, ben, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "ben", directory.PersonChange{Unpair: gatetest.Telegram})
 		w.Must(err)
-		check.DeepEqual(t, ben.TelegramID, 0)
+		check.DeepEqual(t, len(ben.Accounts), 0)
 		check.DeepEqual(t, privateChat(w, gatetest.BenID).Bound, false)
 		check.DeepEqual(t, works(w, w.Ben), true)
 

@@ -16,7 +16,7 @@ import (
 func (k *Keeper) ResumeSession(ctx context.Context, caller Caller, agent, session string) error {
 	return k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		stops := tx.Directory().Stops
-		if caller.Chat.ID != 0 {
+		if !caller.Chat.IsZero() {
 			stops = tx.Directory().StopsShownIn(caller.Chat)
 		}
 		stop, err := onlyStop(stops, agent, session)

@@ -31,7 +31,7 @@ func (g *Gate) setInitialStatus(tx *store.Tx, r *approval.Request, effect policy
 		r.End(api.StatusUndeliverable, reason, detail, tx.Now)
 		return nil, nil
 	}
-	if named := dir.Current(r.Chat); named.ID != 0 && !r.Binding(named, dir).Covers(r.Project) {
+	if named := dir.Current(r.Chat); !named.IsZero() && !r.Binding(named, dir).Covers(r.Project) {
 		r.End(api.StatusUndeliverable, api.ReasonChatNotAllowed, chatDetail(named, dir), tx.Now)
 		return nil, nil
 	}
@@ -41,10 +41,7 @@ func (g *Gate) setInitialStatus(tx *store.Tx, r *approval.Request, effect policy
 	if !r.Pending() {
 		return nil, nil
 	}
-	var routes []approval.Route
-	if g.config.Chats {
-		routes = r.Routes(dir)
-	}
+	routes := r.Routes(dir, g.config.Chats)
 	r.Routed, r.Seen = len(routes) > 0, g.watched(r, dir)
 	return routes, g.endIfNoSurface(tx, r)
 }
@@ -60,11 +57,8 @@ func halted(r *approval.Request, dir *approval.Directory) (api.Reason, string) {
 	return "", ""
 }
 
-func chatDetail(ref approval.ChatRef, dir *approval.Directory) string {
-	command := fmt.Sprintf("assent chats add --id=%d", ref.ID)
-	if ref.Topic != 0 {
-		command += fmt.Sprintf(" --topic %d", ref.Topic)
-	}
+func chatDetail(ref approval.Place, dir *approval.Directory) string {
+	command := "assent chats add --id=" + ref.String()
 	if dir.Binding(ref).Bound {
 		return fmt.Sprintf("Chat %s is limited to other projects. Change that with `%s --project NAME`.", ref, command)
 	}
@@ -73,9 +67,9 @@ func chatDetail(ref approval.ChatRef, dir *approval.Directory) string {
 
 func (g *Gate) surfaceDetail(r *approval.Request, dir *approval.Directory) string {
 	name := r.DeciderNames(dir)[0]
-	if !g.config.Chats {
-		return fmt.Sprintf("Nobody who may decide is watching, and Telegram is not set up. Run `assent watch --as %s`, "+
-			"or give the gate a bot token in ASSENT_TELEGRAM_TOKEN.", name)
+	if len(g.config.Chats) == 0 {
+		return fmt.Sprintf("Nobody who may decide is watching, and no chat service is set up. Run `assent watch --as %s`, or %s.",
+			name, g.config.HowToSetUpChat)
 	}
 	return fmt.Sprintf("Nobody who may decide is watching, and no bound chat covers it. Run `assent pair %s` or `assent watch --as %[1]s`.", name)
 }

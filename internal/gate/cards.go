@@ -10,8 +10,10 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-func (g *Gate) updateCard(ctx context.Context, id int64, change func(*store.Tx, *approval.Request, approval.Card) error) error {
-	return g.store.Write(ctx, func(tx *store.Tx) error {
+func (g *Gate) updateCard(
+	ctx context.Context, lead store.Guard, id int64, change func(*store.Tx, *approval.Request, approval.Card) error,
+) error {
+	return g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
 		card, err := tx.Card(id)
 		if err != nil {
 			return err
@@ -25,21 +27,22 @@ func (g *Gate) updateCard(ctx context.Context, id int64, change func(*store.Tx, 
 }
 
 // CardShown records that a message now shows the card as it was when read, at revision
-// shown.Wanted. A messageID of 0 records that a card that was never sent is no longer needed.
-func (g *Gate) CardShown(ctx context.Context, shown approval.Card, messageID int64) error {
-	return g.updateCard(ctx, shown.ID, func(tx *store.Tx, r *approval.Request, card approval.Card) error {
+// shown.Wanted. An empty messageID records that a card that was never sent is no longer needed.
+func (g *Gate) CardShown(ctx context.Context, lead store.Guard, shown approval.Card, messageID approval.MessageID) error {
+	return g.updateCard(ctx, lead, shown.ID, func(tx *store.Tx, r *approval.Request, card approval.Card) error {
+		card.Whole = card.Whole || shown.Whole
 		if messageID == card.MessageID {
 			card.Shown = max(card.Shown, shown.Wanted)
 			return tx.SaveCard(card)
 		}
 		// A tap can record a copy while its send, or a second send, is still under way.
-		if messageID == 0 {
+		if messageID == "" {
 			return nil
 		}
-		if _, err := tx.CardAt(card.Chat.ID, messageID); !errors.Is(err, store.ErrNotFound) {
+		if _, err := tx.CardAt(card.Chat, messageID); !errors.Is(err, store.ErrNotFound) {
 			return err
 		}
-		if card.MessageID != 0 {
+		if card.MessageID != "" {
 			card.MessageID = messageID
 			_, err := tx.AddCard(card)
 			return err
@@ -53,7 +56,7 @@ func (g *Gate) CardShown(ctx context.Context, shown approval.Card, messageID int
 }
 
 func markSeen(tx *store.Tx, r *approval.Request, card approval.Card) error {
-	entry := r.Entry(approval.EventDelivered, approval.Actor{Surface: approval.SurfaceTelegram}, tx.Now)
+	entry := r.Entry(approval.EventDelivered, approval.Actor{Surface: card.Chat.Service}, tx.Now)
 	entry.Chat = card.Chat.String()
 	if err := tx.AuditRequest(r, entry); err != nil {
 		return err
@@ -64,13 +67,13 @@ func markSeen(tx *store.Tx, r *approval.Request, card approval.Card) error {
 
 // CardFailed gives a card up. When no surface has shown the request and no other card can, the
 // request ends as undeliverable. Why is a sentence for the agent, with what would fix it.
-func (g *Gate) CardFailed(ctx context.Context, cardID int64, why string) error {
-	return g.updateCard(ctx, cardID, func(tx *store.Tx, r *approval.Request, card approval.Card) error {
+func (g *Gate) CardFailed(ctx context.Context, lead store.Guard, cardID int64, why string) error {
+	return g.updateCard(ctx, lead, cardID, func(tx *store.Tx, r *approval.Request, card approval.Card) error {
 		card.Failure = why
 		if err := tx.SaveCard(card); err != nil {
 			return err
 		}
-		entry := r.Entry(approval.EventDeliveryFailed, approval.Actor{Surface: approval.SurfaceTelegram}, tx.Now)
+		entry := r.Entry(approval.EventDeliveryFailed, approval.Actor{Surface: card.Chat.Service}, tx.Now)
 		entry.Chat, entry.Detail = card.Chat.String(), why
 		if err := tx.AuditRequest(r, entry); err != nil {
 			return err
@@ -88,11 +91,15 @@ func (g *Gate) CardFailed(ctx context.Context, cardID int64, why string) error {
 	})
 }
 
-// AskToTapAgain makes the cards of pending requests say that a tap may have been lost.
-func (g *Gate) AskToTapAgain(ctx context.Context) error {
-	return g.store.Write(ctx, func(tx *store.Tx) error {
+// AskToTapAgain makes the cards of pending requests say that a tap on a service may have been lost.
+func (g *Gate) AskToTapAgain(ctx context.Context, lead store.Guard, service string) error {
+	return g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
 		return tx.EachPending(func(r *approval.Request) error {
-			return askToTapAgain(tx, r)
+			cards, err := tx.CardsOf(r.ID)
+			if slices.ContainsFunc(cards, func(c approval.Card) bool { return c.Chat.Service == service }) {
+				return askToTapAgain(tx, r)
+			}
+			return err
 		})
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -27,27 +28,28 @@ func TestATapIsCheckedInOrder(t *testing.T) {
 		chat := w.Bind(group)
 		r, other := w.Submit(w.Host, from("Ana", chat.String(), shell("a"))), w.Submit(w.Host, from("Ana", chat.String(), shell("b")))
 		card, othersCard := show(w, r.ID), show(w, other.ID)
-		long := card
-		long.NeedsDocument = true
+		cut := cardsOf(w, r.ID)[0]
+		cut.Whole = false
+		w.Must(w.Store.Write(t.Context(), func(tx *store.Tx) error { return tx.SaveCard(cut) }))
 
 		check.DeepEqual(t, tap(w, stranger, "unknown", api.Deny, card), approval.CodeNotEnrolled)
 		check.DeepEqual(t, tap(w, ana, "unknown", api.Deny, card), api.CodeNotFound)
-		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, gate.Tap{Chat: approval.ChatRef{ID: ana}, MessageID: card.MessageID}), approval.CodeWrongChat)
-		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, gate.Tap{Chat: approval.ChatRef{ID: group, Topic: 9}, MessageID: 5}), approval.CodeWrongChat)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, gate.Press{Chat: telegram.Place(ana, 0), MessageID: card.MessageID}), approval.CodeWrongChat)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, gate.Press{Chat: telegram.Place(group, 9), MessageID: "5"}), approval.CodeWrongChat)
 		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, othersCard), api.CodeNotOffered)
 		check.DeepEqual(t, tap(w, ben, r.ID, api.Deny, card), api.CodeNotYours)
-		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, card), api.CodeNotOffered)
 		whole := cardsOf(w, r.ID)[0]
-		whole.DocumentID = 7
+		whole.Whole = true
 		w.Must(w.Store.Write(t.Context(), func(tx *store.Tx) error { return tx.SaveCard(whole) }))
 		w.Bind(group, "bank")
 		check.DeepEqual(t, tap(w, ben, r.ID, api.Deny, card), approval.CodeWrongChat)
-		check.DeepEqual(t, code(w.Keeper.AddChat(t.Context(), directory.Operator(), chat, nil, true)), "")
-		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, long), api.CodeNotOffered)
+		check.DeepEqual(t, code(w.Keeper.AddChat(t.Context(), directory.Operator(), approval.Chat{Place: chat, Brief: true})), "")
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, card), api.CodeNotOffered)
 		check.DeepEqual(t, tap(w, ana, other.ID, api.Deny, othersCard), "")
 		check.DeepEqual(t, state(w, r.ID), "pending")
 		w.Bind(group)
-		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, long), "")
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, card), "")
 		check.DeepEqual(t, tap(w, ben, r.ID, api.Deny, card), api.CodeEnded)
 
 		refusals := 0
@@ -67,9 +69,9 @@ func TestADecisionDuringASendLeavesTheCardStale(t *testing.T) {
 		changed := w.Store.ChatWork.Next()
 		w.Decide(w.Ana, r.ID, api.Deny)
 		<-changed
-		w.Must(w.Gate.CardShown(t.Context(), sending, 50))
+		w.Must(w.Gate.CardShown(t.Context(), store.Guard{}, sending, "50"))
 		check.DeepEqual(t, staleCount(w), 1)
-		w.Must(w.Gate.CardShown(t.Context(), cardsOf(w, r.ID)[0], 50))
+		w.Must(w.Gate.CardShown(t.Context(), store.Guard{}, cardsOf(w, r.ID)[0], "50"))
 		check.DeepEqual(t, staleCount(w), 0)
 	})
 }
@@ -78,18 +80,20 @@ func TestEveryTappedCopyBecomesKnownOnce(t *testing.T) {
 	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
 		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
 		sending := cardsOf(w, r.ID)[0]
-		copyAt := func(message int64) gate.Tap { return gate.Tap{Chat: sending.Chat, MessageID: message, IsCard: true} }
-		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, copyAt(50)), "")
-		w.Must(w.Gate.CardShown(t.Context(), sending, 50))
-		w.Must(w.Gate.CardShown(t.Context(), sending, 51))
-		for _, at := range []gate.Tap{copyAt(51), copyAt(52), copyAt(52), {Chat: sending.Chat, MessageID: 53}} {
+		copyAt := func(message approval.MessageID) gate.Press {
+			return gate.Press{Chat: sending.Chat, MessageID: message, IsCard: true}
+		}
+		check.DeepEqual(t, tap(w, ana, r.ID, api.Deny, copyAt("50")), "")
+		w.Must(w.Gate.CardShown(t.Context(), store.Guard{}, sending, "50"))
+		w.Must(w.Gate.CardShown(t.Context(), store.Guard{}, sending, "51"))
+		for _, at := range []gate.Press{copyAt("51"), copyAt("52"), copyAt("52"), {Chat: sending.Chat, MessageID: "53"}} {
 			check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, at), api.CodeEnded)
 		}
-		var messages []int64
+		var messages []approval.MessageID
 		for _, card := range cardsOf(w, r.ID) {
 			messages = append(messages, card.MessageID)
 		}
-		check.DeepEqual(t, messages, []int64{50, 51, 52})
+		check.DeepEqual(t, messages, []approval.MessageID{"50", "51", "52"})
 		check.DeepEqual(t, staleCount(w), 3)
 	})
 }
@@ -100,7 +104,7 @@ func TestARequestThatNoSurfaceShowedIsUndeliverable(t *testing.T) {
 		w.Hold(w.Agent, late.ID)
 		for _, card := range cardsOf(w, failed.ID) {
 			check.DeepEqual(t, state(w, failed.ID), "pending")
-			w.Must(w.Gate.CardFailed(t.Context(), card.ID, "The bot is blocked."))
+			w.Must(w.Gate.CardFailed(t.Context(), store.Guard{}, card.ID, "The bot is blocked."))
 		}
 		check.DeepEqual(t, state(w, failed.ID), "undeliverable delivery_failed")
 		w.Advance(gate.DefaultExpires)
@@ -108,7 +112,7 @@ func TestARequestThatNoSurfaceShowedIsUndeliverable(t *testing.T) {
 
 		watched := w.Submit(w.Host, from("Ana", "", shell("c")))
 		check.DeepEqual(t, code(w.Gate.Watch(t.Context(), w.Ana.Token)), "")
-		w.Must(w.Gate.CardFailed(t.Context(), cardsOf(w, watched.ID)[0].ID, "The bot is blocked."))
+		w.Must(w.Gate.CardFailed(t.Context(), store.Guard{}, cardsOf(w, watched.ID)[0].ID, "The bot is blocked."))
 		check.DeepEqual(t, state(w, watched.ID), "pending")
 	})
 }
@@ -122,11 +126,11 @@ func TestFetch(t *testing.T) {
 		}
 		chat := w.Bind(group)
 		fetch := func(all bool) string {
-			got, err := w.Gate.Fetch(t.Context(), account(ben), chat, all)
+			got, err := w.Gate.Fetch(t.Context(), account(ben), approval.Reach{Place: chat}, all)
 			w.Must(err)
 			return fmt.Sprint(got.Sent, got.More, len(got.Existing))
 		}
-		check.DeepEqual(t, code(w.Gate.Fetch(t.Context(), account(stranger), chat, false)), approval.CodeNotEnrolled)
+		check.DeepEqual(t, code(w.Gate.Fetch(t.Context(), account(stranger), approval.Reach{Place: chat}, false)), approval.CodeNotEnrolled)
 		check.DeepEqual(t, []string{fetch(false), fetch(false), fetch(false), fetch(true)}, []string{"5 2 0", "2 0 5", "0 0 7", "5 2 0"})
 	})
 }
@@ -137,12 +141,12 @@ func TestCardsFollowAGroupThatBecomesASupergroup(t *testing.T) {
 		in.Project = "shop"
 		r := w.Submit(w.Host, in)
 		old := show(w, r.ID)
-		w.Must(w.Gate.MigrateChat(t.Context(), -5, group))
-		w.Must(w.Gate.MigrateChat(t.Context(), -5, group))
+		w.Must(w.Gate.MoveChat(t.Context(), store.Guard{}, telegram.Place(-5, 0), telegram.Place(group, 0)))
+		w.Must(w.Gate.MoveChat(t.Context(), store.Guard{}, telegram.Place(-5, 0), telegram.Place(group, 0)))
 		check.DeepEqual(t, len(cardsOf(w, r.ID)), 2)
 		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, old), approval.CodeWrongChat)
-		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, gate.Tap{Chat: approval.ChatRef{ID: group}, MessageID: 1, IsCard: true}), "")
-		check.DeepEqual(t, cardsOf(w, w.Submit(w.Host, in).ID)[0].Chat.ID, group)
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, gate.Press{Chat: telegram.Place(group, 0), MessageID: "1", IsCard: true}), "")
+		check.DeepEqual(t, cardsOf(w, w.Submit(w.Host, in).ID)[0].Chat, telegram.Place(group, 0))
 		in.Project = "bank"
 		check.DeepEqual(t, w.Submit(w.Host, in).Reason, api.ReasonChatNotAllowed)
 	})
@@ -160,7 +164,7 @@ func TestCardsAreRefreshedWhenWhatTheySayChanges(t *testing.T) {
 		w.Advance(0)
 		check.DeepEqual(t, staleCount(w), 2)
 		show(w, r.ID)
-		w.Must(w.Gate.AskToTapAgain(t.Context()))
+		w.Must(w.Gate.AskToTapAgain(t.Context(), store.Guard{}, telegram.Name))
 		check.DeepEqual(t, staleCount(w), 2)
 	})
 }

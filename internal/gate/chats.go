@@ -22,9 +22,9 @@ type Fetched struct {
 
 // Fetch gives a chat cards for the pending requests that would be routed to it now. With all, it
 // also moves the cards that the chat has to its end.
-func (g *Gate) Fetch(ctx context.Context, who directory.Caller, chat approval.ChatRef, all bool) (Fetched, error) {
+func (g *Gate) Fetch(ctx context.Context, who directory.Caller, chat approval.Reach, all bool) (Fetched, error) {
 	var fetched Fetched
-	err := g.store.Write(ctx, func(tx *store.Tx) error {
+	err := g.store.WriteUnder(ctx, who.Guard, func(tx *store.Tx) error {
 		fetched = Fetched{}
 		if _, _, err := who.Identify(tx); err != nil {
 			return err
@@ -67,7 +67,7 @@ func (s slot) newest() approval.Card {
 	return s.cards[len(s.cards)-1]
 }
 
-func (g *Gate) slotsIn(tx *store.Tx, chat approval.ChatRef) ([]slot, error) {
+func (g *Gate) slotsIn(tx *store.Tx, chat approval.Reach) ([]slot, error) {
 	ids, err := tx.PendingIDs()
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (g *Gate) slotsIn(tx *store.Tx, chat approval.ChatRef) ([]slot, error) {
 		if err != nil {
 			return nil, err
 		}
-		route, routed := r.RouteTo(chat, tx.Directory())
+		route, routed := r.RouteTo(chat, tx.Directory(), g.config.Chats)
 		if !r.Pending() || !routed {
 			continue
 		}
@@ -87,7 +87,7 @@ func (g *Gate) slotsIn(tx *store.Tx, chat approval.ChatRef) ([]slot, error) {
 			return nil, err
 		}
 		slots = append(slots, slot{requestID: id, route: route, cards: slices.DeleteFunc(cards, func(c approval.Card) bool {
-			return c.Chat != chat || c.Moved || c.Failure != ""
+			return c.Chat != route.Chat || c.Moved || c.Failure != ""
 		})})
 	}
 	return slots, nil
@@ -111,33 +111,33 @@ func (s slot) send(tx *store.Tx) error {
 	return tx.SaveRequest(r)
 }
 
-// MigrateChat follows a group's upgrade to a supergroup: its binding moves to the new id, and
+// MoveChat follows a chat that its service has given another id: its binding moves to the new id, and
 // pending requests get a card there. A repeat changes nothing.
-func (g *Gate) MigrateChat(ctx context.Context, from, to int64) error {
-	return g.store.Write(ctx, func(tx *store.Tx) error {
-		old, known := tx.Directory().Chat(approval.ChatRef{ID: from})
-		if !known || old.MovedTo != 0 {
+func (g *Gate) MoveChat(ctx context.Context, lead store.Guard, from, to approval.Place) error {
+	return g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
+		old, known := tx.Directory().Chat(from)
+		if !known || !old.MovedTo.IsZero() {
 			return nil
 		}
 		moved := old
-		moved.ID, moved.Problem = to, ""
+		moved.Place, moved.Problem = to, ""
 		old.Bound, old.MovedTo = false, to
 		for _, chat := range []approval.Chat{old, moved} {
 			if err := tx.PutChat(chat); err != nil {
 				return err
 			}
 		}
-		entry := approval.Actor{Surface: approval.SurfaceTelegram}.Entry(approval.EventChatMigrated, tx.Now)
+		entry := approval.Actor{Surface: to.Service}.Entry(approval.EventChatMigrated, tx.Now)
 		entry.Chat, entry.Detail = moved.String(), "was "+old.String()
 		if err := tx.Audit(entry); err != nil {
 			return err
 		}
-		return tx.EachPending(func(r *approval.Request) error { return moveCards(tx, r, old.ChatRef, moved.ChatRef) })
+		return tx.EachPending(func(r *approval.Request) error { return moveCards(tx, r, old.Place, moved.Place) })
 	})
 }
 
-// moveCards sends a new card, because messages have other ids in the supergroup.
-func moveCards(tx *store.Tx, r *approval.Request, from, to approval.ChatRef) error {
+// moveCards sends a new card, because messages have other ids in the new chat.
+func moveCards(tx *store.Tx, r *approval.Request, from, to approval.Place) error {
 	cards, err := tx.CardsOf(r.ID)
 	if err != nil {
 		return err
@@ -148,3 +148,6 @@ func moveCards(tx *store.Tx, r *approval.Request, from, to approval.ChatRef) err
 	}
 	return slot{requestID: r.ID, route: approval.Route{Chat: to, Brief: cards[0].Brief}, cards: cards}.send(tx)
 }
+
+// RunningChats names the chat services that deliver cards.
+func (g *Gate) RunningChats() []string { return g.config.Chats }

@@ -21,8 +21,8 @@ type Ballot struct {
 	// Stop, with a denial, also denies the rest of the agent's session.
 	Stop bool
 	Who  directory.Caller
-	// Tap is set when the attempt comes from a chat.
-	Tap *Tap
+	// Press is set when the attempt comes from a chat.
+	Press *Press
 }
 
 // Decide authorises a ballot afresh and records it. The request that it returns is still pending
@@ -44,7 +44,7 @@ func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) 
 	b.Comment, _ = redact.Text(b.Comment)
 
 	var r *approval.Request
-	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
+	err := g.store.WriteUnder(ctx, b.Who.Guard, func(tx *store.Tx) (err error) {
 		r, err = g.current(tx, b.RequestID)
 		if err != nil && approval.CodeOf(err) == "" {
 			return err
@@ -69,7 +69,7 @@ func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) 
 // identifyFor is Identify, but also knows the guest of a request, which may be nil.
 func identifyFor(tx *store.Tx, caller directory.Caller, r *approval.Request) (approval.Person, approval.Actor, error) {
 	person, actor, err := caller.Identify(tx)
-	isGuest := r != nil && r.Guest != 0 && r.Guest == caller.TelegramID
+	isGuest := r != nil && !r.Guest.IsZero() && r.Guest == caller.Account
 	if isGuest && approval.CodeOf(err) == approval.CodeNotEnrolled {
 		return r.GuestPerson(), caller.As(r.Initiator), nil
 	}
@@ -83,9 +83,9 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 	}
 	dir := tx.Directory()
 	var card approval.Card
-	if b.Tap != nil {
+	if b.Press != nil {
 		var err error
-		card, err = tappedCard(tx, r, *b.Tap)
+		card, err = pressedCard(tx, r, *b.Press)
 		if err != nil {
 			return err
 		}
@@ -94,15 +94,15 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 	switch {
 	case !r.Pending():
 		return refusal(r, api.CodeEnded, "This request has already ended. "+r.Message(dir))
-	case b.Tap != nil && !r.Binding(card.Chat, dir).Covers(r.Project):
+	case b.Press != nil && !r.Binding(card.Chat, dir).Covers(r.Project):
 		return errWrongChat()
 	case !r.MayDecide(person):
 		return refusal(r, api.CodeNotYours, "Only "+approval.OneOf(r.DeciderNames(dir))+" can decide this request.")
-	case b.Tap != nil && b.Tap.Kind != "" && b.Tap.Kind != r.Kind:
+	case b.Press != nil && b.Press.Kind != "" && b.Press.Kind != r.Kind:
 		return refusal(r, api.CodeNotOffered, "This request's card has no such button.")
-	case approving && r.Staged() && r.Chat.ID != 0 && !r.Binding(dir.Current(r.Chat), dir).Covers(r.Project):
+	case approving && r.Staged() && !r.Chat.IsZero() && !r.Binding(dir.Current(r.Chat), dir).Covers(r.Project):
 		return refusal(r, api.CodeNotOffered, "The chat that this was proposed in no longer covers its project.")
-	case approving && b.Tap != nil && !b.Tap.showsAll(card, dir):
+	case approving && b.Press != nil && !showsAll(card, dir):
 		return refusal(r, api.CodeNotOffered, "This chat has not been shown the whole request, so it can only deny it.")
 	case b.Decision == api.ApproveAlways && (!r.Grantable() || !r.MayGrant(person)):
 		return refusal(r, api.CodeNotOffered, "Always is not on offer for this request. Approve it once.")
@@ -112,13 +112,13 @@ func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Pers
 		return refusal(r, api.CodeNotOffered, "Only an enrolled person can stop a session.")
 	case b.Stop && r.Session == "":
 		return refusal(r, api.CodeNotOffered, "This request names no session to stop. Deny it, and pause the gate if the agent goes on.")
-	case approving && b.Tap != nil && b.Tap.Late:
+	case approving && b.Press != nil && b.Press.Late:
 		return cmp.Or(askToTapAgain(tx, r), error(refusal(r, approval.CodeLate, "That tap arrived too late. Tap again.")))
 	case approving && dir.Pause.On():
 		return errPaused(r, dir.Pause)
 	case approving && !r.Staged() && !g.callerHeard(r, dir):
 		var err error
-		if b.Tap != nil { // a tap that waited out the outage is too old to be answered with a toast
+		if b.Press != nil { // a tap that waited out the outage is too old to be answered with a toast
 			err = askToTapAgain(tx, r)
 		}
 		return cmp.Or(err, error(refusal(r, api.CodeCallerAway, "The agent has not reconnected since the gate started. Try again shortly.")))
@@ -165,10 +165,10 @@ func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person,
 }
 
 // RefuseButton records a press of a button whose data means nothing.
-func (g *Gate) RefuseButton(ctx context.Context, who directory.Caller, chat approval.ChatRef) error {
-	return g.store.Write(ctx, func(tx *store.Tx) error {
+func (g *Gate) RefuseButton(ctx context.Context, who directory.Caller) error {
+	return g.store.WriteUnder(ctx, who.Guard, func(tx *store.Tx) error {
 		_, actor, _ := who.Identify(tx) // refused whoever it was
-		return auditRefusal(tx, nil, actor, Ballot{Tap: &Tap{Chat: chat}}, approval.CodeBadButton)
+		return auditRefusal(tx, nil, actor, Ballot{Press: &Press{Chat: who.Chat}}, approval.CodeBadButton)
 	})
 }
 
@@ -183,8 +183,8 @@ func auditRefusal(tx *store.Tx, r *approval.Request, actor approval.Actor, b Bal
 }
 
 func (b Ballot) chat() string {
-	if b.Tap == nil {
+	if b.Press == nil {
 		return ""
 	}
-	return b.Tap.Chat.String()
+	return b.Press.Chat.String()
 }

@@ -122,24 +122,30 @@ func readAnnotations(annotations []byte) ([]byte, error) {
 // address sets whom and where a request came from, and gives an enrolled initiator their
 // enrolled name. A host with an owner may name nobody else.
 func (g *Gate) address(ctx context.Context, r *approval.Request, token approval.Token, in api.Submission) (err error) {
-	r.Chat = token.Chat
+	r.Chat, r.Initiator = token.Chat, token.Owner
 	if in.Chat != "" {
-		r.Chat, err = approval.ParseChat(in.Chat)
+		r.Chat, err = g.config.Namings.ParsePlace(in.Chat)
 		if err != nil {
 			return err
 		}
 	}
-	r.Initiator = token.Owner
 	if in.Initiator == "" {
 		return nil
+	}
+	account, err := g.config.Namings.ParseInitiator(in.Initiator)
+	if err != nil {
+		return err
 	}
 	dir, err := g.store.Directory(ctx)
 	if err != nil {
 		return err
 	}
-	person, enrolled := dir.PersonByRef(in.Initiator)
-	if account, err := approval.ParseChat(in.Initiator); err == nil && !enrolled && token.Guests && approval.OwnAccount(account.ID) {
-		r.Guest = account.ID
+	person, enrolled := dir.Person(in.Initiator)
+	if naming, isAccount := g.config.Namings.Of(account.Service); isAccount {
+		person, enrolled = dir.PersonByAccount(account)
+		if !enrolled && token.Guests && naming.IsOnePerson(account.ID) {
+			r.Guest = account
+		}
 	}
 	r.Initiator = cmp.Or(person.Name, in.Initiator)
 	if token.Owner != "" && !strings.EqualFold(token.Owner, r.Initiator) {
@@ -158,9 +164,6 @@ func checkSubmission(token approval.Token, in api.Submission, key string) error 
 	case !token.Host && (in.Initiator != "" || in.Chat != ""):
 		return approval.Refuse(api.CodeForbidden,
 			"only a host token may name an initiator or a chat; leave them out, or use `assent tokens create --agent NAME --host`")
-	case in.Initiator != "" && !isPersonRef(in.Initiator):
-		return approval.Refuse(api.CodeInvalid,
-			"initiator must be an enrolled name or telegram:ID with the numeric id; a @username can change hands")
 	}
 	return cmp.Or(
 		approval.CheckLabel("tool", in.Tool, approval.MaxLabel),
@@ -170,13 +173,6 @@ func checkSubmission(token approval.Token, in api.Submission, key string) error 
 		approval.CheckText("summary", in.Summary, approval.MaxSummary),
 		approval.CheckLabel("Idempotency-Key", key, approval.MaxLabel),
 	)
-}
-
-func isPersonRef(ref string) bool {
-	if chat, err := approval.ParseChat(ref); err == nil {
-		return chat.Private() && chat.String() == ref && chat.Topic == 0
-	}
-	return approval.CheckName("initiator", ref) == nil
 }
 
 func projectOf(token approval.Token, named string) (string, error) {

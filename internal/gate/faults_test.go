@@ -10,10 +10,12 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
 )
@@ -57,6 +59,7 @@ func TestAnOutageOfTheDatabaseDoesNotCountAgainstCallers(t *testing.T) {
 
 func TestARestartedNodeDoesNotTrustItsFormerSelf(t *testing.T) {
 	w := gatetest.New(t, storetest.Postgres(t), gate.Config{Queue: true})
+	w.NameAddress()
 	r := w.Submit(w.Agent, shell("ls"))
 	standIn, err := core.New(t.Context(), w.AnotherNode().Store, "", queued, w.Log)
 	w.Must(err)
@@ -66,7 +69,8 @@ func TestARestartedNodeDoesNotTrustItsFormerSelf(t *testing.T) {
 }
 
 func TestATapRefusedForAnAbsentCallerShowsOnTheCard(t *testing.T) {
-	gatetest.Each(t, gate.Config{Chats: true}, func(t *testing.T, w *world) {
+	gatetest.Each(t, gate.Config{Chats: gatetest.Telegram}, func(t *testing.T, w *world) {
+		w.NameAddress()
 		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
 		card := show(w, r.ID)
 		w.Restart()
@@ -79,7 +83,7 @@ func TestAnEditThatWasGivenUpIsTriedAgainAtTheNextChange(t *testing.T) {
 	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
 		r := w.Submit(w.Host, from("Ana", "", shell("ls")))
 		show(w, r.ID)
-		w.Must(w.Gate.CardFailed(t.Context(), cardsOf(w, r.ID)[0].ID, "refused"))
+		w.Must(w.Gate.CardFailed(t.Context(), store.Guard{}, cardsOf(w, r.ID)[0].ID, "refused"))
 		w.Decide(w.Ana, r.ID, api.Deny)
 		check.DeepEqual(t, staleCount(w), 1)
 	})
@@ -89,11 +93,11 @@ func TestATopicBoundFromTheChatFollowsItsGroupsLimits(t *testing.T) {
 	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
 		w.Bind(group)
 		in := func(topic int64) directory.Caller {
-			return directory.Caller{TelegramID: ben, Chat: approval.ChatRef{ID: group, Topic: topic}}
+			return directory.Caller{Account: telegram.Account(ben), Chat: telegram.Place(group, topic)}
 		}
 		w.Must(w.Keeper.Unbind(t.Context(), in(7)))
 		check.DeepEqual(t, code(w.Keeper.Bind(t.Context(), in(8), "")), "")
-		check.DeepEqual(t, code(w.Keeper.AddChat(t.Context(), directory.Operator(), in(9).Chat, []string{"blog"}, false)), "")
+		check.DeepEqual(t, code(w.Keeper.AddChat(t.Context(), directory.Operator(), approval.Chat{Place: in(9).Chat, Projects: []string{"blog"}})), "")
 		w.Bind(group, "shop")
 		check.DeepEqual(t, code(w.Keeper.Bind(t.Context(), in(7), "")), "")
 		for topic, want := range map[int64]string{7: "[shop]", 8: "[shop]", 9: "[blog]"} {

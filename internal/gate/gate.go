@@ -50,8 +50,12 @@ type Config struct {
 	PendingBytes int
 	// Queue makes the inbox a surface even while nobody has it open.
 	Queue bool
-	// Chats says that something delivers cards. Without it, a bound chat is no surface.
-	Chats bool
+	// Namings are those of every chat service, by which a host names a chat or an initiator.
+	Namings approval.Namings
+	// Chats names the services that deliver cards. A bound chat of any other is no surface.
+	Chats []string
+	// HowToSetUpChat ends a sentence for a gate with no Chats, such as "give the gate a bot token".
+	HowToSetUpChat string
 	// Observe, if set, is told the steps of each commit through this node. It must not block.
 	Observe func([]store.Step)
 }

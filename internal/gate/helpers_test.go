@@ -2,14 +2,17 @@ package gate_test
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 )
 
@@ -21,7 +24,7 @@ const group int64 = -1001
 
 var (
 	queued  = gate.Config{Queue: true}
-	chatted = gate.Config{Chats: true}
+	chatted = gate.Config{Chats: gatetest.Telegram}
 	shell   = gatetest.Shell
 )
 
@@ -48,11 +51,11 @@ func decide(w *world, who directory.Caller, id string, decision api.Decision) ap
 }
 
 func account(id int64) directory.Caller {
-	return directory.Caller{TelegramID: id, Surface: approval.SurfaceTelegram}
+	return directory.Caller{Account: telegram.Account(id), Surface: "telegram"}
 }
 
-func tap(w *world, from int64, id string, decision api.Decision, at gate.Tap) api.Code {
-	return code(w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: id, Decision: decision, Who: account(from), Tap: &at}))
+func tap(w *world, from int64, id string, decision api.Decision, at gate.Press) api.Code {
+	return code(w.Gate.Decide(w.TB.Context(), gate.Ballot{RequestID: id, Decision: decision, Who: account(from), Press: &at}))
 }
 
 func from(initiator, chat string, in api.Submission) api.Submission {
@@ -68,15 +71,20 @@ func cardsOf(w *world, id string) []approval.Card {
 
 // show records a request's cards as sent, each as the message 100 + its id, and returns where
 // the first can be tapped.
-func show(w *world, id string) gate.Tap {
+func show(w *world, id string) gate.Press {
 	cards := cardsOf(w, id)
 	for _, card := range cards {
-		w.Must(w.Gate.CardShown(w.TB.Context(), card, 100+card.ID))
+		card.Whole = !card.Brief
+		w.Must(w.Gate.CardShown(w.TB.Context(), store.Guard{}, card, messageOf(card)))
 	}
-	return gate.Tap{Chat: cards[0].Chat, MessageID: 100 + cards[0].ID, IsCard: true}
+	return gate.Press{Chat: cards[0].Chat, MessageID: messageOf(cards[0]), IsCard: true}
 }
 
 func setPaused(w *world, who directory.Caller, paused bool) {
 	_, err := w.Keeper.SetPaused(w.TB.Context(), who, paused)
 	w.Must(err)
+}
+
+func messageOf(card approval.Card) approval.MessageID {
+	return approval.MessageID(strconv.FormatInt(100+card.ID, 10))
 }

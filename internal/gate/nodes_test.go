@@ -74,11 +74,11 @@ func TestACallerWhoseNodeDiesHasTheGraceToReachAnother(t *testing.T) {
 
 func TestAFrozenLeaderIsReplacedAndFenced(t *testing.T) {
 	a, b := twoNodes(t, chatted)
-	lead := func(w *world) (<-chan context.Context, <-chan struct{}) {
-		leading, over := make(chan context.Context, 2), make(chan struct{}, 2)
+	lead := func(w *world) (<-chan store.Guard, <-chan struct{}) {
+		leading, over := make(chan store.Guard, 2), make(chan struct{}, 2)
 		background(t, func(ctx context.Context) {
-			w.Node.Lead(ctx, func(ctx context.Context) {
-				leading <- ctx
+			w.Node.Lead(ctx, func(ctx context.Context, guard store.Guard) {
+				leading <- guard
 				<-ctx.Done()
 				over <- struct{}{}
 			})
@@ -95,8 +95,8 @@ func TestAFrozenLeaderIsReplacedAndFenced(t *testing.T) {
 	sending := cardsOf(a, r.ID)[0]
 	pass(cluster.LeaseLife, b)
 	current := <-bLeads
-	b.Must(b.Gate.CardShown(current, sending, 50))
-	check.DeepEqual(t, a.Gate.CardShown(old, sending, 51), store.ErrNotLeader)
+	b.Must(b.Gate.CardShown(t.Context(), current, sending, "50"))
+	check.DeepEqual(t, a.Gate.CardShown(t.Context(), old, sending, "51"), store.ErrNotLeader)
 	check.DeepEqual(t, staleCount(b), 0)
 
 	a.Must(a.Node.Renew(t.Context()))

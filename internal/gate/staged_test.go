@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
@@ -49,7 +50,7 @@ func (a sendAction) Run(_ context.Context, _ *approval.Request, args []byte) api
 func eachStagedWorld(t *testing.T, test func(*testing.T, *world, sendAction)) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		send := sendAction{"send", make(chan string, 9), make(chan struct{})}
-		test(t, gatetest.New(t, location, gate.Config{Chats: true, Actions: []gate.Action{tallyAction{"tally"}, send}}), send)
+		test(t, gatetest.New(t, location, gate.Config{Chats: gatetest.Telegram, Actions: []gate.Action{tallyAction{"tally"}, send}}), send)
 	})
 }
 
@@ -181,8 +182,8 @@ func TestARunIsCutOffOnlyByALapsedLeaseAndIsNeverRepeated(t *testing.T) {
 	})
 }
 
-func beginTurn(w *world, person int64, chat approval.ChatRef) gatetest.Credential {
-	token, secret, err := w.Gate.BeginTurn(w.TB.Context(), gate.Turn{TelegramID: person, Chat: chat, Session: "s", Life: time.Hour})
+func beginTurn(w *world, person int64, chat approval.Place) gatetest.Credential {
+	token, secret, err := w.Gate.BeginTurn(w.TB.Context(), store.Guard{}, gate.Turn{Speaker: telegram.Account(person), Chat: chat, Session: "s", Life: time.Hour})
 	w.Must(err)
 	return gatetest.Credential{Token: token, Secret: secret}
 }
@@ -190,8 +191,8 @@ func beginTurn(w *world, person int64, chat approval.ChatRef) gatetest.Credentia
 func TestATurnsTokenIsOnePersonsInOneChat(t *testing.T) {
 	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
 		chat := w.Bind(group, "shop")
-		chat.Topic = 7
-		anas, bens, private := beginTurn(w, ana, chat), beginTurn(w, ben, chat), beginTurn(w, ana, approval.ChatRef{ID: ana})
+		chat.Topic = "7"
+		anas, bens, private := beginTurn(w, ana, chat), beginTurn(w, ben, chat), beginTurn(w, ana, telegram.Place(ana, 0))
 		parked, staged := w.Submit(anas, shell("ls")), propose(w, anas, "tally")
 		check.DeepEqual(t, []string{parked.Agent, parked.Initiator, parked.Chat.String(), parked.Project, parked.Session},
 			[]string{"chat", "Ana", "telegram:-1001:7", "shop", "s"})
@@ -202,12 +203,12 @@ func TestATurnsTokenIsOnePersonsInOneChat(t *testing.T) {
 			w.Must(err)
 			check.DeepEqual(t, len(page), 0)
 		}
-		w.Must(w.Gate.EndTurn(t.Context(), anas.ID))
+		w.Must(w.Gate.EndTurn(t.Context(), store.Guard{}, anas.ID))
 		w.Advance(time.Second)
 		check.DeepEqual(t, code(w.Keeper.Authenticate(t.Context(), anas.Secret)), api.CodeUnauthorized)
 		check.DeepEqual(t, state(w, parked.ID), "cancelled caller_cancelled")
 		check.DeepEqual(t, []int{len(cardsOf(w, parked.ID)), len(cardsOf(w, staged.ID))}, []int{1, 0})
-		w.Must(w.Gate.ReleaseTurn(t.Context(), anas.ID))
+		w.Must(w.Gate.ReleaseTurn(t.Context(), store.Guard{}, anas.ID))
 		card := show(w, staged.ID)
 		check.DeepEqual(t, tap(w, ben, staged.ID, api.ApproveOnce, card), api.CodeNotYours)
 		w.Bind(group, "blog")
@@ -220,9 +221,9 @@ func TestATurnsTokenIsOnePersonsInOneChat(t *testing.T) {
 
 func TestAProposalsCardStillComesIfItsTurnIsLost(t *testing.T) {
 	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
-		forgotten, crashed := beginTurn(w, ana, approval.ChatRef{ID: ana}), beginTurn(w, ben, approval.ChatRef{ID: ben})
+		forgotten, crashed := beginTurn(w, ana, telegram.Place(ana, 0)), beginTurn(w, ben, telegram.Place(ben, 0))
 		first, second := propose(w, forgotten, "tally"), propose(w, crashed, "tally")
-		w.Must(w.Gate.EndTurn(t.Context(), forgotten.ID))
+		w.Must(w.Gate.EndTurn(t.Context(), store.Guard{}, forgotten.ID))
 		w.Advance(time.Minute)
 		check.DeepEqual(t, []int{len(cardsOf(w, first.ID)), len(cardsOf(w, second.ID))}, []int{1, 0})
 		w.Restart()
@@ -260,7 +261,7 @@ func TestATurnCannotChooseItsSessionOrBeImitated(t *testing.T) {
 	eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
 		in := shell("ls")
 		in.Session = "someone else's"
-		check.DeepEqual(t, w.Submit(beginTurn(w, ana, approval.ChatRef{ID: ana}), in).Session, "s")
+		check.DeepEqual(t, w.Submit(beginTurn(w, ana, telegram.Place(ana, 0)), in).Session, "s")
 		_, _, err := w.Keeper.CreateToken(t.Context(), directory.Operator(), approval.Token{Agent: "chat"})
 		check.DeepEqual(t, approval.CodeOf(err), api.CodeInvalid)
 	})
@@ -270,13 +271,13 @@ func TestATurnEndsWithItsPersonsOrItsChatsStanding(t *testing.T) {
 	for name, change := range map[string]func(*world){
 		"removed": func(w *world) { w.Must(w.Keeper.RemovePerson(w.TB.Context(), directory.Operator(), "Ana")) },
 		"unbound": func(w *world) {
-			w.Must(w.Keeper.RemoveChat(w.TB.Context(), directory.Operator(), approval.ChatRef{ID: group}))
+			w.Must(w.Keeper.RemoveChat(w.TB.Context(), directory.Operator(), telegram.Place(group, 0)))
 		},
 		"narrowed": func(w *world) { w.Bind(group, "shop") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachStagedWorld(t, func(t *testing.T, w *world, _ sendAction) {
-				turn, other := beginTurn(w, ana, w.Bind(group)), beginTurn(w, ben, approval.ChatRef{ID: ben})
+				turn, other := beginTurn(w, ana, w.Bind(group)), beginTurn(w, ben, telegram.Place(ben, 0))
 				r := w.Submit(turn, shell("ls"))
 				w.Decide(w.Ana, r.ID, api.ApproveOnce)
 				check.DeepEqual(t, claim(w, turn, r, ""), "")

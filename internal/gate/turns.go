@@ -18,18 +18,18 @@ const replyWindow = time.Minute
 
 // Turn is an agent's run in answer to one message.
 type Turn struct {
-	TelegramID int64 // who wrote, as the chat service reported
-	Chat       approval.ChatRef
-	Session    string
-	Life       time.Duration
+	Speaker approval.Account // as the chat service reported
+	Chat    approval.Place
+	Session string
+	Life    time.Duration
 }
 
 // BeginTurn makes a token whose every request is that person's, in that chat and within its
 // projects. It also dies with this node. Call EndTurn and then ReleaseTurn, however the turn ends.
-func (g *Gate) BeginTurn(ctx context.Context, turn Turn) (token approval.Token, credential string, err error) {
+func (g *Gate) BeginTurn(ctx context.Context, lead store.Guard, turn Turn) (token approval.Token, credential string, err error) {
 	credential = secret.NewToken()
-	err = g.store.Write(ctx, func(tx *store.Tx) error {
-		person, _, err := directory.Caller{TelegramID: turn.TelegramID}.Identify(tx)
+	err = g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
+		person, _, err := directory.Caller{Account: turn.Speaker}.Identify(tx)
 		binding := tx.Directory().Binding(turn.Chat)
 		switch {
 		case err != nil:
@@ -49,8 +49,8 @@ func (g *Gate) BeginTurn(ctx context.Context, turn Turn) (token approval.Token, 
 }
 
 // EndTurn makes a turn's token invalid, and cancels its parked requests. Its proposals stay.
-func (g *Gate) EndTurn(ctx context.Context, tokenID string) error {
-	return g.store.Write(ctx, func(tx *store.Tx) error {
+func (g *Gate) EndTurn(ctx context.Context, lead store.Guard, tokenID string) error {
+	return g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
 		err := g.eachOfTurn(tx, tokenID, func(r *approval.Request) error {
 			if !r.NeedsCaller() {
 				return nil
@@ -67,8 +67,8 @@ func (g *Gate) EndTurn(ctx context.Context, tokenID string) error {
 
 // ReleaseTurn sends the cards of a turn's proposals, which have waited for its reply. If nobody
 // calls it, as after a crash, the sweep does the same.
-func (g *Gate) ReleaseTurn(ctx context.Context, tokenID string) error {
-	return g.store.Write(ctx, func(tx *store.Tx) error {
+func (g *Gate) ReleaseTurn(ctx context.Context, lead store.Guard, tokenID string) error {
+	return g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
 		if err := tx.DeleteToken(tokenID); err != nil {
 			return err
 		}
@@ -96,7 +96,7 @@ func (g *Gate) eachOfTurn(tx *store.Tx, tokenID string, visit func(*approval.Req
 func (g *Gate) finishAbandonedTurns(ctx context.Context, dir *approval.Directory) error {
 	for _, token := range dir.Tokens {
 		if token.IsTurn() && !token.Valid(g.clock.Now().Add(-replyWindow)) {
-			if err := g.ReleaseTurn(ctx, token.ID); err != nil {
+			if err := g.ReleaseTurn(ctx, store.Guard{}, token.ID); err != nil {
 				return err
 			}
 		}
@@ -119,7 +119,7 @@ func (g *Gate) release(tx *store.Tx, r *approval.Request) error {
 	if err != nil {
 		return err
 	}
-	routes := r.Routes(tx.Directory())
+	routes := r.Routes(tx.Directory(), g.config.Chats)
 	r.HeldBy = ""
 	if len(routes) == 0 && !r.Seen {
 		r.End(api.StatusUndeliverable, api.ReasonChatNotAllowed, chatDetail(r.Chat, tx.Directory()), tx.Now)

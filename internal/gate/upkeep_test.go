@@ -12,6 +12,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -63,7 +64,7 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 				t.Errorf("a claim of a request that is %s gave %v", want, err)
 			}
 		}
-		_, pairingErr = w.Keeper.Pair(ctx, directory.Caller{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, pairing, "")
+		_, pairingErr = w.Keeper.Pair(ctx, directory.Caller{Account: telegram.Account(333), Chat: telegram.Place(333, 0)}, pairing, "")
 		_, loginErr = w.Keeper.SignIn(ctx, login)
 		_, lendErr = w.Keeper.Authenticate(ctx, lent)
 		for _, err := range []error{pairingErr, loginErr, lendErr, w.Node.Ready(ctx)} {
@@ -79,7 +80,7 @@ func TestNothingRunsFromASealedCopy(t *testing.T) {
 }
 
 func TestACopyIsOfOneMoment(t *testing.T) {
-	gatetest.Each(t, gate.Config{Chats: true, PendingPerAgent: 1 << 30}, func(t *testing.T, w *world) {
+	gatetest.Each(t, gate.Config{Chats: gatetest.Telegram, PendingPerAgent: 1 << 30}, func(t *testing.T, w *world) {
 		var writer sync.WaitGroup
 		done := make(chan struct{})
 		writer.Go(func() {
@@ -108,7 +109,7 @@ func TestACopyIsOfOneMoment(t *testing.T) {
 
 func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 	const week = 7 * 24 * time.Hour
-	config := gate.Config{Chats: true, Actions: board.Actions(), StagedExpires: 9 * week, RepeatWindow: 9 * week}
+	config := gate.Config{Chats: gatetest.Telegram, Actions: board.Actions(), StagedExpires: 9 * week, RepeatWindow: 9 * week}
 	gatetest.Each(t, config, func(t *testing.T, w *world) {
 		ctx, kept := t.Context(), map[string]string{}
 		ask := func(command string) string { return w.Submit(w.Agent, gatetest.Shell(command)).ID }

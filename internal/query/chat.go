@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/assent/assent/api"
@@ -14,11 +15,11 @@ import (
 type ChatView struct {
 	views *Views
 	dir   *approval.Directory
-	chat  approval.ChatRef
+	chat  approval.Place
 }
 
 // InChat returns the view of a chat, under its binding in dir.
-func (q *Views) InChat(chat approval.ChatRef, dir *approval.Directory) ChatView {
+func (q *Views) InChat(chat approval.Place, dir *approval.Directory) ChatView {
 	return ChatView{views: q, dir: dir, chat: chat}
 }
 
@@ -40,13 +41,25 @@ func (v ChatView) Tasks(ctx context.Context, limit int) (tasks []api.Task, more 
 }
 
 // CountPending counts the pending requests that are routed to the chat.
-func (v ChatView) CountPending(ctx context.Context) (int, error) {
-	count := 0
+func (v ChatView) CountPending(ctx context.Context, withTopics bool) (int, error) {
+	count, reach := 0, approval.Reach{Place: v.chat, Topics: withTopics}
 	err := v.views.store.Read(ctx).EachPending(func(r *approval.Request) error {
-		if _, routed := r.RouteTo(v.chat, v.dir); routed {
+		if _, routed := r.RouteTo(reach, v.dir, v.views.gate.RunningChats()); routed {
 			count++
 		}
 		return nil
 	})
 	return count, err
+}
+
+// Grant finds a standing approval, and refuses with approval.CodeWrongChat one that the chat is not shown.
+func (v ChatView) Grant(ctx context.Context, id string) (approval.Grant, error) {
+	grant, err := v.views.store.Read(ctx).Grant(id)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return grant, approval.Refuse(api.CodeNotFound, "there is no such grant")
+	case err == nil && !v.dir.Binding(v.chat).ShowsWhole(grant.Project):
+		return approval.Grant{}, approval.Refuse(approval.CodeWrongChat, "this chat is not shown that grant")
+	}
+	return grant, err
 }

@@ -3,7 +3,7 @@ package server
 import (
 	"context"
 
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat/bot"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
@@ -13,7 +13,7 @@ import (
 func newInbox(c *config.Config, g *core.Core, s *store.Store, options Options) (*inbox.Inbox, error) {
 	web, err := inbox.New(inbox.Config{
 		Listen: c.Listen, PublicURL: c.PublicURL, Version: options.Version,
-		Bot: func(ctx context.Context) (telegram.Status, bool, error) { return BotStatus(ctx, s) },
+		Bots: func(ctx context.Context) ([]bot.Standing, error) { return ReadBots(ctx, c, s) },
 	}, g, options.Log)
 	if err == nil && options.Inbox != nil {
 		options.Inbox(web)

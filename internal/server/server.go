@@ -8,10 +8,10 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"strconv"
+	"strings"
 	"time"
 
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/gate"
@@ -30,8 +30,9 @@ type Options struct {
 	Reload <-chan os.Signal
 	// Ready is called once, when the port is bound and the database is open.
 	Ready func(Started)
-	// BotToken, if set, is used in place of any in the environment or the configuration.
-	BotToken string
+	// ChatTokens, if set, are used in place of all in the environment and the configuration. They go
+	// by service, and then by the key of their file.
+	ChatTokens map[string]map[string]string
 	// Inbox, if set, may add to the web inbox before it is served.
 	Inbox func(*inbox.Inbox)
 }
@@ -39,17 +40,15 @@ type Options struct {
 // Started is what a new gate found.
 type Started struct {
 	People     int
-	Telegram   bool // a bot token is set
+	Chats      []string // the services that have their tokens
 	AgentToken AgentTokenState
 }
 
 // Run serves until ctx ends or a part fails.
 func Run(ctx context.Context, c *config.Config, options Options) (err error) {
-	botToken := options.BotToken
-	if botToken == "" {
-		if botToken, err = c.BotToken(); err != nil {
-			return err
-		}
+	chats, err := findServices(c, options.ChatTokens)
+	if err != nil {
+		return err
 	}
 	rules, err := c.Policy()
 	if err != nil {
@@ -81,7 +80,10 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	defer func() { err = errors.Join(err, s.Close(), unlock()) }()
 
 	log, settings := options.Log, gateConfig(c)
-	settings.Policy, settings.Chats = rules, botToken != ""
+	settings.Policy = rules
+	for _, each := range chats {
+		settings.Chats = append(settings.Chats, each.kind.Service)
+	}
 	measured := metrics.New()
 	settings.Observe = measured.Observe
 	address := ""
@@ -97,7 +99,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
-	bot, botRoutes, err := newBot(c, botToken, g, s, measured, log)
+	bots, botRoutes, err := newBots(c, chats, g, s, measured, log)
 	if err != nil {
 		return err
 	}
@@ -110,21 +112,14 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 			return nil
 		},
 		func(ctx context.Context) error { return keepPruning(ctx, s, c.Retention, log) },
+		func(ctx context.Context) error { bots.Lead(ctx); return nil },
 	}
-	if bot != nil {
-		parts = append(parts, func(ctx context.Context) error {
-			g.Node.Lead(ctx, func(leading context.Context) {
-				_ = bot.Run(leading)
-				bot.HandOver(ctx)
-			})
-			return nil
-		})
-	}
-	if err := s.SetNote(ctx, botNote, strconv.FormatBool(settings.Chats)); err != nil {
+	if err := recordStarted(ctx, s, settings.Chats); err != nil {
 		return err
 	}
-	started := Started{People: len(s.LastDirectory().People), Telegram: settings.Chats}
-	if started.AgentToken, err = provideAgentToken(ctx, s, c.Home); err != nil {
+	started := Started{People: len(s.LastDirectory().People), Chats: settings.Chats}
+	started.AgentToken, err = provideAgentToken(ctx, s, c.Home)
+	if err != nil {
 		return err
 	}
 
@@ -139,7 +134,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	}
 
 	log.InfoContext(ctx, "listening", "url", c.URL(), "database", store.Describe(c.Database),
-		"telegram", settings.Chats, "version", options.Version)
+		"chats", strings.Join(settings.Chats, ","), "version", options.Version)
 	defer log.InfoContext(ctx, "stopped")
 	options.Ready(started)
 	defer g.Node.Leave(ctx)
@@ -152,20 +147,13 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 // indexEvery bounds what a search must read without the index's help.
 const indexEvery = 2 * time.Second
 
-const botNote = "started_with_bot"
-
-// BotStatus is how the store's gate last stood with Telegram. If that gate was last started without
-// a bot token, hasBot is false, whatever an earlier run recorded.
-func BotStatus(ctx context.Context, s *store.Store) (status telegram.Status, hasBot bool, err error) {
-	if note, err := s.Read(ctx).Note(botNote); err != nil || note != strconv.FormatBool(true) {
-		return status, false, err
-	}
-	status, err = telegram.ReadStatus(ctx, s)
-	return status, true, err
-}
-
 func gateConfig(c *config.Config) gate.Config {
+	var variables []string
+	for _, token := range services.Tokens() {
+		variables = append(variables, token.Variable)
+	}
 	return gate.Config{
+		Namings: services.Namings(), HowToSetUpChat: "give the gate a bot's tokens (" + strings.Join(variables, ", ") + ")",
 		Expires: c.Expires, CallerGrace: c.CallerGrace, GrantLife: c.GrantExpires,
 		PendingPerAgent: c.PendingPerAgent, Queue: c.Queue, StagedExpires: c.StagedExpires, RepeatWindow: c.RepeatWindow,
 	}

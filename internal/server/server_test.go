@@ -13,6 +13,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/directory"
@@ -23,12 +24,12 @@ import (
 
 func newConfig(t *testing.T) *config.Config {
 	t.Helper()
-	t.Setenv(config.EnvBotToken, "")
+	t.Setenv("ASSENT_TELEGRAM_TOKEN", "")
 	c, err := config.Load(config.Home(t.TempDir()))
 	check.NoError(t, err)
 	c.Listen, err = testenv.FreeAddress()
 	check.NoError(t, err)
-	c.TelegramAPIURL = c.URL()
+	setAPIURL(c, c.URL())
 	return c
 }
 
@@ -117,18 +118,18 @@ func TestBotStatusIsThatOfTheLastStart(t *testing.T) {
 	telegram, err := telegramtest.Start(telegramtest.Options{})
 	check.NoError(t, err)
 	defer telegram.Close()
-	c.TelegramAPIURL = telegram.URL()
+	setAPIURL(c, telegram.URL())
 	s := open(t, c)
 
-	t.Setenv(config.EnvBotToken, telegram.Token())
+	t.Setenv("ASSENT_TELEGRAM_TOKEN", telegram.Token())
 	during(t, c, func() { check.NoError(t, telegram.WaitPoll(t.Context())) })
-	if status, hasBot, err := BotStatus(t.Context(), s); !hasBot || status.Username != telegramtest.BotUsername {
-		t.Errorf("with a token: %+v, %v, %v", status, hasBot, err)
+	if status := check.Must(ReadBots(t.Context(), c, s))[0]; !status.Started || status.Username != telegramtest.BotUsername {
+		t.Errorf("with a token: %+v", status.Status)
 	}
-	t.Setenv(config.EnvBotToken, "")
+	t.Setenv("ASSENT_TELEGRAM_TOKEN", "")
 	during(t, c, func() {})
-	if status, hasBot, err := BotStatus(t.Context(), s); hasBot || status.Username != "" {
-		t.Errorf("without one: %+v, %v, %v", status, hasBot, err)
+	if status := check.Must(ReadBots(t.Context(), c, s))[0]; status.Started || status.Username != "" {
+		t.Errorf("without one: %+v", status.Status)
 	}
 }
 
@@ -162,5 +163,12 @@ func TestAStandInNeitherApprovesNorTakesACallerForGone(t *testing.T) {
 	}
 	if r, err := ana.Decide(ctx, asked.ID, api.Verdict{Decision: api.Deny}); r.Status != api.StatusDenied {
 		t.Errorf("denying gave %s, %v", r.Status, err)
+	}
+}
+
+// setAPIURL points every chat service at an address on loopback.
+func setAPIURL(c *config.Config, url string) {
+	for _, kind := range services.All() {
+		c.ChatSettings(kind).Values["api_url"] = url
 	}
 }

@@ -30,7 +30,8 @@ func serverTLS(files config.TLS, log *slog.Logger) (*tls.Config, error) {
 	c := &certificate{files: files, log: log}
 	c.read = c.stamps()
 	var err error
-	if c.current, err = files.Certificate(); err != nil {
+	c.current, err = files.Certificate()
+	if err != nil {
 		return nil, err
 	}
 	return &tls.Config{GetCertificate: c.get}, nil

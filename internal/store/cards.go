@@ -6,11 +6,12 @@ type card = approval.Card
 
 var cardState = []field[card]{
 	text("request_id", func(c *card) *string { return &c.RequestID }),
-	number("chat_id", func(c *card) *int64 { return &c.Chat.ID }),
-	number("topic", func(c *card) *int64 { return &c.Chat.Topic }),
+	spelled("place", func(c *card) *approval.Place { return &c.Chat }),
+	{column: "chat", value: func(c *card) any { return c.Chat.Whole().String() }},
 	flag("brief", func(c *card) *bool { return &c.Brief }),
-	number("message_id", func(c *card) *int64 { return &c.MessageID }),
-	number("document_id", func(c *card) *int64 { return &c.DocumentID }),
+	text("message_id", func(c *card) *approval.MessageID { return &c.MessageID }),
+	text("document_id", func(c *card) *approval.MessageID { return &c.DocumentID }),
+	flag("whole", func(c *card) *bool { return &c.Whole }),
 	flag("moved", func(c *card) *bool { return &c.Moved }),
 	number("backlog", func(c *card) *int64 { return &c.Backlog }),
 	number("wanted", func(c *card) *int64 { return &c.Wanted }),
@@ -27,8 +28,8 @@ var (
 func (r Reader) Card(id int64) (approval.Card, error) { return cards.one(r, `WHERE id = ?`, id) }
 
 // CardAt finds the card that a message is recorded as.
-func (r Reader) CardAt(chatID, messageID int64) (approval.Card, error) {
-	return cards.one(r, `WHERE chat_id = ? AND message_id = ? AND message_id <> 0`, chatID, messageID)
+func (r Reader) CardAt(chat approval.Place, id approval.MessageID) (approval.Card, error) {
+	return cards.one(r, `WHERE chat = ? AND message_id = ? AND message_id <> ''`, chat.Whole().String(), string(id))
 }
 
 // CardsOf lists a request's cards, oldest first.
@@ -60,14 +61,14 @@ func (tx *Tx) SaveCard(c approval.Card) error {
 // RefreshCards puts every card of a request out of date, even one whose last edit was given up.
 func (tx *Tx) RefreshCards(requestID string) error {
 	tx.commit.Cards = true
-	return tx.exec(`UPDATE cards SET wanted = wanted + 1, failure = CASE message_id WHEN 0 THEN failure ELSE '' END
+	return tx.exec(`UPDATE cards SET wanted = wanted + 1, failure = CASE message_id WHEN '' THEN failure ELSE '' END
 		WHERE request_id = ?`, requestID)
 }
 
 // RetryCards takes up again the edits that were given up in a chat.
-func (tx *Tx) RetryCards(chatID int64) error {
+func (tx *Tx) RetryCards(chat approval.Place) error {
 	tx.commit.Cards = true
-	return tx.exec(`UPDATE cards SET failure = '' WHERE chat_id = ? AND message_id <> 0 AND failure <> ''`, chatID)
+	return tx.exec(`UPDATE cards SET failure = '' WHERE chat = ? AND message_id <> '' AND failure <> ''`, chat.String())
 }
 
 // RecheckCard puts a card out of date although its request has not changed. A card that is owed a

@@ -8,21 +8,20 @@ import (
 
 // Conversation is what one person says to the agent in one chat and topic.
 type Conversation struct {
-	Chat    approval.ChatRef
-	Speaker int64 // their account, as the chat service reported it
+	Chat    approval.Place
+	Speaker approval.Account // as the chat service reported it
 }
 
-const inConversation = `WHERE chat_id = ? AND topic = ? AND speaker = ?`
+const inConversation = `WHERE place = ? AND account = ?`
 
 func (c Conversation) key(more ...any) []any {
-	return append([]any{c.Chat.ID, c.Chat.Topic, c.Speaker}, more...)
+	return append([]any{c.Chat.String(), c.Speaker.String()}, more...)
 }
 
 func conversationFields[T any](at func(*T) *Conversation) []field[T] {
 	return []field[T]{
-		number("chat_id", func(t *T) *int64 { return &at(t).Chat.ID }),
-		number("topic", func(t *T) *int64 { return &at(t).Chat.Topic }),
-		number("speaker", func(t *T) *int64 { return &at(t).Speaker }),
+		spelled("place", func(t *T) *approval.Place { return &at(t).Chat }),
+		spelled("account", func(t *T) *approval.Account { return &at(t).Speaker }),
 	}
 }
 
@@ -98,12 +97,14 @@ const (
 
 // ChatTurn is one message to the agent, and what has come of it.
 type ChatTurn struct {
-	ID       string
-	Position int64 // rises in the order in which messages were written
+	ID         string
+	Position   int64 // rises in the order in which messages were written, on one service
+	ReceivedAt time.Time
 	Conversation
 	SessionID int64
 	// Thread and MessageID are where the reply goes.
-	Thread, MessageID int64
+	Thread    string
+	MessageID approval.MessageID
 
 	State         TurnState
 	Node, TokenID string
@@ -126,20 +127,18 @@ var chatTurnState = []field[ChatTurn]{
 var chatTurns = newTable("chat_turns", append(append(conversationFields(func(t *ChatTurn) *Conversation { return &t.Conversation }),
 	text("id", func(t *ChatTurn) *string { return &t.ID }),
 	number("position", func(t *ChatTurn) *int64 { return &t.Position }),
+	moment("received_at", func(t *ChatTurn) *time.Time { return &t.ReceivedAt }),
 	number("session_id", func(t *ChatTurn) *int64 { return &t.SessionID }),
-	number("thread", func(t *ChatTurn) *int64 { return &t.Thread }),
-	number("message_id", func(t *ChatTurn) *int64 { return &t.MessageID }),
+	text("thread", func(t *ChatTurn) *string { return &t.Thread }),
+	text("message_id", func(t *ChatTurn) *approval.MessageID { return &t.MessageID }),
 ), chatTurnState...)...)
 
 // ChatTurn finds a turn whose reply has not been sent.
 func (r Reader) ChatTurn(id string) (ChatTurn, error) { return chatTurns.one(r, `WHERE id = ?`, id) }
 
-// ChatTurns lists the turns of every conversation, oldest first.
-func (r Reader) ChatTurns() ([]ChatTurn, error) { return chatTurns.all(r, `ORDER BY position`) }
-
-// ChatTurnsOf lists one conversation's turns, oldest first.
-func (r Reader) ChatTurnsOf(c Conversation) ([]ChatTurn, error) {
-	return chatTurns.all(r, inConversation+` ORDER BY position`, c.key()...)
+// ChatTurns lists the turns of every conversation in order, from the one that has waited longest.
+func (r Reader) ChatTurns() ([]ChatTurn, error) {
+	return chatTurns.all(r, `ORDER BY min(received_at) OVER (PARTITION BY place, account), position`)
 }
 
 // AddChatTurn stores a new turn.
@@ -160,10 +159,10 @@ const TicketTold TicketKind = "told"
 
 // UntoldProposals lists the proposals of a person's turns in a chat that were decided after a time
 // and have ended, oldest first, less those with a TicketTold and those of an earlier person of that name.
-func (r Reader) UntoldProposals(chat approval.ChatRef, person string, after time.Time) ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE kind = 'staged' AND agent = 'chat' AND chat_id = ? AND topic = ?
+func (r Reader) UntoldProposals(chat approval.Place, person string, after time.Time) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE kind = 'staged' AND agent = 'chat' AND place = ?
 		AND decided_at > ? AND initiator = ? AND due_at = 0
 		AND created_at >= (SELECT people.created_at FROM people WHERE people.name = requests.initiator)
 		AND NOT EXISTS (SELECT 1 FROM tickets WHERE tickets.kind = ? AND tickets.name = requests.id) ORDER BY seq`,
-		chat.ID, chat.Topic, micros(after), person, string(TicketTold))
+		chat.String(), micros(after), person, string(TicketTold))
 }

@@ -15,22 +15,22 @@ type (
 
 var people = newTable("people",
 	text("name", func(p *person) *string { return &p.Name }),
-	number("telegram_id", func(p *person) *int64 { return &p.TelegramID }),
+	list("accounts", func(p *person) *[]approval.Account { return &p.Accounts }),
 	list("group_names", func(p *person) *[]string { return &p.Groups }),
 	flag("here", func(p *person) *bool { return &p.Here }),
 	moment("created_at", func(p *person) *time.Time { return &p.CreatedAt }),
 )
 
 var chats = newTable("chats",
-	number("chat_id", func(c *chat) *int64 { return &c.ID }),
-	number("topic", func(c *chat) *int64 { return &c.Topic }),
+	spelled("place", func(c *chat) *approval.Place { return &c.Place }),
+	flag("private", func(c *chat) *bool { return &c.Private }),
 	text("title", func(c *chat) *string { return &c.Title }),
 	flag("bound", func(c *chat) *bool { return &c.Bound }),
 	flag("brief", func(c *chat) *bool { return &c.Brief }),
 	flag("inherits", func(c *chat) *bool { return &c.Inherits }),
 	list("projects", func(c *chat) *[]string { return &c.Projects }),
 	text("problem", func(c *chat) *string { return &c.Problem }),
-	number("moved_to", func(c *chat) *int64 { return &c.MovedTo }),
+	spelled("moved_to", func(c *chat) *approval.Place { return &c.MovedTo }),
 )
 
 var tokens = newTable("tokens",
@@ -41,8 +41,7 @@ var tokens = newTable("tokens",
 	text("owner", func(t *token) *string { return &t.Owner }),
 	flag("host", func(t *token) *bool { return &t.Host }),
 	flag("guests", func(t *token) *bool { return &t.Guests }),
-	number("chat_id", func(t *token) *int64 { return &t.Chat.ID }),
-	number("topic", func(t *token) *int64 { return &t.Chat.Topic }),
+	spelled("place", func(t *token) *approval.Place { return &t.Chat }),
 	text("session", func(t *token) *string { return &t.Session }),
 	text("node", func(t *token) *string { return &t.Node }),
 	list("projects", func(t *token) *[]string { return &t.Projects }),
@@ -87,7 +86,7 @@ func (r Reader) readDirectory() (*approval.Directory, error) {
 	if dir.People, err = people.all(r, `ORDER BY created_at, name`); err != nil {
 		return nil, err
 	}
-	if dir.Chats, err = chats.all(r, `ORDER BY chat_id, topic`); err != nil {
+	if dir.Chats, err = chats.all(r, `ORDER BY place`); err != nil {
 		return nil, err
 	}
 	if dir.Tokens, err = tokens.all(r, `ORDER BY created_at, id`); err != nil {
@@ -132,7 +131,7 @@ func (tx *Tx) DeletePerson(name string) error {
 
 // PutChat stores a binding, in place of any for that chat and topic.
 func (tx *Tx) PutChat(c approval.Chat) error {
-	if err := tx.exec(`DELETE FROM chats WHERE chat_id = ? AND topic = ?`, c.ID, c.Topic); err != nil {
+	if err := tx.exec(`DELETE FROM chats WHERE place = ?`, c.String()); err != nil {
 		return err
 	}
 	return tx.changeDirectory(chats.insertTo, values(chats.fields, &c)...)

@@ -29,7 +29,7 @@ type RequestFilter struct {
 	// These have no lists of their own: they only narrow what the others find.
 	Initiator string
 	Projects  []string
-	Chat      approval.ChatRef
+	Chat      approval.Place
 	// Words must each occur, in any letter case, in the tool's name, the masked arguments, the
 	// directory or the summary. White space separates them, and no other character is special.
 	Words string
@@ -52,8 +52,8 @@ func (f RequestFilter) conditions() (where conditions) {
 	where.equal("agent", f.Agent)
 	where.equal("initiator", f.Initiator)
 	where.oneOf("project", f.Projects)
-	if f.Chat.ID != 0 {
-		where.add("chat_id = ? AND topic = ?", f.Chat.ID, f.Chat.Topic)
+	if !f.Chat.IsZero() {
+		where.add("place = ?", f.Chat.String())
 	}
 	if !f.From.IsZero() {
 		where.add("created_at >= ?", micros(f.From))

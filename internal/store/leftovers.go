@@ -1,6 +1,10 @@
 package store
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/assent/assent/internal/approval"
+)
 
 // DeletePairingCodes drops the codes that would enrol a name, in any letter case.
 func (tx *Tx) DeletePairingCodes(name string) error {
@@ -21,22 +25,22 @@ func (tx *Tx) DeletePairingCodes(name string) error {
 
 // OpenWithInitiator lists the requests that have not ended, and whose initiator was an enrolled person.
 func (r Reader) OpenWithInitiator() ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND initiator <> '' AND guest = 0 ORDER BY due_at`)
+	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND initiator <> '' AND guest_account = '' ORDER BY due_at`)
 }
 
 // RefreshOpenCardsIn puts a chat's cards out of date, if their requests have not ended.
-func (tx *Tx) RefreshOpenCardsIn(chatID int64) error {
+func (tx *Tx) RefreshOpenCardsIn(chat approval.Place) error {
 	tx.commit.Cards = true
 	return tx.exec(`UPDATE cards SET wanted = wanted + 1
-		WHERE request_id IN (SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0) AND chat_id = ?`, chatID)
+		WHERE request_id IN (SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0) AND chat = ?`, chat.String())
 }
 
 // ForgetChatSessions makes sure that no later turn resumes a session of this account's. A session
 // that a stored turn still refers to stays, but its next turn gives it a new name.
-func (tx *Tx) ForgetChatSessions(speaker int64) error {
-	err := tx.exec(`DELETE FROM chat_sessions WHERE speaker = ? AND id NOT IN (SELECT session_id FROM chat_turns)`, speaker)
+func (tx *Tx) ForgetChatSessions(speaker approval.Account) error {
+	err := tx.exec(`DELETE FROM chat_sessions WHERE account = ? AND id NOT IN (SELECT session_id FROM chat_turns)`, speaker.String())
 	if err != nil {
 		return err
 	}
-	return tx.exec(`UPDATE chat_sessions SET state = ?, title = ? WHERE speaker = ?`, string(SessionTried), []byte{}, speaker)
+	return tx.exec(`UPDATE chat_sessions SET state = ?, title = ? WHERE account = ?`, string(SessionTried), []byte{}, speaker.String())
 }

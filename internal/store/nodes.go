@@ -1,8 +1,6 @@
 package store
 
 import (
-	"context"
-	"errors"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
@@ -50,31 +48,3 @@ func (tx *Tx) SetWatching(id string, tokenIDs []string) error {
 
 // SetLeader names the node that talks to the chat service.
 func (tx *Tx) SetLeader(id string) error { return tx.changeDirectory(`UPDATE gate SET leader = ?`, id) }
-
-// ErrNotLeader is the result of a write under a lead that has been lost.
-var ErrNotLeader = errors.New("this node no longer holds the lease to talk to the chat service")
-
-type leaderKey struct{}
-
-// AsLeader makes every Write that is given the returned context fail unless the node still leads.
-// The check is in the write's own transaction, so it holds for a process that was frozen meanwhile.
-func AsLeader(ctx context.Context, nodeID string) context.Context {
-	return context.WithValue(ctx, leaderKey{}, nodeID)
-}
-
-// CheckLead returns ErrNotLeader if ctx comes from AsLeader, and the directory has another leader.
-func CheckLead(ctx context.Context, dir *approval.Directory) error {
-	if leader, ok := ctx.Value(leaderKey{}).(string); ok && dir.Leader != leader {
-		return ErrNotLeader
-	}
-	return nil
-}
-
-func fenced(ctx context.Context, change func(*Tx) error) func(*Tx) error {
-	return func(tx *Tx) error {
-		if err := CheckLead(ctx, tx.directory); err != nil {
-			return err
-		}
-		return change(tx)
-	}
-}

@@ -239,17 +239,20 @@ func TestAnotherProcessChangesTheDirectoryAtOnce(t *testing.T) {
 func TestOnceHoldsAcrossRestartsButNotFailures(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		s := storetest.Open(t, location, store.Options{})
-		ctx := store.Once(t.Context(), "update 7")
-		if s.Write(ctx, func(*store.Tx) error { return errors.New("broken") }) == nil {
+		once := store.Guard{Once: "update 7"}
+		setOnce := func(value string) error {
+			return s.WriteUnder(t.Context(), once, func(tx *store.Tx) error { return tx.SetNote("n", value) })
+		}
+		if s.WriteUnder(t.Context(), once, func(*store.Tx) error { return errors.New("broken") }) == nil {
 			t.Fatal("no error")
 		}
-		check.NoError(t, s.SetNote(ctx, "n", "first"))
+		check.NoError(t, setOnce("first"))
 		check.NoError(t, s.Close())
 		if s.SetNote(t.Context(), "n", "closed") == nil {
 			t.Error("a closed store took a write")
 		}
 		s = storetest.Open(t, location, store.Options{})
-		check.DeepEqual(t, approval.CodeOf(s.SetNote(ctx, "n", "second")), approval.CodeRepeated)
+		check.DeepEqual(t, approval.CodeOf(setOnce("second")), approval.CodeRepeated)
 		check.DeepEqual(t, note(t, s, "n"), "first")
 	})
 }

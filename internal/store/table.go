@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"database/sql/driver"
+	"encoding"
 	"encoding/json"
 	"fmt"
 	"reflect"
@@ -139,6 +140,23 @@ func moment[T any](column string, at func(*T) *time.Time) field[T] {
 	f := plain(column, at, func(t time.Time) any { return micros(t) })
 	f.target = func(t *T) any { return (*storedTime)(at(t)) }
 	return f
+}
+
+// spelled is a place or an account, which is stored as it is written.
+func spelled[T any, V interface {
+	comparable
+	fmt.Stringer
+}](column string, at func(*T) *V) field[T] {
+	f := plain(column, at, func(v V) any { return v.String() })
+	f.target = func(t *T) any { return storedSpelling{any(at(t)).(encoding.TextUnmarshaler)} }
+	return f
+}
+
+type storedSpelling struct{ encoding.TextUnmarshaler }
+
+func (s storedSpelling) Scan(stored any) error {
+	text, _ := stored.(string)
+	return s.UnmarshalText([]byte(text))
 }
 
 func rawJSON[T any](column string, at func(*T) *[]byte) field[T] {

@@ -1,11 +1,7 @@
 package store
 
 import (
-	"context"
-	"errors"
 	"time"
-
-	"github.com/assent/assent/internal/approval"
 )
 
 // TicketKind is a family of short-lived facts.
@@ -14,7 +10,7 @@ type TicketKind string
 // The kinds of ticket.
 const (
 	TicketPairing TicketKind = "pairing" // a code's hash → the name that it enrols
-	TicketGuesses TicketKind = "guesses" // a Telegram account → its wrong codes
+	TicketGuesses TicketKind = "guesses" // an account → its wrong codes
 	TicketDenied  TicketKind = "denied"  // a call's identity → the request in which a person denied it
 	ticketHandled TicketKind = "handled" // a chat update whose effect is stored
 )
@@ -39,33 +35,4 @@ func (tx *Tx) PutTicket(kind TicketKind, name, value string, life time.Duration)
 // DeleteTickets drops every ticket of a kind that holds the value.
 func (tx *Tx) DeleteTickets(kind TicketKind, value string) error {
 	return tx.exec(`DELETE FROM tickets WHERE kind = ? AND value = ?`, string(kind), value)
-}
-
-// handledLife is twice the day for which Telegram can deliver an update again.
-const handledLife = 48 * time.Hour
-
-type onceKey struct{}
-
-// Once makes the Write that is given the returned context happen at most once for the name,
-// across restarts. A repeat changes nothing, and is refused with approval.CodeRepeated.
-func Once(ctx context.Context, name string) context.Context {
-	return context.WithValue(ctx, onceKey{}, name)
-}
-
-func atMostOnce(ctx context.Context, change func(*Tx) error) func(*Tx) error {
-	name, ok := ctx.Value(onceKey{}).(string)
-	if !ok {
-		return change
-	}
-	return func(tx *Tx) error {
-		if _, err := tx.Ticket(ticketHandled, name); err == nil {
-			return approval.Refuse(approval.CodeRepeated, "this was handled before")
-		} else if !errors.Is(err, ErrNotFound) {
-			return err
-		}
-		if err := tx.PutTicket(ticketHandled, name, "", handledLife); err != nil {
-			return err
-		}
-		return change(tx)
-	}
 }

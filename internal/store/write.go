@@ -57,7 +57,7 @@ type write struct {
 //
 // After an error from the commit itself, the change may or may not have taken effect.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
-	w := &write{ctx: ctx, change: fenced(ctx, ordered(ctx, atMostOnce(ctx, change))), done: make(chan struct{})}
+	w := &write{ctx: ctx, change: change, done: make(chan struct{})}
 	select {
 	case s.writes <- w:
 		<-w.done

@@ -84,7 +84,7 @@ func (s seeded) writeTemplates(tx *store.Tx) error {
 		if r.Agent == "support" { // so that two common values never meet
 			r.Tool = "refund"
 		}
-		by := approval.Actor{Person: pick("Ana", "Ana", "Ben"), Surface: approval.SurfaceTelegram}
+		by := approval.Actor{Person: pick("Ana", "Ana", "Ben"), Surface: "telegram"}
 		at := r.CreatedAt.Add(time.Duration(2+random.IntN(90)) * time.Second)
 		switch pick("approve", "approve", "approve", "rule", "rule", "deny", "expire") {
 		case "approve":

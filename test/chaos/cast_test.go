@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
@@ -44,7 +46,7 @@ func (c *cluster) enrol(database string, phones int) *cast {
 		return secret
 	}
 	add := func(name string, telegramID int64, groups ...string) *person {
-		_, _, err := a.SetPerson(ctx, directory.Operator(), name, directory.PersonChange{TelegramID: telegramID, Groups: groups})
+		_, _, err := a.SetPerson(ctx, directory.Operator(), name, directory.PersonChange{Accounts: gatetest.Accounts(telegramID), Groups: groups})
 		check.NoError(t, err)
 		p := &person{name: name, token: token(approval.Token{Person: name})}
 		if telegramID != 0 {
@@ -61,7 +63,7 @@ func (c *cluster) enrol(database string, phones int) *cast {
 	for i := range int64(phones) {
 		all.phones = append(all.phones, add(fmt.Sprintf("Phone%02d", i), 1000+i))
 		group := c.telegram.NewGroup(-4000-i, fmt.Sprint("Group ", i))
-		_, err := a.AddChat(ctx, directory.Operator(), approval.ChatRef{ID: group.ID()}, []string{"shop"}, false)
+		_, err := a.AddChat(ctx, directory.Operator(), approval.Chat{Place: telegram.Place(group.ID(), 0), Projects: []string{"shop"}})
 		check.NoError(t, err)
 		all.groups, all.chats = append(all.groups, group), append(all.chats, group)
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat/chattest"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -118,16 +118,14 @@ func TestStoreFaultsUnderAGrant(t *testing.T) {
 func TestStoreFaultsUnderATap(t *testing.T) {
 	t.Parallel()
 	config := timeless()
-	config.Chats = true
+	config.Chats = gatetest.Telegram
 	gatetest.Each(t, config, func(t *testing.T, w *gatetest.World) {
 		emulator, err := telegramtest.Start(telegramtest.Options{NoRateLimits: true, Clock: realTimeFrom(w.Clock.Now())})
 		check.NoError(t, err)
 		t.Cleanup(emulator.Close)
 		ana, stranger := emulator.NewUser(gatetest.AnaID, "Ana", "ana"), emulator.NewUser(gatetest.StrangerID, "Stranger", "")
 		chat := emulator.Private(ana)
-		bot, err := telegram.New(telegram.Config{Token: emulator.Token(), APIURL: emulator.URL()}, w.Core, w.Store, w.Log)
-		check.NoError(t, err)
-		inBackground(t, func(ctx context.Context) { _ = bot.Run(ctx) })
+		chattest.RunTelegram(w, emulator)
 		inBackground(t, w.Core.Run)
 
 		sweep(t, w, func(s *telling) {

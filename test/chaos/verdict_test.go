@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/test/check"
 )
@@ -102,7 +104,7 @@ func (c *chaos) settleCards(end *ending) {
 		}
 	}
 	known := func(m telegramtest.Message) bool {
-		_, err := c.store.Read(c.t.Context()).CardAt(m.Chat, m.ID)
+		_, err := c.store.Read(c.t.Context()).CardAt(telegram.Place(m.Chat, 0), approval.MessageID(strconv.FormatInt(m.ID, 10)))
 		return err == nil
 	}
 	if check.Eventually(func() bool { look(); return !slices.ContainsFunc(untrue, known) }) {
@@ -122,7 +124,7 @@ func (c *chaos) settleCards(end *ending) {
 		untrue = slices.DeleteFunc(untrue, func(m telegramtest.Message) bool { return !known(m) })
 	}
 	for _, m := range untrue {
-		card, _ := c.store.Read(c.t.Context()).CardAt(m.Chat, m.ID)
+		card, _ := c.store.Read(c.t.Context()).CardAt(telegram.Place(m.Chat, 0), approval.MessageID(strconv.FormatInt(m.ID, 10)))
 		c.breach(end, cardsTrue, request(m), "%v, stored as %+v", m, card)
 	}
 }

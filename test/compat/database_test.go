@@ -20,6 +20,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
@@ -48,7 +49,14 @@ func read(t *testing.T, s *store.Store, now time.Time) []string {
 		check.NoError(t, err)
 		values = append(values, leaves(name, encoded)...)
 	}
-	add("directory", []any{dir.People, dir.Chats, dir.Tokens, dir.Pause, dir.Stops}, nil)
+	var chats []any
+	for _, c := range dir.Chats { // A Chat would encode as its Place alone.
+		chats = append(chats, map[string]any{
+			"Place": c.Place, "Private": c.Private, "Title": c.Title, "Bound": c.Bound, "Brief": c.Brief, "Projects": c.Projects,
+			"Inherits": c.Inherits, "Problem": c.Problem, "MovedTo": c.MovedTo,
+		})
+	}
+	add("directory", []any{dir.People, chats, dir.Tokens, dir.Pause, dir.Stops}, nil)
 	requests, _, err := r.Requests(store.RequestFilter{Page: whole})
 	check.NoError(t, err)
 	for _, request := range requests {
@@ -155,7 +163,7 @@ func unpack(t *testing.T, packed []byte, location string) (k keys, contents []st
 		check.NoError(t, os.WriteFile(location, file(databaseFile), 0o600))
 	}
 	check.NoError(t, json.Unmarshal(file(keysFile), &k))
-	return k, lines(file(contentsFile))
+	return k, withNeutralIDs(lines(file(contentsFile)))
 }
 
 // use goes on where the database's own version left off, and lists what does not work.
@@ -204,7 +212,7 @@ func use(t *testing.T, s *store.Store, k keys) (failures []string) {
 
 	_, signedIn, err := directory.New(s).Session(ctx, k.Browser)
 	works("the browser's session", err, func() bool { return signedIn })
-	person, err := directory.New(s).Pair(ctx, directory.Caller{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, k.Pairing, "")
+	person, err := directory.New(s).Pair(ctx, directory.Caller{Account: telegram.Account(333), Chat: telegram.Place(333, 0)}, k.Pairing, "")
 	works("the pairing code", err, func() bool { return person.Name == "Cy" })
 	return failures
 }
@@ -240,7 +248,7 @@ func TestALossInAnUpgradeIsCaught(t *testing.T) {
 		`UPDATE requests SET comment = ''`:        ".comment = ",
 		`DELETE FROM audit WHERE id = 3`:          "audit[2]",
 		`DELETE FROM history_lists`:               "approved by Ana",
-		`UPDATE cards SET message_id = 0`:         "MessageID = 41",
+		`UPDATE cards SET message_id = ''`:        `MessageID = "41"`,
 		`UPDATE tokens SET hash = upper(hash)`:    "tokens (",
 		`UPDATE grants SET scope_key = 'other'`:   "the grant (",
 		`UPDATE gate SET fingerprint_key = 'new'`: "the pending request (",

@@ -9,6 +9,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -49,7 +50,7 @@ func (s send) Run(_ context.Context, _ *approval.Request, args []byte) api.Repor
 }
 
 func gateConfig(sent send) gate.Config {
-	return gate.Config{Chats: true, Actions: append(board.Actions(), sent)}
+	return gate.Config{Chats: gatetest.Telegram, Actions: append(board.Actions(), sent)}
 }
 
 // fill writes every kind of row. A new table fails it, until a row for that is added here and to read.
@@ -57,7 +58,7 @@ func fill(t *testing.T, location string) (k keys) {
 	w, ctx := gatetest.New(t, location, gateConfig(nil)), t.Context()
 	w.Enrol("Cy", 0, "ops")
 	w.Bind(-4001, "shop")
-	_, err := w.Keeper.AddChat(ctx, directory.Operator(), approval.ChatRef{ID: -4002, Topic: 9}, nil, true)
+	_, err := w.Keeper.AddChat(ctx, directory.Operator(), approval.Chat{Place: telegram.Place(-4002, 9), Brief: true})
 	w.Must(err)
 	w.Token(approval.Token{Agent: "limited", Owner: "Ana", Projects: []string{"shop"}})
 	revoked := w.Token(approval.Token{Agent: "retired", Host: true, Guests: true})
@@ -83,7 +84,7 @@ func fill(t *testing.T, location string) (k keys) {
 	k = keys{Agent: w.Agent.Secret, Ana: w.Ana.Secret, Revoked: revoked.Secret, Pending: pending.ID, Proposal: propose("send", proposedArgs)}
 	cards, err := w.Store.Read(ctx).StaleCards()
 	w.Must(err)
-	w.Must(errors.Join(w.Gate.CardShown(ctx, cards[0], 41), w.Gate.CardFailed(ctx, cards[1].ID, "The bot is blocked.")))
+	w.Must(errors.Join(w.Gate.CardShown(ctx, store.Guard{}, cards[0], "41"), w.Gate.CardFailed(ctx, store.Guard{}, cards[1].ID, "The bot is blocked.")))
 
 	// The history files a block only once a request lies beyond it.
 	storetest.Exec(t, location, `UPDATE audit SET id = 600 WHERE id = (SELECT max(id) FROM audit)`)
@@ -128,14 +129,14 @@ func fillEnded(w *gatetest.World) {
 }
 
 func conversation() store.Conversation {
-	return store.Conversation{Chat: approval.ChatRef{ID: gatetest.AnaID}, Speaker: gatetest.AnaID}
+	return store.Conversation{Chat: telegram.Place(gatetest.AnaID, 0), Speaker: telegram.Account(gatetest.AnaID)}
 }
 
 func fillChat(tx *store.Tx) error {
 	session, err := tx.AddChatSession(conversation(), "1b4e28ba-2fa1-41d2-883f-0016d3cca427")
 	session.State, session.Title = store.SessionEstablished, "What is blocked?"
 	return errors.Join(err, tx.SaveChatSession(session), tx.AddUpdate(bot, 12, `{"update_id":12}`), tx.AddChatTurn(store.ChatTurn{
-		ID: "turn", Position: 11, Conversation: conversation(), SessionID: session.ID, MessageID: 5, State: store.TurnQueued, Message: "And now?",
+		ID: "turn", Position: 11, Conversation: conversation(), SessionID: session.ID, MessageID: "5", State: store.TurnQueued, Message: "And now?",
 	}))
 }
 

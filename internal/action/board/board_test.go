@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -22,7 +23,7 @@ func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 type world struct{ *gatetest.World }
 
 func each(t *testing.T, test func(*testing.T, world)) {
-	gatetest.Each(t, gate.Config{Chats: true, Actions: board.Actions()}, func(t *testing.T, w *gatetest.World) { test(t, world{w}) })
+	gatetest.Each(t, gate.Config{Chats: gatetest.Telegram, Actions: board.Actions()}, func(t *testing.T, w *gatetest.World) { test(t, world{w}) })
 }
 
 func same[T any](t testing.TB, got T, want string) {
@@ -158,7 +159,7 @@ func TestOnlyAPersonVerifiesAndEveryChangeIsOnRecord(t *testing.T) {
 			return approval.CodeOf(err)
 		}
 		stale := w.move("blocked")
-		same(t, []api.Code{verify(w.Agent.Who(), "SHOP-1"), verify(directory.Caller{TelegramID: gatetest.StrangerID}, "SHOP-1"), verify(w.Ben.Who(), "SHOP-9")},
+		same(t, []api.Code{verify(w.Agent.Who(), "SHOP-1"), verify(directory.Caller{Account: telegram.Account(gatetest.StrangerID)}, "SHOP-1"), verify(w.Ben.Who(), "SHOP-9")},
 			"[forbidden not_enrolled not_found]")
 		same(t, verify(w.Ben.Who(), "shop-1")+verify(w.Ana.Who(), "SHOP-1"), "")
 		same(t, strings.Contains(w.confirm(stale), "Ben set it to verified"), "true")

@@ -3,13 +3,12 @@ package board_test
 import (
 	"context"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat/chattest"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
@@ -55,18 +54,7 @@ func newScene(t *testing.T, w world) *scene {
 	return s
 }
 
-func (s *scene) startBot() {
-	bot, err := telegram.New(telegram.Config{Token: s.tg.Token(), APIURL: s.tg.URL()}, s.Core, s.Store, s.Log)
-	s.Must(err)
-	ctx, cancel := context.WithCancel(s.ctx)
-	var running sync.WaitGroup
-	running.Go(func() { _ = bot.Run(ctx) })
-	s.stopBot = func() {
-		cancel()
-		running.Wait()
-	}
-	s.TB.Cleanup(s.stopBot)
-}
+func (s *scene) startBot() { s.stopBot = chattest.RunTelegram(s.World, s.tg) }
 
 func (s *scene) see(chat int64, text string) tt.Message {
 	s.TB.Helper()

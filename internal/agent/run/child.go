@@ -46,12 +46,11 @@ func Find(argv []string) (Child, error) {
 }
 
 // Command prepares the child to start, with this process's standard error and environment. The
-// environment lacks the bot token, and any further variables that are named.
+// environment lacks the chat services' tokens, and any further variables that are named.
 func (c Child) Command(withheld ...string) *exec.Cmd {
-	withheld = append([]string{config.EnvBotToken}, withheld...)
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(withheld, func(secret string) bool { return strings.EqualFold(name, secret) })
+		return config.IsTokenVariable(name) || slices.ContainsFunc(withheld, func(secret string) bool { return strings.EqualFold(name, secret) })
 	})
 	return &exec.Cmd{Path: c.path, Args: c.argv, Env: env, Stderr: os.Stderr}
 }

@@ -2,17 +2,17 @@ package delivery
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/store"
 )
 
 const (
-	noticesNote = "delivery.notices"
 	// So many unsent cards are a backlog: about half a minute's worth.
 	groupBacklog   = 10
 	privateBacklog = 40
@@ -31,8 +31,8 @@ type backlog struct {
 
 // notice is the one message that counts a backlog. It is stored, so that it outlives a restart.
 type notice struct {
-	Chat      approval.ChatRef
-	MessageID int64
+	Chat      approval.Place
+	MessageID approval.MessageID
 
 	retry
 	waiting, shown int // shown is -1 if it is not known
@@ -41,45 +41,39 @@ type notice struct {
 	refused        bool
 }
 
-func (c *cardState) place() approval.ChatRef { return approval.ChatRef{ID: c.chatID, Topic: c.topic} }
-
 func (b *backlog) spareFor(c *cardState) int {
-	if !c.sent && slices.ContainsFunc(b.notices, func(n *notice) bool { return n.Chat.ID == c.chatID }) {
+	if !c.sent && slices.ContainsFunc(b.notices, func(n *notice) bool { return n.Chat.Whole() == c.place.Whole() }) {
 		return backlogSpare
 	}
 	return 0
 }
 
-func (b *backlog) load(note string) {
-	_ = json.Unmarshal([]byte(note), &b.notices) // With no usable note, there is no notice to correct.
-	for _, n := range b.notices {
-		n.shown = -1
-	}
-	b.loaded = true
-}
+func (r *Reconciler) noticesNote() string { return r.naming.Service + ".notices" }
 
 func (r *Reconciler) countBacklog(ctx context.Context) error {
 	b := &r.backlog
 	if !b.loaded {
-		note, err := r.store.Read(ctx).Note(noticesNote)
-		if err != nil {
+		if err := r.store.Read(ctx).ReadJSONNote(r.noticesNote(), &b.notices); err != nil {
 			return err
 		}
-		b.load(note)
+		for _, n := range b.notices {
+			n.shown = -1
+		}
+		b.loaded = true
 	}
-	waiting := map[approval.ChatRef]int{}
+	waiting := map[approval.Place]int{}
 	for _, c := range r.cards {
 		if c.stale && c.needed && !c.sent {
-			waiting[c.place()]++
+			waiting[c.place]++
 		}
 	}
 	b.notices = slices.DeleteFunc(b.notices, func(n *notice) bool {
 		n.waiting = waiting[n.Chat]
 		delete(waiting, n.Chat)
-		return n.waiting == 0 && n.MessageID == 0 && !n.running
+		return n.waiting == 0 && n.MessageID == "" && !n.running
 	})
 	for place, count := range waiting {
-		if count >= privateBacklog || (count >= groupBacklog && !place.Private()) {
+		if count >= privateBacklog || (count >= groupBacklog && !r.naming.IsPrivate(place.ID)) {
 			b.notices = append(b.notices, &notice{Chat: place, waiting: count})
 		}
 	}
@@ -91,68 +85,70 @@ func (r *Reconciler) noticeCandidates() (candidates []candidate) {
 		if n.running || n.refused || n.waiting == n.shown || r.leaving || r.blind {
 			continue
 		}
-		to, notBefore := r.chat(n.Chat.ID), n.notBefore
+		to, notBefore := r.trafficTo(n.Chat), n.notBefore
 		if n.waiting > 0 {
 			notBefore = latest(notBefore, n.countedAt.Add(noticeInterval))
 		}
 		candidates = append(candidates, candidate{
-			chat: to, rank: rankOverdue, failures: n.failures, notBefore: notBefore,
+			chat: to, rank: rankOverdue, failures: n.failures, notBefore: notBefore, edits: n.MessageID != "",
 			start: func(ctx context.Context) { r.startNotice(ctx, to, n) },
 		})
 	}
 	return candidates
 }
 
-func noticeText(waiting int) card.Message {
+func (r *Reconciler) noticeText(waiting int) card.Message {
 	if waiting == 0 {
 		return card.Message{Text: "No more requests are waiting for a card here."}
 	}
 	text := new(card.Text).Plain(fmt.Sprintf("⏳ Requests waiting for a card here: %d. ", waiting)).
-		Plain("Telegram limits how fast I may write, so they come oldest first. ").Code("assent watch").Plain(" shows them all now.")
-	return card.Message{Text: text.String(), Spans: text.Spans()}
+		Plain(r.naming.Title + " limits how fast I may write, so they come oldest first. ").Code("assent watch").Plain(" shows them all now.")
+	return text.Message()
 }
 
-func (r *Reconciler) startNotice(ctx context.Context, to *chat, n *notice) {
+func (r *Reconciler) startNotice(ctx context.Context, to *traffic, n *notice) {
 	n.running = true
 	messageID, waiting := n.MessageID, n.waiting
-	r.call(to, func() (*Error, func()) {
+	r.call(to, func() (*chat.Error, func()) {
 		var err error
-		if messageID == 0 {
-			messageID, err = r.channel.Send(ctx, n.Chat, noticeText(waiting), 0)
+		if messageID == "" {
+			messageID, err = r.sender.Send(ctx, n.Chat, r.noticeText(waiting), "")
 		} else {
-			err = r.channel.Edit(ctx, n.Chat.ID, messageID, noticeText(waiting))
+			err = r.sender.Edit(ctx, n.Chat, messageID, r.noticeText(waiting))
 		}
-		failure := classify(err)
+		failure := chat.Classify(err)
 		return failure, func() {
 			before := n.MessageID
-			if n.apply(messageID, waiting, failure, r.clock.Now()); n.MessageID != before {
+			n.recordCall(messageID, waiting, failure, r.clock.Now())
+			if n.MessageID != before {
 				r.saveNotices(ctx)
 			}
 		}
 	})
 }
 
-// apply lets go of a message that has said its last, or can say no more.
-func (n *notice) apply(messageID int64, shown int, failure *Error, now time.Time) {
+// recordCall records how a send or an edit ended. It forgets the message once that counts zero, or
+// can no longer be edited, so that the next backlog gets a new one.
+func (n *notice) recordCall(messageID approval.MessageID, shown int, failure *chat.Error, now time.Time) {
 	n.running = false
 	switch {
 	case failure == nil:
 		n.MessageID, n.shown, n.countedAt, n.retry = messageID, shown, now, retry{}
 		if shown == 0 {
-			n.MessageID = 0
+			n.MessageID = ""
 		}
-	case failure.Kind == Transient:
+	case failure.Kind == chat.Transient:
 		n.fail(now)
-	case failure.Kind != RetryAfter:
-		n.MessageID, n.refused = 0, true
+	case failure.Kind != chat.RetryAfter:
+		n.MessageID, n.refused = "", true
 	}
 }
 
 // saveNotices writes from the owning goroutine, which keeps its rare writes in order.
 func (r *Reconciler) saveNotices(ctx context.Context) {
-	sent := slices.DeleteFunc(slices.Clone(r.backlog.notices), func(n *notice) bool { return n.MessageID == 0 })
-	note, _ := json.Marshal(sent) // numbers always encode
-	if err := r.store.SetNote(ctx, noticesNote, string(note)); err != nil {
+	sent := slices.DeleteFunc(slices.Clone(r.backlog.notices), func(n *notice) bool { return n.MessageID == "" })
+	err := r.store.WriteUnder(ctx, r.lead, func(tx *store.Tx) error { return tx.SetJSONNote(r.noticesNote(), sent) })
+	if err != nil {
 		r.log.WarnContext(ctx, "cannot record the notice of a backlog, which a restart would leave as it is", "error", err)
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/chat"
 )
 
 func notices(c call) bool  { return c.says("waiting for a card") }
@@ -54,7 +54,7 @@ func TestABacklogLeavesRoomToCloseACardAtOnce(t *testing.T) {
 
 func TestANoticeThatIsRefusedHoldsUpNoCard(t *testing.T) {
 	play(t, func(_ *testing.T, s *scene) {
-		s.fail(&delivery.Error{Kind: delivery.Permanent}, notices)
+		s.fail(&chat.Error{Kind: chat.Permanent}, notices)
 		s.askMany(group, 20)
 		s.pass(70)
 		s.expect(notices, "send@1!")

@@ -3,35 +3,34 @@ package delivery
 import (
 	"time"
 
+	"github.com/assent/assent/internal/chat"
 	"golang.org/x/time/rate"
-)
-
-// Telegram allows about one message a second in a chat, with short bursts, 20 a minute in a group
-// and 30 a second overall. These figures leave room for calls that arrive closer than they left.
-const (
-	chatBurst        = 4
-	groupLimit       = 20
-	groupSpan        = 61 * time.Second
-	overallPerSecond = 25
 )
 
 // reserve is how much of each limit a call must leave for others.
 type reserve struct {
 	burst   int // of its chat's burst
 	minute  int // of its group's minute
-	overall int // of the bot's second
+	overall int // of all chats'
+	edits   int
 }
 
 // recheckReserve leaves a chat's whole burst but for the one call, and half of the other limits.
-var recheckReserve = reserve{burst: chatBurst - 1, minute: groupLimit / 2, overall: overallPerSecond / 2}
+func recheckReserve(limits chat.Limits) reserve {
+	return reserve{burst: limits.Burst - 1, minute: limits.Group.Calls / 2, overall: limits.Overall.Calls / 2, edits: limits.Edits.Calls / 2}
+}
 
 // window allows limit events in any span of time. Unlike a token bucket, it can spend the whole
 // limit at once and still never pass it.
 type window struct {
-	limit  int
-	span   time.Duration
-	recent []time.Time
+	limit     int
+	span      time.Duration
+	recent    []time.Time
+	heldUntil time.Time // by the service's own word
 }
+
+// windowOf gives a rate of zero a window that is always open.
+func windowOf(r chat.Rate) window { return window{limit: r.Calls, span: r.Span} }
 
 // opensAt is when the next event is allowed. A clock that was set back cannot put it off.
 func (w *window) opensAt(now time.Time) time.Time { return w.sparingOpensAt(now, 0) }
@@ -39,10 +38,11 @@ func (w *window) opensAt(now time.Time) time.Time { return w.sparingOpensAt(now,
 // sparingOpensAt is opensAt for an event that must leave room for some more.
 func (w *window) sparingOpensAt(now time.Time, spare int) time.Time {
 	oldest := len(w.recent) - (w.limit - spare)
-	if oldest < 0 || w.recent[oldest].After(now) {
-		return now
+	opens := latest(now, w.heldUntil)
+	if w.limit == 0 || oldest < 0 || w.recent[oldest].After(now) {
+		return opens
 	}
-	return latest(now, w.recent[oldest].Add(w.span))
+	return latest(opens, w.recent[oldest].Add(w.span))
 }
 
 func (w *window) full(now time.Time) bool { return w.opensAt(now).After(now) }
@@ -55,14 +55,14 @@ func (w *window) record(now time.Time) {
 // budget is what one chat may still be sent. Its topics share it.
 type budget struct {
 	pace      *rate.Limiter
-	minute    *window // nil in a private chat
+	minute    window // always open in a private chat
 	heldUntil time.Time
 }
 
-func newBudget(private bool) budget {
-	b := budget{pace: rate.NewLimiter(1, chatBurst)}
+func newBudget(limits chat.Limits, private bool) budget {
+	b := budget{pace: rate.NewLimiter(1, limits.Burst)}
 	if !private {
-		b.minute = &window{limit: groupLimit, span: groupSpan}
+		b.minute = windowOf(limits.Group)
 	}
 	return b
 }
@@ -70,17 +70,12 @@ func newBudget(private bool) budget {
 func (b *budget) opensAt(now time.Time, leave reserve) time.Time {
 	short := time.Duration((float64(1+leave.burst) - b.pace.TokensAt(now)) * float64(time.Second))
 	at := latest(now.Add(max(short, 0)), b.heldUntil)
-	if b.minute != nil {
-		at = latest(at, b.minute.sparingOpensAt(now, leave.minute))
-	}
-	return at
+	return latest(at, b.minute.sparingOpensAt(now, leave.minute))
 }
 
 func (b *budget) spend(now time.Time) {
 	b.pace.ReserveN(now, 1)
-	if b.minute != nil {
-		b.minute.record(now)
-	}
+	b.minute.record(now)
 }
 
 func latest(a, b time.Time) time.Time {

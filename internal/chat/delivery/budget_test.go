@@ -4,7 +4,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/store"
 )
 
 // busiest is the most calls in any span of time.
@@ -59,7 +61,7 @@ func TestAllChatsTogetherGetUnderThirtyCallsASecond(t *testing.T) {
 func TestNewCardsAndClosingEditsGoBeforeOtherEdits(t *testing.T) {
 	play(t, func(t *testing.T, s *scene) {
 		requests := s.askMany(ana, 4)
-		s.Must(s.Gate.AskToTapAgain(t.Context()))
+		s.Must(s.Gate.AskToTapAgain(t.Context(), store.Guard{}, telegram.Name))
 		s.deny(requests[3])
 		s.ask(ana, "newest")
 		s.pass(6)
@@ -71,7 +73,7 @@ func TestNewCardsAndClosingEditsGoBeforeOtherEdits(t *testing.T) {
 
 func TestARateLimitHoldsOnlyItsOwnChat(t *testing.T) {
 	play(t, func(_ *testing.T, s *scene) {
-		s.fail(&delivery.Error{Kind: delivery.RetryAfter, Wait: 7 * time.Second}, func(c call) bool { return c.chat == ana && c.at == 0 })
+		s.fail(&chat.Error{Kind: chat.RetryAfter, Wait: 7 * time.Second}, func(c call) bool { return c.chat == ana && c.at == 0 })
 		s.reply(ana, false)
 		s.ask(ana, "held")
 		s.ask(ben, "free")

@@ -2,19 +2,22 @@ package delivery
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/store"
 )
 
 // cardState is what this process knows of a card, beyond what is stored.
 type cardState struct {
 	retry
-	id, chatID int64
-	topic      int64
-	stale      bool
-	running    bool
-	seen       time.Time // when it was last stale
+	id      int64
+	place   approval.Place
+	stale   bool
+	running bool
+	seen    time.Time // when it was last stale
 
 	// What planning needs of the stored card and its request, as of the revision wanted.
 	wanted       int64
@@ -44,15 +47,16 @@ func (c *cardState) update(s subject) {
 	if c.wanted != s.Card.Wanted && c.unrecorded == nil {
 		c.notBefore = time.Time{} // news does not wait out the backoff of what it replaces
 	}
-	c.wanted, c.pending, c.sent = s.Card.Wanted, s.Request.Pending(), s.Card.MessageID != 0
+	c.wanted, c.pending, c.sent = s.Card.Wanted, s.Request.Pending(), s.Card.MessageID != ""
 	c.stale = s.Card.Shown < s.Card.Wanted && s.Card.Failure == ""
 	open := c.pending && !s.Card.Moved && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
 	c.needed = c.sent || open
 	c.recheck = c.sent && s.Recheck
-	if c.backlog = s.Card.Backlog; c.sent {
+	c.backlog = s.Card.Backlog
+	if c.sent {
 		c.backlog = 0
 	}
-	c.lacksDetails = open && !s.Card.Brief && s.Card.DocumentID == 0 && card.NeedsDocument(s.Request)
+	c.lacksDetails = open && !s.Card.Brief && s.Card.DocumentID == "" && card.NeedsDocument(s.Request)
 }
 
 // step is the next thing to do for a card.
@@ -83,9 +87,15 @@ func (c *cardState) plan() (step, rank, retry) {
 	return stepShow, rankRoutine, c.retry
 }
 
+// staleCards lists this service's cards that are out of date.
+func (r *Reconciler) staleCards(read store.Reader) ([]approval.Card, error) {
+	stale, err := read.StaleCards()
+	return slices.DeleteFunc(stale, func(c approval.Card) bool { return c.Chat.Service != r.naming.Service }), err
+}
+
 // look finds the cards that are out of date. It reads a request only when its card has changed.
 func (r *Reconciler) look(ctx context.Context) error {
-	stale, err := r.store.Read(ctx).StaleCards()
+	stale, err := r.staleCards(r.store.Read(ctx))
 	for _, c := range r.cards {
 		c.stale = false
 	}
@@ -93,11 +103,11 @@ func (r *Reconciler) look(ctx context.Context) error {
 	for _, stored := range stale {
 		c := r.cards[stored.ID]
 		if c == nil {
-			c = &cardState{id: stored.ID, chatID: stored.Chat.ID, topic: stored.Chat.Topic}
+			c = &cardState{id: stored.ID, place: stored.Chat}
 			r.cards[stored.ID] = c
 		}
 		c.stale, c.seen = true, now
-		if c.running || (c.wanted == stored.Wanted && c.sent == (stored.MessageID != 0)) {
+		if c.running || (c.wanted == stored.Wanted && c.sent == (stored.MessageID != "")) {
 			continue
 		}
 		if s, unread := r.readSubject(ctx, stored.ID); unread != nil {
@@ -120,14 +130,14 @@ func (r *Reconciler) cardCandidates() []candidate {
 		if r.leaving && (retry.failures > 0 || (!closing && step != stepRecord)) {
 			continue
 		}
-		to := r.chat(c.chatID)
+		to := r.trafficTo(c.place)
 		next := candidate{
 			chat: to, rank: rank, failures: retry.failures, backlog: c.backlog, order: c.id, notBefore: retry.notBefore,
-			leave: reserve{minute: r.backlog.spareFor(c)},
+			leave: reserve{minute: r.backlog.spareFor(c)}, edits: step == stepShow && c.sent,
 			start: func(ctx context.Context) { r.startCard(ctx, to, c, step) },
 		}
 		if rank == rankRecheck {
-			next.leave = recheckReserve
+			next.leave = recheckReserve(r.limits)
 		}
 		if closing && to.closedLast {
 			next.turn = 1
@@ -138,7 +148,7 @@ func (r *Reconciler) cardCandidates() []candidate {
 }
 
 // startCard reads the card afresh, since it may have waited long for its turn.
-func (r *Reconciler) startCard(ctx context.Context, to *chat, c *cardState, planned step) {
+func (r *Reconciler) startCard(ctx context.Context, to *traffic, c *cardState, planned step) {
 	if planned == stepRecord {
 		r.startRecord(ctx, c, c.unrecorded)
 		return
@@ -165,7 +175,8 @@ func (r *Reconciler) startCard(ctx context.Context, to *chat, c *cardState, plan
 
 // setBack backs a card off, and logs only the first failure in a row.
 func (r *Reconciler) setBack(c *cardState, message string, err error) {
-	if c.fail(r.clock.Now()); c.failures == 1 {
-		r.log.Warn(message+"; trying again", "card", c.id, "chat", c.chatID, "error", err)
+	c.fail(r.clock.Now())
+	if c.failures == 1 {
+		r.log.Warn(message+"; trying again", "card", c.id, "chat", c.place, "error", err)
 	}
 }

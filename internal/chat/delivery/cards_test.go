@@ -8,8 +8,10 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/internal/store"
 )
 
 var errDown = errors.New("down")
@@ -55,7 +57,7 @@ func TestClosingDoesNotWaitOutAnEarlierEditsBackoff(t *testing.T) {
 	play(t, func(t *testing.T, s *scene) {
 		r := s.ask(ana, "ls")
 		s.fail(errDown, saying("tap again"))
-		s.Must(s.Gate.AskToTapAgain(t.Context()))
+		s.Must(s.Gate.AskToTapAgain(t.Context(), store.Guard{}, telegram.Name))
 		s.expect(verb("edit"), "edit@0!")
 		s.deny(r)
 		s.expect(verb("edit"), "edit@0! edit@0")
@@ -69,7 +71,7 @@ func TestACardNeverSentIsDroppedWhenItsRequestEndsOrItMoves(t *testing.T) {
 		s.ask(ana, "moved")
 		s.setFault(nil)
 		s.deny(ended)
-		_, err := s.Gate.Fetch(t.Context(), directory.Caller{TelegramID: ana}, approval.ChatRef{ID: ana}, true)
+		_, err := s.Gate.Fetch(t.Context(), directory.Caller{Account: telegram.Account(ana)}, approval.Reach{Place: telegram.Place(ana, 0)}, true)
 		s.Must(err)
 		s.expect(saying("moved"), "send@0! send@0")
 		s.pass(40)
@@ -84,7 +86,7 @@ func TestAnUnboundChatGetsNoNewCardButItsOldOneCloses(t *testing.T) {
 		s.fail(errDown, saying("unsent"))
 		unsent := s.ask(group, "unsent")
 		s.setFault(nil)
-		s.Must(s.Keeper.RemoveChat(t.Context(), directory.Operator(), approval.ChatRef{ID: group}))
+		s.Must(s.Keeper.RemoveChat(t.Context(), directory.Operator(), telegram.Place(group, 0)))
 		s.deny(sent)
 		s.pass(5)
 		s.expect(always, "send@0 send@0! edit@0")
@@ -166,7 +168,7 @@ func TestAFailedDocumentIsTriedAgainEvenAfterARestart(t *testing.T) {
 
 func TestADocumentStillGoesFirstAfterARateLimit(t *testing.T) {
 	play(t, func(_ *testing.T, s *scene) {
-		s.fail(&delivery.Error{Kind: delivery.RetryAfter, Wait: 3 * time.Second}, func(c call) bool { return c.at == 0 })
+		s.fail(&chat.Error{Kind: chat.RetryAfter, Wait: 3 * time.Second}, func(c call) bool { return c.at == 0 })
 		s.ask(ana, longCommand())
 		s.pass(5)
 		s.expect(always, "document@0! document@3 send@3")
@@ -175,7 +177,7 @@ func TestADocumentStillGoesFirstAfterARateLimit(t *testing.T) {
 
 func TestARefusedDocumentIsNotTriedAgain(t *testing.T) {
 	play(t, func(t *testing.T, s *scene) {
-		s.fail(&delivery.Error{Kind: delivery.ChatClosed, Why: "no files here"}, verb("document"))
+		s.fail(&chat.Error{Kind: chat.ChatClosed, Why: "no files here"}, verb("document"))
 		r := s.ask(ana, longCommand())
 		s.pass(40)
 		s.expect(always, "document@0! send@0")
@@ -188,7 +190,7 @@ func TestARefusedDocumentIsNotTriedAgain(t *testing.T) {
 
 func TestABriefChatGetsNoDocument(t *testing.T) {
 	play(t, func(t *testing.T, s *scene) {
-		_, err := s.Keeper.AddChat(t.Context(), directory.Operator(), approval.ChatRef{ID: group}, nil, true)
+		_, err := s.Keeper.AddChat(t.Context(), directory.Operator(), approval.Chat{Place: telegram.Place(group, 0), Brief: true})
 		s.Must(err)
 		s.ask(group, longCommand())
 		s.expect(always, "send@0")

@@ -60,14 +60,14 @@ func scheduleRechecks(tx *store.Tx, cardIDs []int64) error {
 // takeOver schedules rechecks of the cards that a former leader may have been editing. It tries
 // until that is stored, or ctx ends.
 func (r *Reconciler) takeOver(ctx context.Context) {
-	r.writeUntilStored(ctx, func(tx *store.Tx) error {
-		stale, err := tx.StaleCards()
+	r.writeUntilStored(ctx, r.lead, func(tx *store.Tx) error {
+		stale, err := r.staleCards(tx.Reader)
 		if err != nil {
 			return err
 		}
 		var underWay []int64
 		for _, card := range stale {
-			if card.MessageID != 0 {
+			if card.MessageID != "" {
 				underWay = append(underWay, card.ID)
 			}
 		}
@@ -83,7 +83,7 @@ func (r *Reconciler) HandOver(ctx context.Context) {
 		touched = append(touched, cardID.(int64))
 	}
 	r.sending.Clear()
-	r.writeUntilStored(ctx, func(tx *store.Tx) error {
+	r.writeUntilStored(ctx, store.Guard{}, func(tx *store.Tx) error {
 		if err := editAgain(tx, touched); err != nil {
 			return err
 		}
@@ -92,10 +92,10 @@ func (r *Reconciler) HandOver(ctx context.Context) {
 }
 
 // writeUntilStored leaves it to the gate's sweep to report a store that fails.
-func (r *Reconciler) writeUntilStored(ctx context.Context, change func(*store.Tx) error) {
+func (r *Reconciler) writeUntilStored(ctx context.Context, guard store.Guard, change func(*store.Tx) error) {
 	for ctx.Err() == nil {
 		again := r.clock.Now().Add(storeRetry)
-		if err := r.store.Write(ctx, change); err == nil {
+		if err := r.store.WriteUnder(ctx, guard, change); err == nil {
 			return
 		}
 		clock.SleepUntil(ctx, r.clock, again)
@@ -109,7 +109,7 @@ func (r *Reconciler) recheckWhenDue(ctx context.Context) {
 		next := r.clock.Now().Add(storeRetry)
 		owed, err := rechecks(r.store.Read(ctx))
 		if firstIsDue(owed, r.clock.Now()) {
-			err = r.store.Write(ctx, func(tx *store.Tx) (err error) {
+			err = r.store.WriteUnder(ctx, r.lead, func(tx *store.Tx) (err error) {
 				owed, err = startDueRechecks(tx)
 				return err
 			})

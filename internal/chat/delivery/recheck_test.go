@@ -10,6 +10,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
@@ -20,7 +21,7 @@ import (
 func (s *scene) restartAsLeader() {
 	s.stop()
 	s.Restart()
-	s.reconciler = delivery.New(s.Core, s.Store, s, s.Log)
+	s.reconciler = delivery.New(s.Core, s.Store, telegram.Kind().Naming, s, s.Log)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { s.Node.Lead(ctx, s.reconciler.Run) })
@@ -131,7 +132,7 @@ func TestAnEditThatLandsAfterItsCallTimedOutIsCorrected(t *testing.T) {
 		s.restartAsLeader()
 		r := s.ask(ana, "ls")
 		s.fail(context.DeadlineExceeded, saying("tap again"))
-		s.Must(s.Gate.AskToTapAgain(t.Context()))
+		s.Must(s.Gate.AskToTapAgain(t.Context(), store.Guard{}, telegram.Name))
 		s.expect(saying("tap again"), "edit@0!")
 		s.deny(r)
 		s.pass(200)
@@ -151,7 +152,7 @@ func TestAFormerLeaderHasItsEditsCorrected(t *testing.T) {
 		// Another node takes the lead, and closes the card, while this one's edit is under way.
 		s.Must(s.Store.Write(t.Context(), func(tx *store.Tx) error { return tx.SetLeader("another") }))
 		stale := check.Must(s.Store.Read(t.Context()).StaleCards())
-		s.Must(s.Gate.CardShown(t.Context(), stale[0], stale[0].MessageID))
+		s.Must(s.Gate.CardShown(t.Context(), store.Guard{}, stale[0], stale[0].MessageID))
 		release()
 		s.pass(5)
 		s.expect(verb("edit"), "edit@0")
@@ -168,7 +169,7 @@ func TestAnUnboundChatLearnsOnlyHowItsCardEnded(t *testing.T) {
 		r := s.ask(group, "ls")
 		s.Must(s.Keeper.RemoveChat(t.Context(), directory.Operator(), r.Chat))
 		check.Must(s.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "private", Who: s.Ana.Who()}))
-		s.expect(saying("Denied"), "edit@0")
+		s.expect(verb("edit"), "edit@0")
 		s.expect(saying("private"), "")
 	})
 }

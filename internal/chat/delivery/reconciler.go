@@ -1,3 +1,8 @@
+// Package delivery keeps the cards in one service's chats true to their requests.
+//
+// It is a reconciler, not a queue: it looks for cards that are out of date, makes each message match
+// its request as it stands now, and records success afterwards. A decision during a broadcast, a
+// rate limit, a crash and a restart are then all the same case.
 package delivery
 
 import (
@@ -9,6 +14,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/clock"
@@ -43,30 +49,34 @@ const (
 // goroutine owns its state and starts the calls, each in a goroutine of its own.
 type Reconciler struct {
 	*core.Core
-	store   *store.Store
-	channel Channel
-	clock   clock.Clock
-	log     *slog.Logger
+	store  *store.Store
+	naming approval.Naming
+	sender chat.Sender
+	limits chat.Limits
+	lead   store.Guard // of the present Run
+	clock  clock.Clock
+	log    *slog.Logger
 
 	posted   chan *queuedReply
 	finished chan func() // what a call's end changes in the state below
 
 	sending sync.Map // the ids of cards that were read for a call, and not yet recorded
 
-	chats     map[int64]*chat
+	chats     map[approval.Place]*traffic
 	cards     map[int64]*cardState
 	backlog   backlog
 	overall   window
+	edits     window
 	strangers window
 	running   int
 	blind     bool // the last look at the cards failed
 	leaving   bool
 }
 
-// chat is the traffic to one chat.
-type chat struct {
+// traffic is the calls to one chat.
+type traffic struct {
 	budget
-	id        int64
+	place     approval.Place
 	strangers window
 	replies   []*queuedReply
 	calls     int       // started so far, which tells the newest from older ones
@@ -78,7 +88,7 @@ type chat struct {
 
 // candidate is something that could be started.
 type candidate struct {
-	chat      *chat
+	chat      *traffic
 	rank      rank
 	failures  int
 	turn      int // 1 for a call that lets the others of its rank go first
@@ -86,23 +96,26 @@ type candidate struct {
 	order     int64
 	notBefore time.Time
 	leave     reserve
+	edits     bool // the call is an edit
 	start     func(ctx context.Context)
 }
 
 // New returns a Reconciler, which does nothing until Run.
-func New(c *core.Core, s *store.Store, channel Channel, log *slog.Logger) *Reconciler {
+func New(c *core.Core, s *store.Store, naming approval.Naming, sender chat.Sender, log *slog.Logger) *Reconciler {
 	return &Reconciler{
-		Core: c, store: s, channel: channel, clock: c.Clock, log: log,
+		Core: c, store: s, naming: naming, sender: sender, limits: sender.Limits(), clock: c.Clock, log: log,
 		posted: make(chan *queuedReply, maxPosted), finished: make(chan func()),
-		chats:     map[int64]*chat{},
-		overall:   window{limit: overallPerSecond, span: time.Second},
+		chats:     map[approval.Place]*traffic{},
+		overall:   windowOf(sender.Limits().Overall),
+		edits:     windowOf(sender.Limits().Edits),
 		strangers: window{limit: strangerRepliesOverall, span: time.Minute},
 	}
 }
 
 // Run works until ctx ends, and then gives calls under way and closing edits a brief chance.
 // It may be called again, and then trusts nothing that it knew of cards: another node may have led.
-func (r *Reconciler) Run(ctx context.Context) {
+func (r *Reconciler) Run(ctx context.Context, lead store.Guard) {
+	r.lead = lead
 	r.cards, r.backlog, r.leaving = map[int64]*cardState{}, backlog{}, false
 	r.takeOver(ctx)
 	var rechecking sync.WaitGroup
@@ -164,7 +177,8 @@ func (r *Reconciler) pass(ctx context.Context) time.Time {
 	}
 	now := r.clock.Now()
 	next := now.Add(sweepInterval)
-	if r.blind = err != nil; r.blind {
+	r.blind = err != nil
+	if r.blind {
 		next = now.Add(time.Second)
 	}
 	candidates := slices.Concat(r.cardCandidates(), r.replyCandidates(now), r.noticeCandidates())
@@ -179,7 +193,13 @@ func (r *Reconciler) pass(ctx context.Context) time.Time {
 			at = latest(at, c.chat.opensAt(now, c.leave))
 			at = latest(at, r.overall.sparingOpensAt(now, c.leave.overall))
 		}
+		if c.edits {
+			at = latest(at, r.edits.sparingOpensAt(now, c.leave.edits))
+		}
 		if !at.After(now) {
+			if c.edits {
+				r.edits.record(now)
+			}
 			c.start(ctx)
 		} else if at.Before(next) {
 			next = at
@@ -203,12 +223,13 @@ func (r *Reconciler) collect() {
 	}
 }
 
-func (r *Reconciler) chat(id int64) *chat {
-	c := r.chats[id]
+// trafficTo returns the traffic of the whole chat that a place is in.
+func (r *Reconciler) trafficTo(place approval.Place) *traffic {
+	c := r.chats[place.Whole()]
 	if c == nil {
-		private := approval.ChatRef{ID: id}.Private()
-		c = &chat{id: id, budget: newBudget(private), strangers: newStrangerWindow(private)}
-		r.chats[id] = c
+		private := r.naming.IsPrivate(place.ID)
+		c = &traffic{place: place.Whole(), budget: newBudget(r.limits, private), strangers: newStrangerWindow(private)}
+		r.chats[c.place] = c
 	}
 	c.used = r.clock.Now()
 	return c
@@ -240,11 +261,11 @@ func (r *Reconciler) spawn(work func() (apply func())) {
 }
 
 // call is callAside for a call that the chat's next one waits for, which keeps messages in order.
-func (r *Reconciler) call(to *chat, work func() (failure *Error, apply func())) {
+func (r *Reconciler) call(to *traffic, work func() (failure *chat.Error, apply func())) {
 	to.calls++
 	to.busyUntil = r.clock.Now().Add(patience)
 	turn := to.calls
-	r.callAside(to, func() (*Error, func()) {
+	r.callAside(to, func() (*chat.Error, func()) {
 		failure, apply := work()
 		return failure, func() {
 			if to.calls == turn {
@@ -256,16 +277,20 @@ func (r *Reconciler) call(to *chat, work func() (failure *Error, apply func())) 
 }
 
 // callAside spends a chat's budget on one call to it. Work returns how the call failed, if it did.
-func (r *Reconciler) callAside(to *chat, work func() (failure *Error, apply func())) {
+func (r *Reconciler) callAside(to *traffic, work func() (failure *chat.Error, apply func())) {
 	now := r.clock.Now()
 	to.spend(now)
 	r.overall.record(now)
 	r.spawn(func() func() {
 		failure, apply := work()
 		return func() {
-			if failure != nil && failure.Kind == RetryAfter {
-				to.heldUntil = latest(to.heldUntil, r.clock.Now().Add(max(failure.Wait, time.Second)))
-				r.log.Warn("told to slow down", "chat", to.id, "wait", failure.Wait)
+			if failure != nil && failure.Kind == chat.RetryAfter {
+				held := &to.heldUntil
+				if failure.AllEdits {
+					held = &r.edits.heldUntil
+				}
+				*held = latest(*held, r.clock.Now().Add(max(failure.Wait, time.Second)))
+				r.log.Warn("told to slow down", "chat", to.place, "wait", failure.Wait)
 			}
 			apply()
 		}
@@ -273,14 +298,14 @@ func (r *Reconciler) callAside(to *chat, work func() (failure *Error, apply func
 }
 
 // learn stores what a call showed about its whole chat.
-func (r *Reconciler) learn(ctx context.Context, chatID int64, failure *Error) error {
+func (r *Reconciler) learn(ctx context.Context, place approval.Place, failure *chat.Error) error {
 	switch {
 	case failure == nil:
-		return r.Keeper.SetChatProblem(ctx, chatID, "")
-	case failure.Kind == ChatClosed:
-		return r.Keeper.SetChatProblem(ctx, chatID, failure.Why)
-	case failure.Kind == Migrated:
-		return r.Gate.MigrateChat(ctx, chatID, failure.MovedTo)
+		return r.Keeper.SetChatProblem(ctx, r.lead, place.Whole(), "")
+	case failure.Kind == chat.ChatClosed:
+		return r.Keeper.SetChatProblem(ctx, r.lead, place.Whole(), failure.Why)
+	case failure.Kind == chat.Moved:
+		return r.Gate.MoveChat(ctx, r.lead, place.Whole(), failure.MovedTo)
 	}
 	return nil
 }
@@ -293,5 +318,5 @@ type retry struct {
 
 func (t *retry) fail(now time.Time) {
 	t.failures++
-	t.notBefore = now.Add(Backoff(t.failures))
+	t.notBefore = now.Add(chat.Backoff(t.failures))
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
 )
 
 const (
@@ -23,10 +26,10 @@ const (
 // Reply is one call to a chat that is not a card's, such as the answer to a command. It lives only
 // in memory, and is dropped if it keeps failing or too many wait.
 type Reply struct {
-	ChatID int64
+	Chat approval.Place
 	// Stranger says that someone who is not enrolled caused it. Few of those are sent, and last.
 	Stranger bool
-	// Call fails as a Channel does.
+	// Call fails as a chat.Sender does.
 	Call func(context.Context) error
 }
 
@@ -46,7 +49,7 @@ func (r *Reconciler) Post(reply Reply) {
 	select {
 	case r.posted <- &queuedReply{Reply: reply}:
 	default:
-		r.log.Warn("dropped a reply, because too many wait", "chat", reply.ChatID)
+		r.log.Warn("dropped a reply, because too many wait", "chat", reply.Chat)
 	}
 }
 
@@ -85,7 +88,7 @@ func (r *Reconciler) admit(reply *queuedReply) {
 	if reply.Stranger && r.strangers.full(now) {
 		return
 	}
-	to := r.chat(reply.ChatID)
+	to := r.trafficTo(reply.Chat)
 	if (len(to.replies) >= maxRepliesPerChat && reply.done == nil) || (reply.Stranger && to.strangers.full(now)) {
 		return
 	}
@@ -123,12 +126,12 @@ func (q *queuedReply) rank(now time.Time) rank {
 	return rankReply
 }
 
-func (r *Reconciler) startReply(ctx context.Context, to *chat, reply *queuedReply) {
+func (r *Reconciler) startReply(ctx context.Context, to *traffic, reply *queuedReply) {
 	reply.running = true
-	r.call(to, func() (*Error, func()) {
-		failure := classify(reply.Call(ctx))
-		if err := r.learn(ctx, reply.ChatID, failure); err != nil {
-			r.log.ErrorContext(ctx, "cannot record the state of a chat", "chat", reply.ChatID, "error", err)
+	r.call(to, func() (*chat.Error, func()) {
+		failure := chat.Classify(reply.Call(ctx))
+		if err := r.learn(ctx, reply.Chat, failure); err != nil {
+			r.log.ErrorContext(ctx, "cannot record the state of a chat", "chat", reply.Chat, "error", err)
 		}
 		return failure, func() {
 			reply.running = false
@@ -143,16 +146,16 @@ func (r *Reconciler) startReply(ctx context.Context, to *chat, reply *queuedRepl
 	})
 }
 
-func (r *Reconciler) tryAgain(reply *queuedReply, failure *Error) bool {
+func (r *Reconciler) tryAgain(reply *queuedReply, failure *chat.Error) bool {
 	switch {
 	case failure == nil || reply.Stranger:
 		return false
-	case failure.Kind == RetryAfter:
+	case failure.Kind == chat.RetryAfter:
 		return true
-	case failure.Kind == Transient && (reply.done != nil || reply.failures+1 < replyAttempts):
+	case failure.Kind == chat.Transient && (reply.done != nil || reply.failures+1 < replyAttempts):
 		reply.fail(r.clock.Now())
 		return true
 	}
-	r.log.Warn("gave up a reply", "chat", reply.ChatID, "error", failure)
+	r.log.Warn("gave up a reply", "chat", reply.Chat, "error", failure)
 	return false
 }

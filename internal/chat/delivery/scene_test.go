@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -14,10 +15,14 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -50,6 +55,7 @@ type scene struct {
 	t          *testing.T
 	reconciler *delivery.Reconciler
 	stop       func()
+	limits     chat.Limits
 
 	mu    sync.Mutex
 	log   []call
@@ -59,7 +65,8 @@ type scene struct {
 func play(t *testing.T, test func(*testing.T, *scene)) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		s := &scene{t: t, World: gatetest.New(t, storetest.SQLite(t), gate.Config{Chats: true, CallerGrace: time.Hour})}
+		s := &scene{t: t, World: gatetest.New(t, storetest.SQLite(t), gate.Config{Chats: gatetest.Telegram, CallerGrace: time.Hour})}
+		s.limits = chat.Limits{Burst: 4, Group: chat.Rate{Calls: 20, Span: 61 * time.Second}, Overall: chat.Rate{Calls: 25, Span: time.Second}}
 		s.Bind(group)
 		s.start()
 		test(t, s)
@@ -67,14 +74,14 @@ func play(t *testing.T, test func(*testing.T, *scene)) {
 }
 
 func (s *scene) start() {
-	s.reconciler = delivery.New(s.Core, s.Store, s, s.Log)
+	s.reconciler = delivery.New(s.Core, s.Store, telegram.Kind().Naming, s, s.Log)
 	s.run()
 }
 
 func (s *scene) run() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { s.reconciler.Run(ctx) })
+	running.Go(func() { s.reconciler.Run(ctx, store.Guard{}) })
 	s.stop = func() {
 		cancel()
 		running.Wait()
@@ -83,7 +90,7 @@ func (s *scene) run() {
 	synctest.Wait()
 }
 
-func (s *scene) take(ctx context.Context, c call) (int64, error) {
+func (s *scene) take(ctx context.Context, c call) (approval.MessageID, error) {
 	s.mu.Lock()
 	c.at = s.Clock.Awake()
 	s.log = append(s.log, c)
@@ -96,21 +103,25 @@ func (s *scene) take(ctx context.Context, c call) (int64, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.log[id-1].failed = err != nil
-	return int64(id), err
+	return approval.MessageID(strconv.Itoa(id)), err
 }
 
-func (s *scene) Send(ctx context.Context, to approval.ChatRef, m card.Message, _ int64) (int64, error) {
-	return s.take(ctx, call{verb: "send", chat: to.ID, message: m})
+func (s *scene) Send(ctx context.Context, to approval.Place, m card.Message, _ approval.MessageID) (approval.MessageID, error) {
+	return s.take(ctx, call{verb: "send", chat: idOf(to), message: m})
 }
 
-func (s *scene) SendDocument(ctx context.Context, to approval.ChatRef, _ *approval.Request, _ int64) (int64, error) {
-	return s.take(ctx, call{verb: "document", chat: to.ID})
+func (s *scene) SendFile(ctx context.Context, to approval.Place, _ chat.File, _ approval.MessageID) (approval.MessageID, error) {
+	return s.take(ctx, call{verb: "document", chat: idOf(to)})
 }
 
-func (s *scene) Edit(ctx context.Context, chatID, _ int64, m card.Message) error {
-	_, err := s.take(ctx, call{verb: "edit", chat: chatID, message: m})
+func (s *scene) Edit(ctx context.Context, in approval.Place, _ approval.MessageID, m card.Message) error {
+	_, err := s.take(ctx, call{verb: "edit", chat: idOf(in), message: m})
 	return err
 }
+
+func (s *scene) Limits() chat.Limits { return s.limits }
+
+func idOf(place approval.Place) int64 { return check.Must(strconv.ParseInt(place.ID, 10, 64)) }
 
 func (s *scene) setFault(fault func(context.Context, call) error) {
 	s.mu.Lock()
@@ -154,7 +165,7 @@ func saying(part string) func(call) bool { return func(c call) bool { return c.s
 func (s *scene) ask(chat int64, command string) *approval.Request {
 	s.t.Helper()
 	in := gatetest.Shell(command)
-	in.Chat = approval.ChatRef{ID: chat}.String()
+	in.Chat = telegram.Place(chat, 0).String()
 	defer synctest.Wait()
 	return s.Submit(s.Host, in)
 }
@@ -178,7 +189,7 @@ func (s *scene) reply(chat int64, stranger bool) {
 }
 
 func (s *scene) replyTo(chat int64, stranger bool) delivery.Reply {
-	return delivery.Reply{ChatID: chat, Stranger: stranger, Call: func(ctx context.Context) error {
+	return delivery.Reply{Chat: telegram.Place(chat, 0), Stranger: stranger, Call: func(ctx context.Context) error {
 		_, err := s.take(ctx, call{verb: "reply", chat: chat})
 		return err
 	}}

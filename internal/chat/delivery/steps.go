@@ -3,17 +3,12 @@ package delivery
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/store"
 )
-
-// furthestTime is how far ahead a card may mark a time for the reader's app to word. Telegram refuses
-// one beyond 1,098 days, by its own clock. A later time stays as plain text.
-const furthestTime = 1090 * 24 * time.Hour
 
 // startRecord makes one write to the store, which is kept for another try if it fails.
 func (r *Reconciler) startRecord(ctx context.Context, c *cardState, record func(context.Context) error) {
@@ -45,14 +40,14 @@ func (r *Reconciler) record(ctx context.Context, c *cardState, write func(contex
 func (r *Reconciler) drop(s subject) func(context.Context) error {
 	return func(ctx context.Context) error {
 		if !s.Request.Pending() || s.Card.Moved {
-			return r.Gate.CardShown(ctx, s.Card, 0)
+			return r.Gate.CardShown(ctx, r.lead, s.Card, "")
 		}
-		return r.Gate.CardFailed(ctx, s.Card.ID, fmt.Sprintf("Chat %s was unbound, or limited to other projects, "+
+		return r.Gate.CardFailed(ctx, r.lead, s.Card.ID, fmt.Sprintf("Chat %s was unbound, or limited to other projects, "+
 			"before its card was sent. See `assent chats list`, and send /bind there to bind it again.", s.Card.Chat))
 	}
 }
 
-func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s subject) {
+func (r *Reconciler) startShow(ctx context.Context, to *traffic, c *cardState, s subject) {
 	c.running = true
 	shown := s.Card
 	if c.owesDocument() {
@@ -68,9 +63,11 @@ func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s su
 		to.closedLast = true
 	}
 	unanswered := c.unanswered
-	call(to, func() (*Error, func()) {
-		messageID, err := r.show(ctx, s)
-		failure := classify(err)
+	call(to, func() (*chat.Error, func()) {
+		message := card.Render(s.Card, s.Request, s.Directory, r.clock.Now())
+		_, shown.Whole = card.ReadButtons(message.ButtonData())
+		messageID, err := r.show(ctx, s.Card, message)
+		failure := chat.Classify(err)
 		write := r.afterShow(shown, messageID, failure)
 		if failure == nil && unanswered {
 			write = r.withRecheck(c.id, write)
@@ -81,8 +78,8 @@ func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s su
 			if failure == nil {
 				c.shown, c.closed = s.Card.Wanted, !s.Request.Pending()
 				c.unanswered = false
-			} else if failure.Kind == Transient {
-				c.unanswered = s.Card.MessageID != 0
+			} else if failure.Kind == chat.Transient {
+				c.unanswered = s.Card.MessageID != ""
 				r.setBack(c, "cannot show a card", failure)
 			}
 		}
@@ -93,7 +90,7 @@ func (r *Reconciler) startShow(ctx context.Context, to *chat, c *cardState, s su
 // is out of date, so a crash leaves the rechecks to the next leader.
 func (r *Reconciler) withRecheck(cardID int64, write func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
-		err := r.store.Write(ctx, func(tx *store.Tx) error { return scheduleRechecks(tx, []int64{cardID}) })
+		err := r.store.WriteUnder(ctx, r.lead, func(tx *store.Tx) error { return scheduleRechecks(tx, []int64{cardID}) })
 		if err != nil {
 			return err
 		}
@@ -101,55 +98,56 @@ func (r *Reconciler) withRecheck(cardID int64, write func(context.Context) error
 	}
 }
 
-func (r *Reconciler) show(ctx context.Context, s subject) (messageID int64, err error) {
-	now := r.clock.Now()
-	message := card.Render(s.Card, s.Request, s.Directory, now)
-	message.Spans = slices.DeleteFunc(message.Spans, func(span card.Span) bool {
-		return span.Kind == card.Time && span.Time.Sub(now) > furthestTime
-	})
-	if s.Card.MessageID == 0 {
-		return r.channel.Send(ctx, s.Card.Chat, message, s.Card.DocumentID)
+// show sends or edits a card's message.
+func (r *Reconciler) show(ctx context.Context, c approval.Card, message card.Message) (approval.MessageID, error) {
+	if c.MessageID == "" {
+		return r.sender.Send(ctx, c.Chat, message, c.DocumentID)
 	}
-	return s.Card.MessageID, r.channel.Edit(ctx, s.Card.Chat.ID, s.Card.MessageID, message)
+	return c.MessageID, r.sender.Edit(ctx, c.Chat, c.MessageID, message)
 }
 
 // afterShow returns the write that a send or an edit calls for, or nil.
-func (r *Reconciler) afterShow(shown approval.Card, messageID int64, failure *Error) func(context.Context) error {
-	if failure != nil && (failure.Kind == Transient || failure.Kind == RetryAfter) {
+func (r *Reconciler) afterShow(shown approval.Card, messageID approval.MessageID, failure *chat.Error) func(context.Context) error {
+	if failure != nil && (failure.Kind == chat.Transient || failure.Kind == chat.RetryAfter) {
 		return nil
 	}
 	return func(ctx context.Context) error {
-		if err := r.learn(ctx, shown.Chat.ID, failure); err != nil {
+		if err := r.learn(ctx, shown.Chat, failure); err != nil {
 			return err
 		}
 		if failure == nil {
-			return r.Gate.CardShown(ctx, shown, messageID)
+			return r.Gate.CardShown(ctx, r.lead, shown, messageID)
 		}
-		// A migration has just given the request a new card, in place of this one.
-		if now, err := r.readSubject(ctx, shown.ID); err != nil || (now.Card.Moved && now.Card.MessageID == 0) {
+		now, err := r.readSubject(ctx, shown.ID)
+		if err != nil {
 			return err
 		}
+		if now.Card.Moved && now.Card.MessageID == "" { // its chat has just moved, and has a new card
+			return nil
+		}
 		r.log.WarnContext(ctx, "gave up a card", "request", shown.RequestID, "chat", shown.Chat.String(), "error", failure)
-		return r.Gate.CardFailed(ctx, shown.ID, failure.Why)
+		return r.Gate.CardFailed(ctx, r.lead, shown.ID, failure.Why)
 	}
 }
 
 // startDocument leaves it to the card's own call to find out whether the whole chat is lost.
-func (r *Reconciler) startDocument(ctx context.Context, to *chat, c *cardState, s subject) {
+func (r *Reconciler) startDocument(ctx context.Context, to *traffic, c *cardState, s subject) {
 	c.running = true
-	r.call(to, func() (*Error, func()) {
-		messageID, err := r.channel.SendDocument(ctx, s.Card.Chat, s.Request, s.Card.MessageID)
-		failure := classify(err)
+	r.call(to, func() (*chat.Error, func()) {
+		name, content := card.Document(s.Request)
+		messageID, err := r.sender.SendFile(ctx, s.Card.Chat, chat.File{Name: name, Content: content}, s.Card.MessageID)
+		failure := chat.Classify(err)
 		if failure == nil {
 			return nil, r.record(ctx, c, func(ctx context.Context) error { return r.recordDocument(ctx, s.Card.ID, messageID) })
 		}
 		return failure, func() {
 			c.running = false
-			if failure.Kind == RetryAfter {
+			if failure.Kind == chat.RetryAfter {
 				return
 			}
 			c.document.fail(r.clock.Now())
-			if c.hopeless = failure.Kind != Transient; c.hopeless || c.document.failures == 1 {
+			c.hopeless = failure.Kind != chat.Transient
+			if c.hopeless || c.document.failures == 1 {
 				r.log.Warn("cannot send the whole arguments, so the card offers only Deny",
 					"request", s.Request.ID, "chat", s.Card.Chat.String(), "error", failure)
 			}

@@ -43,17 +43,17 @@ func (r *Reconciler) readSubject(ctx context.Context, cardID int64) (subject, er
 	if !binding.Covers(request.Project) { // its card must still close, but it is told nothing new
 		request.Comment, request.Result = "", ""
 	}
-	return subject{Card: stored, Request: request, Directory: dir, Recheck: recheck}, store.CheckLead(ctx, dir)
+	return subject{Card: stored, Request: request, Directory: dir, Recheck: recheck}, r.lead.CheckLead(dir)
 }
 
 // recordDocument records that a card's chat has the whole arguments, which puts Approve on offer.
-func (r *Reconciler) recordDocument(ctx context.Context, cardID, messageID int64) error {
-	return r.store.Write(ctx, func(tx *store.Tx) error {
+func (r *Reconciler) recordDocument(ctx context.Context, cardID int64, messageID approval.MessageID) error {
+	return r.store.WriteUnder(ctx, r.lead, func(tx *store.Tx) error {
 		stored, err := tx.Card(cardID)
 		if err != nil {
 			return err
 		}
-		stored.DocumentID = messageID
+		stored.DocumentID, stored.Whole = messageID, true
 		stored.Wanted++
 		return tx.SaveCard(stored)
 	})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 )
 
@@ -18,7 +19,7 @@ func TestABurstOf200StaysWithinTheLimitsAndIsCounted(t *testing.T) {
 	s := stopped(t, config, tt.Options{})
 	var requests []*approval.Request
 	for i := range burst {
-		requests = append(requests, s.submit(approval.ChatRef{ID: groupID}, "Ana", fmt.Sprint("job ", i)))
+		requests = append(requests, s.submit(telegram.Place(groupID, 0), "Ana", fmt.Sprint("job ", i)))
 	}
 	s.start()
 	notice := s.see(s.group, tt.BotSaid("waiting for a card here: 200."))

@@ -10,9 +10,11 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store"
 )
 
 func longCommand() string { return strings.Repeat("echo fine ", 400) + "; rm -rf data" }
@@ -92,7 +94,7 @@ func TestWhileTheDocumentFailsOnlyDenyWorks(t *testing.T) {
 func TestWithNoBoundChatTelegramIsNotCalled(t *testing.T) {
 	s := running(t)
 	for _, chat := range s.directory().Chats {
-		s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), chat.ChatRef))
+		s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), chat.Place))
 	}
 	s.expectStatus(s.Submit(s.Agent, gatetest.Shell("ls")), api.StatusUndeliverable)
 	s.expectSaid(s.anaChat, 0)
@@ -135,7 +137,7 @@ func TestWhenEverySendFailsForGoodTheCallerHearsTheFix(t *testing.T) {
 		t.Run(test.description, func(t *testing.T) {
 			s := running(t)
 			s.tg.Inject(tt.Fault{Method: "sendMessage", Status: test.status, Description: test.description})
-			r := s.submit(approval.ChatRef{ID: test.chat}, "Ana", "ls")
+			r := s.submit(telegram.Place(test.chat, 0), "Ana", "ls")
 			s.await(r.ID, named(string(api.StatusUndeliverable)))
 			if detail := s.Request(r.ID).Detail; !strings.Contains(detail, test.fix) {
 				t.Errorf("the caller hears %q", detail)
@@ -147,7 +149,7 @@ func TestWhenEverySendFailsForGoodTheCallerHearsTheFix(t *testing.T) {
 func TestA429GivesOneCardAfterTheWait(t *testing.T) {
 	s := running(t)
 	s.tg.Inject(tt.Fault{Method: "sendMessage", Times: 1, RetryAfter: 3})
-	r := s.submit(approval.ChatRef{ID: groupID}, "Ana", "ls")
+	r := s.submit(telegram.Place(groupID, 0), "Ana", "ls")
 	s.waitOut(3 * time.Second)
 	s.cardOf(s.group, r)
 	if sends := s.tg.Calls("sendMessage"); len(sends) != 2 || sends[1].At.Sub(sends[0].At) != 3*time.Second {
@@ -189,7 +191,7 @@ func TestACardStillInFlightAtTheDecisionClosesToo(t *testing.T) {
 func TestAfterALostReplyEitherCopyDecidesAndBothClose(t *testing.T) {
 	s := running(t)
 	s.tg.Inject(tt.Fault{Method: "sendMessage", Times: 1, LoseReply: true})
-	r := s.submit(approval.ChatRef{ID: groupID}, "Ana", "ls")
+	r := s.submit(telegram.Place(groupID, 0), "Ana", "ls")
 	unrecorded := s.see(s.group, isCardOf(r))
 	s.waitOut(time.Second)
 	recorded := s.see(s.group, func(m tt.Message) bool { return m.ID > unrecorded.ID })
@@ -202,7 +204,7 @@ func TestADeletedCardIsGivenUpAndPendingBringsANewOne(t *testing.T) {
 	s := running(t)
 	r, card := s.ask(s.group, "ls")
 	s.group.Delete(card.ID)
-	s.Must(s.Gate.AskToTapAgain(s.ctx))
+	s.Must(s.Gate.AskToTapAgain(s.ctx, store.Guard{}, telegram.Name))
 	s.await(r.ID, named(approval.EventDeliveryFailed))
 	s.tap(s.ana, s.command(s.group, s.ana, "/pending", "wants to run"), "Approve", "Decision recorded")
 }
@@ -212,7 +214,7 @@ func TestACardAndItsFollowUpsStayInTheirTopic(t *testing.T) {
 	forum := s.tg.NewForum(forumID, "Forum", 2493)
 	s.command(forum, s.ana, "/bind", "This chat is bound", tt.InTopic(2493))
 	s.Clock.Advance(thinking)
-	r := s.submit(approval.ChatRef{ID: forumID, Topic: 2493}, "Ana", longCommand())
+	r := s.submit(telegram.Place(forumID, 2493), "Ana", longCommand())
 	card := s.cardOf(forum, r)
 	s.command(forum, s.ana, "/status", "topic 2493", tt.InTopic(2493))
 	s.command(forum, s.ana, "/pending", "Still pending", tt.InTopic(2493))
@@ -245,7 +247,7 @@ func TestAGroupBecomesASupergroup(t *testing.T) {
 		s.tg.Inject(tt.Fault{Method: "getUpdates", Status: http.StatusBadGateway})
 		super, _ := s.group.Upgrade(s.ana, superID)
 		s.launch(s.config())
-		r := s.submit(approval.ChatRef{ID: groupID}, "Ana", "ls")
+		r := s.submit(telegram.Place(groupID, 0), "Ana", "ls")
 		s.cardOf(super, r)
 		s.stop()
 		if events := s.Events(r.ID); slices.Contains(events, approval.EventDeliveryFailed) || !s.Request(r.ID).Pending() {
@@ -256,7 +258,7 @@ func TestAGroupBecomesASupergroup(t *testing.T) {
 
 func TestACardThatCouldNotCloseWhileTheBotWasBlockedClosesOnUnblocking(t *testing.T) {
 	s := running(t)
-	problem := func() string { return s.directory().Binding(approval.ChatRef{ID: gatetest.AnaID}).Problem }
+	problem := func() string { return s.directory().Binding(telegram.Place(gatetest.AnaID, 0)).Problem }
 	r, card := s.ask(s.anaChat, "ls")
 	s.Must(s.tg.WaitConfirmed(s.ctx, s.anaChat.RemoveBot(s.ana)))
 	if !strings.Contains(problem(), "unblock") {

@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"github.com/PaulSonOfLars/gotgbot/v2"
-
-	"github.com/assent/assent/internal/chat/turn"
 )
 
 const (
@@ -32,7 +30,7 @@ const (
 	Relay   Mode = "relay"   // the application that owns the bot passes them on
 )
 
-// Pushed reports whether updates come through Bot.Receive.
+// Pushed reports whether updates come through Receive.
 func (m Mode) Pushed() bool { return m == Webhook || m == Relay }
 
 // Config says which bot to be, and where. An empty APIURL is Telegram's own.
@@ -41,10 +39,6 @@ type Config struct {
 	Mode          Mode
 	// WebhookURL and Secret are what Webhook mode registers.
 	WebhookURL, Secret string
-	// Agent answers people's messages, if it is set.
-	Agent *turn.Agent
-	// Failed, if set, is told of each failed call, with Telegram's error code or 0.
-	Failed func(method string, code int)
 }
 
 // client is a Bot API client whose errors never hold the token.
@@ -67,8 +61,8 @@ func newClient(config Config, observe observer) (*client, error) {
 	}
 	address := strings.TrimRight(cmp.Or(config.APIURL, gotgbot.DefaultAPIURL), "/")
 	parsed, err := url.Parse(address)
-	if err != nil || (parsed.Scheme != "https" && parsed.Scheme != "http") || parsed.Hostname() == "" ||
-		strings.ContainsAny(address, "?#") || strings.Contains(address, token) {
+	isHTTP := err == nil && (parsed.Scheme == "https" || parsed.Scheme == "http") && parsed.Hostname() != ""
+	if !isHTTP || strings.ContainsAny(address, "?#") || strings.Contains(address, token) {
 		return nil, errors.New("telegram.api_url must be a plain address such as https://api.telegram.org, " +
 			"with no query and no bot token in it; correct it, or leave it out")
 	}

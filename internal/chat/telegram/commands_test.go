@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -30,9 +31,9 @@ func TestPairingByLinkWorksOnceAndNeverForWhoeverWritesFirst(t *testing.T) {
 	s.command(s.tg.Private(s.stranger), s.stranger, "/start "+code, "wrong, used or expired")
 	s.command(s.tg.Private(cai), cai, "/start", "This chat is bound")
 
-	card := s.cardOf(s.tg.Private(cai), s.submit(approval.ChatRef{}, "Cai", "ls"))
+	card := s.cardOf(s.tg.Private(cai), s.submit(approval.Place{}, "Cai", "ls"))
 	s.tap(cai, card, "Approve", "Decision recorded")
-	if _, enrolled := s.directory().PersonByTelegram(s.stranger.ID); enrolled || strings.Contains(s.Logged(), code) {
+	if _, enrolled := s.directory().PersonByAccount(telegram.Account(s.stranger.ID)); enrolled || strings.Contains(s.Logged(), code) {
 		t.Error("the stranger is enrolled, or the code was logged")
 	}
 }
@@ -41,7 +42,7 @@ func TestPairingInAGroupBindsIt(t *testing.T) {
 	s := running(t)
 	other := s.tg.NewGroup(otherID, "Other")
 	s.command(other, s.stranger, "/bind@"+tt.BotUsername+"  "+strings.ToLower(s.pairingCode("Cai")), "in private too")
-	if chat := s.directory().Binding(approval.ChatRef{ID: otherID}); !chat.Bound || chat.Title != "Other" {
+	if chat := s.directory().Binding(telegram.Place(otherID, 0)); !chat.Bound || chat.Title != "Other" {
 		t.Errorf("the binding is %+v", chat)
 	}
 }
@@ -58,7 +59,7 @@ func TestGuessingCodesShutsAnAccountOut(t *testing.T) {
 func TestBindNeverWidensAScopeAndStatusShowsIt(t *testing.T) {
 	s := running(t)
 	s.Bind(groupID, "shop", "wiki")
-	s.submit(approval.ChatRef{ID: gatetest.AnaID}, "Ana", "not for the group")
+	s.submit(telegram.Place(gatetest.AnaID, 0), "Ana", "not for the group")
 	s.command(s.group, s.ben, "/unbind", "Unbound")
 	s.command(s.group, s.ben, "/unbind", "not bound")
 	s.command(s.group, s.ben, "/bind", "for shop, wiki.")
@@ -101,8 +102,8 @@ func TestPendingWithNoneAndWithTen(t *testing.T) {
 	s := running(t)
 	s.command(s.group, s.ana, "/pending", "No approvals pending")
 	s.command(s.group, s.ana, "/pending everything", "/pending all")
-	s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}))
-	s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), approval.ChatRef{ID: gatetest.BenID}))
+	s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), telegram.Place(groupID, 0)))
+	s.Must(s.Keeper.RemoveChat(s.ctx, directory.Operator(), telegram.Place(gatetest.BenID, 0)))
 	for i := range 10 {
 		s.Clock.Advance(thinking)
 		s.cardOf(s.anaChat, s.Submit(s.Agent, gatetest.Shell(fmt.Sprint("job-", i))))
@@ -158,7 +159,7 @@ func TestPendingPointsToACardThatIsThereAndAllMovesIt(t *testing.T) {
 func (s *scene) grant(project, command string) {
 	s.t.Helper()
 	in := gatetest.Shell(command)
-	in.Project, in.Chat = project, approval.ChatRef{ID: gatetest.BenID}.String()
+	in.Project, in.Chat = project, telegram.Place(gatetest.BenID, 0).String()
 	s.Decide(s.Ana, s.Submit(s.Host, in).ID, api.ApproveAlways)
 }
 
@@ -191,7 +192,7 @@ func TestAChatSeesAndRevokesOnlyTheGrantsOfItsScope(t *testing.T) {
 	s.see(s.group, func(m tt.Message) bool {
 		return m.ID == wide.ID && m.Edits > 0 && !strings.Contains(m.Text, "salaries")
 	})
-	_, err = s.Keeper.AddChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}, nil, true)
+	_, err = s.Keeper.AddChat(s.ctx, directory.Operator(), approval.Chat{Place: telegram.Place(groupID, 0), Brief: true})
 	s.Must(err)
 	s.command(s.group, s.ana, "/grants", "shown no grants")
 	s.command(s.group, s.ana, "/unbind", "Unbound")
@@ -264,7 +265,7 @@ func TestAReplyThreadIsNoTopicAndBeingAddedBindsNothing(t *testing.T) {
 	super.AddBot(s.ana)
 	root := s.command(super, s.ana, "/status", "not bound")
 	s.command(super, s.ana, "/bind", "is bound", tt.ReplyTo(root.ID))
-	if _, whole := s.directory().Chat(approval.ChatRef{ID: forumID}); !whole {
+	if _, whole := s.directory().Chat(telegram.Place(forumID, 0)); !whole {
 		t.Errorf("chats: %+v", s.directory().Chats)
 	}
 }
@@ -292,7 +293,7 @@ func TestAStrangerCannotFloodAGroupOrStarveItsCards(t *testing.T) {
 		last = s.group.Say(s.stranger, "/pending")
 	}
 	s.Must(s.tg.WaitConfirmed(s.ctx, last.Update))
-	s.cardOf(s.group, s.submit(approval.ChatRef{ID: groupID}, "Ana", "ls"))
+	s.cardOf(s.group, s.submit(telegram.Place(groupID, 0), "Ana", "ls"))
 	s.command(s.group, s.ana, "/status", "Chat id")
 	if said := s.group.BotMessages(); len(said) > 4 {
 		t.Errorf("the bot said %v", said)

@@ -31,10 +31,8 @@ type talk struct {
 }
 
 func (s *scene) withAgent(config telegram.Config) (talk, telegram.Config) {
-	var err error
 	dir := s.t.TempDir()
-	config.Agent, err = turn.New(turn.Config{Command: []string{"sh", "-c", parrot}, Dir: dir}, s.Gate, s.Store, s.Log)
-	s.Must(err)
+	s.agent = turn.Config{Command: []string{"sh", "-c", parrot}, Dir: dir}
 	return talk{s, dir}, config
 }
 
@@ -173,7 +171,7 @@ func TestAStagedCardFollowsTheReply(t *testing.T) {
 		t.Errorf("the list is %+v", list)
 	}
 	s.command(s.tg.Chat(otherID), s.ana, "/tasks", "No tasks")
-	_, err = s.Keeper.AddChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}, nil, true)
+	_, err = s.Keeper.AddChat(s.ctx, directory.Operator(), approval.Chat{Place: telegram.Place(groupID, 0), Brief: true})
 	s.Must(err)
 	s.command(s.group, s.ana, "/tasks", "is brief")
 	s.command(s.tg.NewForum(forumID, "Forum"), s.ana, "/tasks", "not bound")

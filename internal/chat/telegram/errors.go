@@ -11,7 +11,7 @@ import (
 	"github.com/PaulSonOfLars/gotgbot/v2"
 
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/chat/delivery"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/health"
 )
@@ -122,48 +122,43 @@ func (e *callError) chatClosed() bool {
 	return e.code == http.StatusForbidden || e.says("chat not found") || e.says("rights") || e.says("chat_write_forbidden")
 }
 
-// gist leaves out a problem's particulars, such as a port number, which differ each time.
-func gist(problem string) string {
-	general, _, _ := strings.Cut(problem, " (")
-	return general
-}
-
 func (e *callError) rejectsBot() bool {
 	return e.code == http.StatusUnauthorized || e.code == http.StatusNotFound
 }
 
 // forChat classifies the failure of a call that wrote to a chat. It returns nil for nil.
-func forChat(err error, chat approval.ChatRef) error {
+func forChat(err error, place approval.Place) error {
 	if err == nil {
 		return nil
 	}
 	e := asCallError(err)
-	refusal := func(kind delivery.Kind, fix string) error {
-		return &delivery.Error{Kind: kind, MovedTo: e.movedTo, Why: fmt.Sprintf("Telegram refuses to write in chat %s (%s). %s", chat, e, fix)}
+	refusal := func(kind chat.Failure, fix string) error {
+		return &chat.Error{Kind: kind, MovedTo: Place(e.movedTo, 0),
+			Why: fmt.Sprintf("Telegram refuses to write in chat %s (%s). %s", place, e, fix)}
 	}
 	switch {
 	case e.code == http.StatusTooManyRequests:
-		return &delivery.Error{Kind: delivery.RetryAfter, Why: e.problem(), Wait: e.wait}
+		return &chat.Error{Kind: chat.RetryAfter, Why: e.problem(), Wait: e.wait}
 	case e.movedTo != 0:
-		return refusal(delivery.Migrated, "Cards now go to the supergroup; send /pending there.")
+		return refusal(chat.Moved, "Cards now go to the supergroup; send /pending there.")
 	case e.rejectsBot():
-		return &delivery.Error{Kind: delivery.Permanent, Why: e.problem()}
+		return &chat.Error{Kind: chat.Permanent, Why: e.problem()}
 	case e.code != http.StatusBadRequest && e.code != http.StatusForbidden:
-		return &delivery.Error{Kind: delivery.Transient, Why: e.problem()}
+		return &chat.Error{Kind: chat.Transient, Why: e.problem()}
 	case e.says("message to edit not found"):
-		return refusal(delivery.Gone, "The card was deleted; send /pending there for a new one.")
+		return refusal(chat.Gone, "The card was deleted; send /pending there for a new one.")
 	case e.topicClosed():
-		return refusal(delivery.Permanent, "Open that topic again, or send /bind in another.")
+		return refusal(chat.Permanent, "Open that topic again, or send /bind in another.")
 	case e.chatClosed():
-		return refusal(delivery.ChatClosed, reopen(chat))
+		return refusal(chat.ChatClosed, reopen(place))
 	}
-	return refusal(delivery.Permanent, "Decide the request with `assent watch`, and run `assent doctor` on the gate's machine.")
+	return refusal(chat.Permanent, "Decide the request with `assent watch`, and run `assent doctor` on the gate's machine.")
 }
 
 // reopen says what lets the bot write in a chat again.
-func reopen(chat approval.ChatRef) string {
-	if chat.Private() {
+func reopen(place approval.Place) string {
+	if isPrivate(place.ID) {
 		return "That person must open their chat with the bot, unblock it, and send /start."
 	}
-	return fmt.Sprintf("Add the bot to that group and let it send messages, or unbind it with `assent chats remove --id=%d`.", chat.ID)
+	return fmt.Sprintf("Add the bot to that group and let it send messages, or unbind it with `assent chats remove --id=%s`.", place.ID)
 }

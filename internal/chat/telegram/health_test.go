@@ -108,7 +108,7 @@ func TestTheStatusSaysWhenEverySendFails(t *testing.T) {
 			s := relayed(t)
 			fault.Method = "sendMessage"
 			failing := s.tg.Inject(fault)
-			s.submit(approval.ChatRef{ID: groupID}, "Ana", "ls")
+			s.submit(telegram.Place(groupID, 0), "Ana", "ls")
 			s.eventually("it names the sends", func() bool { return strings.Contains(s.status().Problem, "could not be sent") })
 			s.tg.Inject(tt.Fault{Method: "getWebhookInfo", Hold: true}) // the update below never leaves the emulator's queue
 
@@ -123,8 +123,8 @@ func TestTheStatusSaysWhenEverySendFails(t *testing.T) {
 func TestOneClosedChatIsNoProblemOfTheBots(t *testing.T) {
 	s := relayed(t)
 	s.tg.Inject(tt.Fault{Method: "sendMessage", Status: http.StatusForbidden, Description: "Forbidden: bot was blocked by the user"})
-	s.submit(approval.ChatRef{ID: groupID}, "Ana", "ls")
-	s.eventually("the chat is marked", func() bool { return s.directory().Binding(approval.ChatRef{ID: groupID}).Problem != "" })
+	s.submit(telegram.Place(groupID, 0), "Ana", "ls")
+	s.eventually("the chat is marked", func() bool { return s.directory().Binding(telegram.Place(groupID, 0)).Problem != "" })
 	s.expectStatusSays("")
 }
 

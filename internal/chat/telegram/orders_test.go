@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
@@ -15,7 +15,7 @@ func TestAnOldCommandUndoesNothingThatCameAfterIt(t *testing.T) {
 	for delay, want := range map[time.Duration]string{time.Second: "older than what it would undo", 3 * time.Hour: "over 5 minutes old"} {
 		t.Run(delay.String(), func(t *testing.T) {
 			s := stopped(t, patientCallers(), tt.Options{NoRateLimits: true})
-			group := approval.ChatRef{ID: groupID}
+			group := telegram.Place(groupID, 0)
 			old := []tt.Said{s.anaChat.Say(s.ana, "/resume"), s.tg.Private(s.ben).Say(s.ben, "/resume night"), s.group.Say(s.ana, "/bind")}
 			s.Clock.Advance(delay)
 			s.Restart()
@@ -57,7 +57,7 @@ func TestAForumsBindThatArrivesAfterATopicsUnbindLeavesItUnbound(t *testing.T) {
 	s.settle()
 	s.deliver(bind.Update)
 	s.answer(bind, "Send it again")
-	if s.directory().Binding(approval.NewChatRef(forumID, 7)).Bound {
+	if s.directory().Binding(telegram.Place(forumID, 7)).Bound {
 		t.Error("the topic is bound")
 	}
 }

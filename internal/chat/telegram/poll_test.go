@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/bot"
 	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 )
@@ -41,9 +42,9 @@ func (s *scene) sendAsBot(markup string) tt.Message {
 	return said[len(said)-1]
 }
 
-func (s *scene) status() telegram.Status {
+func (s *scene) status() chat.Status {
 	s.t.Helper()
-	status, err := telegram.ReadStatus(s.ctx, s.Store)
+	status, err := bot.ReadStatus(s.ctx, s.Store, telegram.Name)
 	s.Must(err)
 	return status
 }
@@ -149,7 +150,7 @@ func TestAnUpdateOfAnUnknownShapeBlocksNoOther(t *testing.T) {
 
 func TestTelegramIsDownAtTheStart(t *testing.T) {
 	s := unhurried(t)
-	if status := s.status(); status != (telegram.Status{}) {
+	if status := s.status(); status != (chat.Status{}) {
 		t.Errorf("before any gate ran: %+v", status)
 	}
 	down := s.tg.Inject(tt.Fault{Status: http.StatusBadGateway, HTML: true})
@@ -243,7 +244,7 @@ func TestAfterAnOutageThatCanLoseATapCardsSayToTapAgain(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := unhurried(t).start()
-			r := s.submit(approval.ChatRef{ID: groupID}, "Ana", "ls")
+			r := s.submit(telegram.Place(groupID, 0), "Ana", "ls")
 			s.cardOf(s.group, r)
 			test.outage(s)
 			s.tell(s.anaChat, s.ana, "/help")

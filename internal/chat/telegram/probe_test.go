@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 )
@@ -68,7 +68,7 @@ func TestWrongSettingsAreNamedAndNeverEchoed(t *testing.T) {
 		{token, good + "?x=", "telegram.api_url"},
 		{token, "https://", "telegram.api_url"},
 	} {
-		_, err := telegram.New(telegram.Config{Token: test.token, APIURL: test.address}, s.Core, s.Store, s.Log)
+		_, err := telegram.Kind().Open(settings(telegram.Config{Token: test.token, APIURL: test.address}), chat.Env{})
 		if err == nil || !strings.Contains(err.Error(), test.names) || strings.Contains(err.Error(), secret) {
 			t.Errorf("%q at %q: %v", test.token, test.address, err)
 		}
@@ -112,7 +112,7 @@ func TestNoFailureRevealsTheToken(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), "telegram.api_url") {
 				t.Fatalf("the probe's error is %v", err)
 			}
-			r := s.submit(approval.ChatRef{ID: groupID}, "Ana", "ls")
+			r := s.submit(telegram.Place(groupID, 0), "Ana", "ls")
 			s.launch(config)
 			s.Must(s.Clock.AwaitTimer(s.ctx, s.Clock.Now().Add(time.Second)))
 			s.stop()

@@ -11,6 +11,9 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/bot"
+	"github.com/assent/assent/internal/chat/chattest"
 	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -36,9 +39,8 @@ func (s *scene) relayConfig() telegram.Config {
 }
 
 func (s *scene) postedTo(node *gatetest.World) pushed {
-	bot, err := telegram.New(s.relayConfig(), node.Core, node.Store, node.Log)
-	s.Must(err)
-	return pushed{s, httpapi.New(node.Core, "", node.Log, httpapi.WithUpdates(updateSecret, bot.Receive))}
+	_, service := chattest.NewBots(node, telegram.Kind(), settings(s.relayConfig()), nil)
+	return pushed{s, httpapi.New(node.Core, "", node.Log, httpapi.WithUpdates(updateSecret, service.(chat.Receiver).Receive))}
 }
 
 func onTwoNodes(t *testing.T) pushed {
@@ -127,7 +129,7 @@ func TestARelayedTapNeedsTheSecretAndCountsOnce(t *testing.T) {
 
 func TestOrdersThatArriveSwappedLeaveTheLastOnesState(t *testing.T) {
 	paused := func(s pushed) bool { return s.directory().Pause.On() }
-	bound := func(s pushed) bool { return s.directory().Binding(approval.ChatRef{ID: groupID}).Bound }
+	bound := func(s pushed) bool { return s.directory().Binding(telegram.Place(groupID, 0)).Bound }
 	for _, c := range []struct {
 		first, second string
 		state         func(pushed) bool
@@ -225,7 +227,7 @@ func TestAWebhookThatTelegramRefusesIsExplained(t *testing.T) {
 	config.Mode, config.WebhookURL, config.Secret = telegram.Webhook, "http://gate.example/telegram/updates", updateSecret
 	s.launch(config)
 	s.Must(s.Clock.AwaitTimer(s.ctx, s.Clock.Now().Add(time.Second)))
-	if status, err := telegram.ReadStatus(s.ctx, s.Store); err != nil || !strings.Contains(status.Problem, "Set public_url") {
+	if status, err := bot.ReadStatus(s.ctx, s.Store, telegram.Name); err != nil || !strings.Contains(status.Problem, "Set public_url") {
 		t.Errorf("the status is %+v, %v", status, err)
 	}
 }

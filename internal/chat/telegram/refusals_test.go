@@ -6,6 +6,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/gate/gatetest"
 )
@@ -39,7 +40,7 @@ func TestAGuestDeniesTheirOwnCardButStopsNoSession(t *testing.T) {
 	s := running(t)
 	private, in := s.tg.Private(s.stranger), gatetest.Shell("ls")
 	s.command(private, s.stranger, "/start", "not enrolled")
-	in.Chat, in.Initiator, in.Session = approval.ChatRef{ID: gatetest.StrangerID}.String(), "telegram:999", "night"
+	in.Chat, in.Initiator, in.Session = telegram.Place(gatetest.StrangerID, 0).String(), "telegram:999", "night"
 	r := s.Submit(s.Token(approval.Token{Agent: "app", Host: true, Guests: true}), in)
 	onCard := tt.ReplyTo(s.cardOf(private, r).ID)
 	s.command(private, s.stranger, "/stop", "Only an enrolled person", onCard)

@@ -1,12 +1,12 @@
 package telegram_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -14,11 +14,16 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/chattest"
 	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/internal/chat/turn"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/test/check"
 )
 
 func TestMain(m *testing.M) {
@@ -38,16 +43,19 @@ const (
 	thinking = 4 * time.Second
 )
 
-func patientCallers() gate.Config { return gate.Config{Chats: true, CallerGrace: 24 * time.Hour} }
+func patientCallers() gate.Config {
+	return gate.Config{Chats: gatetest.Telegram, CallerGrace: 24 * time.Hour}
+}
 
 // scene is a gate and its bot on the emulator, with one bound group. Every wait ends the test
 // if it lasts a minute.
 type scene struct {
 	*gatetest.World
-	t    *testing.T
-	ctx  context.Context
-	tg   *tt.Server
-	stop func()
+	t     *testing.T
+	ctx   context.Context
+	tg    *tt.Server
+	stop  func()
+	agent turn.Config // of the bots that are launched from now on
 
 	ana, ben, stranger tt.User
 	group, anaChat     *tt.Chat
@@ -93,22 +101,23 @@ func (s *scene) config() telegram.Config {
 	return telegram.Config{Token: s.tg.Token(), APIURL: s.tg.URL()}
 }
 
+// settings is a Config as assent.toml would give it.
+func settings(config telegram.Config) chat.Settings {
+	return chat.Settings{
+		Values: map[string]string{"api_url": config.APIURL, "mode": string(config.Mode)}, Tokens: map[string]string{"token_file": config.Token},
+		ReadSecret: func(string) (string, error) { return cmp.Or(config.Secret, updateSecret), nil },
+		PublicURL:  strings.TrimSuffix(config.WebhookURL, httpapi.UpdatesPath),
+	}
+}
+
 func (s *scene) launch(config telegram.Config) {
 	s.t.Helper()
-	bot, err := telegram.New(config, s.Core, s.Store, s.Log)
-	s.Must(err)
-	ctx, cancel := context.WithCancel(context.Background())
-	var done sync.WaitGroup
-	done.Go(func() {
-		if err := bot.Run(ctx); err != nil || ctx.Err() == nil {
-			s.t.Errorf("Run returned %v, with the context at %v", err, ctx.Err())
-		}
-	})
-	s.stop = func() {
-		cancel()
-		done.Wait()
+	var agent *turn.Agent
+	if s.agent.Command != nil {
+		agent = check.Must(turn.New(s.agent, s.Gate, s.Store, s.Log))
 	}
-	s.t.Cleanup(s.stop)
+	bots, _ := chattest.NewBots(s.World, telegram.Kind(), settings(config), agent)
+	s.stop = chattest.Run(s.World, bots)
 }
 
 func (s *scene) start() *scene {
@@ -134,7 +143,7 @@ func (s *scene) waitOut(d time.Duration) {
 	s.Clock.Advance(d)
 }
 
-func (s *scene) submit(chat approval.ChatRef, initiator, command string) *approval.Request {
+func (s *scene) submit(chat approval.Place, initiator, command string) *approval.Request {
 	s.t.Helper()
 	in := gatetest.Shell(command)
 	in.Chat, in.Initiator = chat.String(), initiator
@@ -145,7 +154,7 @@ func (s *scene) submit(chat approval.ChatRef, initiator, command string) *approv
 func (s *scene) ask(chat *tt.Chat, command string) (*approval.Request, tt.Message) {
 	s.t.Helper()
 	s.Clock.Advance(thinking)
-	r := s.submit(approval.ChatRef{ID: chat.ID()}, "Ana", command)
+	r := s.submit(telegram.Place(chat.ID(), 0), "Ana", command)
 	return r, s.cardOf(chat, r)
 }
 
@@ -161,7 +170,7 @@ func (s *scene) cardOf(chat *tt.Chat, r *approval.Request) tt.Message {
 	s.t.Helper()
 	card := s.see(chat, isCardOf(r))
 	s.await(r.ID, func(e api.Event) bool {
-		return e.Event == approval.EventDelivered && e.Chat == approval.ChatRef{ID: chat.ID(), Topic: card.Topic}.String()
+		return e.Event == approval.EventDelivered && e.Chat == telegram.Place(chat.ID(), card.Topic).String()
 	})
 	return card
 }

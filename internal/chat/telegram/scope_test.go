@@ -6,6 +6,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
@@ -68,7 +69,7 @@ func TestALimitedChatNeitherSeesNorResumesAnotherProjectsSession(t *testing.T) {
 func TestABriefOrUnboundChatResumesNoSession(t *testing.T) {
 	s := running(t)
 	s.stoppedAgent("clerk", "payroll", "salaries")
-	_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}, nil, true)
+	_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), approval.Chat{Place: telegram.Place(groupID, 0), Brief: true})
 	s.Must(err)
 	s.command(s.group, s.ana, "/resume salaries", "is brief")
 	s.command(s.tg.NewGroup(otherID, "Other"), s.ana, "/resume salaries", "not bound")
@@ -79,7 +80,7 @@ func TestALimitedOrBriefChatEndsOnlyItsSendersOwnPause(t *testing.T) {
 	for name, projects := range map[string][]string{"limited": {"shop"}, "brief": nil} {
 		t.Run(name, func(t *testing.T) {
 			s := running(t)
-			_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}, projects, name == "brief")
+			_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), approval.Chat{Place: telegram.Place(groupID, 0), Projects: projects, Brief: name == "brief"})
 			s.Must(err)
 			s.command(s.group, s.ana, "/pause", "was paused")
 			s.command(s.group, s.ben, "/resume", "assent resume")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/gate/gatetest"
 )
@@ -14,7 +15,7 @@ func TestForThisSession(t *testing.T) {
 	s := running(t)
 	submit := func(command string) *approval.Request {
 		in := gatetest.Shell(command)
-		in.Session, in.Project, in.Initiator, in.Chat = "s1", "shop", "Ana", approval.ChatRef{ID: groupID}.String()
+		in.Session, in.Project, in.Initiator, in.Chat = "s1", "shop", "Ana", telegram.Place(groupID, 0).String()
 		return s.Submit(s.Host, in)
 	}
 	both, first := submit("go vet ./... && go test ./..."), submit("go vet ./cart")

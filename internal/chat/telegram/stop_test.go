@@ -5,13 +5,14 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/gate/gatetest"
 )
 
 func (s *scene) inSession(session, command string) *approval.Request {
 	in := gatetest.Shell(command)
-	in.Chat, in.Initiator, in.Session = approval.ChatRef{ID: groupID}.String(), "Ana", session
+	in.Chat, in.Initiator, in.Session = telegram.Place(groupID, 0).String(), "Ana", session
 	return s.Submit(s.Host, in)
 }
 

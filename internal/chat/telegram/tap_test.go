@@ -9,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
@@ -100,7 +101,7 @@ func TestOneTapClosesEveryCopyAndALaterTapIsToldSo(t *testing.T) {
 
 func TestOfTapsThatArriveTogetherTheFirstWins(t *testing.T) {
 	s := running(t)
-	r := s.submit(approval.ChatRef{ID: groupID}, "", "ls")
+	r := s.submit(telegram.Place(groupID, 0), "", "ls")
 	card := s.cardOf(s.group, r)
 	first := s.tg.TapData(s.ana, card, "appr:o:"+r.ID)
 	later := []*tt.Tap{s.tg.TapData(s.ben, card, "appr:d:"+r.ID), s.tg.TapData(s.ana, card, "appr:d:"+r.ID)}
@@ -158,7 +159,7 @@ func TestAfterARestartTheSameCardWorksOnceTheCallerIsBack(t *testing.T) {
 }
 
 func TestAfterARestartWithoutItsCallerTheOldButtonNeverApproves(t *testing.T) {
-	s := stopped(t, gate.Config{Chats: true}, tt.Options{}).start()
+	s := stopped(t, gate.Config{Chats: gatetest.Telegram}, tt.Options{}).start()
 	r, card := s.ask(s.anaChat, "ls")
 	s.restart(5 * time.Second)
 	s.tap(s.ana, card, "Approve", "Agent disconnected; tap again shortly")
@@ -170,7 +171,7 @@ func TestAfterARestartWithoutItsCallerTheOldButtonNeverApproves(t *testing.T) {
 
 func TestABriefChatSeesNoArgumentsAndCannotForgeAnApproval(t *testing.T) {
 	s := running(t)
-	_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), approval.ChatRef{ID: groupID}, nil, true)
+	_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), approval.Chat{Place: telegram.Place(groupID, 0), Brief: true})
 	s.Must(err)
 	r, card := s.ask(s.group, "cat payroll")
 	s.forge(s.ana, card, "appr:o:"+r.ID, "Invalid action")
@@ -210,7 +211,7 @@ func TestAVoteShortOfItsQuorumIsCounted(t *testing.T) {
 		if err := tx.AddRequest(r, r.Entry(approval.EventRequested, approval.Actor{}, tx.Now)); err != nil {
 			return err
 		}
-		_, err := tx.AddCard(approval.Card{RequestID: r.ID, Route: approval.Route{Chat: approval.ChatRef{ID: groupID}}})
+		_, err := tx.AddCard(approval.Card{RequestID: r.ID, Route: approval.Route{Chat: telegram.Place(groupID, 0)}})
 		return err
 	}))
 	s.Hold(s.Host, r.ID)

@@ -3,120 +3,113 @@ package telegram
 import (
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/PaulSonOfLars/gotgbot/v2"
-
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
 )
 
-// event is one update.
-type event struct {
-	*Bot
-	id   int64 // rises in the order in which things happened
-	name string
-	late bool // it happened longer ago than Telegram keeps a tap
-}
-
-// once is the context for the one call that has the update's effect.
-func (e event) once(ctx context.Context) context.Context { return store.Once(ctx, e.name) }
-
-// inOrder is once for an order that a later one can undo. It changes nothing if a later one that
-// sets the same subject, or the one that it yields to, has come first. Either may be empty.
-func (e event) inOrder(ctx context.Context, sets, yields string) context.Context {
-	return store.InOrder(e.once(ctx), e.order(sets, yields))
-}
-
-func (e event) order(sets, yields string) store.Order {
-	return store.Order{Position: e.id, Sets: e.subject(sets), Yields: e.subject(yields)}
-}
-
-// subject keeps one bot's orders apart from another's, whose ids do not compare.
-func (e event) subject(name string) string {
-	if name == "" {
-		return ""
-	}
-	return fmt.Sprintf("telegram:%d:%s", e.client.id, name)
-}
-
-// handle acts on one update, however it arrived, and waits on nothing but the store. After nil,
-// its effect is on disk. After an error it must be handled again, and a repeat changes nothing.
-func (b *Bot) handle(ctx context.Context, update gotgbot.Update, late bool) error {
-	e := event{Bot: b, id: update.UpdateId, late: late, name: fmt.Sprintf("telegram:%d:%d", b.client.id, update.UpdateId)}
-	var err error
+// handle passes one update to the host, however it arrived. Late says that it happened longer ago
+// than Telegram keeps a tap.
+func (l *listener) handle(ctx context.Context, update gotgbot.Update, late bool) error {
+	event := chat.Event{Stream: Account(l.id).String(), ID: idText(update.UpdateId), Position: update.UpdateId}
 	switch {
 	case update.CallbackQuery != nil:
-		err = e.tapped(ctx, update.CallbackQuery)
+		return l.host.Pressed(ctx, l.pressOf(event, update.CallbackQuery, late))
 	case update.Message != nil:
-		err = e.said(ctx, update.Message)
-	case update.MyChatMember != nil:
-		err = e.membershipChanged(ctx, update.MyChatMember)
+		return l.said(ctx, event, update.Message)
+	case update.MyChatMember != nil && update.MyChatMember.NewChatMember != nil:
+		return l.membershipChanged(ctx, event, update.MyChatMember)
 	}
-	if approval.CodeOf(err) != "" {
-		return nil
-	}
-	return err
+	return nil
 }
 
-// membershipChanged notes whether the bot can write in a chat. Being added authorises nothing.
-func (e event) membershipChanged(ctx context.Context, change *gotgbot.ChatMemberUpdated) error {
-	if change.NewChatMember == nil {
-		return nil
+func (l *listener) pressOf(event chat.Event, query *gotgbot.CallbackQuery, late bool) chat.Press {
+	p := chat.Press{Event: event, From: userOf(query.From), Data: query.Data, Late: late}
+	switch m := query.Message.(type) {
+	case gotgbot.Message:
+		p.Chat, p.On = placeOf(&m), l.posted(&m)
+	case gotgbot.InaccessibleMessage:
+		p.Chat, p.On.ID = Place(m.Chat.Id, 0), messageID(m.MessageId)
 	}
-	member, problem := change.NewChatMember.MergeChatMember(), ""
+	p.Answer = func(ctx context.Context, text string, alert bool) error {
+		_, err := l.api.AnswerCallbackQueryWithContext(ctx, query.Id, &gotgbot.AnswerCallbackQueryOpts{Text: text, ShowAlert: alert})
+		return err
+	}
+	p.Rewrite = func(ctx context.Context, m card.Message) error { return l.Edit(ctx, p.Chat, p.On.ID, m) }
+	p.RemoveButtons = func(ctx context.Context) error { return l.removeButtons(ctx, p.Chat, p.On.ID) }
+	return p
+}
+
+func (l *listener) said(ctx context.Context, event chat.Event, raw *gotgbot.Message) error {
+	switch {
+	case raw.MigrateToChatId != 0:
+		return l.host.ChatMoved(ctx, Place(raw.Chat.Id, 0), Place(raw.MigrateToChatId, 0))
+	case raw.MigrateFromChatId != 0:
+		return l.host.ChatMoved(ctx, Place(raw.MigrateFromChatId, 0), Place(raw.Chat.Id, 0))
+	}
+	m := chat.Message{
+		Event: event, Chat: placeOf(raw), Title: raw.Chat.Title, ID: messageID(raw.MessageId),
+		SentBy: time.Unix(raw.Date+1, 0), // a date is a whole second
+		Quoted: quoted(raw), Media: raw.Text == "", Answers: l.posted(raw.ReplyToMessage),
+	}
+	m.Command, m.Text, m.Addressed = parseCommand(raw, l.username)
+	if m.Command == "" {
+		m.Text, m.Addressed = l.spokenTo(raw)
+	}
+	switch {
+	case raw.SenderChat != nil:
+		m.From.Account, m.Anonymous = Account(raw.SenderChat.Id), true // a chat's id is nobody's
+	case raw.From == nil || raw.From.IsBot || isShared(idText(raw.From.Id)):
+		return nil
+	case m.Media && !hasMedia(raw):
+		return nil
+	default:
+		m.From = userOf(*raw.From)
+	}
+	return l.host.Said(ctx, m)
+}
+
+// membershipChanged notes whether the bot can write in a chat.
+func (l *listener) membershipChanged(ctx context.Context, event chat.Event, change *gotgbot.ChatMemberUpdated) error {
+	member, place := change.NewChatMember.MergeChatMember(), Place(change.Chat.Id, 0)
 	muted := member.Status == "restricted" && (!member.IsMember || !member.CanSendMessages)
-	if chat := (approval.ChatRef{ID: change.Chat.Id}); muted || member.Status == "kicked" || member.Status == "left" {
-		problem = fmt.Sprintf("The bot was blocked, removed or muted in chat %s. %s", chat, reopen(chat))
+	problem := ""
+	if muted || member.Status == "kicked" || member.Status == "left" {
+		problem = fmt.Sprintf("The bot was blocked, removed or muted in chat %s. %s", place, reopen(place))
 	}
-	return e.Keeper.SetChatProblem(e.inOrder(ctx, fmt.Sprint("member:", change.Chat.Id), ""), change.Chat.Id, problem)
+	return l.host.AccessChanged(ctx, event, place, problem)
 }
 
-// whoIs never uses a first name, which is free text. With no label, the gate uses the enrolled name.
-func whoIs(user gotgbot.User) directory.Caller {
-	who := directory.Caller{TelegramID: user.Id, Surface: approval.SurfaceTelegram}
-	if user.Username != "" {
-		who.Label = "@" + user.Username
+// userOf never uses a first name, which is free text.
+func userOf(user gotgbot.User) chat.User {
+	if user.Username == "" {
+		return chat.User{Account: Account(user.Id)}
 	}
-	return who
+	return chat.User{Account: Account(user.Id), Label: "@" + user.Username}
 }
 
 // placeOf is a message's chat and topic. A thread of replies has an id too, but is no topic.
-func placeOf(m *gotgbot.Message) approval.ChatRef {
+func placeOf(m *gotgbot.Message) approval.Place {
 	if !m.IsTopicMessage {
-		return approval.ChatRef{ID: m.Chat.Id}
+		return Place(m.Chat.Id, 0)
 	}
-	return approval.NewChatRef(m.Chat.Id, m.MessageThreadId)
+	return Place(m.Chat.Id, m.MessageThreadId)
 }
 
-// subjectOf counts the topics of a private chat as the chat.
-func subjectOf(place approval.ChatRef) approval.ChatRef {
-	if place.Private() {
-		place.Topic = 0
+// posted gives a message's buttons only if this bot put them there. It is zero for nil.
+func (l *listener) posted(m *gotgbot.Message) chat.Posted {
+	if m == nil {
+		return chat.Posted{}
 	}
-	return place
-}
-
-// ownButtons lists the data of the buttons that this bot put on a message. Unlike a tap's data,
-// it cannot be forged.
-func (b *Bot) ownButtons(m *gotgbot.Message) []string {
-	if m == nil || m.ReplyMarkup == nil || m.From == nil || m.From.Id != b.client.id {
-		return nil
-	}
-	var data []string
-	for _, row := range m.ReplyMarkup.InlineKeyboard {
-		for _, button := range row {
-			data = append(data, button.CallbackData)
+	posted := chat.Posted{ID: messageID(m.MessageId)}
+	if m.ReplyMarkup != nil && m.From != nil && m.From.Id == l.id {
+		for _, button := range slices.Concat(m.ReplyMarkup.InlineKeyboard...) {
+			posted.Buttons = append(posted.Buttons, button.CallbackData)
 		}
 	}
-	return data
-}
-
-func (b *Bot) enrolled(ctx context.Context, who directory.Caller) (*approval.Directory, bool, error) {
-	dir, err := b.store.Directory(ctx)
-	if err != nil {
-		return nil, false, err
-	}
-	_, enrolled := dir.PersonByTelegram(who.TelegramID)
-	return dir, enrolled, nil
+	return posted
 }

@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/internal/util/health"
 )
 
@@ -28,7 +30,7 @@ type DeliveryError struct {
 }
 
 // Outstanding reports whether nothing shows that the trouble is over.
-func (e DeliveryError) Outstanding(gate Status) bool {
+func (e DeliveryError) Outstanding(gate chat.Status) bool {
 	return e.Message != "" && e.At.After(gate.ReceivedAt)
 }
 
@@ -54,22 +56,22 @@ func (c *client) deliveries(ctx context.Context) (deliveries, error) {
 
 // watchDeliveries runs until ctx ends. A gate that does not poll would otherwise take a revoked
 // token, or an outage in front of it, for a quiet day.
-func (b *Bot) watchDeliveries(ctx context.Context) {
+func (l *listener) watchDeliveries(ctx context.Context) {
 	for {
-		started := b.clock.Now()
+		started := l.Clock.Now()
 		pause := webhookLook
-		found, err := b.client.deliveries(ctx)
+		found, err := l.deliveries(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		if err != nil {
 			e := asCallError(err)
-			b.status.failed(ctx, health.TelegramWebhook, e.healthProblem())
+			l.Monitor.Failed(ctx, chat.Webhook, e.healthProblem())
 			pause = max(pause, e.wait)
 		} else {
-			_ = b.reviewDeliveries(ctx, found) // the store reports its own faults, and the next look tries again
+			_ = l.reviewDeliveries(ctx, found) // the store reports its own faults, and the next look tries again
 		}
-		if !b.sleepUntil(ctx, started.Add(pause)) {
+		if !clock.SleepUntil(ctx, l.Clock, started.Add(pause)) {
 			return
 		}
 	}
@@ -77,40 +79,40 @@ func (b *Bot) watchDeliveries(ctx context.Context) {
 
 // reviewDeliveries records how deliveries stand. Telegram drops a tap that has waited for tapLife, so
 // one can be lost only when that long passes between two moments at which nothing waits.
-func (b *Bot) reviewDeliveries(ctx context.Context, found deliveries) error {
-	status, err := b.status.times(ctx)
+func (l *listener) reviewDeliveries(ctx context.Context, found deliveries) error {
+	status, err := l.Monitor.Times(ctx)
 	if err != nil {
 		return err
 	}
-	now := b.clock.Now()
-	problem := b.deliveryProblem(found, status, now)
+	now := l.Clock.Now()
+	problem := l.deliveryProblem(found, status, now)
 	if problem.Cause == "" {
-		b.status.worked(ctx, health.TelegramWebhook)
+		l.Monitor.Worked(ctx, chat.Webhook)
 	} else {
-		b.status.failed(ctx, health.TelegramWebhook, problem)
+		l.Monitor.Failed(ctx, chat.Webhook, problem)
 	}
 	if found.waiting > 0 || problem.Cause == health.Conflict {
 		return nil
 	}
 	if now.Sub(status.DrainedAt) > tapLife {
-		if err := b.Gate.AskToTapAgain(ctx); err != nil {
+		if err := l.host.PressesLost(ctx); err != nil {
 			return err
 		}
 	}
-	b.status.update(ctx, func(s *Status) { s.DrainedAt = now })
+	l.Monitor.Update(ctx, func(s *chat.Status) { s.DrainedAt = now })
 	return nil
 }
 
 // deliveryProblem returns the zero Problem if taps can arrive, as far as Telegram shows.
-func (b *Bot) deliveryProblem(found deliveries, status Status, now time.Time) health.Problem {
+func (l *listener) deliveryProblem(found deliveries, status chat.Status, now time.Time) health.Problem {
 	stuck := found.waiting > 0 && now.Sub(status.DrainedAt) >= stuckAfter && now.Sub(status.ReceivedAt) >= stuckAfter
 	switch {
-	case b.config.Mode == Relay && stuck:
+	case l.config.Mode == Relay && stuck:
 		return health.Problem{Cause: health.Undelivered, Message: "Updates wait at Telegram, and none reaches the gate. " +
 			"See that the application which owns this bot runs, and takes its updates."}
-	case b.config.Mode == Relay: // the application passes on only some updates, so an old error shows nothing
+	case l.config.Mode == Relay: // the application passes on only some updates, so an old error shows nothing
 		return health.Problem{}
-	case found.webhookURL != b.config.WebhookURL:
+	case found.webhookURL != l.config.WebhookURL:
 		return health.Problem{Cause: health.Conflict, Message: problemWebhookGone}
 	case found.lastError.Outstanding(status):
 		return health.Problem{Cause: health.Undelivered, Message: fmt.Sprintf("Telegram cannot deliver to the gate's webhook (%s). "+

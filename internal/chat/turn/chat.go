@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -81,8 +82,8 @@ func New(config Config, g *gate.Gate, s *store.Store, log *slog.Logger) (*Agent,
 }
 
 // write changes a conversation, and has Run look again.
-func (a *Agent) write(ctx context.Context, change func(*store.Tx) error) error {
-	err := a.store.Write(ctx, change)
+func (a *Agent) write(ctx context.Context, guard store.Guard, change func(*store.Tx) error) error {
+	err := a.store.WriteUnder(ctx, guard, change)
 	select {
 	case a.news <- struct{}{}:
 	default:
@@ -93,22 +94,24 @@ func (a *Agent) write(ctx context.Context, change func(*store.Tx) error) error {
 // Message is something that a person wrote to the agent.
 type Message struct {
 	store.Conversation
-	Position   int64 // rises in the order of writing
-	Thread, ID int64 // where the reply goes
-	Text       string
+	Position int64  // rises in the order of writing
+	Thread   string // with ID, where the reply goes
+	ID       approval.MessageID
+	Text     string
 }
 
 // Take queues a turn in the conversation's current session, and counts its turns that go first.
-func (a *Agent) Take(ctx context.Context, m Message) (ahead int, err error) {
-	err = a.write(ctx, func(tx *store.Tx) error {
+func (a *Agent) Take(ctx context.Context, guard store.Guard, m Message) (ahead int, err error) {
+	err = a.write(ctx, guard, func(tx *store.Tx) error {
 		if err := admit(tx.Directory(), m.Conversation); err != nil {
 			return err
 		}
-		activity, err := activityOf(tx.Reader, m.Conversation)
+		activity, err := activityOf(tx.Reader, m.Speaker, approval.Reach{Place: m.Chat})
 		if err != nil {
 			return err
 		}
-		if ahead = activity.Queued; ahead >= MaxQueued {
+		ahead = activity.Queued
+		if ahead >= MaxQueued {
 			return approval.Refuse(api.CodeTooMany, "%d of your messages wait already, so this one was not passed on. "+
 				"Send it again later, or drop them with /stop.", ahead)
 		}
@@ -120,7 +123,7 @@ func (a *Agent) Take(ctx context.Context, m Message) (ahead int, err error) {
 			return err
 		}
 		return tx.AddChatTurn(store.ChatTurn{
-			ID: secret.NewID(), Position: m.Position, Conversation: m.Conversation, SessionID: session.ID,
+			ID: secret.NewID(), Position: m.Position, ReceivedAt: tx.Now, Conversation: m.Conversation, SessionID: session.ID,
 			Thread: m.Thread, MessageID: m.ID, State: store.TurnQueued, Message: m.Text,
 		})
 	})
@@ -129,7 +132,7 @@ func (a *Agent) Take(ctx context.Context, m Message) (ahead int, err error) {
 
 // admit is checked when a message comes, and again when its turn starts.
 func admit(dir *approval.Directory, c store.Conversation) error {
-	_, enrolled := dir.PersonByTelegram(c.Speaker)
+	_, enrolled := dir.PersonByAccount(c.Speaker)
 	switch binding := dir.Binding(c.Chat); {
 	case !enrolled:
 		return approval.Refuse(approval.CodeNotEnrolled, "You are not enrolled, so the agent did not get your message.")
@@ -142,8 +145,12 @@ func admit(dir *approval.Directory, c store.Conversation) error {
 }
 
 func sessionFor(tx *store.Tx, m Message) (session store.ChatSession, err error) {
-	if session, err = freshOrCurrent(tx, m.Conversation, func(store.ChatSession) bool { return true }); err != nil || session.Title != "" {
+	session, err = freshOrCurrent(tx, m.Conversation, func(store.ChatSession) bool { return true })
+	if err != nil {
 		return session, err
+	}
+	if session.Title != "" {
+		return session, nil
 	}
 	masked, _ := redact.Text(m.Text)
 	session.Title = approval.Shorten(masked, titleLength)
@@ -163,8 +170,8 @@ func freshOrCurrent(tx *store.Tx, c store.Conversation, willDo func(store.ChatSe
 }
 
 // NewSession starts a session for the messages to come. Those that wait keep theirs.
-func (a *Agent) NewSession(ctx context.Context, c store.Conversation) error {
-	return a.write(ctx, func(tx *store.Tx) error {
+func (a *Agent) NewSession(ctx context.Context, guard store.Guard, c store.Conversation) error {
+	return a.write(ctx, guard, func(tx *store.Tx) error {
 		if err := admit(tx.Directory(), c); err != nil {
 			return err
 		}
@@ -186,8 +193,8 @@ func (a *Agent) Sessions(ctx context.Context, c store.Conversation) ([]store.Cha
 }
 
 // Switch makes one of the conversation's own sessions its current one.
-func (a *Agent) Switch(ctx context.Context, c store.Conversation, id int64) error {
-	return a.write(ctx, func(tx *store.Tx) error {
+func (a *Agent) Switch(ctx context.Context, guard store.Guard, c store.Conversation, id int64) error {
+	return a.write(ctx, guard, func(tx *store.Tx) error {
 		if err := admit(tx.Directory(), c); err != nil {
 			return err
 		}
@@ -207,13 +214,13 @@ type Activity struct {
 	Queued  int
 }
 
-// Activity reads what a conversation has under way.
-func (a *Agent) Activity(ctx context.Context, c store.Conversation) (Activity, error) {
-	return activityOf(a.store.Read(ctx), c)
+// Activity reads what a person has under way within reach.
+func (a *Agent) Activity(ctx context.Context, speaker approval.Account, in approval.Reach) (Activity, error) {
+	return activityOf(a.store.Read(ctx), speaker, in)
 }
 
-func activityOf(read store.Reader, c store.Conversation) (activity Activity, err error) {
-	turns, err := read.ChatTurnsOf(c)
+func activityOf(read store.Reader, speaker approval.Account, in approval.Reach) (activity Activity, err error) {
+	turns, err := turnsOf(read, speaker, in)
 	for _, turn := range turns {
 		activity.Running = activity.Running || turn.State == store.TurnRunning
 		if turn.State == store.TurnQueued {
@@ -223,15 +230,24 @@ func activityOf(read store.Reader, c store.Conversation) (activity Activity, err
 	return activity, err
 }
 
-// Stop ends a conversation's running turn and drops its waiting ones, of the messages before a
-// position. It returns what it found.
-func (a *Agent) Stop(ctx context.Context, c store.Conversation, before int64) (found Activity, err error) {
-	err = a.write(ctx, func(tx *store.Tx) error {
+func turnsOf(read store.Reader, speaker approval.Account, in approval.Reach) ([]store.ChatTurn, error) {
+	turns, err := read.ChatTurns()
+	return slices.DeleteFunc(turns, func(t store.ChatTurn) bool { return t.Speaker != speaker || !in.Includes(t.Chat) }), err
+}
+
+// Stop ends a person's running turns within reach and drops their waiting ones, of the messages
+// before a position. It returns what it found.
+func (a *Agent) Stop(ctx context.Context, guard store.Guard, speaker approval.Account, in approval.Reach, before int64) (Activity, error) {
+	var found Activity
+	err := a.write(ctx, guard, func(tx *store.Tx) error {
 		found = Activity{}
-		turns, err := tx.ChatTurnsOf(c)
+		turns, err := turnsOf(tx.Reader, speaker, in)
+		if err != nil {
+			return err
+		}
 		for _, turn := range turns {
 			switch {
-			case err != nil || turn.Position > before:
+			case turn.Position > before:
 			case turn.State == store.TurnQueued:
 				found.Queued++
 				err = tx.DeleteChatTurn(turn.ID)
@@ -239,8 +255,11 @@ func (a *Agent) Stop(ctx context.Context, c store.Conversation, before int64) (f
 				found.Running, turn.Stopped = true, true
 				err = tx.SaveChatTurn(turn)
 			}
+			if err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	})
 	return found, err
 }

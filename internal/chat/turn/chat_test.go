@@ -15,6 +15,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/turn"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -85,8 +86,8 @@ func TestSessionsAreEachPersonsOwn(t *testing.T) {
 			t.Fatalf("the first session is %q", first)
 		}
 		s.expect(s.ask(ana, sayingSession), "0 "+first, "")
-		s.Must(s.agent.NewSession(s.ctx, ana))
-		s.Must(s.agent.NewSession(s.ctx, ana))
+		s.Must(s.agent.NewSession(s.ctx, store.Guard{}, ana))
+		s.Must(s.agent.NewSession(s.ctx, store.Guard{}, ana))
 		for _, c := range []store.Conversation{ben, ana} {
 			if reply := s.ask(c, sayingSession).Reply; reply[0] != '1' || strings.Contains(reply, first) {
 				t.Errorf("%v got the session %q", c, reply)
@@ -96,10 +97,10 @@ func TestSessionsAreEachPersonsOwn(t *testing.T) {
 		if err != nil || len(sessions) != 2 || sessions[1].Name != first {
 			t.Fatalf("Ana's sessions are %+v, %v", sessions, err)
 		}
-		if err := s.agent.Switch(s.ctx, ben, sessions[1].ID); approval.CodeOf(err) != api.CodeNotYours {
+		if err := s.agent.Switch(s.ctx, store.Guard{}, ben, sessions[1].ID); approval.CodeOf(err) != api.CodeNotYours {
 			t.Errorf("Ben's switch to Ana's session gave %v", err)
 		}
-		s.Must(s.agent.Switch(s.ctx, ana, sessions[1].ID))
+		s.Must(s.agent.Switch(s.ctx, store.Guard{}, ana, sessions[1].ID))
 		s.expect(s.ask(ana, sayingSession), "0 "+first, "")
 	})
 }
@@ -118,7 +119,7 @@ func TestTurnsQueueByConversationAndAreLimited(t *testing.T) {
 	s := onSQLite(t)
 	s.config.MaxTurns = 2
 	anas, bens := s.start().hold(ana), s.hold(ben)
-	private := store.Conversation{Chat: approval.ChatRef{ID: gatetest.AnaID}, Speaker: gatetest.AnaID}
+	private := store.Conversation{Chat: telegram.Place(gatetest.AnaID, 0), Speaker: telegram.Account(gatetest.AnaID)}
 	s.say(private, "cat order")
 	for i := range turn.MaxQueued {
 		if ahead, err := s.take(ana, "echo "+strings.Repeat("x", i+1)); err != nil || ahead != i+1 {
@@ -132,7 +133,7 @@ func TestTurnsQueueByConversationAndAreLimited(t *testing.T) {
 	bens.finish("after Ben's")
 	s.expect(s.answer(), "after Ben's", "")
 	s.expect(s.answer(), "after Ben's", "")
-	if activity, err := s.agent.Activity(s.ctx, ana); err != nil || activity != (turn.Activity{Running: true, Queued: turn.MaxQueued}) {
+	if activity, err := s.agent.Activity(s.ctx, ana.Speaker, approval.Reach{Place: ana.Chat}); err != nil || activity != (turn.Activity{Running: true, Queued: turn.MaxQueued}) {
 		t.Errorf("Ana has %+v, %v", activity, err)
 	}
 	anas.finish("first")
@@ -150,7 +151,7 @@ func TestStopEndsOnlyItsOwnConversation(t *testing.T) {
 			t.Errorf("the requests are %+v and %+v", hers, his)
 		}
 		s.say(ana, "echo dropped")
-		if found, err := s.agent.Stop(s.ctx, ana, s.written); err != nil || found != (turn.Activity{Running: true, Queued: 1}) {
+		if found, err := s.agent.Stop(s.ctx, store.Guard{}, ana.Speaker, approval.Reach{Place: ana.Chat}, s.written); err != nil || found != (turn.Activity{Running: true, Queued: 1}) {
 			t.Fatalf("it found %+v, %v", found, err)
 		}
 		s.expect(s.answer(), "", "Stopped")
@@ -233,7 +234,7 @@ func TestATurnIsCheckedAgainWhenItStarts(t *testing.T) {
 		"not bound":    func(s *scene) error { return s.Keeper.RemoveChat(s.ctx, directory.Operator(), ana.Chat) },
 		"not enrolled": func(s *scene) error { return s.Keeper.RemovePerson(s.ctx, directory.Operator(), "Ana") },
 		"brief": func(s *scene) error {
-			_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), ana.Chat, nil, true)
+			_, err := s.Keeper.AddChat(s.ctx, directory.Operator(), approval.Chat{Place: ana.Chat, Brief: true})
 			return err
 		},
 	} {

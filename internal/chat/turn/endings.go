@@ -49,7 +49,8 @@ func withEndings(tx *store.Tx, token approval.Token, message string) (input stri
 		if err := json.NewEncoder(&notice).Encode(line); err != nil {
 			return "", nil, err
 		}
-		if told = append(told, id); len(told) == mostEndings {
+		told = append(told, id)
+		if len(told) == mostEndings {
 			break
 		}
 	}

@@ -3,9 +3,11 @@ package turn
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
 )
 
 const (
@@ -31,24 +33,27 @@ type job struct {
 // scheduler is the state of one call of Run, whose goroutine owns it.
 type scheduler struct {
 	*Agent
-	voice    Voice
+	lead     store.Guard
+	voices   map[string]Voice
 	jobs     map[string]job
 	finished chan string
 }
 
 // Run starts turns and sends their replies until ctx ends, and then ends those that are running.
-// Only the leading node may call it.
-func (a *Agent) Run(ctx context.Context, voice Voice) {
-	s := scheduler{Agent: a, voice: voice, jobs: map[string]job{}, finished: make(chan string)}
+// Only the leading node may call it. A turn waits if voices has none under its service's name.
+func (a *Agent) Run(ctx context.Context, lead store.Guard, voices map[string]Voice) {
+	s := scheduler{Agent: a, lead: lead, voices: voices, jobs: map[string]job{}, finished: make(chan string)}
 	for failing := false; ctx.Err() == nil; {
 		next, audited := a.clock.Now().Add(lookInterval), a.store.Audited.Next()
 		err := s.look(ctx)
 		if err != nil && ctx.Err() == nil {
-			if next = a.clock.Now().Add(retryAfter); !failing {
+			next = a.clock.Now().Add(retryAfter)
+			if !failing {
 				a.log.ErrorContext(ctx, "cannot read the chat's turns; trying again", "error", err)
 			}
 		}
-		if failing = err != nil; failing || len(s.jobs) == 0 {
+		failing = err != nil
+		if failing || len(s.jobs) == 0 {
 			audited = nil
 		}
 		select {
@@ -75,6 +80,7 @@ func (s *scheduler) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	turns = slices.DeleteFunc(turns, func(t store.ChatTurn) bool { return s.voices[t.Chat.Service] == nil })
 	running, busy := 0, map[store.Conversation]bool{}
 	for _, turn := range turns {
 		j, underWay := s.jobs[turn.ID]
@@ -118,10 +124,7 @@ func (s *scheduler) start(ctx context.Context, turn store.ChatTurn, runs bool, w
 }
 
 func (a *Agent) pause(ctx context.Context) {
-	select {
-	case <-a.clock.At(a.clock.Now().Add(retryAfter)):
-	case <-ctx.Done():
-	}
+	clock.SleepUntil(ctx, a.clock, a.clock.Now().Add(retryAfter))
 }
 
 // persist makes a write at least once, and again after each fault until ctx ends.
@@ -137,21 +140,24 @@ func (a *Agent) persist(ctx context.Context, write func(context.Context) error) 
 
 func (s *scheduler) reportCutOff(ctx context.Context, turn store.ChatTurn) error {
 	s.log.WarnContext(ctx, "a chat turn was cut off", "turn", turn.ID, "chat", turn.Chat.String())
-	return s.store.Write(ctx, func(tx *store.Tx) error { return conclude(tx, turn.ID, "", remarkCutOff) })
+	return s.store.WriteUnder(ctx, s.lead, func(tx *store.Tx) error { return conclude(tx, turn.ID, "", remarkCutOff) })
 }
 
 // answer sends the reply, and then lets the cards of the turn's proposals follow.
 func (s *scheduler) answer(ctx context.Context, turn store.ChatTurn) error {
-	if err := s.voice.Answer(ctx, turn); err != nil {
+	if err := s.voices[turn.Chat.Service].Answer(ctx, turn); err != nil {
 		return err
 	}
 	err := s.persist(ctx, func(ctx context.Context) error {
-		return s.store.Write(ctx, func(tx *store.Tx) error { return tx.DeleteChatTurn(turn.ID) })
+		return s.store.WriteUnder(ctx, s.lead, func(tx *store.Tx) error { return tx.DeleteChatTurn(turn.ID) })
 	})
-	if err != nil || turn.TokenID == "" {
+	if err != nil {
 		return err
 	}
-	return s.gate.ReleaseTurn(ctx, turn.TokenID)
+	if turn.TokenID == "" {
+		return nil
+	}
+	return s.gate.ReleaseTurn(ctx, s.lead, turn.TokenID)
 }
 
 // conclude stores what is to be said of a turn, unless it has been dropped.

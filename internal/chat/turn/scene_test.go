@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -18,6 +19,7 @@ import (
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/agent/sandbox"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/turn"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -30,8 +32,8 @@ func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 const groupID = -4001
 
 var (
-	ana = store.Conversation{Chat: approval.ChatRef{ID: groupID}, Speaker: gatetest.AnaID}
-	ben = store.Conversation{Chat: approval.ChatRef{ID: groupID}, Speaker: gatetest.BenID}
+	ana = store.Conversation{Chat: telegram.Place(groupID, 0), Speaker: telegram.Account(gatetest.AnaID)}
+	ben = store.Conversation{Chat: telegram.Place(groupID, 0), Speaker: telegram.Account(gatetest.BenID)}
 )
 
 // obedient is an agent that takes the last line of its input for a script, with the whole in $input.
@@ -49,7 +51,7 @@ type scene struct {
 }
 
 func gateConfig() gate.Config {
-	return gate.Config{Chats: true, CallerGrace: 24 * time.Hour, Actions: board.Actions()}
+	return gate.Config{Chats: gatetest.Telegram, CallerGrace: 24 * time.Hour, Actions: board.Actions()}
 }
 
 func newScene(t *testing.T, w *gatetest.World) *scene {
@@ -76,7 +78,11 @@ func (s *scene) start() *scene {
 	s.Must(err)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { s.Node.Lead(ctx, func(ctx context.Context) { s.agent.Run(ctx, s) }) })
+	running.Go(func() {
+		s.Node.Lead(ctx, func(ctx context.Context, lead store.Guard) {
+			s.agent.Run(ctx, lead, map[string]turn.Voice{telegram.Name: s})
+		})
+	})
 	s.stop = func() {
 		cancel()
 		running.Wait()
@@ -105,7 +111,7 @@ func (s *scene) Answer(ctx context.Context, turn store.ChatTurn) error {
 
 func (s *scene) take(c store.Conversation, text string) (int, error) {
 	s.written++
-	return s.agent.Take(s.ctx, turn.Message{Conversation: c, Position: s.written, ID: s.written, Text: text})
+	return s.agent.Take(s.ctx, store.Guard{}, turn.Message{Conversation: c, Position: s.written, ID: approval.MessageID(strconv.FormatInt(s.written, 10)), Text: text})
 }
 
 func (s *scene) say(c store.Conversation, text string) {

@@ -23,7 +23,9 @@ const (
 	remarkStopped = "Stopped. The calls that waited for approval are cancelled."
 	remarkRevoked = "The agent was stopped, and its reply left out, because this chat's binding or your enrolment changed."
 	remarkSilent  = "The agent ended without a reply."
-	remarkCut     = "The reply was too long, and the rest is left out."
+
+	// RemarkCut is said after a reply that was cut short.
+	RemarkCut = "The reply was too long, and the rest is left out."
 
 	shownErrors = 500
 	// tokenSlack lets the timeout end a turn before its token's expiry does.
@@ -41,11 +43,11 @@ func (s *scheduler) runTurn(ctx context.Context, turn store.ChatTurn) error {
 	if err := s.config.CheckSandbox(); err != nil {
 		s.log.ErrorContext(ctx, "a chat turn was refused", "turn", turn.ID, "error", err)
 		remark := fmt.Sprintf("The agent did not get your message: %v.", err)
-		return s.store.Write(ctx, func(tx *store.Tx) error { return conclude(tx, turn.ID, "", remark) })
+		return s.store.WriteUnder(ctx, s.lead, func(tx *store.Tx) error { return conclude(tx, turn.ID, "", remark) })
 	}
 	run, err := s.begin(ctx, turn)
 	if approval.CodeOf(err) != "" {
-		return s.store.Write(ctx, func(tx *store.Tx) error { return conclude(tx, turn.ID, "", err.Error()) })
+		return s.store.WriteUnder(ctx, s.lead, func(tx *store.Tx) error { return conclude(tx, turn.ID, "", err.Error()) })
 	} else if err != nil {
 		return err
 	}
@@ -57,7 +59,7 @@ func (s *scheduler) runTurn(ctx context.Context, turn store.ChatTurn) error {
 	s.log.InfoContext(ctx, "chat turn ended", "turn", turn.ID, "failure", failure)
 	reply, remark := s.describe(out, failure, run.credential)
 	return s.persist(ctx, func(ctx context.Context) error {
-		return s.store.Write(ctx, func(tx *store.Tx) error {
+		return s.store.WriteUnder(ctx, s.lead, func(tx *store.Tx) error {
 			// It may also have ended by itself before the scheduler looked.
 			if dir := tx.Directory(); errors.Is(failure, errRevoked) || revoked(dir, turn.Conversation, run.token.ID) {
 				if !dir.Binding(dir.Current(turn.Chat)).Bound {
@@ -93,7 +95,8 @@ type started struct {
 
 // begin erases the message in the commit that marks the turn as running, so it cannot run twice.
 func (s *scheduler) begin(ctx context.Context, turn store.ChatTurn) (run started, err error) {
-	if run.session, err = s.store.Read(ctx).ChatSession(turn.Conversation, turn.SessionID); err != nil {
+	run.session, err = s.store.Read(ctx).ChatSession(turn.Conversation, turn.SessionID)
+	if err != nil {
 		return run, err
 	}
 	switch run.session.State {
@@ -103,13 +106,13 @@ func (s *scheduler) begin(ctx context.Context, turn store.ChatTurn) (run started
 	case store.SessionFresh:
 		run.session.State = store.SessionTried
 	}
-	run.token, run.credential, err = s.gate.BeginTurn(ctx, gate.Turn{
-		TelegramID: turn.Speaker, Chat: turn.Chat, Session: run.session.Name, Life: s.config.Timeout + tokenSlack,
+	run.token, run.credential, err = s.gate.BeginTurn(ctx, s.lead, gate.Turn{
+		Speaker: turn.Speaker, Chat: turn.Chat, Session: run.session.Name, Life: s.config.Timeout + tokenSlack,
 	})
 	if err != nil {
 		return run, err
 	}
-	err = s.store.Write(ctx, func(tx *store.Tx) error {
+	err = s.store.WriteUnder(ctx, s.lead, func(tx *store.Tx) error {
 		turn, err := tx.ChatTurn(turn.ID)
 		if errors.Is(err, store.ErrNotFound) {
 			return approval.Refuse(approval.CodeRepeated, "it was dropped meanwhile")
@@ -119,7 +122,8 @@ func (s *scheduler) begin(ctx context.Context, turn store.ChatTurn) (run started
 		if err := admit(tx.Directory(), turn.Conversation); err != nil {
 			return err
 		}
-		if run.input, run.told, err = withEndings(tx, run.token, turn.Message); err != nil {
+		run.input, run.told, err = withEndings(tx, run.token, turn.Message)
+		if err != nil {
 			return err
 		}
 		turn.State, turn.Node, turn.TokenID, turn.Message = store.TurnRunning, run.token.Node, run.token.ID, ""
@@ -129,7 +133,7 @@ func (s *scheduler) begin(ctx context.Context, turn store.ChatTurn) (run started
 		return tx.SaveChatTurn(turn)
 	})
 	if err != nil {
-		_ = s.gate.ReleaseTurn(ctx, run.token.ID) // Nobody has the token, and it runs out by itself.
+		_ = s.gate.ReleaseTurn(ctx, s.lead, run.token.ID) // Nobody has the token, and it runs out by itself.
 	}
 	return run, err
 }
@@ -150,14 +154,14 @@ func (s *scheduler) supervise(ctx context.Context, turn store.ChatTurn, run star
 	running, end := context.WithCancelCause(ctx)
 	timeout := s.clock.At(run.token.CreatedAt.Add(s.config.Timeout))
 	var beside sync.WaitGroup
-	beside.Go(func() { s.voice.Typing(running, turn) })
+	beside.Go(func() { s.voices[turn.Chat.Service].Typing(running, turn) })
 	beside.Go(func() {
 		select {
 		case <-timeout:
 			end(errTimedOut)
 		case <-running.Done():
 		}
-		if err := s.persist(ctx, func(ctx context.Context) error { return s.gate.EndTurn(ctx, run.token.ID) }); err != nil {
+		if err := s.persist(ctx, func(ctx context.Context) error { return s.gate.EndTurn(ctx, s.lead, run.token.ID) }); err != nil {
 			s.log.WarnContext(ctx, "cannot end a chat turn's token, which will run out by itself", "turn", turn.ID, "error", err)
 		}
 	})
@@ -189,7 +193,7 @@ func (s *scheduler) describe(out output, failure error, credential string) (repl
 	case failure != nil:
 		return "", "The agent could not be started. Run `assent doctor` on the gate's machine, and see the gate's log."
 	case out.reply.cut:
-		return reply, remarkCut
+		return reply, RemarkCut
 	case reply == "":
 		return "", remarkSilent
 	}

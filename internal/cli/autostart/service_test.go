@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/cli/autostart"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/test/check"
@@ -152,13 +153,14 @@ func TestTheBotTokenMovesToAPrivateFile(t *testing.T) {
 	} {
 		c := homeWith(t, text)
 		for _, token := range []string{botToken, botToken + "2"} { // a second install replaces the token
-			t.Setenv(config.EnvBotToken, token)
-			file, err := autostart.KeepBotToken(c)
+			t.Setenv("ASSENT_TELEGRAM_TOKEN", token)
+			file, err := keepToken(c)
 			check.NoError(t, err)
-			t.Setenv(config.EnvBotToken, "")
+			t.Setenv("ASSENT_TELEGRAM_TOKEN", "")
 			c, err = config.Load(c.Home)
 			check.NoError(t, err)
-			saved, err := c.BotToken()
+			settings, err := c.ChatService(telegram.Kind())
+			saved := settings.Tokens["token_file"]
 			check.NoError(t, err)
 			if info, err := os.Stat(file); err != nil || info.Mode() != 0o600 || saved != token || read(c.Home.ConfigFile()) != want {
 				t.Errorf("%q: got %q (%v)", text, read(c.Home.ConfigFile()), err)
@@ -169,11 +171,11 @@ func TestTheBotTokenMovesToAPrivateFile(t *testing.T) {
 
 func TestAPersonsOwnTokenFileIsNeverOverwritten(t *testing.T) {
 	c := homeWith(t, "telegram.token_file = 'mine'")
-	check.NoError(t, os.WriteFile(c.TelegramTokenFile, []byte(botToken), 0o600))
+	check.NoError(t, os.WriteFile(c.ChatSettings(telegram.Kind()).Values["token_file"], []byte(botToken), 0o600))
 	for token, conflict := range map[string]bool{"": false, botToken: false, botToken + "2": true} {
-		t.Setenv(config.EnvBotToken, token)
-		file, err := autostart.KeepBotToken(c)
-		if (err != nil) != conflict || (file == c.TelegramTokenFile) == conflict || read(c.TelegramTokenFile) != botToken || strings.Contains(fmt.Sprint(err), botToken) {
+		t.Setenv("ASSENT_TELEGRAM_TOKEN", token)
+		file, err := keepToken(c)
+		if (err != nil) != conflict || (file == c.ChatSettings(telegram.Kind()).Values["token_file"]) == conflict || read(c.ChatSettings(telegram.Kind()).Values["token_file"]) != botToken || strings.Contains(fmt.Sprint(err), botToken) {
 			t.Errorf("got %q and %v", file, err)
 		}
 	}
@@ -182,8 +184,13 @@ func TestAPersonsOwnTokenFileIsNeverOverwritten(t *testing.T) {
 func TestAnInlineTableIsLeftToItsAuthor(t *testing.T) {
 	const text = "telegram = {mode = 'poll'}\n"
 	c := homeWith(t, text)
-	t.Setenv(config.EnvBotToken, botToken)
-	if _, err := autostart.KeepBotToken(c); err == nil || !strings.Contains(err.Error(), "set telegram.token_file") || read(c.Home.ConfigFile()) != text {
+	t.Setenv("ASSENT_TELEGRAM_TOKEN", botToken)
+	if _, err := keepToken(c); err == nil || !strings.Contains(err.Error(), "set telegram.token_file") || read(c.Home.ConfigFile()) != text {
 		t.Errorf("got %v", err)
 	}
+}
+
+func keepToken(c *config.Config) (file string, err error) {
+	files, err := autostart.KeepTokens(c)
+	return strings.Join(files, " "), err
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/directory"
@@ -86,8 +87,9 @@ func Run(ctx context.Context, options Options) (err error) {
 	defer tale.end()
 	defer context.AfterFunc(ctx, func() { tale.end(); stopGate() })()
 	return server.Run(gateCtx, c, server.Options{
-		Version: options.Version, Log: options.Log, BotToken: emulator.Token(), Inbox: tale.addPanel,
-		Ready: func(server.Started) { options.Ready(inbox.LoginLink(c.URL(), secrets.loginCode), folder) },
+		Version: options.Version, Log: options.Log, Inbox: tale.addPanel,
+		ChatTokens: map[string]map[string]string{telegram.Name: {"token_file": emulator.Token()}},
+		Ready:      func(server.Started) { options.Ready(inbox.LoginLink(c.URL(), secrets.loginCode), folder) },
 	})
 }
 
@@ -114,9 +116,9 @@ func enrol(ctx context.Context, c *config.Config, g *group) (credentials, error)
 		return credentials{}, err
 	}
 	a := directory.New(s)
-	_, _, anaErr := a.SetPerson(ctx, directory.Operator(), ana, directory.PersonChange{TelegramID: g.members[ana].ID})
-	_, _, benErr := a.SetPerson(ctx, directory.Operator(), ben, directory.PersonChange{TelegramID: g.members[ben].ID})
-	_, chatErr := a.Bind(ctx, directory.Caller{TelegramID: g.members[ana].ID, Chat: g.ref(), Surface: approval.SurfaceTelegram}, groupTitle)
+	_, _, anaErr := a.SetPerson(ctx, directory.Operator(), ana, directory.PersonChange{Accounts: []approval.Account{telegram.Account(g.members[ana].ID)}})
+	_, _, benErr := a.SetPerson(ctx, directory.Operator(), ben, directory.PersonChange{Accounts: []approval.Account{telegram.Account(g.members[ben].ID)}})
+	_, chatErr := a.Bind(ctx, directory.Caller{Account: telegram.Account(g.members[ana].ID), Chat: g.ref(), Surface: telegram.Name}, groupTitle)
 	_, agentToken, tokenErr := a.CreateToken(ctx, directory.Operator(), approval.Token{Agent: "shop-bot", Host: true, Projects: []string{"shop"}})
 	_, anaToken, anaTokenErr := a.CreateToken(ctx, directory.Operator(), approval.Token{Person: ana})
 	loginCode, loginErr := a.StartLogin(ctx, directory.Operator(), ana)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 )
 
@@ -39,7 +40,7 @@ func newGroup(emulator *telegramtest.Server) *group {
 	return g
 }
 
-func (g *group) ref() approval.ChatRef { return approval.ChatRef{ID: g.chat.ID()} }
+func (g *group) ref() approval.Place { return telegram.Place(g.chat.ID(), 0) }
 
 // tap presses a message's button as a member, and returns the bot's answer.
 func (g *group) tap(ctx context.Context, member string, messageID int64, label string) (telegramtest.Toast, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
@@ -73,7 +74,7 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 	d.checkActions()
 	d.checkGate(ctx, url)
 	if d.store != nil {
-		d.checkPeople(d.checkTelegram(ctx))
+		d.checkPeople(d.checkServices(ctx))
 		d.checkChats()
 	}
 	d.checkModes()
@@ -81,14 +82,19 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 	d.checkService()
 }
 
-func (d *doctor) checkPeople(hasBot bool) {
+func (d *doctor) checkPeople(setUp []chat.Kind) {
 	dir := d.store.LastDirectory()
-	switch paired := slices.ContainsFunc(dir.People, func(p approval.Person) bool { return p.TelegramID != 0 }); {
-	case len(dir.People) == 0:
-		d.fail("people", "nobody is enrolled, so nothing can be approved. Run `assent pair NAME` for Telegram, or `assent people add NAME`")
-	case hasBot && !paired:
-		d.fail("people", "nobody has a Telegram account enrolled, so no tap counts. Run `assent pair %s`", dir.People[0].Name)
-	default:
+	failures := d.failures
+	if len(dir.People) == 0 {
+		d.fail("people", "nobody is enrolled, so nothing can be approved. Run `assent pair NAME` for a chat, or `assent people add NAME`")
+	}
+	for _, kind := range setUp {
+		paired := slices.ContainsFunc(dir.People, func(p approval.Person) bool { return !p.AccountOn(kind.Service).IsZero() })
+		if len(dir.People) > 0 && !paired {
+			d.fail("people", "nobody has a %s account enrolled, so no tap counts. Run `assent pair %s`", kind.Title, dir.People[0].Name)
+		}
+	}
+	if d.failures == failures {
 		d.ok("people", "%d enrolled", len(dir.People))
 	}
 	if dir.Pause.On() {
@@ -98,14 +104,14 @@ func (d *doctor) checkPeople(hasBot bool) {
 
 func (d *doctor) checkChats() {
 	working := 0
-	for _, chat := range d.store.LastDirectory().Chats {
+	for _, bound := range d.store.LastDirectory().Chats {
 		switch {
-		case !chat.Bound:
-		case chat.Problem == "":
+		case !bound.Bound:
+		case bound.Problem == "":
 			working++
 		default:
-			d.fail("chats", "the bot cannot write in %s: %s\nUnblock it or add it there again, or run `assent chats remove --id=%d`",
-				chat.ChatRef, chat.Problem, chat.ID)
+			d.fail("chats", "the bot cannot write in %s: %s\nUnblock it or add it there again, or run `assent chats remove --id=%s`",
+				bound.Place, bound.Problem, bound.Whole())
 		}
 	}
 	if working > 0 {

@@ -3,6 +3,7 @@ package doctor
 import (
 	"os"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/assent/assent/internal/action"
@@ -54,7 +55,7 @@ func (d *doctor) checkModes() {
 	} else {
 		check(c.Home.ConfigFile(), othersWrite, "go-w")
 	}
-	for _, path := range []string{c.Home.AgentTokenFile(), c.Home.Resolve("service.env"), c.TelegramTokenFile, c.TelegramSecretFile, c.Database} {
+	for _, path := range slices.Concat([]string{c.Home.AgentTokenFile(), c.Home.Resolve("service.env")}, c.ChatSecretFiles(), []string{c.Database}) {
 		check(path, othersAny, "600")
 	}
 	for _, action := range c.Actions {

@@ -9,9 +9,11 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/internal/agent/disk"
+	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/util/console"
 )
@@ -88,10 +90,21 @@ func (s Setup) NewAgentToken(url string) string {
 	return fmt.Sprintf("%s tokens create --agent default | %[1]s connect %s", s.Invocation(), console.QuotePath(url))
 }
 
-// ServeWithBot is the command that starts the gate with a bot token. assent is how to start this program.
-func ServeWithBot(assent string) string {
-	if runtime.GOOS == "windows" {
-		return "$env:" + config.EnvBotToken + "='PASTE_THE_TOKEN'; " + assent + " serve"
+// HowToSetUpChats says for each chat service how to get its tokens, and start the gate with them.
+// assent is how to start this program.
+func HowToSetUpChats(assent string) string {
+	var lines []string
+	for _, kind := range services.All() {
+		command := assent + " serve"
+		for _, token := range slices.Backward(kind.Tokens()) {
+			if runtime.GOOS == "windows" {
+				command = "$env:" + token.Variable + "='PASTE_THE_TOKEN'; " + command
+			} else {
+				command = token.Variable + "=PASTE_THE_TOKEN " + command
+			}
+		}
+		steps := strings.ReplaceAll(kind.HowToSetUp, "`assent ", "`"+assent+" ")
+		lines = append(lines, "For "+kind.Title+", "+steps+", and start the gate with", "    "+command)
 	}
-	return config.EnvBotToken + "=PASTE_THE_TOKEN " + assent + " serve"
+	return strings.Join(lines, "\n")
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/services"
+	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
@@ -28,6 +30,17 @@ const (
 	BenID      int64 = 222
 	StrangerID int64 = 999
 )
+
+// Telegram is the gate.Config.Chats of a gate that has only that service.
+var Telegram = []string{telegram.Name}
+
+// Accounts is the one account of a Telegram id, or none for 0.
+func Accounts(telegramID int64) []approval.Account {
+	if telegramID == 0 {
+		return nil
+	}
+	return []approval.Account{telegram.Account(telegramID)}
+}
 
 // AnyPerson is a viewer who is a person.
 var AnyPerson = approval.Token{Person: "Ana"}
@@ -66,7 +79,8 @@ type World struct {
 // New makes a world on an empty database.
 func New(tb testing.TB, location string, config gate.Config) *World {
 	tb.Helper()
-	w := &World{TB: tb, Location: location, Config: config, Address: "here:7420", Clock: clock.NewFake()}
+	config.Namings = services.Namings()
+	w := &World{TB: tb, Location: location, Config: config, Clock: clock.NewFake()}
 	w.Log = slog.New(slog.NewTextHandler((*logSink)(w), &slog.HandlerOptions{Level: slog.LevelDebug}))
 	w.start()
 	w.Ana, w.Ben = w.Enrol("Ana", AnaID), w.Enrol("Ben", BenID)
@@ -105,6 +119,13 @@ func (w *World) Restart() {
 	w.TB.Helper()
 	w.Must(w.Store.Close())
 	w.start()
+}
+
+// NameAddress restarts the gate with an address, so that each later restart ends its lease at once.
+func (w *World) NameAddress() {
+	w.Node.Leave(w.TB.Context())
+	w.Address = "here:7420"
+	w.Restart()
 }
 
 // SetRules replaces the gate's rules, for restarts too.
@@ -159,7 +180,7 @@ func (w *World) Must(err error) {
 // Enrol adds a person, and returns a token of theirs.
 func (w *World) Enrol(name string, telegramID int64, groups ...string) Credential {
 	w.TB.Helper()
-	_, _, err := w.Keeper.SetPerson(w.TB.Context(), directory.Operator(), name, directory.PersonChange{TelegramID: telegramID, Groups: groups})
+	_, _, err := w.Keeper.SetPerson(w.TB.Context(), directory.Operator(), name, directory.PersonChange{Accounts: Accounts(telegramID), Groups: groups})
 	w.Must(err)
 	return w.Token(approval.Token{Person: name})
 }
@@ -172,12 +193,12 @@ func (w *World) Token(spec approval.Token) Credential {
 	return Credential{Token: token, Secret: secret}
 }
 
-// Bind binds a whole chat, limited to the projects if any are given.
-func (w *World) Bind(id int64, projects ...string) approval.ChatRef {
+// Bind binds a whole Telegram chat, limited to the projects if any are given.
+func (w *World) Bind(id int64, projects ...string) approval.Place {
 	w.TB.Helper()
-	chat, err := w.Keeper.AddChat(w.TB.Context(), directory.Operator(), approval.ChatRef{ID: id}, projects, false)
+	chat, err := w.Keeper.AddChat(w.TB.Context(), directory.Operator(), approval.Chat{Place: telegram.Place(id, 0), Private: id > 0, Projects: projects})
 	w.Must(err)
-	return chat.ChatRef
+	return chat.Place
 }
 
 // Shell is a submission that runs a command.

@@ -17,13 +17,10 @@ import (
 // Part is something that a gate depends on. Its value is a label in the metrics.
 type Part string
 
-// The parts. Those of Telegram are known only to the node that talks to it.
+// The parts of every node. The node that talks to the chat services has several more for each.
 const (
-	Database        Part = "database"
-	Lease           Part = "lease"
-	TelegramUpdates Part = "telegram_updates" // fetching taps and commands, and storing their effects
-	TelegramSends   Part = "telegram_sends"   // sending cards and replies
-	TelegramWebhook Part = "telegram_webhook" // the way from Telegram to the gate, in webhook and relay mode
+	Database Part = "database"
+	Lease    Part = "lease"
 )
 
 // Cause is a kind of failure. Its value is a label in the metrics.
@@ -40,7 +37,7 @@ const (
 	TokenRejected Cause = "token_rejected"
 	RateLimited   Cause = "rate_limited"
 	Conflict      Cause = "conflict"    // another program has the bot's updates
-	Undelivered   Cause = "undelivered" // updates wait at Telegram
+	Undelivered   Cause = "undelivered" // updates wait at the chat service
 	NotStored     Cause = "not_stored"  // updates arrive, and the database does not take them
 )
 
@@ -131,5 +128,5 @@ func (r Report) FirstFailing(parts ...Part) State {
 }
 
 // Obstacle returns the failing part that makes the node unfit for calls, or else the zero State.
-// Telegram is never one: people can decide without it.
+// A chat service is never one: people can decide without it.
 func (r Report) Obstacle() State { return r.FirstFailing(Database, Lease) }

@@ -161,7 +161,7 @@ func TestQuorumPauseAlwaysAndProposals(t *testing.T) {
 }
 
 func TestTelegramAndTheInboxShowEachOthersDecisions(t *testing.T) {
-	s := newScene(t, gate.Config{Chats: true})
+	s := newScene(t, gate.Config{Chats: gatetest.Telegram})
 	tg := s.startBot()
 	ana := tg.NewUser(gatetest.AnaID, "Ana", "ana")
 	chat := tg.Private(ana)

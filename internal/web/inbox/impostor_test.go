@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/web/inbox"
@@ -213,7 +213,7 @@ func TestAPanelIsFetchedWithThePage(t *testing.T) {
 // A program can keep the browser's connections after it has given the port back, and relay them.
 func TestAProgramThatRelaysCanNeitherReadNorRepeat(t *testing.T) {
 	var im impostor
-	s := newScene(t, gate.Config{}, im.install, withBot(telegram.Status{Username: "shop_gate_bot"}))
+	s := newScene(t, gate.Config{}, im.install, withBot(chat.Status{Username: "shop_gate_bot"}))
 	page := s.page(s.Ana)
 	s.pause()
 	var readPairingLink atomic.Bool

@@ -17,7 +17,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat/bot"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
@@ -38,8 +38,8 @@ type Config struct {
 	Listen    string // host:port
 	PublicURL string // may be empty
 	Version   string
-	// Bot says how the gate stands with Telegram.
-	Bot func(context.Context) (status telegram.Status, hasBot bool, err error)
+	// Bots says how the gate stands with every chat service.
+	Bots func(context.Context) ([]bot.Standing, error)
 }
 
 // Inbox serves the web inbox of one gate.
@@ -103,7 +103,7 @@ func (in *Inbox) routes() {
 	in.Handle("POST /pause", in.setPaused(true))
 	in.Handle("POST /resume", in.setPaused(false))
 	in.Handle("POST /resume-session", in.resumeSession)
-	in.Handle("POST /pair", in.pair)
+	in.Handle("POST /pair/{service}", in.pair)
 }
 
 // Before serves the inbox's own paths, and leaves every other to next.

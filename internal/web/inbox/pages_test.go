@@ -18,6 +18,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
@@ -82,7 +83,7 @@ func TestAFaultIsLoggedAndNeverPassesForAnAnswer(t *testing.T) {
 }
 
 func TestStatusSaysWhatIsWrong(t *testing.T) {
-	for want, status := range map[string]telegram.Status{
+	for want, status := range map[string]chat.Status{
 		"Remote approvals: connecting": {},
 		"Telegram refuses the token":   {Username: "gate_bot", Problem: "Telegram refuses the token"},
 	} {
@@ -95,7 +96,7 @@ func TestStatusSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestTheQRCodePairsTheSignedInPerson(t *testing.T) {
-	s := newScene(t, gate.Config{}, withBot(telegram.Status{Username: "gate_bot"}))
+	s := newScene(t, gate.Config{}, withBot(chat.Status{Username: "gate_bot"}))
 	s.Enrol("Cy", 0)
 	page := s.signIn("cy").post("pair", "name=Ana").want(http.StatusOK, "<svg").body
 
@@ -113,7 +114,7 @@ func TestTheQRCodePairsTheSignedInPerson(t *testing.T) {
 	if !isLink || !strings.Contains(page, `href="`+link+`"`) {
 		t.Fatalf("the QR code holds %q", link)
 	}
-	person, err := s.Keeper.Pair(t.Context(), directory.Caller{TelegramID: 333, Chat: approval.ChatRef{ID: 333}}, code, "")
+	person, err := s.Keeper.Pair(t.Context(), directory.Caller{Account: telegram.Account(333), Chat: telegram.Place(333, 0)}, code, "")
 	if err != nil || person.Name != "Cy" {
 		t.Errorf("the code paired %q: %v", person.Name, err)
 	}

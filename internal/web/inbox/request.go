@@ -3,14 +3,13 @@ package inbox
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
@@ -146,9 +145,9 @@ func chatCards(ctx context.Context, view query.View, id string, dir *approval.Di
 			continue
 		case c.Failure != "":
 			state = "not delivered"
-		case c.MessageID == 0 && c.Shown >= c.Wanted:
+		case c.MessageID == "" && c.Shown >= c.Wanted:
 			continue // no longer needed
-		case c.MessageID == 0:
+		case c.MessageID == "":
 			state = "sending"
 		case c.Brief:
 			state = "brief"
@@ -158,15 +157,21 @@ func chatCards(ctx context.Context, view query.View, id string, dir *approval.Di
 	return shown, err
 }
 
-func chatName(ref approval.ChatRef, dir *approval.Directory) string {
-	if person, known := dir.PersonByTelegram(ref.ID); known {
-		return person.Name + "'s private chat"
+// chatName names the service too, if the gate has chats on several.
+func chatName(ref approval.Place, dir *approval.Directory) string {
+	on := ""
+	if slices.ContainsFunc(dir.Chats, func(c approval.Chat) bool { return c.Service != ref.Service }) {
+		naming, _ := services.Namings().Of(ref.Service)
+		on = " on " + naming.Title
 	}
-	name := cmp.Or(dir.Binding(ref).Title, "Chat "+strconv.FormatInt(ref.ID, 10))
-	if ref.Topic != 0 {
-		name += fmt.Sprintf(", topic %d", ref.Topic)
+	if person, known := dir.PersonByAccount(ref.Owner()); known {
+		return person.Name + "'s private chat" + on
 	}
-	return name
+	name := cmp.Or(dir.Binding(ref).Title, "Chat "+ref.ID)
+	if ref.Topic != "" {
+		name += ", topic " + ref.Topic
+	}
+	return name + on
 }
 
 func (in *Inbox) row(w http.ResponseWriter, r *http.Request, session approval.Token) error {

@@ -11,6 +11,9 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/bot"
+	"github.com/assent/assent/internal/chat/chattest"
 	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
@@ -45,9 +48,9 @@ func newScene(t *testing.T, config gate.Config, changes ...func(*scene)) *scene 
 	t.Helper()
 	config.CallerGrace = 24 * time.Hour
 	s := &scene{World: gatetest.New(t, storetest.SQLite(t), config), t: t, address: "127.0.0.1:0", extend: func(*inbox.Inbox) {}}
-	s.config.Bot = func(ctx context.Context) (telegram.Status, bool, error) {
-		status, err := telegram.ReadStatus(ctx, s.Store)
-		return status, config.Chats, err
+	s.config.Bots = func(ctx context.Context) ([]bot.Standing, error) {
+		status, err := bot.ReadStatus(ctx, s.Store, telegram.Name)
+		return []bot.Standing{{Kind: telegram.Kind(), Status: status, Started: len(config.Chats) > 0}}, err
 	}
 	for _, change := range changes {
 		change(s)
@@ -138,14 +141,8 @@ func (s *scene) startBot() *telegramtest.Server {
 	tg, err := telegramtest.Start(telegramtest.Options{Clock: s.Clock})
 	s.Must(err)
 	tg.Private(tg.NewUser(gatetest.BenID, "Ben", "ben"))
-	bot, err := telegram.New(telegram.Config{Token: tg.Token(), APIURL: tg.URL()}, s.Core, s.Store, s.Log)
-	s.Must(err)
-	var running sync.WaitGroup
-	running.Go(func() { _ = bot.Run(s.t.Context()) })
-	s.t.Cleanup(func() {
-		running.Wait()
-		tg.Close()
-	})
+	s.t.Cleanup(tg.Close)
+	chattest.RunTelegram(s.World, tg)
 	s.Must(tg.WaitPoll(s.patiently()))
 	return tg
 }
@@ -162,8 +159,10 @@ func marshal[T any](value T) []byte {
 }
 
 // withBot makes the inbox believe in a bot that stands so.
-func withBot(status telegram.Status) func(*scene) {
+func withBot(status chat.Status) func(*scene) {
 	return func(s *scene) {
-		s.config.Bot = func(context.Context) (telegram.Status, bool, error) { return status, true, nil }
+		s.config.Bots = func(context.Context) ([]bot.Standing, error) {
+			return []bot.Standing{{Kind: telegram.Kind(), Status: status, Started: true}}, nil
+		}
 	}
 }

@@ -3,7 +3,7 @@ package inbox
 import (
 	"fmt"
 	"net/http"
-	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +11,8 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/bot"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/util/health"
 )
@@ -20,8 +21,8 @@ type statusPage struct {
 	*approval.Directory
 	Obstacle   health.State // what keeps this node from working, if anything does
 	Bound      []boundChat
-	Bot        telegram.Status
-	HasBot     bool
+	Bots       []bot.Standing // those that the gate was started with
+	Offered    []bot.Standing // all
 	Me         approval.Person
 	SessionEnd time.Time
 	Release    string
@@ -40,12 +41,14 @@ func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval
 	page := statusPage{Directory: dir, SessionEnd: session.ExpiresAt, Release: in.config.Version}
 	page.Obstacle = in.core.Node.Health(r.Context()).Obstacle()
 	page.Me, _ = dir.Person(session.Person)
-	if page.Bot, page.HasBot, err = in.config.Bot(r.Context()); err != nil {
+	page.Offered, err = in.config.Bots(r.Context())
+	if err != nil {
 		return err
 	}
-	for _, chat := range dir.Chats {
-		if chat.Bound {
-			page.Bound = append(page.Bound, boundChat{chat, chatName(chat.ChatRef, dir)})
+	page.Bots = slices.DeleteFunc(slices.Clone(page.Offered), func(b bot.Standing) bool { return !b.Started })
+	for _, bound := range dir.Chats {
+		if bound.Bound {
+			page.Bound = append(page.Bound, boundChat{bound, chatName(bound.Place, dir)})
 		}
 	}
 	return in.render(w, "status", page)
@@ -59,25 +62,29 @@ func (in *Inbox) setPaused(paused bool) Handler {
 }
 
 type pairing struct {
-	Link, Bot, Code string
-	Minutes         int
-	Size            int    // of the QR code, with its margin
-	Path            string // its dark squares, in SVG
+	chat.Invitation
+	Minutes int
+	Size    int    // of the QR code, with its margin
+	Path    string // its dark squares, in SVG
 }
 
 func (in *Inbox) pair(w http.ResponseWriter, r *http.Request, session approval.Token) error {
-	bot, hasBot, err := in.config.Bot(r.Context())
+	bots, err := in.config.Bots(r.Context())
 	if err != nil {
 		return err
 	}
-	if !hasBot || bot.Username == "" {
-		return approval.Refuse(api.CodeNotOffered, "The gate has not reached a Telegram bot, so there is nothing to pair with yet.")
+	i := slices.IndexFunc(bots, func(b bot.Standing) bool { return b.Service == r.PathValue("service") && b.Username != "" })
+	if i < 0 {
+		return approval.Refuse(api.CodeNotOffered, "The gate has not reached that service's bot, so there is nothing to pair with yet.")
 	}
-	p := pairing{Bot: bot.Username, Minutes: int(directory.PairingLife.Minutes())}
-	if p.Code, err = in.core.Keeper.PairOwn(r.Context(), session); err != nil {
+	pairingCode, err := in.core.Keeper.PairOwn(r.Context(), session)
+	if err != nil {
 		return err
 	}
-	p.Link = "https://t.me/" + url.PathEscape(p.Bot) + "?start=" + p.Code
+	p := pairing{Invitation: bots[i].Invite(bots[i].Settings, bots[i].Username, pairingCode), Minutes: int(directory.PairingLife.Minutes())}
+	if p.Link == "" {
+		return in.render(w, "pairing", p)
+	}
 	code, err := qrcode.New(p.Link, qrcode.Medium)
 	if err != nil {
 		return err

@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/gate"
 )
 
 func TestStatusNamesAFullDiskUntilThereIsRoom(t *testing.T) {
-	s := newScene(t, gate.Config{}, withBot(telegram.Status{Username: "gate_bot"}))
+	s := newScene(t, gate.Config{}, withBot(chat.Status{Username: "gate_bot"}))
 	ana := s.signIn("ana")
 	s.SetFault(func(statement string, _ bool) error {
 		if statement == "COMMIT" {

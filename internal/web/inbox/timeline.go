@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/services"
 )
 
 // maxSteps bounds a timeline, which a stranger's refused taps can lengthen.
@@ -25,7 +26,7 @@ func timeline(entries []api.AuditEntry, dir *approval.Directory) []step {
 	var steps []step
 	for _, e := range slices.Backward(entries) {
 		s := step{At: e.At, Event: e.Event, Title: eventTitle(e.Event), How: actorWords(e), Detail: stepDetail(e)}
-		if chat, err := approval.ParseChat(e.Chat); err == nil {
+		if chat, err := services.Namings().ParsePlace(e.Chat); err == nil {
 			s.How += " in " + chatName(chat, dir)
 		}
 		steps = append(steps, s)

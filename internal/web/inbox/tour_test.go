@@ -10,7 +10,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
@@ -103,7 +103,7 @@ func (s *scene) fortnight(agent gatetest.Credential) {
 }
 
 func TestEveryPageWithData(t *testing.T) {
-	s := newScene(t, gate.Config{Queue: true, Actions: board.Actions()}, withBot(telegram.Status{Username: "shop_gate_bot"}))
+	s := newScene(t, gate.Config{Queue: true, Actions: board.Actions()}, withBot(chat.Status{Username: "shop_gate_bot"}))
 	s.SetRules(policy.Options{},
 		policy.Rule{Name: "force-push", Command: []string{"git push --force*"}, Effect: policy.Ask},
 		policy.Rule{Name: "large-refund", Tool: []string{"refund"}, Effect: policy.Ask, Approvers: []string{"anyone"}, Quorum: 2})

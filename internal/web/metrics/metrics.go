@@ -8,12 +8,12 @@ import (
 	"context"
 	"maps"
 	"net/http"
-	"strconv"
 	"sync"
 	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/store"
 )
@@ -28,14 +28,19 @@ type Metrics struct {
 }
 
 type counts struct {
-	requests                          uint64
-	endings, outcomes, telegramErrors pairCounter
-	toDecide, deliveryLag             histogram
+	requests              uint64
+	endings, outcomes     pairCounter
+	chatErrors            map[string]pairCounter // by service
+	toDecide, deliveryLag histogram
 }
 
 // New starts from zero.
 func New() *Metrics {
-	return &Metrics{counts: counts{endings: pairCounter{}, outcomes: pairCounter{}, telegramErrors: pairCounter{}}}
+	m := &Metrics{counts: counts{endings: pairCounter{}, outcomes: pairCounter{}, chatErrors: map[string]pairCounter{}}}
+	for _, kind := range services.All() {
+		m.counts.chatErrors[kind.Service] = pairCounter{}
+	}
+	return m
 }
 
 // Observe counts the steps of one commit.
@@ -50,7 +55,8 @@ func (m *Metrics) Observe(steps []store.Step) {
 			c.deliveryLag.observe(step.Age)
 		case string(api.StatusApproved), string(api.StatusDenied),
 			string(api.StatusExpired), string(api.StatusCancelled), string(api.StatusUndeliverable):
-			if c.endings[labels]++; step.Reason == string(api.ReasonPerson) {
+			c.endings[labels]++
+			if step.Reason == string(api.ReasonPerson) {
 				c.toDecide.observe(step.Age)
 			}
 		case string(api.OutcomeSucceeded), string(api.OutcomeFailed), string(api.OutcomeUnknown), string(api.OutcomeNotRun):
@@ -59,22 +65,23 @@ func (m *Metrics) Observe(steps []store.Step) {
 	}
 }
 
-// TelegramFailed counts a failed call to the Bot API. Its code is 0 if no answer arrived.
-func (m *Metrics) TelegramFailed(method string, code int) {
-	shown := "none"
-	if code != 0 {
-		shown = strconv.Itoa(code)
+// FailuresOf returns what counts the failed calls to a chat service.
+func (m *Metrics) FailuresOf(service string) func(method, code string) {
+	return func(method, code string) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.counts.chatErrors[service][[2]string{method, code}]++
 	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.counts.telegramErrors[[2]string{method, shown}]++
 }
 
 func (m *Metrics) snapshot() counts {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	c := m.counts
-	c.endings, c.outcomes, c.telegramErrors = maps.Clone(c.endings), maps.Clone(c.outcomes), maps.Clone(c.telegramErrors)
+	c.endings, c.outcomes, c.chatErrors = maps.Clone(c.endings), maps.Clone(c.outcomes), maps.Clone(c.chatErrors)
+	for service, failures := range c.chatErrors {
+		c.chatErrors[service] = maps.Clone(failures)
+	}
 	return c
 }
 
@@ -105,6 +112,8 @@ func (m *Metrics) scrape(ctx context.Context, node *cluster.Node) (p page) {
 	p.pairCounter("assent_outcomes_total", "What became of approved requests.", "outcome", "reason", c.outcomes)
 	p.histogram("assent_decision_seconds", "Time from a request to a person's decision.", c.toDecide)
 	p.histogram("assent_delivery_lag_seconds", "Time from a request to the arrival of each of its cards.", c.deliveryLag)
-	p.pairCounter("assent_telegram_errors_total", "Failed calls to the Bot API.", "method", "code", c.telegramErrors)
+	for _, kind := range services.All() {
+		p.pairCounter("assent_"+kind.Service+"_errors_total", "Failed calls to "+kind.Title+".", "method", "code", c.chatErrors[kind.Service])
+	}
 	return p
 }

@@ -47,7 +47,7 @@ func scrape(t *testing.T, handler http.Handler) map[string]float64 {
 
 func TestAScrapeTellsWhatHappened(t *testing.T) {
 	m, ctx := metrics.New(), t.Context()
-	w := gatetest.New(t, storetest.SQLite(t), gate.Config{Chats: true, Observe: m.Observe})
+	w := gatetest.New(t, storetest.SQLite(t), gate.Config{Chats: gatetest.Telegram, Observe: m.Observe})
 	handler := m.Before(w.Node, http.NotFoundHandler())
 	call := gatetest.Shell("chosen-by-agent")
 	call.Tool, call.Project = "chosen-by-agent", "chosen-by-agent"
@@ -56,7 +56,7 @@ func TestAScrapeTellsWhatHappened(t *testing.T) {
 
 	w.Clock.Advance(time.Second)
 	cards, err := w.Store.Read(ctx).StaleCards()
-	w.Must(errors.Join(err, w.Gate.CardShown(ctx, cards[0], 7)))
+	w.Must(errors.Join(err, w.Gate.CardShown(ctx, store.Guard{}, cards[0], "7")))
 	w.Clock.Advance(6 * time.Second)
 	w.Decide(w.Ana, approved.ID, api.ApproveOnce)
 	_, claimErr := w.Gate.Claim(ctx, w.Agent.Token, approved.ID, call.Args, "", 0)
@@ -78,8 +78,8 @@ func TestAScrapeTellsWhatHappened(t *testing.T) {
 	w.SetFault(nil)
 	_, err = w.Gate.Cancel(ctx, w.Agent.Token, cancelled.ID)
 	w.Must(err)
-	m.TelegramFailed("sendMessage", 429)
-	m.TelegramFailed("getUpdates", 0)
+	m.FailuresOf("telegram")("sendMessage", "429")
+	m.FailuresOf("telegram")("getUpdates", "none")
 
 	got := scrape(t, handler)
 	for sample, want := range map[string]float64{

@@ -87,12 +87,14 @@ export const refresh = oneAtATime(async () => {
   if (!isLive && !failed) return;
   const html = await get(source(path));
   if (path === address && html !== served) {
-    const kept = page.querySelector("[data-keep]");
+    const kept = [...page.querySelectorAll("[data-keep]")];
     const focused = page.contains(document.activeElement) && document.activeElement.id;
     const unfolded = [...page.querySelectorAll("details[id][open]")];
     fill(html);
     for (const { id } of unfolded) byId(id)?.setAttribute("open", "");
-    if (kept && byId(kept.id)?.dataset.keep === kept.dataset.keep) byId(kept.id).replaceWith(kept);
+    for (const old of kept) {
+      if (byId(old.id)?.dataset.keep === old.dataset.keep) byId(old.id).replaceWith(old);
+    }
     if (focused) byId(focused)?.focus();
     for (const button of page.querySelectorAll("[data-post]")) {
       button.ariaDisabled = "true";

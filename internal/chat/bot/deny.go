@@ -1,6 +1,7 @@
-package telegram
+package bot
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/assent/assent/api"
@@ -9,21 +10,25 @@ import (
 	"github.com/assent/assent/internal/gate"
 )
 
+// howToDeny says how to give a reason, as part of a sentence.
+func (b *bot) howToDeny() string {
+	if b.service.HasDialogs() {
+		return "press “Deny with a reason” on its card"
+	}
+	return "reply to its card with `/deny REASON`"
+}
+
 // denialOfAnswered is the denial of the card that a message answers. It has no RequestID if there is none.
 //
 // It goes by the exact message: in a topic, one that answers nothing still names the topic's first.
 func (m message) denialOfAnswered(ctx context.Context) (gate.Ballot, error) {
-	answered := m.raw.ReplyToMessage
-	if answered == nil {
-		return gate.Ballot{}, nil
-	}
-	ballot := gate.Ballot{RequestID: m.requestNamedBy(answered), Decision: api.Deny, Comment: m.args, Who: m.who}
-	ballot.Tap = &gate.Tap{Chat: m.chat, MessageID: answered.MessageId, IsCard: ballot.RequestID != ""}
-	recorded, found, err := m.cardAt(ctx, m.chat.ID, answered.MessageId)
-	if found {
-		ballot.RequestID = recorded.RequestID
-	}
-	return ballot, err
+	answered := m.raw.Answers
+	named, offersApproval := card.ReadButtons(answered.Buttons)
+	recorded, err := m.requestOnRecord(ctx, m.chat, answered.ID)
+	return gate.Ballot{
+		RequestID: cmp.Or(recorded, named), Decision: api.Deny, Comment: m.args, Who: m.caller(m.once()),
+		Press: &gate.Press{Chat: m.chat, MessageID: answered.ID, IsCard: named != "", OffersApproval: offersApproval},
+	}, err
 }
 
 func (m message) deny(ctx context.Context) error {
@@ -32,14 +37,14 @@ func (m message) deny(ctx context.Context) error {
 		return err
 	}
 	if ballot.RequestID == "" {
-		m.say("To deny a request with a reason, reply to its card with `/deny REASON`.")
+		m.say("To deny a request with a reason, " + m.howToDeny() + ".")
 		return nil
 	}
 	return m.cast(ctx, ballot)
 }
 
 func (m message) cast(ctx context.Context, denial gate.Ballot) error {
-	if _, err := m.Gate.Decide(m.once(ctx), denial); err != nil {
+	if _, err := m.Gate.Decide(ctx, denial); err != nil {
 		return m.turnAway(err)
 	}
 	m.confirmDenial()
@@ -51,34 +56,38 @@ func (m message) confirmDenial() {
 	if m.args != "" {
 		text.Plain(" The agent gets your reason.")
 	}
-	m.send(messageOf(text), m.raw.MessageId)
+	m.send(text.Message(), m.raw.ID)
 }
 
 // denyUnenrolled puts a /deny or /stop on a card to the gate, which records its refusal, or else
 // knows the sender as that request's guest. It reports whether the request was denied.
-func (m message) denyUnenrolled(ctx context.Context, command string) (bool, error) {
+func (m message) denyUnenrolled(ctx context.Context) (bool, error) {
+	command := m.raw.Command
 	if command != "deny" && command != "stop" {
 		return false, nil
 	}
 	ballot, err := m.denialOfAnswered(ctx)
-	if err != nil || ballot.RequestID == "" {
+	if err != nil {
 		return false, err
 	}
+	if ballot.RequestID == "" {
+		return false, nil
+	}
 	ballot.Stop = command == "stop"
-	if _, err := m.Gate.Decide(m.once(ctx), ballot); err != nil {
+	if _, err := m.Gate.Decide(ctx, ballot); err != nil {
 		return false, err
 	}
 	m.confirmDenial()
 	return true, nil
 }
 
-// turnAway answers a refused denial as a tap's toast would.
+// turnAway answers a refused denial as it would a press.
 func (m message) turnAway(err error) error {
 	code := approval.CodeOf(err)
 	if code == "" || code == approval.CodeRepeated || code == api.CodeInvalid {
 		return err
 	}
-	m.send(messageOf(new(card.Text).Plain(verdict(code)+".")), m.raw.MessageId)
+	m.send(new(card.Text).Plain(refusalWords(code)+".").Message(), m.raw.ID)
 	return nil
 }
 
@@ -97,14 +106,13 @@ func (m message) stop(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	person, _ := m.dir.PersonByTelegram(m.who.TelegramID)
-	if m.config.Agent != nil && r.Agent == approval.TurnAgent && r.Initiator == person.Name && r.Chat == m.chat {
+	if m.agent != nil && r.Agent == approval.TurnAgent && r.Initiator == m.person.Name && r.Chat == m.chat {
 		if r.Pending() {
 			if err := m.stopSession(ctx, ballot, r); err != nil && approval.CodeOf(err) != approval.CodeRepeated {
 				return err
 			}
 		}
-		m.name += ":turn" // a second effect of the one update
+		m.id.ID += ":turn" // a second effect of the one event
 		return m.stopTurn(ctx)
 	}
 	return m.stopSession(ctx, ballot, r)
@@ -113,7 +121,8 @@ func (m message) stop(ctx context.Context) error {
 func (m message) stopSession(ctx context.Context, denial gate.Ballot, r *approval.Request) error {
 	stop := denial
 	stop.Stop = true
-	_, err := m.Gate.Decide(m.stopping(ctx, r), stop)
+	stop.Who.Guard = m.stopping(r)
+	_, err := m.Gate.Decide(ctx, stop)
 	switch code := approval.CodeOf(err); {
 	case code == approval.CodeRepeated: // If a later /resume has come first, the denial still stands.
 		return m.cast(ctx, denial)
@@ -124,8 +133,8 @@ func (m message) stopSession(ctx context.Context, denial gate.Ballot, r *approva
 	}
 	text := new(card.Text).Plain("Denied, and its session is stopped: every call in it is denied")
 	if !m.dir.Binding(m.chat).Brief {
-		text.Plain(", until someone sends ").Code(resumeCommand(r.Agent, r.Session))
+		text.Plain(", until someone sends ").Command(resumeCommand(r.Agent, r.Session))
 	}
-	m.send(messageOf(text.Plain(".")), m.raw.MessageId)
+	m.send(text.Plain(".").Message(), m.raw.ID)
 	return nil
 }

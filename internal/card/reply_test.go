@@ -1,4 +1,4 @@
-package telegram
+package card_test
 
 import (
 	"strings"
@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/assent/assent/internal/card"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/redact"
 )
@@ -18,11 +19,11 @@ func TestAnyReplyFitsWholeAndFormsNothingTappable(t *testing.T) {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
 	for seed := range 300 {
 		reply := strings.Join(rapid.SliceOfN(bits, 0, 40).Example(seed), "")
-		parts, whole := splitReply(reply)
+		parts, whole := card.QuoteReply(reply)
 		var shown strings.Builder
 		for _, part := range parts {
 			var marked []tt.Entity
-			for _, span := range part.Spans {
+			for _, span := range part.Spans[1:] { // after the quote
 				marked = append(marked, tt.Entity{Type: "code", Offset: span.Offset, Length: span.Length})
 			}
 			rendered, err := tt.Render(part.Text, marked)
@@ -32,7 +33,7 @@ func TestAnyReplyFitsWholeAndFormsNothingTappable(t *testing.T) {
 			shown.WriteString(rendered.Text)
 		}
 		want, _ := redact.Visible(strings.ReplaceAll(reply, "\t", " "))
-		if got := squeeze(shown.String()); len(parts) > maxParts || !strings.HasPrefix(squeeze(want), got) || (whole && got != squeeze(want)) {
+		if got := squeeze(shown.String()); len(parts) > 6 || !strings.HasPrefix(squeeze(want), got) || (whole && got != squeeze(want)) {
 			t.Fatalf("%d parts, whole is %v, and they say %q", len(parts), whole, got)
 		}
 	}

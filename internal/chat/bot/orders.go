@@ -1,7 +1,6 @@
-package telegram
+package bot
 
 import (
-	"context"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
@@ -18,14 +17,11 @@ func errOvertaken() error {
 	return approval.Refuse(approval.CodeLate, "That command is older than what it would undo, so it changed nothing. Send it again if you still mean it.")
 }
 
-// sentBy is the end of the message's date, which is a whole second on Telegram's clock.
-func (m message) sentBy() time.Time { return time.Unix(m.raw.Date+1, 0) }
-
-// lifting is the order of a command that lifts a restriction. Ids place it only among this bot's
+// lifting is the order of a command that lifts a restriction. Its position places it only among this bot's
 // other commands, so against every other surface it goes by its date.
 func (m message) lifting(order store.Order, undone restrictions) store.Order {
 	order.Check = func(tx *store.Tx) error {
-		if tx.Now.Sub(m.sentBy()) > orderLife {
+		if tx.Now.Sub(m.raw.SentBy) > orderLife {
 			return approval.Refuse(approval.CodeLate, "That command is over %.0f minutes old, so it changed nothing. "+
 				"Send it again if you still mean it. If you have only just sent it, the gate's clock is wrong.", orderLife.Minutes())
 		}
@@ -41,13 +37,13 @@ func (m message) checkNewer(tx *store.Tx, order store.Order, undone restrictions
 		return err
 	}
 	for _, since := range moments {
-		newer := !since.Before(m.sentBy())
+		newer := !since.Before(m.raw.SentBy)
 		for _, subject := range []string{order.Sets, order.Yields} {
 			position, at, err := tx.LastOrder(subject)
 			if err != nil {
 				return err
 			}
-			newer = newer && (position > m.id || at.UnixMicro() != since.UnixMicro())
+			newer = newer && (position > m.id.Position || at.UnixMicro() != since.UnixMicro())
 		}
 		if newer {
 			return errOvertaken()
@@ -56,23 +52,22 @@ func (m message) checkNewer(tx *store.Tx, order store.Order, undone restrictions
 	return nil
 }
 
-func (m message) pausing(ctx context.Context, paused bool) context.Context {
+func (m message) pausing(paused bool) store.Guard {
 	order := m.order("pause", "")
 	if !paused {
 		order = m.lifting(order, func(tx *store.Tx) ([]time.Time, error) {
 			return []time.Time{tx.Directory().Pause.Since}, m.checkMayEndPause(tx.Directory())
 		})
 	}
-	return store.InOrder(m.once(ctx), order)
+	return m.inOrder(order)
 }
 
 // checkMayEndPause keeps a limited or brief chat from lifting a pause that holds other projects
 // back too. Whoever paused the gate may undo that anywhere.
 func (m message) checkMayEndPause(dir *approval.Directory) error {
 	limits := dir.Rebound(m.chat) // which an unbound chat has too
-	sender, _ := dir.PersonByTelegram(m.who.TelegramID)
 	limited := limits.Brief || len(limits.Projects) > 0
-	if !limited || !dir.Pause.On() || dir.Pause.By == sender.Name {
+	if !limited || !dir.Pause.On() || dir.Pause.By == m.person.Name {
 		return nil
 	}
 	return approval.Refuse(approval.CodeWrongChat, "A pause holds every project, so in a limited or brief chat only the person who paused "+
@@ -80,12 +75,12 @@ func (m message) checkMayEndPause(dir *approval.Directory) error {
 }
 
 // stopping yields to a later /resume that named the request's session, with its agent or without.
-func (m message) stopping(ctx context.Context, r *approval.Request) context.Context {
-	return m.inOrder(ctx, "session:"+fullName(r.Agent, r.Session), "session:"+r.Session)
+func (m message) stopping(r *approval.Request) store.Guard {
+	return m.inOrder(m.order("session:"+fullName(r.Agent, r.Session), "session:"+r.Session))
 }
 
-func (m message) resuming(ctx context.Context, name string) context.Context {
-	return store.InOrder(m.once(ctx), m.lifting(m.order("session:"+name, ""), func(tx *store.Tx) (moments []time.Time, _ error) {
+func (m message) resuming(name string) store.Guard {
+	return m.inOrder(m.lifting(m.order("session:"+name, ""), func(tx *store.Tx) (moments []time.Time, _ error) {
 		for _, stop := range m.stopsNamed(tx.Directory()) {
 			moments = append(moments, stop.Since)
 		}
@@ -93,31 +88,29 @@ func (m message) resuming(ctx context.Context, name string) context.Context {
 	}))
 }
 
-func (m message) group() approval.ChatRef { return approval.ChatRef{ID: m.chat.ID} }
-
 // bindingOrder lets a later order about the whole group overrule one about a topic.
 func (m message) bindingOrder() store.Order {
-	return m.order("binding:"+m.chat.String(), "binding:"+m.group().String())
+	return m.order("binding:"+m.chat.String(), "binding:"+m.chat.Whole().String())
 }
 
 // topicsSubject is marked by an /unbind in any topic of the group.
-func (m message) topicsSubject() string { return m.subject("topics:" + m.group().String()) }
+func (m message) topicsSubject() string { return m.subject("topics:" + m.chat.Whole().String()) }
 
-func (m message) unbinding(ctx context.Context) context.Context {
+func (m message) unbinding() store.Guard {
 	order := m.bindingOrder()
-	if m.chat.Topic != 0 {
+	if m.chat.Topic != "" {
 		order.Marks = m.topicsSubject()
 	}
-	return store.InOrder(m.once(ctx), order)
+	return m.inOrder(order)
 }
 
-func (m message) binding(ctx context.Context) context.Context {
-	return store.InOrder(m.once(ctx), m.lifting(m.bindingOrder(), m.unbindings))
+func (m message) binding() store.Guard {
+	return m.inOrder(m.lifting(m.bindingOrder(), m.unbindings))
 }
 
 // pairing binds the chat too. Its code has a life of its own.
-func (m message) pairing(ctx context.Context) context.Context {
-	return store.InOrder(m.once(ctx), store.Order{Check: func(tx *store.Tx) error { return m.checkNewer(tx, m.bindingOrder(), m.unbindings) }})
+func (m message) pairing() store.Guard {
+	return m.inOrder(store.Order{Check: func(tx *store.Tx) error { return m.checkNewer(tx, m.bindingOrder(), m.unbindings) }})
 }
 
 // unbindings also refuses to bind a whole group after a later /unbind in one of its topics, which
@@ -125,10 +118,10 @@ func (m message) pairing(ctx context.Context) context.Context {
 func (m message) unbindings(tx *store.Tx) (moments []time.Time, _ error) {
 	if last, _, err := tx.LastOrder(m.topicsSubject()); err != nil {
 		return nil, err
-	} else if m.chat.Topic == 0 && last > m.id {
+	} else if m.chat.Topic == "" && last > m.id.Position {
 		return nil, errOvertaken()
 	}
-	for _, chat := range []approval.ChatRef{m.chat, m.group()} {
+	for _, chat := range []approval.Place{m.chat, m.chat.Whole()} {
 		at, err := tx.UnboundAt(chat)
 		if err != nil {
 			return nil, err

@@ -1,4 +1,4 @@
-package telegram
+package bot
 
 import (
 	"context"
@@ -38,7 +38,7 @@ func (m message) tasks(ctx context.Context) error {
 			Code(clipped(task.Title, listedTaskTitle))
 	}
 	if more {
-		prose(text, "\n… and older ones. `assent tasks list` shows them all.")
+		text.Prose("\n… and older ones. `assent tasks list` shows them all.")
 	}
 	m.answer(text)
 	return nil

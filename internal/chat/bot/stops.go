@@ -1,4 +1,4 @@
-package telegram
+package bot
 
 import (
 	"context"
@@ -65,7 +65,7 @@ func (m message) resumeSession(ctx context.Context) error {
 	var err error
 	if len(named) == 1 {
 		stop := named[0]
-		err = m.Keeper.ResumeSession(m.resuming(ctx, fullName(stop.Agent, stop.Session)), m.sender(), stop.Agent, stop.Session)
+		err = m.Keeper.ResumeSession(ctx, m.caller(m.resuming(fullName(stop.Agent, stop.Session))), stop.Agent, stop.Session)
 	} else {
 		err = m.resumeUnknown(ctx, binding)
 	}
@@ -89,15 +89,15 @@ func (m message) resumeUnknown(ctx context.Context, binding approval.Chat) error
 	if len(binding.Projects) > 0 {
 		overruled = "" // no session has an empty name
 	}
-	return m.Keeper.ResumeSession(m.resuming(ctx, overruled), m.sender(), "", m.args)
+	return m.Keeper.ResumeSession(ctx, m.caller(m.resuming(overruled)), "", m.args)
 }
 
 func describeStops(text *card.Text, stops []api.StoppedSession) {
 	for i, stop := range stops {
 		if i == listedStops {
-			prose(text, fmt.Sprintf("\n… and %d more. `assent pending` lists them all.", len(stops)-i))
+			text.Prose(fmt.Sprintf("\n… and %d more. `assent pending` lists them all.", len(stops)-i))
 			break
 		}
-		text.Plain("\nA session was stopped by ").Name(stop.By).Plain(". To let it go on: ").Code(resumeCommand(stop.Agent, stop.Session))
+		text.Plain("\nA session was stopped by ").Name(stop.By).Plain(". To let it go on: ").Command(resumeCommand(stop.Agent, stop.Session))
 	}
 }

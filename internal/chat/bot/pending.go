@@ -1,4 +1,4 @@
-package telegram
+package bot
 
 import (
 	"context"
@@ -20,20 +20,23 @@ func (m message) pending(ctx context.Context) error {
 		m.say(notBound)
 		return nil
 	}
-	fetched, err := m.Gate.Fetch(m.once(ctx), m.who, m.chat, all)
+	fetched, err := m.Gate.Fetch(ctx, m.caller(m.once()), m.reach(), all)
 	if err != nil {
 		return err
 	}
-	listed, more, unsent := fetched.Sent, fetched.More, 0
+	listed, more := fetched.Sent, fetched.More
+	unsent, above := 0, 0
 	for _, existing := range fetched.Existing {
 		switch {
-		case existing.MessageID == 0:
+		case existing.MessageID == "":
 			unsent++
+		case m.raw.Reply != nil: // a private answer cannot point to a card
+			above++
 		case listed == gate.FetchLimit:
 			more++
 		default:
 			listed++
-			m.send(messageOf(new(card.Text).Plain("☝ Still pending")), existing.MessageID)
+			m.send(new(card.Text).Plain("☝ Still pending").Message(), existing.MessageID)
 		}
 	}
 	switch {
@@ -41,10 +44,14 @@ func (m message) pending(ctx context.Context) error {
 		m.say(fmt.Sprintf("… and %d more. Send /pending again for the next.", more+unsent))
 	case more > 0:
 		m.say(fmt.Sprintf("… and %d more. `/pending all` brings the oldest cards to the bottom.", more+unsent))
+	case above > 0:
+		m.say(fmt.Sprintf("Still pending above: %d. `/pending all` brings their cards to the bottom.", above+unsent))
 	case unsent > 0:
 		m.say(fmt.Sprintf("Cards still on their way here: %d", unsent))
 	case listed == 0:
 		m.say("No approvals pending")
+	case m.raw.Reply != nil:
+		m.say(fmt.Sprintf("Cards on their way here: %d", listed))
 	}
 	return nil
 }

@@ -1,18 +1,15 @@
-package telegram
+package bot
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/chat/delivery"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/store"
 )
 
 const revokePrefix = "grant:r:"
@@ -29,13 +26,13 @@ const (
 func (m message) grants(ctx context.Context) error {
 	list, err := m.grantList(ctx, m.chat)
 	if err == nil {
-		m.send(list, 0)
+		m.send(list, "")
 	}
 	return err
 }
 
 // grantList shows the newest grants that a chat may see, each with a button that revokes it.
-func (b *Bot) grantList(ctx context.Context, chat approval.ChatRef) (card.Message, error) {
+func (b *bot) grantList(ctx context.Context, chat approval.Place) (card.Message, error) {
 	dir, err := b.store.Directory(ctx)
 	if err != nil {
 		return card.Message{}, err
@@ -47,11 +44,11 @@ func (b *Bot) grantList(ctx context.Context, chat approval.ChatRef) (card.Messag
 	binding, text := dir.Binding(chat), new(card.Text)
 	switch {
 	case !binding.Bound:
-		return messageOf(text.Plain(notBound)), nil
+		return text.Plain(notBound).Message(), nil
 	case binding.Brief:
-		return messageOf(prose(text, "This chat is brief, so it is shown no grants. Use another, or `assent grants list`.")), nil
+		return text.Prose("This chat is brief, so it is shown no grants. Use another, or `assent grants list`.").Message(), nil
 	case len(grants) == 0:
-		return messageOf(text.Plain("No standing approvals")), nil
+		return text.Plain("No standing approvals").Message(), nil
 	}
 	text.Bold("Standing approvals")
 	var buttons []card.Button
@@ -60,11 +57,9 @@ func (b *Bot) grantList(ctx context.Context, chat approval.ChatRef) (card.Messag
 		buttons = append(buttons, card.Button{Label: fmt.Sprintf("Revoke %d", i+1), Data: revokePrefix + grant.ID, Style: card.Danger})
 	}
 	if more := len(grants) - listedGrants; more > 0 {
-		prose(text, fmt.Sprintf("\n\n… and %d more. `assent grants list` shows them all.", more))
+		text.Prose(fmt.Sprintf("\n\n… and %d more. `assent grants list` shows them all.", more))
 	}
-	list := messageOf(text)
-	list.Buttons = slices.Collect(slices.Chunk(buttons, 2))
-	return list, nil
+	return text.Message(slices.Collect(slices.Chunk(buttons, 2))...), nil
 }
 
 func describeGrant(text *card.Text, grant approval.Grant) {
@@ -105,51 +100,21 @@ func clipped(text string, limit int) string {
 }
 
 // revoke checks the person and the chat afresh, since the list may be old or the data forged.
-func (p press) revoke(ctx context.Context, grantID string) error {
-	dir, enrolled, err := p.enrolled(ctx, p.who)
+func (p press) revoke(ctx context.Context, grantID string) (string, error) {
+	dir, err := p.store.Directory(ctx)
 	if err != nil {
-		return err
-	}
-	if !enrolled {
-		p.toast(p.id, toastStranger)
-		return nil
-	}
-	answer, err := p.revokeIfShown(ctx, dir, grantID)
-	if err != nil {
-		return err
-	}
-	p.toast(p.id, answer)
-	if slices.Contains(p.ownButtons(p.message), p.data) {
-		p.delivery.Post(delivery.Reply{ChatID: p.chat.ID, Call: p.updateGrantList})
-	}
-	return nil
-}
-
-// updateGrantList reads the grants when its turn comes, so that a late edit cannot bring one back.
-func (p press) updateGrantList(ctx context.Context) error {
-	list, err := p.grantList(ctx, p.chat)
-	if err != nil {
-		return err
-	}
-	return p.client.Edit(ctx, p.chat.ID, p.messageID, list)
-}
-
-func (p press) revokeIfShown(ctx context.Context, dir *approval.Directory, grantID string) (answer string, err error) {
-	grant, err := p.store.Read(ctx).Grant(grantID)
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return toastGrantIsGone, nil
-	case err != nil:
 		return "", err
-	case !dir.Binding(p.chat).ShowsWhole(grant.Project):
-		return toastWrongChat, nil
 	}
-	_, err = p.Keeper.RevokeGrant(p.once(ctx), p.who, grant.ID)
-	switch approval.CodeOf(err) {
-	case api.CodeNotFound:
-		return toastGrantIsGone, nil
-	case approval.CodeNotEnrolled:
-		return toastStranger, nil
+	if _, enrolled := dir.PersonByAccount(p.from.Account); !enrolled {
+		return answerStranger, nil
 	}
-	return toastRevoked, err
+	_, err = p.Views.InChat(p.chat, dir).Grant(ctx, grantID)
+	if err == nil {
+		_, err = p.Keeper.RevokeGrant(ctx, p.caller(p.once()), grantID)
+	}
+	p.refreshList(func(ctx context.Context) (card.Message, error) { return p.grantList(ctx, p.chat) })
+	if approval.CodeOf(err) == api.CodeNotFound {
+		return answerGrantIsGone, nil
+	}
+	return answerRevoked, err
 }

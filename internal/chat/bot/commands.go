@@ -1,15 +1,14 @@
-package telegram
+package bot
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
-	"github.com/PaulSonOfLars/gotgbot/v2"
-
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
 )
 
 // command is something that an enrolled person can ask for. A refusal from run is said to them.
@@ -20,12 +19,23 @@ type command struct {
 
 func commands() []command { return slices.Concat(gateCommands(), agentCommands()) }
 
-// offered leaves out the commands that need an agent, if there is none.
-func (b *Bot) offered() []command {
-	if b.config.Agent == nil {
-		return gateCommands()
+// Commands implements chat.Host. It leaves out what needs an agent if there is none, and what a dialog does.
+func (b *bot) Commands() []chat.Command {
+	offered := gateCommands()
+	if b.agent != nil {
+		offered = commands()
 	}
-	return commands()
+	var menu []chat.Command
+	for _, c := range offered {
+		switch {
+		case c.name == "deny" && b.service.HasDialogs():
+			continue
+		case c.name == "stop" && b.service.HasDialogs():
+			c.purpose = "End your turn"
+		}
+		menu = append(menu, chat.Command{Name: c.name, Purpose: c.purpose})
+	}
+	return menu
 }
 
 func agentCommands() []command {
@@ -52,50 +62,41 @@ func gateCommands() []command {
 	}
 }
 
-func commandNamed(name string) *command {
+func commandNamed(name string) (command, bool) {
 	for _, c := range commands() {
 		if c.name == name {
-			return &c
+			return c, true
 		}
 	}
-	return nil
-}
-
-func (b *Bot) menu() []gotgbot.BotCommand {
-	var list []gotgbot.BotCommand
-	for _, c := range b.offered() {
-		list = append(list, gotgbot.BotCommand{Command: c.name, Description: c.purpose})
-	}
-	return list
+	return command{}, false
 }
 
 const notBound = "This chat is not bound, so no request is shown here. Send /bind to change that."
 
 func (m message) help(context.Context) error {
 	text := new(card.Text).Plain("When an agent wants to do something, I send a card. Tap a button to decide it.\n")
-	for _, c := range m.offered() {
-		text.Plain("\n/" + c.name + " – " + c.purpose)
+	for _, c := range m.Commands() {
+		text.Plain("\n/" + c.Name + " – " + c.Purpose)
 	}
 	m.answer(text)
 	return nil
 }
 
 func (m message) start(context.Context) error {
-	person, _ := m.dir.PersonByTelegram(m.who.TelegramID)
-	text := new(card.Text).Plain("You are enrolled as ").Name(person.Name).Plain(". ")
+	text := new(card.Text).Plain("You are enrolled as ").Name(m.person.Name).Plain(". ")
 	m.answer(describeBinding(text, m.dir.Binding(m.chat)).Plain(" /help lists the commands."))
 	return nil
 }
 
 // pair is open to strangers: the code is what authorises it.
 func (m message) pair(ctx context.Context) error {
-	person, err := m.Keeper.Pair(m.pairing(ctx), m.sender(), m.args, m.raw.Chat.Title)
+	person, err := m.Keeper.Pair(ctx, m.caller(m.pairing()), m.args, m.raw.Title)
 	if err != nil {
 		return err
 	}
 	m.stranger = false
 	text := new(card.Text).Plain("Paired. You are enrolled as ").Name(person.Name).Plain(", and this chat is bound.")
-	if !m.chat.Private() && !m.dir.Binding(approval.ChatRef{ID: person.TelegramID}).Bound {
+	if !m.isPrivate() && !m.dir.Binding(m.from.Account.Place()).Bound {
 		text.Plain(" To be asked in private too, send /bind in your own chat with me.")
 	}
 	m.answer(text.Plain(" /help lists the commands."))
@@ -103,7 +104,7 @@ func (m message) pair(ctx context.Context) error {
 }
 
 func (m message) bind(ctx context.Context) error {
-	chat, err := m.Keeper.Bind(m.binding(ctx), m.sender(), m.raw.Chat.Title)
+	chat, err := m.Keeper.Bind(ctx, m.caller(m.binding()), m.raw.Title)
 	if err == nil {
 		m.answer(describeBinding(new(card.Text), chat).Plain(" /pending shows what waits already."))
 	}
@@ -111,7 +112,7 @@ func (m message) bind(ctx context.Context) error {
 }
 
 func (m message) unbind(ctx context.Context) error {
-	err := m.Keeper.Unbind(m.unbinding(ctx), m.sender())
+	err := m.Keeper.Unbind(ctx, m.caller(m.unbinding()))
 	switch {
 	case approval.CodeOf(err) == api.CodeNotFound:
 		m.say(notBound)
@@ -156,7 +157,7 @@ func (m message) resume(ctx context.Context) error {
 }
 
 func (m message) setPaused(ctx context.Context, paused bool) error {
-	state, err := m.Keeper.SetPaused(m.pausing(ctx, paused), m.who, paused)
+	state, err := m.Keeper.SetPaused(ctx, m.caller(m.pausing(paused)), paused)
 	if err == nil {
 		m.answer(describePause(new(card.Text), state))
 	}
@@ -171,14 +172,14 @@ func describePause(text *card.Text, state approval.Pause) *card.Text {
 }
 
 func (m message) status(ctx context.Context) error {
-	text := describePause(new(card.Text), m.dir.Pause).Plain("\nChat id ").Code(fmt.Sprint(m.chat.ID))
-	if m.chat.Topic != 0 {
-		text.Plain(", topic ").Code(fmt.Sprint(m.chat.Topic))
+	text := describePause(new(card.Text), m.dir.Pause).Plain("\nChat id ").Code(m.chat.ID)
+	if m.chat.Topic != "" {
+		text.Plain(", topic ").Code(m.chat.Topic)
 	}
 	binding := m.dir.Binding(m.chat)
 	describeBinding(text.Plain("\n"), binding)
 	if binding.Bound {
-		count, err := m.Views.InChat(m.chat, m.dir).CountPending(ctx)
+		count, err := m.Views.InChat(m.chat, m.dir).CountPending(ctx, m.raw.InThreads)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,81 @@
+package bot
+
+import (
+	"context"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+)
+
+const (
+	maxAnswers    = 256
+	answerWorkers = 8
+)
+
+// What a person is told of a press.
+const (
+	answerDecided     = "Decision recorded"
+	answerVoted       = "Vote recorded; more approvals are needed"
+	answerStranger    = "Not authorized"
+	answerNotYours    = "Not your confirmation"
+	answerEnded       = "Already decided or expired"
+	answerInvalid     = "Invalid action"
+	answerCallerAway  = "Agent disconnected; tap again shortly"
+	answerWrongChat   = "Expired or not allowed"
+	answerPaused      = "The gate is paused; send /resume, then tap again"
+	answerLate        = "That tap arrived too late; tap again"
+	answerStopped     = "Denied, and its session is stopped; /status shows how to let it go on"
+	answerNoDialog    = "The dialog did not open, so nothing was decided; press again"
+	answerSwitched    = "Session switched"
+	answerRevoked     = "Grant revoked"
+	answerGrantIsGone = "Already revoked or expired"
+)
+
+// refusalWords words a refusal with nothing of the request in it, since any chat may hear it.
+func refusalWords(code api.Code) string {
+	switch code {
+	case approval.CodeNotEnrolled:
+		return answerStranger
+	case api.CodeNotYours:
+		return answerNotYours
+	case api.CodeEnded, api.CodeNotFound:
+		return answerEnded
+	case api.CodeCallerAway:
+		return answerCallerAway
+	case approval.CodeWrongChat:
+		return answerWrongChat
+	case approval.CodeLate:
+		return answerLate
+	case api.CodePaused:
+		return answerPaused
+	}
+	return answerInvalid
+}
+
+// answer is a call that only one person sees the result of, so it spends no chat's budget.
+type answer func(context.Context) error
+
+// queueAnswer never waits. When too many do, those that only turn someone away are dropped first.
+func (b *bot) queueAnswer(turnsAway bool, call answer) {
+	if turnsAway && len(b.answers) > maxAnswers/2 {
+		return
+	}
+	select {
+	case b.answers <- call:
+	default:
+	}
+}
+
+// sendAnswers tries each once: a press can be answered only for a while, and the card tells the rest.
+func (b *bot) sendAnswers(ctx context.Context) {
+	for {
+		select {
+		case call := <-b.answers:
+			if err := call(ctx); err != nil {
+				b.log.DebugContext(ctx, "cannot answer a tap", "error", err)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,98 @@
+package bot
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/delivery"
+)
+
+// message is something that a person said to the bot. Its chat is the one that it is about.
+type message struct {
+	event
+	raw      chat.Message
+	args     string              // what follows a command, or else what is said to the agent
+	dir      *approval.Directory // as of before the message's own effect
+	person   approval.Person
+	stranger bool
+}
+
+// Said implements chat.Host.
+func (b *bot) Said(ctx context.Context, raw chat.Message) error {
+	m := message{raw: raw, args: raw.Text, stranger: true}
+	m.event = event{bot: b, id: raw.Event, from: raw.From, chat: b.withoutPrivateTopic(raw.Chat)}
+	command, known := commandNamed(raw.Command)
+	switch {
+	case !m.isPrivate() && !raw.Addressed && !known:
+		return nil // not meant for this bot
+	case raw.Anonymous:
+		m.say("I cannot tell who wrote that, because it was sent in the name of a group or channel. Send it as yourself.")
+		_, err := m.denyUnenrolled(ctx)
+		return faultOf(err)
+	case raw.Media && b.agent == nil:
+		return nil
+	}
+	dir, err := b.store.Directory(ctx)
+	if err != nil {
+		return err
+	}
+	person, enrolled := dir.PersonByAccount(raw.From.Account)
+	m.dir, m.person, m.stranger = dir, person, !enrolled
+
+	switch {
+	case (raw.Command == "start" || raw.Command == "bind") && m.args != "":
+		err = m.pair(ctx)
+	case m.stranger:
+		err = m.answerStranger(ctx)
+	case known:
+		err = command.run(m, ctx)
+	case raw.Command != "":
+		m.say("I have no such command. /help lists those that I have.")
+	case b.agent != nil:
+		err = m.converse(ctx)
+	default:
+		m.say("I only ask for approvals, and pass no messages on. Tap a card's button to decide it, or " + b.howToDeny() + ". /help has the rest.")
+	}
+	if code := approval.CodeOf(err); code != "" && code != approval.CodeRepeated {
+		m.say(err.Error())
+	}
+	return faultOf(err)
+}
+
+// answerStranger lets a guest deny their own request, and tells anyone else how to enrol.
+func (m message) answerStranger(ctx context.Context) error {
+	denied, err := m.denyUnenrolled(ctx)
+	if denied || (err != nil && approval.CodeOf(err) != approval.CodeNotEnrolled) {
+		return err
+	}
+	m.say(fmt.Sprintf("You are not enrolled. Your %s id is `%s`. Ask the gate's administrator to run "+
+		"`assent pair NAME`, then use the link or the code that it prints.", m.naming.Title, m.from.Account.ID))
+	return nil
+}
+
+func (m message) isPrivate() bool { return m.naming.IsPrivate(m.chat.ID) }
+
+// reach is the places that a command is about.
+func (m message) reach() approval.Reach {
+	return approval.Reach{Place: m.chat, Topics: m.raw.InThreads}
+}
+
+// say answers with the gate's own sentences.
+func (m message) say(sentences string) { m.answer(new(card.Text).Prose(sentences)) }
+
+func (m message) answer(text *card.Text) { m.send(text.Message(), "") }
+
+// send answers privately if the service can, and otherwise in the topic that the message came from.
+func (m message) send(reply card.Message, replyTo approval.MessageID) {
+	if m.raw.Reply != nil {
+		m.queueAnswer(m.stranger, func(ctx context.Context) error { return m.raw.Reply(ctx, reply) })
+		return
+	}
+	m.delivery.Post(delivery.Reply{Chat: m.raw.Chat, Stranger: m.stranger, Call: func(ctx context.Context) error {
+		_, err := m.service.Send(ctx, m.raw.Chat, reply, replyTo)
+		return err
+	}})
+}
