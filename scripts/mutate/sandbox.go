@@ -44,7 +44,7 @@ func sandboxMutations() []mutation {
 		},
 		{
 			name: "the hook leaves a command out of the sandbox", file: "internal/agent/hook/sandbox.go",
-			guard: "Outside: !v.confined}", broken: "Outside: true}",
+			guard: "Outside: !d.confined}", broken: "Outside: true}",
 			caughtBy: []check{{
 				pkg: "./cmd/assent", test: "^TestARealAgentsCommandsStayInTheSandbox$/^claude-bypass$",
 				says: "was written before any approval", label: "a real agent's script gets out",
