@@ -65,7 +65,7 @@ type Press struct {
 	Answer func(ctx context.Context, text string, alert bool) error
 	// Rewrite replaces the message.
 	Rewrite func(ctx context.Context, m card.Message) error
-	// RemoveButtons leaves the rest of the message as it is.
+	// RemoveButtons closes a card that the gate has no record of.
 	RemoveButtons func(ctx context.Context) error
 
 	// AskReason, if set, makes this press of Deny decide nothing yet. It opens a dialog, whose

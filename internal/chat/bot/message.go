@@ -32,7 +32,7 @@ func (b *bot) Said(ctx context.Context, raw chat.Message) error {
 		m.say("I cannot tell who wrote that, because it was sent in the name of a group or channel. Send it as yourself.")
 		_, err := m.denyUnenrolled(ctx)
 		return faultOf(err)
-	case raw.Media && b.agent == nil:
+	case !b.naming.IsOnePerson(raw.From.Account.ID), raw.Media && b.agent == nil:
 		return nil
 	}
 	dir, err := b.store.Directory(ctx)

@@ -63,7 +63,7 @@ func (l *listener) said(ctx context.Context, event chat.Event, raw *gotgbot.Mess
 	switch {
 	case raw.SenderChat != nil:
 		m.From.Account, m.Anonymous = Account(raw.SenderChat.Id), true // a chat's id is nobody's
-	case raw.From == nil || raw.From.IsBot || isShared(idText(raw.From.Id)):
+	case raw.From == nil || raw.From.IsBot:
 		return nil
 	case m.Media && !hasMedia(raw):
 		return nil
