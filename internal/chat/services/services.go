@@ -4,12 +4,13 @@ package services
 import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/slack"
 	"github.com/assent/assent/internal/chat/telegram"
 )
 
 // All lists the services that a gate can run. A chat's id with no service's name is the first's.
 func All() []chat.Kind {
-	return []chat.Kind{telegram.Kind()}
+	return []chat.Kind{telegram.Kind(), slack.Kind()}
 }
 
 // Namings are those of All.

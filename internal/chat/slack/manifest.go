@@ -1,0 +1,50 @@
+package slack
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/assent/assent/internal/chat"
+)
+
+const installSteps = `
+To make this app, and get its two tokens:
+
+1. Open this link, pick your workspace, and press Create:
+   https://api.slack.com/apps?new_app=1&manifest_json=%s
+2. Under OAuth & Permissions, press Install, and copy the Bot User OAuth Token.
+3. Under Basic Information, make an App-Level Token with the scope connections:write, and copy it.
+4. Start the gate with the first in %s, and the second in %s.
+5. Run %s, and send what it prints to the app.`
+
+// manifest describes an app with the least that these settings need.
+func manifest(settings chat.Settings) (output, advice string, err error) {
+	type object = map[string]any
+	events := []string{"channel_id_changed"}
+	if settings.Turns {
+		events = append(events, "app_mention", "message.im")
+	}
+	app := object{
+		"display_information": object{"name": "Assent", "description": "Asks you before an agent acts"},
+		"features": object{
+			"app_home": object{"messages_tab_enabled": true, "messages_tab_read_only_enabled": false},
+			"bot_user": object{"display_name": "assent"},
+			"slash_commands": []object{{
+				"command": settings.Values["command"], "description": "Pending requests, grants and the gate's state",
+				"usage_hint": "help", "should_escape": false,
+			}},
+		},
+		"oauth_config": object{"scopes": object{"bot": scopes(settings.Turns)}},
+		"settings": object{
+			"socket_mode_enabled": true, "token_rotation_enabled": false,
+			"interactivity": object{"is_enabled": true}, "event_subscriptions": object{"bot_events": events},
+		},
+	}
+	indented, indentErr := json.MarshalIndent(app, "", "  ")
+	compact, compactErr := json.Marshal(app)
+	inLink := strings.ReplaceAll(url.QueryEscape(string(compact)), "+", "%20")
+	return string(indented), fmt.Sprintf(installSteps, inLink, botTokenVariable, appTokenVariable, "`assent pair NAME`"), errors.Join(indentErr, compactErr)
+}
