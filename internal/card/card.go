@@ -18,6 +18,9 @@ import (
 const (
 	maxUnits = 4096
 	maxSpans = 100
+	// maxEscaped is for a service that counts each &, < and > as an entity, of up to entityUnits.
+	maxEscaped  = 8000
+	entityUnits = len("&amp;")
 
 	// Kept free for the longest footer, so that a request that fits once fits in every state.
 	footerUnits = 1200
@@ -116,7 +119,7 @@ func (c call) fits(r *approval.Request) bool {
 		}
 	}
 	sessionOffer(t, api.Request{ForSession: longest})
-	return t.units <= maxUnits-footerUnits && len(t.Spans()) <= maxSpans-footerSpans
+	return t.units <= maxUnits-footerUnits && t.escapedUnits() <= maxEscaped-footerUnits && len(t.Spans()) <= maxSpans-footerSpans
 }
 
 // body writes so much of the call: who asks, what for, what the gate knows of it, and last what the
@@ -222,7 +225,7 @@ func tallies(t *Text, r *approval.Request, dir *approval.Directory) {
 func ending(t *Text, r api.Request, detail string) {
 	verdict(t, r, mostApprovers, nameRoom)
 	const ownWords = 200 // the outcome, the captions, and the marks of cuts
-	room := min(remarkRoom, (maxUnits-t.units-ownWords)/2)
+	room := min(remarkRoom, (maxUnits-t.units-ownWords)/2, max((maxEscaped-t.escapedUnits()-ownWords)/2/entityUnits, bareRoom))
 	if r.Comment != "" {
 		t.line("Comment:").remark(r.Comment, room)
 	} else if needsDetail(r) {

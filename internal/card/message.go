@@ -9,7 +9,7 @@ import (
 )
 
 // Message is a card or a reply, for a chat service to lay out. It is no longer than 4096 UTF-16
-// units, and has at most 100 spans.
+// units, or about 8000 with entities for &, < and >, and has at most 100 spans.
 type Message struct {
 	Text    string
 	Spans   []Span

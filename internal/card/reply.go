@@ -22,18 +22,19 @@ const (
 func QuoteReply(reply string) (parts []Message, whole bool) {
 	pieces := regexp.MustCompile(`\n| {1,300}|[^ \n]{1,300}`)
 	tappable := regexp.MustCompile(`[/@#$]|\.[^.,;:!?)\]"'*]|\d{5}`)
-	text := new(Text)
+	text, escaped := new(Text), 0
 	long := false
 	for _, piece := range pieces.FindAllString(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(reply), -1) {
 		shown := visible(piece)
-		full := text.units+units(shown) > partUnits || len(text.Spans()) == partSpans
+		full := text.units+units(shown) > partUnits || escaped+escapedUnits(shown) > maxEscaped || len(text.Spans()) == partSpans
 		if full || (piece == "\n" && text.units > partUnits*9/10) {
 			parts = append(parts, asQuote(text))
-			text = new(Text)
+			text, escaped = new(Text), 0
 		}
 		if len(parts) == maxParts {
 			return parts, false
 		}
+		escaped += escapedUnits(shown)
 		blank := strings.Trim(piece, " \n") == ""
 		continues := long // The last piece was only the start of a word.
 		long = !blank && utf8.RuneCountInString(piece) == wordLength

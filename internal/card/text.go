@@ -150,6 +150,19 @@ func (t *Text) atLineStart() bool {
 	return last.Kind == 0 && strings.HasSuffix(last.text, "\n")
 }
 
+// escapedUnits is the most that the text's length can be, with entities for &, < and >.
+func (t *Text) escapedUnits() int {
+	size := 0
+	for _, p := range t.parts {
+		size += escapedUnits(p.text)
+	}
+	return size
+}
+
+func escapedUnits(s string) int {
+	return units(s) + (entityUnits-1)*(strings.Count(s, "&")+strings.Count(s, "<")+strings.Count(s, ">"))
+}
+
 // line starts a line with the gate's own words.
 func (t *Text) line(s string) *Text {
 	if !t.atLineStart() {
