@@ -83,7 +83,7 @@ func TestOneAccountIsOnePerson(t *testing.T) {
 		check.DeepEqual(t, stillAna || bound(w, telegram.Place(gatetest.AnaID, 0)), false)
 
 		for name, id := range map[string]int64{
-			"Cy": gatetest.BenID, "Dee": 1087968824, "Eve": -100, "anyone": 0, "Initiator": 0, "@ana": 0, "a b": 0, "": 0, "-x": 0, "\u3164": 0,
+			"Cy": gatetest.BenID, "anyone": 0, "Initiator": 0, "@ana": 0, "a b": 0, "": 0, "-x": 0, "\u3164": 0,
 		} {
 			if _, _, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), name, directory.PersonChange{Accounts: gatetest.Accounts(id)}); approval.CodeOf(err) != api.CodeInvalid {
 				t.Errorf("%q with %d: %v", name, id, err)

@@ -72,7 +72,7 @@ func TestNothingPassesToTheNextPersonOfAName(t *testing.T) {
 		check.DeepEqual(t, w.Request(pending.ID).Status, api.StatusUndeliverable)
 		check.DeepEqual(t, w.Request(approved.ID).Outcome, api.OutcomeNotRun)
 		check.DeepEqual(t, w.Request(others.ID).Status, api.StatusPending)
-		check.DeepEqual(t, privateChat(w, 333), approval.Chat{Place: telegram.Place(333, 0), Bound: true})
+		check.DeepEqual(t, privateChat(w, 333), approval.Chat{Place: telegram.Place(333, 0), Private: true, Bound: true})
 		check.DeepEqual(t, privateChat(w, gatetest.BenID).Bound, false)
 		check.DeepEqual(t, pair(w, 444, pairing), "bad_pairing_code")
 		_, err = w.Keeper.SignIn(ctx, login)

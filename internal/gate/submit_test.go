@@ -88,7 +88,7 @@ func TestWithNobodyToAskItIsUndeliverableAtOnce(t *testing.T) {
 		check.DeepEqual(t, w.Submit(w.Agent, shell("ls")).Status, api.StatusPending)
 		verify(w.Submit(w.Host, from("Ana", "", shell("ls"))), "undeliverable no_surface", "assent watch --as Ana")
 		verify(w.Submit(w.Host, from("telegram:999", "", shell("ls"))), "undeliverable unknown_initiator", "assent pair")
-		verify(w.Submit(w.Host, from("", "telegram:-5:7", shell("ls"))), "undeliverable chat_not_allowed", "chats add --id=-5 --topic 7")
+		verify(w.Submit(w.Host, from("", "telegram:-5:7", shell("ls"))), "undeliverable chat_not_allowed", "chats add --id=telegram:-5:7")
 		w.Bind(group, "shop")
 		verify(w.Submit(w.Host, from("", "telegram:-1001", shell("ls"))), "undeliverable chat_not_allowed", "--project")
 		stop()

@@ -3,6 +3,7 @@ package compat
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -50,7 +53,10 @@ func read(t *testing.T, s *store.Store, now time.Time) []string {
 		values = append(values, leaves(name, encoded)...)
 	}
 	var chats []any
-	for _, c := range dir.Chats { // A Chat would encode as its Place alone.
+	byNumber := func(a, b approval.Chat) int {
+		return cmp.Compare(check.Must(strconv.Atoi(a.ID)), check.Must(strconv.Atoi(b.ID)))
+	}
+	for _, c := range slices.SortedStableFunc(slices.Values(dir.Chats), byNumber) { // A Chat would encode as its Place alone.
 		chats = append(chats, map[string]any{
 			"Place": c.Place, "Private": c.Private, "Title": c.Title, "Bound": c.Bound, "Brief": c.Brief, "Projects": c.Projects,
 			"Inherits": c.Inherits, "Problem": c.Problem, "MovedTo": c.MovedTo,

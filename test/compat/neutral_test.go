@@ -29,7 +29,7 @@ func withNeutralIDs(contents []string) (now []string) {
 		switch {
 		case notNumber != nil:
 		case field == "TelegramID" && value == "0":
-			line = owner + ".Accounts = null"
+			continue
 		case field == "TelegramID":
 			line = owner + ".Accounts[0] = " + text("telegram:", value)
 		case field == "Speaker" || field == "MovedTo":

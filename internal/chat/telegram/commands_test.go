@@ -274,7 +274,7 @@ func TestAStrangerLearnsOnlyTheirIDAndHowToPair(t *testing.T) {
 	s := running(t)
 	s.ask(s.anaChat, "ls")
 	chat, before := s.tg.Private(s.stranger), len(s.Events(""))
-	const want = "You are not enrolled. Your Telegram id is 999. Ask the gate's administrator to run assent pair NAME, then open the link that it prints."
+	const want = "You are not enrolled. Your Telegram id is 999. Ask the gate's administrator to run assent pair NAME, then use the link or the code that it prints."
 	for _, text := range []string{"hello", "/start", "/help", "/status", "/pending", "/grants", "/pause", "/resume", "/bind", "/unbind", "/deny"} {
 		s.Clock.Advance(2 * thinking)
 		if got := s.command(chat, s.stranger, text, "").Text; got != want {

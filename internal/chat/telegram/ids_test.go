@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/chat/services"
+	"github.com/assent/assent/internal/chat/telegram"
 )
 
 func TestPlacesHaveOneSpelling(t *testing.T) {
@@ -13,6 +14,16 @@ func TestPlacesHaveOneSpelling(t *testing.T) {
 	} {
 		if place, err := services.Namings().ParsePlace(text); place.String() != want || (err == nil) != (want != "") {
 			t.Errorf("%s: %v, %v", text, place, err)
+		}
+	}
+}
+
+func TestOnlyAUsersOwnIDIsOnePerson(t *testing.T) {
+	for id, want := range map[string]bool{
+		"111": true, "0111": false, "-100": false, "0": false, "@ana": false, "777000": false, "1087968824": false, "136817688": false, "1099511627776": false,
+	} {
+		if telegram.Kind().IsOnePerson(id) != want {
+			t.Errorf("%s: want %t", id, want)
 		}
 	}
 }

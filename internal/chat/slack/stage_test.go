@@ -1,0 +1,222 @@
+package slack_test
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
+	"github.com/assent/assent/internal/chat/bot"
+	"github.com/assent/assent/internal/chat/chattest"
+	"github.com/assent/assent/internal/chat/slack"
+	"github.com/assent/assent/internal/chat/slack/slacktest"
+	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/test/check"
+)
+
+func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
+
+func TestConformance(t *testing.T) { chattest.Conform(t, newStage) }
+
+const (
+	ops    = "C0OPS"
+	shared = "C0SHARED"
+)
+
+// stage is the suite's Stage on Slack's emulator.
+type stage struct {
+	emulator *slacktest.Server
+	t        testing.TB
+	// opened is how many sockets the last bot had opened once it listened.
+	opened int
+}
+
+func user(who chattest.Who) string { return "U0" + strings.ToUpper(string(who)) }
+
+func newStage(w *gatetest.World) chattest.Stage {
+	emulator := slacktest.NewWith(w.TB, slacktest.Options{Clock: w.Clock, RateLimits: true})
+	for _, who := range []chattest.Who{chattest.Ana, chattest.Ben, chattest.Cy} {
+		emulator.AddUser(user(who), strings.ToLower(string(who)))
+	}
+	emulator.AddChannel(ops)
+	emulator.AddChannel(shared, slacktest.Shared)
+	w.TB.Cleanup(func() {
+		for _, secret := range []string{slacktest.BotToken, slacktest.AppToken, "/respond", "ticket="} {
+			if strings.Contains(w.Logged(), secret) {
+				w.TB.Errorf("%q is in the log", secret)
+			}
+		}
+	})
+	return &stage{emulator: emulator, t: w.TB}
+}
+
+func settingsOf(emulator *slacktest.Server) chat.Settings {
+	return chat.Settings{
+		Values: map[string]string{"api_url": emulator.URL(), "command": "/assent"}, Turns: true,
+		Tokens: map[string]string{"bot_token_file": slacktest.BotToken, "app_token_file": slacktest.AppToken},
+	}
+}
+
+func (s *stage) Kind() chat.Kind         { return slack.Kind() }
+func (s *stage) Settings() chat.Settings { return settingsOf(s.emulator) }
+func (s *stage) Group() approval.Place   { return slack.Place(ops, "") }
+func (s *stage) RemoveBot()              { s.emulator.RemoveBot(ops) }
+func (s *stage) LoseNextSend()           { s.emulator.LoseReply("chat.postMessage") }
+
+func (s *stage) Account(who chattest.Who) approval.Account {
+	return slack.Account(slacktest.Team, user(who))
+}
+
+func (s *stage) RefuseFiles() func() {
+	s.emulator.HoldShares()
+	return s.emulator.ReleaseShares
+}
+
+func (s *stage) AwaitListening() {
+	s.t.Helper()
+	s.emulator.Await(s.t, "two new sockets", func() bool { return s.emulator.SocketsOpened() >= s.opened+2 && s.emulator.Sockets() == 2 })
+	s.opened = s.emulator.SocketsOpened()
+}
+
+func (s *stage) channelOf(place approval.Place) string {
+	if _, owner, private := strings.Cut(place.ID, "/"); private {
+		return s.emulator.DM(owner)
+	}
+	return place.ID
+}
+
+func (s *stage) shown(m slacktest.Message) chattest.Shown {
+	shown := chattest.Shown{ID: m.TS, Text: m.Text, Live: slices.Concat(m.Links, m.Mentions, m.Emoji, m.Previews), Raw: m}
+	for _, button := range m.Buttons {
+		shown.Buttons = append(shown.Buttons, card.Button{Label: button.Label, Data: button.Value})
+	}
+	for _, file := range s.emulator.Files() {
+		if file.ID == m.File {
+			shown.File = file.Data
+		}
+	}
+	return shown
+}
+
+func raw(shown chattest.Shown) slacktest.Message { return shown.Raw.(slacktest.Message) }
+
+func (s *stage) Await(in approval.Place, match func(chattest.Shown) bool) chattest.Shown {
+	s.t.Helper()
+	return s.shown(s.emulator.AwaitMessage(s.t, s.channelOf(in), func(m slacktest.Message) bool { return m.ThreadTS == in.Topic && match(s.shown(m)) }))
+}
+
+// told has a user do something, and returns the first answer to them alone that has want in it.
+// It checks that the ack came in time.
+func (s *stage) told(userID, want string, act func() *slacktest.Delivery) (answer slacktest.Message, d *slacktest.Delivery) {
+	s.t.Helper()
+	before := len(s.emulator.Ephemerals(userID))
+	d = act()
+	d.AwaitAck(s.t)
+	s.emulator.Await(s.t, "an answer with "+want, func() bool {
+		answers := s.emulator.Ephemerals(userID)[before:]
+		i := slices.IndexFunc(answers, slacktest.HasText(want))
+		if i >= 0 {
+			answer = answers[i]
+		}
+		return i >= 0
+	})
+	return answer, d
+}
+
+func (s *stage) Press(who chattest.Who, on chattest.Shown, data string) (string, func()) {
+	s.t.Helper()
+	answer, d := s.told(user(who), "", func() *slacktest.Delivery {
+		return s.emulator.ForgePress(user(who), raw(on), slacktest.Button{ActionID: data, Value: data})
+	})
+	return answer.Text, func() { d.Redeliver().AwaitAck(s.t) }
+}
+
+func (s *stage) Command(who chattest.Who, in approval.Place, command, want string) chattest.Shown {
+	s.t.Helper()
+	answer, _ := s.told(user(who), want, func() *slacktest.Delivery { return s.emulator.Command(user(who), s.channelOf(in), command[1:]) })
+	return s.shown(answer)
+}
+
+func (s *stage) Talk(who chattest.Who, in approval.Place, text string) approval.Place {
+	s.t.Helper()
+	if in == s.Account(who).Place() {
+		s.emulator.Say(user(who), text).AwaitAck(s.t)
+		return in
+	}
+	d := s.emulator.Mention(user(who), in.ID, in.Topic, text)
+	d.AwaitAck(s.t)
+	return slack.Place(in.ID, cmp.Or(in.Topic, d.Message.TS))
+}
+
+func (s *stage) DenyWithReason(who chattest.Who, on chattest.Shown, reason string) {
+	s.t.Helper()
+	s.fillDialog(user(who), on, slacktest.Values{"Reason": reason})
+}
+
+// fillDialog presses for a dialog, submits it if it opens, and returns what the user is told.
+func (s *stage) fillDialog(userID string, on chattest.Shown, values slacktest.Values) string {
+	s.t.Helper()
+	answer, _ := s.told(userID, "", func() *slacktest.Delivery {
+		before := len(s.emulator.Views(userID))
+		d := s.emulator.Press(userID, raw(on), "Deny with a reason")
+		d.AwaitAck(s.t)
+		if views := s.emulator.Views(userID); len(views) > before {
+			return s.emulator.Submit(userID, views[before], values)
+		}
+		return d
+	})
+	return answer.Text
+}
+
+// scene is a gate with a bot on Slack, and on any further stages.
+type scene struct {
+	*chattest.Scene
+	on *stage
+	// Slack is the emulator.
+	slack *slacktest.Server
+}
+
+func newScene(t *testing.T, others ...func(*gatetest.World) chattest.Stage) scene {
+	t.Helper()
+	t.Parallel()
+	return sceneAt(t, storetest.SQLite(t), others...)
+}
+
+func sceneAt(t *testing.T, location string, others ...func(*gatetest.World) chattest.Stage) scene {
+	t.Helper()
+	s := chattest.NewScene(t, location, slices.Insert(others, 0, newStage)...)
+	on := s.Stage.(*stage)
+	return scene{s, on, on.emulator}
+}
+
+// told is what a user alone is told of what they do.
+func (s scene) told(userID string, act func() *slacktest.Delivery) string {
+	s.TB.Helper()
+	s.Think()
+	answer, _ := s.on.told(userID, "", act)
+	return answer.Text
+}
+
+// problem is what the Status page and doctor say is wrong.
+func (s scene) problem() string {
+	return check.Must(bot.ReadStatus(s.TB.Context(), s.Store, slack.Name)).Problem
+}
+
+// nextLook lets the time come at which the gate next looks at its set-up, and waits for that look's end.
+func (s scene) nextLook(n int) {
+	s.TB.Helper()
+	at := clock.NewFake().Now().Add(time.Duration(n) * time.Minute)
+	ctx, cancel := context.WithTimeout(s.TB.Context(), check.Patience)
+	defer cancel()
+	s.Must(s.Clock.AwaitTimer(ctx, at))
+	s.Clock.Advance(at.Sub(s.Clock.Now()))
+	s.Must(s.Clock.AwaitTimer(ctx, at.Add(time.Minute)))
+}
