@@ -60,7 +60,7 @@ func aPressApprovesOnce(t *testing.T, s *Scene) {
 	again := s.Tap(Ana, shown, "Approve once", Decided)
 	by := s.Expect(r, api.StatusApproved).DecidedBy
 	check.Equal(t, by.Person+" on "+by.Surface, "Ana on "+s.Kind().Service)
-	s.Closed(s.Group(), shown, "Approved", "Ana")
+	s.Closed(s.Group(), shown, "approved", "Ana")
 
 	entries := len(s.Entries(r.ID))
 	again()
@@ -108,7 +108,7 @@ func aPrivateChatGetsItsOwnersCards(_ *testing.T, s *Scene) {
 	r := s.Submit(s.Host, Call(approval.Place{}, "ls"))
 	shown := s.CardOf(r, private)
 	s.Tap(Ana, shown, "Deny", Decided)
-	s.Closed(private, shown, "Denied")
+	s.Closed(private, shown, "denied")
 	s.Tell(Ana, private, "/status", "This chat is bound")
 }
 
@@ -126,12 +126,12 @@ func aCardClosesHoweverItEnds(_ *testing.T, s *Scene) {
 	_, third := s.Ask(s.Group(), "ls 3")
 	s.Think()
 	s.Decide(s.World.Ana, decided.ID, api.Deny)
-	s.Closed(s.Group(), first, "Denied")
+	s.Closed(s.Group(), first, "denied")
 	_, err := s.Gate.Cancel(s.TB.Context(), s.Host.Token, cancelled.ID)
 	s.Must(err)
-	s.Closed(s.Group(), second, "Cancelled")
+	s.Closed(s.Group(), second, "cancelled")
 	s.Advance(gate.DefaultExpires)
-	s.Closed(s.Group(), third, "Expired")
+	s.Closed(s.Group(), third, "expired")
 }
 
 func aCardWorksAfterARestart(_ *testing.T, s *Scene) {
@@ -140,7 +140,7 @@ func aCardWorksAfterARestart(_ *testing.T, s *Scene) {
 	s.Start()
 	s.Hold(s.Host, r.ID)
 	s.Tap(Ana, shown, "Approve once", Decided)
-	s.Closed(s.Group(), shown, "Approved")
+	s.Closed(s.Group(), shown, "approved")
 }
 
 func aCardWhoseSendWasLostWorks(_ *testing.T, s *Scene) {
@@ -149,7 +149,7 @@ func aCardWhoseSendWasLostWorks(_ *testing.T, s *Scene) {
 	unrecorded := s.Await(s.Group(), IsCardOf(r))
 	s.Tap(Ana, unrecorded, "Approve once", Decided)
 	s.AwaitWhileTimePasses("every copy is closed", func() bool { return len(check.Must(s.Store.Read(s.TB.Context()).StaleCards())) == 0 })
-	s.Closed(s.Group(), unrecorded, "Approved")
+	s.Closed(s.Group(), unrecorded, "approved")
 }
 
 func onePersonIsOneVote(_ *testing.T, s *Scene) {

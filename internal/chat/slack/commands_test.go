@@ -31,7 +31,7 @@ func TestCommandsAreSpelledAsSlackHasThem(t *testing.T) {
 
 func TestADialogCanStopASessionAndStatusSaysHowToResumeIt(t *testing.T) {
 	s := newScene(t)
-	r, shown := s.Ask(s.Group(), "rm -r /")
+	r, shown := s.Ask(s.Group(), "rm -r x")
 	check.Contains(t, s.on.fillDialog(user(ana), shown, slacktest.Values{"Reason": "Enough.\nStop.", "Session": []string{"stop"}}), "session is stopped")
 	check.Equal(t, s.Expect(r, api.StatusDenied).Comment, "Enough.\nStop.")
 	s.Expect(s.Submit(s.Host, chattest.Call(s.Group(), "ls")), api.StatusDenied)

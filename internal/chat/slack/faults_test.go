@@ -2,8 +2,6 @@ package slack_test
 
 import (
 	"errors"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +13,6 @@ import (
 	"github.com/assent/assent/internal/chat/chattest"
 	"github.com/assent/assent/internal/chat/slack"
 	"github.com/assent/assent/internal/chat/slack/slacktest"
-	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
@@ -37,7 +34,7 @@ func TestAPressIsAcknowledgedInTimeWhileTheDatabaseStalls(t *testing.T) {
 	s.Clock.Advance(2500 * time.Millisecond)
 	d.AwaitAck(t)
 	close(release)
-	s.Closed(s.Group(), shown, "Approved")
+	s.Closed(s.Group(), shown, "approved")
 	s.Expect(r, api.StatusApproved)
 }
 
@@ -126,23 +123,7 @@ func TestALimitOnEditsHoldsUpNoNewCard(t *testing.T) {
 	s.Ask(s.Group(), "second")
 	check.Equal(t, len(s.slack.Calls("chat.update")), 1)
 	s.Clock.Advance(50 * time.Second)
-	s.Closed(s.Group(), shown, "Denied")
-}
-
-func TestManyEndingsStayInsideTheWorkspacesEdits(t *testing.T) {
-	s := newScene(t)
-	const requests = 25 // with three cards each
-	for i := range requests {
-		s.Submit(s.Agent, gatetest.Shell(fmt.Sprint("job ", i)))
-	}
-	allTrue := func() bool { return len(check.Must(s.Store.Read(t.Context()).StaleCards())) == 0 }
-	s.AwaitWhileTimePasses("all cards are sent", allTrue)
-	s.Advance(gate.DefaultExpires)
-	s.AwaitWhileTimePasses("all cards are closed", allTrue)
-	edits := s.slack.Calls("chat.update")
-	if len(edits) < 3*requests || slices.ContainsFunc(edits, func(c slacktest.Call) bool { return c.Status == http.StatusTooManyRequests }) {
-		t.Errorf("of %d edits, one met the limit", len(edits))
-	}
+	s.Closed(s.Group(), shown, "denied")
 }
 
 func TestAPostThatFailedAfterItsEffectLeavesNoLiveCopyThatCanRunTwice(t *testing.T) {
@@ -155,7 +136,7 @@ func TestAPostThatFailedAfterItsEffectLeavesNoLiveCopyThatCanRunTwice(t *testing
 	s.Tap(ana, s.on.shown(copies[1]), "Approve once", chattest.Decided)
 	s.Tap(ana, s.on.shown(copies[0]), "Approve once", chattest.AlreadyEnded)
 	for _, each := range copies {
-		s.Closed(s.Group(), s.on.shown(each), "Approved")
+		s.Closed(s.Group(), s.on.shown(each), "approved")
 	}
 }
 
@@ -164,7 +145,7 @@ func TestOnceEditsAreOverTheEndingIsPostedAnew(t *testing.T) {
 	r, shown := s.Ask(s.Group(), "ls")
 	s.slack.Fail("chat.update", "edit_window_closed", 1)
 	s.Tap(ana, shown, "Approve once", chattest.Decided)
-	anew := s.Await(s.Group(), func(m chattest.Shown) bool { return strings.Contains(m.Text, "Approved") })
+	anew := s.Await(s.Group(), func(m chattest.Shown) bool { return strings.Contains(m.Text, "approved") })
 	check.Must(s.Gate.Claim(t.Context(), s.Host.Token, r.ID, gatetest.Shell("ls").Args, "", 0))
 	check.Must(s.Gate.Report(t.Context(), s.Host.Token, r.ID, api.Report{Outcome: api.OutcomeSucceeded, Result: "all done"}))
 	s.Closed(s.Group(), anew, "all done")

@@ -80,8 +80,7 @@ func TestALongCommandInAThreadComesWholeAndThenItsButtons(t *testing.T) {
 	command := strings.Repeat("echo a long line\n", 2000) + "rm -r the-end"
 	r, shown := s.Ask(thread, command)
 	file := s.Await(thread, func(m chattest.Shown) bool { return m.File != nil })
-	check.Contains(t, string(file.File), "rm -r the-end")
-	check.Equal(t, strings.Count(string(file.File), "echo a long line"), 2000)
+	check.Contains(t, string(file.File), command)
 	if file.ID > shown.ID {
 		t.Error("the card came before its file")
 	}
@@ -176,7 +175,7 @@ func TestACardShowsOnlyWhatIsStored(t *testing.T) {
 
 	s.SetFault(nil)
 	s.Tap(ana, shown, "Approve once", chattest.Decided)
-	s.Closed(s.Group(), shown, "Approved")
+	s.Closed(s.Group(), shown, "approved")
 }
 
 // openclaw/openclaw#48567
@@ -191,7 +190,7 @@ func TestASlowEditCannotEraseWhoDecided(t *testing.T) {
 	s.Ask(s.Group(), "another") // which the reconciler sends after it has seen the decision
 	check.Equal(t, len(s.slack.Calls("chat.update")), 1)
 	release()
-	check.Equal(t, raw(s.Closed(s.Group(), shown, "Approved", "Ana", "Ben")).Edits, 2)
+	check.Equal(t, raw(s.Closed(s.Group(), shown, "approved", "Ana", "Ben")).Edits, 2)
 }
 
 // denoland/clawpatrol#595
@@ -199,10 +198,10 @@ func TestEveryCopyClosesWhenDecidedElsewhereOrTimedOut(t *testing.T) {
 	s := newScene(t)
 	places := []approval.Place{s.Group(), s.Account(ana).Place(), s.Account(ben).Place()}
 	for ending, end := range map[string]func(*approval.Request){
-		"Denied":  func(r *approval.Request) { s.Decide(s.World.Ben, r.ID, api.Deny) },
-		"Expired": func(*approval.Request) { s.Advance(gate.DefaultExpires) },
+		"denied":  func(r *approval.Request) { s.Decide(s.World.Ben, r.ID, api.Deny) },
+		"expired": func(*approval.Request) { s.Advance(gate.DefaultExpires) },
 	} {
-		r := s.Submit(s.Agent, gatetest.Shell("echo "+strings.ToLower(ending)))
+		r := s.Submit(s.Agent, gatetest.Shell("echo "+strings.ToUpper(ending)))
 		var copies []chattest.Shown
 		for _, place := range places {
 			copies = append(copies, s.CardOf(r, place))
@@ -228,6 +227,6 @@ func TestButtonsGoAtTheDecisionAndMorePressesRunNothing(t *testing.T) {
 	s.Tap(ana, shown, "Approve once", chattest.AlreadyEnded)()
 	check.Equal(t, approval.CodeOf(claim()), api.CodeClaimed)
 	release()
-	s.Closed(s.Group(), shown, "Approved")
+	s.Closed(s.Group(), shown, "approved")
 	check.Equal(t, s.Request(r.ID).Outcome, api.OutcomeRunning)
 }

@@ -33,8 +33,8 @@ func TestOnePersonIsOneVoteAcrossServicesAndADecisionClosesBoth(t *testing.T) {
 		s.TapOn(other, ana, onTelegram, "Approve", "more approvals")
 		s.Expect(r, api.StatusPending)
 		s.TapOn(other, ben, onTelegram, "Approve", chattest.Decided)
-		s.Closed(s.Group(), onSlack, "Approved", "Ana", "Ben")
-		s.Closed(other.Group(), onTelegram, "Approved", "Ana", "Ben")
+		s.Closed(s.Group(), onSlack, "approved", "Ana", "Ben")
+		s.Closed(other.Group(), onTelegram, "approved", "Ana", "Ben")
 	})
 }
 
@@ -59,7 +59,7 @@ func TestAStalledTelegramHoldsUpNobody(t *testing.T) {
 		r := s.Submit(s.Agent, gatetest.Shell("ls"))
 		shown := s.CardOf(r, s.Group())
 		s.Tap(ana, shown, "Approve once", chattest.Decided)
-		s.Closed(s.Group(), shown, "Approved")
+		s.Closed(s.Group(), shown, "approved")
 		thread := s.Talk(ana, s.Group(), "still there?")
 		s.Await(thread, func(m chattest.Shown) bool { return m.Text == "still there?" })
 	})
