@@ -38,43 +38,168 @@ linters:
           list-mode: strict
           files: ["**/internal/approval/*.go", "!$test"]
           allow: [cmp$, errors$, fmt$, slices$, strconv$, strings$, time$, unicode, github.com/assent/assent/api$]
-        core:
+        utilities:
           list-mode: lax
-          files: ["**/internal/gate/*.go", "**/internal/store/*.go", "**/internal/directory/*.go", "!$test"]
+          files: ["**/internal/util/**", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/util
+            - github.com/assent/assent/internal/redact$
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: a utility knows nothing of the product
+        rules:
+          list-mode: lax
+          files: ["**/internal/policy/**", "**/internal/redact/**", "**/internal/card/**", "!$test"]
           allow:
             - github.com/assent/assent/internal/approval$
-            - github.com/assent/assent/internal/util/clock$
-            - github.com/assent/assent/internal/util/health$
-            - github.com/assent/assent/internal/policy$
             - github.com/assent/assent/internal/redact$
-            - github.com/assent/assent/internal/policy/scope$
-            - github.com/assent/assent/internal/util/secret$
+            - github.com/assent/assent/internal/util
+            - github.com/assent/assent/internal/policy
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: rules, masks and cards do no I/O of the gate's
+        store:
+          list-mode: lax
+          files: ["**/internal/store/*.go", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/util
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: the store knows only the model
+            - pkg: net/http
+              desc: the core knows no surface
+        below-the-gate:
+          list-mode: lax
+          files: ["**/internal/directory/*.go", "**/internal/cluster/*.go", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/util
             - github.com/assent/assent/internal/store$
-            - github.com/assent/assent/internal/util/strictjson$
-            - github.com/assent/assent/internal/policy/toolcall$
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: the gate uses these, and not the other way round
+            - pkg: net/http
+              desc: the core knows no surface
+        gate:
+          list-mode: lax
+          files: ["**/internal/gate/*.go", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/util
+            - github.com/assent/assent/internal/store$
+            - github.com/assent/assent/internal/directory$
+            - github.com/assent/assent/internal/cluster$
+            - github.com/assent/assent/internal/policy
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: the gate knows no surface
+            - pkg: net/http
+              desc: the core knows no surface
+        query:
+          list-mode: lax
+          files: ["**/internal/query/*.go", "**/internal/core/*.go", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/util
+            - github.com/assent/assent/internal/store$
+            - github.com/assent/assent/internal/directory$
+            - github.com/assent/assent/internal/cluster$
+            - github.com/assent/assent/internal/policy
+            - github.com/assent/assent/internal/gate$
+            - github.com/assent/assent/internal/query$
+            - github.com/assent/assent/internal/action/board$
           deny:
             - pkg: github.com/assent/assent/internal
               desc: the core knows no surface
             - pkg: net/http
               desc: the core knows no surface
+        chat-services:
+          list-mode: lax
+          files: ["**/internal/chat/*/*.go", "**/internal/chat/*.go", "!**/internal/chat/bot/*.go", "!**/internal/chat/delivery/*.go", "!**/internal/chat/turn/*.go", "!**/internal/chat/services/*.go", "!**/internal/chat/chattest/*.go", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/util
+            - github.com/assent/assent/internal/card$
+            - github.com/assent/assent/internal/chat$
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: a chat service translates, and decides nothing
+        bot:
+          list-mode: lax
+          files: ["**/internal/chat/bot/*.go", "**/internal/chat/delivery/*.go", "**/internal/chat/turn/*.go", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/util
+            - github.com/assent/assent/internal/card$
+            - github.com/assent/assent/internal/chat$
+            - github.com/assent/assent/internal/chat/delivery$
+            - github.com/assent/assent/internal/chat/turn$
+            - github.com/assent/assent/internal/core$
+            - github.com/assent/assent/internal/gate$
+            - github.com/assent/assent/internal/directory$
+            - github.com/assent/assent/internal/store$
+            - github.com/assent/assent/internal/agent/sandbox$
+            - github.com/assent/assent/internal/agent/disk$
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: the bot names no chat service, and no other surface
+        web:
+          list-mode: lax
+          files: ["**/internal/web/*/*.go", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/util
+            - github.com/assent/assent/internal/card$
+            - github.com/assent/assent/internal/chat$
+            - github.com/assent/assent/internal/chat/bot$
+            - github.com/assent/assent/internal/chat/services$
+            - github.com/assent/assent/internal/core$
+            - github.com/assent/assent/internal/cluster$
+            - github.com/assent/assent/internal/gate$
+            - github.com/assent/assent/internal/directory$
+            - github.com/assent/assent/internal/query$
+            - github.com/assent/assent/internal/store$
+            - github.com/assent/assent/internal/policy$
+            - github.com/assent/assent/internal/web/httpapi$
+          deny:
+            - pkg: github.com/assent/assent/internal
+              desc: a page or a route names no chat service, and runs no command
         agent-side:
           list-mode: lax
-          files: ["**/internal/agent/**", "!$test"]
+          files: ["**/internal/agent/**", "!**/internal/agent/hook/agenttest/**", "!$test"]
+          allow:
+            - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/redact$
+            - github.com/assent/assent/internal/util
+            - github.com/assent/assent/internal/agent
+            - github.com/assent/assent/internal/card$
+            - github.com/assent/assent/internal/config$
+            - github.com/assent/assent/internal/policy
           deny:
-            - pkg: github.com/assent/assent/internal/gate
+            - pkg: github.com/assent/assent/internal
               desc: an agent's side reaches the gate only through the client
-            - pkg: github.com/assent/assent/internal/store
-              desc: an agent's side reaches the gate only through the client
-            - pkg: github.com/assent/assent/internal/directory
-              desc: an agent's side reaches the gate only through the client
-        delivery:
+        commands:
           list-mode: lax
-          files: ["**/internal/chat/delivery/*.go", "**/internal/card/*.go", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
           deny:
-            - pkg: github.com/assent/assent/internal/chat/telegram
-              desc: a chat service implements delivery.Channel, and not the other way round
+            - pkg: github.com/assent/assent/internal/cli
+              desc: only cmd/assent uses the commands
+        service-libraries:
+          list-mode: lax
+          files: ["**/internal/**", "!**/internal/chat/telegram/**", "!**/internal/chat/slack/**", "!$test"]
+          deny:
             - pkg: github.com/PaulSonOfLars/gotgbot
-              desc: only internal/chat/telegram speaks the Bot API
+              desc: only a chat service's own package speaks its API
+            - pkg: github.com/slack-go
+              desc: only a chat service's own package speaks its API
 
 formatters:
   enable: [gofmt, goimports]

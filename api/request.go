@@ -152,8 +152,8 @@ type Submission struct {
 	Session   string          `json:"session,omitempty"`
 	Cwd       string          `json:"cwd,omitempty"`
 	ExpiresIn Duration        `json:"expires_in,omitempty" doc:"Can only shorten the gate's own expiry."`
-	Initiator string          `json:"initiator,omitempty" doc:"Host tokens only: a person's name or telegram:ID."`
-	Chat      string          `json:"chat,omitempty" doc:"Host tokens only: telegram:ID or telegram:ID:TOPIC."`
+	Initiator string          `json:"initiator,omitempty" doc:"Host tokens only: a person's name, or an account such as telegram:ID or slack:TEAM/USER."`
+	Chat      string          `json:"chat,omitempty" doc:"Host tokens only: SERVICE:ID or SERVICE:ID:TOPIC, such as telegram:-100123 or slack:C03EF."`
 	Ask       bool            `json:"ask,omitempty" doc:"Turns a default allow into a card."`
 	// Annotations are what an MCP server says of its tool. Only a rule's `when` reads them.
 	Annotations json.RawMessage `json:"annotations,omitempty"`

@@ -1,6 +1,7 @@
 package delivery_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
@@ -13,7 +14,7 @@ func TestEditsInAllChatsShareOneLimitAndHoldUpNoNewCard(t *testing.T) {
 		s.limits.Edits = chat.Rate{Calls: 2, Span: time.Minute}
 		s.start()
 		for _, to := range []int64{ana, ben, group} {
-			s.deny(s.ask(to, "ls"))
+			s.deny(s.ask(to, fmt.Sprint("ls ", to)))
 		}
 		s.pass(5)
 		s.ask(group, "newest")

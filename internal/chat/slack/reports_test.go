@@ -80,7 +80,8 @@ func TestALongCommandInAThreadComesWholeAndThenItsButtons(t *testing.T) {
 	command := strings.Repeat("echo a long line\n", 2000) + "rm -r the-end"
 	r, shown := s.Ask(thread, command)
 	file := s.Await(thread, func(m chattest.Shown) bool { return m.File != nil })
-	check.Contains(t, string(file.File), command)
+	check.Equal(t, strings.Count(string(file.File), "│ echo a long line\n"), 2000)
+	check.Contains(t, string(file.File), "│ rm -r the-end")
 	if file.ID > shown.ID {
 		t.Error("the card came before its file")
 	}
