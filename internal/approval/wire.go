@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -200,51 +201,35 @@ func adviceAfter(reason api.Reason) string {
 	return ""
 }
 
+// explanations is the one wording of each reason, for agents and for people.
+var explanations = map[api.Reason]string{
+	api.ReasonTimeout:          "nobody answered in time",
+	api.ReasonCallerGone:       "the agent stopped waiting",
+	api.ReasonCallerCancelled:  "the agent withdrew it",
+	api.ReasonTokenRevoked:     "the agent's token was revoked",
+	api.ReasonGrantRevoked:     "the grant no longer covered it",
+	api.ReasonRule:             "the rules deny it now",
+	api.ReasonRulesChanged:     "the rules have changed, and now need another approval",
+	api.ReasonApproverGone:     "someone who approved it may no longer do so",
+	api.ReasonPrompted:         "the agent then asked at its own prompt, which is a separate request",
+	api.ReasonPaused:           "the gate was paused",
+	api.ReasonSessionStopped:   "a person stopped the agent's session",
+	api.ReasonSessionEnded:     "the agent's session ended",
+	api.ReasonCutOff:           "the gate stopped while it ran",
+	api.ReasonActionRemoved:    "the action is no longer configured",
+	api.ReasonRestored:         "the gate was restored from a backup, and it may have run after that was made",
+	api.ReasonNotClaimed:       "the approval was not used in time",
+	api.ReasonNoReport:         "the agent never reported back",
+	api.ReasonUnknownInitiator: "its initiator is not enrolled",
+	api.ReasonNoApprover:       "too few enrolled people may decide it",
+	api.ReasonChatNotAllowed:   "its chat is not bound, or not for this project",
+	api.ReasonNoSurface:        "there was nowhere to ask",
+	api.ReasonDeliveryFailed:   "no card could be shown",
+}
+
 // Explain puts a reason that nobody chose into words that can follow a colon.
 func Explain(reason api.Reason) string {
-	switch reason {
-	case api.ReasonTimeout:
-		return "nobody answered in time"
-	case api.ReasonCallerGone:
-		return "the agent stopped waiting"
-	case api.ReasonCallerCancelled:
-		return "the agent withdrew it"
-	case api.ReasonTokenRevoked:
-		return "the agent's token was revoked"
-	case api.ReasonGrantRevoked:
-		return "the grant no longer covered it"
-	case api.ReasonRule:
-		return "the rules deny it now"
-	case api.ReasonRulesChanged:
-		return "the rules have changed, and now need another approval"
-	case api.ReasonApproverGone:
-		return "someone who approved it may no longer do so"
-	case api.ReasonPrompted:
-		return "the agent then asked at its own prompt, which is a separate request"
-	case api.ReasonPaused:
-		return "the gate was paused"
-	case api.ReasonSessionStopped:
-		return "a person stopped the agent's session"
-	case api.ReasonSessionEnded:
-		return "the agent's session ended"
-	case api.ReasonCutOff:
-		return "the gate stopped while it ran"
-	case api.ReasonActionRemoved:
-		return "the action is no longer configured"
-	case api.ReasonRestored:
-		return "the gate was restored from a backup, and it may have run after that was made"
-	case api.ReasonNotClaimed:
-		return "the approval was not used in time"
-	case api.ReasonNoReport:
-		return "the agent never reported back"
-	case api.ReasonUnknownInitiator:
-		return "its initiator is not enrolled"
-	case api.ReasonNoApprover:
-		return "too few enrolled people may decide it"
-	case api.ReasonDeliveryFailed:
-		return "no card could be shown"
-	}
-	return strings.ReplaceAll(string(reason), "_", " ")
+	return cmp.Or(explanations[reason], strings.ReplaceAll(string(reason), "_", " "))
 }
 
 // OneOf lists alternatives: "Ana, Ben or Cy". Past five it counts the rest.

@@ -133,6 +133,9 @@ func members(value jsontext.Value, most int) []member {
 	_, _ = dec.ReadToken() // the bracket
 	var found []member
 	for dec.PeekKind() != '}' && dec.PeekKind() != ']' {
+		if len(found) == most {
+			return nil
+		}
 		var step string
 		if kind == '[' {
 			step = "[" + strconv.Itoa(len(found)) + "]"
@@ -140,7 +143,7 @@ func members(value jsontext.Value, most int) []member {
 			step = "." + keyText(name.String())
 		}
 		inner, err := dec.ReadValue()
-		if err != nil || len(found) == most {
+		if err != nil {
 			return nil
 		}
 		end := int(dec.InputOffset())

@@ -63,10 +63,9 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		return t.Message()
 	case c.Brief:
 		t = bareTitle(r, r.Pending())
+		statusLine(t, r.Status)
 		if r.Pending() {
-			t.line("⏳ ").Bold("pending").Plain(" · This chat sees no details, and can only deny")
-		} else {
-			status(t, r.Status)
+			t.aside("This chat sees no details, and can only deny")
 		}
 	default:
 		call := callOf(r)
@@ -85,7 +84,7 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 			stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits))
 			waiting(t, wire, now, nameRoom)
 		} else {
-			ending(t, wire, r.Detail)
+			closedFooter(t, wire, r.Detail)
 		}
 	}
 	if !r.Pending() {
@@ -187,7 +186,7 @@ func tooLong(t *Text, c approval.Card, r *approval.Request) {
 	}
 }
 
-// How many of those who approved a card names, while it is pending and in its verdict.
+// How many of those who approved a card names, while it is pending and once it has ended.
 const (
 	mostVoters    = 3
 	mostApprovers = 6
@@ -221,9 +220,9 @@ func tallies(t *Text, r *approval.Request, dir *approval.Directory) {
 	}
 }
 
-// ending writes a closed card's footer. Its remarks share the room that the request has left.
-func ending(t *Text, r api.Request, detail string) {
-	verdict(t, r, mostApprovers, nameRoom)
+// closedFooter writes the footer of a request that has ended. Its remarks share the room that the request has left.
+func closedFooter(t *Text, r api.Request, detail string) {
+	endingLine(t, r, mostApprovers, nameRoom)
 	const ownWords = 200 // the outcome, the captions, and the marks of cuts
 	room := min(remarkRoom, (maxUnits-t.units-ownWords)/2, max((maxEscaped-t.escapedUnits()-ownWords)/2/entityUnits, bareRoom))
 	if r.Comment != "" {
@@ -231,7 +230,7 @@ func ending(t *Text, r api.Request, detail string) {
 	} else if needsDetail(r) {
 		t.preWithin(detail, room)
 	}
-	outcome(t, r)
+	outcomeLine(t, r)
 	if r.Result != "" {
 		t.line(resultCaption(r)).remark(r.Result, room)
 	}

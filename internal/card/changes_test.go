@@ -97,7 +97,7 @@ func TestAnyEditReadsBackAndFakesNoLine(t *testing.T) {
 		r.Tool, r.Kind = "Edit", api.KindParked
 		checkStates(t, s, seed, 14)
 
-		text := card.Describe(r.Wire(s.dir), now)
+		text := card.Describe(r.Wire(s.dir), now, 0)
 		views := [][]frame{sheetFrames(text)}
 		if !card.NeedsDocument(r) {
 			views = append(views, cardFrames(card.Render(approval.Card{}, r, s.dir, now)))

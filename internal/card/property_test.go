@@ -234,7 +234,7 @@ func TestTerminalTextIsSafeAndWhole(t *testing.T) {
 	forSamples(t, func(s sample) {
 		states := s.states()
 		wire := states[len(states)-1].Wire(s.dir)
-		text := card.Describe(wire, now)
+		text := card.Describe(wire, now, 0)
 		if strings.ContainsFunc(strings.ReplaceAll(text, "\n", ""), acts) {
 			t.Errorf("a terminal would act on %q", text)
 		}
@@ -246,7 +246,7 @@ func TestTerminalTextIsSafeAndWhole(t *testing.T) {
 				t.Errorf("%q is missing from:\n%s", remark, text)
 			}
 		}
-		check.DeepEqual(t, strings.ReplaceAll(card.DescribeFolded(wire, now, 40), "\n  ┆ ", ""), text)
+		check.DeepEqual(t, strings.ReplaceAll(card.Describe(wire, now, 40), "\n  ┆ ", ""), text)
 		if line, _ := card.Headline(wire, 40); strings.ContainsFunc(line, acts) || len([]rune(line)) > 40 {
 			t.Errorf("the headline is %q", line)
 		}

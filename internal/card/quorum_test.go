@@ -36,7 +36,7 @@ func TestCardsAndTerminalsSayWhoIsStillNeeded(t *testing.T) {
 	} {
 		r, dir := twoRules(strings.Fields(voters)...)
 		for surface, text := range map[string]string{
-			"card": card.Render(approval.Card{}, r, dir, now).Text, "terminal": card.Describe(r.Wire(dir), now),
+			"card": card.Render(approval.Card{}, r, dir, now).Text, "terminal": card.Describe(r.Wire(dir), now, 0),
 		} {
 			if !strings.Contains(text, "Still needs "+want+"\n") || strings.Contains(text, "3 of 2") {
 				t.Errorf("after the votes of %q the %s does not ask for %q:\n%s", voters, surface, want, text)
@@ -62,7 +62,7 @@ func TestTheVerdictLineNamesEveryApprover(t *testing.T) {
 	r, dir := twoRules("Ben", "Cara", "Ana")
 	approve(r)
 	const want = "approved by @ana via telegram (enrolled as Ana), with Ben and Cara"
-	for _, text := range []string{card.Render(approval.Card{}, r, dir, now).Text, card.Describe(r.Wire(dir), now)} {
+	for _, text := range []string{card.Render(approval.Card{}, r, dir, now).Text, card.Describe(r.Wire(dir), now, 0)} {
 		if !strings.Contains(text, want) {
 			t.Errorf("%q is missing from:\n%s", want, text)
 		}

@@ -32,15 +32,14 @@ func documentName(id string) string { return "request-" + id + ".txt" }
 
 // Describe is the whole request and how it stands, as lines that are safe to print. Each line of a
 // command, an argument, a summary, a comment or a result starts with a margin.
-func Describe(r api.Request, now time.Time) string { return DescribeFolded(r, now, 0) }
-
-// DescribeFolded is Describe for a terminal with so many columns. It folds long lines itself, with
-// a margin, so that none can wrap to where the gate's own lines start. With 0 it folds nothing.
-func DescribeFolded(r api.Request, now time.Time, columns int) string {
+// It folds lines longer than columns itself, with a margin, so that none can wrap to where the
+// gate's own lines start. With 0 it folds nothing.
+func Describe(r api.Request, now time.Time, columns int) string {
 	t := wireCall(r).sheet(r.Status == api.StatusPending)
 	t.paragraph()
 	if r.Status == api.StatusPending {
-		if t.line("⏳ pending"); r.Kind == api.KindStaged {
+		statusLine(t, r.Status)
+		if r.Kind == api.KindStaged {
 			t.aside("a proposal, which the gate carries out if it is confirmed")
 		}
 		if len(r.Votes) > 0 {
@@ -54,7 +53,7 @@ func DescribeFolded(r api.Request, now time.Time, columns int) string {
 		}
 		return t.withMargins(columns)
 	}
-	verdict(t, r, uncut, uncut)
+	endingLine(t, r, uncut, uncut)
 	if !r.DecidedAt.IsZero() {
 		t.aside(r.DecidedAt.In(now.Location()).Format(time.DateTime + " MST"))
 	}
@@ -67,7 +66,8 @@ func DescribeFolded(r api.Request, now time.Time, columns int) string {
 	if r.Comment != "" {
 		t.line("Comment:").Pre(r.Comment)
 	}
-	if outcome(t, r); r.Result != "" {
+	outcomeLine(t, r)
+	if r.Result != "" {
 		t.line(resultCaption(r)).Pre(r.Result)
 	}
 	return t.withMargins(columns)
@@ -151,9 +151,10 @@ func fold(text string, columns int) string {
 	indent := cells(foldedMargin)
 	used := 0
 	for _, c := range text {
+		used += runeCells(c)
 		if c == '\n' {
 			used = 0
-		} else if used += runeCells(c); used > columns && used > indent+runeCells(c) {
+		} else if used > columns && used > indent+runeCells(c) {
 			out.WriteString("\n" + foldedMargin)
 			used = indent + runeCells(c)
 		}
@@ -171,11 +172,13 @@ func Headline(r api.Request, width int) (line string, whole bool) {
 	case len(blocks) == 0:
 		text = "(no arguments)"
 	case blocks[0].kind == commandBlock:
-		if text = blocks[0].text; len(blocks) > 1 {
+		text = blocks[0].text
+		if len(blocks) > 1 {
 			rest = moreMark
 		}
 	case blocks[0].kind == diffBlock:
-		if text = blocks[0].verb + " " + blocks[0].path; len(blocks) > 1 || blocks[0].text != "" {
+		text = blocks[0].verb + " " + blocks[0].path
+		if len(blocks) > 1 || blocks[0].text != "" {
 			rest = moreMark
 		}
 	default:

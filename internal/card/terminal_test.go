@@ -26,19 +26,19 @@ func TestDescribe(t *testing.T) {
 		"🔑 1 secret masked",
 		"⚠️ 1 invisible character, spelt out in ⟨ ⟩",
 		"", "")
-	check.DeepEqual(t, card.Describe(r.Wire(people), now.Add(2*time.Second)),
+	check.DeepEqual(t, card.Describe(r.Wire(people), now.Add(2*time.Second), 0),
 		"🔐 deploy-bot in shop wants"+top+"⏳ pending\nOnly Ana can decide · Expires in 9m 58s\nAlso on offer: Always this command\n")
 
 	lost := r.Clone()
 	lost.End(api.StatusUndeliverable, api.ReasonNoSurface, "Pair someone.", now)
-	check.DeepEqual(t, card.Describe(lost.Wire(people), now), "🔐 deploy-bot in shop asked"+top+lines(
+	check.DeepEqual(t, card.Describe(lost.Wire(people), now, 0), "🔐 deploy-bot in shop asked"+top+lines(
 		"⚠️ undeliverable: there was nowhere to ask · 2026-03-04 12:00:00 UTC",
 		"  │ Nobody could be asked, so no request was sent and nothing ran. Pair someone.", ""))
 
 	approve(r)
 	r.Comment = "go on"
 	r.Finish(api.OutcomeFailed, "no\nluck")
-	check.DeepEqual(t, card.Describe(r.Wire(people), now), "🔐 deploy-bot in shop asked"+top+lines(
+	check.DeepEqual(t, card.Describe(r.Wire(people), now, 0), "🔐 deploy-bot in shop asked"+top+lines(
 		"✅ approved by @ana via telegram (enrolled as Ana) · 2026-03-04 12:00:00 UTC",
 		"Comment:", "  │ go on", "🔴 failed", "The agent reported:", "  │ no", "  │ luck", ""))
 }
@@ -46,7 +46,7 @@ func TestDescribe(t *testing.T) {
 func TestPaddingCannotWrapPastTheMargin(t *testing.T) {
 	r := request(`{"command":"ls` + strings.Repeat(" ", 14) + `Tool: 日本語日本語日本語"}`)
 	const want = "Command:\n  │ ls              \n  ┆ Tool: 日本語日本\n  ┆ 語日本語\n"
-	if got := card.DescribeFolded(r.Wire(people), now, 20); !strings.Contains(got, want) {
+	if got := card.Describe(r.Wire(people), now, 20); !strings.Contains(got, want) {
 		t.Errorf("got:\n%s", got)
 	}
 }

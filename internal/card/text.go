@@ -215,7 +215,8 @@ func clip(s string, room int, size func(string) int) (start string, whole bool) 
 	}
 	var ends []int
 	for offset := range s {
-		if ends = append(ends, offset); len(ends) > room {
+		ends = append(ends, offset)
+		if len(ends) > room {
 			break
 		}
 	}

@@ -48,7 +48,7 @@ func TestACodingAgentsCard(t *testing.T) {
 		"🔓 Approval lets this run outside the sandbox",
 		"💬 In the agent's own words (description): `Publish the fix`",
 	)+anaDecides+onceOrDeny)
-	check.DeepEqual(t, card.Describe(r.Wire(people), now), lines(
+	check.DeepEqual(t, card.Describe(r.Wire(people), now, 0), lines(
 		"🔐 Claude Code in shop (fix/cart) wants to run git push origin fix/cart",
 		"Request:   r1", "Agent:     default", "Tool:      Bash", "Project:   shop", "Branch:    fix/cart", "Asked by:  Ana",
 		"Session:   "+tag+" ("+r.Session+")", "Subagent:  reviewer a1", "Directory: /src/shop", "Rule:      push", "May apply: deploy",

@@ -91,7 +91,7 @@ func (a *app) showCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		say("%s\nTimeline:", card.DescribeFolded(r, time.Now(), console.Columns()))
+		say("%s\nTimeline:", card.Describe(r, time.Now(), console.Columns()))
 		timeline := listing[api.AuditEntry]{row: func(e api.AuditEntry) []string {
 			return safe("  "+console.LocalTime(e.At), e.Event, entryDetails(e))
 		}}

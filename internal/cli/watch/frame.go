@@ -33,7 +33,7 @@ func (s *screen) frame(width, height int, now time.Time) []string {
 	body := []string{"Nothing is waiting. Requests appear here as they come."}
 	if s.shown != nil {
 		if second := now.Truncate(time.Second); s.text == nil || !second.Equal(s.describedAt) { // it can be megabytes
-			s.text = strings.Split(strings.TrimSuffix(card.DescribeFolded(*s.shown, now, width), "\n"), "\n")
+			s.text = strings.Split(strings.TrimSuffix(card.Describe(*s.shown, now, width), "\n"), "\n")
 			s.describedAt = second
 		}
 		// No line can be skipped, however many keys came between two frames.

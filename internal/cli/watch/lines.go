@@ -74,7 +74,7 @@ func reportRequest(printed *queue, r api.Request, person string) {
 	joined, left := printed.put(r, person)
 	switch {
 	case joined:
-		fmt.Printf("\n%s\n", card.DescribeFolded(r, time.Now(), console.Columns()))
+		fmt.Printf("\n%s\n", card.Describe(r, time.Now(), console.Columns()))
 	case left:
 		fmt.Println(redact.Line(r.ID + ": " + r.Message))
 	case newOffer:

@@ -8,7 +8,6 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/redact"
@@ -64,7 +63,7 @@ func DescribeDecision(r api.Request) string {
 	call, _ := card.Headline(r, 40)
 	line := fmt.Sprintf("%s %s: %s", verb, redact.Line(r.ID), call)
 	if r.Outcome == api.OutcomeNotRun {
-		return line + " · not run: " + redact.Line(approval.Explain(r.Reason))
+		return line + " · " + card.Outcome(r)
 	}
 	if r.Kind == api.KindStaged && r.Outcome != "" {
 		return line + " · " + redact.Line(console.Joined(": ", strings.ReplaceAll(string(r.Outcome), "_", " "), r.Result))

@@ -90,7 +90,7 @@ func TestRPCLabelsCarryNoAuthority(t *testing.T) {
 		check.Contains(t, strings.Join(record, "\n"), entry)
 	}
 	r, now := g.Request(id), g.Clock.Now()
-	for _, shown := range []string{card.Render(approval.Card{}, r, g.Store.LastDirectory(), now).Text, card.Describe(g.Wire(r), now)} {
+	for _, shown := range []string{card.Render(approval.Card{}, r, g.Store.LastDirectory(), now).Text, card.Describe(g.Wire(r), now, 0)} {
 		check.Contains(t, shown, "via desktop (enrolled as Ana)")
 	}
 }

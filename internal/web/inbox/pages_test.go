@@ -129,7 +129,7 @@ func TestARequestSaysWhyAndHowItEnded(t *testing.T) {
 	ana, agent := s.signIn("ana"), s.Token(approval.Token{Agent: "anas", Owner: "Ana"})
 	s.Decide(s.Ana, s.Submit(agent, gatetest.Shell("make")).ID, api.ApproveAlways)
 	for command, want := range map[string]string{
-		"ls": "by a rule", "make": "by a grant from Ana", "pay": "leaves out the person who asked", "deploy": "its rule names who approves",
+		"ls": "by rule safe", "make": "by a standing grant from Ana", "pay": "leaves out the person who asked", "deploy": "its rule names who approves",
 	} {
 		ana.get("requests/"+s.Submit(agent, gatetest.Shell(command)).ID).want(http.StatusOK, want)
 	}

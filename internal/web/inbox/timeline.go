@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/chat/services"
 )
 
@@ -46,7 +47,7 @@ func stepDetail(e api.AuditEntry) string {
 	if reason == "" {
 		return e.Detail
 	}
-	return strings.TrimSpace(words(approval.Explain(reason)) + ". " + e.Detail)
+	return strings.TrimSpace(card.Capitalised(approval.Explain(reason)) + ". " + e.Detail)
 }
 
 func eventTitle(event string) string {
