@@ -56,13 +56,9 @@ func (c command) run(ctx context.Context, r *approval.Request, args []byte) api.
 }
 
 // environment holds what programs need in order to work, what the action lists, and who asked.
-func (c command) environment(r *approval.Request) (env []string) {
+func (c command) environment(r *approval.Request) []string {
 	basic := []string{"PATH", "HOME", "LANG", "TZ", "TMPDIR", "SYSTEMROOT", "PATHEXT", "USERPROFILE", "TEMP", "TMP"}
-	for _, name := range append(basic, c.Env...) {
-		if value, set := os.LookupEnv(name); set {
-			env = append(env, name+"="+value)
-		}
-	}
+	env := procgroup.Inherit(append(basic, c.Env...))
 	return append(env, "ASSENT_REQUEST_ID="+r.ID, "ASSENT_ACTION="+r.Tool, "ASSENT_AGENT="+r.Agent,
 		"ASSENT_PROJECT="+r.Project, "ASSENT_INITIATOR="+r.Initiator, "ASSENT_DECIDED_BY="+r.DecidedBy.Person)
 }

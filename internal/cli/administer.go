@@ -26,6 +26,17 @@ type database struct {
 func (a *app) administer(
 	open func(context.Context, *config.Config) (*store.Store, error), do func(context.Context, database, []string) error,
 ) runner {
+	return a.inOwnHome(func(ctx context.Context, c *config.Config, args []string) error {
+		s, err := open(ctx, c)
+		if err != nil {
+			return err
+		}
+		return errors.Join(do(ctx, database{directory.New(s), c, s}, args), s.Close())
+	})
+}
+
+// inOwnHome runs a command with the home's configuration, once requireOwnGate has passed it.
+func (a *app) inOwnHome(do func(context.Context, *config.Config, []string) error) runner {
 	return func(cmd *cobra.Command, args []string) error {
 		c, err := a.Config()
 		if err != nil {
@@ -34,28 +45,8 @@ func (a *app) administer(
 		if err := requireOwnGate(cmd.Context(), c); err != nil {
 			return err
 		}
-		s, err := open(cmd.Context(), c)
-		if err != nil {
-			return err
-		}
-		return errors.Join(do(cmd.Context(), database{directory.New(s), c, s}, args), s.Close())
+		return do(cmd.Context(), c, args)
 	}
-}
-
-// inOwnHome adds the check of requireOwnGate to a command that opens the database by itself.
-func (a *app) inOwnHome(cmd *cobra.Command) *cobra.Command {
-	run := cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := a.Config()
-		if err != nil {
-			return err
-		}
-		if err := requireOwnGate(cmd.Context(), c); err != nil {
-			return err
-		}
-		return run(cmd, args)
-	}
-	return cmd
 }
 
 // requireOwnGate refuses a home that is connected to a gate elsewhere and has none of its own,

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/store"
@@ -15,17 +18,13 @@ func (a *app) backupCommand() *cobra.Command {
 			"In the copy, every open request is ended, so that a restore runs nothing a second time.\n" +
 			"The home's other files, such as assent.toml and agent.token, are not in it.",
 		Example: "  assent backup /var/backups/assent/monday.db",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := a.Config()
-			if err != nil {
-				return err
-			}
-			if err := server.Backup(cmd.Context(), c, args[0]); err != nil {
+		RunE: a.inOwnHome(func(ctx context.Context, c *config.Config, args []string) error {
+			if err := server.Backup(ctx, c, args[0]); err != nil {
 				return err
 			}
 			say("Saved %s", redact.Line(args[0]))
 			return nil
-		},
+		}),
 	}
 }
 
@@ -36,12 +35,8 @@ func (a *app) restoreCommand() *cobra.Command {
 			"nothing: stop the gate first, and move the old file away or name an empty database.\n" +
 			"The restored gate is paused, since what was revoked after the backup is valid again.",
 		Example: "  assent restore /var/backups/assent/monday.db",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := a.Config()
-			if err != nil {
-				return err
-			}
-			if err := server.Restore(cmd.Context(), c, args[0]); err != nil {
+		RunE: a.inOwnHome(func(ctx context.Context, c *config.Config, args []string) error {
+			if err := server.Restore(ctx, c, args[0]); err != nil {
 				return err
 			}
 			say("Restored %s", redact.Line(store.Describe(c.Database)))
@@ -49,6 +44,6 @@ func (a *app) restoreCommand() *cobra.Command {
 			a.advise("check `assent tokens list`, `assent people list`, `assent chats list` and `assent grants list --as NAME`")
 			a.advise("then run `assent resume --as NAME`")
 			return nil
-		},
+		}),
 	}
 }

@@ -79,7 +79,7 @@ func (a *app) root(args []string) *cobra.Command {
 		}},
 		{"For the administrator, on the gate's machine", append([]*cobra.Command{
 			a.peopleCommand(), a.pairCommand(), a.loginCommand(), a.chatsCommand(), a.tokensCommand(),
-			a.inOwnHome(a.backupCommand()), a.inOwnHome(a.restoreCommand()),
+			a.backupCommand(), a.restoreCommand(),
 		}, a.chatServiceCommands()...)},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

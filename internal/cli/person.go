@@ -52,7 +52,7 @@ func (a *app) asPerson(cmd *cobra.Command, p personal) *cobra.Command {
 		case (p.name == "") == (p.tokenFile == ""):
 			return usageError(cmd, errors.New("say who you are, with either --as NAME on the gate's machine, or --person-token-file FILE"))
 		case p.name != "":
-			return a.administer(server.OpenStore, p.borrowing)(cmd, args)
+			return a.administer(server.OpenStore, p.callWithBorrowedToken)(cmd, args)
 		}
 		url, err := a.GateURL(p.url)
 		if err != nil {
@@ -67,9 +67,9 @@ func (a *app) asPerson(cmd *cobra.Command, p personal) *cobra.Command {
 	return cmd
 }
 
-// borrowing goes through the running gate, so that it stays the one writer of requests. It ignores
-// ASSENT_URL and the saved URL, with which an agent could have a person's token sent to itself.
-func (p *personal) borrowing(ctx context.Context, db database, args []string) (err error) {
+// callWithBorrowedToken goes through the running gate, which so stays the one writer of requests. It
+// ignores ASSENT_URL and the saved URL, with which an agent could have a person's token sent to itself.
+func (p *personal) callWithBorrowedToken(ctx context.Context, db database, args []string) (err error) {
 	url := cmp.Or(p.url, db.config.URL())
 	token, credential, err := db.BorrowToken(ctx, directory.Operator(), p.name, cmp.Or(p.loan, shortLoan))
 	if err != nil {
@@ -85,7 +85,8 @@ func (p *personal) borrowing(ctx context.Context, db database, args []string) (e
 		}
 		console.Warn("the gate is not running, so this works on its database")
 		var stop func() error
-		if url, stop, err = server.StandIn(ctx, db.config, db.store); err != nil {
+		url, stop, err = server.StandIn(ctx, db.config, db.store)
+		if err != nil {
 			return err
 		}
 		defer func() { err = errors.Join(err, stop()) }()

@@ -61,7 +61,8 @@ func (h Home) URLFile() string { return h.Resolve("gate.url") }
 
 // Resolve makes a path absolute, reading a relative one from the home.
 func (h Home) Resolve(path string) string {
-	if path = expandTilde(path); filepath.IsAbs(path) {
+	path = expandTilde(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(string(h), path)

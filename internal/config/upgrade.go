@@ -57,7 +57,9 @@ func (c *Config) WithoutCopiedStarter() (*Config, error) {
 	}
 
 	next, err := parse(c.Home, []byte(withoutCopiedComments(lines)))
-	if err != nil || !slices.EqualFunc(next.Rules, slices.DeleteFunc(slices.Clone(c.Rules), isCopied), sameRule) {
+	ownRules := slices.DeleteFunc(slices.Clone(c.Rules), isCopied)
+	keepsOwnRules := err == nil && slices.EqualFunc(next.Rules, ownRules, sameRule)
+	if !keepsOwnRules {
 		return nil, fmt.Errorf("the old rules cannot be taken out of %s as it is written, so it is left as it is; delete them, and %s",
 			c.Home.ConfigFile(), addByHand)
 	}

@@ -150,8 +150,8 @@ func ParseDuration(s string) (time.Duration, bool) {
 	}
 	anHourADay, daysErr := time.ParseDuration(days + "h")
 	remainder, restErr := time.ParseDuration(rest)
-	if daysErr != nil || restErr != nil || strings.Trim(days, "0123456789.") != "" ||
-		remainder < 0 || anHourADay > (math.MaxInt64-remainder)/24 {
+	wellFormed := daysErr == nil && restErr == nil && strings.Trim(days, "0123456789.") == "" && remainder >= 0
+	if !wellFormed || anHourADay > (math.MaxInt64-remainder)/24 {
 		return 0, false
 	}
 	total := 24*anHourADay + remainder

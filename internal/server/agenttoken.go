@@ -31,8 +31,12 @@ func provideAgentToken(ctx context.Context, s *store.Store, home config.Home) (A
 	if err != nil {
 		return state, err
 	}
-	if provided, err := s.Read(ctx).Note(agentTokenNote); err != nil || provided != "" {
+	provided, err := s.Read(ctx).Note(agentTokenNote)
+	if err != nil {
 		return state, err
+	}
+	if provided != "" {
+		return state, nil
 	}
 	if state != AgentTokenKept {
 		_, credential, err := directory.New(s).CreateToken(ctx, directory.Operator(), approval.Token{Agent: "default"})
@@ -48,8 +52,12 @@ func provideAgentToken(ctx context.Context, s *store.Store, home config.Home) (A
 }
 
 func agentTokenState(dir *approval.Directory, home config.Home) (AgentTokenState, error) {
-	if saved, err := home.SavedURL(); err != nil || saved != "" {
+	saved, err := home.SavedURL()
+	if err != nil {
 		return AgentTokenKept, err
+	}
+	if saved != "" {
+		return AgentTokenKept, nil
 	}
 	credential, err := config.ReadTokenFile(home.AgentTokenFile())
 	if err != nil {

@@ -89,12 +89,8 @@ func (c Config) execute(ctx context.Context, run started) (out output, err error
 }
 
 // environment ends with the turn's own variables, which thereby replace any of the same name.
-func (c Config) environment(run started, tokenFile string) (env []string) {
-	for _, name := range slices.Concat(strings.Fields(basics), c.Env) {
-		if value, set := os.LookupEnv(name); set {
-			env = append(env, name+"="+value)
-		}
-	}
+func (c Config) environment(run started, tokenFile string) []string {
+	env := procgroup.Inherit(slices.Concat(strings.Fields(basics), c.Env))
 	if c.Home != "" {
 		env = append(env, "ASSENT_HOME="+c.Home)
 	}

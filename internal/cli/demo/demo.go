@@ -54,7 +54,8 @@ func Run(ctx context.Context, options Options) (err error) {
 		return fmt.Errorf("make the demo's temporary folder: %w", err)
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
-	if root, err = filepath.Abs(root); err != nil {
+	root, err = filepath.Abs(root)
+	if err != nil {
 		return err
 	}
 	emulator, err := telegramtest.Start(telegramtest.Options{})

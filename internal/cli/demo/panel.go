@@ -38,7 +38,8 @@ func reply(w http.ResponseWriter, body any) error {
 func (s *story) handlePlay(_ http.ResponseWriter, r *http.Request, _ approval.Token) error {
 	scene, sceneErr := strconv.Atoi(r.PostForm.Get("scene"))
 	after, afterErr := strconv.Atoi(r.PostForm.Get("after"))
-	if sceneErr != nil || afterErr != nil || scene < 0 || scene >= len(s.scenes) {
+	exists := sceneErr == nil && afterErr == nil && scene >= 0 && scene < len(s.scenes)
+	if !exists {
 		return approval.Refuse(api.CodeInvalid, "The demo has no such step. Reload the page.")
 	}
 	s.play(scene, after)

@@ -122,8 +122,12 @@ func (s *story) propose(p api.Proposal, asked func(api.Request)) error {
 		return err
 	}
 	asked(r)
-	if r, err = s.agent.WaitOutcome(s.ctx, r.ID); err == nil && r.Outcome != api.OutcomeSucceeded {
+	r, err = s.agent.WaitOutcome(s.ctx, r.ID)
+	if err != nil {
+		return err
+	}
+	if r.Outcome != api.OutcomeSucceeded {
 		return errors.New(r.Message)
 	}
-	return err
+	return nil
 }

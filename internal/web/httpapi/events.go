@@ -14,10 +14,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 )
 
-const (
-	eventStream = "text/event-stream"
-	heartbeat   = 15 * time.Second
-)
+const heartbeat = 15 * time.Second
 
 func (s *server) streamEvents(c *call) error {
 	passive, err := strconv.ParseBool(cmp.Or(c.value(passiveParam), "false"))
@@ -29,10 +26,10 @@ func (s *server) streamEvents(c *call) error {
 	if err != nil {
 		return err
 	}
-	ctx, end := untilShutdown(c.r.Context())
+	ctx, end := UntilShutdown(c.r.Context())
 	defer end()
 	if c.r.Method == http.MethodHead {
-		c.w.Header().Set("Content-Type", eventStream)
+		c.w.Header().Set("Content-Type", eventStreamType)
 		return nil
 	}
 	if c.token.Person != "" && !passive {
@@ -42,10 +39,8 @@ func (s *server) streamEvents(c *call) error {
 		}
 		defer stop()
 	}
-	c.w.Header().Set("Content-Type", eventStream)
-	c.w.Header().Set("X-Accel-Buffering", "no") // nginx would hold events back
-	out := &stream{w: c.w, end: end}
-	out.write(fmt.Appendf(nil, "retry: 1000\nid: %d\n\n", after))
+	out := NewEventStream(c.w, end)
+	_ = out.Send(fmt.Appendf(nil, "retry: 1000\nid: %d\n\n", after)) // a failure ends ctx
 
 	var beating sync.WaitGroup
 	beating.Go(func() { s.beat(ctx, out) })
@@ -54,7 +49,7 @@ func (s *server) streamEvents(c *call) error {
 		if err := encode(frame, event); err != nil {
 			return err
 		}
-		out.write(append(frame.Bytes(), '\n'))
+		_ = out.Send(append(frame.Bytes(), '\n')) // a failure ends ctx
 		return ctx.Err()
 	})
 	if ctx.Err() == nil && approval.CodeOf(err) == "" {
@@ -68,39 +63,27 @@ func (s *server) streamEvents(c *call) error {
 // streamStart takes an id from the future, as after a restored backup, to mean now.
 func (s *server) streamStart(c *call) (int64, error) {
 	latest, err := s.view(c).LastEventID(c.r.Context())
-	if err != nil || c.value(lastEventParam) == "" {
-		return latest, err
+	if err != nil {
+		return 0, err
 	}
-	after, err := strconv.ParseInt(c.value(lastEventParam), 10, 64)
-	if err != nil || after < 0 {
+	if c.value(lastEventParam) == "" {
+		return latest, nil
+	}
+	after, ok := numberFrom(0, c.value(lastEventParam))
+	if !ok {
 		return 0, approval.Refuse(api.CodeInvalid, "Last-Event-ID must be the id of an event, or 0 for all of them")
 	}
 	return min(after, latest), nil
 }
 
 // beat keeps proxies from closing a quiet stream, and lets each end notice that the other has gone.
-func (s *server) beat(ctx context.Context, out *stream) {
-	for clock := s.Clock; ; {
+func (s *server) beat(ctx context.Context, out *EventStream) {
+	for {
 		select {
-		case <-clock.At(clock.Now().Add(heartbeat)):
-			out.write([]byte(": alive\n\n"))
+		case <-s.Clock.At(s.Clock.Now().Add(heartbeat)):
+			_ = out.Send([]byte(": alive\n\n")) // a failure ends ctx
 		case <-ctx.Done():
 			return
 		}
-	}
-}
-
-// stream writes whole frames from several goroutines, and ends at the first that fails.
-type stream struct {
-	mu  sync.Mutex
-	w   http.ResponseWriter
-	end func()
-}
-
-func (s *stream) write(frame []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if _, err := s.w.Write(frame); err != nil || http.NewResponseController(s.w).Flush() != nil {
-		s.end()
 	}
 }

@@ -92,7 +92,8 @@ func (s *server) serve(c *call, rt route) (err error) {
 	if rt.access == public || rt.access == updateSecret {
 		return rt.handle(c)
 	}
-	if c.token, err = s.authenticate(c.r, rt.rechecked); err != nil {
+	c.token, err = s.authenticate(c.r, rt.rechecked)
+	if err != nil {
 		return err
 	}
 	if err := rt.access.admit(c.token); err != nil {
@@ -115,7 +116,8 @@ func (s *server) serve(c *call, rt route) (err error) {
 
 func (s *server) authenticate(r *http.Request, rechecked bool) (approval.Token, error) {
 	scheme, credential, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if credential = strings.TrimSpace(credential); credential == "" || !strings.EqualFold(scheme, "Bearer") {
+	credential = strings.TrimSpace(credential)
+	if credential == "" || !strings.EqualFold(scheme, "Bearer") {
 		return approval.Token{}, approval.Refuse(api.CodeUnauthorized,
 			"no token was sent; add the header `Authorization: Bearer TOKEN`, with one from `assent tokens create`")
 	}

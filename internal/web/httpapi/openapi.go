@@ -87,7 +87,7 @@ func (rt route) operation(schemas huma.Registry) *huma.Operation {
 	}
 	codes := map[int][]string{}
 	for _, code := range rt.codes() {
-		codes[statusOf(code)] = append(codes[statusOf(code)], "`"+string(code)+"`")
+		codes[StatusOf(code)] = append(codes[StatusOf(code)], "`"+string(code)+"`")
 	}
 	for status, names := range codes {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{

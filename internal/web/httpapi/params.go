@@ -63,7 +63,8 @@ var (
 
 // readQuery refuses a name that the route does not take, since a misspelt filter would select everything.
 func (c *call) readQuery(params []param) (err error) {
-	if c.query, err = url.ParseQuery(c.r.URL.RawQuery); err != nil {
+	c.query, err = url.ParseQuery(c.r.URL.RawQuery)
+	if err != nil {
 		return approval.Refuse(api.CodeInvalid, "the query does not parse; write it as name=value&name=value, percent-encoded")
 	}
 	for name, values := range c.query {
@@ -106,25 +107,34 @@ func (c *call) who() (directory.Caller, error) {
 
 func (c *call) wait() (time.Duration, error) {
 	wait, err := time.ParseDuration(cmp.Or(c.value(waitParam), "0"))
-	if err != nil || wait < 0 {
+	valid := err == nil && wait >= 0
+	if !valid {
 		return 0, approval.Refuse(api.CodeInvalid, "wait must be a duration with a unit, such as 30s or 2m")
 	}
 	return min(wait, maxWait), nil
 }
 
+// numberFrom reads a whole number, and reports whether it is one and is no less than least.
+func numberFrom(least int64, text string) (int64, bool) {
+	number, err := strconv.ParseInt(text, 10, 64)
+	return number, err == nil && number >= least
+}
+
 func (c *call) limit() (int, error) {
-	limit, err := strconv.Atoi(cmp.Or(c.value(limitParam), strconv.Itoa(defaultLimit)))
-	if err != nil || limit < 1 {
+	limit, ok := numberFrom(1, cmp.Or(c.value(limitParam), strconv.Itoa(defaultLimit)))
+	if !ok {
 		return 0, approval.Refuse(api.CodeInvalid, "limit must be a whole number from 1 to %d", store.MaxPageSize)
 	}
-	return min(limit, store.MaxPageSize), nil
+	return int(min(limit, store.MaxPageSize)), nil
 }
 
 func (c *call) page() (page store.Page, err error) {
 	if cursor := c.value(cursorParam); cursor != "" {
-		if page.Before, err = strconv.ParseInt(cursor, 10, 64); err != nil || page.Before < 1 {
+		before, ok := numberFrom(1, cursor)
+		if !ok {
 			return page, errBadCursor()
 		}
+		page.Before = before
 	}
 	page.Limit, err = c.limit()
 	return page, err

@@ -15,8 +15,8 @@ const (
 	problemMedia = "application/problem+json"
 )
 
-// statusOf is the one place where a refusal gets its HTTP status.
-func statusOf(code api.Code) int {
+// StatusOf is the one place where a refusal gets its HTTP status.
+func StatusOf(code api.Code) int {
 	switch code {
 	case api.CodeMalformed:
 		return http.StatusBadRequest
@@ -54,7 +54,7 @@ func (s *server) fail(c *call, err error) {
 		s.logFault(c, err)
 		no = approval.Refuse(api.CodeUnavailable, "the gate could not read or save its state; %s", faultAdvice(err))
 	}
-	status := statusOf(no.Code)
+	status := StatusOf(no.Code)
 	problem := api.Problem{Status: status, Title: http.StatusText(status), Code: no.Code, Detail: no.Message}
 	if no.Request != nil {
 		problem.Request = new(s.Wire(no.Request))

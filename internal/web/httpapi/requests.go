@@ -37,7 +37,7 @@ func (s *server) getRequest(c *call) error {
 	if err := cmp.Or(waitErr, untilErr); err != nil {
 		return err
 	}
-	ctx, done := untilShutdown(c.r.Context())
+	ctx, done := UntilShutdown(c.r.Context())
 	defer done()
 	r, err := s.Gate.Get(ctx, c.token, c.value(idParam), gate.Wait{For: wait, UntilOutcome: until != ""})
 	return s.show(c, r, err)
@@ -49,7 +49,7 @@ func (s *server) claim(c *call) error {
 	if err := cmp.Or(err, c.decode(&in)); err != nil {
 		return err
 	}
-	ctx, done := untilShutdown(c.r.Context())
+	ctx, done := UntilShutdown(c.r.Context())
 	defer done()
 	r, err := s.Gate.Claim(ctx, c.token, c.value(idParam), argsOrNone(in.Args), c.value(keyParam), wait)
 	if err == nil && r.Outcome != api.OutcomeRunning {

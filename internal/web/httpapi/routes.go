@@ -63,7 +63,7 @@ func (s *server) routes() []route {
 	}, {
 		method: http.MethodGet, path: "/v1/events", name: "streamEvents", summary: "Follow events; an agent sees those of its own requests",
 		params: []param{passiveParam, lastEventParam},
-		reply:  reflect.TypeFor[api.Event](), media: eventStream, success: ok("Server-sent events. The data of each is one Event."),
+		reply:  reflect.TypeFor[api.Event](), media: eventStreamType, success: ok("Server-sent events. The data of each is one Event."),
 		handle: s.streamEvents,
 	}, {
 		method: http.MethodGet, path: "/v1/grants", name: "listGrants", summary: "List standing approvals",

@@ -86,7 +86,8 @@ func splitCalls(body []byte) (calls []json.RawMessage, batch bool, problem *rpcE
 	if bytes.TrimSpace(body)[0] != '[' {
 		return []json.RawMessage{body}, false, nil
 	}
-	if calls = elements(body, maxBatch+1); len(calls) == 0 || len(calls) > maxBatch {
+	calls = elements(body, maxBatch+1)
+	if len(calls) == 0 || len(calls) > maxBatch {
 		return nil, false, rpcFail(rpcInvalidRequest, api.CodeInvalid, "a batch must hold from 1 to %d calls; none of these was run", maxBatch)
 	}
 	return calls, true, nil
@@ -115,11 +116,13 @@ func parseCall(text json.RawMessage) (in rpcCall, problem *rpcError) {
 		return in, rpcFail(rpcInvalidRequest, api.CodeInvalid, "id must be a string, a number or null")
 	}
 	err := strict.Unmarshal(text, &in, strict.RejectUnknownMembers(true))
-	if in.ID, in.Params = id, members["params"]; string(in.Params) == "null" {
+	wellFormed := err == nil && in.Version == "2.0" && in.Method != nil
+	in.ID, in.Params = id, members["params"]
+	if string(in.Params) == "null" {
 		in.Params = nil
 	}
 	switch {
-	case err != nil || in.Version != "2.0" || in.Method == nil:
+	case !wellFormed:
 		return in, rpcFail(rpcInvalidRequest, api.CodeInvalid, `a call needs "jsonrpc": "2.0" and a method's name, and may have only params and id besides`)
 	case in.Params != nil && !bytes.ContainsAny(in.Params[:1], "{["):
 		return in, rpcFail(rpcInvalidRequest, api.CodeInvalid, "params must be an object or an array")
@@ -183,7 +186,8 @@ func (w *rpcWriter) write(text string) { _, _ = w.out.WriteString(text) }
 
 // begin writes a reply up to the value of its result or its error.
 func (w *rpcWriter) begin(id json.RawMessage, member string) {
-	if w.replies++; w.replies > 1 {
+	w.replies++
+	if w.replies > 1 {
 		w.write(",")
 	} else if w.batch {
 		w.write("[")

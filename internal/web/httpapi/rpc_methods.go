@@ -158,7 +158,8 @@ func readParams(params json.RawMessage, into any, names ...string) (err error) {
 			}
 			named[names[i]] = value
 		}
-		if params, err = json.Marshal(named); err != nil {
+		params, err = json.Marshal(named)
+		if err != nil {
 			return err
 		}
 	}

@@ -65,9 +65,9 @@ func (t timeouts) serve(ctx context.Context, listener net.Listener, handler http
 // shutdownKey finds, in a request's context, the context that Serve was given.
 type shutdownKey struct{}
 
-// untilShutdown is the context for a wait or a stream: it also ends when the server starts to stop,
+// UntilShutdown is the context for a wait or a stream under Serve: it also ends when the server starts to stop,
 // and then its cause is gate.ErrStopping.
-func untilShutdown(request context.Context) (context.Context, context.CancelFunc) {
+func UntilShutdown(request context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancelWith := context.WithCancelCause(request)
 	cancel := func() { cancelWith(nil) }
 	serving, ok := request.Value(shutdownKey{}).(context.Context)

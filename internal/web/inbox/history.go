@@ -55,10 +55,14 @@ func readFilter(form url.Values) (store.RequestFilter, error) {
 	}
 	f.Before, _ = strconv.ParseInt(cmp.Or(field("top"), field("before")), 10, 64) // the newest page, if it is no number
 	for name, day := range map[string]*time.Time{"from": &f.From, "to": &f.To} {
-		var err error
-		if *day, err = time.ParseInLocation(time.DateOnly, field(name), zone(form)); err != nil && field(name) != "" {
+		if field(name) == "" {
+			continue
+		}
+		midnight, err := time.ParseInLocation(time.DateOnly, field(name), zone(form))
+		if err != nil {
 			return f, approval.Refuse(api.CodeInvalid, "Write the %q date as year-month-day, such as 2026-03-31.", name)
 		}
+		*day = midnight
 	}
 	if !f.To.IsZero() {
 		f.To = f.To.AddDate(0, 0, 1) // the last day counts whole

@@ -59,10 +59,12 @@ type Inbox struct {
 func New(config Config, c *core.Core, log *slog.Logger) (*Inbox, error) {
 	in := &Inbox{config: config, core: c, log: log, mux: http.NewServeMux()}
 	var err error
-	if in.guard, err = newGuard(config); err != nil {
+	in.guard, err = newGuard(config)
+	if err != nil {
 		return nil, err
 	}
-	if in.templates, err = template.New("").Funcs(wording()).ParseFS(files, "templates/*.html"); err != nil {
+	in.templates, err = template.New("").Funcs(wording()).ParseFS(files, "templates/*.html")
+	if err != nil {
 		return nil, err
 	}
 	in.pageSecret, err = in.core.Keeper.PageSecret(context.Background())

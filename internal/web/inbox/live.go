@@ -37,9 +37,7 @@ type feed struct {
 	in      *Inbox
 	session approval.Token
 	listed  map[string]bool // the requests that it has sent a row for, until they end
-
-	mu sync.Mutex
-	w  http.ResponseWriter
+	out     *httpapi.EventStream
 }
 
 func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.Token) error {
@@ -47,21 +45,23 @@ func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.T
 	defer end()
 	// The start is fixed first, so that a request which counts on this page is always in it.
 	after, err := in.view(session).LastEventID(ctx)
-	if err != nil || r.Method == http.MethodHead {
+	if err != nil {
 		return err
+	}
+	if r.Method == http.MethodHead {
+		return nil
 	}
 	stop, err := in.core.Gate.Watch(ctx, session)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no") // nginx would hold events back
 
-	f := &feed{in: in, session: session, listed: map[string]bool{}, w: w}
+	f := &feed{in: in, session: session, listed: map[string]bool{}, out: httpapi.NewEventStream(w, end)}
 	var beating sync.WaitGroup
 	beating.Go(func() { f.beat(ctx); end() })
-	if err = f.snapshot(ctx); err == nil {
+	err = f.snapshot(ctx)
+	if err == nil {
 		err = in.view(session).Follow(ctx, after, func(event api.Event) error { return f.follow(ctx, event) })
 	}
 	if ctx.Err() == nil && approval.CodeOf(err) == "" {
@@ -143,7 +143,8 @@ func (f *feed) state(ctx context.Context) error {
 func (f *feed) request(r api.Request) (err error) {
 	change := update{Type: "request", ID: r.ID}
 	if r.Status == api.StatusPending || f.listed[r.ID] {
-		if change.Row, err = f.in.html("row", summarise(r, f.session)); err != nil {
+		change.Row, err = f.in.html("row", summarise(r, f.session))
+		if err != nil {
 			return err
 		}
 	}
@@ -169,10 +170,5 @@ func (f *feed) send(change update) error {
 	if err != nil {
 		return err
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if _, err := fmt.Fprintf(f.w, "data: %s\n\n", data); err != nil || http.NewResponseController(f.w).Flush() != nil {
-		return context.Canceled
-	}
-	return nil
+	return f.out.Send(fmt.Appendf(nil, "data: %s\n\n", data))
 }

@@ -71,7 +71,8 @@ func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approva
 	if !r.Form.Has("state") {
 		d.Arguments = partOf(d.Request, 1)
 	}
-	if d.Cards, err = chatCards(ctx, in.view(session), request.ID, dir); err != nil {
+	d.Cards, err = chatCards(ctx, in.view(session), request.ID, dir)
+	if err != nil {
 		return err
 	}
 	entries, earlier, err := in.view(session).Audit(ctx, store.AuditFilter{RequestID: request.ID, Related: true, Page: store.Page{Limit: maxSteps}})

@@ -101,8 +101,11 @@ func (in *Inbox) signOut(w http.ResponseWriter, r *http.Request, session approva
 func (in *Inbox) session(r *http.Request) (approval.Token, error) {
 	for _, cookie := range r.CookiesNamed(cookieName(r)) {
 		token, found, err := in.core.Keeper.Session(r.Context(), directory.SessionSecrets{Cookie: cookie.Value, Key: r.Header.Get(keyHeader)})
-		if found || err != nil {
-			return token, err
+		if err != nil {
+			return approval.Token{}, err
+		}
+		if found {
+			return token, nil
 		}
 	}
 	return approval.Token{}, approval.Refuse(api.CodeUnauthorized, "You are not signed in. Get a link with `assent login NAME`.")
