@@ -28,6 +28,10 @@ type seeded struct {
 	end      time.Time
 }
 
+func newSeeded(requests int) seeded {
+	return seeded{requests: requests, end: time.Now().Add(-time.Hour).Truncate(time.Second)}
+}
+
 // at is when the request with an index was made.
 func (s seeded) at(index int) time.Time {
 	return s.end.Add(-seedSpan + time.Duration(index)*s.step())
@@ -39,7 +43,7 @@ func (s seeded) step() time.Duration {
 
 // seedHistory fills a new database with ended requests and their audit, and has the store index them.
 func seedHistory(ctx context.Context, location string, requests int) (history seeded, err error) {
-	history = seeded{requests: requests, end: time.Now().Add(-time.Hour).Truncate(time.Second)}
+	history = newSeeded(requests)
 	if requests%seedTemplates != 0 || requests < seedTemplates {
 		return history, fmt.Errorf("the number of stored requests must be a multiple of %d", seedTemplates)
 	}
@@ -51,11 +55,7 @@ func seedHistory(ctx context.Context, location string, requests int) (history se
 	if err := s.Write(ctx, history.writeTemplates); err != nil {
 		return history, err
 	}
-	driver, source := "pgx", location
-	if !store.IsPostgres(location) {
-		driver, source = "sqlite", location+"?_pragma=synchronous(OFF)&_pragma=cache_size(-200000)"
-	}
-	db, err := sql.Open(driver, source)
+	db, err := openForSeeding(location)
 	if err != nil {
 		return history, err
 	}
@@ -68,6 +68,14 @@ func seedHistory(ctx context.Context, location string, requests int) (history se
 	}
 	_, err = db.ExecContext(ctx, `ANALYZE`) // as the server would have by now
 	return history, err
+}
+
+// openForSeeding opens a database behind the store's back, and on SQLite without syncing.
+func openForSeeding(location string) (*sql.DB, error) {
+	if store.IsPostgres(location) {
+		return sql.Open("pgx", location)
+	}
+	return sql.Open("sqlite", location+"?_pragma=synchronous(OFF)&_pragma=cache_size(-200000)")
 }
 
 func (s seeded) writeTemplates(tx *store.Tx) error {
