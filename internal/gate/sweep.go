@@ -132,10 +132,7 @@ func (g *Gate) review(ctx context.Context, before, dir *approval.Directory) erro
 	}
 	var lapsed []string
 	for _, id := range ids {
-		r := g.store.Recall(id)
-		if r == nil {
-			r, err = g.store.Read(ctx).Request(id)
-		}
+		r, err := g.store.Read(ctx).Request(id)
 		switch {
 		case err != nil:
 		case r.Lapse(g.clock.Now(), g.callerGone(r, dir), dir) || abandoned(r, dir):
@@ -177,7 +174,6 @@ func (g *Gate) catchUp(ctx context.Context) error {
 		}
 		commit := store.Commit{Entries: entries, Cards: true}
 		for _, entry := range entries {
-			g.store.Forget(entry.RequestID)
 			if !g.hub.awaited(entry.RequestID) {
 				continue
 			}

@@ -36,11 +36,7 @@ func (g *Gate) await(
 	changed, stop := g.hub.await(id, satisfied)
 	defer stop()
 	deadline := g.clock.Now().Add(limit)
-	read := g.Request
-	if limit > 0 {
-		read = g.recall
-	}
-	r, err := read(ctx, id)
+	r, err := g.Request(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +57,7 @@ func (g *Gate) await(
 		select {
 		case r = <-changed:
 		case <-g.clock.At(wake):
-			r, err = read(ctx, id)
+			r, err = g.Request(ctx, id)
 			if err != nil {
 				return nil, err
 			}
@@ -70,16 +66,6 @@ func (g *Gate) await(
 		}
 	}
 	return r, nil
-}
-
-// recall is Request, from memory if it can be. Until the next sweep it can miss what another
-// process has written, so it is for waiting, and never for authority.
-func (g *Gate) recall(ctx context.Context, id string) (*approval.Request, error) {
-	dir := g.store.LastDirectory()
-	if r := g.store.Recall(id); r != nil && !r.Lapse(g.clock.Now(), g.callerGone(r, dir), dir) {
-		return r, nil
-	}
-	return g.Request(ctx, id)
 }
 
 // Request reads a request for a part of the gate itself, with no check of who is asking. It

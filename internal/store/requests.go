@@ -198,6 +198,35 @@ func (r Reader) DueIDs(t time.Time) ([]string, error) {
 // OpenIDs lists the requests that have not ended.
 func (r Reader) OpenIDs() ([]string, error) { return r.DueIDs(time.UnixMicro(math.MaxInt64)) }
 
+// Request finds a request by its id, as this transaction has left it so far.
+func (tx *Tx) Request(id string) (*approval.Request, error) {
+	r, err := tx.stored(id)
+	if err != nil {
+		return nil, err
+	}
+	return r.Clone(), nil
+}
+
+// stored returns the transaction's own copy of a request, which must not be modified.
+func (tx *Tx) stored(id string) (*approval.Request, error) {
+	if r := tx.requests[id]; r != nil {
+		return r, nil
+	}
+	r, err := tx.Reader.Request(id)
+	if err != nil {
+		return nil, err
+	}
+	tx.requests[id] = r
+	return r, nil
+}
+
+// wrote keeps a copy of a request, for later reads in this transaction and for its listeners.
+func (tx *Tx) wrote(r *approval.Request) {
+	stored := r.Clone()
+	tx.requests[r.ID] = stored
+	tx.commit.Requests = append(tx.commit.Requests, stored)
+}
+
 // AddRequest stores a new request with the entry that records it, and sets its Seq.
 func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) error {
 	seq, err := tx.audit(entry, firstOfRequest)

@@ -75,7 +75,6 @@ type Store struct {
 	probes singleflight.Group
 
 	directory atomic.Pointer[approval.Directory]
-	open      openRequests
 	listener  atomic.Pointer[func(Commit)]
 
 	writes  chan *write

@@ -108,10 +108,6 @@ type writer struct {
 	store   *Store
 	conn    *sql.Conn
 	session *session
-	// last is the last transaction that committed on conn, and others is SQLite's count of other
-	// connections' commits then. While that stays the same, what last knew still holds.
-	last   *Tx
-	others int64
 }
 
 // commitAll gives every write its result. One that fails is left out, and the rest run again.
@@ -142,9 +138,10 @@ func (w *writer) transact(batch []*write) (int, error) {
 	if err != nil {
 		// The connection may only have gone stale, and nothing has been done on it yet.
 		w.disconnect()
-		if tx, err = w.begin(ctx); err != nil {
-			return -1, fmt.Errorf("begin a transaction: %w", err)
-		}
+		tx, err = w.begin(ctx)
+	}
+	if err != nil {
+		return -1, fmt.Errorf("begin a transaction: %w", err)
 	}
 	for i, next := range batch {
 		if next.result = next.ctx.Err(); next.result != nil {
@@ -162,10 +159,6 @@ func (w *writer) transact(batch []*write) (int, error) {
 	}
 	if tx.statements > 0 {
 		w.store.recordCommit()
-	}
-	if !w.store.Shared() {
-		w.store.open.keep(tx.commit.Requests)
-		w.last = &Tx{directory: tx.directory, lastEntry: tx.lastEntry}
 	}
 	if tx.directoryChanged {
 		w.store.directory.Store(tx.directory)
@@ -200,9 +193,6 @@ func (w *writer) begin(ctx context.Context) (*Tx, error) {
 	if err := tx.execute(s.dialect.begin); err != nil {
 		return nil, err
 	}
-	if undisturbed, err := w.undisturbed(tx); err != nil || undisturbed {
-		return tx, err
-	}
 	var version int64
 	if err := tx.row(s.dialect.lockHead, nil, &version, (*storedTime)(&tx.Now)); err != nil {
 		return nil, err
@@ -217,26 +207,10 @@ func (w *writer) begin(ctx context.Context) (*Tx, error) {
 	return tx, err
 }
 
-// undisturbed carries over what the last transaction knew, if nobody else has written since.
-func (w *writer) undisturbed(tx *Tx) (bool, error) {
-	if w.store.Shared() {
-		return false, nil
-	}
-	last, before := w.last, w.others
-	w.last = nil // until this one commits
-	if err := tx.row(`PRAGMA data_version`, nil, &w.others); err != nil || last == nil || w.others != before {
-		w.store.open.clear()
-		return false, err
-	}
-	tx.directory, tx.lastEntry, tx.Now = last.directory, last.lastEntry, w.store.now()
-	return true, nil
-}
-
 func (s *Store) now() time.Time { return s.clock.Now().UTC().Truncate(time.Microsecond) }
 
 // rollBack discards the connection if it cannot be sure that the transaction is over.
 func (w *writer) rollBack() {
-	w.store.open.clear() // a commit that failed may have taken effect
 	if w.conn == nil {
 		return
 	}
@@ -253,5 +227,5 @@ func (w *writer) disconnect() {
 	}
 	w.session.closeStatements()
 	_ = w.conn.Raw(func(any) error { return driver.ErrBadConn }) // closes it, and keeps it out of the pool
-	w.conn, w.session, w.last = nil, nil, nil
+	w.conn, w.session = nil, nil
 }
