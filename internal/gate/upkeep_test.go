@@ -129,11 +129,10 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 		_, err := w.Gate.Claim(ctx, w.Agent.Token, kept["reported late"], gatetest.Shell("late").Args, "", 0)
 		w.Must(err)
 		kept["the newest card's"] = ask("newest")
-		const many = 300 // more than two batches, and than one block of the history
+		const many = 300 // more than two batches
 		for range many {
 			ask("rm old")
 		}
-		w.Must(w.Store.FileHistory(ctx))
 		w.Advance(2 * week)
 		_, err = w.Gate.Report(ctx, w.Agent.Token, kept["reported late"], api.Report{Outcome: api.OutcomeSucceeded})
 		w.Must(err)
@@ -149,15 +148,12 @@ func TestPruningKeepsWhatIsStillNeeded(t *testing.T) {
 			}
 		}
 		check.DeepEqual(t, w.Events(kept["open"]), trail)
-		w.Must(w.Store.FileHistory(ctx))
 		listed, _, err := w.Store.Read(ctx).Requests(store.RequestFilter{})
 		w.Must(err)
 		check.DeepEqual(t, []int{len(listed), countRows(w, "requests")}, []int{len(kept), len(kept)})
 		for _, left := range []string{
 			"cards WHERE request_id NOT IN (SELECT id FROM requests)",
 			"audit WHERE request_seq NOT IN (SELECT seq FROM requests) AND event <> 'pruned'",
-			"history_stragglers WHERE seq NOT IN (SELECT seq FROM requests)",
-			"history_lists WHERE length(offsets) > 40",
 		} {
 			if count := countRows(w, left); count > 0 {
 				t.Errorf("%d left in %s", count, left)

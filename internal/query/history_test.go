@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -17,13 +16,14 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
-	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/test/check"
 )
 
@@ -31,21 +31,19 @@ func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
 var noon = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC)
 
-// add stores requests a gap of seqs apart, so that a few of them span many blocks of the index.
-func add(t *testing.T, location string, s *store.Store, gap int, requests ...*approval.Request) {
+// add stores requests, each with a new id.
+func add(t *testing.T, s *store.Store, requests ...*approval.Request) {
 	t.Helper()
-	for batch := range slices.Chunk(requests, 1+len(requests)/25) {
-		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
-			for _, r := range batch {
-				if r.ID = fmt.Sprint("r", rand.Int64()); r.Args == nil {
-					r.Args = []byte("{}")
-				}
-				err = errors.Join(err, tx.AddRequest(r, api.AuditEntry{}))
+	check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
+		for _, r := range requests {
+			r.ID = fmt.Sprint("r", rand.Int64())
+			if r.Args == nil {
+				r.Args = []byte("{}")
 			}
-			return err
-		}))
-		storetest.Exec(t, location, fmt.Sprintf(`UPDATE audit SET id = id + %d WHERE id = (SELECT max(id) FROM audit)`, gap))
-	}
+			err = errors.Join(err, tx.AddRequest(r, api.AuditEntry{}))
+		}
+		return err
+	}))
 }
 
 func pick[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
@@ -60,7 +58,9 @@ func end(random *rand.Rand, r *approval.Request) {
 }
 
 func selects(f store.RequestFilter, r *approval.Request) bool {
-	is := func(wanted, value string) bool { return wanted == "" || strings.EqualFold(wanted, value) }
+	is := func(wanted, value string) bool {
+		return wanted == "" || strings.EqualFold(wanted, norm.NFC.String(value))
+	}
 	voted := r.Status == api.StatusApproved && slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return is(f.Decider, v.Person) })
 	return is(string(f.Status), string(r.Status)) && is(f.AgentName, r.Agent) && is(f.Tool, r.Tool) && is(f.Project, r.Project) &&
 		(is(f.Decider, r.DecidedBy.Person) || voted) && strings.Contains(r.Summary, f.Words) &&
@@ -69,7 +69,7 @@ func selects(f store.RequestFilter, r *approval.Request) bool {
 
 func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
-		s, other := storetest.Open(t, location, store.Options{}), storetest.Open(t, location, store.Options{})
+		s := storetest.Open(t, location, store.Options{})
 		h, random := viewOf(s), rand.New(rand.NewPCG(1, 2))
 		var all []*approval.Request
 		verify := func(stage string) {
@@ -108,15 +108,6 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 			ended := len(slices.DeleteFunc(slices.Clone(all), (*approval.Request).Pending))
 			check.DeepEqual(t, []int{counted, o.Sample}, []int{ended, ended}, stage+", endings and sample")
 		}
-		file := func() {
-			var nodes sync.WaitGroup
-			var errs [2]error
-			for i, node := range []*store.Store{s, other} {
-				nodes.Go(func() { errs[i] = node.FileHistory(t.Context()) })
-			}
-			nodes.Wait()
-			check.NoError(t, errors.Join(errs[:]...))
-		}
 		for round := range 3 {
 			var batch []*approval.Request
 			for i := range 200 {
@@ -125,21 +116,19 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 				r := &approval.Request{
 					Call: approval.Call{
 						Agent: pick(random, "a", "b"), Tool: pick(random, "x", "x", "x", "y"),
-						Project: pick(random, "", "büro", "Büro"), Summary: pick(random, "push", "pull"),
+						Project: pick(random, "", "büro", "Büro", "BÜRO", "bu\u0308ro"), Summary: pick(random, "push", "pull"),
 						CreatedAt: noon.Add(time.Duration(minutes) * time.Minute),
 					},
-					State: approval.State{Status: api.StatusPending, Votes: pick(random, nil, []api.Vote{{Person: "Cy"}})},
+					State: approval.State{Status: api.StatusPending, Votes: pick(random, nil, []api.Vote{{Person: "Cy"}}, []api.Vote{{Person: "Cy"}, {Person: "Ana"}})},
 				}
 				if random.IntN(3) > 0 {
 					end(random, r)
 				}
 				batch = append(batch, r)
 			}
-			add(t, location, s, []int{60, 600, 600}[round], batch...)
+			add(t, s, batch...)
 			all = append(all, batch...)
-			verify("before filing")
-			file()
-			verify("after filing")
+			verify(fmt.Sprint("round ", round))
 		}
 		check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) (err error) {
 			for _, r := range all[10:] {
@@ -151,8 +140,6 @@ func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 			return err
 		}))
 		verify("after late endings")
-		file()
-		verify("after filing those")
 	})
 }
 
@@ -168,7 +155,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 	}
 	granted := decided(now, 0, "ls", api.ApproveOnce, api.ReasonGrant, "Ana")
 	granted.GrantID = "g"
-	add(t, location, s, 600,
+	add(t, s,
 		decided(now.AddDate(0, 0, -14), time.Hour, "old", api.Deny, api.ReasonPerson, "Ana"),
 		decided(midnight.Add(-time.Second), 10*time.Second, "push", api.Deny, api.ReasonPerson, "Ana"),
 		decided(midnight, 20*time.Second, "push", api.ApproveOnce, api.ReasonNotClaimed, "Ana"),
@@ -179,7 +166,6 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 			Call:  approval.Call{Agent: "bot", Tool: "push", CreatedAt: now},
 			State: approval.State{Status: api.StatusExpired, DecidedAt: now},
 		})
-	check.NoError(t, s.FileHistory(t.Context()))
 	o, err := viewOf(s).Overview(t.Context(), now)
 	check.NoError(t, err)
 	check.DeepEqual(t, o.Days[13].Tally, store.Tally{Start: midnight, Approved: 2, Automatic: 3, Unanswered: 1}, "today")
@@ -191,7 +177,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 	for range 1000 {
 		many = append(many, decided(now, time.Second, "rm", api.Deny, api.ReasonPerson, "Ana"))
 	}
-	add(t, location, s, 0, many...)
+	add(t, s, many...)
 	o, err = viewOf(s).Overview(t.Context(), now)
 	check.NoError(t, err)
 	check.DeepEqual(t, fmt.Sprint(o.Days[13].Denied, o.Sample, o.Partial, o.Since.Equal(now.Add(-time.Second))), "1000 1000 true true", "a busy day")
@@ -204,7 +190,7 @@ func TestNoCellCanBecomeAFormula(t *testing.T) {
 		"=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t=1", "\r=1", "\n=1", "\x00=1", "\u200b=1", "\u00a0=1", "＝1", `"=1`, `",=1`,
 		"a;=1", `a;"=1`, "a; -1", ";=1", "a\t=1", "a\n=1", "a\r=1",
 	}
-	add(t, location, s, 0, &approval.Request{
+	add(t, s, &approval.Request{
 		Call: approval.Call{
 			Tool: "=1", Summary: "=1+1", Cwd: "=1", Session: "=1", Project: "=1", Initiator: "=1", Args: []byte("-1"),
 		},
@@ -217,7 +203,7 @@ func TestNoCellCanBecomeAFormula(t *testing.T) {
 			State: approval.State{Status: api.StatusDenied, Comment: text, Result: text},
 		})
 	}
-	add(t, location, s, 0, requests...)
+	add(t, s, requests...)
 	var out strings.Builder
 	check.NoError(t, viewOf(s).ExportCSV(t.Context(), store.RequestFilter{}, &out))
 	rows, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
@@ -247,8 +233,7 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 				State: approval.State{Status: api.StatusDenied},
 			})
 		}
-		add(t, location, s, 100, requests...)
-		check.NoError(t, s.FileHistory(t.Context()))
+		add(t, s, requests...)
 		h, gone := viewOf(s), errors.New("the reader went away")
 
 		// More exports stall than the pool has connections.
@@ -280,27 +265,6 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 		err := h.ExportCSV(ctx, store.RequestFilter{}, writerFunc(func(p []byte) (int, error) { cancel(); return len(p), nil }))
 		check.DeepEqual(t, errors.Is(err, context.Canceled), true, "a cancelled export")
 	})
-}
-
-func TestRunFilesAndSaysWhenItCannot(t *testing.T) {
-	location := storetest.SQLite(t)
-	s := storetest.Open(t, location, store.Options{Fault: func(statement string, _ bool) error {
-		if strings.HasPrefix(statement, "INSERT INTO history_lists") {
-			return errors.New("disk full")
-		}
-		return nil
-	}})
-	add(t, location, s, 600, &approval.Request{State: approval.State{Status: api.StatusDenied}}, &approval.Request{State: approval.State{Status: api.StatusDenied}})
-	ctx, cancel := context.WithCancel(t.Context())
-	var logged string
-	clock.Repeat(ctx, s.Clock(), time.Second, slog.New(slog.NewTextHandler(writerFunc(func(p []byte) (int, error) {
-		logged = string(p)
-		cancel()
-		return len(p), nil
-	}), nil)), "cannot index", s.FileHistory)
-	page, _, err := viewOf(s).Requests(t.Context(), store.RequestFilter{})
-	check.NoError(t, err)
-	check.DeepEqual(t, fmt.Sprint(strings.Contains(logged, "disk full"), len(page)), "true 2", "the log, and what is still found")
 }
 
 // viewOf is a person's view of past requests, which needs no gate.

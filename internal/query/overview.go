@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -49,7 +50,7 @@ type Group struct {
 	Latest          *approval.Request
 }
 
-// Overview counts days in the time zone of now. Its work does not grow with the history.
+// Overview counts days in the time zone of now.
 func (v View) Overview(ctx context.Context, now time.Time) (o Overview, err error) {
 	read, err := v.readAsPerson(ctx)
 	if err != nil {
@@ -83,17 +84,18 @@ func (v View) Overview(ctx context.Context, now time.Time) (o Overview, err erro
 }
 
 func countDays(read store.Reader, now time.Time) ([]Day, error) {
-	days := make([]Day, overviewDays+1) // with tomorrow, which ends today
+	midnight := func(day int) time.Time {
+		return time.Date(now.Year(), now.Month(), now.Day()+day+1-overviewDays, 0, 0, 0, 0, now.Location())
+	}
+	days := make([]Day, overviewDays)
 	for i := range days {
-		days[i].Start = time.Date(now.Year(), now.Month(), now.Day()+i+1-overviewDays, 0, 0, 0, 0, now.Location())
-	}
-	tallies, err := read.Tallies(days[0].Start)
-	for _, t := range tallies {
-		if following := slices.IndexFunc(days, func(d Day) bool { return d.Start.After(t.Start) }); following > 0 {
-			days[following-1].Add(t)
+		tally, err := read.Tally(midnight(i), midnight(i+1))
+		if err != nil {
+			return nil, fmt.Errorf("count a day's endings: %w", err)
 		}
+		days[i] = Day{tally}
 	}
-	return days[:overviewDays], err
+	return days, nil
 }
 
 // groupKey is what the requests of a Group share, so that advice on one holds for all.

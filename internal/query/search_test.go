@@ -2,8 +2,8 @@ package query_test
 
 import (
 	"fmt"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -36,24 +36,21 @@ func TestASearchFindsTheSameOnBothDatabases(t *testing.T) {
 			Call:  approval.Call{Session: "around", Tool: "Deploy", Cwd: "/srv/blog", Summary: "Ship\x00 Friday"},
 			State: approval.State{Status: api.StatusDenied},
 		})
-		add(t, location, s, 600, requests...)
-		for _, stage := range []string{"before filing", "after filing"} {
-			for words, want := range map[string]string{
-				"FORCE  push": "push", "force pull": "", "%": "percent", "_": "percent", "g_t": "", "git%force": "",
-				`"`: "quotes", `"it's"`: "quotes", `\`: "quotes", `c:\temp\new`: "quotes", `\\`: "", "' OR 1=1 --": "",
-				"<b> &&": "escaped", "CAFÉ": "escaped", "cafe\u0301": "escaped", "😀": "escaped", "two": "escaped", "ntwo": "", "u003c": "",
-				"über STRASSE": "foreign", "οδος": "foreign", "ПРИВЕТ": "foreign", "删": "foreign", "\xff": "",
-				"order: 12345678901234567890": "number", "password": "masked", "hunter2": "", "deploy blog friday": "around", "{": "",
-			} {
-				page, next, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Words: words})
-				check.NoError(t, err)
-				var found []string
-				for _, r := range page {
-					found = append(found, r.Session)
-				}
-				check.DeepEqual(t, fmt.Sprint(found, next), "["+want+"] 0", fmt.Sprintf("%s, %q", stage, words))
+		add(t, s, requests...)
+		for words, want := range map[string]string{
+			"FORCE  push": "push", "force pull": "", "%": "percent", "_": "percent", "g_t": "", "git%force": "",
+			`"`: "quotes", `"it's"`: "quotes", `\`: "quotes", `c:\temp\new`: "quotes", `\\`: "", "' OR 1=1 --": "",
+			"<b> &&": "escaped", "CAFÉ": "escaped", "cafe\u0301": "escaped", "😀": "escaped", "two": "escaped", "ntwo": "", "u003c": "",
+			"über STRASSE": "foreign", "οδος": "foreign", "ПРИВЕТ": "foreign", "删": "foreign", "\xff": "",
+			"order: 12345678901234567890": "number", "password": "masked", "hunter2": "", "deploy blog friday": "around", "{": "",
+		} {
+			page, next, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Words: words})
+			check.NoError(t, err)
+			var found []string
+			for _, r := range page {
+				found = append(found, r.Session)
 			}
-			check.NoError(t, s.FileHistory(t.Context()))
+			check.DeepEqual(t, fmt.Sprint(found, next), "["+want+"] 0", strconv.Quote(words))
 		}
 	})
 }
@@ -71,8 +68,7 @@ func TestALongSearchComesInPagesThatDropNoMatch(t *testing.T) {
 					State: approval.State{Status: api.StatusDenied},
 				}, &approval.Request{Call: approval.Call{Args: bulky}, State: approval.State{Status: api.StatusDenied}})
 		}
-		add(t, location, s, 100, requests...)
-		check.NoError(t, s.FileHistory(t.Context()))
+		add(t, s, requests...)
 		for _, r := range slices.Backward(requests) {
 			if r.Summary != "" {
 				want = append(want, r.Seq)
@@ -92,32 +88,5 @@ func TestALongSearchComesInPagesThatDropNoMatch(t *testing.T) {
 		}
 		check.DeepEqual(t, got, want, "the matches")
 		check.DeepEqual(t, next, 0, "the last page's next")
-	})
-}
-
-// The first release filed its blocks under other lists, which is as if they were in none.
-func TestAnUpgradeFilesTheHistoryAgain(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, location string) {
-		s := storetest.Open(t, location, store.Options{})
-		quorum := &approval.Request{
-			Call:  approval.Call{Tool: "Bash", Project: "shop", CreatedAt: noon},
-			State: approval.State{Votes: []api.Vote{{Person: "Ben"}, {Person: "Ana"}}},
-		}
-		quorum.Conclude(api.ApproveOnce, api.ReasonPerson, approval.Actor{Person: "Ana"}, noon)
-		add(t, location, s, 600, quorum, &approval.Request{State: approval.State{Status: api.StatusDenied}})
-		check.NoError(t, s.FileHistory(t.Context()))
-		storetest.Exec(t, location, `DROP INDEX audit_related; DELETE FROM history_lists`)
-		migration, err := os.ReadFile("../store/migrations/007_history_refiled.sql")
-		check.NoError(t, err)
-		storetest.Exec(t, location, string(migration))
-
-		for _, stage := range []string{"before filing", "after filing"} {
-			page, _, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Decider: "ben", Tool: "bash", Project: "Shop"})
-			check.NoError(t, err)
-			overview, err := viewOf(s).Overview(t.Context(), noon)
-			check.NoError(t, err)
-			check.DeepEqual(t, []int{len(page), overview.Days[13].Approved}, []int{1, 1}, stage+", found and counted")
-			check.NoError(t, s.FileHistory(t.Context()))
-		}
 	})
 }

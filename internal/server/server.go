@@ -9,14 +9,12 @@ import (
 	"net"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
-	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/internal/web/httpapi"
 	"github.com/assent/assent/internal/web/inbox"
 	"github.com/assent/assent/internal/web/metrics"
@@ -107,10 +105,6 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		func(ctx context.Context) error { g.Run(ctx); return nil },
 		tuneCollector,
 		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g.Gate, s, log) },
-		func(ctx context.Context) error {
-			clock.Repeat(ctx, s.Clock(), indexEvery, log, "cannot index the history, so searches will slow down", s.FileHistory)
-			return nil
-		},
 		func(ctx context.Context) error { return keepPruning(ctx, s, c.Retention, log) },
 		func(ctx context.Context) error { bots.Lead(ctx); return nil },
 	}
@@ -143,9 +137,6 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		return httpapi.Serve(ctx, httpapi.WithTLS(listener, secured), handler, log)
 	})
 }
-
-// indexEvery bounds what a search must read without the index's help.
-const indexEvery = 2 * time.Second
 
 func gateConfig(c *config.Config) gate.Config {
 	var variables []string

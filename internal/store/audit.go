@@ -50,7 +50,8 @@ func (tx *Tx) AuditRequest(r *approval.Request, e api.AuditEntry) error {
 // audit numbers entries without gaps, so that a reader can tell whether it has missed one.
 func (tx *Tx) audit(e api.AuditEntry, requestSeq int64) (id int64, err error) {
 	if tx.lastEntry == 0 {
-		if tx.lastEntry, err = tx.LastEntryID(); err != nil {
+		tx.lastEntry, err = tx.LastEntryID()
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -85,8 +85,11 @@ func openToRead(location string) (*sql.DB, error) {
 // server still ends it after a minute of that, so that one whose client is lost gives up its locks.
 func beginLong(ctx context.Context, db *sql.DB, location string, options *sql.TxOptions) (*sql.Tx, error) {
 	tx, err := db.BeginTx(ctx, options)
-	if err != nil || !IsPostgres(location) {
-		return tx, err
+	if err != nil {
+		return nil, err
+	}
+	if !IsPostgres(location) {
+		return tx, nil
 	}
 	if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '1min'`); err != nil {
 		return nil, errors.Join(err, tx.Rollback())
@@ -132,7 +135,8 @@ func copyTable(ctx context.Context, from, to *sql.Tx, d dialect, table string) e
 			}
 			batch = append(batch, cells...)
 		}
-		if more = count == batchRows; count > 0 {
+		more = count == batchRows
+		if count > 0 {
 			insert := d.placeholders(`INSERT INTO ` + table + ` VALUES ` + row + strings.Repeat(", "+row, count-1))
 			if _, err := to.ExecContext(ctx, insert, batch...); err != nil {
 				return err

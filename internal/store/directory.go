@@ -83,19 +83,24 @@ func (r Reader) readDirectory() (*approval.Directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	if dir.People, err = people.all(r, `ORDER BY created_at, name`); err != nil {
+	dir.People, err = people.all(r, `ORDER BY created_at, name`)
+	if err != nil {
 		return nil, err
 	}
-	if dir.Chats, err = chats.all(r, `ORDER BY place`); err != nil {
+	dir.Chats, err = chats.all(r, `ORDER BY place`)
+	if err != nil {
 		return nil, err
 	}
-	if dir.Tokens, err = tokens.all(r, `ORDER BY created_at, id`); err != nil {
+	dir.Tokens, err = tokens.all(r, `ORDER BY created_at, id`)
+	if err != nil {
 		return nil, err
 	}
-	if dir.Stops, err = stops.all(r, `ORDER BY since`); err != nil {
+	dir.Stops, err = stops.all(r, `ORDER BY since`)
+	if err != nil {
 		return nil, err
 	}
-	if dir.Nodes, err = nodes.all(r, `ORDER BY id`); err != nil {
+	dir.Nodes, err = nodes.all(r, `ORDER BY id`)
+	if err != nil {
 		return nil, err
 	}
 	return &dir, nil

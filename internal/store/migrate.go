@@ -39,8 +39,11 @@ func migrate(ctx context.Context, db *sql.DB, d dialect, existing bool) (err err
 	if existing && version == 0 {
 		return ErrMissing
 	}
-	if err := d.tune(ctx, db); err != nil || version == len(files) {
+	if err := d.tune(ctx, db); err != nil {
 		return err
+	}
+	if version == len(files) {
+		return nil
 	}
 	if _, err := conn.ExecContext(ctx, d.beginMigration); err != nil {
 		return err
@@ -75,8 +78,11 @@ func upgrade(ctx context.Context, conn *sql.Conn, d dialect, files []string) err
 
 func schemaVersion(ctx context.Context, conn *sql.Conn, d dialect, newest int) (int, error) {
 	var tables, version int
-	if err := conn.QueryRowContext(ctx, d.hasSchema).Scan(&tables); err != nil || tables == 0 {
+	if err := conn.QueryRowContext(ctx, d.hasSchema).Scan(&tables); err != nil {
 		return 0, err
+	}
+	if tables == 0 {
+		return 0, nil
 	}
 	if err := conn.QueryRowContext(ctx, `SELECT version FROM assent_schema`).Scan(&version); err != nil {
 		return 0, err

@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
@@ -46,21 +44,26 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 		after = last
 	}
 	for more := true; more; {
-		if err := s.Write(ctx, func(tx *Tx) (err error) { more, err = tx.pruneEntries(before); return err }); err != nil {
+		err := s.Write(ctx, func(tx *Tx) (err error) {
+			more, err = tx.pruneEntries(before)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return s.Write(ctx, func(tx *Tx) error {
-		return errors.Join(
-			tx.execute(`DELETE FROM grants WHERE expires_at < ?`, micros(before)),
-			tx.execute(`DELETE FROM history_tallies WHERE quarter <= ?`, micros(before.Add(-TallySpan))))
+		return tx.execute(`DELETE FROM grants WHERE expires_at < ?`, micros(before))
 	})
 }
 
 func (tx *Tx) pruneRequests(after, last int64, before time.Time) error {
 	old, err := digests.all(tx.Reader, prunable, after, last, micros(before), micros(tx.Now), micros(tx.Now))
-	if err != nil || len(old) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(old) == 0 {
+		return nil
 	}
 	if err := tx.auditPruning("requests", len(old), before); err != nil {
 		return err
@@ -69,36 +72,11 @@ func (tx *Tx) pruneRequests(after, last int64, before time.Time) error {
 		for _, statement := range [...]string{
 			`DELETE FROM cards WHERE request_id = (SELECT id FROM requests WHERE seq = ?)`,
 			`DELETE FROM audit WHERE request_seq = ?`,
-			`DELETE FROM history_stragglers WHERE seq = ?`,
 			`DELETE FROM requests WHERE seq = ?`,
 		} {
 			if err := tx.exec(statement, d.Seq); err != nil {
 				return err
 			}
-		}
-	}
-	return tx.unfile(old)
-}
-
-// unfile takes requests out of the history's lists. The blocks stay: they say how far filing has come.
-func (tx *Tx) unfile(members []Digest) error {
-	for row := range slices.Chunk(filingOf(members).lists, 3) {
-		const where = ` WHERE facet = ? AND block = ?`
-		var listed string
-		err := tx.row(`SELECT offsets FROM history_lists`+where, row[:2], &listed)
-		if errors.Is(err, ErrNotFound) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		gone := strings.Fields(row[2].(string))
-		if left := slices.DeleteFunc(strings.Fields(listed), func(o string) bool { return slices.Contains(gone, o) }); len(left) > 0 {
-			err = tx.exec(`UPDATE history_lists SET offsets = ?`+where, strings.Join(left, " ")+" ", row[0], row[1])
-		} else {
-			err = tx.exec(`DELETE FROM history_lists`+where, row[:2]...)
-		}
-		if err != nil {
-			return err
 		}
 	}
 	return nil
@@ -108,8 +86,11 @@ func (tx *Tx) unfile(members []Digest) error {
 func (tx *Tx) pruneEntries(before time.Time) (more bool, err error) {
 	const old = `FROM audit WHERE request_seq = 0 AND at < ?`
 	ids, err := column[int64](tx.Reader, `SELECT id `+old+` ORDER BY id LIMIT ?`, micros(before), pruneBatch)
-	if err != nil || len(ids) == 0 {
+	if err != nil {
 		return false, err
+	}
+	if len(ids) == 0 {
+		return false, nil
 	}
 	if err := tx.auditPruning("other entries", len(ids), before); err != nil {
 		return false, err

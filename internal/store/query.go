@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -38,6 +39,11 @@ func (c *conditions) add(term string, args ...any) {
 	c.terms, c.args = append(c.terms, term), append(c.args, args...)
 }
 
+// with returns a copy that has one more term.
+func (c conditions) with(term string, args ...any) conditions {
+	return conditions{append(slices.Clip(c.terms), term), slices.Concat(c.args, args)}
+}
+
 // equal adds nothing for an empty value.
 func (c *conditions) equal(column, value string) {
 	switch {
@@ -60,12 +66,12 @@ func (c *conditions) oneOf(column string, values []string) {
 }
 
 // page selects one row more than the page holds, which tells whether another follows.
-func (c *conditions) page(key string, p Page) (clauses string, args []any) {
+func (c conditions) page(key string, p Page) (clauses string, args []any) {
 	if p.Before > 0 {
-		c.add(key+" < ?", p.Before)
+		c = c.with(key+" < ?", p.Before)
 	}
 	if len(c.terms) > 0 {
 		clauses = "WHERE " + strings.Join(c.terms, " AND ")
 	}
-	return clauses + " ORDER BY " + key + " DESC LIMIT ?", append(c.args, p.size()+1)
+	return clauses + " ORDER BY " + key + " DESC LIMIT ?", append(slices.Clip(c.args), p.size()+1)
 }

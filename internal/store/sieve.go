@@ -14,7 +14,7 @@ import (
 	"github.com/assent/assent/api"
 )
 
-// Names and words are matched here and not in SQL: the databases disagree on letter case beyond
+// Words and voters are matched here and not in SQL: the databases disagree on letter case beyond
 // ASCII, and the stored arguments are JSON, in which a word may be escaped.
 
 const (
@@ -22,6 +22,8 @@ const (
 	sieveBytes = 32 << 20
 	// rowBytes is what a request counts for beside its text, so that short ones have a limit too.
 	rowBytes = 256
+	// candidatesBatch is about how many requests one statement of a search reads.
+	candidatesBatch = 128
 )
 
 // fold spells text one way, whatever its letter case and the composition of its accents.
@@ -35,17 +37,18 @@ func fold(text string) string {
 
 // candidate is as much of a request as a sieve looks at. Its arguments are the masked ones.
 type candidate struct {
-	Digest
-	Args         []byte
-	Cwd, Summary string
+	Seq                   int64
+	Status                api.Status
+	Tool, Person, GrantID string
+	Votes                 []api.Vote
+	Args                  []byte
+	Cwd, Summary          string
 }
 
 var candidates = newTable("requests",
 	number("seq", func(c *candidate) *int64 { return &c.Seq }),
 	text("status", func(c *candidate) *api.Status { return &c.Status }),
-	text("agent", func(c *candidate) *string { return &c.Agent }),
 	text("tool", func(c *candidate) *string { return &c.Tool }),
-	text("project", func(c *candidate) *string { return &c.Project }),
 	text("decided_by", func(c *candidate) *string { return &c.Person }),
 	text("grant_id", func(c *candidate) *string { return &c.GrantID }),
 	list("votes", func(c *candidate) *[]api.Vote { return &c.Votes }),
@@ -54,28 +57,30 @@ var candidates = newTable("requests",
 	freeText("summary", func(c *candidate) *string { return &c.Summary }),
 )
 
-// sieve is the part of a RequestFilter that ignores letter case, folded.
+// deciders names, folded, whoever decided the request, with the rest of a quorum that approved it.
+func (c *candidate) deciders() []string {
+	names := []string{fold(c.Person)}
+	if c.Status == api.StatusApproved && c.GrantID == "" {
+		for _, vote := range c.Votes {
+			names = append(names, fold(vote.Person))
+		}
+	}
+	return names
+}
+
+// sieve is the part of a RequestFilter that SQL cannot check, folded.
 type sieve struct {
-	agent, tool, project, decider string
-	words                         []string
+	decider string
+	words   []string
 }
 
 func sieveOf(f RequestFilter) sieve {
-	return sieve{
-		agent: fold(f.AgentName), tool: fold(f.Tool), project: fold(f.Project), decider: fold(f.Decider),
-		words: strings.Fields(fold(f.Words)),
-	}
+	return sieve{decider: fold(f.Decider), words: strings.Fields(fold(f.Words))}
 }
 
-func (s sieve) passesAll() bool {
-	return s.agent == "" && s.tool == "" && s.project == "" && s.decider == "" && len(s.words) == 0
-}
+func (s sieve) passesAll() bool { return s.decider == "" && len(s.words) == 0 }
 
 func (s sieve) passes(c *candidate) bool {
-	differs := func(wanted, name string) bool { return wanted != "" && wanted != fold(name) }
-	if differs(s.agent, c.Agent) || differs(s.tool, c.Tool) || differs(s.project, c.Project) {
-		return false
-	}
 	if s.decider != "" && !slices.Contains(c.deciders(), s.decider) {
 		return false
 	}
@@ -110,14 +115,14 @@ func argumentText(args []byte) string {
 	}
 }
 
-// sift passes on a page of what the filter and its sieve select, and one request more if there is
-// one. If it stopped short of the history's start, it returns the last seq that it looked at.
-func (r Reader) sift(f RequestFilter, s sieve, use func(*request) error) (stoppedAt int64, err error) {
+// sift passes on a page of what the conditions and the sieve select, and one request more if there
+// is one. If it stopped short of the history's start, it returns the last seq that it looked at.
+func (r Reader) sift(where conditions, page Page, s sieve, use func(*request) error) (stoppedAt int64, err error) {
 	var matches []int64
 	var last int64
 	passedOver := 0
-	err = search(r, candidates, f, func(c *candidate) error {
-		if len(matches) > f.size() || passedOver >= sieveBytes {
+	err = walk(r, candidates, where, Page{Before: page.Before, Limit: candidatesBatch}, func(c *candidate) error {
+		if len(matches) > page.size() || passedOver >= sieveBytes {
 			stoppedAt = last
 			return errEnough
 		}
@@ -132,13 +137,17 @@ func (r Reader) sift(f RequestFilter, s sieve, use func(*request) error) (stoppe
 	if err != nil {
 		return 0, err
 	}
-	for seqs := range slices.Chunk(matches, batchSeqs) {
-		err := readSeqs(seqs, readBatch(r, requests, f, use))
-		if errors.Is(err, errEnough) {
-			break
+	for _, seq := range matches {
+		clauses, args := where.with("seq = ?", seq).page("seq", Page{})
+		found, err := requests.one(r, clauses, args...)
+		if errors.Is(err, ErrNotFound) {
+			continue // it has changed, or been pruned
 		}
 		if err != nil {
 			return 0, err
+		}
+		if errors.Is(use(&found), errEnough) {
+			break
 		}
 	}
 	return stoppedAt, nil

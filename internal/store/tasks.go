@@ -111,8 +111,11 @@ func (tx *Tx) AddTask(task api.Task, offeredPrefix string) (id string, err error
 func (tx *Tx) freePrefix(offered string) (string, error) {
 	for prefix, n := offered, 2; ; prefix, n = offered+strconv.Itoa(n), n+1 {
 		var holders int
-		if err := tx.row(`SELECT count(*) FROM task_prefixes WHERE prefix = ?`, []any{prefix}, &holders); err != nil || holders == 0 {
-			return prefix, err
+		if err := tx.row(`SELECT count(*) FROM task_prefixes WHERE prefix = ?`, []any{prefix}, &holders); err != nil {
+			return "", err
+		}
+		if holders == 0 {
+			return prefix, nil
 		}
 	}
 }

@@ -144,10 +144,12 @@ func (w *writer) transact(batch []*write) (int, error) {
 		return -1, fmt.Errorf("begin a transaction: %w", err)
 	}
 	for i, next := range batch {
-		if next.result = next.ctx.Err(); next.result != nil {
+		next.result = next.ctx.Err()
+		if next.result != nil {
 			continue
 		}
-		if next.result = apply(next.change, tx); next.result != nil && approval.CodeOf(next.result) == "" {
+		next.result = apply(next.change, tx)
+		if next.result != nil && approval.CodeOf(next.result) == "" {
 			return i, next.result
 		}
 	}

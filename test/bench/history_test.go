@@ -47,7 +47,7 @@ func newArchive(tb testing.TB, location string, requests int) *archive {
 	return a
 }
 
-// probe is something to time on both histories. Probes of one group share a row, which shows the worst.
+// probe is something to time on both histories. Probes of one group share a row, which shows the slowest.
 type probe struct {
 	group, name string
 	run         func(*archive) error
@@ -84,11 +84,11 @@ func compareHistories(b *testing.B, first, second string) {
 		r.ratio = float64(r.times[1]) / float64(r.times[0])
 		if i := slices.IndexFunc(worst, func(other result) bool { return other.group == p.group }); i < 0 {
 			worst = append(worst, r)
-		} else if r.ratio > worst[i].ratio {
+		} else if r.times[1] > worst[i].times[1] {
 			worst[i] = r
 		}
 	}
-	text := fmt.Sprintf("\n\t%d\t%d\tratio, at most 3\tworst case\n", sizes[0].requests, sizes[1].requests)
+	text := fmt.Sprintf("\n\t%d\t%d\tratio\tslowest case\n", sizes[0].requests, sizes[1].requests)
 	for _, r := range worst {
 		text += fmt.Sprintf("%s\t%.2f ms\t%.2f ms\t%.2f\t%s\n", r.group, r.times[0].Seconds()*1000, r.times[1].Seconds()*1000, r.ratio, r.name)
 	}
@@ -101,8 +101,9 @@ func compareHistories(b *testing.B, first, second string) {
 		small, large := exportHeap(b, sizes[0], format), exportHeap(b, sizes[1], format)
 		fmt.Printf("Peak live heap of an export as %s: %.1f MB, and %.1f MB\n", format, small/1e6, large/1e6)
 	}
+	slowest := slices.MaxFunc(worst, func(x, y result) int { return cmp.Compare(x.times[1], y.times[1]) })
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(slices.MaxFunc(worst, func(x, y result) int { return cmp.Compare(x.ratio, y.ratio) }).ratio, "worst-ratio")
+	b.ReportMetric(slowest.times[1].Seconds()*1000, "slowest-ms")
 }
 
 // filterFields has each filter's common, rare and absent value.

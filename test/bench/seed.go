@@ -41,7 +41,7 @@ func (s seeded) step() time.Duration {
 	return (seedSpan / time.Duration(s.requests)).Truncate(time.Microsecond)
 }
 
-// seedHistory fills a new database with ended requests and their audit, and has the store index them.
+// seedHistory fills a new database with ended requests and their audit.
 func seedHistory(ctx context.Context, location string, requests int) (history seeded, err error) {
 	history = newSeeded(requests)
 	if requests%seedTemplates != 0 || requests < seedTemplates {
@@ -63,8 +63,8 @@ func seedHistory(ctx context.Context, location string, requests int) (history se
 	if err := history.copyTemplates(ctx, db); err != nil {
 		return history, err
 	}
-	if err := s.FileHistory(ctx); err != nil || !store.IsPostgres(location) {
-		return history, err
+	if !store.IsPostgres(location) {
+		return history, nil
 	}
 	_, err = db.ExecContext(ctx, `ANALYZE`) // as the server would have by now
 	return history, err
@@ -96,6 +96,7 @@ func (s seeded) writeTemplates(tx *store.Tx) error {
 		at := r.CreatedAt.Add(time.Duration(2+random.IntN(90)) * time.Second)
 		switch pick("approve", "approve", "approve", "rule", "rule", "deny", "expire") {
 		case "approve":
+			r.Votes = []api.Vote{{Person: by.Person, Surface: by.Surface, At: at}}
 			r.Conclude(api.ApproveOnce, api.ReasonPerson, by, at)
 		case "rule":
 			r.Conclude(api.ApproveOnce, api.ReasonRule, approval.Actor{Surface: approval.SurfaceRule}, r.CreatedAt)

@@ -84,12 +84,9 @@ func read(t *testing.T, s *store.Store, now time.Time) []string {
 	add("tasks", tasks, err)
 	decided, _, err := r.Requests(store.RequestFilter{Decider: "Ana", Status: api.StatusApproved})
 	add("approved by Ana", len(decided), err)
-	tallies, err := r.Tallies(now.Add(-time.Hour))
-	var sum store.Tally
-	for _, tally := range tallies {
-		sum.Add(tally)
-	}
-	add("tallies", sum, err)
+	tally, err := r.Tally(now.Add(-time.Hour), now.Add(time.Hour))
+	tally.Start = time.Time{}
+	add("tallies", tally, err)
 	sessions, err := r.ChatSessions(conversation(), 9)
 	add("chat sessions", sessions, err)
 	turns, err := r.ChatTurns()
@@ -251,15 +248,15 @@ func TestACopyBetweenTheDatabasesIsWhole(t *testing.T) {
 func TestALossInAnUpgradeIsCaught(t *testing.T) {
 	packed := pack(t, storetest.SQLite(t))
 	for migration, want := range map[string]string{
-		`UPDATE requests SET comment = ''`:        ".comment = ",
-		`DELETE FROM audit WHERE id = 3`:          "audit[2]",
-		`DELETE FROM history_lists`:               "approved by Ana",
-		`UPDATE cards SET message_id = ''`:        `MessageID = "41"`,
-		`UPDATE tokens SET hash = upper(hash)`:    "tokens (",
-		`UPDATE grants SET scope_key = 'other'`:   "the grant (",
-		`UPDATE gate SET fingerprint_key = 'new'`: "the pending request (",
-		`UPDATE requests SET payload = ''`:        "the proposal (",
-		`DELETE FROM tickets`:                     "the pairing code (",
+		`UPDATE requests SET comment = ''`:                  ".comment = ",
+		`DELETE FROM audit WHERE id = 3`:                    "audit[2]",
+		`UPDATE requests SET decided_by = '', votes = '[]'`: "approved by Ana",
+		`UPDATE cards SET message_id = ''`:                  `MessageID = "41"`,
+		`UPDATE tokens SET hash = upper(hash)`:              "tokens (",
+		`UPDATE grants SET scope_key = 'other'`:             "the grant (",
+		`UPDATE gate SET fingerprint_key = 'new'`:           "the pending request (",
+		`UPDATE requests SET payload = ''`:                  "the proposal (",
+		`DELETE FROM tickets`:                               "the pairing code (",
 	} {
 		location := storetest.SQLite(t)
 		k, contents := unpack(t, packed, location)

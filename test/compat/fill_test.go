@@ -86,10 +86,7 @@ func fill(t *testing.T, location string) (k keys) {
 	w.Must(err)
 	w.Must(errors.Join(w.Gate.CardShown(ctx, store.Guard{}, cards[0], "41"), w.Gate.CardFailed(ctx, store.Guard{}, cards[1].ID, "The bot is blocked.")))
 
-	// The history files a block only once a request lies beyond it.
-	storetest.Exec(t, location, `UPDATE audit SET id = 600 WHERE id = (SELECT max(id) FROM audit)`)
-	w.Submit(w.Agent, gatetest.Shell("rm later"))
-	w.Must(errors.Join(w.Store.FileHistory(ctx), w.Store.SetNote(ctx, "agent_token_provided", "yes"), w.Store.Write(ctx, fillChat)))
+	w.Must(errors.Join(w.Store.SetNote(ctx, "agent_token_provided", "yes"), w.Store.Write(ctx, fillChat)))
 
 	login, err := w.Keeper.StartLogin(ctx, directory.Operator(), "Ana")
 	w.Must(err)
