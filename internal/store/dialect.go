@@ -27,7 +27,7 @@ type dialect struct {
 	statementContext func(context.Context) context.Context
 	placeholders     func(query string) string
 
-	begin, beginMigration string
+	begin, beginMigration, commitMigration string
 	// lockHead locks the gate's row, and reads the directory's version and the database's time, or 0.
 	lockHead           string
 	hasSchema          string
@@ -59,7 +59,8 @@ func dialectOf(location string) dialect {
 			placeholders:     numberPlaceholders,
 			begin:            `BEGIN ISOLATION LEVEL READ COMMITTED`,
 			// It waits for as long as another's upgrade takes, but not for ever on a lock of any other kind.
-			beginMigration: `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(7420); SET LOCAL lock_timeout = '30s'`,
+			beginMigration:  `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(7420); SET LOCAL lock_timeout = '30s'`,
+			commitMigration: `COMMIT`,
 			lockHead: `SELECT directory_version, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint
 				FROM (SELECT directory_version FROM gate FOR UPDATE) AS locked`,
 			hasSchema: `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assent_schema'`,
@@ -72,10 +73,12 @@ func dialectOf(location string) dialect {
 		statementContext: context.WithoutCancel,
 		placeholders:     func(query string) string { return query },
 		begin:            `BEGIN IMMEDIATE`,
-		beginMigration:   `BEGIN IMMEDIATE`,
-		lockHead:         `SELECT directory_version, 0 FROM gate`,
-		hasSchema:        `SELECT count(*) FROM sqlite_master WHERE name = 'assent_schema'`,
-		keyType:          "INTEGER PRIMARY KEY", bytesType: "BLOB",
+		// A statement keeps each page that it changes in the temporary store, and an upgrade can change them all.
+		beginMigration:  `PRAGMA temp_store = FILE; BEGIN IMMEDIATE`,
+		commitMigration: `COMMIT; PRAGMA temp_store = MEMORY`,
+		lockHead:        `SELECT directory_version, 0 FROM gate`,
+		hasSchema:       `SELECT count(*) FROM sqlite_master WHERE name = 'assent_schema'`,
+		keyType:         "INTEGER PRIMARY KEY", bytesType: "BLOB",
 	}
 }
 

@@ -52,7 +52,7 @@ func migrate(ctx context.Context, db *sql.DB, d dialect, existing bool) (err err
 		_, _ = conn.ExecContext(context.WithoutCancel(ctx), `ROLLBACK`) // closing the database ends it in any case
 		return err
 	}
-	_, err = conn.ExecContext(ctx, `COMMIT`)
+	_, err = conn.ExecContext(ctx, d.commitMigration)
 	return err
 }
 
