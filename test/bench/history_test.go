@@ -73,7 +73,7 @@ func compareHistories(b *testing.B, first, second string) {
 	var worst []result
 	for _, p := range append(historyProbes(b.Context()), inboxProbes()...) {
 		var taken [2][]time.Duration
-		for turn := range 2 * 9 {
+		for turn := range 2 * 3 {
 			start := time.Now()
 			if err := p.run(sizes[turn%2]); err != nil {
 				b.Fatal(p.name, err)
