@@ -42,9 +42,7 @@ func TestChangesToFiles(t *testing.T) {
 
 func TestAChangedSecretNeverPassesForAnUnchangedLine(t *testing.T) {
 	args, masked, err := redact.JSON([]byte(`{"file_path":"a","old_string":"a\nTOKEN=q8Zr2LmX9vB4nK7w","new_string":"b\nTOKEN=w7Kn4Bv9XmL2rZ8q"}`))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	const end = "\\ No newline at end of file"
 	wire := api.Request{Tool: "Edit", Args: args, Masked: masked}
 	check.DeepEqual(t, card.Blocks(wire)[0].Text, lines("@@ -1,2 +1,2 @@", "-a", "-TOKEN=[masked]", end, "+b", "+TOKEN=[masked-2]", end))

@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/redact"
+	"github.com/assent/assent/test/check"
 )
 
 const seeds = 400
@@ -132,9 +133,7 @@ func (s sample) drawHook(t *rapid.T) {
 func (s sample) mask(t *testing.T) {
 	t.Helper()
 	data, err := json.Marshal(s.args)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	if s.request.Args, s.request.Masked, err = redact.JSON(data); err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/test/check"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -17,9 +18,7 @@ const botToken = "7000000001:AAHdqTcvCH1vGWJxfSeofSAs0K5PALDsaw0"
 
 func load(t *testing.T, home Home, text string) (*Config, error) {
 	t.Helper()
-	if err := os.WriteFile(home.ConfigFile(), []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, os.WriteFile(home.ConfigFile(), []byte(text), 0o600))
 	return Load(home)
 }
 
@@ -33,9 +32,7 @@ func savedForms(t *testing.T, text string) []string {
 	t.Helper()
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	return []string{text, crlf, "\uFEFF" + crlf, utf16, strings.TrimSpace(text)}
 }
 
@@ -137,13 +134,9 @@ func TestBotToken(t *testing.T) {
 	t.Setenv("ASSENT_TELEGRAM_TOKEN", "")
 	home := Home(t.TempDir())
 	c, err := load(t, home, "telegram.token_file = 'bot.token'")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	read := func(text string) (string, error) {
-		if err := os.WriteFile(home.Resolve("bot.token"), []byte(text), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, os.WriteFile(home.Resolve("bot.token"), []byte(text), 0o600))
 		return botTokenOf(c)
 	}
 	for _, text := range savedForms(t, botToken+"\n") {
@@ -177,13 +170,9 @@ func TestFindHome(t *testing.T) {
 
 func TestWritePrivateReplacesAndLeavesNothingElse(t *testing.T) {
 	home := Home(filepath.Join(t.TempDir(), "new"))
-	if err := home.Create(); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, home.Create())
 	for _, url := range []string{"http://127.0.0.1:1", "http://127.0.0.1:2"} {
-		if err := WritePrivate(home.URLFile(), url); err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, WritePrivate(home.URLFile(), url))
 		if got, err := home.SavedURL(); got != url {
 			t.Errorf("read back %q, %v", got, err)
 		}

@@ -3,6 +3,8 @@ package config
 import (
 	"os"
 	"testing"
+
+	"github.com/assent/assent/test/check"
 )
 
 func TestAMistakeInTheRulesDoesNotHideTheGate(t *testing.T) {
@@ -13,9 +15,7 @@ func TestAMistakeInTheRulesDoesNotHideTheGate(t *testing.T) {
 		"lisen = ':3'\n[[rules]]":                       "", "listen = :4\n[[rules]]": "",
 	} {
 		home := Home(t.TempDir())
-		if err := os.WriteFile(home.ConfigFile(), []byte(document), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, os.WriteFile(home.ConfigFile(), []byte(document), 0o600))
 		if got, err := home.ListenURL(); got != want || (err != nil) != (want == "") {
 			t.Errorf("%q: got %q and %v, want %q", document, got, err, want)
 		}

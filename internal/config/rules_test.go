@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func TestRulesActionsAndChatLoadHoweverTheyWereSaved(t *testing.T) {
@@ -126,13 +127,9 @@ func TestTheGatesFilesAreProtectedOutsideTheHome(t *testing.T) {
 defaults.effect = 'allow'
 telegram = {token_file = 'DIR/bot', secret_file = 'DIR/relay'}
 actions.a = {url = 'http://127.0.0.1:1', secret_file = 'DIR/signing'}`, "DIR", dir))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	rules, err := c.Policy()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	var allowed []string
 	for _, name := range []string{"db", "db-wal", "bot", "relay", "signing", "other"} {
 		if rules.Judge(policy.Call{Tool: "Read", Args: fmt.Appendf(nil, `{"file_path":%q}`, dir+"/"+name)}).Effect != policy.Deny {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func TestTheStarterKeepsEveryLineAndValue(t *testing.T) {
@@ -19,9 +20,7 @@ func TestTheStarterKeepsEveryLineAndValue(t *testing.T) {
 	} {
 		for _, text := range savedForms(t, original) {
 			c, err := load(t, Home(t.TempDir()), text)
-			if err != nil {
-				t.Fatal(err)
-			}
+			check.NoError(t, err)
 			merged, err := c.WithStarter()
 			if err != nil {
 				t.Fatalf("%q gave %v", text, err)
@@ -42,9 +41,7 @@ func TestTheStarterKeepsEveryLineAndValue(t *testing.T) {
 func TestTheStarterRefusesWhatItCannotMerge(t *testing.T) {
 	for _, text := range []string{"[[rules]]\neffect = 'deny'", "starter.enabled = true", "defaults = {expires = '1h'}"} {
 		c, err := load(t, Home(t.TempDir()), text)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 		if _, err := c.WithStarter(); err == nil || !strings.Contains(err.Error(), "--print") {
 			t.Errorf("%q gave %v", text, err)
 		}
@@ -54,9 +51,7 @@ func TestTheStarterRefusesWhatItCannotMerge(t *testing.T) {
 func TestReload(t *testing.T) {
 	home := Home(t.TempDir())
 	running, err := load(t, home, "database = '/srv/old.db'\ndefaults.expires = '1h'")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	next, err := running.Reload([]byte("[defaults]\nexpires = '1h'\neffect = 'allow'\n[actions.a]\ncommand = 'a'\n[[rules]]\ntool = 'x'\neffect = 'deny'"))
 	if err != nil || next.Rules != 1 || !slices.Equal(next.NeedRestart, []string{"database", "actions"}) {
 		t.Fatalf("got %+v, %v", next, err)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAnOldCopyGivesWayToTheBuiltInRules(t *testing.T) {
@@ -13,16 +14,12 @@ func TestAnOldCopyGivesWayToTheBuiltInRules(t *testing.T) {
 	edited = strings.Replace(edited, `name = "web"`, "name = \"web\"\n# ask Ben about this", 1)
 	for _, text := range savedForms(t, "listen = '127.0.0.1:1'\n"+edited+"\n# mine\n[[rules]]\nname = 'deploy'\neffect = 'deny'\n") {
 		old, err := load(t, Home(t.TempDir()), text)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 		if unchanged, edited := old.CopiedStarter(); len(unchanged) != 11 || !slices.Equal(edited, []string{"push"}) {
 			t.Fatalf("found %q, and edited %q", unchanged, edited)
 		}
 		c, err := old.WithoutCopiedStarter()
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 		var names []string
 		for _, rule := range c.AllRules() {
 			names = append(names, rule.Name)
@@ -41,16 +38,12 @@ func TestAnOldCopyGivesWayToTheBuiltInRules(t *testing.T) {
 
 func TestStarterRulesCanBeSkippedByName(t *testing.T) {
 	c, err := load(t, Home(t.TempDir()), "[starter]\nenabled = true\nskip = 'web'")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	if len(c.AllRules()) != len(starterRules())-1 || slices.ContainsFunc(c.AllRules(), named("web")) {
 		t.Errorf("got %d rules", len(c.AllRules()))
 	}
 	c, err = load(t, Home(t.TempDir()), "[starter]\nenabled = true\nskip = ['webb']")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	if _, err := c.Policy(); err == nil || !strings.Contains(err.Error(), `line 3: starter.skip has "webb"`) {
 		t.Errorf("got %v", err)
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/assent/assent/test/check"
 )
 
 func TestPublishingNeedsNoHardLinksAndReplacesNothing(t *testing.T) {
@@ -20,18 +22,14 @@ func TestPublishingNeedsNoHardLinksAndReplacesNothing(t *testing.T) {
 			name := filepath.Join(dir, "backup.db")
 			publishText := func(text string) error {
 				finished := filepath.Join(dir, text)
-				if err := os.WriteFile(finished, []byte(text), 0o600); err != nil {
-					t.Fatal(err)
-				}
+				check.NoError(t, os.WriteFile(finished, []byte(text), 0o600))
 				return publishBy(finished, name, ways...)
 			}
 
 			if err := publishBy(filepath.Join(dir, "missing"), name, ways...); err == nil || exists(name) {
 				t.Fatalf("a failure gave %v, and left a file: %v", err, exists(name))
 			}
-			if err := publishText("first"); err != nil {
-				t.Fatal(err)
-			}
+			check.NoError(t, publishText("first"))
 			if err := publishText("second"); !errors.Is(err, fs.ErrExist) {
 				t.Errorf("for a name that is taken: %v", err)
 			}

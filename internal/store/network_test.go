@@ -5,6 +5,7 @@ import (
 
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestAWriteWhoseCommitIsCutFailsAndTheNextWorks(t *testing.T) {
@@ -30,9 +31,7 @@ func TestAWriteWhoseCommitIsCutFailsAndTheNextWorks(t *testing.T) {
 				t.Fatalf("the next write: %v", err)
 			}
 			got, err := s.Read(t.Context()).Note("cut")
-			if err != nil {
-				t.Fatal(err)
-			}
+			check.NoError(t, err)
 			if got != c.kept {
 				t.Errorf("the database holds %q, want %q", got, c.kept)
 			}

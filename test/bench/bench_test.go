@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 func TestMain(m *testing.M) {
@@ -22,9 +23,7 @@ func TestOneShortRoundGivesBothFiguresAndAProfile(t *testing.T) {
 	var out strings.Builder
 	dir := t.TempDir()
 	profile := filepath.Join(dir, "gate.prof")
-	if err := run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-dir", dir, "-only", "trip,history", "-history", "1000", "-cpuprofile", profile}, &out); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-dir", dir, "-only", "trip,history", "-history", "1000", "-cpuprofile", profile}, &out))
 	if !regexp.MustCompile(`alone, median( +[\d.]+ ms){2} +\d.*\n.*64 at a time( +[1-9]\d*/s){2} +\d.*\nwith 1000 stored`).MatchString(out.String()) {
 		t.Errorf("a figure is missing:\n%s", &out)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/check"
 )
 
 var longHistory = flag.Int("long", 1_000_000, "how many requests the longer history of BenchmarkHistory holds")
@@ -34,14 +35,10 @@ type archive struct {
 func newArchive(tb testing.TB, location string, requests int) *archive {
 	tb.Helper()
 	filled, err := seedHistory(tb.Context(), location, requests)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	check.NoError(tb, err)
 	s := storetest.Open(tb, location, store.Options{})
 	oldest, err := s.Read(tb.Context()).RequestAt(1)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	check.NoError(tb, err)
 	a := &archive{seeded: filled, oldestID: oldest.ID, store: s, history: query.New(s, nil).For(approval.Token{Person: "Ana"})}
 	a.visitor = newVisitor(tb, a)
 	return a
@@ -94,9 +91,7 @@ func compareHistories(b *testing.B, first, second string) {
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
 	_, _ = io.WriteString(table, text)
-	if err := table.Flush(); err != nil {
-		b.Fatal(err)
-	}
+	check.NoError(b, table.Flush())
 	for _, format := range []string{"JSON Lines", "CSV"} {
 		small, large := exportHeap(b, sizes[0], format), exportHeap(b, sizes[1], format)
 		fmt.Printf("Peak live heap of an export as %s: %.1f MB, and %.1f MB\n", format, small/1e6, large/1e6)
@@ -190,9 +185,7 @@ func exportHeap(b *testing.B, a *archive, format string) float64 {
 	if format == "CSV" {
 		export = a.history.ExportCSV
 	}
-	if err := export(b.Context(), store.RequestFilter{}, watcher); err != nil {
-		b.Fatal(err)
-	}
+	check.NoError(b, export(b.Context(), store.RequestFilter{}, watcher))
 	return float64(watcher.peak)
 }
 

@@ -76,9 +76,7 @@ func (g *rig) send(as gatetest.Credential, line string, body io.Reader, headers 
 func read(t *testing.T, response *http.Response) reply {
 	t.Helper()
 	text, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	return reply{t, response.StatusCode, response.Header, string(text)}
 }
 

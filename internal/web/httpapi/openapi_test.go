@@ -64,13 +64,9 @@ func (s spec) resolve(t *testing.T, schema json.RawMessage) *jsonschema.Resolved
 	t.Helper()
 	var root jsonschema.Schema
 	text := `{"allOf":[` + string(schema) + `],"$defs":` + string(s.Components.Schemas) + `}`
-	if err := json.Unmarshal([]byte(strings.ReplaceAll(text, "#/components/schemas/", "#/$defs/")), &root); err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, json.Unmarshal([]byte(strings.ReplaceAll(text, "#/components/schemas/", "#/$defs/")), &root))
 	resolved, err := root.Resolve(nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	return resolved
 }
 

@@ -38,9 +38,7 @@ type wire struct {
 func newWire(t *testing.T, timeouts httpapi.Timeouts, config gate.Config) *wire {
 	t.Parallel()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	w := &wire{
 		World: gatetest.New(t, storetest.SQLite(t), config), t: t, address: listener.Addr().String(),

@@ -17,6 +17,7 @@ import (
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/web/metrics"
+	"github.com/assent/assent/test/check"
 )
 
 // scrape reads the samples as Prometheus's own parser does.
@@ -29,15 +30,11 @@ func scrape(t *testing.T, handler http.Handler) map[string]float64 {
 	}
 	parser := expfmt.NewTextParser(model.LegacyValidation)
 	families, err := parser.TextToMetricFamilies(reply.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	samples := map[string]float64{}
 	for _, family := range families {
 		vector, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, family)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 		for _, sample := range vector {
 			samples[sample.Metric.String()] = float64(sample.Value)
 		}
