@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -23,6 +24,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/directory"
@@ -264,5 +266,34 @@ func TestALossInAnUpgradeIsCaught(t *testing.T) {
 		if found := damage(t, location, k, contents); !strings.Contains(string(text(found)), want) {
 			t.Errorf("%s: want %q, got %q", migration, want, found)
 		}
+	}
+}
+
+func TestACardThatAReleaseSentStillWorks(t *testing.T) {
+	for kind, empty := range map[string]func(testing.TB) string{"sqlite": storetest.SQLite, "postgres": storetest.Postgres} {
+		t.Run(kind, func(t *testing.T) {
+			location := empty(t)
+			k, _ := unpack(t, check.Must(os.ReadFile(filepath.Join("testdata", "v0.1.0", kind+".zip"))), location)
+			// As format 4 recorded a card that it had sent to Ana, and the notice of a backlog.
+			storetest.Exec(t, location, `UPDATE cards SET message_id = 77, shown = wanted WHERE chat_id = 111 AND request_id = '`+k.Pending+`';
+				INSERT INTO notes VALUES ('delivery.notices', '[{"Chat":{"ID":-5,"Topic":0},"MessageID":8},{"Chat":{"ID":-6,"Topic":4},"MessageID":9}]')`)
+			s := openAt(t, location, k.Now)
+			check.Equal(t, check.Must(s.Read(t.Context()).Note("telegram.notices")),
+				`[{"Chat":"telegram:-5","MessageID":"8"},{"Chat":"telegram:-6:4","MessageID":"9"}]`)
+
+			g := check.Must(core.New(t.Context(), s, "", gateConfig(nil), slog.New(slog.DiscardHandler)))
+			agent := check.Must(g.Keeper.Authenticate(t.Context(), k.Agent))
+			check.Must(g.Gate.Get(t.Context(), agent, k.Pending, gate.Wait{}))
+			ana := telegram.Account(gatetest.AnaID)
+			requestID, decision, _ := card.ParseButton("appr:o:" + k.Pending)
+			r, err := g.Gate.Decide(t.Context(), gate.Ballot{
+				RequestID: requestID, Decision: decision, Who: directory.Caller{Account: ana, Surface: telegram.Name},
+				Press: &gate.Press{Chat: ana.Place(), MessageID: "77", IsCard: true, OffersApproval: true},
+			})
+			check.NoError(t, err)
+			check.Equal(t, r.Status, api.StatusApproved)
+			pressed := check.Must(s.Read(t.Context()).CardAt(ana.Place(), "77"))
+			check.Equal(t, pressed.Shown < pressed.Wanted && pressed.RequestID == k.Pending, true)
+		})
 	}
 }

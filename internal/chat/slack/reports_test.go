@@ -2,6 +2,7 @@ package slack_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -184,12 +185,15 @@ func TestASlowEditCannotEraseWhoDecided(t *testing.T) {
 	s := newScene(t)
 	s.SetRules(policy.Options{}, policy.Rule{Name: "two", Effect: policy.Ask, Approvers: []string{approval.Anyone}, Quorum: 2})
 	_, shown := s.Ask(s.Group(), "release")
-	release := s.slack.HoldNext("chat.update")
+	release := s.slack.Hold("chat.update")
+	edits := func() int {
+		return len(slices.DeleteFunc(s.slack.Calls("chat.update"), func(c slacktest.Call) bool { return c.Params["channel"] != ops }))
+	}
 	s.Tap(ana, shown, "Approve", "more approvals")
-	s.slack.Await(t, "the vote's edit", func() bool { return len(s.slack.Calls("chat.update")) == 1 })
+	s.slack.Await(t, "the vote's edit", func() bool { return edits() == 1 })
 	s.Tap(ben, shown, "Approve", chattest.Decided)
 	s.Ask(s.Group(), "another") // which the reconciler sends after it has seen the decision
-	check.Equal(t, len(s.slack.Calls("chat.update")), 1)
+	check.Equal(t, edits(), 1)
 	release()
 	check.Equal(t, raw(s.Closed(s.Group(), shown, "approved", "Ana", "Ben")).Edits, 2)
 }
