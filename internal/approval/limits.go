@@ -58,7 +58,8 @@ func CheckText(what, text string, limit int) error {
 func Shorten(text string, limit int) string {
 	count, keep := 0, 0
 	for offset := range text {
-		switch count++; count {
+		count++
+		switch count {
 		case limit:
 			keep = offset
 		case limit + 1:

@@ -112,7 +112,8 @@ func readAnnotations(annotations []byte) ([]byte, error) {
 		return nil, nil
 	}
 	canonical, err := canonicalArgs(annotations)
-	if err != nil || len(canonical) > approval.MaxAnnotations {
+	valid := err == nil && len(canonical) <= approval.MaxAnnotations
+	if !valid {
 		return nil, approval.Refuse(api.CodeInvalid, "annotations must be a JSON object of at most %d bytes", approval.MaxAnnotations)
 	}
 	masked, _, err := redact.JSON(canonical)

@@ -159,11 +159,11 @@ func (r *Reconciler) startCard(ctx context.Context, to *traffic, c *cardState, p
 	}
 	step, _, _ := c.plan()
 	switch {
-	case err != nil || !c.stale || step != planned:
+	case err != nil:
 		r.startRecord(ctx, c, nil) // which only brings on another pass
-		if err != nil {
-			r.setBack(c, "cannot read a card", err)
-		}
+		r.setBack(c, "cannot read a card", err)
+	case !c.stale || step != planned:
+		r.startRecord(ctx, c, nil)
 	case step == stepDrop:
 		r.startRecord(ctx, c, r.drop(subject))
 	case step == stepDocument:

@@ -147,7 +147,7 @@ func TestAListThatOnlyOnePersonSeesIsRewritten(t *testing.T) {
 func TestATallBlockSaysHowManyLinesItHas(t *testing.T) {
 	s := newScene(t)
 	_, shown := s.Ask(s.Group(), strings.Repeat("ls\n", 11)+"rm -r x")
-	check.Contains(t, shown.Text, "(12 lines)")
+	check.Contains(t, shown.Text, "\n12 lines:")
 }
 
 func TestPlacesHaveOneSpelling(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -60,7 +61,8 @@ func (s *service) paragraphs(m card.Message) []slack.RichTextElement {
 		case run.Text == "": // which Slack would refuse
 		case run.Kind == card.Pre:
 			if lines := strings.Count(run.Text, "\n") + 1; lines > foldedLines {
-				section = append(section, slack.NewRichTextSectionTextElement(fmt.Sprintf(" (%d lines)", lines), &slack.RichTextSectionTextStyle{Italic: true}))
+				caption := fmt.Sprintf("\n%d lines:", lines)
+				section = append(section, slack.NewRichTextSectionTextElement(caption, &slack.RichTextSectionTextStyle{Italic: true}))
 			}
 			endSection()
 			verbatim := []slack.RichTextSectionElement{slack.NewRichTextSectionTextElement(run.Text, nil)}
@@ -109,8 +111,8 @@ func plainText(text string) *slack.TextBlockObject {
 	return slack.NewTextBlockObject(slack.PlainTextType, text, false, false)
 }
 
-// summary is what a notification shows: the first line. Slack reads it as markup, so nothing of an
-// agent's is in it.
+// summary is what a notification shows: the first line. Slack reads it as markup, so an agent's
+// words are in it only as far as they are inert.
 func (s *service) summary(m card.Message) string {
 	if m.IsQuote() {
 		return "The agent replied."
@@ -119,11 +121,22 @@ func (s *service) summary(m card.Message) string {
 	for _, run := range m.Runs() {
 		switch run.Kind {
 		case card.Code, card.Pre, card.Command:
-			words.WriteString("…")
+			words.WriteString(inertStart(run.Text))
 		default:
-			words.WriteString(run.Text)
+			words.WriteString(s.spell(run.Text))
 		}
 	}
 	first, _, _ := strings.Cut(words.String(), "\n")
-	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(approval.Shorten(s.spell(first), maxSummary))
+	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(approval.Shorten(first, maxSummary))
+}
+
+// inertStart cuts text at the first character that could be part of a link, a mention or other markup.
+func inertStart(text string) string {
+	end := strings.IndexFunc(text, func(c rune) bool {
+		return !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(` -/=,'"“”`, c)
+	})
+	if end < 0 {
+		return text
+	}
+	return text[:end] + "…"
 }

@@ -136,9 +136,7 @@ func TestBackticksInACommandPlantNoLink(t *testing.T) {
 	_, shown := s.Ask(s.Group(), command)
 	check.DeepEqual(t, shown.Live, nil)
 	check.Contains(t, shown.Text, command)
-	if notification := raw(shown).Notification; strings.Contains(notification, "evil") || !strings.Contains(notification, "host wants to run") {
-		t.Errorf("the notification is %q", notification)
-	}
+	check.Equal(t, strings.TrimRight(raw(shown).Notification, "…"), "🔐 host wants to run ls ")
 }
 
 // zeroclaw-labs/zeroclaw#10622

@@ -228,7 +228,7 @@ func TestAProgramThatRelaysCanNeitherReadNorRepeat(t *testing.T) {
 	visit(page, "status", "The gate is paused")
 	page.Click("#pause")
 	page.WaitText("#page", "The gate is running")
-	page.Click(`[data-post="pair"]`)
+	page.Click(`[data-post="pair/telegram"]`)
 	page.WaitFor(".pairing svg")
 	im.wantNoSecret(storedKey(page))
 	if readPairingLink.Load() {

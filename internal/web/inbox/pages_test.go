@@ -92,13 +92,13 @@ func TestStatusSaysWhatIsWrong(t *testing.T) {
 			t.Errorf("with %+v the page says enabled", status)
 		}
 	}
-	newScene(t, gate.Config{}).signIn("ana").post("pair", "").want(http.StatusConflict, "nothing to pair with")
+	newScene(t, gate.Config{}).signIn("ana").post("pair/telegram", "").want(http.StatusConflict, "nothing to pair with")
 }
 
 func TestTheQRCodePairsTheSignedInPerson(t *testing.T) {
 	s := newScene(t, gate.Config{}, withBot(chat.Status{Username: "gate_bot"}))
 	s.Enrol("Cy", 0)
-	page := s.signIn("cy").post("pair", "name=Ana").want(http.StatusOK, "<svg").body
+	page := s.signIn("cy").post("pair/telegram", "name=Ana").want(http.StatusOK, "<svg").body
 
 	const scale = 6
 	picture := image.NewRGBA(image.Rect(0, 0, 50*scale, 50*scale))

@@ -59,7 +59,7 @@ func TestEveryRouteNeedsBothSecretsAndItsOwnOrigin(t *testing.T) {
 	ana, ben, request := visitor{s: s}.spend(code), s.signIn("ben"), "requests/"+s.ask("ls")
 	reads := []string{"live", request, request + "/row", request + "/arguments?part=1", request + "/document",
 		"history", "history.csv", "history.jsonl", "overview", "grants", "tasks", "status"}
-	writes := []string{request + "/decision", "pause", "resume", "resume-session", "pair", "grants/x/revoke", "tasks/A-1/verify", "sign-out"}
+	writes := []string{request + "/decision", "pause", "resume", "resume-session", "pair/telegram", "grants/x/revoke", "tasks/A-1/verify", "sign-out"}
 	entries := len(s.Entries(""))
 
 	for _, v := range []visitor{

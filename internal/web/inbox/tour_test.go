@@ -146,7 +146,7 @@ func TestEveryPageWithData(t *testing.T) {
 	} {
 		visit(page, name, text)
 		if name == "status" {
-			page.Click(`[data-post="pair"]`)
+			page.Click(`[data-post="pair/telegram"]`)
 			page.WaitFor(".pairing svg")
 		}
 		look(t, page, name)
