@@ -82,26 +82,30 @@ func (c *Config) ChatSettings(kind chat.Kind) chat.Settings {
 // service has all of its tokens, or none.
 func (c *Config) ChatService(kind chat.Kind) (chat.Settings, error) {
 	settings := c.ChatSettings(kind)
+	var missing *chat.Setting
 	for _, setting := range kind.Settings {
 		if setting.Token == nil {
 			continue
 		}
-		token, err := readToken(setting, settings)
+		token, err := readToken(kind, setting, settings)
 		if err != nil {
 			return settings, err
 		}
-		if token != "" {
-			settings.Tokens[setting.Key] = token
+		if token == "" {
+			missing = &setting
+			continue
 		}
+		settings.Tokens[setting.Key] = token
 	}
-	if found := len(settings.Tokens); found > 0 && found < len(kind.Tokens()) {
-		return settings, fmt.Errorf("%s has only some of its tokens; it needs %s", kind.Title, TokenSources(kind))
+	if missing != nil && len(settings.Tokens) > 0 {
+		return settings, fmt.Errorf("%s has no %s; set %s or %s.%s to give it that token, %s",
+			kind.Title, missing.Token.Name, missing.Token.Variable, kind.Service, missing.Key, missing.Token.Advice)
 	}
 	return settings, nil
 }
 
 // readToken returns "" if neither the variable nor the key is set.
-func readToken(setting chat.Setting, settings chat.Settings) (token string, err error) {
+func readToken(kind chat.Kind, setting chat.Setting, settings chat.Settings) (token string, err error) {
 	source := setting.Token.Variable
 	switch {
 	case os.Getenv(source) != "":
@@ -112,10 +116,24 @@ func readToken(setting chat.Setting, settings chat.Settings) (token string, err 
 	default:
 		return "", nil
 	}
-	if err == nil && regexp.MustCompile(setting.Token.Pattern).FindString(token) != token {
-		return "", fmt.Errorf("%s does not hold a %s, %s", source, setting.Token.Name, setting.Token.Advice)
+	if err != nil {
+		return "", err
 	}
-	return token, err
+	if hasForm(setting.Token, token) {
+		return token, nil
+	}
+	for _, other := range kind.Settings {
+		if other.Token != nil && hasForm(other.Token, token) {
+			return "", fmt.Errorf("%s holds the %s and not the %s, so the two may be swapped; the %[2]s belongs in %[4]s, or in the file that %s.%s names",
+				source, other.Token.Name, setting.Token.Name, other.Token.Variable, kind.Service, other.Key)
+		}
+	}
+	return "", fmt.Errorf("%s does not hold a %s, %s", source, setting.Token.Name, setting.Token.Advice)
+}
+
+// hasForm reports whether the whole text looks like such a token.
+func hasForm(token *chat.Token, text string) bool {
+	return regexp.MustCompile(token.Pattern).FindString(text) == text
 }
 
 // TokenSources says where each of a service's tokens can be given.
