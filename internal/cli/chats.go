@@ -30,13 +30,17 @@ func addChatFlags(cmd *cobra.Command, ref *approval.Place) *cobra.Command {
 		if id == "" {
 			return usageError(cmd, errors.New("--id is missing; send /status in the chat to see its id"))
 		}
-		if !strings.Contains(id, ":") {
+		namesService := strings.Contains(id, ":")
+		if !namesService {
 			id = services.All()[0].Service + ":" + id
 		}
 		if topic != "" {
 			id += ":" + topic
 		}
 		*ref, err = services.Namings().ParsePlace(id)
+		if err != nil && !namesService {
+			err = fmt.Errorf("%w, or start with the name of its service, as in slack:C0123456789", err)
+		}
 		if err != nil {
 			return usageError(cmd, fmt.Errorf("that is no chat's id: %w; send /status in the chat to see its id and topic", err))
 		}

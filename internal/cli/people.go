@@ -45,7 +45,8 @@ func (a *app) peopleAddCommand() *cobra.Command {
 				return err
 			}
 			printPerson(before, after, db.store.LastDirectory())
-			if len(change.Accounts) > 0 {
+			added := approval.Person{Accounts: change.Accounts}
+			if !added.AccountOn("telegram").IsZero() {
 				say("The bot can write to them once they have opened its chat and pressed Start.")
 			}
 			return nil

@@ -58,7 +58,7 @@ func (a *app) announce(c *config.Config, started server.Started, log *slog.Logge
 		log.Warn("agent.token is missing or unreadable, and is not written again", "file", file, "to_replace_it", a.NewAgentToken(c.URL()))
 	}
 	if started.People == 0 {
-		shown, _ := redact.Visible(welcome(a.Invocation(), ownName(), c.URL(), len(started.Chats) > 0))
+		shown, _ := redact.Visible(a.Spell(welcome(a.Invocation(), ownName(), c.URL(), len(started.Chats) > 0)))
 		say("%s", shown)
 	}
 }

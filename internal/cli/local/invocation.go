@@ -91,7 +91,7 @@ func (s Setup) NewAgentToken(url string) string {
 }
 
 // HowToSetUpChats says for each chat service how to get its tokens, and start the gate with them.
-// assent is how to start this program.
+// assent is how to start this program. Commands in backticks are left for Spell.
 func HowToSetUpChats(assent string) string {
 	var lines []string
 	for _, kind := range services.All() {
@@ -103,8 +103,7 @@ func HowToSetUpChats(assent string) string {
 				command = token.Variable + "=PASTE_THE_TOKEN " + command
 			}
 		}
-		steps := strings.ReplaceAll(kind.HowToSetUp, "`assent ", "`"+assent+" ")
-		lines = append(lines, "For "+kind.Title+", "+steps+", and start the gate with", "    "+command)
+		lines = append(lines, "For "+kind.Title+", "+kind.HowToSetUp+", and start the gate with", "    "+command)
 	}
 	return strings.Join(lines, "\n")
 }
