@@ -58,7 +58,7 @@ func TestScripts(t *testing.T) {
 
 func allCommands() commands {
 	all := commands{}
-	for _, some := range []commands{homeCommands(), processCommands(), telegramCommands(), networkCommands(), diskCommands(), operationsCommands()} {
+	for _, some := range []commands{homeCommands(), processCommands(), telegramCommands(), slackCommands(), networkCommands(), diskCommands(), operationsCommands()} {
 		maps.Copy(all, some)
 	}
 	return all
@@ -70,6 +70,7 @@ type world struct {
 	processes map[string]*process
 	telegram  *telegramtest.Server
 	messages  map[string]telegramtest.Message
+	slack     *workspace // nil until a script asks for one
 }
 
 func worldOf(ts *testscript.TestScript) *world { return ts.Value("world").(*world) }
@@ -84,7 +85,9 @@ func setUp(env *testscript.Env) error {
 		return err
 	}
 	env.Defer(telegram.Close)
-	env.Values["world"] = &world{env.T().(testing.TB), map[string]*process{}, telegram, map[string]telegramtest.Message{}}
+	env.Values["world"] = &world{
+		tb: env.T().(testing.TB), processes: map[string]*process{}, telegram: telegram, messages: map[string]telegramtest.Message{},
+	}
 
 	home := filepath.Join(env.WorkDir, "home")
 	env.Setenv("ASSENT_HOME", home)
