@@ -136,10 +136,19 @@ func (c *chaos) react(open context.Context, j *job, r api.Request, random *rand.
 	}
 }
 
-// vote taps if the person can, except that a person with a token sometimes uses that.
+// vote presses a button if the person can, on either service, except that a person with a token sometimes uses that.
 func (c *chaos) vote(open context.Context, j *job, r api.Request, p *person, decision api.Decision, random *rand.Rand) answer {
 	b := &ballot{by: p, decision: decision}
-	if j.chat != nil && p.user.ID != 0 {
+	onTelegram, onSlack := j.chat != nil && p.user.ID != 0, j.channel != "" && p.member != ""
+	if onSlack && (!onTelegram || random.IntN(3) > 0) {
+		card, shown := c.awaitSlackCard(open, j)
+		if !shown {
+			return unanswered
+		}
+		if p.token == "" || random.IntN(5) > 0 {
+			return c.press(j, b, card, buttonData(r, decision), random)
+		}
+	} else if onTelegram {
 		card, err := j.chat.WaitMessage(open, telegramtest.BotSaid(j.label))
 		if err != nil {
 			return unanswered

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/slack"
+	"github.com/assent/assent/internal/chat/slack/slacktest"
 	"github.com/assent/assent/internal/chat/telegram"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/internal/directory"
@@ -17,9 +19,10 @@ import (
 )
 
 type person struct {
-	name  string
-	token string            // empty for a stranger
-	user  telegramtest.User // zero for someone who is not on Telegram
+	name   string
+	token  string            // empty for a stranger
+	user   telegramtest.User // zero for someone who is not on Telegram
+	member string            // their id on Slack, if they are there
 }
 
 // cast is everyone who takes part.
@@ -33,6 +36,11 @@ type cast struct {
 	bystander *person // enrolled, and entitled to nothing
 	groups    []*telegramtest.Chat
 	chats     []*telegramtest.Chat // groups and private chats
+
+	members       []*person // those of the phones who are on Slack too
+	slackStranger *person
+	channels      []string
+	slackPlaces   map[string]approval.Place // of channels and direct messages, by Slack's id
 }
 
 // enrol makes so many people on Telegram, and as many groups.
@@ -68,4 +76,28 @@ func (c *cluster) enrol(database string, phones int) *cast {
 		all.groups, all.chats = append(all.groups, group), append(all.chats, group)
 	}
 	return all
+}
+
+// joinSlack puts so many of the phones on Slack too, with as many channels. They are few, since
+// Slack allows 50 edits a minute in all.
+func (c *chaos) joinSlack(members int) {
+	ctx, keeper := c.t.Context(), directory.New(c.store)
+	c.members, c.slackPlaces = c.phones[:members], map[string]approval.Place{}
+	for _, p := range append([]*person{c.ops[0], c.bystander}, c.members...) {
+		p.member = "U" + strings.ToUpper(p.name)
+		c.slack.AddUser(p.member, strings.ToLower(p.name))
+		account := slack.Account(slacktest.Team, p.member)
+		_, _, err := keeper.SetPerson(ctx, directory.Operator(), p.name, directory.PersonChange{Accounts: []approval.Account{account}})
+		check.NoError(c.t, err)
+		c.slackPlaces[c.slack.DM(p.member)] = account.Place()
+	}
+	c.slackStranger = &person{name: slack.Account(slacktest.Team, "USTRANGER").String(), member: "USTRANGER"}
+	c.slack.AddUser(c.slackStranger.member, "stranger")
+	for i := range members {
+		channel := fmt.Sprint("CSHOP", i)
+		c.slack.AddChannel(channel)
+		c.channels, c.slackPlaces[channel] = append(c.channels, channel), slack.Place(channel, "")
+		_, err := keeper.AddChat(ctx, directory.Operator(), approval.Chat{Place: c.slackPlaces[channel], Projects: []string{"shop"}})
+		check.NoError(c.t, err)
+	}
 }

@@ -59,12 +59,14 @@ type chaos struct {
 
 	jobs           []*job
 	redelivered    atomic.Int64
+	lostPresses    atomic.Int64
 	telegramFaults int
+	slackFaults    slackDamage
 }
 
 // TestChaos has agents, people and intruders act at random on real processes, while those are
-// killed and frozen, their database and Telegram fail, and people, grants, rules and the pause
-// change. The seed fixes every plan, though not how the processes interleave.
+// killed and frozen, their database, Telegram and Slack fail, and people, grants, rules and the
+// pause change. The seed fixes every plan, though not how the processes interleave.
 func TestChaos(t *testing.T) {
 	t.Run("sqlite", func(t *testing.T) { newChaos(t, storetest.SQLite(t), nil).run() })
 	t.Run("postgres", func(t *testing.T) {
@@ -86,8 +88,10 @@ func newChaos(t *testing.T, database string, postgres *storetest.Server) *chaos 
 	c.settings = fmt.Sprintf(chaosSettings, c.runsFile)
 	c.lastLabel, c.effectiveChanges = 1_000_000, map[string]int{}
 	c.cluster = newCluster(t, database, size, c.settings)
+	c.usesSlack = true
 	c.startAll()
 	c.cast = c.enrol(database, byForm(16, 60))
+	c.joinSlack(byForm(4, 8))
 	return c
 }
 
@@ -104,7 +108,7 @@ func (c *chaos) run() {
 			c.t.Errorf("too tame: %d %s, and at least %d are needed", n.got, n.name, n.least)
 		}
 	}
-	c.t.Logf("endings: %v; unrecorded copies of cards: %d", end.endings(), end.copies)
+	c.t.Logf("endings: %v; unrecorded copies of cards: %v; presses that Slack lost: %d", end.endings(), end.copies, c.lostPresses.Load())
 	if c.postgres != nil {
 		c.t.Logf("takeover after a kill: %s; after a freeze: %s", spread(c.afterKill), spread(c.afterFreeze))
 	}
@@ -119,6 +123,7 @@ func (c *chaos) storm() {
 	defer players.Wait()
 	defer abort()
 	background.Go(func() { c.telegramFaults = disturbTelegram(disturbing, c.telegram) })
+	background.Go(func() { c.slackFaults = disturbSlack(disturbing, c.slack) })
 
 	perFault, seats := byForm(30, 40), make(chan struct{}, byForm(24, 64))
 	faults, changes, changed := c.faults(), c.changes(), 0
@@ -127,7 +132,7 @@ func (c *chaos) storm() {
 			// The fault strikes when half of its requests have begun.
 			halfway := make(chan struct{})
 			for i := range perFault {
-				j := c.plan(c.telegram, len(c.jobs), byForm(0.3, 0.15))
+				j := c.plan(len(c.jobs), byForm(0.3, 0.15))
 				c.jobs = append(c.jobs, j)
 				players.Go(func() {
 					seats <- struct{}{}
@@ -162,7 +167,7 @@ func (c *chaos) tame() bool {
 
 // progress is what the storm goes on for.
 func (c *chaos) progress() []count {
-	var approvals, runs, contestedRuns, taps, refusedTaps int
+	var approvals, runs, contestedRuns, taps, refusedTaps, presses, refusedPresses int
 	for _, j := range c.jobs {
 		j.note(func() {
 			if !j.staged {
@@ -177,6 +182,10 @@ func (c *chaos) progress() []count {
 					refusedTaps++
 				case heard == decided && b.tap != nil:
 					taps++
+				case heard == refused && b.onSlack && !slices.Contains(j.entitled, b.by):
+					refusedPresses++
+				case heard == decided && b.onSlack:
+					presses++
 				}
 				if b.heard() == decided && b.decision != api.Deny {
 					approvals++
@@ -192,6 +201,8 @@ func (c *chaos) progress() []count {
 		{"runs by the gate", len(c.stagedRuns()), byForm(5, 500)},
 		{"taps that decided", taps, byForm(5, 300)},
 		{"refused taps by intruders", refusedTaps, byForm(5, 300)},
+		{"presses on Slack that decided", presses, byForm(2, 30)},
+		{"refused presses on Slack by intruders", refusedPresses, byForm(2, 30)},
 		{"repeated updates", int(c.redelivered.Load()), byForm(1, 100)},
 		{"kills", c.kills, byForm(4, 200)},
 		{"kills with calls in flight", c.busyKills, byForm(2, 150)},
@@ -207,7 +218,12 @@ func (c *chaos) progress() []count {
 }
 
 func (c *chaos) counts() []count {
-	return append(c.progress(), count{"Telegram faults", c.telegramFaults, byForm(2, 100)})
+	return append(c.progress(),
+		count{"Telegram faults", c.telegramFaults, byForm(2, 100)},
+		count{"Slack calls broken", c.slackFaults.calls, byForm(1, 30)},
+		count{"drops of Slack's sockets", c.slackFaults.drops, byForm(1, 5)},
+		count{"outages of Slack", c.slackFaults.outages, byForm(1, 5)},
+	)
 }
 
 func spread(times []time.Duration) string {

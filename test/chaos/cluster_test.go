@@ -21,16 +21,20 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/chat/slack/slacktest"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/test/check"
 	"github.com/assent/assent/test/testenv"
 )
 
-// cluster is some `assent serve` processes on one database, with one Telegram emulator.
+// cluster is some `assent serve` processes on one database, with one emulator of each chat service.
 type cluster struct {
 	t         *testing.T
 	database  string
 	telegram  *telegramtest.Server
+	slack     *slacktest.Server
+	usesSlack bool // processes are given its tokens
 	nodes     []*node
 	transport *http.Transport
 
@@ -56,6 +60,7 @@ func newCluster(t *testing.T, database string, size int, settings string) *clust
 	check.NoError(t, err)
 	t.Cleanup(telegram.Close)
 	c := &cluster{t: t, database: database, telegram: telegram, transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+	c.slack = slacktest.NewWith(t, slacktest.Options{Clock: clock.System()})
 	for i := range size {
 		n := &node{cluster: c, name: fmt.Sprint("node", i), home: t.TempDir()}
 		n.address, err = testenv.FreeAddress()
@@ -77,8 +82,8 @@ func newCluster(t *testing.T, database string, size int, settings string) *clust
 
 // configure replaces the node's assent.toml in one step.
 func (n *node) configure(settings string) {
-	text := fmt.Sprintf("listen = %q\ndatabase = %q\ntelegram.api_url = %q\ninbox.queue = true\n%s",
-		n.address, n.database, n.telegram.URL(), settings)
+	text := fmt.Sprintf("listen = %q\ndatabase = %q\ntelegram.api_url = %q\nslack.api_url = %q\ninbox.queue = true\n%s",
+		n.address, n.database, n.telegram.URL(), n.slack.URL(), settings)
 	file := filepath.Join(n.home, "assent.toml")
 	check.NoError(n.t, os.WriteFile(file+".new", []byte(text), 0o600))
 	check.NoError(n.t, os.Rename(file+".new", file))
@@ -107,6 +112,9 @@ func (n *node) spawn() {
 	command := &exec.Cmd{Path: self, Args: []string{"assent", "serve", "--home", n.home}, Env: []string{
 		"ASSENT_TELEGRAM_TOKEN=" + n.telegram.Token(), "PATH=" + os.Getenv("PATH"), "HOME=" + n.home,
 	}}
+	if n.usesSlack {
+		command.Env = append(command.Env, "ASSENT_SLACK_BOT_TOKEN="+slacktest.BotToken, "ASSENT_SLACK_APP_TOKEN="+slacktest.AppToken)
+	}
 	_, err = command.StdinPipe()
 	check.NoError(n.t, err)
 	output, err := command.StderrPipe()

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -35,7 +36,8 @@ type job struct {
 	staged    bool
 	claimants int // above 1, they race for the one approval
 	ask       api.Submission
-	chat      *telegramtest.Chat // nil if no card is sent
+	chat      *telegramtest.Chat // nil if no card is sent to Telegram
+	channel   string             // empty if no card is sent to Slack
 	entitled  []*person
 	quorum    int
 	intruders []*person
@@ -54,7 +56,8 @@ type job struct {
 type ballot struct {
 	by       *person
 	decision api.Decision
-	tap      *telegramtest.Tap // nil through the API
+	tap      *telegramtest.Tap // nil unless on Telegram
+	onSlack  bool
 	answer   answer
 }
 
@@ -69,28 +72,26 @@ const (
 
 var labelPattern = regexp.MustCompile(`job-\d{6}`)
 
-func (c *cast) plan(telegram *telegramtest.Server, number int, telegramShare float64) *job {
+func (c *chaos) plan(number int, chatShare float64) *job {
 	random := rand.New(rand.NewPCG(*seed, uint64(number)))
 	j := &job{label: fmt.Sprintf("job-%06d", number), random: random, quorum: 1, claimants: pick(random, []int{1, 1, 2, 3})}
 	j.fate = pick(random, []fate{approved, approved, approved, approved, approved, denied, contested, withdrawn, lastGasp, ignored, ignored, forbidden})
 	j.ask = api.Submission{Tool: "refund", Args: arguments(j.label), Project: "desk", ExpiresIn: api.Duration(2 * time.Minute)}
 
-	initiator, onTelegram := pick(random, c.desks), random.Float64() < telegramShare
+	initiator, inChat := pick(random, c.desks), random.Float64() < chatShare
 	j.entitled, j.intruders = []*person{initiator}, []*person{pick(random, c.phones)}
 	switch {
 	case j.fate == forbidden:
 		j.ask.Tool = "wipe"
-	case onTelegram && random.IntN(10) == 0:
+	case inChat && random.IntN(10) == 0:
 		j.ask.Tool, j.entitled, j.quorum = "deploy", c.ops, 2
-		j.chat, j.intruders = telegram.Private(c.ops[0].user), []*person{c.stranger, initiator}
-	case onTelegram:
+		j.chat, j.intruders = c.telegram.Private(c.ops[0].user), []*person{c.stranger, initiator}
+		j.channel = c.slack.DM(c.ops[0].member)
+	case inChat:
 		i := random.IntN(len(c.phones))
 		initiator = c.phones[i]
 		j.entitled, j.intruders = []*person{initiator}, []*person{c.stranger, c.phones[(i+1)%len(c.phones)]}
-		if j.chat = telegram.Private(initiator.user); random.IntN(3) == 0 {
-			j.chat = pick(random, c.groups)
-			j.ask.Project, j.ask.Chat = "shop", fmt.Sprint("telegram:", j.chat.ID())
-		}
+		c.planChat(j, initiator)
 	}
 	j.ask.Initiator = initiator.name
 	if j.staged = j.ask.Tool == "refund" && random.IntN(4) == 0; j.staged {
@@ -98,11 +99,30 @@ func (c *cast) plan(telegram *telegramtest.Server, number int, telegramShare flo
 	}
 	if j.fate == lastGasp || j.fate == ignored {
 		j.ask.ExpiresIn = api.Duration(300 * time.Millisecond)
-		if j.chat != nil {
+		if j.chat != nil || j.channel != "" {
 			j.ask.ExpiresIn = api.Duration(2 * time.Second)
 		}
 	}
 	return j
+}
+
+// planChat has a job asked in a group, or else in each of its initiator's private chats.
+func (c *chaos) planChat(j *job, initiator *person) {
+	inGroup, onSlack := j.random.IntN(3) == 0, initiator.member != ""
+	switch {
+	case inGroup && onSlack:
+		j.channel = pick(j.random, c.channels)
+		j.ask.Project, j.ask.Chat = "shop", "slack:"+j.channel
+		j.intruders = []*person{c.slackStranger, c.members[(slices.Index(c.members, initiator)+1)%len(c.members)]}
+	case inGroup:
+		j.chat = pick(j.random, c.groups)
+		j.ask.Project, j.ask.Chat = "shop", fmt.Sprint("telegram:", j.chat.ID())
+	case onSlack:
+		j.chat, j.channel = c.telegram.Private(initiator.user), c.slack.DM(initiator.member)
+		j.intruders = append(j.intruders, c.slackStranger)
+	default:
+		j.chat = c.telegram.Private(initiator.user)
+	}
 }
 
 func (j *job) note(change func()) {
@@ -134,13 +154,22 @@ func (b *ballot) heard() answer {
 	if b.tap == nil {
 		return b.answer
 	}
-	switch toast, answered := b.tap.Toast(); {
-	case !answered:
+	toast, answered := b.tap.Toast()
+	if !answered {
 		return unanswered
-	case toast.Text == "Decision recorded":
+	}
+	return readAnswer(toast.Text)
+}
+
+// readAnswer reads what the bot tells someone who has pressed a button.
+func readAnswer(text string) answer {
+	switch {
+	case text == "Decision recorded":
 		return decided
-	case toast.Text == "Vote recorded; more approvals are needed":
+	case text == "Vote recorded; more approvals are needed":
 		return counted
+	case strings.HasPrefix(text, "The gate could not record that"):
+		return unanswered
 	}
 	return refused
 }

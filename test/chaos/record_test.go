@@ -41,16 +41,21 @@ func auditFault(r api.Request, entries []api.AuditEntry) string {
 	return ""
 }
 
-// cardIsTrue reports whether a message shows how a request ended, who decided it and where.
+// cardIsTrue reports whether a message is closed, and tells how its request ended.
 func cardIsTrue(card telegramtest.Message, r api.Request) bool {
+	return len(card.Buttons) == 0 && tellsEnding(card.Text, r)
+}
+
+// tellsEnding reports whether a card's text shows how a request ended, who decided it and where.
+func tellsEnding(text string, r api.Request) bool {
 	wanted := []string{" " + string(r.Status), strings.ReplaceAll(string(r.Outcome), "_", " ")}
 	if r.DecidedBy != "" {
 		wanted = append(wanted, r.DecidedBy, " by "+r.DecidedByActor+" via "+r.DecidedBySurface)
 	}
 	for _, part := range wanted {
-		if !strings.Contains(card.Text, part) {
+		if !strings.Contains(text, part) {
 			return false
 		}
 	}
-	return len(card.Buttons) == 0
+	return true
 }

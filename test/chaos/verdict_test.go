@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/chat/telegram"
-	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/test/check"
 )
 
@@ -36,7 +33,7 @@ type ending struct {
 	requests map[string]api.Request      // by their jobs' labels
 	entries  map[string][]api.AuditEntry // by their requests' ids
 	audit    []api.AuditEntry            // oldest first
-	copies   int
+	copies   map[string]int              // unrecorded copies of cards, by service
 	broken   map[string]int
 }
 
@@ -60,7 +57,7 @@ func (c *chaos) stagedRuns() []string {
 // settle waits until nothing more will happen, and reads the gate's account through its API.
 func (c *chaos) settle() *ending {
 	ctx, reader := c.t.Context(), c.nodes[0].client(c.ops[0].token)
-	end := &ending{requests: map[string]api.Request{}, entries: map[string][]api.AuditEntry{}, broken: map[string]int{}}
+	end := &ending{requests: map[string]api.Request{}, entries: map[string][]api.AuditEntry{}, copies: map[string]int{}, broken: map[string]int{}}
 	check.Await(c.t, "every request to end", func() bool {
 		ids, err := c.store.Read(ctx).OpenIDs()
 		return err == nil && !slices.ContainsFunc(ids, func(id string) bool {
@@ -76,7 +73,6 @@ func (c *chaos) settle() *ending {
 		}
 		end.requests[label] = r
 	}
-	c.settleCards(end)
 	var newer int64
 	for e, err := range reader.Audit(ctx, client.AuditQuery{}) {
 		check.NoError(c.t, err)
@@ -87,46 +83,8 @@ func (c *chaos) settle() *ending {
 		end.audit = append(end.audit, e)
 	}
 	slices.Reverse(end.audit)
+	c.settleCards(end) // after the audit is read, since its presses are no job's ballots
 	return end
-}
-
-// settleCards first leaves the known cards to become true by themselves. A copy whose send was
-// never confirmed cannot be known, and must become true once it is tapped.
-func (c *chaos) settleCards(end *ending) {
-	request := func(m telegramtest.Message) api.Request { return end.requests[labelPattern.FindString(m.Text)] }
-	var untrue []telegramtest.Message
-	look := func() {
-		untrue = nil
-		for _, chat := range c.chats {
-			untrue = append(untrue, slices.DeleteFunc(chat.BotMessages(), func(m telegramtest.Message) bool {
-				return request(m).ID == "" || cardIsTrue(m, request(m))
-			})...)
-		}
-	}
-	known := func(m telegramtest.Message) bool {
-		_, err := c.store.Read(c.t.Context()).CardAt(telegram.Place(m.Chat, 0), approval.MessageID(strconv.FormatInt(m.ID, 10)))
-		return err == nil
-	}
-	if check.Eventually(func() bool { look(); return !slices.ContainsFunc(untrue, known) }) {
-		tapped := map[[2]int64]bool{}
-		check.Eventually(func() bool {
-			look()
-			for _, m := range untrue {
-				if at := [2]int64{m.Chat, m.ID}; len(m.Buttons) > 0 && !tapped[at] && !known(m) {
-					tapped[at] = true
-					c.telegram.TapData(c.bystander.user, m, m.Buttons[0][0].Data)
-				}
-			}
-			return len(untrue) == 0
-		})
-		end.copies = len(tapped)
-	} else {
-		untrue = slices.DeleteFunc(untrue, func(m telegramtest.Message) bool { return !known(m) })
-	}
-	for _, m := range untrue {
-		card, _ := c.store.Read(c.t.Context()).CardAt(telegram.Place(m.Chat, 0), approval.MessageID(strconv.FormatInt(m.ID, 10)))
-		c.breach(end, cardsTrue, request(m), "%v, stored as %+v", m, card)
-	}
 }
 
 func (c *chaos) judge(end *ending) {

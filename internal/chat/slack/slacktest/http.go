@@ -71,7 +71,7 @@ func (s *Server) serveCall(w http.ResponseWriter, r *http.Request, method string
 	if err != nil {
 		return // The client gave up halfway.
 	}
-	call := &Call{Method: method, Params: req.params, At: s.now()}
+	call := &Call{Method: method, Path: r.URL.Path, Params: req.params, At: s.now()}
 	s.mu.Lock()
 	s.calls = append(s.calls, call)
 	hold := s.takeFault(method, true)

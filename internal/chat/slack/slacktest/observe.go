@@ -13,6 +13,7 @@ const patience = 30 * time.Second
 // Call is a snapshot of one request from the app.
 type Call struct {
 	Method string
+	Path   string            // of its address, which tells one response_url from another
 	Params map[string]string // objects and arrays as JSON
 	At     time.Time         // its arrival, on the server's clock
 	Done   bool              // false while it is held

@@ -1,0 +1,95 @@
+//go:build unix
+
+package chaos
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/chat/telegram"
+	"github.com/assent/assent/test/check"
+)
+
+// shownCard is a message of the bot's, on either service.
+type shownCard struct {
+	place   approval.Place
+	id      approval.MessageID
+	text    string
+	buttons int
+	// press presses its first button for nothing, and reports whether that reached the gate.
+	press func() (reached bool)
+}
+
+func (c *chaos) telegramCards() (cards []shownCard) {
+	for _, chat := range c.chats {
+		for _, m := range chat.BotMessages() {
+			cards = append(cards, shownCard{
+				place: telegram.Place(m.Chat, 0), id: approval.MessageID(strconv.FormatInt(m.ID, 10)), text: m.Text, buttons: len(m.Buttons),
+				press: func() bool {
+					c.telegram.TapData(c.bystander.user, m, m.Buttons[0][0].Data)
+					return true
+				},
+			})
+		}
+	}
+	return cards
+}
+
+func (c *chaos) slackCards() (cards []shownCard) {
+	for channel, place := range c.slackPlaces {
+		presser := c.bystander.member
+		if _, owner, isPrivate := strings.Cut(place.ID, "/"); isPrivate {
+			presser = owner // The gate takes a press in direct messages to be in the presser's own.
+		}
+		for _, m := range c.slack.BotMessages(channel) {
+			cards = append(cards, shownCard{
+				place: place, id: approval.MessageID(channel + "/" + m.TS), text: m.Text, buttons: len(m.Buttons),
+				press: func() bool { return !c.slack.ForgePress(presser, m, m.Buttons[0]).Lost() },
+			})
+		}
+	}
+	return cards
+}
+
+// settleCards first leaves the known cards to become true by themselves. A copy whose send was
+// never confirmed cannot be known, and must become true once it is pressed.
+func (c *chaos) settleCards(end *ending) {
+	request := func(m shownCard) api.Request { return end.requests[labelPattern.FindString(m.text)] }
+	untrue := func() []shownCard {
+		return slices.DeleteFunc(append(c.telegramCards(), c.slackCards()...), func(m shownCard) bool {
+			return request(m).ID == "" || m.buttons == 0 && tellsEnding(m.text, request(m))
+		})
+	}
+	stored := func(m shownCard) (approval.Card, error) { return c.store.Read(c.t.Context()).CardAt(m.place, m.id) }
+	unknown := func(m shownCard) bool {
+		_, err := stored(m)
+		return err != nil
+	}
+
+	var left []shownCard
+	knownAreTrue := check.Eventually(func() bool {
+		left = slices.DeleteFunc(untrue(), unknown)
+		return len(left) == 0
+	})
+	if knownAreTrue {
+		pressed := map[string]bool{}
+		check.Eventually(func() bool {
+			left = untrue()
+			for _, m := range left {
+				at := m.place.String() + " " + string(m.id)
+				if m.buttons > 0 && !pressed[at] && unknown(m) && m.press() {
+					pressed[at] = true
+					end.copies[m.place.Service]++
+				}
+			}
+			return len(left) == 0
+		})
+	}
+	for _, m := range left {
+		card, _ := stored(m)
+		c.breach(end, cardsTrue, request(m), "%s shows %q with %d buttons, stored as %+v", m.place, m.text, m.buttons, card)
+	}
+}

@@ -1,0 +1,107 @@
+//go:build unix
+
+package chaos
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/assent/assent/internal/chat/slack/slacktest"
+)
+
+// awaitSlackCard returns the first copy of a job's card in its Slack channel, unless the job ends first.
+func (c *chaos) awaitSlackCard(open context.Context, j *job) (card slacktest.Message, shown bool) {
+	for {
+		messages := c.slack.BotMessages(j.channel)
+		if i := slices.IndexFunc(messages, slacktest.HasText(j.label)); i >= 0 {
+			return messages[i], true
+		}
+		if !pause(open, 50*time.Millisecond) {
+			return slacktest.Message{}, false
+		}
+	}
+}
+
+// press is tap, on Slack. Slack loses a press while the gate has no socket.
+func (c *chaos) press(j *job, b *ballot, card slacktest.Message, data string, random *rand.Rand) answer {
+	b.onSlack = true
+	j.note(func() { j.ballots = append(j.ballots, b) })
+	pressed := c.slack.ForgePress(b.by.member, card, slacktest.Button{ActionID: data, Value: data})
+	if pressed.Lost() {
+		c.lostPresses.Add(1)
+		return unanswered
+	}
+	heard := c.awaitSlackAnswer(pressed)
+	j.note(func() { b.answer = heard })
+	if heard != unanswered && random.IntN(4) == 0 {
+		pressed.Redeliver()
+		c.redelivered.Add(1)
+	}
+	return heard
+}
+
+// awaitSlackAnswer goes on even if the agent hears of the decision first.
+func (c *chaos) awaitSlackAnswer(pressed *slacktest.Delivery) answer {
+	waiting, cancel := context.WithTimeout(c.t.Context(), 2*time.Second)
+	defer cancel()
+	for pause(waiting, 50*time.Millisecond) {
+		for _, call := range c.slack.Calls(slacktest.ResponseURL) {
+			if strings.HasSuffix(pressed.ResponseURL, call.Path) {
+				return readAnswer(call.Params["text"])
+			}
+		}
+	}
+	return unanswered
+}
+
+// slackDamage counts the faults that struck Slack.
+type slackDamage struct{ calls, drops, outages int }
+
+// disturbSlack keeps one fault in force at a time, until ctx ends. Sockets are cut seldom, since
+// the gate waits longer to dial again each time that one does not last.
+func disturbSlack(ctx context.Context, slack *slacktest.Server) (struck slackDamage) {
+	random := rand.New(rand.NewPCG(*seed, 1<<42))
+	const turnsPerCut = 12
+	for turn := 1; pause(ctx, 200*time.Millisecond); turn++ {
+		switch {
+		case turn != 2 && turn%turnsPerCut != 4:
+			if disturbSlackCall(ctx, slack, random) {
+				struck.calls++
+			}
+		case struck.drops <= struck.outages:
+			slack.DropSockets()
+			struck.drops++
+		default:
+			slack.SetDown(true)
+			pause(ctx, time.Duration(300+random.IntN(1200))*time.Millisecond)
+			slack.SetDown(false)
+			struck.outages++
+		}
+	}
+	return struck
+}
+
+// disturbSlackCall breaks the next call to one method, and reports whether that came within a second.
+func disturbSlackCall(ctx context.Context, slack *slacktest.Server, random *rand.Rand) (struck bool) {
+	method := pick(random, []string{"chat.postMessage", "chat.postMessage", "chat.update", "chat.update", slacktest.ResponseURL})
+	stop := func() {}
+	switch random.IntN(5) {
+	case 0:
+		slack.LoseReply(method)
+	case 1:
+		stop = slack.RateLimit(method, 1, time.Second)
+	case 2:
+		stop = slack.Fail(method, "service_unavailable", 1)
+	case 3:
+		stop = slack.FailAfterEffect(method, "internal_error", 1)
+	case 4:
+		stop = slack.HoldNext(method)
+	}
+	defer stop()
+	earlier := len(slack.Calls(method))
+	pause(ctx, time.Second)
+	return len(slack.Calls(method)) > earlier
+}
