@@ -66,7 +66,9 @@ func (c check) run(ctx context.Context, overlay, binary string) error {
 	if err != nil {
 		return fmt.Errorf("it no longer builds; update it in scripts/mutate: %w\n%s", err, output)
 	}
-	output, err = exec.CommandContext(ctx, binary, "-test.run", c.test).CombinedOutput()
+	tests := exec.CommandContext(ctx, binary, "-test.run", c.test)
+	tests.Dir = c.pkg // where their testdata is
+	output, err = tests.CombinedOutput()
 	return c.verdict(string(output), err)
 }
 

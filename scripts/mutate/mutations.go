@@ -1,6 +1,9 @@
 package main
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // mutation replaces the one place in a file that reads as guard.
 type mutation struct {
@@ -30,7 +33,7 @@ func gateTest(name string) check {
 
 func mutations() []mutation {
 	staleApproval := chaos("no start on an approval that has ceased to hold")
-	return append(sandboxMutations(), []mutation{
+	return slices.Concat(sandboxMutations(), chatMutations(), []mutation{
 		{
 			name: "a running request can be claimed again", file: "internal/gate/claim.go",
 			guard: "case repeated && r.Outcome == api.OutcomeRunning:", broken: "case sameArgs && r.Outcome == api.OutcomeRunning:",
@@ -44,7 +47,7 @@ func mutations() []mutation {
 		{
 			name: "any presser passes for the owner of a private chat", file: "internal/gate/decide.go",
 			guard:    "\tvar r *approval.Request\n",
-			broken:   "\tvar r *approval.Request\nif b.Tap != nil && b.Tap.Chat.Private() { b.Who.TelegramID = b.Tap.Chat.ID }\n",
+			broken:   "\tvar r *approval.Request\nif b.Press != nil && b.Press.Chat.ID[0] != '-' && b.Press.Chat.ID[0] != 'C' { b.Who.Account.ID = b.Press.Chat.ID }\n",
 			caughtBy: []check{chaos("no run without a valid approval")},
 		},
 		{
@@ -92,7 +95,7 @@ func mutations() []mutation {
 			guard: "!r.MayApproveAlone(giver)", broken: `giver.Name == ""`,
 			caughtBy: []check{gateTest("TestAGrantCoversOnlyWhatItsGiverCouldApproveAlone")},
 		},
-	}...)
+	})
 }
 
 // named returns the mutations whose names hold the text.
