@@ -1,6 +1,9 @@
 package telegram_test
 
 import (
+	"bytes"
+	"encoding/json"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -13,6 +16,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/telegram"
 	tt "github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/test/check"
 )
 
 // look is how often a gate that does not poll asks Telegram how deliveries go.
@@ -21,7 +25,11 @@ const look = 25 * time.Second
 // fronted is a scene in webhook or relay mode. Telegram's posts pass a front that can be down.
 type fronted struct {
 	pushed
-	down     *atomic.Bool
+	down *atomic.Bool
+	// lost is an update that never gets through. A retry that Telegram began before it dropped the
+	// update could otherwise arrive after the outage.
+	lost     *atomic.Int64
+	refused  *atomic.Int64 // the last update that came while the front was down
 	bot      telegram.Config
 	nextLook time.Time
 }
@@ -29,9 +37,16 @@ type fronted struct {
 func behindAFront(t *testing.T, mode telegram.Mode) *fronted {
 	front := httptest.NewUnstartedServer(nil)
 	s := stopped(t, patientCallers(), tt.Options{NoRateLimits: true, WebhookTo: "http://" + front.Listener.Addr().String()})
-	f := &fronted{pushed: s.postedTo(s.World), down: new(atomic.Bool), bot: s.config()}
+	f := &fronted{pushed: s.postedTo(s.World), down: new(atomic.Bool), lost: new(atomic.Int64), refused: new(atomic.Int64), bot: s.config()}
 	front.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if f.down.Load() {
+		body := check.Must(io.ReadAll(r.Body))
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		var update struct {
+			ID int64 `json:"update_id"`
+		}
+		_ = json.Unmarshal(body, &update)
+		if f.down.Load() || update.ID == f.lost.Load() {
+			f.refused.Store(update.ID)
 			w.WriteHeader(http.StatusBadGateway)
 			return
 		}
@@ -147,6 +162,7 @@ func TestAfterAnOutageInFrontOfTheGateCardsSayToTapAgain(t *testing.T) {
 		s.afterLooks(3)
 		s.expectStatusSays(map[telegram.Mode]string{telegram.Webhook: "502 Bad Gateway", telegram.Relay: "Updates wait at Telegram"}[s.bot.Mode])
 		s.afterLooks(4) // by now Telegram has dropped the tap
+		s.lost.Store(s.refused.Load())
 		s.down.Store(false)
 		s.see(s.group, func(m tt.Message) bool { return isCardOf(r)(m) && tt.BotSaid("tap again")(m) })
 

@@ -36,9 +36,10 @@ func TestStatusPairsAnAccountOnEachService(t *testing.T) {
 	visit(page, "status", "Remote approvals on Slack: enabled")
 	page.Click(`[data-post="pair/slack"]`)
 	page.WaitText("#pairing-slack", "/gate bind ")
+	check.Equal(t, page.Count("#pairing-slack svg"), 0)
 	page.Click(`[data-post="pair/telegram"]`)
 	page.WaitFor("#pairing-telegram svg")
-	check.Equal(t, page.Count("#pairing-slack svg"), 0)
+	check.Equal(t, page.Count("#pairing-slack pre"), 0) // whose code has ended
 	look(t, page, "status-two-services")
 }
 

@@ -107,7 +107,9 @@ export const refresh = oneAtATime(async () => {
 onClick("[data-post]", async (button) => {
   if (button.ariaDisabled === "true") return; // another button stood here a moment ago
   const html = await post(button.dataset.post, button.name ? { [button.name]: button.value } : {});
-  if (button.dataset.into) byId(button.dataset.into)?.replaceChildren(parse(html));
+  if (!button.dataset.into) return;
+  for (const earlier of page.querySelectorAll("[data-keep]")) earlier.replaceChildren(); // a new pairing code ends the last
+  byId(button.dataset.into)?.replaceChildren(parse(html));
 });
 
 onClick("[data-download]", async (button) => {
