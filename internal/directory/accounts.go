@@ -2,6 +2,7 @@ package directory
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,6 +26,12 @@ func checkAccountIsFree(dir *approval.Directory, name string, account approval.A
 type limits struct {
 	Projects []string `json:"projects,omitempty"`
 	Brief    bool     `json:"brief,omitempty"`
+}
+
+// notedLimits are those of a person's last private chat on each service.
+type notedLimits struct {
+	limits                   // of a note that names no service
+	On     map[string]limits `json:"on,omitempty"`
 }
 
 // limitsNote names the note that holds a person's limits from one account to the next.
@@ -88,18 +95,28 @@ func releaseAccount(tx *store.Tx, by approval.Actor, person approval.Person, acc
 	return tx.RefreshOpenCardsIn(private)
 }
 
-// noteLimits notes the limits of the person's private chats, all added together. With no account,
-// the note stays as it is.
+// noteLimits notes the limits of the person's private chats. Those of a service on which they have
+// no account now stay as they are.
 func noteLimits(tx *store.Tx, person approval.Person) error {
-	if len(person.Accounts) == 0 {
-		return nil
+	noted := notedLimits{On: map[string]limits{}}
+	if err := tx.ReadJSONNote(limitsNote(person), &noted); err != nil {
+		return err
 	}
-	var all approval.Chat
 	for _, account := range person.Accounts {
 		chat := tx.Directory().Rebound(account.Place())
-		all = limits{Projects: chat.Projects, Brief: chat.Brief}.narrow(all)
+		noted.limits = limits{} // which that chat has taken over
+		noted.On[account.Service] = limits{Projects: chat.Projects, Brief: chat.Brief}
 	}
-	return tx.SetJSONNote(limitsNote(person), limits{Projects: all.Projects, Brief: all.Brief})
+	return tx.SetJSONNote(limitsNote(person), noted)
+}
+
+// together adds up all of the limits.
+func (n notedLimits) together() limits {
+	all := n.narrow(approval.Chat{})
+	for _, service := range slices.Sorted(maps.Keys(n.On)) {
+		all = n.On[service].narrow(all)
+	}
+	return limits{Projects: all.Projects, Brief: all.Brief}
 }
 
 func endTurnsOf(tx *store.Tx, person approval.Person, service string) error {
@@ -121,10 +138,11 @@ func adoptAccount(tx *store.Tx, person approval.Person, account approval.Account
 	if err := tx.RefreshOpenCardsIn(account.Place()); err != nil {
 		return err
 	}
-	var carried limits
-	if err := tx.ReadJSONNote(limitsNote(person), &carried); err != nil {
+	var noted notedLimits
+	if err := tx.ReadJSONNote(limitsNote(person), &noted); err != nil {
 		return err
 	}
+	carried := noted.together()
 	if len(carried.Projects) == 0 && !carried.Brief {
 		return nil
 	}

@@ -111,42 +111,58 @@ func (s slot) send(tx *store.Tx) error {
 	return tx.SaveRequest(r)
 }
 
-// MoveChat follows a chat that its service has given another id: its binding moves to the new id, and
-// pending requests get a card there. A repeat changes nothing.
+// MoveChat follows a chat that its service has given another id: its bindings move to the new id,
+// and pending requests get a card there. A repeat changes nothing.
 func (g *Gate) MoveChat(ctx context.Context, lead store.Guard, from, to approval.Place) error {
 	return g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
-		old, known := tx.Directory().Chat(from)
-		if !known || !old.MovedTo.IsZero() {
+		dir := tx.Directory()
+		bindings := slices.DeleteFunc(slices.Clone(dir.Chats), func(c approval.Chat) bool { return c.Whole() != from })
+		if len(bindings) == 0 || dir.Current(from) != from {
 			return nil
 		}
-		moved := old
-		moved.Place, moved.Problem = to, ""
-		old.Bound, old.MovedTo = false, to
-		for _, chat := range []approval.Chat{old, moved} {
+		// The whole chat's row says where it went, so there must be one even if only a topic was bound.
+		signpost := dir.Rebound(from)
+		signpost.Title, signpost.Bound, signpost.MovedTo = dir.Binding(from).Title, false, to
+		var changed []approval.Chat
+		for _, old := range bindings {
+			moved := old
+			moved.ID, moved.Problem = to.ID, ""
+			old.Bound = false
+			changed = append(changed, old, moved)
+		}
+		for _, chat := range append(changed, signpost) {
 			if err := tx.PutChat(chat); err != nil {
 				return err
 			}
 		}
 		entry := approval.Actor{Surface: to.Service}.Entry(approval.EventChatMigrated, tx.Now)
-		entry.Chat, entry.Detail = moved.String(), "was "+old.String()
+		entry.Chat, entry.Detail = to.String(), "was "+from.String()
 		if err := tx.Audit(entry); err != nil {
 			return err
 		}
-		return tx.EachPending(func(r *approval.Request) error { return moveCards(tx, r, old.Place, moved.Place) })
+		return tx.EachPending(func(r *approval.Request) error { return moveCards(tx, r, from) })
 	})
 }
 
-// moveCards sends a new card, because messages have other ids in the new chat.
-func moveCards(tx *store.Tx, r *approval.Request, from, to approval.Place) error {
+// moveCards sends a new card for each place in a chat that has moved, where messages have other ids.
+func moveCards(tx *store.Tx, r *approval.Request, from approval.Place) error {
 	cards, err := tx.CardsOf(r.ID)
 	if err != nil {
 		return err
 	}
-	cards = slices.DeleteFunc(cards, func(c approval.Card) bool { return c.Chat != from || c.Moved })
-	if len(cards) == 0 {
-		return nil
+	byPlace := map[approval.Place][]approval.Card{}
+	for _, card := range cards {
+		if card.Chat.Whole() == from && !card.Moved {
+			byPlace[card.Chat] = append(byPlace[card.Chat], card)
+		}
 	}
-	return slot{requestID: r.ID, route: approval.Route{Chat: to, Brief: cards[0].Brief}, cards: cards}.send(tx)
+	for place, old := range byPlace {
+		route := approval.Route{Chat: tx.Directory().Current(place), Brief: old[0].Brief}
+		if err := (slot{requestID: r.ID, route: route, cards: old}).send(tx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // RunningChats names the chat services that deliver cards.

@@ -22,6 +22,24 @@ const (
 // turnsSubject is what /stop has the last word on.
 func (m message) turnsSubject() string { return "turns:" + m.chat.String() + ":" + m.from.Account.ID }
 
+// threadsSubject is marked by a /stop that reaches all of the chat's threads.
+func (m message) threadsSubject() string {
+	return m.subject("threads:" + m.chat.Whole().String() + ":" + m.from.Account.ID)
+}
+
+// speaking is the guard of a message to the agent, which a later /stop overrules.
+func (m message) speaking() store.Guard {
+	order := m.order("", m.turnsSubject())
+	order.Check = func(tx *store.Tx) error {
+		stop, _, err := tx.LastOrder(m.threadsSubject())
+		if stop > m.id.Position {
+			return approval.Refuse(approval.CodeRepeated, "a later /stop has overruled this")
+		}
+		return err
+	}
+	return m.inOrder(order)
+}
+
 func (m message) converse(ctx context.Context) error {
 	switch {
 	case m.raw.Quoted:
@@ -31,7 +49,7 @@ func (m message) converse(ctx context.Context) error {
 		m.say("I pass only text on to the agent. Write what you would like it to do.")
 		return nil
 	}
-	ahead, err := m.agent.Take(ctx, m.inOrder(m.order("", m.turnsSubject())), turn.Message{
+	ahead, err := m.agent.Take(ctx, m.speaking(), turn.Message{
 		Conversation: m.conversation(), Position: m.id.Position, Thread: m.raw.Chat.Topic, ID: m.raw.ID, Text: m.args,
 	})
 	if err == nil && ahead > 0 {
@@ -50,7 +68,11 @@ func (m message) stopTurn(ctx context.Context) error {
 		m.say(onACard)
 		return nil
 	}
-	found, err := m.agent.Stop(ctx, m.inOrder(m.order(m.turnsSubject(), "")), m.from.Account, m.reach(), m.id.Position)
+	order := m.order(m.turnsSubject(), "")
+	if m.raw.InThreads {
+		order.Marks = m.threadsSubject()
+	}
+	found, err := m.agent.Stop(ctx, m.inOrder(order), m.from.Account, m.reach(), m.id.Position)
 	switch {
 	case err != nil:
 	case found.Queued > 0:

@@ -65,7 +65,10 @@ func (c *client) call(ctx context.Context, method string, do func(context.Contex
 // identity is what Slack says of the bot.
 type identity struct {
 	name, userID, botID string
-	scopes              []string // nil if Slack did not say
+	teamID              string
+	onGrid              bool      // its workspace is one of an organisation's
+	at                  time.Time // on Slack's clock, in whole seconds; zero if Slack did not say
+	scopes              []string  // nil if Slack did not say
 }
 
 func (c *client) identify(ctx context.Context) (self identity, err error) {
@@ -74,7 +77,8 @@ func (c *client) identify(ctx context.Context) (self identity, err error) {
 		if err != nil {
 			return err
 		}
-		self = identity{name: found.User, userID: found.UserID, botID: found.BotID}
+		self = identity{name: found.User, userID: found.UserID, botID: found.BotID, teamID: found.TeamID, onGrid: found.EnterpriseID != ""}
+		self.at, _ = http.ParseTime(found.Header.Get("Date"))
 		for _, listed := range found.Header.Values("X-OAuth-Scopes") {
 			self.scopes = strings.Split(strings.ReplaceAll(listed, " ", ""), ",")
 		}

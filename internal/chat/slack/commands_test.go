@@ -1,7 +1,6 @@
 package slack_test
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +12,6 @@ import (
 	"github.com/assent/assent/internal/chat/slack"
 	"github.com/assent/assent/internal/chat/slack/slacktest"
 	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/test/check"
 )
 
@@ -49,12 +47,7 @@ func TestADialogsAnswerIsAuthorisedAfreshAndNotLostToAFault(t *testing.T) {
 		return s.told(user(who), func() *slacktest.Delivery { return s.slack.Submit(user(who), dialog, slacktest.Values{"Reason": "no"}) })
 	}
 
-	s.SetFault(func(statement string, _ bool) error {
-		if strings.HasPrefix(statement, "UPDATE requests") {
-			return errors.New("the disk is full")
-		}
-		return nil
-	})
+	s.failWrites("UPDATE requests")
 	check.Contains(t, submit(ana), "could not record")
 	check.Contains(t, s.slack.Views(user(ana))[0].Errors["reason"], "could not record")
 	s.SetFault(nil)
@@ -70,55 +63,6 @@ func TestADialogThatDoesNotOpenDecidesNothing(t *testing.T) {
 	s.slack.Fail("views.open", "expired_trigger_id", 1)
 	check.Contains(t, s.on.fillDialog(user(ana), shown, nil), "nothing was decided")
 	s.Expect(r, api.StatusPending)
-}
-
-func TestEachThreadIsASessionAndItsCardsStayInIt(t *testing.T) {
-	s := newScene(t)
-	sessionOf := func(thread approval.Place, text string) string {
-		s.Await(thread, func(m chattest.Shown) bool { return m.Text == text })
-		return check.Must(s.Store.Read(t.Context()).ChatSessions(store.Conversation{Chat: thread, Speaker: s.Account(ana)}, 9))[0].Name
-	}
-	first, second := s.Talk(ana, s.Group(), "one"), s.Talk(ana, s.Group(), "two")
-	started := sessionOf(first, "one")
-	check.Equal(t, sessionOf(s.Talk(ana, first, "three"), "three"), started)
-	if sessionOf(second, "two") == started {
-		t.Error("two threads share a session")
-	}
-	s.Tell(ana, s.Group(), "/new", "each thread is a session")
-
-	r, old := s.Ask(first, "ls")
-	s.Tell(ben, s.Group(), "/status", "Pending here: 1")
-	s.Tell(ben, s.Group(), "/pending all", "on their way")
-	s.Closed(first, old, "Use the newer copy")
-	s.Tap(ana, s.Await(first, chattest.IsCardOf(r)), "Approve once", chattest.Decided)
-}
-
-func TestStopInAChannelReachesOnlyTheSendersTurnsInItsThreads(t *testing.T) {
-	s := newScene(t)
-	s.Stop()
-	s.Turns = []string{"sh", "-c", "exec tail -f /dev/null"}
-	s.Start()
-	anas := s.Talk(ana, s.Group(), "work")
-	s.Talk(ben, s.Group(), "work")
-	running := func(count int) func() bool {
-		return func() bool {
-			turns := check.Must(s.Store.Read(t.Context()).ChatTurns())
-			return len(turns) == count && !slices.ContainsFunc(turns, func(turn store.ChatTurn) bool { return turn.State != store.TurnRunning })
-		}
-	}
-	check.Await(t, "both run", running(2))
-	s.slack.Command(user(ana), ops, "stop").AwaitAck(t)
-	s.Await(anas, func(m chattest.Shown) bool { return strings.Contains(m.Text, "Stopped") })
-	check.Await(t, "Ben's still runs", running(1))
-}
-
-func TestAnOutsiderCannotTalkToTheAgent(t *testing.T) {
-	s := newScene(t)
-	s.slack.AddOutsider("T0OTHER", "U0OUT", "ana")
-	s.Limit(approval.Chat{Place: slack.Place(shared, "")})
-	answer := s.told("U0OUT", func() *slacktest.Delivery { return s.slack.Mention("U0OUT", shared, "", "deploy") })
-	check.Contains(t, answer, "You are not enrolled", "T0OTHER/U0OUT")
-	check.Equal(t, len(s.slack.BotMessages(shared)), 0)
 }
 
 func TestTheSameUserIDInAnotherTeamIsNobody(t *testing.T) {
@@ -159,4 +103,23 @@ func TestPlacesHaveOneSpelling(t *testing.T) {
 			t.Errorf("%s: %v, %v", text, place, err)
 		}
 	}
+}
+
+func TestUnbindInAColleaguesDirectMessagesUnbindsNothing(t *testing.T) {
+	s := newScene(t)
+	private := s.Account(ana).Place()
+	s.slack.SendEnvelope("slash_commands", `{"trigger_id":"t","team_id":"T0HOME","user_id":"U0ANA","channel_id":"D0WITHBEN","text":"unbind"}`).AwaitAck(t)
+	s.Tell(ana, private, "/status", "This chat is bound")
+	s.Tell(ana, private, "/unbind", "Unbound")
+}
+
+func TestAGuestOfAnotherTeamReachesNoMembersDirectMessages(t *testing.T) {
+	s := newScene(t)
+	guest := slack.Account("T0OTHER", user(ana))
+	in := chattest.Call(guest.Place(), "ls")
+	in.Initiator = guest.String()
+	r := s.Submit(s.Token(approval.Token{Agent: "shop", Host: true, Guests: true}), in)
+	s.AwaitEntry(r, func(e api.AuditEntry) bool { return e.Event == string(api.StatusUndeliverable) })
+	check.Contains(t, s.Request(r.ID).Detail, "another workspace")
+	check.Equal(t, len(s.slack.Calls("chat.postMessage")), 0)
 }

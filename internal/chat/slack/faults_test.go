@@ -1,7 +1,7 @@
 package slack_test
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -50,12 +50,7 @@ func TestAPressIsAnsweredPrivatelyAndNeverOverwritesTheCard(t *testing.T) {
 
 func TestAMessageIsAcknowledgedOnlyOnceStoredAndRunsOnce(t *testing.T) {
 	s := newScene(t)
-	s.SetFault(func(statement string, _ bool) error {
-		if strings.HasPrefix(statement, "INSERT INTO chat_turns") {
-			return errors.New("the disk is full")
-		}
-		return nil
-	})
+	s.failWrites("INSERT INTO chat_turns")
 	d := s.slack.Say(user(ana), "first")
 	check.Await(t, "the fault is named", func() bool { return strings.Contains(s.problem(), "Cannot store") })
 	check.Equal(t, d.Acked(), false)
@@ -177,6 +172,31 @@ func TestAChannelThatGetsAnotherIDKeepsItsBinding(t *testing.T) {
 	s := newScene(t)
 	s.slack.AddChannel("C0NEW")
 	r, _ := s.Ask(s.Group(), "ls")
+	s.Limit(approval.Chat{Place: slack.Place(ops, "17.000200"), Brief: true})
 	s.slack.SendEnvelope("events_api", `{"event":{"type":"channel_id_changed","old_channel_id":"C0OPS","new_channel_id":"C0NEW"}}`).AwaitAck(t)
 	s.Tap(ana, s.CardOf(r, slack.Place("C0NEW", "")), "Approve once", chattest.Decided)
+	dir := check.Must(s.Store.Directory(t.Context()))
+	check.Equal(t, dir.Binding(slack.Place("C0NEW", "17.000200")).Brief, true)
+	check.Equal(t, dir.Binding(slack.Place(ops, "17.000200")).Bound, false)
+}
+
+func TestAPressThatWaitedMinutesInASocketCannotApprove(t *testing.T) {
+	s := newScene(t)
+	r, shown := s.Ask(s.Group(), "ls")
+	payload := fmt.Sprintf(`{"type":"block_actions","trigger_id":"old","user":{"id":"U0ANA","team_id":"T0HOME"},
+		"container":{"channel_id":%q,"message_ts":%q},"actions":[{"value":"appr:o:%s","action_ts":"%d.000001"}]}`,
+		ops, shown.ID, r.ID, s.Clock.Now().Add(-4*time.Minute).Unix())
+	check.Contains(t, s.told(user(ana), func() *slacktest.Delivery { return s.slack.SendEnvelope("interactive", payload) }), "too late")
+	s.Expect(r, api.StatusPending)
+	s.Tap(ana, shown, "Approve once", chattest.Decided)
+}
+
+func TestAFileThatWasDeletedIsUploadedAgainForTheNextCard(t *testing.T) {
+	s := newScene(t)
+	s.slack.Fail("files.info", "file_deleted", 1)
+	r := s.Submit(s.Host, chattest.Call(s.Group(), strings.Repeat("echo x; ", 900)))
+	s.CardOf(r, s.Group())
+	s.Tell(ana, s.Group(), "/pending all", "on their way")
+	s.slack.AwaitMessage(t, ops, slacktest.HasButton("Approve"))
+	check.Equal(t, len(s.slack.Files()), 2)
 }

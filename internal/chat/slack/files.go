@@ -32,22 +32,25 @@ func (s *service) SendFile(ctx context.Context, to approval.Place, file chat.Fil
 		return "", s.forChat(err, to)
 	}
 	key := upload{to, file.Name}
-	fileID, begun := s.uploads.Load(key)
+	fileID, begun := s.uploads.get(key)
 	if !begun {
 		fileID, err = s.upload(ctx, channel, to.Topic, file)
 		if err != nil {
 			return "", s.forChat(err, to)
 		}
-		s.uploads.Store(key, fileID)
+		s.uploads.put(key, fileID)
 	}
 	for look := 1; ; look++ {
 		again := s.Clock.Now().Add(sharePause)
-		ts, err := s.sharedAs(ctx, fileID.(string), channel)
+		ts, err := s.sharedAs(ctx, fileID, channel)
+		if e := asCallError(err); !e.mayPass() && !e.rateLimited() { // as for a file that was deleted
+			s.uploads.forget(key)
+		}
 		switch {
 		case err != nil:
 			return "", s.forChat(err, to)
 		case ts != "":
-			s.uploads.Delete(key)
+			s.uploads.forget(key)
 			return messageID(channel, ts), nil
 		case begun || look == shareLooks || !clock.SleepUntil(ctx, s.Clock, again):
 			return "", &chat.Error{Kind: chat.Transient, Why: "Slack has the file, but does not show it yet."}

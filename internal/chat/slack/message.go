@@ -50,7 +50,7 @@ func readCommand(text string) (name, args string) {
 }
 
 // slashCommand passes a use of the app's command to the host. Only its sender sees the answer.
-func (l *listener) slashCommand(ctx context.Context, payload json.RawMessage, arrival time.Time) (origin, error) {
+func (l *listener) slashCommand(ctx context.Context, payload json.RawMessage, came arrival) (origin, error) {
 	var in struct {
 		TriggerID   string `json:"trigger_id"`
 		TeamID      string `json:"team_id"`
@@ -65,7 +65,10 @@ func (l *listener) slashCommand(ctx context.Context, payload json.RawMessage, ar
 		return origin{}, nil
 	}
 	from := origin{user: in.UserID, channel: in.ChannelID, responseURL: in.ResponseURL}
-	m := chat.Message{Event: l.eventOf(in.TriggerID, arrival), From: userOf(in.TeamID, in.UserID, in.UserName), SentBy: arrival, Addressed: true}
+	m := chat.Message{
+		Event: l.eventOf(in.TriggerID, came.atSlack), From: userOf(in.TeamID, in.UserID, in.UserName),
+		SentBy: came.atGate.Add(time.Microsecond), Addressed: true,
+	}
 	m.Chat = placeOf(in.ChannelID, "", m.From.Account)
 	m.InThreads = !isPrivate(m.Chat.ID)
 	if m.InThreads && in.ChannelName != "privategroup" { // which is all that Slack says of some
@@ -73,6 +76,14 @@ func (l *listener) slashCommand(ctx context.Context, payload json.RawMessage, ar
 	}
 	m.Command, m.Text = readCommand(in.Text)
 	m.Reply = func(ctx context.Context, reply card.Message) error { return l.whisper(ctx, from, reply) }
+	changesBinding := m.Command == "unbind" || (m.Command == "bind" && m.Text == "")
+	if changesBinding && isPrivate(m.Chat.ID) {
+		own, _ := l.channelOf(ctx, m.Chat) // empty if Slack does not say
+		if own != in.ChannelID {
+			_ = m.Reply(ctx, new(card.Text).Plain("Send that in a channel, or in your direct messages with me.").Message())
+			return from, nil
+		}
+	}
 	err := l.host.Said(ctx, m)
 	if err == nil && m.InThreads && (m.Command == "bind" || m.Command == "start") {
 		l.warnIfOutside(ctx, m.Chat, from)
@@ -85,17 +96,18 @@ type eventPayload struct {
 	ID     string `json:"event_id"`
 	TeamID string `json:"team_id"`
 	Event  struct {
-		Type        string `json:"type"`
-		Subtype     string `json:"subtype"`
-		BotID       string `json:"bot_id"`
-		User        string `json:"user"`
-		Team        string `json:"team"`
-		UserTeam    string `json:"user_team"` // the writer's own, in a shared channel
-		Channel     string `json:"channel"`
-		ChannelType string `json:"channel_type"`
-		TS          string `json:"ts"`
-		ThreadTS    string `json:"thread_ts"`
-		Text        string `json:"text"`
+		Type        string    `json:"type"`
+		Subtype     string    `json:"subtype"`
+		BotID       string    `json:"bot_id"`
+		User        string    `json:"user"`
+		Team        string    `json:"team"`
+		UserTeam    string    `json:"user_team"` // the writer's own, in a shared channel
+		Channel     string    `json:"channel"`
+		ChannelType string    `json:"channel_type"`
+		TS          string    `json:"ts"`
+		ThreadTS    string    `json:"thread_ts"`
+		Text        string    `json:"text"`
+		Edited      *struct{} `json:"edited"`
 
 		OldChannel string `json:"old_channel_id"`
 		NewChannel string `json:"new_channel_id"`
@@ -114,12 +126,14 @@ func (l *listener) event(ctx context.Context, payload json.RawMessage) error {
 		return l.host.ChatMoved(ctx, Place(e.OldChannel, ""), Place(e.NewChannel, ""))
 	case e.Type != "app_mention" && (e.Type != "message" || e.ChannelType != "im"):
 		return nil
-	case e.BotID != "" || e.Subtype != "":
+	case e.Edited != nil: // Slack sends a mention again when it is edited.
+		return nil
+	case e.BotID != "" || (e.Subtype != "" && e.Subtype != "file_share"):
 		// A workflow's post can name a user, and so does a program's that holds the user's token.
 		return nil
 	}
-	seconds, _ := time.ParseDuration(e.TS + "s")
-	sent := time.Unix(0, 0).Add(seconds)
+	sent := timeOf(e.TS)
+	l.timeline.observe(sent)
 	thread := threadOf(e.TS, e.ThreadTS)
 	m := chat.Message{
 		Event: l.eventOf(in.ID, sent), From: userOf(cmp.Or(e.UserTeam, e.Team, in.TeamID), e.User, ""),
@@ -127,8 +141,8 @@ func (l *listener) event(ctx context.Context, payload json.RawMessage) error {
 		Text: asTyped(strings.TrimLeft(strings.TrimPrefix(e.Text, "<@"+l.self.userID+">"), ",: \n")),
 	}
 	m.Chat = placeOf(e.Channel, thread, m.From.Account)
-	if thread != "" {
-		m.Answers.ID = messageID(e.Channel, thread)
+	if e.Subtype != "" { // Its text is about a file, which the agent would not get.
+		m.Text, m.Media = "", true
 	}
 	outsideThreads := thread == "" && !isPrivate(m.Chat.ID)
 	if strings.HasPrefix(m.Text, "/") {

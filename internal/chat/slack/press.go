@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"strings"
-	"time"
 
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/chat"
@@ -44,29 +43,31 @@ type interactionPayload struct {
 type action struct {
 	ID    string `json:"action_id"`
 	Value string `json:"value"`
+	TS    string `json:"action_ts"`
 }
 
 // pressed is a button on a message. A dialog carries it, until its answer.
 type pressed struct{ Channel, Thread, TS, Data string }
 
 // interaction passes a press to the host, or a dialog's answer as a press of its Deny.
-func (l *listener) interaction(ctx context.Context, payload json.RawMessage, arrival time.Time) (origin, error) {
+func (l *listener) interaction(ctx context.Context, payload json.RawMessage, came arrival) (origin, error) {
 	var in interactionPayload
 	if !l.decode(ctx, payload, &in) {
 		return origin{}, nil
 	}
-	p := chat.Press{Event: l.eventOf(in.TriggerID, arrival), From: userOf(in.User.TeamID, in.User.ID, in.User.Username)}
+	p := chat.Press{Event: l.eventOf(in.TriggerID, came.atSlack), From: userOf(in.User.TeamID, in.User.ID, in.User.Username)}
 	var at pressed
 	switch {
 	case in.Type == "block_actions" && len(in.Actions) == 1 && in.Container.MessageTs != "":
 		at = pressed{Channel: in.Container.ChannelID, TS: in.Container.MessageTs, Data: in.Actions[0].Value}
 		at.Thread = threadOf(at.TS, cmp.Or(in.Container.ThreadTs, in.Message.ThreadTS))
+		p.Late = came.atSlack.Sub(timeOf(in.Actions[0].TS)) > lateAfter
 		p.On.Buttons = l.ownButtons(in)
 		if strings.HasPrefix(in.Actions[0].ID, reasonPrefix) {
 			p.AskReason = func(ctx context.Context, mayStop bool) error { return l.openDialog(ctx, in.TriggerID, at, mayStop) }
 		}
 	case in.Type == "view_submission" && l.decode(ctx, []byte(in.View.Metadata), &at):
-		p.Event = l.eventOf(in.View.ID, arrival)
+		p.Event = l.eventOf(in.View.ID, came.atSlack)
 		p.Reason, p.Stop = readDialog(in.View.State)
 	default:
 		return origin{}, nil

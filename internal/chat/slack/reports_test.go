@@ -1,7 +1,6 @@
 package slack_test
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -153,21 +152,16 @@ func TestAWorkflowOrABotCommandsNothing(t *testing.T) {
 	check.Equal(t, len(s.Entries("")), entries)
 	check.Equal(t, len(check.Must(s.Store.Read(t.Context()).ChatSessions(store.Conversation{Chat: s.Account(ana).Place(), Speaker: s.Account(ana)}, 1))), 0)
 
-	typed := s.told(user(ana), func() *slacktest.Delivery { return s.slack.Mention(user(ana), ops, shown.ID, "/deny no") })
-	check.Contains(t, typed, "Denied")
-	s.Expect(r, api.StatusDenied)
+	s.Expect(r, api.StatusPending)
+	typed := s.told(user(ana), func() *slacktest.Delivery { return s.slack.Mention(user(ana), ops, shown.ID, "/pause") })
+	check.Contains(t, typed, "paused by Ana")
 }
 
 // openclaw/openclaw#71023
 func TestACardShowsOnlyWhatIsStored(t *testing.T) {
 	s := newScene(t)
 	r, shown := s.Ask(s.Group(), "ls")
-	s.SetFault(func(statement string, _ bool) error {
-		if strings.HasPrefix(statement, "UPDATE requests") {
-			return errors.New("the disk is full")
-		}
-		return nil
-	})
+	s.failWrites("UPDATE requests")
 	s.Tap(ana, shown, "Approve once", "could not record")
 	s.Expect(r, api.StatusPending)
 	check.Equal(t, s.slack.Current(raw(shown)).Edits, 0)

@@ -60,15 +60,23 @@ func (s *service) recordSend(ctx context.Context, err error) {
 
 // channelOf opens a private place's direct messages, the first time.
 func (s *service) channelOf(ctx context.Context, place approval.Place) (string, error) {
-	_, user, private := strings.Cut(place.ID, "/")
+	team, user, private := strings.Cut(place.ID, "/")
 	if !private {
 		return place.ID, nil
 	}
-	if known, found := s.directChannels.Load(place.ID); found {
-		return known.(string), nil
+	if known, found := s.directChannels.get(place.Owner()); found {
+		return known, nil
+	}
+	self, err := s.identify(ctx)
+	if err != nil {
+		return "", err
+	}
+	// Slack goes by the user's id alone, so an account with the wrong team would reach someone else.
+	if team != self.teamID && !self.onGrid {
+		return "", &callError{method: "conversations.open", code: "user_not_found", description: "that account is of another workspace"}
 	}
 	var channel string
-	err := s.call(ctx, "conversations.open", func(ctx context.Context) error {
+	err = s.call(ctx, "conversations.open", func(ctx context.Context) error {
 		opened, _, _, err := s.api.OpenConversationContext(ctx, &slack.OpenConversationParameters{Users: []string{user}})
 		if err != nil {
 			return err
@@ -77,7 +85,7 @@ func (s *service) channelOf(ctx context.Context, place approval.Place) (string, 
 			return errors.New("the answer named no channel")
 		}
 		channel = opened.ID
-		s.directChannels.Store(place.ID, channel)
+		s.directChannels.put(place.Owner(), channel)
 		return nil
 	})
 	return channel, err
@@ -86,8 +94,8 @@ func (s *service) channelOf(ctx context.Context, place approval.Place) (string, 
 // Edit implements chat.Sender. If the workspace's time for edits is over, it posts a card's ending anew.
 func (s *service) Edit(ctx context.Context, in approval.Place, id approval.MessageID, m card.Message) error {
 	target := id
-	if replacement, found := s.replacements.Load(id); found {
-		target = replacement.(approval.MessageID)
+	if replacement, found := s.replacements.get(id); found {
+		target = replacement
 	}
 	channel, ts := splitMessageID(target)
 	err := s.call(ctx, methodEdit, func(ctx context.Context) error {
@@ -99,7 +107,7 @@ func (s *service) Edit(ctx context.Context, in approval.Place, id approval.Messa
 	}
 	replacement, err := s.Send(ctx, in, m, "")
 	if err == nil {
-		s.replacements.Store(id, replacement)
+		s.replacements.put(id, replacement)
 	}
 	return err
 }

@@ -8,7 +8,6 @@ package slack
 import (
 	"context"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
@@ -23,9 +22,9 @@ type service struct {
 	command string // the app's slash command, such as "/assent"
 	turns   bool   // an agent answers mentions and direct messages
 
-	directChannels sync.Map // an account's id → the id of its direct messages with the bot
-	uploads        sync.Map // an upload → the id of its file, until people can see that
-	replacements   sync.Map // a message that can no longer be edited → the one that stands in for it
+	directChannels memo[approval.Account, string]               // the channel of each one's direct messages with the bot
+	uploads        memo[upload, string]                         // the id of each one's file, until people can see that
+	replacements   memo[approval.MessageID, approval.MessageID] // what stands in for a message that can no longer be edited
 }
 
 func open(settings chat.Settings, env chat.Env) (chat.Service, error) {
@@ -55,7 +54,7 @@ type listener struct {
 	self     identity
 	sockets  census
 	handling sync.WaitGroup
-	position atomic.Int64 // of the last event
+	timeline timeline
 }
 
 // Listen implements chat.Service. It keeps two sockets open, since Slack closes each every few
@@ -81,6 +80,7 @@ func (l *listener) introduce(ctx context.Context) bool {
 		self, err := l.identify(ctx)
 		if err == nil {
 			l.self = self
+			l.timeline.set(self.at, l.Clock.Now())
 			l.Monitor.Connected(ctx, self.name)
 			return true
 		}

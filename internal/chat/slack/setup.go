@@ -106,6 +106,7 @@ func (l *listener) watchSetup(ctx context.Context) {
 		var err error
 		if look > 0 {
 			self, err = l.identify(ctx)
+			l.timeline.set(self.at, l.Clock.Now())
 			l.countSockets(ctx, look == 1)
 		}
 		missing := self.missingScopes(l.turns)

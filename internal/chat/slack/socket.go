@@ -129,26 +129,15 @@ func (l *listener) serveSocket(ctx, open context.Context, afterHello func()) err
 			afterHello()
 		},
 		envelope: func(request socketmode.Request, ack func(any)) {
-			arrival := l.nextArrival()
-			l.handling.Go(func() { l.handle(ctx, request, arrival, ack) })
+			came := l.timeline.arrive(l.Clock.Now())
+			l.handling.Go(func() { l.handle(ctx, request, came, ack) })
 		},
 	})
 }
 
-// nextArrival is the time, but always later than the last, so that it orders events.
-func (l *listener) nextArrival() time.Time {
-	for {
-		last := l.position.Load()
-		next := max(last, l.Clock.Now().UnixMicro()) + 1
-		if l.position.CompareAndSwap(last, next) {
-			return time.UnixMicro(next)
-		}
-	}
-}
-
 // handle acknowledges a message only once it is stored, since Slack sends it again until then.
 // Slack never repeats a press or a command, and shows an error unless its ack comes in time.
-func (l *listener) handle(ctx context.Context, request socketmode.Request, arrival time.Time, ack func(any)) {
+func (l *listener) handle(ctx context.Context, request socketmode.Request, came arrival, ack func(any)) {
 	limited, cancel := context.WithTimeout(ctx, handleWithin)
 	defer cancel()
 	if request.Type == socketmode.RequestTypeEventsAPI {
@@ -165,7 +154,7 @@ func (l *listener) handle(ctx context.Context, request socketmode.Request, arriv
 		select {
 		case payload := <-timely:
 			ack(payload)
-		case <-l.Clock.At(arrival.Add(ackWithin)):
+		case <-l.Clock.At(came.atGate.Add(ackWithin)):
 			ack(nil)
 		}
 	})
@@ -173,9 +162,9 @@ func (l *listener) handle(ctx context.Context, request socketmode.Request, arriv
 	var err error
 	switch request.Type {
 	case socketmode.RequestTypeSlashCommands:
-		from, err = l.slashCommand(limited, request.Payload, arrival)
+		from, err = l.slashCommand(limited, request.Payload, came)
 	case socketmode.RequestTypeInteractive:
-		from, err = l.interaction(limited, request.Payload, arrival)
+		from, err = l.interaction(limited, request.Payload, came)
 	}
 	if err != nil && from.responseURL == "" { // only a dialog has none
 		timely <- keepDialogOpen(notRecorded)

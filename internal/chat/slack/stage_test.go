@@ -3,6 +3,7 @@ package slack_test
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -41,8 +42,10 @@ type stage struct {
 
 func user(who chattest.Who) string { return "U0" + strings.ToUpper(string(who)) }
 
-func newStage(w *gatetest.World) chattest.Stage {
-	emulator := slacktest.NewWith(w.TB, slacktest.Options{Clock: w.Clock, RateLimits: true})
+func newStage(w *gatetest.World) chattest.Stage { return newStageOn(w, w.Clock) }
+
+func newStageOn(w *gatetest.World, slacksClock clock.Clock) chattest.Stage {
+	emulator := slacktest.NewWith(w.TB, slacktest.Options{Clock: slacksClock, RateLimits: true})
 	for _, who := range []chattest.Who{chattest.Ana, chattest.Ben, chattest.Cy} {
 		emulator.AddUser(user(who), strings.ToLower(string(who)))
 	}
@@ -179,8 +182,7 @@ func (s *stage) fillDialog(userID string, on chattest.Shown, values slacktest.Va
 // scene is a gate with a bot on Slack, and on any further stages.
 type scene struct {
 	*chattest.Scene
-	on *stage
-	// Slack is the emulator.
+	on    *stage
 	slack *slacktest.Server
 }
 
@@ -192,7 +194,10 @@ func newScene(t *testing.T, others ...func(*gatetest.World) chattest.Stage) scen
 
 func sceneAt(t *testing.T, location string, others ...func(*gatetest.World) chattest.Stage) scene {
 	t.Helper()
-	s := chattest.NewScene(t, location, slices.Insert(others, 0, newStage)...)
+	return sceneOf(chattest.NewScene(t, location, slices.Insert(others, 0, newStage)...))
+}
+
+func sceneOf(s *chattest.Scene) scene {
 	on := s.Stage.(*stage)
 	return scene{s, on, on.emulator}
 }
@@ -219,4 +224,14 @@ func (s scene) nextLook(n int) {
 	s.Must(s.Clock.AwaitTimer(ctx, at))
 	s.Clock.Advance(at.Sub(s.Clock.Now()))
 	s.Must(s.Clock.AwaitTimer(ctx, at.Add(time.Minute)))
+}
+
+// failWrites makes the statements that start so fail, until SetFault(nil).
+func (s scene) failWrites(start string) {
+	s.SetFault(func(statement string, _ bool) error {
+		if strings.HasPrefix(statement, start) {
+			return errors.New("the disk is full")
+		}
+		return nil
+	})
 }

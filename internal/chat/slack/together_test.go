@@ -84,3 +84,13 @@ func TestAServiceThatIsNotRunningIsNoSurface(t *testing.T) {
 	r := s.Expect(s.Submit(s.Host, in), api.StatusUndeliverable)
 	check.Equal(t, r.Reason, api.ReasonNoSurface)
 }
+
+func TestALimitOutlastsATimeWithAnAccountOnlyOnAnotherService(t *testing.T) {
+	s := newScene(t)
+	s.Bind(gatetest.AnaID, "shop")
+	for _, change := range []directory.PersonChange{{Unpair: gatetest.Telegram}, {Groups: []string{"ops"}}, {Accounts: gatetest.Accounts(444)}} {
+		_, _, err := s.Keeper.SetPerson(t.Context(), directory.Operator(), "Ana", change)
+		s.Must(err)
+	}
+	check.DeepEqual(t, check.Must(s.Store.Directory(t.Context())).Binding(gatetest.Accounts(444)[0].Place()).Projects, []string{"shop"})
+}

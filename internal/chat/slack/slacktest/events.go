@@ -5,6 +5,14 @@ import "strings"
 // SayOption makes a message one that no person typed just now.
 type SayOption func(event object)
 
+// AsEdit makes the event the one that Slack sends again when a mention is edited.
+func AsEdit() SayOption {
+	return func(event object) { event["edited"] = object{"user": event["user"], "ts": event["ts"]} }
+}
+
+// WithFile attaches a file, which gives the event the subtype file_share.
+func WithFile() SayOption { return func(event object) { event["subtype"] = "file_share" } }
+
 // AsBot posts as another app's bot user: the event has a bot_id and no subtype. A post made with a
 // person's own token looks the same, with that person as its user.
 func AsBot() SayOption {

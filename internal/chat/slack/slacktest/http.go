@@ -47,6 +47,7 @@ func (s *Server) routes() http.Handler {
 	})
 	mux.HandleFunc("GET /link", s.serveSocket)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Date", s.now().UTC().Format(http.TimeFormat))
 		if s.addWorker() {
 			defer s.workers.Done()
 			mux.ServeHTTP(w, r)
