@@ -95,7 +95,7 @@ func TestATokenLeftByAnEarlierRemovalDoesNotPassOn(t *testing.T) {
 func TestALimitFollowsItsPersonToAnotherAccount(t *testing.T) {
 	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
 		limited := func(account int64, bound bool, projects ...string) approval.Chat {
-			return approval.Chat{Place: telegram.Place(account, 0), Bound: bound, Brief: true, Projects: projects}
+			return approval.Chat{Place: telegram.Place(account, 0), Private: true, Bound: bound, Brief: true, Projects: projects}
 		}
 		limitPrivateChat(w, gatetest.BenID, true, "blog", "shop")
 

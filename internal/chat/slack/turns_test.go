@@ -97,7 +97,7 @@ func TestStopOverrulesAMentionThatSlackSendsAgainAfterIt(t *testing.T) {
 	d := s.slack.Mention(user(ana), ops, "", "deploy")
 	check.Await(t, "the fault is named", func() bool { return strings.Contains(s.problem(), "Cannot store") })
 	s.SetFault(nil)
-	s.Tell(ana, s.Group(), "/stop", "no turn running")
+	s.Command(ana, s.Group(), "/stop", "no turn running") // with no time passing, in which Slack would retry
 	d.Redeliver().AwaitAck(t)
 	check.Equal(t, s.turns(), 0)
 }
