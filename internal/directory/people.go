@@ -24,7 +24,7 @@ func (c PersonChange) applyTo(person approval.Person) approval.Person {
 	kept := slices.DeleteFunc(slices.Clone(person.Accounts), func(old approval.Account) bool {
 		return slices.Contains(c.Unpair, old.Service) || !given.AccountOn(old.Service).IsZero()
 	})
-	person.Accounts = append(kept, c.Accounts...)
+	person.Accounts = slices.Concat(kept, c.Accounts)
 	if len(c.Groups) > 0 || c.NoGroups {
 		person.Groups = slices.Compact(slices.Sorted(slices.Values(c.Groups)))
 	}

@@ -104,7 +104,7 @@ func TestRunHearsOfAnotherProcessesDecision(t *testing.T) {
 		stopped := make(chan struct{})
 		go func() {
 			defer close(stopped)
-			w.Core.Run(ctx)
+			w.Run(ctx)
 		}()
 		r := w.Submit(w.Agent, shell("ls"))
 		answer := make(chan api.Code)

@@ -141,12 +141,13 @@ func (g *Gate) address(ctx context.Context, r *approval.Request, token approval.
 	if err != nil {
 		return err
 	}
-	person, enrolled := dir.Person(in.Initiator)
-	if naming, isAccount := g.config.Namings.Of(account.Service); isAccount {
-		person, enrolled = dir.PersonByAccount(account)
-		if !enrolled && token.Guests && naming.IsOnePerson(account.ID) {
-			r.Guest = account
-		}
+	person, enrolled := dir.PersonByAccount(account)
+	naming, isAccount := g.config.Namings.Of(account.Service)
+	switch {
+	case !isAccount:
+		person, _ = dir.Person(in.Initiator)
+	case !enrolled && token.Guests && naming.IsOnePerson(account.ID):
+		r.Guest = account
 	}
 	r.Initiator = cmp.Or(person.Name, in.Initiator)
 	if token.Owner != "" && !strings.EqualFold(token.Owner, r.Initiator) {

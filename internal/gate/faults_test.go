@@ -33,7 +33,7 @@ func TestAStartThatFailedCannotReportOnALaterOne(t *testing.T) {
 			}
 			return nil
 		})
-		background(t, w.Core.Run)
+		background(t, w.Run)
 		<-retried
 		w.Clock.Advance(time.Second)
 		<-send.started

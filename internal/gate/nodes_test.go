@@ -33,7 +33,7 @@ func pass(d time.Duration, alive ...*world) {
 func TestADecisionOnOneNodeWakesAWaiterOnAnother(t *testing.T) {
 	a, b := twoNodes(t, gate.Config{})
 	check.DeepEqual(t, code(b.Gate.Watch(t.Context(), b.Ana.Token)), "") // a surface for every node
-	background(t, a.Core.Run)
+	background(t, a.Run)
 	r := a.Submit(a.Agent, shell("ls"))
 	claimed := make(chan api.Code)
 	go func() { claimed <- code(a.Gate.Claim(t.Context(), a.Agent.Token, r.ID, r.Args, "", time.Minute)) }()

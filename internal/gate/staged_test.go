@@ -135,7 +135,7 @@ func TestAConfirmedActionStartsAfterARestartAndAPause(t *testing.T) {
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		setPaused(w, w.Ana.Who(), true)
 		w.Restart()
-		background(t, w.Core.Run)
+		background(t, w.Run)
 		w.Must(w.Clock.AwaitTimers(t.Context(), w.Clock.Now().Add(time.Second), 2))
 		check.DeepEqual(t, state(w, r.ID), "approved person")
 		setPaused(w, w.Ana.Who(), false)
@@ -154,7 +154,7 @@ func TestTheStartChecksTokenAndRulesAgain(t *testing.T) {
 		w.Decide(w.Ana, ruled.ID, api.ApproveOnce)
 		w.Must(w.Keeper.RevokeToken(t.Context(), directory.Operator(), w.Agent.ID))
 		w.SetRules(policy.Options{}, policy.Rule{Name: "new", When: `args.password == "right-horse"`, Effect: policy.Deny})
-		stop := background(t, w.Core.Run)
+		stop := background(t, w.Run)
 		check.DeepEqual(t, []string{outcome(w, revoked.ID), outcome(w, ruled.ID)}, []string{"approved not_run token_revoked", "approved not_run rule"})
 		stop()
 		check.DeepEqual(t, len(send.started)+len(w.Request(ruled.ID).Payload), 0)
@@ -164,7 +164,7 @@ func TestTheStartChecksTokenAndRulesAgain(t *testing.T) {
 func TestARunIsCutOffOnlyByALapsedLeaseAndIsNeverRepeated(t *testing.T) {
 	eachStagedWorld(t, func(t *testing.T, w *world, send sendAction) {
 		r := propose(w, w.Agent, "send")
-		background(t, w.Core.Run)
+		background(t, w.Run)
 		defer close(send.finish)
 		w.Decide(w.Ana, r.ID, api.ApproveOnce)
 		<-send.started
@@ -175,7 +175,7 @@ func TestARunIsCutOffOnlyByALapsedLeaseAndIsNeverRepeated(t *testing.T) {
 			w.Clock.Advance(cluster.LeaseLife)
 			w.Must(w.Node.Renew(t.Context()))
 		}
-		stop := background(t, w.Core.Run)
+		stop := background(t, w.Run)
 		check.DeepEqual(t, outcome(w, r.ID), "approved unknown cut_off")
 		stop()
 		check.DeepEqual(t, len(send.started), 0)

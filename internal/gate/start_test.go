@@ -80,7 +80,7 @@ var waysToStart = map[string]func(t *testing.T, w *world, meanwhile func()) stri
 		setPaused(w, w.Ana.Who(), true)
 		meanwhile()
 		setPaused(w, w.Ana.Who(), false)
-		background(t, w.Core.Run)
+		background(t, w.Run)
 		outcome(w, r.ID)
 		return r.ID
 	},
@@ -325,7 +325,7 @@ func TestOneAgentsRunningActionsDoNotHoldUpAnothers(t *testing.T) {
 		}
 		other := propose(w, w.Host, "send")
 		w.Decide(w.Ana, other.ID, api.ApproveOnce)
-		background(t, w.Core.Run)
+		background(t, w.Run)
 		for range atOnce + 1 {
 			<-send.started
 		}

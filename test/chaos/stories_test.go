@@ -126,7 +126,7 @@ func TestStoreFaultsUnderATap(t *testing.T) {
 		ana, stranger := emulator.NewUser(gatetest.AnaID, "Ana", "ana"), emulator.NewUser(gatetest.StrangerID, "Stranger", "")
 		chat := emulator.Private(ana)
 		chattest.RunTelegram(w, emulator)
-		inBackground(t, w.Core.Run)
+		inBackground(t, w.Run)
 
 		sweep(t, w, func(s *telling) {
 			call := gatetest.Shell("echo " + s.label)
@@ -202,7 +202,7 @@ func TestStoreFaultsUnderAnExternalAction(t *testing.T) {
 	action := &countedAction{}
 	gatetest.Each(t, timeless(action), func(t *testing.T, w *gatetest.World) {
 		action.runs = map[string]int{}
-		inBackground(t, w.Core.Run)
+		inBackground(t, w.Run)
 		sweep(t, w, func(s *telling) {
 			args := arguments(s.label)
 			r := s.propose("counted", args)

@@ -122,7 +122,7 @@ func (s *Scene) AwaitEntry(r *approval.Request, match func(api.AuditEntry) bool)
 	ctx, cancel := context.WithTimeout(s.TB.Context(), check.Patience)
 	defer cancel()
 	found := errors.New("found")
-	err := s.Views.For(s.World.Ana.Token).Follow(ctx, 0, func(e api.Event) error {
+	err := s.Views.For(s.Ana.Token).Follow(ctx, 0, func(e api.Event) error {
 		if e.RequestID == r.ID && match(e.AuditEntry) {
 			return found
 		}

@@ -125,7 +125,7 @@ func aCardClosesHoweverItEnds(_ *testing.T, s *Scene) {
 	cancelled, second := s.Ask(s.Group(), "ls 2")
 	_, third := s.Ask(s.Group(), "ls 3")
 	s.Think()
-	s.Decide(s.World.Ana, decided.ID, api.Deny)
+	s.Decide(s.Ana, decided.ID, api.Deny)
 	s.Closed(s.Group(), first, "denied")
 	_, err := s.Gate.Cancel(s.TB.Context(), s.Host.Token, cancelled.ID)
 	s.Must(err)

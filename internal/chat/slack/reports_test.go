@@ -99,7 +99,7 @@ func TestACardThatEscapingMakesLongerStillCloses(t *testing.T) {
 		shown := s.CardOf(r, s.Group())
 		s.Think()
 		check.Must(s.Gate.Decide(t.Context(), gate.Ballot{
-			RequestID: r.ID, Decision: api.ApproveOnce, Comment: strings.Repeat("&", 3000), Who: s.World.Ana.Who(),
+			RequestID: r.ID, Decision: api.ApproveOnce, Comment: strings.Repeat("&", 3000), Who: s.Ana.Who(),
 		}))
 		check.Must(s.Gate.Claim(t.Context(), s.Host.Token, r.ID, in.Args, "", 0))
 		check.Must(s.Gate.Report(t.Context(), s.Host.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: strings.Repeat("&", 3000)}))
@@ -195,7 +195,7 @@ func TestEveryCopyClosesWhenDecidedElsewhereOrTimedOut(t *testing.T) {
 	s := newScene(t)
 	places := []approval.Place{s.Group(), s.Account(ana).Place(), s.Account(ben).Place()}
 	for ending, end := range map[string]func(*approval.Request){
-		"denied":  func(r *approval.Request) { s.Decide(s.World.Ben, r.ID, api.Deny) },
+		"denied":  func(r *approval.Request) { s.Decide(s.Ben, r.ID, api.Deny) },
 		"expired": func(*approval.Request) { s.Advance(gate.DefaultExpires) },
 	} {
 		r := s.Submit(s.Agent, gatetest.Shell("echo "+strings.ToUpper(ending)))

@@ -38,8 +38,8 @@ func scopes(turns bool) []string {
 	return needed
 }
 
-func (self identity) missingScopes(turns bool) []string {
-	return slices.DeleteFunc(scopes(turns), func(scope string) bool { return self.scopes == nil || slices.Contains(self.scopes, scope) })
+func (id identity) missingScopes(turns bool) []string {
+	return slices.DeleteFunc(scopes(turns), func(scope string) bool { return id.scopes == nil || slices.Contains(id.scopes, scope) })
 }
 
 // census compares the sockets that Slack counts for the app with this gate's own.

@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// Always, as the count of a fault, makes it last until its stop function is called.
+// Always is the count of a fault that lasts until its stop function is called.
 const Always = -1
 
-// AnyMethod, as the method of a fault, catches every call.
+// AnyMethod is the method of a fault that catches every call.
 const AnyMethod = ""
 
 // fault makes calls to one method stall or fail. Of several that match a call, the oldest strikes.
