@@ -43,6 +43,7 @@ func slackCommands() commands {
 		"lacks":        {"SCOPE", (*workspace).lackScope},
 		"bot":          {"joins|leaves", (*workspace).moveBot},
 		"rival":        {"connects|leaves", (*workspace).moveRival},
+		"files":        {"wait|show", (*workspace).delayFiles},
 		"connected":    {"", (*workspace).awaitSocket},
 		"disconnected": {"", (*workspace).awaitNoSocket},
 	}
@@ -138,6 +139,15 @@ func (w *workspace) moveRival(args []string) {
 		return
 	}
 	w.closeRival()
+}
+
+// delayFiles keeps uploaded files out of sight, or shows them.
+func (w *workspace) delayFiles(args []string) {
+	if args[0] == "wait" {
+		w.HoldShares()
+		return
+	}
+	w.ReleaseShares()
 }
 
 // awaitSocket waits until the app has a socket open. Slack loses a press while it has none.
