@@ -123,7 +123,7 @@ func (c *chaos) storm() {
 	defer players.Wait()
 	defer abort()
 	background.Go(func() { c.telegramFaults = disturbTelegram(disturbing, c.telegram) })
-	background.Go(func() { c.slackFaults = disturbSlack(disturbing, c.slack) })
+	background.Go(func() { disturbSlack(disturbing, c.slack, &c.slackFaults) })
 
 	perFault, seats := byForm(30, 40), make(chan struct{}, byForm(24, 64))
 	faults, changes, changed := c.faults(), c.changes(), 0
@@ -204,6 +204,9 @@ func (c *chaos) progress() []count {
 		{"presses on Slack that decided", presses, byForm(2, 30)},
 		{"refused presses on Slack by intruders", refusedPresses, byForm(2, 30)},
 		{"repeated updates", int(c.redelivered.Load()), byForm(1, 100)},
+		{"faults in calls to Slack", int(c.slackFaults.calls.Load()), byForm(2, 30)},
+		{"drops of Slack's sockets", int(c.slackFaults.drops.Load()), byForm(1, 5)},
+		{"outages of Slack", int(c.slackFaults.outages.Load()), byForm(1, 5)},
 		{"kills", c.kills, byForm(4, 200)},
 		{"kills with calls in flight", c.busyKills, byForm(2, 150)},
 		{"freezes", c.freezes, byForm(1, 15)},
@@ -218,12 +221,7 @@ func (c *chaos) progress() []count {
 }
 
 func (c *chaos) counts() []count {
-	return append(c.progress(),
-		count{"Telegram faults", c.telegramFaults, byForm(2, 100)},
-		count{"Slack calls broken", c.slackFaults.calls, byForm(1, 30)},
-		count{"drops of Slack's sockets", c.slackFaults.drops, byForm(1, 5)},
-		count{"outages of Slack", c.slackFaults.outages, byForm(1, 5)},
-	)
+	return append(c.progress(), count{"Telegram faults", c.telegramFaults, byForm(2, 100)})
 }
 
 func spread(times []time.Duration) string {

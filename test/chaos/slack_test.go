@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/assent/assent/internal/chat/slack/slacktest"
@@ -58,30 +59,29 @@ func (c *chaos) awaitSlackAnswer(pressed *slacktest.Delivery) answer {
 }
 
 // slackDamage counts the faults that struck Slack.
-type slackDamage struct{ calls, drops, outages int }
+type slackDamage struct{ calls, drops, outages atomic.Int64 }
 
 // disturbSlack keeps one fault in force at a time, until ctx ends. Sockets are cut seldom, since
 // the gate waits longer to dial again each time that one does not last.
-func disturbSlack(ctx context.Context, slack *slacktest.Server) (struck slackDamage) {
+func disturbSlack(ctx context.Context, slack *slacktest.Server, struck *slackDamage) {
 	random := rand.New(rand.NewPCG(*seed, 1<<42))
 	const turnsPerCut = 12
 	for turn := 1; pause(ctx, 200*time.Millisecond); turn++ {
 		switch {
 		case turn != 2 && turn%turnsPerCut != 4:
 			if disturbSlackCall(ctx, slack, random) {
-				struck.calls++
+				struck.calls.Add(1)
 			}
-		case struck.drops <= struck.outages:
+		case struck.drops.Load() <= struck.outages.Load():
 			slack.DropSockets()
-			struck.drops++
+			struck.drops.Add(1)
 		default:
 			slack.SetDown(true)
 			pause(ctx, time.Duration(300+random.IntN(1200))*time.Millisecond)
 			slack.SetDown(false)
-			struck.outages++
+			struck.outages.Add(1)
 		}
 	}
-	return struck
 }
 
 // disturbSlackCall breaks the next call to one method, and reports whether that came within a second.
