@@ -185,10 +185,14 @@ func (n *node) kill() {
 
 // leaderAfter waits for a process that took the lead later than led, and returns the latest.
 func (c *cluster) leaderAfter(led int64) (leader *node) {
-	check.Await(c.t, "a leader", func() bool {
+	found := check.Eventually(func() bool {
 		leader = slices.MaxFunc(c.nodes, func(a, b *node) int { return cmp.Compare(a.ledAt.Load(), b.ledAt.Load()) })
 		return leader.ledAt.Load() > led
 	})
+	if !found {
+		isAboutARequest := func(line string) bool { return strings.Contains(line, " request=") }
+		c.t.Fatalf("no process took the lead:\n%s", strings.Join(slices.DeleteFunc(c.logged(""), isAboutARequest), "\n"))
+	}
 	return leader
 }
 
