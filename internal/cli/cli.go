@@ -46,7 +46,7 @@ func (a *app) root(args []string) *cobra.Command {
 	root := parent("assent", "An approval gate for AI agents", `  assent serve
   assent run -- git push --force`)
 	root.Long = "Assent stands between an agent and whatever it can break. The agent asks, the right\n" +
-		"person approves in Telegram or a terminal, and the action runs once, or not at all."
+		"person approves in a chat or a terminal, and the action runs once, or not at all."
 	root.Version, root.SilenceErrors, root.SilenceUsage = a.version, true, true
 	root.SetVersionTemplate("assent {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)

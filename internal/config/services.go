@@ -128,7 +128,7 @@ func readToken(kind chat.Kind, setting chat.Setting, settings chat.Settings) (to
 				source, other.Token.Name, setting.Token.Name, other.Token.Variable, kind.Service, other.Key)
 		}
 	}
-	return "", fmt.Errorf("%s does not hold a %s, %s", source, setting.Token.Name, setting.Token.Advice)
+	return "", fmt.Errorf("%s does not hold the %s, %s", source, setting.Token.Name, setting.Token.Advice)
 }
 
 // hasForm reports whether the whole text looks like such a token.

@@ -18,7 +18,7 @@ func Kind() chat.Kind {
 		Advice: "which starts with xoxb-; copy the Bot User OAuth Token from the app's OAuth & Permissions page",
 	}
 	appToken := &chat.Token{
-		Name: "socket token", Variable: appTokenVariable, Pattern: `xapp-[\w-]{10,}`,
+		Name: "app-level token", Variable: appTokenVariable, Pattern: `xapp-[\w-]{10,}`,
 		Advice: "which starts with xapp-; make an App-Level Token with the scope connections:write on the app's Basic Information page",
 	}
 	isCommand := func(value string) bool { return regexp.MustCompile(`^/[a-z0-9_-]{1,31}$`).MatchString(value) }

@@ -110,7 +110,7 @@ func (d *doctor) checkChats() {
 		case bound.Problem == "":
 			working++
 		default:
-			d.fail("chats", "the bot cannot write in %s: %s\nUnblock it or add it there again, or run `assent chats remove --id=%s`",
+			d.fail("chats", "the bot cannot write in %s: %s\nIf it is no longer needed, run `assent chats remove --id=%s`",
 				bound.Place, bound.Problem, bound.Whole())
 		}
 	}
