@@ -27,7 +27,7 @@ func askedByBen(w *gatetest.World, command string) *approval.Request {
 }
 
 func limitPrivateChat(w *gatetest.World, account int64, brief bool, projects ...string) {
-	_, err := w.Keeper.AddChat(w.TB.Context(), directory.Operator(), approval.Chat{Place: telegram.Place(account, 0), Projects: projects, Brief: brief})
+	_, err := w.Keeper.AddChat(w.TB.Context(), directory.Operator(), approval.Chat{Place: telegram.Place(account, 0), Private: true, Projects: projects, Brief: brief})
 	w.Must(err)
 }
 

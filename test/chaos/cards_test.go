@@ -3,6 +3,7 @@
 package chaos
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,10 +71,15 @@ func (c *chaos) settleCards(end *ending) {
 	}
 
 	var left []shownCard
-	knownAreTrue := check.Eventually(func() bool {
-		left = slices.DeleteFunc(untrue(), unknown)
-		return len(left) == 0
-	})
+	knownAreTrue := false
+	// Slack takes 50 edits a minute, so what a long storm leaves gets as long as it keeps shrinking.
+	for owed, before := c.staleCards(), math.MaxInt; !knownAreTrue && owed < before; owed, before = c.staleCards(), owed {
+		c.t.Logf("cards that are owed an edit: %d", owed)
+		knownAreTrue = check.Eventually(func() bool {
+			left = slices.DeleteFunc(untrue(), unknown)
+			return len(left) == 0
+		})
+	}
 	if knownAreTrue {
 		pressed := map[string]bool{}
 		check.Eventually(func() bool {
@@ -93,3 +99,5 @@ func (c *chaos) settleCards(end *ending) {
 		c.breach(end, cardsTrue, request(m), "%s shows %q with %d buttons, stored as %+v", m.place, m.text, m.buttons, card)
 	}
 }
+
+func (c *chaos) staleCards() int { return len(check.Must(c.store.Read(c.t.Context()).StaleCards())) }
