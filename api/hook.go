@@ -13,6 +13,17 @@ const (
 	HookRelay HookStage = "relay"
 	// HookEnd says that the agent's session has ended, and so its grants. Only the call's session matters.
 	HookEnd HookStage = "end"
+	// HookEdited follows the claim of an edited call. It has the edited call, and what the hook found
+	// at its paths. The call may run only if the reply's request is still running.
+	HookEdited HookStage = "edited"
+	// HookQuestion puts an agent's question to a person, unless they are at its keyboard.
+	HookQuestion HookStage = "question"
+
+	// The stages of a turn. Of their call, only session, project, cwd and expires_in matter.
+	HookTurnStart HookStage = "turn_start" // the agent was given an instruction
+	HookTurnEnd   HookStage = "turn_end"   // it has finished; a request in the reply asks for its next instruction
+	HookFailure   HookStage = "failure"    // the turn ended with an error, such as a rate limit
+	HookWaiting   HookStage = "waiting"    // it sits at a prompt of its own
 )
 
 // ReasonSessionEnded is why the audit says that a grant was revoked at HookEnd.
@@ -29,7 +40,7 @@ const NetworkArg = "network_access"
 // HookEvent is the body of POST /v1/hooks. A hook is a new process at each stage, so the gate
 // links the stages of one call.
 type HookEvent struct {
-	Stage HookStage  `json:"stage" enum:"call,prompt,result,relay,end"`
+	Stage HookStage  `json:"stage" enum:"call,prompt,result,relay,end,edited,question,turn_start,turn_end,failure,waiting"`
 	Call  Submission `json:"call" doc:"At the result stage, only tool and session matter if call_id is set."`
 	// CallID links a result to its call. Without one, they are linked by session, tool and arguments.
 	CallID string `json:"call_id,omitempty"`
@@ -53,6 +64,11 @@ type HookEvent struct {
 	// added to its arguments as NetworkArg. Neither the command's approval nor a rule answers that.
 	Network bool    `json:"network,omitempty"`
 	Report  *Report `json:"report,omitempty" doc:"At the result stage."`
+
+	RequestID string    `json:"request_id,omitempty" doc:"At the edited stage: the request that was claimed."`
+	Question  *Question `json:"question,omitempty" doc:"At the question stage. Its project, session, cwd and expiry are the call's."`
+	Text      string    `json:"text,omitempty" doc:"At the stages of a turn: the agent's last message, its error, or what it waits for."`
+	Headless  bool      `json:"headless,omitempty" doc:"At the stages of a turn: the agent has no keyboard."`
 }
 
 // HookReply is the answer to a HookEvent.
@@ -77,5 +93,5 @@ func CommentNote(comment string) string {
 
 // Presence is the body of POST /v1/presence.
 type Presence struct {
-	Here bool `json:"here" doc:"True keeps the prompts of the person's coding agents at the keyboard."`
+	Here bool `json:"here" doc:"True keeps the prompts of the person's coding agents at the keyboard. False says away: a finished agent then waits for a reply."`
 }

@@ -18,6 +18,7 @@ const (
 	CodeArgsMismatch Code = "args_mismatch"      // 409: not the arguments that were asked about
 	CodeNotRunning   Code = "not_running"        // 409: there is no run to report on
 	CodeNotOffered   Code = "not_offered"        // 409: that decision is not on offer
+	CodeEdited       Code = "edited"             // 409: the call has been edited since you were shown it
 	CodeCallerAway   Code = "caller_away"        // 409: the caller has not reconnected yet
 	CodePaused       Code = "paused"             // 409: the gate is paused
 	CodeTooLarge     Code = "too_large"          // 413

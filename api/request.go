@@ -9,13 +9,15 @@ import (
 	"time"
 )
 
-// Kind says who runs an approved request.
+// Kind says what a request asks for, and who runs it once it is approved.
 type Kind string
 
 // The kinds.
 const (
 	KindParked Kind = "parked" // the caller waits, claims the approval and runs the tool itself
 	KindStaged Kind = "staged" // the caller proposes an action and may leave; the gate runs it
+	// KindQuestion asks for words. Nothing runs, and its answer approves nothing.
+	KindQuestion Kind = "question"
 )
 
 // Status is the answer to a request. It leaves StatusPending once, and never changes again.
@@ -25,6 +27,7 @@ type Status string
 const (
 	StatusPending       Status = "pending"
 	StatusApproved      Status = "approved"
+	StatusAnswered      Status = "answered" // only a question is, and it is never approved
 	StatusDenied        Status = "denied"
 	StatusExpired       Status = "expired"
 	StatusCancelled     Status = "cancelled"
@@ -54,12 +57,22 @@ const (
 	Deny           Decision = "deny"
 )
 
+// Approves reports whether the decision is one of those that approve. An unknown one does not.
+func (d Decision) Approves() bool {
+	switch d {
+	case ApproveOnce, ApproveSession, ApproveAlways:
+		return true
+	case Deny:
+	}
+	return false
+}
+
 // Reason is the stable code for why a request stands as it does.
 type Reason string
 
 // The reasons.
 const (
-	ReasonPerson           Reason = "person"            // a person approved or denied it
+	ReasonPerson           Reason = "person"            // a person approved, denied or answered it
 	ReasonGrant            Reason = "grant"             // a standing approval covered it
 	ReasonRule             Reason = "rule"              // a rule allowed or denied it
 	ReasonDefault          Reason = "default"           // no rule matched, and the default allowed or denied it
@@ -74,6 +87,7 @@ const (
 	ReasonGrantRevoked     Reason = "grant_revoked"     // the grant ended before the claim
 	ReasonApproverGone     Reason = "approver_gone"     // an approver was removed, or lost the right, before the start
 	ReasonRulesChanged     Reason = "rules_changed"     // the rules came to need another approval before the start
+	ReasonEditNeedsMore    Reason = "edit_needs_more"   // the edited call met a rule that its card could not show
 	ReasonNotClaimed       Reason = "not_claimed"       // the approval was not claimed in time
 	ReasonNoReport         Reason = "no_report"         // the caller never said how the run ended
 	ReasonCutOff           Reason = "cut_off"           // the gate stopped while it ran the action
@@ -98,7 +112,7 @@ type Request struct {
 
 	Agent     string          `json:"agent"`
 	Tool      string          `json:"tool"`
-	Args      json.RawMessage `json:"args" doc:"The arguments, with secrets masked."`
+	Args      json.RawMessage `json:"args" doc:"The arguments, with secrets masked, and with any edit laid over them."`
 	Masked    int             `json:"masked,omitempty" doc:"How many secrets are masked in args."`
 	Facts     []Fact          `json:"facts,omitempty" doc:"What the gate itself looked up for a proposal."`
 	Summary   string          `json:"summary,omitempty" doc:"The agent's own words. Never a stand-in for args."`
@@ -108,6 +122,19 @@ type Request struct {
 	Initiator string          `json:"initiator,omitempty"`
 	Chat      string          `json:"chat,omitempty"`
 	Origin    Origin          `json:"origin,omitzero" required:"false" doc:"For a call that came through a coding agent's hook."`
+
+	Question  string   `json:"question,omitempty" doc:"What a question asks, masked."`
+	Choices   []string `json:"choices,omitempty" doc:"A question's choices, masked, in the order in which they were sent."`
+	Multiple  bool     `json:"multiple,omitempty"`
+	Other     bool     `json:"other,omitempty"`
+	TurnEnded bool     `json:"turn_ended,omitempty" doc:"The question is a coding agent's last message, and its answer is that agent's next instruction."`
+	Answer    []string `json:"answer,omitempty" doc:"Once a question is answered: the choices, or the typed text, masked."`
+
+	Editable     bool            `json:"editable,omitempty" doc:"Its caller will run an edited call."`
+	Edit         json.RawMessage `json:"edit,omitempty" doc:"The top-level arguments that a person replaced. After a claim, lay them over your own."`
+	OriginalArgs json.RawMessage `json:"original_args,omitempty" doc:"With edit: the arguments that the agent sent, masked."`
+	EditedBy     string          `json:"edited_by,omitempty" doc:"Who made the last edit."`
+	Revision     int             `json:"revision,omitempty" doc:"How many times it has been edited. An approval must name it."`
 
 	Sandbox     Sandbox    `json:"sandbox,omitzero" required:"false" doc:"What that hook said of its sandbox."`
 	Files       []DiskFile `json:"files,omitempty" doc:"What that hook found on its disk, at the paths that the call names."`
@@ -155,13 +182,14 @@ type Submission struct {
 	Initiator string          `json:"initiator,omitempty" doc:"Host tokens only: a person's name, or an account such as telegram:ID or slack:TEAM/USER."`
 	Chat      string          `json:"chat,omitempty" doc:"Host tokens only: SERVICE:ID or SERVICE:ID:TOPIC, such as telegram:-100123 or slack:C03EF."`
 	Ask       bool            `json:"ask,omitempty" doc:"Turns a default allow into a card."`
+	Editable  bool            `json:"editable,omitempty" doc:"You will lay the edit in the claim's reply over your arguments, and run that."`
 	// Annotations are what an MCP server says of its tool. Only a rule's `when` reads them.
 	Annotations json.RawMessage `json:"annotations,omitempty"`
 }
 
 // Claim is the body of POST /v1/requests/{id}/claim.
 type Claim struct {
-	Args json.RawMessage `json:"args" required:"false" doc:"The arguments that are about to be used, {} if absent."`
+	Args json.RawMessage `json:"args" required:"false" doc:"The arguments that you asked about, {} if absent."`
 }
 
 // Report is the body of POST /v1/requests/{id}/outcome.
@@ -175,4 +203,7 @@ type Verdict struct {
 	Decision Decision `json:"decision" enum:"approve_once,approve_session,approve_always,deny"`
 	Comment  string   `json:"comment,omitempty"`
 	Stop     bool     `json:"stop,omitempty" doc:"With deny: also deny the rest of the agent's session."`
+	// Edit and Revision say which call is approved, so that nobody approves an edit that they have not seen.
+	Edit     json.RawMessage `json:"edit,omitempty" doc:"With approve_once: top-level arguments to replace, as an object."`
+	Revision int             `json:"revision,omitempty" doc:"The request's revision, as you were shown it. Needed to approve a call that has been edited."`
 }
