@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"strings"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -13,6 +14,7 @@ const (
 	EventDelivered       = "delivered"
 	EventDeliveryFailed  = "delivery_failed"
 	EventVoted           = "voted"
+	EventEdited          = "edited"
 	EventClaimed         = "claimed"
 	EventDecisionRefused = "decision_refused"
 	EventClaimRefused    = "claim_refused"
@@ -72,7 +74,7 @@ func (r *Request) StateEntry(by Actor, now time.Time) api.AuditEntry {
 	switch r.Outcome {
 	case "":
 		entry.Event, entry.Decision, entry.Reason = string(r.Status), r.Decision, string(r.Reason)
-		entry.Detail = sentences(r.Detail, r.Comment)
+		entry.Detail = sentences(r.Detail, r.Comment, strings.Join(r.Answer, "\n"))
 	case api.OutcomeRunning:
 		entry.Event = EventClaimed
 	case api.OutcomeNotRun, api.OutcomeUnknown:

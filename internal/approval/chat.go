@@ -40,6 +40,7 @@ type Card struct {
 	DocumentID MessageID // the message with the whole arguments, once it has arrived
 	Whole      bool      // it has shown the whole call, or followed the document, so it may approve
 	Moved      bool      // a newer copy in the same chat carries the buttons
+	Revision   int       // of its request's call, when it was made
 	Backlog    int64     // its agent's pending requests when it was made; fewer go first, so agents take turns
 	Wanted     int64     // rises with each change that the card must show
 	Shown      int64

@@ -79,9 +79,11 @@ type GrantRef struct {
 	Person string `json:"person"`
 }
 
-// takesGrants reports whether the request's rules allow a grant of any sort.
+// takesGrants reports whether the request's rules allow a grant of any sort. Only an agent's
+// own call takes one: not a proposal, a question, or what a person has edited.
 func (r *Request) takesGrants() bool {
-	return !r.Staged() && !slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.NoAlways })
+	return r.Kind == api.KindParked && r.Edit.Revision == 0 &&
+		!slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.NoAlways })
 }
 
 // Grantable reports whether the request's scope and rules allow "Always" at all.

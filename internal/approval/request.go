@@ -43,8 +43,8 @@ type Request struct {
 	State
 }
 
-// Call is the part of a request that is fixed once it is stored. Its text is masked, but otherwise
-// as it was sent: whoever shows it must escape it.
+// Call is the part of a request that only a person's edit can change. Its text is masked, but
+// otherwise as it was sent: whoever shows it must escape it.
 type Call struct {
 	Seq       int64 // rises in the order of creation
 	ID        string
@@ -55,7 +55,7 @@ type Call struct {
 	Agent     string
 	TokenID   string // empty for a proposal that outlives its chat turn
 	Tool      string
-	Args      []byte // JSON
+	Args      []byte // JSON, with any edit laid over them
 	Masked    int    // secrets masked in Args
 	Summary   string
 	Project   string
@@ -65,10 +65,14 @@ type Call struct {
 	Guest     Account // of an initiator who decides without being enrolled
 	Chat      Place
 
+	Question Question // for that kind
+	Editable bool     // whoever runs it will run an edit
+	Edit     Edit
+
 	Facts   []api.Fact
 	Premise string // what a proposal's action found, and checks again before it acts
 
-	Fingerprint     string // keyed, of the real arguments
+	Fingerprint     string // keyed, of the real arguments that the agent sent
 	IdempotencyKey  string // hashed
 	BodyFingerprint string // of the submission that used IdempotencyKey
 	Identity        string // keyed; equal for calls that a person would take for the same
@@ -97,6 +101,8 @@ type State struct {
 	Votes       []api.Vote
 	Decision    api.Decision
 	Comment     string
+	Answer      []string   // to a question
+	Ticks       []Tick     // on a pending question that takes several choices
 	DecidedAt   time.Time  // when it stopped being pending
 	DecidedBy   Actor      // zero for an ending that nobody chose
 	GrantID     string     // the grant that approved it
@@ -134,6 +140,8 @@ type HookLink struct {
 
 	Sandbox api.Sandbox
 	Disk    api.Disk
+	// Protected is what the hook depends on. It is kept for a call that may yet be edited.
+	Protected []string
 }
 
 // Confined reports whether the request was approved to run in the sandbox only.
@@ -145,6 +153,7 @@ func (r *Request) Confined() bool {
 func (r *Request) Clone() *Request {
 	clone := *r
 	clone.Votes = slices.Clone(r.Votes)
+	clone.Ticks = slices.Clone(r.Ticks)
 	clone.CallerNodes = slices.Clone(r.CallerNodes)
 	return &clone
 }
@@ -156,7 +165,14 @@ func (r *Request) Pending() bool { return r.Status == api.StatusPending }
 func (r *Request) Claimable() bool { return r.Status == api.StatusApproved && r.Outcome == "" }
 
 // NeedsCaller reports whether the request means something only while its caller waits.
-func (r *Request) NeedsCaller() bool { return !r.Staged() && r.Unstarted() }
+func (r *Request) NeedsCaller() bool {
+	switch r.Kind {
+	case api.KindParked, api.KindQuestion:
+		return r.Unstarted()
+	case api.KindStaged:
+	}
+	return false
+}
 
 // Unstarted reports whether the request may yet run, and has not.
 func (r *Request) Unstarted() bool { return r.Pending() || r.Claimable() }
@@ -196,19 +212,30 @@ func (r *Request) Rules() []string {
 // End moves a pending request to a status that nobody chose.
 func (r *Request) End(status api.Status, reason api.Reason, detail string, now time.Time) {
 	r.Status, r.Reason, r.Detail, r.DecidedAt, r.HeldBy = status, reason, detail, now, ""
+	r.Ticks = nil
 	if status != api.StatusApproved {
 		r.Payload = nil
 	}
 }
 
-// Conclude moves a pending request to the status that a decision gives it.
+// Conclude moves a pending request to the status that a decision gives it. Nothing approves a question.
 func (r *Request) Conclude(decision api.Decision, reason api.Reason, by Actor, now time.Time) {
-	status := api.StatusApproved
-	if decision == api.Deny {
-		status = api.StatusDenied
+	status := api.StatusDenied
+	if decision.Approves() && r.canRun() {
+		status = api.StatusApproved
 	}
 	r.End(status, reason, "", now)
 	r.Decision, r.DecidedBy = decision, by
+}
+
+// canRun reports whether the request is of a kind that an approval lets run.
+func (r *Request) canRun() bool {
+	switch r.Kind {
+	case api.KindParked, api.KindStaged:
+		return true
+	case api.KindQuestion:
+	}
+	return false
 }
 
 // Withdraw ends a request that has not started: a pending one with the given status, and an

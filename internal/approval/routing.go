@@ -29,6 +29,12 @@ func (r *Request) Routes(dir *Directory, running []string) []Route {
 	}
 	deciders := r.Deciders(dir)
 
+	if r.Question.TurnEnded {
+		for _, p := range deciders {
+			addPrivate(p)
+		}
+		return routes
+	}
 	if !r.Chat.IsZero() {
 		add(dir.Current(r.Chat))
 		for _, p := range deciders {

@@ -19,9 +19,10 @@ func (r *Request) Wire(dir *Directory) api.Request {
 		Sandbox: r.Hook.Sandbox, Files: r.FoundFiles(), UnsureRules: r.UnsureRules(),
 		Rules: r.SureRules(), Notes: r.Notes, Votes: append([]api.Vote{}, r.Votes...),
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
-		Decision: r.Decision, Comment: r.Comment, DecidedAt: r.DecidedAt,
+		Decision: r.Decision, Comment: r.Comment, Answer: r.Answer, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy.Person, DecidedByActor: r.DecidedBy.Label, DecidedBySurface: r.DecidedBy.Surface,
 	}
+	r.WireDetails(&wire)
 	for _, q := range r.Requirements {
 		if q.Quorum > 1 {
 			wire.Quorum = max(wire.Quorum, q.Quorum)
@@ -36,6 +37,16 @@ func (r *Request) Wire(dir *Directory) api.Request {
 		}
 	}
 	return wire
+}
+
+// WireDetails adds to a request, as the API shows it, the parts that only a question or an editable call has.
+func (r *Request) WireDetails(wire *api.Request) {
+	q := r.Question
+	wire.Question, wire.Choices, wire.Multiple, wire.Other, wire.TurnEnded = q.Text, q.Choices, q.Multiple, q.Other, q.TurnEnded
+	wire.Editable, wire.Revision, wire.EditedBy = r.Editable, r.Edit.Revision, r.Edit.By
+	if r.Edited() {
+		wire.Edit, wire.OriginalArgs = []byte(r.Edit.Fields), []byte(r.Edit.Original)
+	}
 }
 
 // Wire is the grant as the API shows it.
@@ -68,6 +79,9 @@ func (t Token) Identity() api.Identity {
 
 // Message tells the model how the request stands.
 func (r *Request) Message(dir *Directory) string {
+	if r.IsQuestion() {
+		return r.questionMessage(dir)
+	}
 	if r.Reason == api.ReasonRestored {
 		return "Ended: " + Explain(r.Reason) + ". Check before you run it again."
 	}
@@ -75,7 +89,7 @@ func (r *Request) Message(dir *Directory) string {
 	case api.StatusPending:
 		return r.pendingMessage(dir)
 	case api.StatusApproved:
-		return sentences(r.approvalMessage(), r.quotedComment(), r.outcomeMessage())
+		return sentences(r.approvalMessage(), r.editMessage(), r.quotedComment(), r.outcomeMessage())
 	case api.StatusDenied:
 		return r.denialMessage()
 	case api.StatusUndeliverable:
@@ -107,6 +121,9 @@ func (r *Request) denialMessage() string {
 	final := "It did not run. Do not retry it."
 	if r.Comment != "" { // it may ask for the call again, with a change
 		final = "It did not run. Do not repeat the same call; follow what they said."
+	}
+	if r.IsPlan() && r.Reason == api.ReasonPerson && r.Comment != "" {
+		return sentences(r.DecidedBy.Person+" wants the plan changed.", r.quotedComment(), "Do not start on it. Change it, and present it again.")
 	}
 	switch r.Reason {
 	case api.ReasonPerson:
@@ -141,6 +158,10 @@ func (r *Request) approvalMessage() string {
 		return "Allowed inside the sandbox."
 	}
 	return "Approved by " + r.approvers() + "."
+}
+
+func (r *Request) editMessage() string {
+	return api.Request{Edit: []byte(r.Edit.Fields), EditedBy: r.Edit.By}.EditNote()
 }
 
 func (r *Request) grantMessage() string {
@@ -198,6 +219,9 @@ func adviceAfter(reason api.Reason) string {
 	if reason == api.ReasonApproverGone || reason == api.ReasonRulesChanged || reason == api.ReasonGrantRevoked {
 		return "Ask again if it is still needed."
 	}
+	if reason == api.ReasonEditNeedsMore {
+		return "Send the edited call as a new one."
+	}
 	return ""
 }
 
@@ -210,6 +234,7 @@ var explanations = map[api.Reason]string{
 	api.ReasonGrantRevoked:     "the grant no longer covered it",
 	api.ReasonRule:             "the rules deny it now",
 	api.ReasonRulesChanged:     "the rules have changed, and now need another approval",
+	api.ReasonEditNeedsMore:    "the edited call reaches files that its card did not show",
 	api.ReasonApproverGone:     "someone who approved it may no longer do so",
 	api.ReasonPrompted:         "the agent then asked at its own prompt, which is a separate request",
 	api.ReasonPaused:           "the gate was paused",

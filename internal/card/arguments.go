@@ -17,13 +17,16 @@ const (
 	stringBlock                   // one string of several lines, as it is
 	diffBlock                     // a change to one file
 	wordsBlock                    // what the agent says of its call
+	proseBlock                    // a question or a plan
+	choicesBlock                  // a question's choices, a line each
+	editBlock                     // what a person changed in one argument, as a diff
 )
 
 // block is a part of a call's arguments that is shown in a frame of its own. It is not yet escaped.
 type block struct {
 	kind blockKind
 	verb string // of a diffBlock
-	path string // of a stringBlock or a diffBlock, or the argument that holds a wordsBlock
+	path string // the file or the argument that it is about; for prose and choices, the gate's label
 	text string
 
 	loss    string // of a diffBlock: the gate's words on what it replaces

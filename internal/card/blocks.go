@@ -19,6 +19,7 @@ const (
 	BlockCommand BlockKind = "command"
 	BlockDiff    BlockKind = "diff" // the first character of a line says what happens to it
 	BlockText    BlockKind = "text"
+	BlockProse   BlockKind = "prose" // a question or a plan, which is read as text and not as code
 	BlockWords   BlockKind = "words" // what the agent says of the call, which proves nothing
 )
 
@@ -33,7 +34,7 @@ type Block struct {
 // Blocks is the whole of a request's arguments, as every surface shows them.
 func Blocks(r api.Request) []Block {
 	c := wireCall(r)
-	all := slices.Concat(c.blocks, c.reasons)
+	all := slices.Concat(c.blocks, c.edits, c.reasons)
 	blocks := make([]Block, len(all))
 	for i, b := range all {
 		var label Text
@@ -42,8 +43,10 @@ func Blocks(r api.Request) []Block {
 		switch b.kind {
 		case commandBlock:
 			blocks[i].Kind = BlockCommand
-		case diffBlock:
+		case diffBlock, editBlock:
 			blocks[i].Kind = BlockDiff
+		case proseBlock, choicesBlock:
+			blocks[i].Kind = BlockProse
 		case wordsBlock:
 			blocks[i].Kind = BlockWords
 		}
@@ -63,11 +66,24 @@ func Warnings(r api.Request) []string {
 	return strings.FieldsFunc(t.String(), func(c rune) bool { return c == '\n' })
 }
 
-// requestBlocks reads the arguments by what the tool does with them, and sets a shell call's
-// reasons apart. A proposal's mean whatever its action makes of them, so they are only listed.
+// requestBlocks is what a request asks for, and apart from that, a shell call's reasons.
 func requestBlocks(r api.Request) (blocks, reasons []block) {
-	if r.Kind == api.KindStaged {
-		return argumentBlocks(r.Args, ""), nil
+	switch r.Kind {
+	case api.KindParked:
+		return callBlocks(r)
+	case api.KindQuestion:
+		return questionBlocks(r), nil
+	case api.KindStaged: // whose arguments mean whatever its action makes of them
+	}
+	return argumentBlocks(r.Args, ""), nil
+}
+
+// callBlocks reads the arguments by what the tool does with them.
+func callBlocks(r api.Request) (blocks, reasons []block) {
+	if r.IsPlan() {
+		if plan := planBlocks(r); plan != nil {
+			return plan, nil
+		}
 	}
 	changes, rest, ok := toolcall.Changes(r.Tool, r.Args)
 	switch {
@@ -143,7 +159,7 @@ var leadingTabs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // indentation, so the mark itself is spelt out where the diff holds it.
 func (b block) draw(text string) string {
 	shown := visible(text)
-	if b.kind != diffBlock {
+	if b.kind != diffBlock && b.kind != editBlock {
 		return shown
 	}
 	shown = strings.ReplaceAll(shown, tabMark, "⟨U+21E5⟩")
@@ -167,6 +183,10 @@ func (c call) label(t *Text, b block, room int) {
 		if b.loss != "" {
 			t.Plain(" (" + b.loss + ")")
 		}
+	case b.kind == proseBlock, b.kind == choicesBlock:
+		t.Plain(b.path)
+	case b.kind == editBlock:
+		t.Plain("✏️ ").nameWithin(c.editedBy, nameRoom).Plain(" edited ").wordWithin(b.path, room)
 	case b.kind == wordsBlock && b.path == "":
 		t.Plain(wordsLabel)
 	case b.kind == wordsBlock:

@@ -1,6 +1,7 @@
 package card
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/assent/assent/api"
@@ -21,45 +22,125 @@ type Button struct {
 	Style       Style
 }
 
+// Action is what a button asks for.
+type Action int
+
+// The actions. The last three need words, which a chat must then ask for.
 const (
-	oncePrefix    = "appr:o:"
-	sessionPrefix = "appr:s:"
-	alwaysPrefix  = "appr:a:"
-	denyPrefix    = "appr:d:"
-	confirmPrefix = "act:confirm:"
-	cancelPrefix  = "act:cancel:"
-	maxButtonID   = 56
+	Decide     Action = iota // cast Tap.Decision
+	Choose                   // pick or tick the choice at Tap.Number
+	SendTicked               // answer with the choices that are ticked
+	TypeAnswer
+	EditCall
+	ChangePlan // deny with a comment
 )
 
-// ParseButton reads a button's data, which anyone can forge: it names a choice, and proves nothing.
-func ParseButton(data string) (requestID string, decision api.Decision, ok bool) {
-	split := strings.LastIndexByte(data, ':') + 1
-	switch data[:split] {
-	case oncePrefix, confirmPrefix:
-		decision = api.ApproveOnce
-	case sessionPrefix:
-		decision = api.ApproveSession
-	case alwaysPrefix:
-		decision = api.ApproveAlways
-	case denyPrefix, cancelPrefix:
-		decision = api.Deny
-	}
-	requestID = data[split:]
-	if decision == "" || len(requestID) > maxButtonID || !isWord(requestID) {
-		return "", "", false
-	}
-	return requestID, decision, true
+// Tap is what a button's data says. Anyone can forge that: it names a choice, and proves nothing.
+type Tap struct {
+	RequestID string
+	Kind      api.Kind // of request that has such a button
+	Action    Action
+	Decision  api.Decision // for Decide
+	// Number is the index of a choice, or else the revision of the call that is approved or edited.
+	Number int
 }
 
-// ButtonKind is the kind of request that a button's data is for, or "" if ParseButton refuses it.
-func ButtonKind(data string) api.Kind {
-	if _, _, ok := ParseButton(data); !ok {
-		return ""
+// A button's data is a prefix, a number and a colon if the prefix takes one, and a request's id.
+const (
+	oncePrefix          = "appr:o:"
+	sessionPrefix       = "appr:s:"
+	alwaysPrefix        = "appr:a:"
+	denyPrefix          = "appr:d:"
+	approveEditedPrefix = "appr:r:"
+	editCallPrefix      = "appr:e:"
+	changePlanPrefix    = "appr:c:"
+	confirmPrefix       = "act:confirm:"
+	cancelPrefix        = "act:cancel:"
+	confirmEditedPrefix = "act:r:"
+	editProposalPrefix  = "act:e:"
+	choosePrefix        = "ask:c:"
+	sendTickedPrefix    = "ask:s:"
+	typeAnswerPrefix    = "ask:t:"
+	skipPrefix          = "ask:d:"
+
+	maxButtonID = 56
+)
+
+var plainTaps = map[string]Tap{
+	oncePrefix:       {Kind: api.KindParked, Decision: api.ApproveOnce},
+	sessionPrefix:    {Kind: api.KindParked, Decision: api.ApproveSession},
+	alwaysPrefix:     {Kind: api.KindParked, Decision: api.ApproveAlways},
+	denyPrefix:       {Kind: api.KindParked, Decision: api.Deny},
+	changePlanPrefix: {Kind: api.KindParked, Action: ChangePlan},
+	confirmPrefix:    {Kind: api.KindStaged, Decision: api.ApproveOnce},
+	cancelPrefix:     {Kind: api.KindStaged, Decision: api.Deny},
+	sendTickedPrefix: {Kind: api.KindQuestion, Action: SendTicked},
+	typeAnswerPrefix: {Kind: api.KindQuestion, Action: TypeAnswer},
+	skipPrefix:       {Kind: api.KindQuestion, Decision: api.Deny},
+}
+
+var numberedTaps = map[string]Tap{
+	approveEditedPrefix: {Kind: api.KindParked, Decision: api.ApproveOnce},
+	editCallPrefix:      {Kind: api.KindParked, Action: EditCall},
+	confirmEditedPrefix: {Kind: api.KindStaged, Decision: api.ApproveOnce},
+	editProposalPrefix:  {Kind: api.KindStaged, Action: EditCall},
+	choosePrefix:        {Kind: api.KindQuestion, Action: Choose},
+}
+
+func numbered(prefix string, number int, id string) string {
+	return prefix + strconv.Itoa(number) + ":" + id
+}
+
+// ParseButton reads a button's data.
+func ParseButton(data string) (tap Tap, ok bool) {
+	start, id := splitAfterLastColon(data)
+	tap, ok = plainTaps[start]
+	if !ok {
+		prefix, digits := splitAfterLastColon(strings.TrimSuffix(start, ":"))
+		number, err := strconv.ParseUint(digits, 10, 16)
+		tap, ok = numberedTaps[prefix]
+		tap.Number, ok = int(number), ok && err == nil
 	}
-	if strings.HasPrefix(data, confirmPrefix) || strings.HasPrefix(data, cancelPrefix) {
-		return api.KindStaged
+	if !ok || len(id) > maxButtonID || !isWord(id) {
+		return Tap{}, false
 	}
-	return api.KindParked
+	tap.RequestID = id
+	return tap, true
+}
+
+func splitAfterLastColon(s string) (start, rest string) {
+	split := strings.LastIndexByte(s, ':') + 1
+	return s[:split], s[split:]
+}
+
+// Revision is that of the call which the button is for.
+func (t Tap) Revision() int {
+	if t.Action == Choose {
+		return 0
+	}
+	return t.Number
+}
+
+// Offer is what the buttons on a message say of it.
+type Offer struct {
+	RequestID string // empty if it is no open card
+	// Whole says that one of them does more than deny, as only those of a card that shows everything do.
+	Whole    bool
+	Revision int
+}
+
+// ReadButtons reads the data of the buttons that are really on a message.
+func ReadButtons(data []string) Offer {
+	var offer Offer
+	for _, button := range data {
+		tap, ok := ParseButton(button)
+		if ok {
+			offer.RequestID = tap.RequestID
+			offer.Whole = offer.Whole || tap.Decision != api.Deny
+			offer.Revision = max(offer.Revision, tap.Revision())
+		}
+	}
+	return offer
 }
 
 // isWord reports whether s is one or more of A-Z, a-z, 0-9, _ and -.
@@ -67,25 +148,4 @@ func isWord(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(c rune) bool {
 		return (c < 'a' || c > 'z') && (c < 'A' || c > 'Z') && (c < '0' || c > '9') && c != '_' && c != '-'
 	})
-}
-
-// buttons gives each standing approval a row of its own, since a phone would cut its label off in a shared one.
-func buttons(r api.Request, approvable bool) [][]Button {
-	deny := Button{Label: "❌ Deny", Data: denyPrefix + r.ID, Style: Danger}
-	once := Button{Label: "✅ Approve once", Data: oncePrefix + r.ID, Style: Success}
-	if r.Kind == api.KindStaged {
-		once.Label, once.Data = "✅ Confirm", confirmPrefix+r.ID
-		deny.Label, deny.Data = "❌ Cancel", cancelPrefix+r.ID
-	}
-	if !approvable {
-		return [][]Button{{deny}}
-	}
-	rows := [][]Button{{once, deny}}
-	if r.ForSession != "" {
-		rows = append(rows, []Button{{Label: "⏱ For this session", Data: sessionPrefix + r.ID}})
-	}
-	if r.Always != "" {
-		rows = append(rows, []Button{{Label: "♻ Always " + r.Always, Data: alwaysPrefix + r.ID}})
-	}
-	return rows
 }

@@ -11,11 +11,11 @@ import (
 	"github.com/assent/assent/internal/redact"
 )
 
-// call is what a request asks for: the part of it that never changes.
+// call is what a request asks for: the part of it that only an edit changes.
 type call struct {
 	id, agent, tool                           string
 	project, session, initiator, cwd, summary string
-	staged                                    bool
+	kind                                      api.Kind
 	origin                                    api.Origin
 	sandbox                                   api.Sandbox
 	files                                     []api.DiskFile
@@ -26,26 +26,34 @@ type call struct {
 	blocks                                    []block // the arguments, but for those in reasons
 	reasons                                   []block
 	masked                                    int
+	edits                                     []block
+	editedBy                                  string
+	turnEnded, hasLongChoice                  bool // of a question
+	plan, planIsAbove                         bool
 }
 
 func callOf(r *approval.Request) call { return wireCall(askedFor(r)) }
 
 // askedFor is the part of the wire request that is the same in every state.
 func askedFor(r *approval.Request) api.Request {
-	return api.Request{
+	wire := api.Request{
 		ID: r.ID, Kind: r.Kind, Facts: r.Facts, Notes: r.Notes, Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Initiator: r.Initiator, Cwd: r.Cwd, Rules: r.SureRules(), UnsureRules: r.UnsureRules(),
 		Origin: r.Origin, Sandbox: r.Hook.Sandbox, Files: r.FoundFiles(),
 	}
+	r.WireDetails(&wire)
+	return wire
 }
 
 func wireCall(r api.Request) call {
 	c := call{
-		id: r.ID, agent: r.Agent, tool: r.Tool, staged: r.Kind == api.KindStaged, facts: r.Facts, notes: r.Notes,
+		id: r.ID, agent: r.Agent, tool: r.Tool, kind: r.Kind, facts: r.Facts, notes: r.Notes,
 		project: r.Project, session: r.Session, initiator: r.Initiator, cwd: r.Cwd, summary: r.Summary,
 		origin: r.Origin, sandbox: sandboxOf(r), files: r.Files, rules: rulingOf(r), args: r.Args, masked: r.Masked,
+		edits: editBlocks(r), editedBy: r.EditedBy, turnEnded: r.TurnEnded, hasLongChoice: slices.ContainsFunc(r.Choices, isLongChoice),
 	}
 	c.blocks, c.reasons = requestBlocks(r)
+	c.plan = r.IsPlan() && len(c.blocks) > 0 && c.blocks[0].kind == proseBlock
 	return c
 }
 

@@ -51,11 +51,15 @@ var (
 func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now time.Time) Message {
 	wire := r.Wire(dir)
 	var t *Text
-	approvable := false
+	whole := false
 	switch {
 	case r.LostItsPerson(c.Chat, dir):
 		t = bareTitle(r, false)
 		t.line("🚫 This account is no longer enrolled, so this card is closed.")
+		return t.Message()
+	case c.Outdated(r) && r.Pending():
+		t = bareTitle(r, false)
+		t.line("✏️ This call has been edited, so this card is closed. Whoever may decide it now has a new one.")
 		return t.Message()
 	case c.Moved && r.Pending():
 		t = bareTitle(r, true)
@@ -63,26 +67,15 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		return t.Message()
 	case c.Brief:
 		t = bareTitle(r, r.Pending())
-		statusLine(t, r.Status)
+		statusLine(t, wire)
 		if r.Pending() {
 			t.aside("This chat sees no details, and can only deny")
 		}
 	default:
-		call := callOf(r)
-		approvable = call.fits(r)
-		if approvable {
-			t = call.body(r.Pending(), inFull)
-		} else {
-			t = call.body(r.Pending(), preview)
-			tooLong(t, c, r)
-			approvable = c.DocumentID != ""
-		}
+		t, whole = cardBody(c, r)
 		t.paragraph()
 		if r.Pending() {
-			sessionOffer(t, wire)
-			tallies(t, r, dir)
-			stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits))
-			waiting(t, wire, now, nameRoom)
+			pendingFooter(t, r, wire, dir, now)
 		} else {
 			closedFooter(t, wire, r.Detail)
 		}
@@ -93,11 +86,38 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 	if r.TapAgain {
 		t.line("🔄 The gate was away, and an earlier tap may be lost. If you tapped, tap again.")
 	}
-	return t.Message(buttons(wire, approvable)...)
+	return t.Message(keyboard(r, wire, whole)...)
+}
+
+// cardBody writes as much of the call as a card can hold, and reports whether its chat then has all of it.
+func cardBody(c approval.Card, r *approval.Request) (t *Text, whole bool) {
+	call := callOf(r)
+	if call.fits(r) {
+		return call.body(r.Pending(), inFull), true
+	}
+	if c.Outdated(r) {
+		c.DocumentID = "" // which has the call as it was
+	}
+	if c.DocumentID != "" && len(PlanParts(r)) > 0 {
+		return call.withoutPlan().body(r.Pending(), inFull), true
+	}
+	t = call.body(r.Pending(), preview)
+	tooLong(t, c, r)
+	return t, c.DocumentID != ""
+}
+
+func pendingFooter(t *Text, r *approval.Request, wire api.Request, dir *approval.Directory, now time.Time) {
+	if r.IsQuestion() {
+		questionFooter(t, r)
+	}
+	sessionOffer(t, wire)
+	tallies(t, r, dir)
+	stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits))
+	waiting(t, wire, now, nameRoom)
 }
 
 // NeedsDocument reports whether the request is too long for a card, so that Document must reach a
-// chat before Approve is offered there. The answer is the same in every state of the request.
+// chat before Approve is offered there. Only an edit can change the answer.
 func NeedsDocument(r *approval.Request) bool {
 	return overlong(r.Args) || !callOf(r).fits(r)
 }
@@ -106,7 +126,7 @@ func NeedsDocument(r *approval.Request) bool {
 func overlong(args []byte) bool { return len(args) > 6*maxUnits }
 
 func (c call) fits(r *approval.Request) bool {
-	if overlong(r.Args) {
+	if overlong(r.Args) && !c.planIsAbove {
 		return false
 	}
 	t := c.body(true, inFull) // which is longest while the request is pending
@@ -124,17 +144,21 @@ func (c call) fits(r *approval.Request) bool {
 // body writes so much of the call: who asks, what for, what the gate knows of it, and last what the
 // agent says of it.
 func (c call) body(pending bool, show extent) *Text {
-	t := c.title(iconOf(pending), pending)
+	t := c.title(c.icon(pending), pending)
 	titleHasTool := t.hasCodeAfter(c.wish(verbUse, pending), c.tool)
 	c.particulars(t, show.label)
+	if c.kind == api.KindQuestion {
+		return c.questionBody(t, show)
+	}
 	c.arguments(t, show)
+	c.editLines(t, show)
 	if show == inFull {
 		c.findings(t)
 	}
 	c.diskLines(t, show.others, show.names, show.label)
 
 	line := &factLine{Text: t}
-	if !titleHasTool {
+	if !titleHasTool && !c.plan {
 		line.fact("tool ").codeWithin(c.tool, show.label)
 	}
 	if c.cwd != "" {
@@ -155,6 +179,10 @@ func (c call) body(pending bool, show extent) *Text {
 
 func (c call) arguments(t *Text, show extent) {
 	for _, b := range c.blocks[:min(len(c.blocks), show.blocks)] {
+		if b.kind == proseBlock && c.planIsAbove {
+			t.line("☝ The whole plan is quoted above.")
+			continue
+		}
 		if b.kind != commandBlock {
 			c.caption(t, b, show.label)
 		}
@@ -170,15 +198,19 @@ func (c call) arguments(t *Text, show extent) {
 
 func tooLong(t *Text, c approval.Card, r *approval.Request) {
 	verb, button := "approve", "Approve"
-	if r.Staged() {
+	switch r.Kind {
+	case api.KindParked:
+	case api.KindStaged:
 		verb, button = "confirm", "Confirm"
+	case api.KindQuestion:
+		verb, button = "answer", "A way to answer"
 	}
 	t.line("📎 ").Bold("Too long for a card.")
 	switch {
 	case c.DocumentID != "" && r.Pending():
-		t.Plain(" Before you " + verb + ", read the whole request in ").Code(documentName(r.ID))
+		t.Plain(" Before you " + verb + ", read the whole request in ").Code(documentName(r))
 	case c.DocumentID != "":
-		t.Plain(" The whole request is in ").Code(documentName(r.ID))
+		t.Plain(" The whole request is in ").Code(documentName(r))
 	case r.Pending():
 		t.Plain(" " + button + " appears once the whole request is here as a file. In a terminal: ").Code("assent show " + r.ID)
 	default:
@@ -225,9 +257,12 @@ func closedFooter(t *Text, r api.Request, detail string) {
 	endingLine(t, r, mostApprovers, nameRoom)
 	const ownWords = 200 // the outcome, the captions, and the marks of cuts
 	room := min(remarkRoom, (maxUnits-t.units-ownWords)/2, max((maxEscaped-t.escapedUnits()-ownWords)/2/entityUnits, bareRoom))
-	if r.Comment != "" {
+	switch {
+	case len(r.Answer) > 0:
+		t.line("Answer:").remark(answerText(r), room)
+	case r.Comment != "":
 		t.line("Comment:").remark(r.Comment, room)
-	} else if needsDetail(r) {
+	case needsDetail(r):
 		t.preWithin(detail, room)
 	}
 	outcomeLine(t, r)

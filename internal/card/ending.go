@@ -19,6 +19,7 @@ type look struct{ icon, tone, words string }
 var statusLooks = map[api.Status]look{
 	api.StatusPending:       {"⏳", "accent", "pending"},
 	api.StatusApproved:      {"✅", "good", "approved"},
+	api.StatusAnswered:      {"💬", "good", "answered"},
 	api.StatusDenied:        {"❌", "bad", "denied"},
 	api.StatusExpired:       {"⌛", "", "expired"},
 	api.StatusCancelled:     {"🚫", "", "cancelled"},
@@ -38,12 +39,24 @@ func lookOf[Code ~string](looks map[Code]look, code Code) look {
 	return cmp.Or(looks[code], look{"❓", "warn", redact.Line(string(code))})
 }
 
+// statusLook has other words for a person's denial where that refuses no call.
+func statusLook(r api.Request) look {
+	deniedByPerson := r.Status == api.StatusDenied && r.Reason == api.ReasonPerson
+	switch {
+	case deniedByPerson && r.Kind == api.KindQuestion:
+		return look{"⏭", "", "skipped"}
+	case deniedByPerson && r.IsPlan() && r.Comment != "":
+		return look{"✏️", "warn", "sent back"}
+	}
+	return lookOf(statusLooks, r.Status)
+}
+
 // Badge is how a request stands in a word or two, with the tone that colours it.
 type Badge struct{ Tone, Label string }
 
 // BadgeOf gives an approval's outcome too, so that "approved" never passes for "succeeded".
 func BadgeOf(r api.Request) Badge {
-	shown := lookOf(statusLooks, r.Status)
+	shown := statusLook(r)
 	badge := Badge{shown.tone, Capitalised(shown.words)}
 	if r.Status == api.StatusApproved && r.Outcome != "" {
 		shown = lookOf(outcomeLooks, r.Outcome)
@@ -87,14 +100,14 @@ func Sandboxed(r api.Request) bool {
 }
 
 // statusLine starts the line that says how a request stands.
-func statusLine(t *Text, status api.Status) *Text {
-	shown := lookOf(statusLooks, status)
+func statusLine(t *Text, r api.Request) *Text {
+	shown := statusLook(r)
 	return t.line(shown.icon + " ").Bold(shown.words)
 }
 
 // endingLine says how a request ended, who or what ended it, and what grant they gave.
 func endingLine(t *Text, r api.Request, mostNames, nameRoom int) {
-	statusLine(t, r.Status)
+	statusLine(t, r)
 	cause(t, r, mostNames, nameRoom)
 	grantGiven(t, r.Decision)
 }

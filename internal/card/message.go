@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf16"
-
-	"github.com/assent/assent/api"
 )
 
 // Message is a card or a reply, for a chat service to lay out. It is no longer than 4096 UTF-16
@@ -52,17 +50,6 @@ func (m Message) ButtonData() []string {
 		data = append(data, button.Data)
 	}
 	return data
-}
-
-// ReadButtons returns the request that a message's buttons are for, or "", and whether one approves it.
-func ReadButtons(data []string) (requestID string, offersApproval bool) {
-	for _, button := range data {
-		if id, decision, ok := ParseButton(button); ok {
-			requestID = id
-			offersApproval = offersApproval || decision != api.Deny
-		}
-	}
-	return requestID, offersApproval
 }
 
 // Prose adds the gate's own sentences, with what stands between backticks as code.

@@ -16,5 +16,6 @@ func grantGiven(t *Text, decision api.Decision) {
 		t.aside("for this session")
 	case api.ApproveAlways:
 		t.aside("always")
+	case api.ApproveOnce, api.Deny:
 	}
 }

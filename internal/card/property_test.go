@@ -54,9 +54,9 @@ func checkStates(t *testing.T, s sample, turn, every int) {
 			wantUnchangedByTelegram(t, m)
 			var offered string
 			for _, b := range slices.Concat(m.Buttons...) {
-				_, decision, _ := card.ParseButton(b.Data)
-				offered += map[api.Decision]string{api.ApproveOnce: "o", api.ApproveAlways: "a", api.Deny: "d"}[decision]
-				if (card.ButtonKind(b.Data) == api.KindStaged) != r.Staged() {
+				tap, _ := card.ParseButton(b.Data)
+				offered += map[api.Decision]string{api.ApproveOnce: "o", api.ApproveAlways: "a", api.Deny: "d"}[tap.Decision]
+				if tap.Kind != r.Kind {
 					t.Errorf("a %s request has the button %q", r.Kind, b.Data)
 				}
 			}

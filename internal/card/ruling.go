@@ -17,6 +17,7 @@ func rulingOf(r api.Request) ruling {
 	halted := r.Status == api.StatusDenied && (r.Reason == api.ReasonPaused || r.Reason == api.ReasonSessionStopped)
 	switch {
 	case len(r.Rules)+len(r.UnsureRules) > 0:
+	case r.Kind == api.KindQuestion: // on which the rules have no say
 	case halted: // which beats every rule, so one that matched is not on record
 	case len(r.Notes) > 0: // the gate has a reason of its own, and an allow rule may have matched
 		rules.none = "no rule asks for this"

@@ -38,11 +38,15 @@ func Remaining(d time.Duration) string {
 
 // waiting says who can decide a pending request, and until when.
 func waiting(t *Text, r api.Request, now time.Time, nameRoom int) {
+	can := " can decide"
+	if r.Kind == api.KindQuestion {
+		can = " can answer"
+	}
 	switch len(r.Approvers) {
 	case 0:
-		t.line("Nobody can decide")
+		t.line("Nobody" + can)
 	case 1:
-		t.line("Only ").nameWithin(r.Approvers[0], nameRoom).Plain(" can decide")
+		t.line("Only ").nameWithin(r.Approvers[0], nameRoom).Plain(can)
 	default:
 		// OneOf words the list around stand-ins, since each name may need a span of its own.
 		const standIn = "\x00"
@@ -51,7 +55,7 @@ func waiting(t *Text, r api.Request, now time.Time, nameRoom int) {
 		for i, gap := range gaps[1:] {
 			t.nameWithin(r.Approvers[i], nameRoom).Plain(gap)
 		}
-		t.Plain(" can decide")
+		t.Plain(can)
 	}
 	t.Plain(" · Expires ").Time(r.ExpiresAt, "in "+Remaining(r.ExpiresAt.Sub(now)))
 }

@@ -25,10 +25,15 @@ func Document(r *approval.Request) (name string, content []byte) {
 	wire := askedFor(r)
 	wire.Status, wire.Reason = r.Status, r.Reason
 	wire.DecidedBy, wire.DecidedBySurface = r.DecidedBy.Person, r.DecidedBy.Surface
-	return documentName(r.ID), []byte(wireCall(wire).sheet(r.Pending()).withMargins(0))
+	return documentName(r), []byte(wireCall(wire).sheet(r.Pending()).withMargins(0))
 }
 
-func documentName(id string) string { return "request-" + id + ".txt" }
+func documentName(r *approval.Request) string {
+	if r.Edit.Revision > 0 {
+		return fmt.Sprintf("request-%s-edit-%d.txt", r.ID, r.Edit.Revision)
+	}
+	return "request-" + r.ID + ".txt"
+}
 
 // Describe is the whole request and how it stands, as lines that are safe to print. Each line of a
 // command, an argument, a summary, a comment or a result starts with a margin.
@@ -38,9 +43,13 @@ func Describe(r api.Request, now time.Time, columns int) string {
 	t := wireCall(r).sheet(r.Status == api.StatusPending)
 	t.paragraph()
 	if r.Status == api.StatusPending {
-		statusLine(t, r.Status)
-		if r.Kind == api.KindStaged {
+		statusLine(t, r)
+		switch r.Kind {
+		case api.KindParked:
+		case api.KindStaged:
 			t.aside("a proposal, which the gate carries out if it is confirmed")
+		case api.KindQuestion:
+			t.aside("a question, whose answer approves nothing")
 		}
 		if len(r.Votes) > 0 {
 			voters(t.line("Votes so far: "), r.Votes, uncut, uncut)
@@ -63,6 +72,9 @@ func Describe(r api.Request, now time.Time, columns int) string {
 	if needsDetail(r) {
 		t.Pre(r.Message)
 	}
+	if len(r.Answer) > 0 {
+		t.line("Answer:").Pre(answerText(r))
+	}
 	if r.Comment != "" {
 		t.line("Comment:").Pre(r.Comment)
 	}
@@ -76,13 +88,13 @@ func Describe(r api.Request, now time.Time, columns int) string {
 // sheet writes the call for a place without spans. A label has the rest of its line to itself.
 func (c call) sheet(pending bool) *Text {
 	// The icon keeps an agent's name from starting a line, where it could pass for a label.
-	t := c.title(pendingIcon, pending)
+	t := c.title(c.icon(true), pending)
 	c.labels(t)
 	t.paragraph()
 	if len(c.blocks) == 0 {
 		t.line("No arguments")
 	}
-	for _, b := range c.blocks {
+	for _, b := range slices.Concat(c.blocks, c.edits) {
 		c.caption(t, b, uncut)
 		t.add(Span{Kind: Pre}, b.draw(b.text))
 	}
@@ -100,16 +112,20 @@ func (c call) sheet(pending bool) *Text {
 
 // labels lists, in full, who asks and under which rules.
 func (c call) labels(t *Text) {
-	what := "Tool"
-	if c.staged {
+	what, tool := "Tool", c.tool
+	switch c.kind {
+	case api.KindParked:
+	case api.KindStaged:
 		what = "Proposes"
+	case api.KindQuestion:
+		tool = ""
 	}
 	program := c.origin.Program
 	if programTitle(program) != "" {
 		program = "" // the title has it
 	}
 	for _, fact := range [][2]string{
-		{"Request", c.id}, {"Agent", c.agent}, {"Program", program}, {what, c.tool}, {"Project", c.project}, {"Branch", c.origin.Branch},
+		{"Request", c.id}, {"Agent", c.agent}, {"Program", program}, {what, tool}, {"Project", c.project}, {"Branch", c.origin.Branch},
 		{"Asked by", c.initiator}, {"Session", withTag(c.session)},
 		{"Subagent", strings.TrimSpace(c.origin.Subagent + " " + withTag(c.origin.SubagentID))}, {"Directory", c.cwd},
 		{plural(len(c.rules.sure), "Rule"), strings.Join(c.rules.sure, ", ")},
@@ -171,7 +187,7 @@ func Headline(r api.Request, width int) (line string, whole bool) {
 	switch {
 	case len(blocks) == 0:
 		text = "(no arguments)"
-	case blocks[0].kind == commandBlock:
+	case blocks[0].kind == commandBlock, blocks[0].kind == proseBlock:
 		text = blocks[0].text
 		if len(blocks) > 1 {
 			rest = moreMark

@@ -49,33 +49,47 @@ func (c call) lead(icon string, what subject, pending bool, room int) *Text {
 	return t.Plain(c.wish(what.verb, pending))
 }
 
-// wish joins who asks to what they ask for. It is as long in every state.
+// wish joins who asks to what they ask for.
 func (c call) wish(verb string, pending bool) string {
-	switch {
-	case c.staged && pending:
-		return " proposes "
-	case c.staged:
-		return " proposed "
-	case pending:
-		return " wants to " + verb + " "
+	present, past := " wants to "+verb+" ", " asked to "+verb+" "
+	switch c.kind {
+	case api.KindParked:
+	case api.KindStaged:
+		present, past = " proposes ", " proposed "
+	case api.KindQuestion:
+		present, past = " asks: ", " asked: "
+		if c.turnEnded {
+			return " has finished: "
+		}
 	}
-	return " asked to " + verb + " "
+	if pending {
+		return present
+	}
+	return past
 }
 
 // bareTitle is the title for a chat that may know only the token's agent, and the tool.
 func bareTitle(r *approval.Request, pending bool) *Text {
-	c := call{agent: r.Agent, staged: r.Staged()}
-	t := new(Text).Plain(iconOf(pending))
+	c := call{agent: r.Agent, kind: r.Kind}
+	t := new(Text).Plain(c.icon(pending))
 	c.who(t, bareRoom)
+	if r.IsQuestion() {
+		return t.Plain(" asked a question")
+	}
 	return t.Plain(c.wish(verbRun, pending)).codeWithin(r.Tool, bareRoom)
 }
 
-// iconOf starts a card that waits for an answer.
-func iconOf(pending bool) string {
-	if pending {
-		return pendingIcon
+// icon starts a card that waits for a person.
+func (c call) icon(pending bool) string {
+	switch {
+	case !pending:
+		return ""
+	case c.turnEnded:
+		return finishedIcon
+	case c.kind == api.KindQuestion:
+		return questionIcon
 	}
-	return ""
+	return pendingIcon
 }
 
 // The verbs for a shell command, and for any tool that has no verb of its own.
@@ -158,6 +172,11 @@ func (c call) subject() subject {
 	switch first := c.blocks[0]; first.kind {
 	case diffBlock:
 		return c.changeSubject()
+	case proseBlock:
+		if c.plan {
+			return subject{verb: "follow the plan", text: planHeading(first.text), after: moreMark}
+		}
+		return subject{text: strings.Join(strings.Fields(first.text), " ")}
 	case commandBlock:
 		s.text = first.text
 		if isShellTool(c.tool) {

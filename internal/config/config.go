@@ -24,6 +24,8 @@ type Config struct {
 	Expires            time.Duration
 	StagedExpires      time.Duration
 	RepeatWindow       time.Duration
+	Remind             time.Duration
+	ReplyWindow        time.Duration
 	CallerGrace        time.Duration
 	GrantExpires       time.Duration
 	PendingPerAgent    int
@@ -53,6 +55,8 @@ func (c *Config) keys() []key {
 		duration("defaults.grant_expires", &c.GrantExpires),
 		duration("defaults.staged_expires", &c.StagedExpires),
 		duration("defaults.repeat_window", &c.RepeatWindow),
+		duration("defaults.remind", &c.Remind),
+		duration("defaults.reply_window", &c.ReplyWindow),
 		oneOf("defaults.effect", &c.Effect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny),
 		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny, policy.Pass),
 		count("limits.pending_per_agent", &c.PendingPerAgent),

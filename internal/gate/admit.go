@@ -18,6 +18,7 @@ func (g *Gate) setInitialStatus(tx *store.Tx, r *approval.Request, effect policy
 		return nil, nil
 	}
 	if effect != policy.Ask {
+		r.Editable, r.Hook.Protected = false, nil // nobody will see it in time
 		decideByPolicy(r, effect, tx.Now)
 		return nil, nil
 	}

@@ -109,6 +109,11 @@ func askToTapAgain(tx *store.Tx, r *approval.Request) error {
 		return nil
 	}
 	r.TapAgain = true
+	return saveAndRedraw(tx, r)
+}
+
+// saveAndRedraw stores a change that cards show, and that is too slight for the audit.
+func saveAndRedraw(tx *store.Tx, r *approval.Request) error {
 	if err := tx.SaveRequest(r); err != nil {
 		return err
 	}

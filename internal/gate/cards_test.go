@@ -145,7 +145,7 @@ func TestCardsFollowAGroupThatBecomesASupergroup(t *testing.T) {
 		w.Must(w.Gate.MoveChat(t.Context(), store.Guard{}, telegram.Place(-5, 0), telegram.Place(group, 0)))
 		check.DeepEqual(t, len(cardsOf(w, r.ID)), 2)
 		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, old), approval.CodeWrongChat)
-		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, gate.Press{Chat: telegram.Place(group, 0), MessageID: "1", IsCard: true, OffersApproval: true}), "")
+		check.DeepEqual(t, tap(w, ana, r.ID, api.ApproveOnce, gate.Press{Chat: telegram.Place(group, 0), MessageID: "1", IsCard: true, Whole: true}), "")
 		check.DeepEqual(t, cardsOf(w, w.Submit(w.Host, in).ID)[0].Chat, telegram.Place(group, 0))
 		in.Project = "bank"
 		check.DeepEqual(t, w.Submit(w.Host, in).Reason, api.ReasonChatNotAllowed)

@@ -94,21 +94,32 @@ func (g *Gate) slotsIn(tx *store.Tx, chat approval.Reach) ([]slot, error) {
 }
 
 func (s slot) send(tx *store.Tx) error {
-	for _, old := range s.cards {
-		old.Moved, old.Wanted = true, old.Wanted+1
-		if err := tx.SaveCard(old); err != nil {
-			return err
-		}
-	}
-	if _, err := tx.AddCard(approval.Card{RequestID: s.requestID, Route: s.route}); err != nil {
+	if err := markMoved(tx, s.cards); err != nil {
 		return err
 	}
 	r, err := tx.Request(s.requestID)
 	if err != nil {
 		return err
 	}
+	if err := addCards(tx, r, []approval.Route{s.route}, 0); err != nil {
+		return err
+	}
 	r.Routed = true
 	return tx.SaveRequest(r)
+}
+
+// markMoved takes the buttons off cards whose place a newer copy takes.
+func markMoved(tx *store.Tx, cards []approval.Card) error {
+	for _, old := range cards {
+		if old.Moved {
+			continue
+		}
+		old.Moved, old.Wanted = true, old.Wanted+1
+		if err := tx.SaveCard(old); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // MoveChat follows a chat that its service has given another id: its bindings move to the new id,

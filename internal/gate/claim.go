@@ -20,6 +20,7 @@ type claim struct {
 
 // Claim waits for an answer and takes the approval, which only one claim can. It returns the
 // request as running, or as pending if the wait ended first. Everything else is a refusal.
+// Args are the ones that were asked about, even if a person has edited the call.
 //
 // A repeat with the same key succeeds again while the request is running, and may still start.
 func (g *Gate) Claim(
@@ -37,7 +38,7 @@ func (g *Gate) Claim(
 		attempt.key = secret.Hash(key)
 	}
 	answerable := func(r *approval.Request) bool {
-		return !r.Pending() || r.Staged() || r.Fingerprint != attempt.fingerprint
+		return !r.Pending() || r.Kind != api.KindParked || r.Fingerprint != attempt.fingerprint
 	}
 	waiting := &claimant{ctx: ctx, token: token, claim: attempt}
 	if key != "" && wait > 0 { // the key is how a claimant knows that a claim is its own
@@ -70,9 +71,10 @@ func (g *Gate) Claim(
 func (g *Gate) take(tx *store.Tx, r *approval.Request, c claim) error {
 	repeated := c.key != "" && c.key == r.ClaimKey
 	sameArgs := c.fingerprint == r.Fingerprint
+	if err := checkKindIsClaimed(r); err != nil {
+		return err
+	}
 	switch {
-	case r.Staged():
-		return refusal(r, api.CodeNotApproved, "This is a proposal: the gate runs it, and there is nothing to claim.")
 	case repeated && !sameArgs:
 		return errKeyReused()
 	case repeated && r.Outcome == api.OutcomeRunning:
@@ -99,7 +101,24 @@ func (g *Gate) take(tx *store.Tx, r *approval.Request, c claim) error {
 		return voidApproval(tx, r, reason)
 	}
 	r.Outcome, r.ClaimKey, r.ClaimedAt = api.OutcomeRunning, c.key, tx.Now
+	if r.Edited() {
+		return g.startEdited(tx, r, c.args)
+	}
 	return tx.SaveTransition(r)
+}
+
+// checkKindIsClaimed refuses a claim on a request that its caller does not run.
+func checkKindIsClaimed(r *approval.Request) error {
+	why := "This kind of request cannot be claimed."
+	switch r.Kind {
+	case api.KindParked:
+		return nil
+	case api.KindStaged:
+		why = "This is a proposal: the gate runs it, and there is nothing to claim."
+	case api.KindQuestion:
+		why = "This is a question: its answer approves nothing, so there is nothing to claim."
+	}
+	return refusal(r, api.CodeNotApproved, why)
 }
 
 // takeAgain answers a claim whose first reply was lost. Its caller has not started, so the

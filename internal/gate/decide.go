@@ -3,14 +3,11 @@ package gate
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
-	"github.com/assent/assent/internal/store"
 )
 
 // Ballot is one attempt to decide a request.
@@ -20,171 +17,144 @@ type Ballot struct {
 	Comment   string
 	// Stop, with a denial, also denies the rest of the agent's session.
 	Stop bool
-	Who  directory.Caller
+	// Change says which call an approval is for: the revision that was shown, with any edit laid over it.
+	Change api.Edit
+	Who    directory.Caller
 	// Press is set when the attempt comes from a chat.
 	Press *Press
 }
 
 // Decide authorises a ballot afresh and records it. The request that it returns is still pending
 // if it needs more votes. A refusal leaves the request as it was, and is recorded in the audit.
+//
+// To deny a question is to skip it. No decision answers one.
 func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) {
-	if !slices.Contains([]api.Decision{api.ApproveOnce, api.ApproveSession, api.ApproveAlways, api.Deny}, b.Decision) {
-		return nil, approval.Refuse(api.CodeInvalid, `decision must be "approve_once", "approve_session", "approve_always" or "deny"`)
+	if string(b.Change.Edit) == "null" {
+		b.Change.Edit = nil
 	}
-	if b.Stop && b.Decision != api.Deny {
-		return nil, approval.Refuse(api.CodeInvalid, `stop goes only with the decision "deny"`)
-	}
-	if err := cmp.Or(
-		approval.CheckText("comment", b.Comment, approval.MaxComment),
-		approval.CheckLabel("actor", b.Who.Label, approval.MaxLabel),
-		approval.CheckName("surface", b.Who.Surface),
-	); err != nil {
+	if err := b.check(); err != nil {
 		return nil, err
 	}
 	b.Comment, _ = redact.Text(b.Comment)
-
-	var r *approval.Request
-	err := g.store.WriteUnder(ctx, b.Who.Guard, func(tx *store.Tx) (err error) {
-		r, err = g.current(tx, b.RequestID)
-		if err != nil && approval.CodeOf(err) == "" {
-			return err
+	return g.act(ctx, Attempt{RequestID: b.RequestID, Who: b.Who, Press: b.Press}, b.Decision, func(a *acting) error {
+		if b.Decision.Approves() {
+			return g.approve(a, b)
 		}
-		person, actor, err := identifyFor(tx, b.Who, r)
-		if err == nil {
-			err = g.authorise(tx, r, person, b)
-		}
-		if no, refused := errors.AsType[*approval.Refusal](err); refused {
-			return cmp.Or(auditRefusal(tx, r, actor, b, no.Code), err)
-		} else if err != nil {
-			return err
-		}
-		return g.record(tx, r, person, actor, b)
+		return g.deny(a, b)
 	})
-	if err != nil {
-		return nil, err
-	}
-	return r, nil
 }
 
-// identifyFor is Identify, but also knows the guest of a request, which may be nil.
-func identifyFor(tx *store.Tx, caller directory.Caller, r *approval.Request) (approval.Person, approval.Actor, error) {
-	person, actor, err := caller.Identify(tx)
-	isGuest := r != nil && !r.Guest.IsZero() && r.Guest == caller.Account
-	if isGuest && approval.CodeOf(err) == approval.CodeNotEnrolled {
-		return r.GuestPerson(), caller.As(r.Initiator), nil
-	}
-	return person, actor, err
-}
-
-// authorise makes its checks in a fixed order, which decides what a refused person is told.
-func (g *Gate) authorise(tx *store.Tx, r *approval.Request, person approval.Person, b Ballot) error {
-	if r == nil {
-		return approval.ErrNoRequest()
-	}
-	dir := tx.Directory()
-	var card approval.Card
-	if b.Press != nil {
-		var err error
-		card, err = pressedCard(tx, r, *b.Press)
-		if err != nil {
-			return err
-		}
-	}
-	approving := b.Decision != api.Deny
+func (b Ballot) check() error {
 	switch {
-	case !r.Pending():
-		return refusal(r, api.CodeEnded, "This request has already ended. "+r.Message(dir))
-	case b.Press != nil && !r.Binding(card.Chat, dir).Covers(r.Project):
-		return errWrongChat()
-	case !r.MayDecide(person):
-		return refusal(r, api.CodeNotYours, "Only "+approval.OneOf(r.DeciderNames(dir))+" can decide this request.")
-	case b.Press != nil && b.Press.Kind != "" && b.Press.Kind != r.Kind:
-		return refusal(r, api.CodeNotOffered, "This request's card has no such button.")
-	case approving && r.Staged() && !r.Chat.IsZero() && !r.Binding(dir.Current(r.Chat), dir).Covers(r.Project):
-		return refusal(r, api.CodeNotOffered, "The chat that this was proposed in no longer covers its project.")
-	case approving && b.Press != nil && !showsAll(card, dir):
-		return refusal(r, api.CodeNotOffered, "This chat has not been shown the whole request, so it can only deny it.")
-	case b.Decision == api.ApproveAlways && (!r.Grantable() || !r.MayGrant(person)):
-		return refusal(r, api.CodeNotOffered, "Always is not on offer for this request. Approve it once.")
-	case b.Decision == api.ApproveSession && (r.ForSession(dir) == "" || !r.MayGrant(person)):
-		return refusal(r, api.CodeNotOffered, "“For this session” is not on offer for this request. Approve it once.")
-	case b.Stop && person.Guest:
+	case !b.Decision.Approves() && b.Decision != api.Deny:
+		return approval.Refuse(api.CodeInvalid, `decision must be "approve_once", "approve_session", "approve_always" or "deny"`)
+	case b.Stop && b.Decision != api.Deny:
+		return approval.Refuse(api.CodeInvalid, `stop goes only with the decision "deny"`)
+	case len(b.Change.Edit) > 0 && b.Decision != api.ApproveOnce:
+		return approval.Refuse(api.CodeInvalid, `edit goes only with the decision "approve_once"`)
+	}
+	return approval.CheckText("comment", b.Comment, approval.MaxComment)
+}
+
+func (g *Gate) deny(a *acting, b Ballot) error {
+	r := a.request
+	switch {
+	case b.Stop && a.person.Guest:
 		return refusal(r, api.CodeNotOffered, "Only an enrolled person can stop a session.")
 	case b.Stop && r.Session == "":
 		return refusal(r, api.CodeNotOffered, "This request names no session to stop. Deny it, and pause the gate if the agent goes on.")
-	case approving && b.Press != nil && b.Press.Late:
-		return cmp.Or(askToTapAgain(tx, r), error(refusal(r, approval.CodeLate, "That tap arrived too late. Tap again.")))
-	case approving && dir.Pause.On():
-		return errPaused(r, dir.Pause)
-	case approving && !r.Staged() && !g.callerHeard(r, dir):
-		var err error
-		if b.Press != nil { // a tap that waited out the outage is too old to be answered with a toast
-			err = askToTapAgain(tx, r)
+	}
+	r.Conclude(api.Deny, api.ReasonPerson, a.actor, a.tx.Now)
+	r.Comment = b.Comment
+	if err := a.save(r.StateEntry(a.actor, a.tx.Now)); err != nil {
+		return err
+	}
+	return g.followDenial(a.tx, r, a.actor, b.Stop)
+}
+
+// approve makes the ballot's edit, if it has one, and then casts its vote. The rules may leave an
+// edited call to other people, and then there is no vote to cast.
+func (g *Gate) approve(a *acting, b Ballot) error {
+	r := a.request
+	if r.IsQuestion() {
+		return refusal(r, api.CodeNotOffered, "This is a question, so there is nothing to approve. Answer it, or deny it to skip it.")
+	}
+	if err := cmp.Or(a.checkShown(), a.checkOffered(b.Decision)); err != nil {
+		return err
+	}
+	if err := g.checkTimely(a); err != nil {
+		return err
+	}
+	edited, err := g.edit(a, b.Change)
+	if err != nil {
+		return err
+	}
+	if a.request.MayDecide(a.person) {
+		if err := g.vote(a, b); err != nil {
+			return err
 		}
-		return cmp.Or(err, error(refusal(r, api.CodeCallerAway, "The agent has not reconnected since the gate started. Try again shortly.")))
+	}
+	if edited && a.request.Pending() {
+		return g.replaceCards(a.tx, a.request)
 	}
 	return nil
 }
 
-func (g *Gate) record(tx *store.Tx, r *approval.Request, person approval.Person, actor approval.Actor, b Ballot) error {
-	dir := tx.Directory()
-	approving := b.Decision != api.Deny
-	if approving && r.HasVoted(person) && !r.Carried(dir) {
+// checkOffered refuses a standing approval that the person cannot give on this request.
+func (a *acting) checkOffered(decision api.Decision) error {
+	r := a.request
+	switch {
+	case decision == api.ApproveAlways && (!r.Grantable() || !r.MayGrant(a.person)):
+		return refusal(r, api.CodeNotOffered, "Always is not on offer for this request. Approve it once.")
+	case decision == api.ApproveSession && (r.ForSession(a.tx.Directory()) == "" || !r.MayGrant(a.person)):
+		return refusal(r, api.CodeNotOffered, "“For this session” is not on offer for this request. Approve it once.")
+	}
+	return nil
+}
+
+func (g *Gate) vote(a *acting, b Ballot) error {
+	r, tx, dir := a.request, a.tx, a.tx.Directory()
+	if r.HasVoted(a.person) && !r.Carried(dir) {
 		return nil // one person is one vote
 	}
-	if approving && !r.HasVoted(person) {
-		r.Votes = append(r.Votes, api.Vote{Person: person.Name, Actor: actor.Label, Surface: actor.Surface, At: tx.Now, Comment: b.Comment})
+	if !r.HasVoted(a.person) {
+		r.Votes = append(r.Votes, api.Vote{Person: a.person.Name, Actor: a.actor.Label, Surface: a.actor.Surface, At: tx.Now, Comment: b.Comment})
 	}
-	r.Seen = true
-	entry := r.Entry(approval.EventVoted, actor, tx.Now)
-	entry.Decision, entry.Detail = b.Decision, b.Comment
-	if !approving || r.Carried(dir) {
-		r.Conclude(b.Decision, api.ReasonPerson, actor, tx.Now)
-		r.Comment = b.Comment
-		entry = r.StateEntry(actor, tx.Now) // with this ballot's words alone: earlier ones have their own entries
+	if !r.Carried(dir) {
+		entry := r.Entry(approval.EventVoted, a.actor, tx.Now)
+		entry.Decision, entry.Detail = b.Decision, b.Comment
+		return a.save(entry)
 	}
-	if r.Status == api.StatusApproved {
-		r.CloseVotes(dir)
-	}
-	entry.Chat = b.chat()
-	if err := tx.SaveRequest(r, entry); err != nil {
+	r.Conclude(b.Decision, api.ReasonPerson, a.actor, tx.Now)
+	r.Comment = b.Comment
+	entry := r.StateEntry(a.actor, tx.Now) // with this ballot's words alone: earlier ones have their own entries
+	r.CloseVotes(dir)
+	if err := a.save(entry); err != nil {
 		return err
 	}
-	switch b.Decision {
+	return g.followApproval(a, b.Decision)
+}
+
+// followApproval gives the grant that came with an approval, or starts what was waiting for it.
+func (g *Gate) followApproval(a *acting, decision api.Decision) error {
+	switch decision {
 	case api.ApproveAlways:
-		return g.grantAlways(tx, r, actor)
+		return g.grantAlways(a.tx, a.request, a.actor)
 	case api.ApproveSession:
-		return g.grantSession(tx, r, actor)
+		return g.grantSession(a.tx, a.request, a.actor)
+	case api.ApproveOnce:
+		if a.request.Staged() {
+			return g.applyIfLocal(a.tx, a.request)
+		}
+		return g.claimForWaiter(a.tx, a.request)
 	case api.Deny:
-		return g.followDenial(tx, r, actor, b.Stop)
 	}
-	if r.Staged() {
-		return g.applyIfLocal(tx, r)
-	}
-	return g.claimForWaiter(tx, r)
+	return nil
 }
 
-// RefuseButton records a press of a button whose data means nothing.
-func (g *Gate) RefuseButton(ctx context.Context, who directory.Caller) error {
-	return g.store.WriteUnder(ctx, who.Guard, func(tx *store.Tx) error {
-		_, actor, _ := who.Identify(tx) // refused whoever it was
-		return auditRefusal(tx, nil, actor, Ballot{Press: &Press{Chat: who.Chat}}, approval.CodeBadButton)
-	})
-}
-
-// auditRefusal takes a nil request for an id that names none.
-func auditRefusal(tx *store.Tx, r *approval.Request, actor approval.Actor, b Ballot, code api.Code) error {
-	if r == nil {
-		r = &approval.Request{}
-	}
-	entry := r.Entry(approval.EventDecisionRefused, actor, tx.Now)
-	entry.Decision, entry.Reason, entry.Chat = b.Decision, string(code), b.chat()
-	return tx.AuditRequest(r, entry)
-}
-
-func (b Ballot) chat() string {
-	if b.Press == nil {
-		return ""
-	}
-	return b.Press.Chat.String()
+// save stores what the person did to the request, which they have evidently seen.
+func (a *acting) save(entry api.AuditEntry) error {
+	a.request.Seen = true
+	entry.Chat = a.chat()
+	return a.tx.SaveRequest(a.request, entry)
 }

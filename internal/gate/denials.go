@@ -11,8 +11,10 @@ import (
 
 // followDenial remembers a person's denial for repeats of the call, and stops its session if asked.
 func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor, stop bool) error {
-	if err := tx.PutTicket(store.TicketDenied, r.Identity+r.Origin.Program, r.ID, g.config.RepeatWindow); err != nil {
-		return err
+	if !r.IsQuestion() {
+		if err := tx.PutTicket(store.TicketDenied, r.Identity+r.Origin.Program, r.ID, g.config.RepeatWindow); err != nil {
+			return err
+		}
 	}
 	if !stop {
 		return nil
@@ -60,6 +62,9 @@ func stoppedDetail(stop api.StoppedSession) string {
 // denyIfRepeat denies a new request that a person denied a moment ago, in their words. A denial
 // to one coding agent does not answer another; one that names no program answers any.
 func denyIfRepeat(tx *store.Tx, r *approval.Request) error {
+	if r.IsQuestion() {
+		return nil
+	}
 	id, err := tx.Ticket(store.TicketDenied, r.Identity+r.Origin.Program)
 	if errors.Is(err, store.ErrNotFound) && r.Origin.Program != "" {
 		id, err = tx.Ticket(store.TicketDenied, r.Identity)

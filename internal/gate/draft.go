@@ -22,7 +22,6 @@ type draft struct {
 	args    []byte            // the real ones, canonical
 	masked  redact.Masked     // the ones that are shown and stored
 	essence string            // keyed fingerprint of the arguments, less their description
-	turn    string            // the token of a chat turn: a person who asks anew has not repeated a denied call
 	in      api.Submission
 	rules   *policy.Policy
 	verdict policy.Verdict
@@ -44,14 +43,11 @@ func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Sub
 	r := &approval.Request{
 		Call: approval.Call{
 			ID: secret.NewID(), Kind: api.KindParked, Agent: token.Agent, TokenID: token.ID, Tool: in.Tool,
-			Session: cmp.Or(token.Session, in.Session), Cwd: in.Cwd,
+			Session: cmp.Or(token.Session, in.Session), Cwd: in.Cwd, Editable: in.Editable,
 		},
 		State: approval.State{Status: api.StatusPending},
 	}
 	d := &draft{request: r, in: in}
-	if token.IsTurn() {
-		d.turn = token.ID
-	}
 	project, err := projectOf(token, in.Project)
 	if err != nil {
 		return nil, err
@@ -63,6 +59,7 @@ func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Sub
 	if err := g.readArgs(d, files); err != nil {
 		return nil, err
 	}
+	r.Identity = g.identityOf(r, d.essence, token)
 	r.Summary = d.masked.Text(in.Summary)
 	if key != "" {
 		r.IdempotencyKey = secret.Hash(key)
@@ -70,6 +67,16 @@ func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Sub
 			strconv.FormatInt(int64(in.ExpiresIn), 10), strconv.FormatBool(in.Ask), string(r.Annotations))
 	}
 	return d, nil
+}
+
+// identityOf is equal for calls that a person would take for the same. A chat turn's are its own: a
+// person who asks anew has not repeated a denied call.
+func (g *Gate) identityOf(r *approval.Request, essence string, asker approval.Token) string {
+	var turn string
+	if asker.IsTurn() {
+		turn = asker.ID
+	}
+	return g.fingerprintText(r.Agent, r.Tool, r.Project, r.Cwd, r.Initiator, essence, turn)
 }
 
 func (g *Gate) readArgs(d *draft, files []api.DiskFile) (err error) {
@@ -92,7 +99,6 @@ func (g *Gate) readArgs(d *draft, files []api.DiskFile) (err error) {
 		return err
 	}
 	r.Fingerprint, d.essence = g.fingerprint(d.args), g.fingerprint(essence)
-	r.Identity = g.fingerprintText(r.Agent, r.Tool, r.Project, r.Cwd, r.Initiator, d.essence, d.turn)
 	return nil
 }
 

@@ -29,6 +29,8 @@ const (
 	DefaultCallerGrace     = 30 * time.Second
 	DefaultGrantLife       = 30 * 24 * time.Hour
 	DefaultRepeatWindow    = 5 * time.Minute
+	DefaultRemind          = 2 * time.Minute
+	DefaultReplyWindow     = 30 * time.Minute
 	DefaultPendingBytes    = 64 << 20
 	DefaultPendingPerAgent = 1000
 )
@@ -40,7 +42,11 @@ type Config struct {
 	CallerGrace   time.Duration
 	GrantLife     time.Duration
 	// RepeatWindow is how long a person's denial also answers the same call.
-	RepeatWindow    time.Duration
+	RepeatWindow time.Duration
+	// Remind is how long before a request expires its people are reminded of it.
+	Remind time.Duration
+	// ReplyWindow is how long a finished agent waits for its next instruction from an owner who is away.
+	ReplyWindow     time.Duration
 	PendingPerAgent int
 	// Policy is the rules to start with. With none, every call asks.
 	Policy *policy.Policy
@@ -85,6 +91,8 @@ func New(ctx context.Context, s *store.Store, node *cluster.Node, config Config,
 	config.PendingPerAgent = cmp.Or(config.PendingPerAgent, DefaultPendingPerAgent)
 	config.PendingBytes = cmp.Or(config.PendingBytes, DefaultPendingBytes)
 	config.RepeatWindow = cmp.Or(config.RepeatWindow, DefaultRepeatWindow)
+	config.Remind = cmp.Or(config.Remind, DefaultRemind)
+	config.ReplyWindow = cmp.Or(config.ReplyWindow, DefaultReplyWindow)
 	if config.Policy == nil {
 		noRules, err := policy.Compile(nil, policy.Options{})
 		if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/policy/scope"
@@ -21,7 +22,7 @@ const (
 // setScopes works out what "Always" and "For this session" would cover, on a request that the rules
 // ask about. Args are its real arguments.
 func (g *Gate) setScopes(r *approval.Request, args []byte, verdict policy.Verdict) error {
-	if verdict.Effect != policy.Ask || r.Staged() {
+	if verdict.Effect != policy.Ask || r.Kind != api.KindParked {
 		return nil
 	}
 	always, err := scope.Of(scope.Call{

@@ -56,11 +56,8 @@ func withdrawOffers(tx *store.Tx, token approval.Token, end api.HookEvent) error
 			continue
 		}
 		r.WithdrawSessionOffer()
-		if err := tx.SaveRequest(r); err != nil {
+		if err := saveAndRedraw(tx, r); err != nil {
 			return fmt.Errorf("withdraw the offer of a session's grant: %w", err)
-		}
-		if err := tx.RefreshCards(r.ID); err != nil {
-			return fmt.Errorf("take a button off a request's cards: %w", err)
 		}
 	}
 	return nil

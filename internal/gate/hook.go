@@ -18,10 +18,6 @@ import (
 // the agent's own prompt, and a proxy.
 const stageWindow = 5 * time.Minute
 
-// planTool is the one whose arguments Claude changes as it runs it. A session has one plan at a
-// time, so its result is found without them.
-const planTool = "ExitPlanMode"
-
 // AnswerHook handles any stage of a coding agent's tool call.
 func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.HookEvent, key string) (api.HookReply, error) {
 	if event.Stage == api.HookResult {
@@ -44,9 +40,15 @@ func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.H
 	return reply, nil
 }
 
-// Hook decides a stage that comes before the tool runs. A nil request is a pass: the gate has no
+// Hook handles a stage that may make a request, or use one. A nil request is a pass: the gate has no
 // opinion. A request that needs no further answer comes back claimed.
 func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEvent, key string) (*approval.Request, error) {
+	switch event.Stage {
+	case api.HookQuestion:
+		return g.hookQuestion(ctx, token, event, key)
+	case api.HookTurnStart, api.HookTurnEnd, api.HookFailure, api.HookWaiting:
+		return g.hookTurn(ctx, token, event, key)
+	}
 	d, err := g.hookDraft(ctx, token, event, key)
 	if err != nil {
 		return nil, err
@@ -58,8 +60,20 @@ func (g *Gate) Hook(ctx context.Context, token approval.Token, event api.HookEve
 		return g.hookPrompt(ctx, token, d, event)
 	case api.HookRelay:
 		return g.hookRelay(ctx, token, d, event)
+	case api.HookEdited:
+		return g.hookEdited(ctx, token, d, event)
 	}
-	return nil, approval.Refuse(api.CodeInvalid, `stage must be "call", "prompt", "result", "relay" or "end"`)
+	return nil, approval.Refuse(api.CodeInvalid, "stage must be call, prompt, result, relay, edited, question, "+
+		"turn_start, turn_end, failure, waiting or end")
+}
+
+// hookSubmission is an event's call, in the project that its folder stands for.
+func hookSubmission(token approval.Token, event api.HookEvent) api.Submission {
+	in := event.Call
+	if in.Project == "" && len(token.Projects) != 1 {
+		in.Project = event.Folder
+	}
+	return in
 }
 
 // hookDraft checks an event, and makes a draft that the other stages of its call can find.
@@ -71,19 +85,22 @@ func (g *Gate) hookDraft(ctx context.Context, token approval.Token, event api.Ho
 	if event.Stage == api.HookRelay { // a proxy confines nothing
 		event.Sandbox = api.Sandbox{}
 	}
-	in := event.Call
-	if in.Project == "" && len(token.Projects) != 1 {
-		in.Project = event.Folder
-	}
+	in := hookSubmission(token, event)
 	in.Ask = in.Ask || event.Stage == api.HookPrompt
+	// A plan is changed by its agent, and a network prompt is about a command that is running already.
+	in.Editable = in.Editable && in.Tool != api.PlanTool && !event.Network
 	d, err := g.draftOnDisk(ctx, token, in, key, event.Disk.Files)
 	if err != nil {
 		return nil, err
 	}
 	link := approval.HookLink{Args: d.essence, Root: event.Root, Sandbox: event.Sandbox, Disk: event.Disk}
 	d.request.Stage = event.Stage
-	if in.Tool == planTool {
-		link.Args = g.fingerprintText(planTool)
+	if in.Editable {
+		link.Protected = event.Protected
+	}
+	// Claude changes a plan's arguments as it runs it. A session has one plan at a time, so its result is found without them.
+	if in.Tool == api.PlanTool {
+		link.Args = g.fingerprintText(api.PlanTool)
 	}
 	if event.CallID != "" {
 		link.ID = g.fingerprintText(event.CallID)

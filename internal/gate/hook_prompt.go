@@ -70,9 +70,8 @@ func (g *Gate) askDespiteRules(d *draft) {
 		note = "the rules allow this call, but say nothing of the host"
 	}
 	d.request.DecidingRules = nil
-	d.accept(policy.Verdict{
-		Effect: policy.Ask, Requirements: []approval.Requirement{{}}, DefaultExpiry: true, Notes: []string{note},
-	}, g.config.Expires)
+	d.askOf(approval.Requirement{}, g.config.Expires)
+	d.request.Notes = []string{note}
 }
 
 // promptAnswer is how a prompt was answered without a new request. The zero value is no answer.

@@ -71,7 +71,7 @@ func (g *Gate) takeFromHook(tx *store.Tx, token approval.Token, d *draft) (*appr
 // of its own, and a proxy knows a project only if it was given one.
 func isRelayOf(call, hooked *approval.Request) bool {
 	sameProject := call.Project == "" || call.Project == hooked.Project
-	return sameProject && call.Initiator == hooked.Initiator && call.Fingerprint == hooked.Fingerprint &&
+	return sameProject && call.Initiator == hooked.Initiator && call.Fingerprint == hooked.RunFingerprint() &&
 		isAgentsName(hooked.Tool, call.Tool)
 }
 

@@ -18,8 +18,10 @@ type Press struct {
 	IsCard bool
 	// Kind is the kind of request that the button's data is for; empty for a reply.
 	Kind api.Kind
-	// OffersApproval says that those buttons include one that approves, as only a whole card's do.
-	OffersApproval bool
+	// Whole says that those buttons include one that does more than deny, as only a whole card's do.
+	Whole bool
+	// Revision is that of the call which those buttons are for.
+	Revision int
 	// Late says that the person has long seen that nothing happened, and may have thought better of it.
 	Late bool
 }
@@ -54,7 +56,7 @@ func pressedCard(tx *store.Tx, r *approval.Request, press Press) (approval.Card,
 	case !r.Pending():
 		card.Wanted, card.Failure = card.Wanted+1, ""
 		return card, tx.SaveCard(card)
-	case press.IsCard && press.OffersApproval && !card.Whole: // the edit that made it so is not on record yet
+	case press.IsCard && press.Whole && !card.Whole: // the edit that made it so is not on record yet
 		card.Whole = true
 		return card, tx.SaveCard(card)
 	}
@@ -74,7 +76,10 @@ func unrecordedCard(tx *store.Tx, r *approval.Request, inChat []approval.Card, p
 	}
 	sent := card.MessageID != ""
 	card.MessageID, card.Wanted, card.Failure = press.MessageID, card.Wanted+1, ""
-	card.Whole = press.OffersApproval
+	card.Whole = press.Whole
+	if press.Revision != card.Revision { // it is a copy of an earlier card, and this one is still owed its own
+		card.Revision, card.Moved, card.DocumentID, sent = press.Revision, true, "", true
+	}
 	if err := markSeen(tx, r, card); err != nil {
 		return card, err
 	}

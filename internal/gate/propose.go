@@ -125,7 +125,7 @@ func (g *Gate) draftProposal(
 ) (*draft, error) {
 	d, err := g.draft(ctx, token, api.Submission{
 		Tool: in.Action, Args: in.Args, Summary: in.Summary, Project: cmp.Or(plan.Project, in.Project), Session: in.Session,
-		Cwd: in.Cwd, ExpiresIn: in.ExpiresIn, Initiator: in.Initiator, Chat: in.Chat, Ask: true,
+		Cwd: in.Cwd, ExpiresIn: in.ExpiresIn, Initiator: in.Initiator, Chat: in.Chat, Ask: true, Editable: true,
 	}, key)
 	if err != nil {
 		return nil, err

@@ -16,6 +16,9 @@ func (g *Gate) SetPolicy(p *policy.Policy) { g.policy.Store(p) }
 func callOf(r *approval.Request, args []byte, c policy.Call) policy.Call {
 	c.Tool, c.Args, c.Annotations = r.Tool, args, r.Annotations
 	c.Agent, c.Project, c.Initiator, c.Cwd, c.Root = r.Agent, r.Project, r.Initiator, r.Cwd, r.Hook.Root
+	if c.Protected == nil {
+		c.Protected = r.Hook.Protected
+	}
 	c.Program, c.Sandbox, c.Disk = r.Origin.Program, r.Hook.Sandbox, r.Hook.Disk
 	return c
 }
@@ -48,6 +51,14 @@ func (d *draft) accept(verdict policy.Verdict, standardLife time.Duration) {
 	}
 }
 
+// askVerdict is the gate's own verdict that a person must be asked, whatever the rules say.
+func askVerdict(who approval.Requirement) policy.Verdict {
+	return policy.Verdict{Effect: policy.Ask, Requirements: []approval.Requirement{who}, DefaultExpiry: true}
+}
+
+// askOf puts a draft to people without consulting the rules.
+func (d *draft) askOf(who approval.Requirement, life time.Duration) { d.accept(askVerdict(who), life) }
+
 // decideByPolicy ends a request that the rules or the default decide. Only Allow and Sandbox approve.
 func decideByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
 	decision, reason, surface := api.Deny, api.ReasonDefault, approval.SurfaceDefault
@@ -75,6 +86,13 @@ func judgeAgain(rules *policy.Policy, r *approval.Request, args []byte) policy.V
 	return rules.Judge(callOf(r, args, how))
 }
 
+// judgeOutsideSandbox is judgeAgain for a call that would not be confined, as none is that people approve.
+func judgeOutsideSandbox(rules *policy.Policy, r *approval.Request, args []byte) policy.Verdict {
+	asked := callOf(r, args, policy.Call{Hook: true, CanPass: true, Ask: true})
+	asked.Sandbox.Leave = true
+	return rules.Judge(asked)
+}
+
 // JudgeNow says what the rules in force would make of a past request. It reads the masked
 // arguments, so the answer is good for advice, and never for a decision.
 func (g *Gate) JudgeNow(r *approval.Request) policy.Verdict {
@@ -85,7 +103,7 @@ func (g *Gate) JudgeNow(r *approval.Request) policy.Verdict {
 func (g *Gate) judgeProposal(d *draft) {
 	verdict := g.policy.Load().Judge(callOf(d.request, d.args, policy.Call{Ask: true}))
 	if verdict.Effect != policy.Deny && verdict.Effect != policy.Ask {
-		verdict = policy.Verdict{Effect: policy.Ask, Requirements: []approval.Requirement{{}}, DefaultExpiry: true}
+		verdict = askVerdict(approval.Requirement{})
 	}
 	d.accept(verdict, g.config.StagedExpires)
 }

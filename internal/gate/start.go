@@ -11,7 +11,8 @@ import (
 )
 
 // checkStart is the one check before an approved request runs, whoever runs it. It returns why the
-// request may not start as things stand now, or no reason if it may. Args are its real arguments.
+// request may not start as things stand now, or no reason if it may. Args are its real arguments,
+// with or without its edit.
 //
 // It changes nothing. An approval can outlast a pause, but no other reason.
 func (g *Gate) checkStart(tx *store.Tx, r *approval.Request, args []byte) (api.Reason, error) {
@@ -29,6 +30,10 @@ func (g *Gate) checkStart(tx *store.Tx, r *approval.Request, args []byte) (api.R
 	}
 	if reason != "" {
 		return reason, nil
+	}
+	args, err = argsToRun(r, args)
+	if err != nil {
+		return "", err
 	}
 	return g.checkRules(tx, r, args)
 }
@@ -74,7 +79,7 @@ func checkGrants(tx *store.Tx, r *approval.Request) (api.Reason, error) {
 // checkRules says why the rules in force would not be content with a request's approval.
 func (g *Gate) checkRules(tx *store.Tx, r *approval.Request, args []byte) (api.Reason, error) {
 	rules := g.policy.Load()
-	if g.callers.rules(r.ID) == rules { // these are the rules that judged it
+	if r.Edit.Revision == 0 && g.callers.rules(r.ID) == rules { // these rules judged these very arguments
 		return "", nil
 	}
 	verdict := judgeAgain(rules, r, args)
@@ -109,9 +114,7 @@ func (g *Gate) checkKinds(tx *store.Tx, r *approval.Request, args []byte, rules 
 	if grant.Scope.Kind != approval.ScopeSession {
 		return "", nil
 	}
-	asked := callOf(r, args, policy.Call{Hook: true, CanPass: true, Ask: true})
-	asked.Sandbox.Leave = true // what a grant approves runs outside
-	return g.checkAskedAnew(tx, r, args, rules.Judge(asked))
+	return g.checkAskedAnew(tx, r, args, judgeOutsideSandbox(rules, r, args))
 }
 
 // checkAskedAnew says whether a request's approval would do for a new verdict on it.

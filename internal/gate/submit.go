@@ -86,6 +86,8 @@ func (g *Gate) replay(tx *store.Tx, token approval.Token, draft *approval.Reques
 	}
 	// What was approved for the sandbox is no answer to a caller that would run it outside.
 	sameCall := first.BodyFingerprint == draft.BodyFingerprint && (!first.Confined() || draft.Hook.Sandbox == first.Hook.Sandbox)
+	// Nor is a call that may have been edited an answer to a caller that would run its own.
+	sameCall = sameCall && (!first.Editable || draft.Editable)
 	if !sameCall || !token.ActsOn(first, tx.Directory()) {
 		return nil, errKeyReused()
 	}
@@ -169,7 +171,7 @@ func (g *Gate) checkRoom(tx *store.Tx, r *approval.Request) (backlog int, err er
 
 func addCards(tx *store.Tx, r *approval.Request, routes []approval.Route, backlog int) error {
 	for _, route := range routes {
-		if _, err := tx.AddCard(approval.Card{RequestID: r.ID, Route: route, Backlog: int64(backlog)}); err != nil {
+		if _, err := tx.AddCard(approval.Card{RequestID: r.ID, Route: route, Revision: r.Edit.Revision, Backlog: int64(backlog)}); err != nil {
 			return err
 		}
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/assent/assent/internal/util/secret"
 )
 
-// replyWindow is how long after a turn's end its proposals' cards wait for its reply.
-const replyWindow = time.Minute
+// turnReplyWait is how long after a turn's end its proposals' cards wait for its reply.
+const turnReplyWait = time.Minute
 
 // Turn is an agent's run in answer to one message.
 type Turn struct {
@@ -95,7 +95,7 @@ func (g *Gate) eachOfTurn(tx *store.Tx, tokenID string, visit func(*approval.Req
 
 func (g *Gate) finishAbandonedTurns(ctx context.Context, dir *approval.Directory) error {
 	for _, token := range dir.Tokens {
-		if token.IsTurn() && !token.Valid(g.clock.Now().Add(-replyWindow)) {
+		if token.IsTurn() && !token.Valid(g.clock.Now().Add(-turnReplyWait)) {
 			if err := g.ReleaseTurn(ctx, store.Guard{}, token.ID); err != nil {
 				return err
 			}

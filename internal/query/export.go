@@ -60,7 +60,7 @@ func (v View) ExportCSV(ctx context.Context, f store.RequestFilter, w io.Writer)
 	err := rows.Write([]string{
 		"created_at", "id", "kind", "status", "outcome", "reason", "agent", "tool", "project", "session", "cwd", "initiator", "chat",
 		"rules", "decision", "decided_at", "decided_by", "decided_by_actor", "decided_by_surface", "comment", "summary", "args", "result",
-		"approved_by", "unsure_rules",
+		"approved_by", "unsure_rules", "answer", "edited_by", "original_args",
 	})
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (v View) ExportCSV(ctx context.Context, f store.RequestFilter, w io.Writer)
 			stamp(r.CreatedAt), r.ID, string(r.Kind), string(r.Status), string(r.Outcome), string(r.Reason), r.Agent, r.Tool,
 			r.Project, r.Session, r.Cwd, r.Initiator, r.Chat, strings.Join(r.Rules, " "), string(r.Decision), stamp(r.DecidedAt),
 			r.DecidedBy, r.DecidedByActor, r.DecidedBySurface, r.Comment, r.Summary, string(r.Args), r.Result,
-			strings.Join(approvers(r), " "), strings.Join(r.UnsureRules, " "),
+			strings.Join(approvers(r), " "), strings.Join(r.UnsureRules, " "), strings.Join(r.Answer, "\n"), r.EditedBy, string(r.OriginalArgs),
 		}
 		for i, text := range row {
 			row[i] = cell(text)

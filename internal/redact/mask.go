@@ -13,6 +13,9 @@ const Mask = maskStart + "]"
 
 const maskStart = "[masked"
 
+// HasMask reports whether a text has what looks like a mask in it.
+func HasMask(text string) bool { return strings.Contains(text, maskStart) }
+
 // Text masks the secrets in words that are only read, such as a summary or a result, and counts them.
 func Text(s string) (masked string, count int) {
 	return Masked{}.text(s)

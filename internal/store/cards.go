@@ -13,6 +13,7 @@ var cardState = []field[card]{
 	text("document_id", func(c *card) *approval.MessageID { return &c.DocumentID }),
 	flag("whole", func(c *card) *bool { return &c.Whole }),
 	flag("moved", func(c *card) *bool { return &c.Moved }),
+	number("revision", func(c *card) *int { return &c.Revision }),
 	number("backlog", func(c *card) *int64 { return &c.Backlog }),
 	number("wanted", func(c *card) *int64 { return &c.Wanted }),
 	number("shown", func(c *card) *int64 { return &c.Shown }),

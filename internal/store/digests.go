@@ -46,12 +46,13 @@ var digests = newTable("requests",
 
 // Answered reports whether a person decided this very request. An approval's reason can change later.
 func (d Digest) Answered() bool {
-	return d.Status == api.StatusDenied && d.Reason == api.ReasonPerson ||
+	return d.Status == api.StatusAnswered ||
+		d.Status == api.StatusDenied && d.Reason == api.ReasonPerson ||
 		d.Status == api.StatusApproved && d.Person != "" && d.GrantID == ""
 }
 
 // answeredTerm is Answered in SQL.
-const answeredTerm = `(status = 'denied' AND reason = 'person' OR status = 'approved' AND decided_by <> '' AND grant_id = '')`
+const answeredTerm = `(status = 'answered' OR status = 'denied' AND reason = 'person' OR status = 'approved' AND decided_by <> '' AND grant_id = '')`
 
 // Digests is Requests for those who only count. It also says whether more would follow.
 func (r Reader) Digests(filter RequestFilter) (page []Digest, more bool, err error) {

@@ -15,7 +15,7 @@ type RequestFilter struct {
 	Status   api.Status
 	Agent    string    // exactly, since it limits what a token sees
 	From, To time.Time // of creation; To is excluded
-	// Answered selects what a person decided, and Asked also what expired or was cancelled.
+	// Answered selects what a person decided, and Asked the calls among those, or that expired or were cancelled.
 	Answered, Asked bool
 
 	// These match a whole name, in any letter case.
@@ -96,7 +96,7 @@ func (f RequestFilter) exactConditions() (where conditions) {
 	if f.Answered {
 		where.add(answeredTerm)
 	} else if f.Asked {
-		where.add(`(` + answeredTerm + ` OR status IN ('expired', 'cancelled'))`)
+		where.add(`(` + answeredTerm + ` OR status IN ('expired', 'cancelled')) AND kind <> 'question'`)
 	}
 	return where
 }

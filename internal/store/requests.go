@@ -12,7 +12,7 @@ import (
 
 type request = approval.Request
 
-// requestCall is what is fixed when a request is made.
+// requestCall is what only an edit can change.
 var requestCall = []field[request]{
 	number("seq", func(r *request) *int64 { return &r.Seq }),
 	text("id", func(r *request) *string { return &r.ID }),
@@ -31,6 +31,9 @@ var requestCall = []field[request]{
 	text("initiator", func(r *request) *string { return &r.Initiator }),
 	spelled("place", func(r *request) *approval.Place { return &r.Chat }),
 	spelled("guest_account", func(r *request) *approval.Account { return &r.Guest }),
+	object("question", func(r *request) *approval.Question { return &r.Question }),
+	flag("editable", func(r *request) *bool { return &r.Editable }),
+	object("edit", func(r *request) *approval.Edit { return &r.Edit }),
 	list("facts", func(r *request) *[]api.Fact { return &r.Facts }),
 	text("premise", func(r *request) *string { return &r.Premise }),
 	text("fingerprint", func(r *request) *string { return &r.Fingerprint }),
@@ -50,6 +53,7 @@ var requestCall = []field[request]{
 	object("origin", func(r *request) *api.Origin { return &r.Origin }),
 	object("hook_sandbox", func(r *request) *api.Sandbox { return &r.Hook.Sandbox }),
 	object("hook_disk", func(r *request) *api.Disk { return &r.Hook.Disk }),
+	list("hook_protected", func(r *request) *[]string { return &r.Hook.Protected }),
 	text("judged_as", func(r *request) *approval.JudgedAs { return &r.JudgedAs }),
 	list("deciding_rules", func(r *request) *[]string { return &r.DecidingRules }),
 	list("notes", func(r *request) *[]string { return &r.Notes }),
@@ -66,6 +70,8 @@ var requestState = []field[request]{
 	list("votes", func(r *request) *[]api.Vote { return &r.Votes }),
 	text("decision", func(r *request) *api.Decision { return &r.Decision }),
 	freeText("comment", func(r *request) *string { return &r.Comment }),
+	list("answer", func(r *request) *[]string { return &r.Answer }),
+	list("ticks", func(r *request) *[]approval.Tick { return &r.Ticks }),
 	moment("decided_at", func(r *request) *time.Time { return &r.DecidedAt }),
 	text("decided_by", func(r *request) *string { return &r.DecidedBy.Person }),
 	text("decided_by_actor", func(r *request) *string { return &r.DecidedBy.Label }),
@@ -255,8 +261,21 @@ func (tx *Tx) SaveRequest(r *approval.Request, entries ...api.AuditEntry) error 
 	if fixed := differing(requestCall, stored, r); len(fixed) > 0 {
 		return fmt.Errorf("save request %s: its %s is fixed, and cannot change", r.ID, fixed[0].column)
 	}
-	// An index is rewritten for every column that an UPDATE names, so only the changed ones are named.
-	if changed := differing(requestState, stored, r); len(changed) > 0 {
+	return tx.update(r, differing(requestState, stored, r), entries)
+}
+
+// ReviseRequest is SaveRequest for a call that a person has edited, whose Call may have changed too.
+func (tx *Tx) ReviseRequest(r *approval.Request, entry api.AuditEntry) error {
+	stored, err := tx.stored(r.ID)
+	if err != nil {
+		return fmt.Errorf("read request %s before revising it: %w", r.ID, err)
+	}
+	return tx.update(r, differing(requests.fields, stored, r), []api.AuditEntry{entry})
+}
+
+// update names only the changed columns, since an index is rewritten for each that an UPDATE names.
+func (tx *Tx) update(r *approval.Request, changed []field[request], entries []api.AuditEntry) error {
+	if len(changed) > 0 {
 		args := append(values(changed, r), r.Seq)
 		if err := tx.exec(`UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
 			return err

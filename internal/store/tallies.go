@@ -20,7 +20,7 @@ func (t *Tally) Add(other Tally) {
 	t.Unanswered += other.Unanswered
 }
 
-// Tally counts how requests ended from one time until just before another.
+// Tally counts how requests ended from one time until just before another. It leaves out questions.
 func (r Reader) Tally(from, to time.Time) (Tally, error) {
 	t := Tally{Start: from}
 	var decided, ended int
@@ -29,7 +29,7 @@ func (r Reader) Tally(from, to time.Time) (Tally, error) {
 		count(*) FILTER (WHERE status = 'denied' AND `+answeredTerm+`),
 		count(*) FILTER (WHERE status IN ('approved', 'denied')),
 		count(*)
-		FROM requests WHERE decided_at >= ? AND decided_at < ?`,
+		FROM requests WHERE decided_at >= ? AND decided_at < ? AND kind <> 'question'`,
 		[]any{micros(from), micros(to)}, &t.Approved, &t.Denied, &decided, &ended)
 	t.Automatic, t.Unanswered = decided-t.Approved-t.Denied, ended-decided
 	return t, err

@@ -285,10 +285,10 @@ func TestACardThatAReleaseSentStillWorks(t *testing.T) {
 			agent := check.Must(g.Keeper.Authenticate(t.Context(), k.Agent))
 			check.Must(g.Gate.Get(t.Context(), agent, k.Pending, gate.Wait{}))
 			ana := telegram.Account(gatetest.AnaID)
-			requestID, decision, _ := card.ParseButton("appr:o:" + k.Pending)
+			tap, _ := card.ParseButton("appr:o:" + k.Pending)
 			r, err := g.Gate.Decide(t.Context(), gate.Ballot{
-				RequestID: requestID, Decision: decision, Who: directory.Caller{Account: ana, Surface: telegram.Name},
-				Press: &gate.Press{Chat: ana.Place(), MessageID: "77", IsCard: true, OffersApproval: true},
+				RequestID: tap.RequestID, Decision: tap.Decision, Who: directory.Caller{Account: ana, Surface: telegram.Name},
+				Press: &gate.Press{Chat: ana.Place(), MessageID: "77", IsCard: true, Whole: true},
 			})
 			check.NoError(t, err)
 			check.Equal(t, r.Status, api.StatusApproved)

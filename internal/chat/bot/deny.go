@@ -23,11 +23,11 @@ func (b *bot) howToDeny() string {
 // It goes by the exact message: in a topic, one that answers nothing still names the topic's first.
 func (m message) denialOfAnswered(ctx context.Context) (gate.Ballot, error) {
 	answered := m.raw.Answers
-	named, offersApproval := card.ReadButtons(answered.Buttons)
+	offer := card.ReadButtons(answered.Buttons)
 	recorded, err := m.requestOnRecord(ctx, m.chat, answered.ID)
 	return gate.Ballot{
-		RequestID: cmp.Or(recorded, named), Decision: api.Deny, Comment: m.args, Who: m.caller(m.once()),
-		Press: &gate.Press{Chat: m.chat, MessageID: answered.ID, IsCard: named != "", OffersApproval: offersApproval},
+		RequestID: cmp.Or(recorded, offer.RequestID), Decision: api.Deny, Comment: m.args, Who: m.caller(m.once()),
+		Press: &gate.Press{Chat: m.chat, MessageID: answered.ID, IsCard: offer.RequestID != "", Whole: offer.Whole, Revision: offer.Revision},
 	}, err
 }
 

@@ -22,16 +22,17 @@ type press struct {
 // Pressed implements chat.Host.
 func (b *bot) Pressed(ctx context.Context, raw chat.Press) error {
 	p := press{event: event{bot: b, id: raw.Event, from: raw.From, chat: raw.Chat}, raw: raw}
-	requestID, decision, isDecision := card.ParseButton(raw.Data)
+	tap, isTap := card.ParseButton(raw.Data)
+	isDecision := isTap && tap.Action == card.Decide
 	grantID, isRevocation := strings.CutPrefix(raw.Data, revokePrefix)
 	sessionID, isSwitch := parseSessionButton(raw.Data)
 	var words string
 	var err error
 	switch {
 	case isDecision && raw.AskReason != nil:
-		words, err = p.askReason(ctx, requestID)
+		words, err = p.askReason(ctx, tap)
 	case isDecision:
-		words, err = p.decide(ctx, requestID, decision)
+		words, err = p.decide(ctx, tap)
 	case isRevocation:
 		words, err = p.revoke(ctx, grantID)
 	case isSwitch && b.agent != nil:
@@ -52,14 +53,15 @@ func (b *bot) Pressed(ctx context.Context, raw chat.Press) error {
 
 // decide casts the press's ballot. Like each handler of a press, it returns what to tell the
 // presser, or a refusal whose code says that.
-func (p press) decide(ctx context.Context, requestID string, decision api.Decision) (string, error) {
-	named, offersApproval := card.ReadButtons(p.raw.On.Buttons)
+func (p press) decide(ctx context.Context, tap card.Tap) (string, error) {
+	offer := card.ReadButtons(p.raw.On.Buttons)
 	at := gate.Press{
-		Chat: p.chat, MessageID: p.raw.On.ID, Kind: card.ButtonKind(p.raw.Data), Late: p.raw.Late,
-		IsCard: named == requestID, OffersApproval: offersApproval,
+		Chat: p.chat, MessageID: p.raw.On.ID, Kind: tap.Kind, Late: p.raw.Late,
+		IsCard: offer.RequestID == tap.RequestID, Whole: offer.Whole, Revision: offer.Revision,
 	}
 	r, err := p.Gate.Decide(ctx, gate.Ballot{
-		RequestID: requestID, Decision: decision, Comment: p.raw.Reason, Stop: p.raw.Stop, Who: p.caller(p.once()), Press: &at,
+		RequestID: tap.RequestID, Decision: tap.Decision, Comment: p.raw.Reason, Stop: p.raw.Stop,
+		Change: api.Edit{Revision: tap.Revision()}, Who: p.caller(p.once()), Press: &at,
 	})
 	switch {
 	case approval.CodeOf(err) == api.CodeNotFound && at.IsCard:
@@ -77,7 +79,8 @@ func (p press) decide(ctx context.Context, requestID string, decision api.Decisi
 // askReason opens the dialog for someone who could deny the request now. That is only a courtesy,
 // since the gate authorises the dialog's answer. Anyone else's press is put to the gate at once,
 // which refuses and records it.
-func (p press) askReason(ctx context.Context, requestID string) (string, error) {
+func (p press) askReason(ctx context.Context, tap card.Tap) (string, error) {
+	requestID := tap.RequestID
 	dir, err := p.store.Directory(ctx)
 	if err != nil {
 		return "", err
@@ -92,7 +95,7 @@ func (p press) askReason(ctx context.Context, requestID string) (string, error) 
 	}
 	i := slices.IndexFunc(deciders, func(person approval.Person) bool { return slices.Contains(person.Accounts, p.from.Account) })
 	if i < 0 {
-		return p.decide(ctx, requestID, api.Deny)
+		return p.decide(ctx, card.Tap{RequestID: requestID, Kind: tap.Kind, Decision: api.Deny})
 	}
 	if err := p.raw.AskReason(ctx, r.Session != "" && !deciders[i].Guest); err != nil {
 		p.log.WarnContext(ctx, "cannot open the dialog for a reason", "request", requestID, "error", err)

@@ -49,7 +49,7 @@ func (c *cardState) update(s subject) {
 	}
 	c.wanted, c.pending, c.sent = s.Card.Wanted, s.Request.Pending(), s.Card.MessageID != ""
 	c.stale = s.Card.Shown < s.Card.Wanted && s.Card.Failure == ""
-	open := c.pending && !s.Card.Moved && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
+	open := c.pending && !s.Card.Moved && !s.Card.Outdated(s.Request) && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
 	c.needed = c.sent || open
 	c.recheck = c.sent && s.Recheck
 	c.backlog = s.Card.Backlog

@@ -65,7 +65,7 @@ func (r *Reconciler) startShow(ctx context.Context, to *traffic, c *cardState, s
 	unanswered := c.unanswered
 	call(to, func() (*chat.Error, func()) {
 		message := card.Render(s.Card, s.Request, s.Directory, r.clock.Now())
-		_, shown.Whole = card.ReadButtons(message.ButtonData())
+		shown.Whole = card.ReadButtons(message.ButtonData()).Whole
 		messageID, err := r.show(ctx, s.Card, message)
 		failure := chat.Classify(err)
 		write := r.afterShow(shown, messageID, failure)

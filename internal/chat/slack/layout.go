@@ -100,7 +100,7 @@ func buttons(m card.Message) []slack.BlockElement {
 	var own, added []slack.BlockElement
 	for _, b := range slices.Concat(m.Buttons...) {
 		own = append(own, slack.NewButtonBlockElement(b.Data, b.Data, plainText(b.Label)).WithStyle(styles[b.Style]))
-		if _, decision, _ := card.ParseButton(b.Data); decision == api.Deny {
+		if tap, _ := card.ParseButton(b.Data); tap.Decision == api.Deny {
 			added = append(added, slack.NewButtonBlockElement(reasonPrefix+b.Data, b.Data, plainText("Deny with a reason")))
 		}
 	}

@@ -94,7 +94,7 @@ func (l *listener) interaction(ctx context.Context, payload json.RawMessage, cam
 // ownButtons lists the data of the buttons that this bot put on the pressed message. Slack does not
 // pass an ephemeral message on, and no card is one, so there the press's word does for a list's button.
 func (l *listener) ownButtons(in interactionPayload) (data []string) {
-	if _, _, forCard := card.ParseButton(in.Actions[0].Value); in.Container.IsEphemeral && !forCard {
+	if _, forCard := card.ParseButton(in.Actions[0].Value); in.Container.IsEphemeral && !forCard {
 		return []string{in.Actions[0].Value}
 	}
 	if in.Message.BotID != l.self.botID {

@@ -119,11 +119,11 @@ func (o object) takeEdit(name string) []Change {
 	if string(o["replace_all"]) == "false" { // which is what a diff says by itself
 		delete(o, "replace_all")
 	}
-	return []Change{{Path: name, Verb: VerbEdit, Diff: diff(before, after)}}
+	return []Change{{Path: name, Verb: VerbEdit, Diff: Diff(before, after)}}
 }
 
-// diff leaves out no unchanged line, so that both texts can be read back from it.
-func diff(before, after string) string {
+// Diff is one unified hunk. It leaves out no unchanged line, so that both texts can be read back from it.
+func Diff(before, after string) string {
 	if before == after || before == "" || after == "" || len(before)+len(after) > maxCompared {
 		return replacement(before, after)
 	}

@@ -43,7 +43,7 @@ var (
 	limitParam   = param{name: "limit", in: inQuery, kind: huma.TypeInteger,
 		doc: "The most items on a page: " + strconv.Itoa(defaultLimit) + " by default, and never above " + strconv.Itoa(store.MaxPageSize) + "."}
 	statusParam = param{name: "status", in: inQuery, doc: "Only requests with this status.", choices: []string{
-		string(api.StatusPending), string(api.StatusApproved), string(api.StatusDenied),
+		string(api.StatusPending), string(api.StatusApproved), string(api.StatusAnswered), string(api.StatusDenied),
 		string(api.StatusExpired), string(api.StatusCancelled), string(api.StatusUndeliverable),
 	}}
 	searchParam = param{name: "search", in: inQuery, doc: "Only requests with all of these words, in any letter case, in the tool's name, " +

@@ -17,6 +17,11 @@ func (s *server) submit(c *call) error {
 	}
 	in.Args = argsOrNone(in.Args)
 	r, err := s.Gate.Submit(c.r.Context(), c.token, in, c.value(keyParam))
+	return s.showCreated(c, r, err)
+}
+
+// showCreated is show for a new request.
+func (s *server) showCreated(c *call, r *approval.Request, err error) error {
 	if err != nil {
 		return err
 	}
@@ -73,13 +78,27 @@ func (s *server) cancel(c *call) error {
 }
 
 func (s *server) decide(c *call) error {
-	var (
-		in api.Verdict
-		r  *approval.Request
-	)
+	var in api.Verdict
+	return s.attempt(c, &in, func(a gate.Attempt) (*approval.Request, error) {
+		return s.Gate.Decide(c.r.Context(), gate.Ballot{
+			RequestID: a.RequestID, Who: a.Who, Decision: in.Decision, Comment: in.Comment, Stop: in.Stop,
+			Change: api.Edit{Edit: in.Edit, Revision: in.Revision},
+		})
+	})
+}
+
+func (s *server) edit(c *call) error {
+	var in api.Edit
+	return s.attempt(c, &in, func(a gate.Attempt) (*approval.Request, error) { return s.Gate.Edit(c.r.Context(), a, in) })
+}
+
+// attempt decodes the body of a person's call on a request, and answers with the result of act.
+func (s *server) attempt(c *call, body any, act func(gate.Attempt) (*approval.Request, error)) error {
+	var r *approval.Request
 	who, err := c.who()
-	if err = cmp.Or(err, c.decode(&in)); err == nil {
-		r, err = s.Gate.Decide(c.r.Context(), gate.Ballot{RequestID: c.value(idParam), Decision: in.Decision, Comment: in.Comment, Stop: in.Stop, Who: who})
+	err = cmp.Or(err, c.decode(body))
+	if err == nil {
+		r, err = act(gate.Attempt{RequestID: c.value(idParam), Who: who})
 	}
 	if approval.CodeOf(err) != "" {
 		// An agent is never told that a better body would help.

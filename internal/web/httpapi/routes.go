@@ -53,8 +53,14 @@ func (s *server) routes() []route {
 		method: http.MethodPost, path: "/v1/requests/{id}/decision", name: "decide", summary: "Approve or deny a request",
 		access: decider, params: []param{idParam, surfaceParam}, body: reflect.TypeFor[api.Verdict](),
 		reply: request, success: ok("The request, with the decision recorded."),
-		refuses: []api.Code{api.CodeNotYours, api.CodeNotFound, api.CodeEnded, api.CodeNotOffered, api.CodeCallerAway, api.CodePaused},
+		refuses: append(refusesAnAttempt(), api.CodeEdited),
 		handle:  s.decide, rechecked: true,
+	}, {
+		method: http.MethodPost, path: "/v1/requests/{id}/edit", name: "edit", summary: "Change a pending call, without approving it",
+		access: decider, params: []param{idParam, surfaceParam}, body: reflect.TypeFor[api.Edit](),
+		reply: request, success: ok("The request, edited and still pending."),
+		refuses: append(refusesAnAttempt(), api.CodeEdited),
+		handle:  s.edit, rechecked: true,
 	}, {
 		method: http.MethodGet, path: "/v1/audit", name: "listAudit", summary: "List the audit",
 		access: personOnly, params: []param{requestParam, relatedParam, limitParam, cursorParam},
@@ -105,7 +111,7 @@ func (s *server) routes() []route {
 		method: http.MethodPost, path: "/v1/hooks", name: "hook", summary: "Handle one stage of a coding agent's tool call",
 		access: agentOnly, params: []param{keyParam}, body: reflect.TypeFor[api.HookEvent](),
 		reply: reflect.TypeFor[api.HookReply](), success: ok("A pass, or the request."),
-		refuses: []api.Code{api.CodeKeyReused, api.CodeTooMany, api.CodeClaimed, api.CodeNotApproved, api.CodePaused},
+		refuses: []api.Code{api.CodeKeyReused, api.CodeTooMany, api.CodeClaimed, api.CodeNotApproved, api.CodePaused, api.CodeNotFound, api.CodeArgsMismatch},
 		handle:  s.hook, rechecked: true,
 	}, {
 		method: http.MethodGet, path: "/v1/identity", name: "getIdentity", summary: "Say whom the token stands for",
@@ -120,6 +126,11 @@ func (s *server) routes() []route {
 		access: public, reply: reflect.TypeFor[json.RawMessage](), success: ok("This document."),
 		handle: s.getOpenAPI,
 	}}
+}
+
+// refusesAnAttempt lists what can refuse a person who acts on a request.
+func refusesAnAttempt() []api.Code {
+	return []api.Code{api.CodeNotYours, api.CodeNotFound, api.CodeEnded, api.CodeNotOffered, api.CodeCallerAway, api.CodePaused}
 }
 
 type health struct {

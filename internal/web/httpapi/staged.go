@@ -56,11 +56,7 @@ func (s *server) propose(c *call) error {
 	}
 	in.Args = argsOrNone(in.Args)
 	r, err := s.Gate.Propose(c.r.Context(), c.token, in, c.value(keyParam))
-	if err != nil {
-		return err
-	}
-	c.w.Header().Set("Location", "/v1/requests/"+r.ID)
-	return c.reply(http.StatusCreated, s.Wire(r))
+	return s.showCreated(c, r, err)
 }
 
 func (s *server) listTasks(c *call) error {

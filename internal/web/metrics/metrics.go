@@ -53,7 +53,7 @@ func (m *Metrics) Observe(steps []store.Step) {
 			c.requests++
 		case approval.EventDelivered:
 			c.deliveryLag.observe(step.Age)
-		case string(api.StatusApproved), string(api.StatusDenied),
+		case string(api.StatusApproved), string(api.StatusAnswered), string(api.StatusDenied),
 			string(api.StatusExpired), string(api.StatusCancelled), string(api.StatusUndeliverable):
 			c.endings[labels]++
 			if step.Reason == string(api.ReasonPerson) {
