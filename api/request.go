@@ -204,6 +204,15 @@ type Verdict struct {
 	Comment  string   `json:"comment,omitempty"`
 	Stop     bool     `json:"stop,omitempty" doc:"With deny: also deny the rest of the agent's session."`
 	// Edit and Revision say which call is approved, so that nobody approves an edit that they have not seen.
-	Edit     json.RawMessage `json:"edit,omitempty" doc:"With approve_once: top-level arguments to replace, as an object."`
-	Revision int             `json:"revision,omitempty" doc:"The request's revision, as you were shown it. Needed to approve a call that has been edited."`
+	// Edit is a pointer so that Verdicts can be compared.
+	Edit     *json.RawMessage `json:"edit,omitempty" doc:"With approve_once: top-level arguments to replace, as an object."`
+	Revision int              `json:"revision,omitempty" doc:"The request's revision, as you were shown it. Needed to approve a call that has been edited."`
+}
+
+// Change says which call the verdict is for.
+func (v Verdict) Change() Edit {
+	if v.Edit == nil {
+		return Edit{Revision: v.Revision}
+	}
+	return Edit{Edit: *v.Edit, Revision: v.Revision}
 }

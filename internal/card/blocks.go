@@ -69,13 +69,13 @@ func Warnings(r api.Request) []string {
 // requestBlocks is what a request asks for, and apart from that, a shell call's reasons.
 func requestBlocks(r api.Request) (blocks, reasons []block) {
 	switch r.Kind {
-	case api.KindParked:
-		return callBlocks(r)
+	case api.KindStaged: // whose arguments mean whatever its action makes of them
+		return argumentBlocks(r.Args, ""), nil
 	case api.KindQuestion:
 		return questionBlocks(r), nil
-	case api.KindStaged: // whose arguments mean whatever its action makes of them
+	case api.KindParked:
 	}
-	return argumentBlocks(r.Args, ""), nil
+	return callBlocks(r)
 }
 
 // callBlocks reads the arguments by what the tool does with them.

@@ -22,7 +22,7 @@ var (
 func request(args string) *approval.Request {
 	return &approval.Request{
 		Call: approval.Call{
-			ID: "r1", Agent: "deploy-bot", Tool: "Bash", Args: []byte(args), Initiator: "Ana",
+			ID: "r1", Kind: api.KindParked, Agent: "deploy-bot", Tool: "Bash", Args: []byte(args), Initiator: "Ana",
 			ExpiresAt: now.Add(10 * time.Minute), Requirements: []approval.Requirement{{}},
 		},
 		State: approval.State{Status: api.StatusPending},

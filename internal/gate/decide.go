@@ -29,9 +29,6 @@ type Ballot struct {
 //
 // To deny a question is to skip it. No decision answers one.
 func (g *Gate) Decide(ctx context.Context, b Ballot) (*approval.Request, error) {
-	if string(b.Change.Edit) == "null" {
-		b.Change.Edit = nil
-	}
 	if err := b.check(); err != nil {
 		return nil, err
 	}

@@ -149,7 +149,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 	now := noon.In(time.FixedZone("Kathmandu", 5*3600+45*60))
 	midnight := time.Date(2026, 3, 20, 0, 0, 0, 0, now.Location())
 	decided := func(at time.Time, wait time.Duration, tool string, decision api.Decision, reason api.Reason, person string) *approval.Request {
-		r := &approval.Request{Call: approval.Call{Agent: "bot", Tool: tool, CreatedAt: at.Add(-wait)}}
+		r := &approval.Request{Call: approval.Call{Kind: api.KindParked, Agent: "bot", Tool: tool, CreatedAt: at.Add(-wait)}}
 		r.Conclude(decision, reason, approval.Actor{Person: person}, at)
 		return r
 	}

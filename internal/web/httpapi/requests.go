@@ -81,8 +81,7 @@ func (s *server) decide(c *call) error {
 	var in api.Verdict
 	return s.attempt(c, &in, func(a gate.Attempt) (*approval.Request, error) {
 		return s.Gate.Decide(c.r.Context(), gate.Ballot{
-			RequestID: a.RequestID, Who: a.Who, Decision: in.Decision, Comment: in.Comment, Stop: in.Stop,
-			Change: api.Edit{Edit: in.Edit, Revision: in.Revision},
+			RequestID: a.RequestID, Who: a.Who, Decision: in.Decision, Comment: in.Comment, Stop: in.Stop, Change: in.Change(),
 		})
 	})
 }
