@@ -189,6 +189,8 @@ func (tx *Tx) DropWorkUnderWay() error {
 		`DELETE FROM nodes`,
 		`UPDATE gate SET leader = ''`,
 		`DELETE FROM chat_turns`,
+		`DELETE FROM outbox`,
+		`DELETE FROM summaries`,
 		`UPDATE chat_updates SET body = '' WHERE body <> ''`,
 		`DELETE FROM tickets WHERE kind IN ('pairing', 'login')`,
 		`DELETE FROM notes WHERE name = '` + PageSecretNote + `'`,
