@@ -83,6 +83,8 @@ const (
 	ReasonTimeout          Reason = "timeout"           // nobody answered in time
 	ReasonCallerGone       Reason = "caller_gone"       // the caller stopped waiting
 	ReasonCallerCancelled  Reason = "caller_cancelled"  // the caller withdrew it
+	ReasonOwnerHere        Reason = "owner_here"        // a finished agent's owner came back to the keyboard
+	ReasonNewTurn          Reason = "new_turn"          // a finished agent went on without the reply
 	ReasonTokenRevoked     Reason = "token_revoked"     // the token that asked is no longer valid
 	ReasonGrantRevoked     Reason = "grant_revoked"     // the grant ended before the claim
 	ReasonApproverGone     Reason = "approver_gone"     // an approver was removed, or lost the right, before the start

@@ -26,6 +26,7 @@ const (
 	EventPassed          = "passed"
 	EventSessionStopped  = "session_stopped"
 	EventSessionResumed  = "session_resumed"
+	EventNotified        = "notified"
 	EventHere            = "here"
 	EventAway            = "away"
 	EventPersonAdded     = "person_added"

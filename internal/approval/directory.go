@@ -16,6 +16,7 @@ type Person struct {
 	Groups    []string
 	Guest     bool // not enrolled, and a person only for their own request
 	Here      bool // at the keyboard, so their agents' own prompts stay there
+	Away      bool // said so, and their finished agents wait for a reply; nobody starts as here or away
 	CreatedAt time.Time
 }
 
@@ -139,6 +140,14 @@ func (d *Directory) Stop(agent, session string) (api.StoppedSession, bool) {
 // with none, anyone. A chat turn has no keyboard.
 func (d *Directory) Attended(t Token) bool {
 	return !t.IsTurn() && slices.ContainsFunc(d.People, func(p Person) bool { return p.Here && (t.Owner == "" || t.Owner == p.Name) })
+}
+
+// OwnerFor finds who is told about an agent's work: its initiator, or with none, the only person enrolled.
+func (d *Directory) OwnerFor(initiator string) (Person, bool) {
+	if initiator == "" && len(d.People) == 1 {
+		return d.People[0], true
+	}
+	return d.Person(initiator)
 }
 
 func find[T any](items []T, match func(*T) bool) (found T, ok bool) {

@@ -240,6 +240,8 @@ var explanations = map[api.Reason]string{
 	api.ReasonPaused:           "the gate was paused",
 	api.ReasonSessionStopped:   "a person stopped the agent's session",
 	api.ReasonSessionEnded:     "the agent's session ended",
+	api.ReasonOwnerHere:        "its owner is back at the keyboard",
+	api.ReasonNewTurn:          "the agent has begun another turn",
 	api.ReasonCutOff:           "the gate stopped while it ran",
 	api.ReasonActionRemoved:    "the action is no longer configured",
 	api.ReasonRestored:         "the gate was restored from a backup, and it may have run after that was made",

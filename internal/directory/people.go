@@ -127,6 +127,12 @@ func (k *Keeper) RemovePerson(ctx context.Context, caller Caller, name string) e
 		if err := tx.DeletePairingCodes(person.Name); err != nil {
 			return err
 		}
+		if err := tx.DeleteNoticesOf(person.Name); err != nil {
+			return err
+		}
+		if err := tx.DeleteAgentSessionsOf(person.Name); err != nil {
+			return err
+		}
 		if err := tx.DeletePerson(person.Name); err != nil {
 			return err
 		}

@@ -32,22 +32,49 @@ func (k *Keeper) SetPaused(ctx context.Context, caller Caller, paused bool) (app
 	return state, err
 }
 
-// SetHere says whether a person is at the keyboard, where their agents' own prompts then stay.
+// SetHere says that a person is at the keyboard, where their agents' own prompts then stay, or else
+// that they are away, so that their finished agents wait for a reply.
 func (k *Keeper) SetHere(ctx context.Context, caller Caller, here bool) error {
 	return k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		person, _ := tx.Directory().Person(by.Person)
-		if person.Here == here {
+		away := !here
+		if person.Here == here && person.Away == away {
 			return nil
 		}
-		person.Here = here
+		person.Here, person.Away = here, away
 		if err := tx.PutPerson(person); err != nil {
 			return err
 		}
-		if here {
-			return audit(tx, by, approval.EventHere, "")
+		if away {
+			return audit(tx, by, approval.EventAway, "")
 		}
-		return audit(tx, by, approval.EventAway, "")
+		if err := audit(tx, by, approval.EventHere, ""); err != nil {
+			return err
+		}
+		return freeKeyboard(tx, person)
 	})
+}
+
+// freeKeyboard lets go of the finished agents that wait for a person's reply.
+func freeKeyboard(tx *store.Tx, person approval.Person) error {
+	ids, err := tx.PendingQuestions()
+	if err != nil {
+		return fmt.Errorf("list the pending questions: %w", err)
+	}
+	for _, id := range ids {
+		r, err := tx.Request(id)
+		if err != nil {
+			return fmt.Errorf("read a pending question: %w", err)
+		}
+		if !r.Question.TurnEnded || !r.MayDecide(person) {
+			continue
+		}
+		r.Withdraw(api.StatusCancelled, api.ReasonOwnerHere, tx.Now)
+		if err := tx.SaveTransition(r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // RevokeGrant ends a grant. Any person may, since that only takes permission away.

@@ -20,18 +20,23 @@ func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor
 		return nil
 	}
 	order := api.StoppedSession{Agent: r.Agent, Session: r.Session, By: by.Person, Since: tx.Now, Project: r.Project, RequestID: r.ID}
-	if err := tx.AddStop(order); err != nil {
-		return err
-	}
 	entry := r.Entry(approval.EventSessionStopped, by, tx.Now)
 	entry.Detail = r.Session
 	if err := tx.AuditRequest(r, entry); err != nil {
 		return err
 	}
-	if err := revokeStoppedSession(tx, r.Agent, r.Session, by); err != nil {
+	return g.stopSession(tx, order, by)
+}
+
+// stopSession stores a stop, and ends the session's grants and whatever it has not started.
+func (g *Gate) stopSession(tx *store.Tx, order api.StoppedSession, by approval.Actor) error {
+	if err := tx.AddStop(order); err != nil {
 		return err
 	}
-	ids, err := tx.OpenInSession(r.Agent, r.Session)
+	if err := revokeStoppedSession(tx, order.Agent, order.Session, by); err != nil {
+		return err
+	}
+	ids, err := tx.OpenInSession(order.Agent, order.Session)
 	if err != nil {
 		return err
 	}

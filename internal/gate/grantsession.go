@@ -10,7 +10,8 @@ import (
 )
 
 // endSession follows a hook's word that its agent's session has ended. It ends the grants that the
-// same token and program were given for that session, and their offers of more.
+// same token and program were given for that session, and their offers of more. The session
+// is no longer listed, and waits for no reply.
 func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.HookEvent) error {
 	if err := token.RequireAgent(); err != nil {
 		return err
@@ -36,6 +37,12 @@ func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.H
 			if err := tx.RevokeGrantFor(grant, approval.Actor{}, api.ReasonSessionEnded); err != nil {
 				return fmt.Errorf("end a session's grant: %w", err)
 			}
+		}
+		if err := tx.DeleteAgentSession(g.sessionID(token, event.Call.Session)); err != nil {
+			return fmt.Errorf("forget an ended session: %w", err)
+		}
+		if err := g.endReplyWaits(tx, token, event.Call.Session, api.ReasonSessionEnded, ""); err != nil {
+			return err
 		}
 		return withdrawOffers(tx, token, event)
 	})

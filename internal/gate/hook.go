@@ -18,8 +18,27 @@ import (
 // the agent's own prompt, and a proxy.
 const stageWindow = 5 * time.Minute
 
-// AnswerHook handles any stage of a coding agent's tool call.
+// AnswerHook handles any stage of a coding agent's tool call or turn.
 func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.HookEvent, key string) (api.HookReply, error) {
+	reply, err := g.answerStage(ctx, token, event, key)
+	if err != nil {
+		return api.HookReply{}, err
+	}
+	if showsWork(event.Stage) {
+		// The reply may hold a claim, which must not be lost for the sake of a list.
+		if err := g.recordWork(ctx, token, event); err != nil {
+			g.log.WarnContext(ctx, "cannot record an agent's session", "agent", token.Agent, "error", err)
+		}
+	}
+	return reply, nil
+}
+
+// showsWork reports whether a stage comes from a coding agent that is using a tool.
+func showsWork(stage api.HookStage) bool {
+	return stage == api.HookCall || stage == api.HookPrompt || stage == api.HookQuestion || stage == api.HookResult
+}
+
+func (g *Gate) answerStage(ctx context.Context, token approval.Token, event api.HookEvent, key string) (api.HookReply, error) {
 	if event.Stage == api.HookResult {
 		return g.hookResult(ctx, token, event)
 	}

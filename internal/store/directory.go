@@ -18,6 +18,7 @@ var people = newTable("people",
 	list("accounts", func(p *person) *[]approval.Account { return &p.Accounts }),
 	list("group_names", func(p *person) *[]string { return &p.Groups }),
 	flag("here", func(p *person) *bool { return &p.Here }),
+	flag("away", func(p *person) *bool { return &p.Away }),
 	moment("created_at", func(p *person) *time.Time { return &p.CreatedAt }),
 )
 

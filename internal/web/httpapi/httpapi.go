@@ -60,7 +60,7 @@ func New(c *core.Core, version string, log *slog.Logger, options ...Option) http
 	for _, option := range options {
 		option(s)
 	}
-	routes := slices.Concat(s.routes(), s.stagedRoutes(), s.questionRoutes())
+	routes := slices.Concat(s.routes(), s.stagedRoutes(), s.questionRoutes(), s.agentRoutes())
 	routes = append(routes, s.rpcRoute(), s.readyRoute())
 	routes = append(routes, s.updatesRoute())
 	s.openAPI = sync.OnceValues(func() ([]byte, error) { return describe(routes, version).MarshalJSON() })

@@ -34,7 +34,7 @@ func StatusOf(code api.Code) int {
 		return http.StatusRequestEntityTooLarge
 	case api.CodeInvalid, api.CodeTooDeep, api.CodeDuplicateKey, api.CodeKeyReused:
 		return http.StatusUnprocessableEntity
-	case api.CodeTooMany:
+	case api.CodeTooMany, api.CodeTooManyNotices:
 		return http.StatusTooManyRequests
 	case api.CodeUnavailable:
 		return http.StatusServiceUnavailable
