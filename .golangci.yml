@@ -7,6 +7,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - exhaustive
     - gocritic
     - intrange
     - misspell
@@ -16,6 +17,12 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    # Every switch on an api.Decision or an api.Kind names each value, so that a new one is never taken for another.
+    exhaustive:
+      ignore-types:
+        - /(internal|test|scripts)/
+        - /api\.(AgentState|Code|HookStage|Lifecycle|Outcome|Reason|Status)$
+        - ^([^.]*\.[^.]*$|mvdan|golang|google|github.com/[^s]|github.com/s[^e]) # other modules'
     misspell:
       ignore-rules: [cancelled]
     nolintlint:

@@ -145,11 +145,11 @@ func (c call) fits(r *approval.Request) bool {
 // agent says of it.
 func (c call) body(pending bool, show extent) *Text {
 	t := c.title(c.icon(pending), pending)
+	if c.kind == api.KindQuestion {
+		return c.questionBody(t, pending, show)
+	}
 	titleHasTool := t.hasCodeAfter(c.wish(verbUse, pending), c.tool)
 	c.particulars(t, show.label)
-	if c.kind == api.KindQuestion {
-		return c.questionBody(t, show)
-	}
 	c.arguments(t, show)
 	c.editLines(t, show)
 	if show == inFull {

@@ -68,16 +68,24 @@ func editBlocks(r api.Request) []block {
 	if len(r.Edit) == 0 {
 		return nil
 	}
-	original := map[string]string{}
+	original := map[string]Field{}
 	for _, f := range fieldsOf(r.OriginalArgs, false) {
-		original[f.Name] = f.Text
+		original[f.Name] = f
 	}
 	var blocks []block
 	for _, f := range fieldsOf(r.Edit, false) {
-		_, lines, _ := strings.Cut(toolcall.Diff(original[f.Name]+"\n", f.Text+"\n"), "\n") // without the header of its one hunk
+		_, lines, _ := strings.Cut(toolcall.Diff(original[f.Name].asLines(), f.asLines()), "\n") // without the header of its one hunk
 		blocks = append(blocks, block{kind: editBlock, path: f.Name, text: strings.TrimSuffix(lines, "\n")})
 	}
 	return blocks
+}
+
+// asLines is the field's value for a diff. A number gets its name, so that the diff's sign is not read as its own.
+func (f Field) asLines() string {
+	if f.IsString {
+		return f.Text + "\n"
+	}
+	return keyText(f.Name) + ": " + f.Text + "\n"
 }
 
 // editLines says on a card who edited the call, and how.

@@ -122,7 +122,11 @@ func (c call) particulars(t *Text, room int) {
 		}
 	}
 	c.sessionFacts(line, room)
-	if c.initiator != "" {
+	switch {
+	case c.initiator == "":
+	case c.kind == api.KindQuestion: // where "asked by" would name the wrong asker
+		line.fact("for ").nameWithin(c.initiator, room)
+	default:
 		line.fact("asked by ").nameWithin(c.initiator, room)
 	}
 }

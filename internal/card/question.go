@@ -30,13 +30,16 @@ func questionBlocks(r api.Request) []block {
 	return blocks
 }
 
-// questionBody is body for a question, which has no tool, folder or rules to speak of.
-func (c call) questionBody(t *Text, show extent) *Text {
-	for _, b := range c.blocks {
-		if b.kind == choicesBlock && !c.hasLongChoice {
-			continue // its buttons say it all
-		}
-		t.preWithin(b.text, show.block)
+// questionBody is body for a question, which has no tool, folder or rules to speak of. It goes on from a title.
+func (c call) questionBody(t *Text, pending bool, show extent) *Text {
+	question := c.blocks[0].text
+	titleHasIt := t.hasCodeAfter(c.wish("", pending), question)
+	c.particulars(t, show.label)
+	if !titleHasIt {
+		t.preWithin(question, show.block)
+	}
+	if c.hasLongChoice { // otherwise the buttons say it all
+		t.preWithin(c.blocks[1].text, show.block)
 	}
 	c.notices(t)
 	return t

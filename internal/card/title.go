@@ -57,7 +57,7 @@ func (c call) wish(verb string, pending bool) string {
 	case api.KindStaged:
 		present, past = " proposes ", " proposed "
 	case api.KindQuestion:
-		present, past = " asks: ", " asked: "
+		present, past = " asks: ", " asked " // as long as each other, so what fits once always fits
 		if c.turnEnded {
 			return " has finished: "
 		}
