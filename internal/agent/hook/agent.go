@@ -16,7 +16,7 @@ import (
 type Agent struct {
 	Name  string // as on the command line
 	Title string
-	// Events are all that the hook answers, in the order in which they fire.
+	// Events are all that the hook answers, a call's first, in the order in which they fire.
 	Events []Event
 	// DefaultTimeout is how long the agent waits for a hook whose settings name no timeout.
 	DefaultTimeout time.Duration
@@ -26,6 +26,14 @@ type Agent struct {
 	root   func(Hook, *payload) string
 	report func(*payload) api.Report
 	format func(Event, decision) string
+	// runsEdit reports whether the agent would run other arguments in place of an event's.
+	runsEdit func(api.HookEvent) bool
+	// tellsEditBefore says that the model hears of an edit before the call. Otherwise it does with the result.
+	tellsEditBefore bool
+	// turn reads an event at a stage of a turn, and isHeadless reports whether the agent has no keyboard.
+	// An agent with no such events has neither.
+	turn       func(*payload, api.HookStage) turnNews
+	isHeadless func(Hook, *payload) bool
 	// commentsAfter says that the agent gives its calls an id, but takes words for the model only after one.
 	commentsAfter bool
 	// shellTools are the tools that run a command. An agent that cannot be given a sandbox has none.

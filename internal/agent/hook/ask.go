@@ -11,15 +11,17 @@ import (
 	"github.com/assent/assent/client"
 )
 
+var errNoSense = errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
+
 // ask puts a call to the gate, and waits for the answer. It lets the call through only if the gate
-// passes it, or if the hook has claimed its approval.
-func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, limit deadline) (decision, error) {
+// passes it, or if the hook has claimed its approval. If a person edits the call, so does ask.
+func (h Hook) ask(ctx context.Context, call *toolCall, limit deadline) (decision, error) {
 	gate, err := h.Connect()
 	if err != nil {
 		return decision{}, err
 	}
-	event.Call.ExpiresIn = api.Duration(limit.expiresIn())
-	reply, err := gate.Hook(ctx, event)
+	call.event.Call.ExpiresIn = api.Duration(limit.expiresIn())
+	reply, err := gate.Hook(ctx, call.event)
 	switch {
 	case err != nil:
 		return decision{}, cmp.Or(limit.whyTooLate(ctx), err)
@@ -27,13 +29,13 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, li
 		if err := limit.whyTooLate(ctx); err != nil {
 			return decision{}, err
 		}
-		return h.arrangeLaunch(shell, event, decision{})
+		return h.arrangeLaunch(call.shell, call.event, decision{})
 	case reply.Pass || reply.Request == nil:
-		return decision{}, errors.New("the gate's answer makes no sense; check that the gate and the hook are the same version")
+		return decision{}, errNoSense
 	}
 	r := *reply.Request
 	if unclaimed(r) {
-		claimed, err := gate.Claim(ctx, r.ID, event.Call.Args)
+		claimed, err := gate.Claim(ctx, r.ID, call.event.Call.Args)
 		if refusal, ok := errors.AsType[*client.NotApprovedError](err); ok {
 			withdraw(ctx, gate, refusal.Request, limit) // a pause leaves the approval open
 			return denial(refusal.Request), nil
@@ -44,21 +46,45 @@ func (h Hook) ask(ctx context.Context, event api.HookEvent, shell *shellCall, li
 		}
 		r = claimed
 	}
-	if r.Status != api.StatusApproved || r.Outcome != api.OutcomeRunning {
-		return denial(r), nil
-	}
-	err = limit.whyTooLate(ctx)
-	if err == nil && r.Reason == api.ReasonPerson {
-		err = h.checkDiskUnchanged(event)
-	}
-	var d decision
-	if err == nil {
-		d, err = h.arrangeLaunch(shell, event, decisionOnClaimed(event, r))
-	}
+	d, err := h.useClaim(ctx, gate, call, r, limit)
 	if err != nil {
 		withdraw(ctx, gate, r, limit)
 	}
 	return d, err
+}
+
+// useClaim lets a call through if its request is running, and nothing has since come in its way.
+func (h Hook) useClaim(ctx context.Context, gate Gate, call *toolCall, r api.Request, limit deadline) (decision, error) {
+	if isRunning(r) && len(r.Edit) > 0 {
+		judged, err := h.takeEdit(ctx, gate, call, r)
+		if err != nil {
+			return decision{}, cmp.Or(limit.whyTooLate(ctx), err)
+		}
+		r = judged
+	}
+	if !isRunning(r) {
+		return denial(r), nil
+	}
+	if err := limit.whyTooLate(ctx); err != nil {
+		return decision{}, err
+	}
+	if r.Reason == api.ReasonPerson {
+		if err := h.checkDiskUnchanged(call.event); err != nil {
+			return decision{}, err
+		}
+	}
+	d := decisionOnClaimed(call.event, r)
+	if call.edited {
+		d.effect, d.input = allow, jsontext.Value(call.event.Call.Args)
+	}
+	if call.edited && h.Agent.tellsEditBefore {
+		d.note = joinNotes(editNote(r), d.note)
+	}
+	return h.arrangeLaunch(call.shell, call.event, d)
+}
+
+func isRunning(r api.Request) bool {
+	return r.Status == api.StatusApproved && r.Outcome == api.OutcomeRunning
 }
 
 // decisionOnClaimed is the decision on a request that the hook holds the claim to. What only the default

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,9 +19,13 @@ func claude() Agent {
 		Events: []Event{
 			{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt},
 			{"PostToolUse", api.HookResult}, {"PostToolUseFailure", api.HookResult}, {"SessionEnd", api.HookEnd},
+			{"UserPromptSubmit", api.HookTurnStart}, {"Stop", api.HookTurnEnd},
+			{"StopFailure", api.HookFailure}, {"Notification", api.HookWaiting},
 		},
 		call: claudeCall, report: claudeReport, format: formatClaude,
 		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
+
+		runsEdit: func(api.HookEvent) bool { return true }, turn: claudeTurn, isHeadless: claudeIsHeadless,
 
 		shellTools: []string{"Bash", "Monitor", "PowerShell"}, route: routeClaude,
 	}
@@ -51,11 +56,6 @@ func routeClaude(s *Sandbox, p *payload, event api.HookEvent, call *shellCall) e
 	return s.Tickets.Keep(launcher.SessionKey(event.Call.Session), launcher.Ticket{Root: event.Root, AgentPath: s.AgentPath})
 }
 
-// isQuestion recognises the prompt that wants words from the keyboard, and not a yes or a no.
-func isQuestion(event api.HookEvent) bool {
-	return event.Stage == api.HookPrompt && event.Call.Tool == "AskUserQuestion"
-}
-
 // isPlan recognises the call with which Claude asks to act on its plan. Claude ignores an allow of
 // it that does not give the input back.
 func isPlan(event api.HookEvent) bool { return event.Call.Tool == "ExitPlanMode" }
@@ -80,6 +80,31 @@ func claudeReport(p *payload) api.Report {
 	return succeededReport()
 }
 
+func claudeTurn(p *payload, stage api.HookStage) turnNews {
+	lastMessage := lenientField[string](p, "last_assistant_message")
+	switch stage {
+	case api.HookTurnEnd:
+		return turnNews{text: lastMessage}
+	case api.HookFailure: // the last message is the error as Claude shows it, and error is only its class
+		return turnNews{text: cmp.Or(lastMessage, lenientField[string](p, "error"))}
+	case api.HookWaiting: // not idle_prompt, which only repeats that the turn has ended
+		prompts := []string{"permission_prompt", "worker_permission_prompt", "elicitation_dialog", "elicitation_url_dialog", "agent_needs_input"}
+		return turnNews{text: lenientField[string](p, "message"), skip: !slices.Contains(prompts, lenientField[string](p, "notification_type"))}
+	}
+	return turnNews{}
+}
+
+// claudeIsHeadless reads what Claude tells its hooks. A version without the first variable has only the second.
+func claudeIsHeadless(h Hook, _ *payload) bool {
+	if h.Getenv == nil {
+		return false
+	}
+	if attended := h.Getenv("CLAUDE_CODE_SESSION_ATTENDED"); attended != "" {
+		return attended == "0"
+	}
+	return h.Getenv("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+}
+
 type claudeAnswer struct {
 	Output claudeOutput `json:"hookSpecificOutput"`
 }
@@ -101,6 +126,9 @@ type claudePromptAnswer struct {
 
 // formatClaude writes Claude's answer. A prompt's has no place for a note, so the result stage passes that on.
 func formatClaude(event Event, d decision) string {
+	if isTurn(event.Stage) {
+		return formatInstruction("block", d.instruction)
+	}
 	if d.effect == abstain && d.note == "" {
 		return ""
 	}

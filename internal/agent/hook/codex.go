@@ -13,8 +13,14 @@ import (
 func codex() Agent {
 	return Agent{
 		Name: "codex", Title: "Codex CLI", DefaultTimeout: 10 * time.Minute,
-		Events: []Event{{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt}, {"PostToolUse", api.HookResult}},
-		call:   codexCall, root: codexRoot, report: codexReport, format: formatCodex,
+		Events: []Event{
+			{"PreToolUse", api.HookCall}, {"PermissionRequest", api.HookPrompt}, {"PostToolUse", api.HookResult},
+			{"SessionEnd", api.HookEnd}, {"UserPromptSubmit", api.HookTurnStart}, {"Stop", api.HookTurnEnd},
+		},
+		call: codexCall, root: codexRoot, report: codexReport, format: formatCodex,
+
+		// It fires no hook after a failed MCP call, so an edit is told beforehand.
+		runsEdit: codexRunsEdit, tellsEditBefore: true, turn: codexTurnNews, isHeadless: codexIsHeadless,
 
 		shellTools: []string{"Bash"}, route: routeCodex, rewrites: true,
 	}
@@ -30,6 +36,16 @@ func codexCall(p *payload) api.HookEvent {
 		}
 	}
 	return event
+}
+
+// codexRunsEdit holds for the tools whose input Codex is known to replace. At its prompt it replaces none.
+func codexRunsEdit(event api.HookEvent) bool {
+	tool := event.Call.Tool
+	return event.Stage == api.HookCall && (tool == "Bash" || tool == "apply_patch" || strings.HasPrefix(tool, "mcp__"))
+}
+
+func codexTurnNews(p *payload, _ api.HookStage) turnNews {
+	return turnNews{text: lenientField[string](p, "last_assistant_message")}
 }
 
 // networkArgs are the arguments to ask about, if a prompt is about a network host. Codex sends the

@@ -1,7 +1,7 @@
 package hook
 
 import (
-	"bytes"
+	"io"
 	"os"
 	"strings"
 
@@ -73,38 +73,24 @@ func escalates(transcript []byte, callID string) bool {
 	return err == nil && arguments.Permissions == "require_escalated"
 }
 
-// readTail returns the last bytes of a file. A file that cannot be read is empty.
-func readTail(path string, size int64) (tail []byte, whole bool) {
-	info, err := os.Stat(path)
-	isFile := err == nil && info.Mode().IsRegular()
-	if !isFile {
-		return nil, true
+// codexIsHeadless reports whether `codex exec` started the session, which the transcript's first record
+// says. Only that command can run with no transcript.
+func codexIsHeadless(_ Hook, p *payload) bool {
+	const longestRecord = 1 << 20
+	transcript := lenientField[string](p, "transcript_path")
+	if transcript == "" {
+		return true
 	}
-	file, err := os.Open(path)
+	file, err := os.Open(transcript)
 	if err != nil {
-		return nil, true
+		return false
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	tail = make([]byte, min(size, info.Size()))
-	read, _ := file.ReadAt(tail, info.Size()-int64(len(tail)))
-	return tail[:read], size >= info.Size()
-}
-
-// lastRecord finds the last line that fits. It decodes only lines that have word as a JSON string.
-func lastRecord(lines []byte, word string, fits func(codexRecord) bool) (codexRecord, bool) {
-	quoted := []byte(`"` + word + `"`)
-	for len(lines) > 0 {
-		start := bytes.LastIndexByte(lines[:len(lines)-1], '\n') + 1
-		line := lines[start:]
-		lines = lines[:start]
-		if !bytes.Contains(line, quoted) {
-			continue
-		}
-		var record codexRecord
-		err := json.Unmarshal(line, &record, jsontext.AllowInvalidUTF8(true))
-		if err == nil && fits(record) {
-			return record, true
-		}
+	var first struct {
+		Payload struct {
+			Source string `json:"source"`
+		} `json:"payload"`
 	}
-	return codexRecord{}, false
+	err = json.UnmarshalDecode(jsontext.NewDecoder(io.LimitReader(file, longestRecord)), &first)
+	return err == nil && first.Payload.Source == "exec"
 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/assent/assent/api"
 )
 
@@ -14,11 +16,17 @@ func cursor() Agent {
 		Name: "cursor", Title: "Cursor", DefaultTimeout: 30 * time.Second,
 		Events: []Event{{"preToolUse", api.HookCall}, {"postToolUse", api.HookResult}, {"postToolUseFailure", api.HookResult}},
 		call:   cursorCall, root: cursorRoot, report: cursorReport, format: formatCursor, commentsAfter: true,
+		// Its documentation shows only a shell command being replaced.
+		runsEdit: func(event api.HookEvent) bool { return event.Call.Tool == "Shell" },
 	}
 }
 
 // isFromCursor recognises Cursor's input, whichever agent's settings the hook was found in.
 func isFromCursor(p *payload) bool { return p.members["cursor_version"] != nil }
+
+// cursorSessionEvents are Cursor's names for the events of Claude's that have no call. Nothing follows
+// Cursor's turns, but a denial there could block an instruction.
+func cursorSessionEvents() []string { return []string{"beforeSubmitPrompt", "stop", "sessionEnd"} }
 
 func cursorRoots(p *payload) []string { return field[[]string](p, "workspace_roots") }
 
@@ -58,8 +66,9 @@ func formatCursor(event Event, d decision) string {
 		}{d.note})
 	}
 	return encode(struct {
-		Permission effect `json:"permission,omitempty"`
-		ToUser     string `json:"user_message,omitempty"`
-		ToAgent    string `json:"agent_message,omitempty"`
-	}{d.effect, d.reason, d.reason})
+		Permission effect         `json:"permission,omitempty"`
+		ToUser     string         `json:"user_message,omitempty"`
+		ToAgent    string         `json:"agent_message,omitempty"`
+		Input      jsontext.Value `json:"updated_input,omitzero"`
+	}{d.effect, d.reason, d.reason, d.input})
 }

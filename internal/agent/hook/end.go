@@ -25,4 +25,7 @@ func (h Hook) endSession(ctx context.Context, p *payload) {
 }
 
 // Guards reports whether a hook at this stage can stop a call, and so must block it if it fails.
-func Guards(stage api.HookStage) bool { return stage != api.HookResult && stage != api.HookEnd }
+func Guards(stage api.HookStage) bool { return stage == api.HookCall || stage == api.HookPrompt }
+
+// HasTool reports whether a stage is about a tool call, and not about a turn or a session.
+func HasTool(stage api.HookStage) bool { return Guards(stage) || stage == api.HookResult }

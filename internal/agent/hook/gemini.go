@@ -2,6 +2,7 @@ package hook
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,9 +16,14 @@ const geminiShell = "run_shell_command"
 func gemini() Agent {
 	return Agent{
 		Name: "gemini", Title: "Gemini CLI", DefaultTimeout: time.Minute,
-		Events: []Event{{"BeforeTool", api.HookCall}, {"AfterTool", api.HookResult}, {"SessionEnd", api.HookEnd}},
-		call:   geminiCall, report: geminiReport, format: formatGemini,
+		Events: []Event{
+			{"BeforeTool", api.HookCall}, {"AfterTool", api.HookResult}, {"SessionEnd", api.HookEnd},
+			{"BeforeAgent", api.HookTurnStart}, {"AfterAgent", api.HookTurnEnd}, {"Notification", api.HookWaiting},
+		},
+		call: geminiCall, report: geminiReport, format: formatGemini,
 		root: func(Hook, *payload) string { return "" },
+
+		runsEdit: func(api.HookEvent) bool { return true }, turn: geminiTurn, isHeadless: geminiIsHeadless,
 
 		shellTools: []string{geminiShell}, route: routeGemini, rewrites: true,
 	}
@@ -59,8 +65,56 @@ func geminiReport(p *payload) api.Report {
 	return succeededReport()
 }
 
+func geminiTurn(p *payload, stage api.HookStage) turnNews {
+	switch stage {
+	case api.HookTurnEnd:
+		return turnNews{text: geminiLastMessage(p)}
+	case api.HookWaiting:
+		details := lenientField[struct {
+			Command string `json:"command"`
+		}](p, "details")
+		text := strings.TrimSpace(lenientField[string](p, "message") + "\n" + details.Command)
+		return turnNews{text: text, skip: lenientField[string](p, "notification_type") != "ToolPermission"}
+	}
+	return turnNews{}
+}
+
+// geminiLastMessage finds the last message in the transcript. The event runs together all that the
+// model has said since the keyboard's last instruction, and serves if the transcript does not.
+func geminiLastMessage(p *payload) string {
+	const tailSize = 1 << 20
+	type record struct {
+		Type    string `json:"type"`
+		Content string `json:"content"`
+	}
+	all := strings.TrimSpace(lenientField[string](p, "prompt_response"))
+	tail, _ := readTail(lenientField[string](p, "transcript_path"), tailSize)
+	last, _ := lastRecord(tail, "gemini", func(r record) bool { return r.Type == "gemini" })
+	message := strings.TrimSpace(last.Content)
+	if message == "" || !strings.HasSuffix(all, message) {
+		return all
+	}
+	return message
+}
+
+// geminiIsHeadless applies Gemini's own test to its process, since it tells its hooks nothing.
+func geminiIsHeadless(h Hook, _ *payload) bool {
+	if h.AgentProcess == nil {
+		return false
+	}
+	process, found := h.AgentProcess()
+	inEditor := process.hasFlag("--acp", "--experimental-acp")
+	if !found || inEditor {
+		return false
+	}
+	return !process.Terminal || process.hasFlag("-p", "--prompt")
+}
+
 // formatGemini writes Gemini's answer. It can add a note only after the call, which it does as Claude does.
 func formatGemini(event Event, d decision) string {
+	if isTurn(event.Stage) {
+		return formatInstruction("deny", d.instruction)
+	}
 	if event.Stage == api.HookResult {
 		return formatClaude(event, d)
 	}

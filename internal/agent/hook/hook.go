@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -23,6 +24,7 @@ import (
 type Gate interface {
 	Hook(ctx context.Context, event api.HookEvent) (api.HookReply, error)
 	Claim(ctx context.Context, id string, args json.RawMessage) (api.Request, error)
+	Wait(ctx context.Context, id string) (api.Request, error)
 	Cancel(ctx context.Context, id string) (api.Request, error)
 	Report(ctx context.Context, id string, report api.Report) (api.Request, error)
 }
@@ -35,6 +37,10 @@ type Hook struct {
 	Project string
 	// Dir is the hook's own working directory, and ProjectDir is $CLAUDE_PROJECT_DIR.
 	Dir, ProjectDir string
+	// Getenv, if set, reads the environment that the agent gave the hook.
+	Getenv func(name string) string
+	// AgentProcess, if set, finds the process that started the hook.
+	AgentProcess func() (agent Process, found bool)
 	// Protected are the files that the hook depends on.
 	Protected []string
 	// Machine is where the hook looks at the disk. With the zero value it finds only the repository.
@@ -69,6 +75,8 @@ type decision struct {
 	input jsontext.Value
 	// confined says that the call may run only in the sandbox.
 	confined bool
+	// instruction, at the end of a turn, is what the agent is to do next.
+	instruction string
 }
 
 // answerFormat is the agent and the event that an answer is written for.
@@ -119,6 +127,9 @@ func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, set
 		h.Agent = cursor()
 	}
 	name := field[string](p, eventKey)
+	if borrowed && slices.Contains(cursorSessionEvents(), name) {
+		return "{}\n"
+	}
 	named, known := h.Agent.event(name)
 	if !known {
 		p.fail(fmt.Errorf("the hook for %s has no event %.40q; set it up again with `assent hook install %s`", h.Agent.Title, name, h.Agent.Name))
@@ -128,45 +139,43 @@ func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, set
 	if borrowed && h.CursorHasHook != nil && h.CursorHasHook(cursorRoots(p)) {
 		return format.encode(decision{}) // that hook asks about this call
 	}
-	if named.Stage == api.HookEnd {
-		h.endSession(ctx, p)
-		return format.encode(decision{})
-	}
-	ticketKey := h.unwrap(p, named.Stage)
-	event := h.event(p, named.Stage)
-	seen := h.look(event)
-	event.Folder, event.Origin.Branch, event.Disk = seen.Repository, seen.Branch, seen.Disk
-	if named.Stage == api.HookResult {
-		if ticketKey != "" {
-			h.Sandbox.Tickets.Drop(ticketKey)
-		}
-		return format.encode(decision{note: h.report(ctx, event, p)})
-	}
-	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
-		return h.refuse(format, err)
-	}
-	if isQuestion(event) {
-		return format.encode(decision{})
-	}
-	shell := h.shellCall(p, event, ticketKey)
-	event.Sandbox = cmp.Or(shell.state(), h.sandboxForReading(event))
-	d, err := h.ask(ctx, event, shell, limit)
+	d, err := h.decide(ctx, p, named.Stage, limit)
 	if err != nil {
 		return h.refuse(format, err)
-	}
-	if d.effect != deny {
-		seen.Remember()
 	}
 	return format.encode(d)
 }
 
-// event is what the gate is told of the agent's input.
-func (h Hook) event(p *payload, stage api.HookStage) api.HookEvent {
-	event := h.Agent.call(p)
-	event.Stage, event.Call.Project, event.Protected = stage, h.Project, h.Protected
-	event.Origin = api.Origin{Program: h.Agent.Name, Subagent: lenientField[string](p, "agent_type"), SubagentID: lenientField[string](p, "agent_id")}
-	event.Root = spelledAsIn(event.Call.Cwd, cmp.Or(h.Agent.root(h, p), event.Call.Cwd))
-	return event
+// decide does the work of one stage.
+func (h Hook) decide(ctx context.Context, p *payload, stage api.HookStage, limit deadline) (decision, error) {
+	switch {
+	case stage == api.HookEnd:
+		h.endSession(ctx, p)
+		return decision{}, nil
+	case stage == api.HookResult:
+		return decision{note: h.report(ctx, p)}, nil
+	case isTurn(stage):
+		return decision{instruction: h.followTurn(ctx, p, stage, limit)}, nil
+	}
+	call, err := h.readCall(p, stage)
+	if err != nil {
+		return decision{}, err
+	}
+	isQuestion := h.Agent.Name == "claude" && call.event.Call.Tool == questionTool
+	switch {
+	case isQuestion && stage == api.HookPrompt: // the stage before left it to the keyboard
+		return decision{}, nil
+	case isQuestion:
+		return h.askQuestions(ctx, p, limit), nil
+	}
+	d, err := h.ask(ctx, call, limit)
+	if err != nil {
+		return decision{}, err
+	}
+	if d.effect != deny {
+		call.seen.Remember()
+	}
+	return d, nil
 }
 
 // inputWait is how long an agent has to finish writing an event.
@@ -195,10 +204,14 @@ func awaitPayload(ctx context.Context, in io.Reader, c clock.Clock) *payload {
 // reportWait bounds how long a gate in trouble can delay an agent whose tool has run.
 const reportWait = 5 * time.Second
 
-// report tells the gate how a tool ended, and returns what the model has yet to be told: an approver's
-// comment, or how to leave the sandbox. It is best effort: a run that is never reported on ends as unknown.
-func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note string) {
+// report tells the gate how a tool ended, and returns what the model has yet to be told: an approver's edit
+// or comment, or how to leave the sandbox. It is best effort: a run that is never reported on ends as unknown.
+func (h Hook) report(ctx context.Context, p *payload) (note string) {
 	const otherFields = 64 << 10
+	if ticketKey := h.unwrap(p, api.HookResult); ticketKey != "" {
+		h.Sandbox.Tickets.Drop(ticketKey)
+	}
+	event, _ := h.describe(h.Agent.call(p), p, api.HookResult)
 	if checkCall(event.Call) != nil || len(event.Call.Args) > api.MaxBody-otherFields {
 		if event.CallID == "" {
 			return ""
@@ -219,11 +232,21 @@ func (h Hook) report(ctx context.Context, event api.HookEvent, p *payload) (note
 	if err != nil {
 		return ""
 	}
-	if h.Agent.commentsAfter && reply.Request != nil {
-		return api.CommentNote(reply.Request.Comment)
+	if reply.Request == nil {
+		return ""
 	}
-	return cmp.Or(api.CommentNote(reply.Comment), sandboxNote(p, reply.Request))
+	comment := reply.Comment
+	if h.Agent.commentsAfter {
+		comment = reply.Request.Comment
+	}
+	note = cmp.Or(api.CommentNote(comment), sandboxNote(p, reply.Request))
+	if h.Agent.tellsEditBefore {
+		return note
+	}
+	return joinNotes(editNote(*reply.Request), note)
 }
+
+func joinNotes(first, second string) string { return strings.TrimSpace(first + "\n" + second) }
 
 // refuse answers a failure: with a denial before the tool runs, and with no decision after.
 func (h Hook) refuse(format answerFormat, cause error) string {

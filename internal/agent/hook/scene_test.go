@@ -36,6 +36,8 @@ func (g *fakeGate) Claim(ctx context.Context, _ string, _ json.RawMessage) (api.
 	return g.claim(ctx)
 }
 
+func (g *fakeGate) Wait(ctx context.Context, _ string) (api.Request, error) { return g.claim(ctx) }
+
 func (g *fakeGate) Cancel(ctx context.Context, _ string) (api.Request, error) {
 	if ctx.Err() == nil {
 		g.after = append(g.after, "cancel")

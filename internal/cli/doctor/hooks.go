@@ -60,6 +60,9 @@ func (d *doctor) checkHook(file settings.File, scopeFlag string) (reported bool)
 	default:
 		d.ok(subject, "installed in %s; last fired %s", file.Path, console.LocalTime(fired))
 	}
+	if status.Lacks != "" {
+		d.note(subject, "it has no hook for %s, so you may not hear when the agent finishes or waits. Run %s", status.Lacks, again)
+	}
 	if agent.CanConfine() {
 		d.checkHookSandbox(agent, status, again)
 	}

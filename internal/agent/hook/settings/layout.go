@@ -109,7 +109,7 @@ func (f File) entry(argv []string, stage api.HookStage, timeout time.Duration) (
 		h.OnFailure = "block"
 	}
 	matcher := ".*"
-	if stage == api.HookEnd { // it has no tool, and Gemini would compare the pattern with the reason as it is
+	if !hook.HasTool(stage) { // Gemini would compare the pattern with the event's reason as it is
 		matcher = ""
 	}
 	return json.Marshal(struct {

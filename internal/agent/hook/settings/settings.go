@@ -108,6 +108,8 @@ type Status struct {
 	Home string
 	// Fault says why an installed hook would not guard every call.
 	Fault string
+	// Lacks names the events of turns and sessions that have no hook, as in an older installation.
+	Lacks string
 	// Launcher is the hook's --sandbox. It is empty if the agent was given no sandbox.
 	Launcher string
 	// LauncherFault says why commands would not get to the launcher.
@@ -121,11 +123,15 @@ func (f File) Inspect() (Status, error) {
 		return Status{}, err
 	}
 	var status Status
+	var lacking []string
 	for _, event := range f.Agent.Events {
-		if event.Stage == api.HookEnd { // every call is guarded without it
+		found := f.handlers(member(member(d.top, "hooks"), event.Name))
+		if !hook.HasTool(event.Stage) { // every call is guarded without it
+			if len(found) == 0 {
+				lacking = append(lacking, event.Name)
+			}
 			continue
 		}
-		found := f.handlers(member(member(d.top, "hooks"), event.Name))
 		if len(found) == 0 {
 			status.Fault = "it has no hook for " + event.Name
 			continue
@@ -143,6 +149,7 @@ func (f File) Inspect() (Status, error) {
 			status.Fault = "its timeout for " + event.Name + " is shorter than the hook's --" + TimeoutFlag + ", so a call could run unanswered"
 		}
 	}
+	status.Lacks = strings.Join(lacking, ", ")
 	switch {
 	case status.Program == "":
 		return Status{}, nil

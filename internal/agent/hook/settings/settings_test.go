@@ -58,9 +58,9 @@ func TestEachAgentGetsADayAndItsFailClosedOption(t *testing.T) {
 		agent, before, after, onFailure string
 		events, timeout                 int
 	}{
-		{"claude", "PermissionRequest", "PostToolUseFailure", "block", 5, 86400},
-		{"codex", "PreToolUse", "PostToolUse", "block", 3, 86400},
-		{"gemini", "BeforeTool", "AfterTool", "", 3, 86400000},
+		{"claude", "PermissionRequest", "PostToolUseFailure", "block", 9, 86400},
+		{"codex", "PreToolUse", "PostToolUse", "block", 6, 86400},
+		{"gemini", "BeforeTool", "AfterTool", "", 6, 86400000},
 		{"cursor", "preToolUse", "postToolUse", "", 3, 86400},
 	} {
 		agent, _ := hook.Named(c.agent)
@@ -120,11 +120,11 @@ func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
 
 func TestEarlierAndHandWrittenHooksAreReplaced(t *testing.T) {
 	f := fileWith(t, "claude", `{"hooks": {
-  "Stop": [{"hooks": [{"command": "\"$HOME/bin/assent\" hook claude"}]}],
+  "PreCompact": [{"hooks": [{"command": "\"$HOME/bin/assent\" hook claude"}]}],
   "PreToolUse": [{"matcher": "Bash", "hooks": [{"command": "assent --home /old hook claude"}, {"command": "lint"}]}]}}`)
 	check.Must(f.Install(settings.Command{Program: "/old/renamed", Timeout: time.Hour}))
 	check.Must(f.Install(usual()))
-	if text := textOf(f); strings.Count(text, "hook claude") != 5 || strings.Contains(text, "old") || strings.Contains(text, "Stop") || !strings.Contains(text, `"lint"`) {
+	if text := textOf(f); strings.Count(text, "hook claude") != 9 || strings.Contains(text, "old") || strings.Contains(text, "PreCompact") || !strings.Contains(text, `"lint"`) {
 		t.Error(text)
 	}
 }

@@ -39,6 +39,7 @@ func NewHook(agent hook.Agent, home config.Home, flags Flags, connect func() (ho
 		Agent: agent, Timeout: flags.Timeout, Project: flags.Project, Connect: connect,
 		Machine: thisMachine(home), Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout),
 		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags), Sandbox: hookSandbox(home, flags),
+		Getenv: os.Getenv, AgentProcess: hook.AgentProcess,
 		CursorHasHook: func(roots []string) bool { return cursorHasHook(home, roots) },
 	}
 }

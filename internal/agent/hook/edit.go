@@ -1,0 +1,67 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/util/strictjson"
+)
+
+var errNotEditable = errors.New("a person edited it, and this agent cannot run an edit here; check that the gate and the hook are the same version")
+
+// takeEdit turns a call into the one that a person edited and approved, and has the gate judge that
+// with what is on the disk. The call may run only if the request that it returns is still running.
+func (h Hook) takeEdit(ctx context.Context, gate Gate, call *toolCall, claimed api.Request) (api.Request, error) {
+	args, err := api.ApplyEdit(call.event.Call.Args, claimed.Edit)
+	if err != nil {
+		return claimed, fmt.Errorf("a person edited it, and the edit does not fit: %w", err)
+	}
+	if call.event.Stage == api.HookPrompt && sameArgs(args, call.event.Call.Args) {
+		return claimed, nil // the stage before the prompt took the edit
+	}
+	if !call.event.Call.Editable {
+		return claimed, errNotEditable
+	}
+	if call.shell != nil && call.shell.ticketKey != "" {
+		h.Sandbox.Tickets.Drop(call.shell.ticketKey) // an earlier stage may have left one for the original
+	}
+
+	call.payload.members["tool_input"] = jsontext.Value(args)
+	edited, err := h.readCall(call.payload, call.event.Stage)
+	if err != nil {
+		return claimed, err
+	}
+	edited.edited = true
+	*call = *edited
+
+	event := call.event
+	event.Stage, event.RequestID = api.HookEdited, claimed.ID
+	reply, err := gate.Hook(ctx, event)
+	if err != nil {
+		return claimed, err
+	}
+	if reply.Request == nil || reply.Request.ID != claimed.ID {
+		return claimed, errNoSense
+	}
+	return *reply.Request, nil
+}
+
+func sameArgs(a, b []byte) bool {
+	canonicalA, errA := strictjson.Canonical(a)
+	canonicalB, errB := strictjson.Canonical(b)
+	return cmp.Or(errA, errB) == nil && bytes.Equal(canonicalA, canonicalB)
+}
+
+// editNote tells the model which call ran, if a person edited it.
+func editNote(r api.Request) string {
+	if len(r.Edit) == 0 {
+		return ""
+	}
+	return "Assent: " + r.EditNote()
+}
