@@ -20,6 +20,11 @@ const (
 	OutgoingSummary  OutgoingKind = "summary"
 )
 
+// IsNews reports whether the kind is news of one agent.
+func (k OutgoingKind) IsNews() bool {
+	return k == OutgoingNotice || k == OutgoingFinished || k == OutgoingFailed || k == OutgoingWaiting
+}
+
 // Outgoing is a message for one chat that is not a card. It is stored until it has been sent, or is
 // stale. Its texts are masked, but otherwise as the agent sent them, and any may be empty.
 type Outgoing struct {
@@ -55,10 +60,28 @@ type Summary struct {
 	Unsent int `json:"unsent,omitempty"`
 }
 
-// Sample counts some requests, and has the ids of the first few.
+// MostNamed is how many requests a list in a reminder or a summary names. It counts the rest.
+const MostNamed = 5
+
+// Sample counts some requests, and has the ids of a few.
 type Sample struct {
 	Count    int      `json:"count"`
 	Requests []string `json:"requests,omitempty"`
+}
+
+// Add counts a request. One whose card was brief is not named.
+func (s *Sample) Add(requestID string, brief bool) {
+	s.Count++
+	if !brief && len(s.Requests) < MostNamed {
+		s.Requests = append(s.Requests, requestID)
+	}
+}
+
+// Missed reports whether a request that ended this way needed an answer, and got none in time.
+// A finished agent's last message needs none.
+func Missed(q Question, status api.Status, reason api.Reason) bool {
+	neverShown := status == api.StatusUndeliverable && reason == api.ReasonDeliveryFailed
+	return !q.TurnEnded && (status == api.StatusExpired || neverShown)
 }
 
 // StaleAt is when the message is no longer worth sending. A prompt does not stay open for long.
@@ -82,8 +105,10 @@ func (o Outgoing) MayBeSent(dir *Directory) bool {
 	switch o.Kind {
 	case OutgoingNotice, OutgoingFinished, OutgoingFailed, OutgoingWaiting:
 		return dir.Binding(o.Chat).ShowsWhole(o.Project)
-	case OutgoingReminder, OutgoingSummary:
+	case OutgoingSummary:
 		return dir.Binding(o.Chat).Bound
+	case OutgoingReminder:
+		return true // a guest's chat needs no binding
 	}
 	return false
 }

@@ -12,6 +12,8 @@ type Message struct {
 	Text    string
 	Spans   []Span
 	Buttons [][]Button
+	// Silent asks for a new message to arrive without a sound, where its service can do that.
+	Silent bool
 }
 
 // Message returns the text, with rows of buttons below it.

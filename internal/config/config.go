@@ -24,7 +24,7 @@ type Config struct {
 	Expires            time.Duration
 	StagedExpires      time.Duration
 	RepeatWindow       time.Duration
-	Remind             time.Duration
+	Remind             time.Duration // negative for none
 	ReplyWindow        time.Duration
 	CallerGrace        time.Duration
 	GrantExpires       time.Duration
@@ -55,7 +55,7 @@ func (c *Config) keys() []key {
 		duration("defaults.grant_expires", &c.GrantExpires),
 		duration("defaults.staged_expires", &c.StagedExpires),
 		duration("defaults.repeat_window", &c.RepeatWindow),
-		duration("defaults.remind", &c.Remind),
+		text("defaults.remind", &c.Remind, durationOrOff, `a positive duration in quotes, such as "2m", or "off"`),
 		duration("defaults.reply_window", &c.ReplyWindow),
 		oneOf("defaults.effect", &c.Effect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny),
 		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny, policy.Pass),

@@ -71,6 +71,14 @@ func duration(path string, into *time.Duration) key {
 	return text(path, into, ParseDuration, `a positive duration in quotes, such as "90s", "10m", "8h" or "30d"`)
 }
 
+// durationOrOff reads "off" as a negative duration, since zero stands for the default.
+func durationOrOff(s string) (time.Duration, bool) {
+	if s == "off" {
+		return -1, true
+	}
+	return ParseDuration(s)
+}
+
 func count(path string, into *int) key {
 	positive := func(n int64) (int, bool) { return int(n), n > 0 && n <= math.MaxInt32 }
 	return typed(path, into, positive, "a whole number above 0, without quotes")

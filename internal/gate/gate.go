@@ -43,7 +43,7 @@ type Config struct {
 	GrantLife     time.Duration
 	// RepeatWindow is how long a person's denial also answers the same call.
 	RepeatWindow time.Duration
-	// Remind is how long before a request expires its people are reminded of it.
+	// Remind is how long before a request expires its people are reminded of it. A negative one is never.
 	Remind time.Duration
 	// ReplyWindow is how long a finished agent waits for its next instruction from an owner who is away.
 	ReplyWindow     time.Duration

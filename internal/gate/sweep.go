@@ -38,6 +38,7 @@ func (g *Gate) Run(ctx context.Context) {
 
 // Sweep stores what has happened to requests by itself, so that their cards close and their
 // waiters hear of it. Nothing depends on it for safety: every use of a request checks the same.
+// It also adds the reminders and summaries that are due to the outbox.
 func (g *Gate) Sweep(ctx context.Context) error {
 	g.sweeper.mu.Lock()
 	defer g.sweeper.mu.Unlock()
@@ -77,7 +78,10 @@ func (g *Gate) sweep(ctx context.Context) error {
 		}
 	}
 	g.sweeper.directory, g.sweeper.unheard = dir, unheardToo
-	return nil
+	if err := g.remind(ctx); err != nil {
+		return err
+	}
+	return g.sumUp(ctx, dir)
 }
 
 func (g *Gate) lapse(ctx context.Context, ids []string) error {
@@ -160,6 +164,7 @@ func authority(r *approval.Request, dir *approval.Directory) string {
 func (g *Gate) hearOthers(ctx context.Context) {
 	_ = g.catchUp(ctx)
 	g.store.ChatWork.Fire()
+	g.store.OutboxWork.Fire()
 }
 
 // catchUp publishes what other processes have committed.

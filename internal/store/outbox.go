@@ -25,7 +25,7 @@ func (tx *Tx) AddOutgoing(o approval.Outgoing) error {
 		return err
 	}
 	o.ID, o.CreatedAt = rand.Text(), tx.Now
-	tx.WakeChatWork()
+	tx.commit.Outbox = true
 	return outbox.insert(tx, &o)
 }
 

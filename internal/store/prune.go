@@ -53,7 +53,16 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 		}
 	}
 	return s.Write(ctx, func(tx *Tx) error {
-		return tx.execute(`DELETE FROM grants WHERE expires_at < ?`, micros(before))
+		for _, statement := range [...]string{
+			`DELETE FROM grants WHERE expires_at < ?`,
+			`DELETE FROM outbox WHERE created_at < ?`, // for a service that is no longer set up
+			`DELETE FROM summaries WHERE last_missed = 0 AND covered_until < ?`,
+		} {
+			if err := tx.execute(statement, micros(before)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

@@ -52,6 +52,7 @@ type Commit struct {
 	Requests []*approval.Request
 	Steps    []Step
 	Cards    bool // some card became out of date
+	Outbox   bool // a message was added to it
 }
 
 // Store is an open database. It is safe for concurrent use.
@@ -60,6 +61,8 @@ type Store struct {
 	Audited wake.Signal
 	// ChatWork fires when a card becomes out of date, or something arrives for the chats' leader.
 	ChatWork wake.Signal
+	// OutboxWork fires when a message is added to the outbox.
+	OutboxWork wake.Signal
 
 	db       *sql.DB
 	dialect  dialect
@@ -185,5 +188,8 @@ func (s *Store) Announce(commit Commit) {
 	}
 	if commit.Cards {
 		s.ChatWork.Fire()
+	}
+	if commit.Outbox {
+		s.OutboxWork.Fire()
 	}
 }

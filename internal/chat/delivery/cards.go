@@ -23,9 +23,10 @@ type cardState struct {
 	wanted       int64
 	backlog      int64 // of its agent, while it has yet to be sent
 	needed       bool  // it was sent, or still should be
-	pending      bool
+	pending      bool  // its request is, and has not been edited since
 	sent         bool
 	lacksDetails bool // it is open, and its chat still lacks the document
+	inParts      bool // that document is a plan, which goes as messages
 	recheck      bool // nothing about it has changed
 
 	shown  int64 // the last revision that reached the chat
@@ -33,7 +34,8 @@ type cardState struct {
 	// unanswered says that an edit has failed in a way that may let it land later.
 	unanswered bool
 	document   retry
-	hopeless   bool // the document was refused for good
+	hopeless   bool                 // the document was refused for good
+	parts      []approval.MessageID // of a plan, that have arrived so far
 
 	// unrecorded stores the result of a call. Until it has, no other call is made for this card.
 	unrecorded func(context.Context) error
@@ -47,9 +49,10 @@ func (c *cardState) update(s subject) {
 	if c.wanted != s.Card.Wanted && c.unrecorded == nil {
 		c.notBefore = time.Time{} // news does not wait out the backoff of what it replaces
 	}
-	c.wanted, c.pending, c.sent = s.Card.Wanted, s.Request.Pending(), s.Card.MessageID != ""
+	c.wanted, c.sent = s.Card.Wanted, s.Card.MessageID != ""
+	c.pending = s.Request.Pending() && !s.Card.Outdated(s.Request)
 	c.stale = s.Card.Shown < s.Card.Wanted && s.Card.Failure == ""
-	open := c.pending && !s.Card.Moved && !s.Card.Outdated(s.Request) && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
+	open := c.pending && !s.Card.Moved && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
 	c.needed = c.sent || open
 	c.recheck = c.sent && s.Recheck
 	c.backlog = s.Card.Backlog
@@ -57,6 +60,7 @@ func (c *cardState) update(s subject) {
 		c.backlog = 0
 	}
 	c.lacksDetails = open && !s.Card.Brief && s.Card.DocumentID == "" && card.NeedsDocument(s.Request)
+	c.inParts = c.lacksDetails && len(card.PlanParts(s.Request)) > 0
 }
 
 // step is the next thing to do for a card.
@@ -70,14 +74,15 @@ const (
 )
 
 // plan puts the document first. Once that has failed, the card goes without it, and the document
-// is tried again whenever the card is up to date.
+// is tried again whenever the card is up to date. A card does wait for the parts of a plan, which are
+// messages as it is, and so fail when it would.
 func (c *cardState) plan() (step, rank, retry) {
 	switch {
 	case c.unrecorded != nil:
 		return stepRecord, rankFree, c.retry
 	case !c.needed:
 		return stepDrop, rankFree, c.retry
-	case c.owesDocument() && (c.document.failures == 0 || c.shown == c.wanted):
+	case c.owesDocument() && (c.inParts || c.document.failures == 0 || c.shown == c.wanted):
 		return stepDocument, rankUrgent, retry{c.document.failures, latest(c.document.notBefore, c.notBefore)}
 	case c.recheck:
 		return stepShow, rankRecheck, c.retry
@@ -142,6 +147,9 @@ func (r *Reconciler) cardCandidates() []candidate {
 		if closing && to.closedLast {
 			next.turn = 1
 		}
+		if len(c.parts) > 0 && !c.sent { // so that no other card comes between a plan and its own
+			next.turn = -1
+		}
 		candidates = append(candidates, next)
 	}
 	return candidates
@@ -165,7 +173,7 @@ func (r *Reconciler) startCard(ctx context.Context, to *traffic, c *cardState, p
 	case !c.stale || step != planned:
 		r.startRecord(ctx, c, nil)
 	case step == stepDrop:
-		r.startRecord(ctx, c, r.drop(subject))
+		r.startRecord(ctx, c, r.withSummary(subject, r.drop(subject)))
 	case step == stepDocument:
 		r.startDocument(ctx, to, c, subject)
 	default:

@@ -1,4 +1,5 @@
-// Package delivery keeps the cards in one service's chats true to their requests.
+// Package delivery keeps the cards in one service's chats true to their requests, and sends those
+// chats the messages in the outbox.
 //
 // It is a reconciler, not a queue: it looks for cards that are out of date, makes each message match
 // its request as it stands now, and records success afterwards. A decision during a broadcast, a
@@ -8,6 +9,7 @@ package delivery
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -37,7 +39,7 @@ type rank int
 
 const (
 	rankFree    rank = iota // needs no call
-	rankOverdue             // the notice of a backlog, or a reply that has let cards go first for long enough
+	rankOverdue             // a reminder, the notice of a backlog, or a reply that has let cards go first for long enough
 	rankUrgent              // a new card, its document, or the edit that takes its buttons away
 	rankReply
 	rankRoutine // any other edit
@@ -65,6 +67,7 @@ type Reconciler struct {
 	chats     map[approval.Place]*traffic
 	cards     map[int64]*cardState
 	backlog   backlog
+	outbox    outbox
 	overall   window
 	edits     window
 	strangers window
@@ -77,6 +80,7 @@ type Reconciler struct {
 type traffic struct {
 	budget
 	place     approval.Place
+	bell      bell
 	strangers window
 	replies   []*queuedReply
 	calls     int       // started so far, which tells the newest from older ones
@@ -91,7 +95,7 @@ type candidate struct {
 	chat      *traffic
 	rank      rank
 	failures  int
-	turn      int // 1 for a call that lets the others of its rank go first
+	turn      int // 1 for a call that lets the others of its rank go first, and -1 for one that goes before them
 	backlog   int64
 	order     int64
 	notBefore time.Time
@@ -117,6 +121,10 @@ func New(c *core.Core, s *store.Store, naming approval.Naming, sender chat.Sende
 func (r *Reconciler) Run(ctx context.Context, lead store.Guard) {
 	r.lead = lead
 	r.cards, r.backlog, r.leaving = map[int64]*cardState{}, backlog{}, false
+	r.outbox = outbox{}
+	for _, to := range r.chats {
+		to.bell = bell{}
+	}
 	r.takeOver(ctx)
 	var rechecking sync.WaitGroup
 	rechecking.Go(func() { r.recheckWhenDue(ctx) })
@@ -128,6 +136,7 @@ func (r *Reconciler) Run(ctx context.Context, lead store.Guard) {
 		next := r.pass(work)
 		select {
 		case <-changed:
+		case <-r.outbox.changed:
 		case <-r.clock.At(next):
 		case reply := <-r.posted:
 			r.admit(reply)
@@ -172,6 +181,7 @@ func (r *Reconciler) pass(ctx context.Context) time.Time {
 	if err == nil {
 		err = r.countBacklog(ctx)
 	}
+	err = errors.Join(err, r.lookAtOutbox(ctx))
 	if err != nil && !r.blind && ctx.Err() == nil {
 		r.log.ErrorContext(ctx, "cannot read which cards are out of date; trying again each second", "error", err)
 	}
@@ -181,7 +191,7 @@ func (r *Reconciler) pass(ctx context.Context) time.Time {
 	if r.blind {
 		next = now.Add(time.Second)
 	}
-	candidates := slices.Concat(r.cardCandidates(), r.replyCandidates(now), r.noticeCandidates())
+	candidates := slices.Concat(r.cardCandidates(), r.replyCandidates(now), r.letterCandidates(), r.noticeCandidates())
 	slices.SortFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.failures, b.failures),
 			cmp.Compare(a.turn, b.turn), cmp.Compare(a.backlog, b.backlog), cmp.Compare(a.order, b.order))

@@ -3,6 +3,7 @@ package delivery
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
@@ -62,9 +63,12 @@ func (r *Reconciler) startShow(ctx context.Context, to *traffic, c *cardState, s
 	case !c.pending:
 		to.closedLast = true
 	}
-	unanswered := c.unanswered
+	unanswered, closes := c.unanswered, !c.pending
+	isNew, asked := !c.sent, askedAt(s, r.clock.Now())
+	silent := isNew && to.bell.mutesCard(asked)
 	call(to, func() (*chat.Error, func()) {
 		message := card.Render(s.Card, s.Request, s.Directory, r.clock.Now())
+		message.Silent = silent
 		shown.Whole = card.ReadButtons(message.ButtonData()).Whole
 		messageID, err := r.show(ctx, s.Card, message)
 		failure := chat.Classify(err)
@@ -72,11 +76,14 @@ func (r *Reconciler) startShow(ctx context.Context, to *traffic, c *cardState, s
 		if failure == nil && unanswered {
 			write = r.withRecheck(c.id, write)
 		}
-		apply := r.record(ctx, c, write)
+		apply := r.record(ctx, c, r.withSummary(s, write))
 		return failure, func() {
 			apply()
+			if failure == nil && isNew {
+				to.bell.sentCard(c, asked, silent)
+			}
 			if failure == nil {
-				c.shown, c.closed = s.Card.Wanted, !s.Request.Pending()
+				c.shown, c.closed = s.Card.Wanted, closes
 				c.unanswered = false
 			} else if failure.Kind == chat.Transient {
 				c.unanswered = s.Card.MessageID != ""
@@ -91,6 +98,21 @@ func (r *Reconciler) startShow(ctx context.Context, to *traffic, c *cardState, s
 func (r *Reconciler) withRecheck(cardID int64, write func(context.Context) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		err := r.store.WriteUnder(ctx, r.lead, func(tx *store.Tx) error { return scheduleRechecks(tx, []int64{cardID}) })
+		if err != nil {
+			return err
+		}
+		return write(ctx)
+	}
+}
+
+// withSummary records that a chat is owed a summary, if the card's request was missed, before the
+// write that ends the card. So a crash between the two loses neither.
+func (r *Reconciler) withSummary(s subject, write func(context.Context) error) func(context.Context) error {
+	if write == nil || !approval.Missed(s.Request.Question, s.Request.Status, s.Request.Reason) {
+		return write
+	}
+	return func(ctx context.Context) error {
+		err := r.store.WriteUnder(ctx, r.lead, func(tx *store.Tx) error { return tx.OweSummary(s.Card.Chat, s.Request.DecidedAt) })
 		if err != nil {
 			return err
 		}
@@ -130,15 +152,27 @@ func (r *Reconciler) afterShow(shown approval.Card, messageID approval.MessageID
 	}
 }
 
-// startDocument leaves it to the card's own call to find out whether the whole chat is lost.
+// startDocument sends the document, or the next part of a plan. It leaves it to the card's own call
+// to find out whether the whole chat is lost.
 func (r *Reconciler) startDocument(ctx context.Context, to *traffic, c *cardState, s subject) {
 	c.running = true
+	earlier := slices.Clone(c.parts)
 	r.call(to, func() (*chat.Error, func()) {
-		name, content := card.Document(s.Request)
-		messageID, err := r.sender.SendFile(ctx, s.Card.Chat, chat.File{Name: name, Content: content}, s.Card.MessageID)
+		messageID, more, err := r.sendDocument(ctx, s, earlier)
 		failure := chat.Classify(err)
 		if failure == nil {
-			return nil, r.record(ctx, c, func(ctx context.Context) error { return r.recordDocument(ctx, s.Card.ID, messageID) })
+			arrived := append(earlier, messageID)
+			var write func(context.Context) error
+			if !more {
+				write = func(ctx context.Context) error { return r.recordDocument(ctx, s.Card.ID, arrived[0]) }
+			}
+			apply := r.record(ctx, c, write)
+			return nil, func() {
+				apply()
+				if c.inParts {
+					c.parts, c.document = arrived, retry{}
+				}
+			}
 		}
 		return failure, func() {
 			c.running = false
@@ -153,4 +187,19 @@ func (r *Reconciler) startDocument(ctx context.Context, to *traffic, c *cardStat
 			}
 		}
 	})
+}
+
+// sendDocument sends the file, or the part of a plan that follows some earlier ones. It reports
+// whether more is to come. None of it rings, since the card does.
+func (r *Reconciler) sendDocument(ctx context.Context, s subject, earlier []approval.MessageID) (id approval.MessageID, more bool, err error) {
+	parts := card.PlanParts(s.Request)
+	if len(parts) == 0 {
+		name, content := card.Document(s.Request)
+		id, err = r.sender.SendFile(ctx, s.Card.Chat, chat.File{Name: name, Content: content}, s.Card.MessageID)
+		return id, false, err
+	}
+	part := parts[len(earlier)]
+	part.Silent = true
+	id, err = r.sender.Send(ctx, s.Card.Chat, part, s.Card.MessageID)
+	return id, len(earlier)+1 < len(parts), err
 }

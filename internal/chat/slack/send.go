@@ -20,6 +20,7 @@ func (s *service) content(m card.Message) slack.MsgOption {
 }
 
 // Send implements chat.Sender. A reply in Slack is a thread, which would hide a card, so it ignores replyTo.
+// It cannot honour Silent either: only a reader's own settings say what notifies them.
 func (s *service) Send(ctx context.Context, to approval.Place, m card.Message, _ approval.MessageID) (approval.MessageID, error) {
 	channel, err := s.channelOf(ctx, to)
 	var ts string

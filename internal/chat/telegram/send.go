@@ -45,6 +45,7 @@ func (s *service) ShowTyping(ctx context.Context, in approval.Place) {
 func (s *service) Send(ctx context.Context, to approval.Place, m card.Message, replyTo approval.MessageID) (approval.MessageID, error) {
 	opts := &gotgbot.SendMessageOpts{
 		MessageThreadId: number(to.Topic), Entities: entities(m.Spans, s.Clock.Now()), LinkPreviewOptions: noPreview(), ReplyParameters: answering(replyTo),
+		DisableNotification: m.Silent,
 	}
 	if len(m.Buttons) > 0 {
 		opts.ReplyMarkup = keyboard(m.Buttons)
@@ -53,11 +54,11 @@ func (s *service) Send(ctx context.Context, to approval.Place, m card.Message, r
 	return sentID(sent, err, to)
 }
 
-// SendFile implements chat.Sender. The card that follows does the notifying.
+// SendFile implements chat.Sender. Its card does the notifying.
 func (s *service) SendFile(ctx context.Context, to approval.Place, file chat.File, replyTo approval.MessageID) (approval.MessageID, error) {
 	upload := gotgbot.InputFileByReader(file.Name, bytes.NewReader(file.Content))
 	sent, err := s.api.SendDocumentWithContext(ctx, number(to.ID), upload, &gotgbot.SendDocumentOpts{
-		MessageThreadId: number(to.Topic), ReplyParameters: answering(replyTo), DisableNotification: replyTo == "",
+		MessageThreadId: number(to.Topic), ReplyParameters: answering(replyTo), DisableNotification: true,
 		RequestOpts: &gotgbot.RequestOpts{Timeout: uploadTimeout},
 	})
 	return sentID(sent, err, to)

@@ -1,0 +1,73 @@
+package store
+
+import (
+	"time"
+
+	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
+)
+
+// Posting is a card, with the little of its request that a reminder or a summary needs.
+type Posting struct {
+	RequestID string
+	approval.Route
+	MessageID approval.MessageID
+	Failure   string
+
+	Project   string
+	Question  approval.Question
+	Status    api.Status
+	Outcome   api.Outcome
+	Reason    api.Reason
+	DecidedAt time.Time
+}
+
+// postingsFrom reads a join of cards and requests. Its callers write CROSS JOIN, which tells SQLite
+// to start from the table on the left.
+func postingsFrom(join string) table[Posting] {
+	return newTable(join,
+		text("cards.request_id", func(p *Posting) *string { return &p.RequestID }),
+		spelled("cards.place", func(p *Posting) *approval.Place { return &p.Chat }),
+		flag("cards.brief", func(p *Posting) *bool { return &p.Brief }),
+		text("cards.message_id", func(p *Posting) *approval.MessageID { return &p.MessageID }),
+		text("cards.failure", func(p *Posting) *string { return &p.Failure }),
+		text("project", func(p *Posting) *string { return &p.Project }),
+		object("question", func(p *Posting) *approval.Question { return &p.Question }),
+		text("status", func(p *Posting) *api.Status { return &p.Status }),
+		text("outcome", func(p *Posting) *api.Outcome { return &p.Outcome }),
+		text("reason", func(p *Posting) *api.Reason { return &p.Reason }),
+		moment("decided_at", func(p *Posting) *time.Time { return &p.DecidedAt }),
+	)
+}
+
+var postings = postingsFrom("requests CROSS JOIN cards")
+
+// unreminded holds for a request that has not had its reminder. A later copy of a card is not marked.
+const unreminded = `NOT EXISTS (SELECT 1 FROM cards AS marked WHERE marked.request_id = requests.id AND marked.reminded)`
+
+// RemindersDue lists up to limit pending requests whose reminders are due by a time, the first to
+// expire first. A reminder is due so long before the expiry, but not in the first half of a request's
+// life. A request that lives no longer than that has none.
+func (r Reader) RemindersDue(by time.Time, before time.Duration, limit int) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND due_at <= ? AND status = 'pending'
+		AND expires_at - created_at > ? AND created_at + expires_at <= ?
+		AND EXISTS (SELECT 1 FROM cards WHERE cards.request_id = requests.id) AND `+unreminded+` ORDER BY due_at, seq LIMIT ?`,
+		micros(by.Add(before)), before.Microseconds(), 2*micros(by), limit)
+}
+
+// TakeReminders records that some requests have had their reminder. It returns the cards of those
+// that had not had it before, the first to expire first.
+func (tx *Tx) TakeReminders(requestIDs []string) ([]Posting, error) {
+	var taken []Posting
+	for _, id := range requestIDs {
+		found, err := postings.all(tx.Reader, `WHERE requests.id = ? AND cards.request_id = requests.id AND `+unreminded, id)
+		if err != nil {
+			return nil, err
+		}
+		taken = append(taken, found...)
+		if err := tx.exec(`UPDATE cards SET reminded = TRUE WHERE request_id = ?`, id); err != nil {
+			return nil, err
+		}
+	}
+	return taken, nil
+}
