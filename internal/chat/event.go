@@ -49,6 +49,9 @@ type Posted struct {
 	ID approval.MessageID
 	// Buttons is the data of the buttons that this bot put on it. Unlike a press's, it cannot be forged.
 	Buttons []string
+	// Text is empty if the service does not say. IsQuote says that all of it is set as a quote.
+	Text    string
+	IsQuote bool
 }
 
 // Press is one press of a button. Its functions fail as a Sender does.
@@ -61,18 +64,19 @@ type Press struct {
 	// Late says that the person has long seen that nothing happened.
 	Late bool
 
-	// Answer tells only the presser what came of it. Alert is for someone who is not enrolled.
+	// Answer tells only the presser what came of it. Alert is for words that must not be missed.
 	Answer func(ctx context.Context, text string, alert bool) error
 	// Rewrite replaces the message.
 	Rewrite func(ctx context.Context, m card.Message) error
 	// RemoveButtons closes a card that the gate has no record of.
 	RemoveButtons func(ctx context.Context) error
 
-	// AskReason, if set, makes this press of Deny decide nothing yet. It opens a dialog, whose
-	// answer comes as another Press, with Reason and Stop. MayStop says whether to offer Stop.
-	AskReason func(ctx context.Context, mayStop bool) error
-	Reason    string
-	Stop      bool
+	// OpenDialog shows the presser a dialog, on a service that has them. What they submit comes as
+	// another Press of the same button, with a Form.
+	OpenDialog func(ctx context.Context, d Dialog) error
+	Form       *Form
+	// WithReason says that this press of a denial asks for a dialog first.
+	WithReason bool
 }
 
 // Message is something that a person wrote, which may be meant for the bot.
@@ -92,13 +96,16 @@ type Message struct {
 
 	// Command is in lower case, with no slash, and empty for other text. Text is what follows it.
 	Command, Text string
+	// Typed is the whole message with any command in it, and with the marks, such as ** and `, that
+	// the person's app turned into formatting. It is empty for another bot's command.
+	Typed string
 	// Addressed says that it names this bot or answers it. One in a private chat need not.
 	Addressed bool
 	// Quoted says that its words are someone else's, as a forwarded message's are.
 	Quoted bool
 	// Media says that it has a picture or the like, in place of text.
 	Media bool
-	// Answers is the message to which it replies, if any.
+	// Answers is the message to which it replies, unless that is known not to be the bot's.
 	Answers Posted
 
 	// Reply, if set, answers so that only the sender sees it. Otherwise answers go to the chat.

@@ -23,7 +23,8 @@ type Service interface {
 	Listen(ctx context.Context, host Host)
 	// ShowTyping shows that the agent is at work until ctx ends, or returns at once if it cannot.
 	ShowTyping(ctx context.Context, in approval.Place)
-	// HasDialogs reports whether a denial's reason is typed in a dialog, and not in a reply to the card.
+	// HasDialogs reports whether a button that needs words, such as a reason or an edit, opens a dialog.
+	// Otherwise they come in a reply to the card.
 	HasDialogs() bool
 }
 

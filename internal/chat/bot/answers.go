@@ -29,7 +29,33 @@ const (
 	answerSwitched    = "Session switched"
 	answerRevoked     = "Grant revoked"
 	answerGrantIsGone = "Already revoked or expired"
+
+	answerSent        = "Answer sent"
+	answerInstructed  = "Sent as its next instruction"
+	answerSkipped     = "Question skipped"
+	answerLetStop     = "It stops here"
+	answerTicked      = "Ticked; press Done when you have ticked all that apply"
+	answerUnticked    = "Tick removed"
+	answerNoTicks     = "Tick at least one choice, then press Done"
+	answerHowToAnswer = "Send your words as a reply to this card: hold or right-click the card, choose Reply, and type."
+
+	answerPlanReturned = "The agent gets your comment, and the plan is not approved"
+	answerHowToChange  = "Say what to change in a reply to this card: hold or right-click the card, choose Reply, and type."
+
+	answerHowToEdit   = "Reply to the message below with your edit"
+	answerEdited      = "Edited, but not yet approved: that takes a tap on its new card"
+	answerEditedSince = "It was edited; use the newer card"
+	answerNoInputs    = "No argument of this call fits a dialog. Edit it in the inbox, or deny it and say what to change"
+	answerClosed      = "Closed"
+
+	answerAgentStopped = "Session stopped: every call in it is denied; /status shows how to let it go on"
+	answerAgentIsGone  = "That session has ended, or is not shown here"
 )
+
+// isAlert reports whether words must stay on the screen until they are dismissed.
+func isAlert(words string) bool {
+	return words == answerStranger || words == answerHowToAnswer || words == answerHowToChange
+}
 
 // refusalWords words a refusal with nothing of the request in it, since any chat may hear it.
 func refusalWords(code api.Code) string {
@@ -48,6 +74,8 @@ func refusalWords(code api.Code) string {
 		return answerLate
 	case api.CodePaused:
 		return answerPaused
+	case api.CodeEdited:
+		return answerEditedSince
 	}
 	return answerInvalid
 }

@@ -28,7 +28,7 @@ func (b *bot) Commands() []chat.Command {
 	var menu []chat.Command
 	for _, c := range offered {
 		switch {
-		case c.name == "deny" && b.service.HasDialogs():
+		case (c.name == "deny" || c.name == "edit") && b.service.HasDialogs():
 			continue
 		case c.name == "stop" && b.service.HasDialogs():
 			c.purpose = "End your turn"
@@ -49,7 +49,11 @@ func gateCommands() []command {
 	return []command{
 		{"pending", "Show the requests that wait here", message.pending},
 		{"deny", "As a reply to a card: deny it, with your reason", message.deny},
+		{"edit", "As a reply to a card: change its call before you approve it", message.edit},
 		{"stop", "End your turn; as a reply to a card, deny it and stop that session", message.stop},
+		{"agents", "List the live sessions of coding agents, and stop one", message.agents},
+		{"away", "Have your agents ask you here, and wait for your reply when they finish", message.away},
+		{"here", "Say that you are back at the keyboard", message.here},
 		{"tasks", "List the newest tasks of this chat's projects", message.tasks},
 		{"grants", "List and revoke standing approvals", message.grants},
 		{"pause", "Refuse everything until someone resumes", message.pause},
@@ -74,7 +78,7 @@ func commandNamed(name string) (command, bool) {
 const notBound = "This chat is not bound, so no request is shown here. Send /bind to change that."
 
 func (m message) help(context.Context) error {
-	text := new(card.Text).Plain("When an agent wants to do something, I send a card. Tap a button to decide it.\n")
+	text := new(card.Text).Plain("When an agent wants to do something, or has a question, I send a card. Tap a button to answer it.\n")
 	for _, c := range m.Commands() {
 		text.Plain("\n/" + c.Name + " – " + c.Purpose)
 	}

@@ -1,7 +1,6 @@
 package bot
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/assent/assent/api"
@@ -18,29 +17,15 @@ func (b *bot) howToDeny() string {
 	return "reply to its card with `/deny REASON`"
 }
 
-// denialOfAnswered is the denial of the card that a message answers. It has no RequestID if there is none.
-//
-// It goes by the exact message: in a topic, one that answers nothing still names the topic's first.
-func (m message) denialOfAnswered(ctx context.Context) (gate.Ballot, error) {
-	answered := m.raw.Answers
-	offer := card.ReadButtons(answered.Buttons)
-	recorded, err := m.requestOnRecord(ctx, m.chat, answered.ID)
-	return gate.Ballot{
-		RequestID: cmp.Or(recorded, offer.RequestID), Decision: api.Deny, Comment: m.args, Who: m.caller(m.once()),
-		Press: &gate.Press{Chat: m.chat, MessageID: answered.ID, IsCard: offer.RequestID != "", Whole: offer.Whole, Revision: offer.Revision},
-	}, err
-}
+// denial is that of the card which the message answers.
+func (m message) denial() gate.Ballot { return ballotOf(m.attempt(), api.Deny, m.args) }
 
 func (m message) deny(ctx context.Context) error {
-	ballot, err := m.denialOfAnswered(ctx)
-	if err != nil {
-		return err
-	}
-	if ballot.RequestID == "" {
+	if m.answered.requestID == "" {
 		m.say("To deny a request with a reason, " + m.howToDeny() + ".")
 		return nil
 	}
-	return m.cast(ctx, ballot)
+	return m.cast(ctx, m.denial())
 }
 
 func (m message) cast(ctx context.Context, denial gate.Ballot) error {
@@ -52,7 +37,11 @@ func (m message) cast(ctx context.Context, denial gate.Ballot) error {
 }
 
 func (m message) confirmDenial() {
-	text := new(card.Text).Plain("Denied.")
+	verdict := "Denied."
+	if r := m.answered.request; r != nil && r.IsQuestion() {
+		verdict = answerSkipped + "."
+	}
+	text := new(card.Text).Plain(verdict)
 	if m.args != "" {
 		text.Plain(" The agent gets your reason.")
 	}
@@ -66,10 +55,7 @@ func (m message) denyUnenrolled(ctx context.Context) (bool, error) {
 	if command != "deny" && command != "stop" {
 		return false, nil
 	}
-	ballot, err := m.denialOfAnswered(ctx)
-	if err != nil {
-		return false, err
-	}
+	ballot := m.denial()
 	if ballot.RequestID == "" {
 		return false, nil
 	}
@@ -93,10 +79,7 @@ func (m message) turnAway(err error) error {
 
 // stop is about the card that it answers, if that is pending, and otherwise about the sender's own turn.
 func (m message) stop(ctx context.Context) error {
-	ballot, err := m.denialOfAnswered(ctx)
-	if err != nil {
-		return err
-	}
+	ballot := m.denial()
 	if ballot.RequestID == "" {
 		return m.stopTurn(ctx)
 	}

@@ -18,21 +18,28 @@ type message struct {
 	dir      *approval.Directory // as of before the message's own effect
 	person   approval.Person
 	stranger bool
+	answered answered
 }
 
 // Said implements chat.Host.
 func (b *bot) Said(ctx context.Context, raw chat.Message) error {
 	m := message{raw: raw, args: raw.Text, stranger: true}
 	m.event = event{bot: b, id: raw.Event, from: raw.From, chat: b.withoutPrivateTopic(raw.Chat)}
+	var err error
+	m.answered, err = m.findAnswered(ctx)
+	if err != nil {
+		return err
+	}
 	command, known := commandNamed(raw.Command)
+	isReply := !known && m.repliesToRequest()
 	switch {
-	case !m.isPrivate() && !raw.Addressed && !known:
+	case !m.isPrivate() && !raw.Addressed && !known && !isReply:
 		return nil // not meant for this bot
 	case raw.Anonymous:
 		m.say("I cannot tell who wrote that, because it was sent in the name of a group or channel. Send it as yourself.")
 		_, err := m.denyUnenrolled(ctx)
 		return faultOf(err)
-	case !b.naming.IsOnePerson(raw.From.Account.ID), raw.Media && b.agent == nil:
+	case !b.naming.IsOnePerson(raw.From.Account.ID), raw.Media && b.agent == nil && !isReply:
 		return nil
 	}
 	dir, err := b.store.Directory(ctx)
@@ -45,16 +52,16 @@ func (b *bot) Said(ctx context.Context, raw chat.Message) error {
 	switch {
 	case (raw.Command == "start" || raw.Command == "bind") && m.args != "":
 		err = m.pair(ctx)
+	case isReply: // The gate authorises it, and knows a request's guest.
+		err = m.replyToRequest(ctx)
 	case m.stranger:
 		err = m.answerStranger(ctx)
 	case known:
 		err = command.run(m, ctx)
 	case raw.Command != "":
 		m.say("I have no such command. /help lists those that I have.")
-	case b.agent != nil:
-		err = m.converse(ctx)
 	default:
-		m.say("I only ask for approvals, and pass no messages on. Tap a card's button to decide it, or " + b.howToDeny() + ". /help has the rest.")
+		err = m.passToChatAgent(ctx)
 	}
 	if code := approval.CodeOf(err); code != "" && code != approval.CodeRepeated {
 		m.say(err.Error())
@@ -84,6 +91,11 @@ func (m message) reach() approval.Reach {
 func (m message) say(sentences string) { m.answer(new(card.Text).Prose(sentences)) }
 
 func (m message) answer(text *card.Text) { m.send(text.Message(), "") }
+
+// sayInReply is say, tied to the message that it answers.
+func (m message) sayInReply(sentences string) {
+	m.send(new(card.Text).Prose(sentences).Message(), m.raw.ID)
+}
 
 // send answers privately if the service can, and otherwise in the topic that the message came from.
 func (m message) send(reply card.Message, replyTo approval.MessageID) {

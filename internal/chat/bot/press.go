@@ -22,86 +22,100 @@ type press struct {
 // Pressed implements chat.Host.
 func (b *bot) Pressed(ctx context.Context, raw chat.Press) error {
 	p := press{event: event{bot: b, id: raw.Event, from: raw.From, chat: raw.Chat}, raw: raw}
-	tap, isTap := card.ParseButton(raw.Data)
-	isDecision := isTap && tap.Action == card.Decide
-	grantID, isRevocation := strings.CutPrefix(raw.Data, revokePrefix)
-	sessionID, isSwitch := parseSessionButton(raw.Data)
-	var words string
-	var err error
-	switch {
-	case isDecision && raw.AskReason != nil:
-		words, err = p.askReason(ctx, tap)
-	case isDecision:
-		words, err = p.decide(ctx, tap)
-	case isRevocation:
-		words, err = p.revoke(ctx, grantID)
-	case isSwitch && b.agent != nil:
-		words, err = p.switchSession(ctx, sessionID)
-	default:
-		words, err = answerInvalid, b.Gate.RefuseButton(ctx, p.caller(p.once()))
-	}
+	words, err := p.handle(ctx)
 	code := approval.CodeOf(err)
 	if code != "" && code != approval.CodeRepeated {
 		words, err = refusalWords(code), nil
 	}
 	if err == nil && words != "" {
 		turnsAway := words == answerStranger || words == answerInvalid
-		b.queueAnswer(turnsAway, func(ctx context.Context) error { return raw.Answer(ctx, words, words == answerStranger) })
+		b.queueAnswer(turnsAway, func(ctx context.Context) error { return raw.Answer(ctx, words, isAlert(words)) })
 	}
 	return faultOf(err)
 }
 
-// decide casts the press's ballot. Like each handler of a press, it returns what to tell the
+// handle does what the button asks for. Like each handler of a press, it returns what to tell the
 // presser, or a refusal whose code says that.
-func (p press) decide(ctx context.Context, tap card.Tap) (string, error) {
-	offer := card.ReadButtons(p.raw.On.Buttons)
-	at := gate.Press{
-		Chat: p.chat, MessageID: p.raw.On.ID, Kind: tap.Kind, Late: p.raw.Late,
-		IsCard: offer.RequestID == tap.RequestID, Whole: offer.Whole, Revision: offer.Revision,
-	}
-	r, err := p.Gate.Decide(ctx, gate.Ballot{
-		RequestID: tap.RequestID, Decision: tap.Decision, Comment: p.raw.Reason, Stop: p.raw.Stop,
-		Change: api.Edit{Revision: tap.Revision()}, Who: p.caller(p.once()), Press: &at,
-	})
+func (p press) handle(ctx context.Context) (string, error) {
+	tap, isTap := card.ParseButton(p.raw.Data)
+	grantID, isRevocation := strings.CutPrefix(p.raw.Data, revokePrefix)
+	sessionID, isSwitch := parseSessionButton(p.raw.Data)
+	agentID, stopsAgent := strings.CutPrefix(p.raw.Data, stopAgentPrefix)
+	_, closesInstructions := parseInstructionsButton(p.raw.Data)
 	switch {
-	case approval.CodeOf(err) == api.CodeNotFound && at.IsCard:
-		return answerEnded, p.closeOrphan(ctx)
-	case err != nil:
-		return "", err
-	case r.Pending():
-		return answerVoted, nil
-	case p.raw.Stop:
-		return answerStopped, nil
+	case isTap:
+		return p.onCard(ctx, tap)
+	case isRevocation:
+		return p.revoke(ctx, grantID)
+	case isSwitch && p.agent != nil:
+		return p.switchSession(ctx, sessionID)
+	case stopsAgent:
+		return p.stopAgent(ctx, agentID)
+	case closesInstructions:
+		return p.closeInstructions(ctx)
 	}
-	return answerDecided, nil
+	return answerInvalid, p.Gate.RefuseButton(ctx, p.caller(p.once()))
 }
 
-// askReason opens the dialog for someone who could deny the request now. That is only a courtesy,
-// since the gate authorises the dialog's answer. Anyone else's press is put to the gate at once,
-// which refuses and records it.
-func (p press) askReason(ctx context.Context, tap card.Tap) (string, error) {
-	requestID := tap.RequestID
-	dir, err := p.store.Directory(ctx)
-	if err != nil {
-		return "", err
+// onCard handles a card's button, and closes the card if the gate does not know its request.
+func (p press) onCard(ctx context.Context, tap card.Tap) (string, error) {
+	var words string
+	var err error
+	switch tap.Action {
+	case card.Decide:
+		words, err = p.decide(ctx, tap)
+	case card.Choose:
+		words, err = p.choose(ctx, tap)
+	case card.SendTicked:
+		words, err = p.sendTicked(ctx, tap)
+	case card.TypeAnswer:
+		words, err = p.typeAnswer(ctx, tap)
+	case card.ChangePlan:
+		words, err = p.changePlan(ctx, tap)
+	case card.EditCall:
+		words, err = p.edit(ctx, tap)
 	}
-	r, err := p.Gate.Request(ctx, requestID)
-	if faultOf(err) != nil {
-		return "", err
+	if approval.CodeOf(err) == api.CodeNotFound && p.attempt(tap).Press.IsCard {
+		return answerEnded, p.closeOrphan(ctx)
 	}
-	var deciders []approval.Person
-	if err == nil && r.Pending() {
-		deciders = r.Deciders(dir)
+	return words, err
+}
+
+// attempt is the press, as the gate authorises it. It can be put to the gate only once.
+func (p press) attempt(tap card.Tap) gate.Attempt {
+	offer := card.ReadButtons(p.raw.On.Buttons)
+	return gate.Attempt{RequestID: tap.RequestID, Who: p.caller(p.once()), Press: &gate.Press{
+		Chat: p.chat, MessageID: p.raw.On.ID, Kind: tap.Kind, Late: p.raw.Late,
+		IsCard: offer.RequestID == tap.RequestID, Whole: offer.Whole, Revision: offer.Revision,
+	}}
+}
+
+func ballotOf(attempt gate.Attempt, decision api.Decision, comment string) gate.Ballot {
+	return gate.Ballot{RequestID: attempt.RequestID, Who: attempt.Who, Press: attempt.Press, Decision: decision, Comment: comment}
+}
+
+// decide casts the press's ballot, or first asks for the reason of a denial.
+func (p press) decide(ctx context.Context, tap card.Tap) (string, error) {
+	if p.raw.WithReason {
+		return p.askReason(ctx, tap)
 	}
-	i := slices.IndexFunc(deciders, func(person approval.Person) bool { return slices.Contains(person.Accounts, p.from.Account) })
-	if i < 0 {
-		return p.decide(ctx, card.Tap{RequestID: requestID, Kind: tap.Kind, Decision: api.Deny})
+	ballot := ballotOf(p.attempt(tap), tap.Decision, p.typed())
+	ballot.Change.Revision = tap.Revision()
+	ballot.Stop = p.raw.Form != nil && p.raw.Form.Ticked[stopInput]
+	r, err := p.Gate.Decide(ctx, ballot)
+	switch {
+	case err != nil:
+		return "", p.keepDialogOpen(wordsInput, err)
+	case r.Pending():
+		return answerVoted, nil
+	case ballot.Stop:
+		return answerStopped, nil
+	case r.Question.TurnEnded:
+		return answerLetStop, nil
+	case r.IsQuestion():
+		return answerSkipped, nil
 	}
-	if err := p.raw.AskReason(ctx, r.Session != "" && !deciders[i].Guest); err != nil {
-		p.log.WarnContext(ctx, "cannot open the dialog for a reason", "request", requestID, "error", err)
-		return answerNoDialog, nil
-	}
-	return "", nil
+	return answerDecided, nil
 }
 
 // closeOrphan takes the buttons off the card of a request that the database does not have.

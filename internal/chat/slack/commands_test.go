@@ -49,7 +49,7 @@ func TestADialogsAnswerIsAuthorisedAfreshAndNotLostToAFault(t *testing.T) {
 
 	s.failWrites("UPDATE requests")
 	check.Contains(t, submit(ana), "could not record")
-	check.Contains(t, s.slack.Views(user(ana))[0].Errors["reason"], "could not record")
+	check.Contains(t, s.slack.Views(user(ana))[0].Errors["words"], "could not record")
 	s.SetFault(nil)
 
 	s.Must(s.Keeper.RemovePerson(t.Context(), directory.Operator(), "Ana"))

@@ -94,15 +94,22 @@ func (s *service) inline(run card.Run, quoted bool) slack.RichTextSectionElement
 	return slack.NewRichTextSectionTextElement(s.spell(run.Text), nil)
 }
 
-// buttons adds to a card's own one that denies with a reason.
+// buttons adds to the card of a call one that denies with a reason. A question is not denied, and a
+// plan has "Change it" for that.
 func buttons(m card.Message) []slack.BlockElement {
 	styles := map[card.Style]slack.Style{card.Success: slack.StylePrimary, card.Danger: slack.StyleDanger}
 	var own, added []slack.BlockElement
+	isPlan := false
 	for _, b := range slices.Concat(m.Buttons...) {
 		own = append(own, slack.NewButtonBlockElement(b.Data, b.Data, plainText(b.Label)).WithStyle(styles[b.Style]))
-		if tap, _ := card.ParseButton(b.Data); tap.Decision == api.Deny {
+		tap, _ := card.ParseButton(b.Data)
+		isPlan = isPlan || tap.Action == card.ChangePlan
+		if tap.Decision == api.Deny && tap.Kind != api.KindQuestion {
 			added = append(added, slack.NewButtonBlockElement(reasonPrefix+b.Data, b.Data, plainText("Deny with a reason")))
 		}
+	}
+	if isPlan {
+		return own
 	}
 	return append(own, added...)
 }

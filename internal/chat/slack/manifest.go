@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/internal/chat"
@@ -20,24 +21,22 @@ To make this app, and get its two tokens:
 4. Start the gate with the first in %s, and the second in %s.
 5. Run %s, and send what it prints to the app.`
 
-// manifest describes an app with the least that these settings need.
+// manifest describes the gate's app. It hears mentions and direct messages even with no chat agent,
+// since a reply in a card's thread would otherwise be lost without a word.
 func manifest(settings chat.Settings) (output, advice string, err error) {
 	type object = map[string]any
-	events := []string{"channel_id_changed"}
-	if settings.Turns {
-		events = append(events, "app_mention", "message.im")
-	}
+	events := []string{"channel_id_changed", "app_mention", "message.im"}
 	app := object{
 		"display_information": object{"name": "Assent", "description": "Asks you before an agent acts"},
 		"features": object{
 			"app_home": object{"messages_tab_enabled": true, "messages_tab_read_only_enabled": false},
 			"bot_user": object{"display_name": "assent"},
 			"slash_commands": []object{{
-				"command": settings.Values["command"], "description": "Pending requests, grants and the gate's state",
-				"usage_hint": "help", "should_escape": false,
+				"command": settings.Values["command"], "description": "Pending requests, live agents, grants and the gate's state",
+				"usage_hint": "pending | agents | away | here | help", "should_escape": false,
 			}},
 		},
-		"oauth_config": object{"scopes": object{"bot": scopes(settings.Turns)}},
+		"oauth_config": object{"scopes": object{"bot": slices.Concat(cardScopes(), messageScopes())}},
 		"settings": object{
 			"socket_mode_enabled": true, "token_rotation_enabled": false,
 			"interactivity": object{"is_enabled": true}, "event_subscriptions": object{"bot_events": events},

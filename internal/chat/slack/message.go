@@ -75,6 +75,7 @@ func (l *listener) slashCommand(ctx context.Context, payload json.RawMessage, ca
 		m.Title = "#" + in.ChannelName
 	}
 	m.Command, m.Text = readCommand(in.Text)
+	m.Typed = "/" + m.Command + " " + m.Text
 	m.Reply = func(ctx context.Context, reply card.Message) error { return l.whisper(ctx, from, reply) }
 	changesBinding := m.Command == "unbind" || (m.Command == "bind" && m.Text == "")
 	if changesBinding && isPrivate(m.Chat.ID) {
@@ -106,6 +107,7 @@ type eventPayload struct {
 		ChannelType string    `json:"channel_type"`
 		TS          string    `json:"ts"`
 		ThreadTS    string    `json:"thread_ts"`
+		ParentUser  string    `json:"parent_user_id"` // who wrote the thread's first message
 		Text        string    `json:"text"`
 		Edited      *struct{} `json:"edited"`
 
@@ -128,7 +130,7 @@ func (l *listener) event(ctx context.Context, payload json.RawMessage) error {
 		return nil
 	case e.Edited != nil: // Slack sends a mention again when it is edited.
 		return nil
-	case e.BotID != "" || (e.Subtype != "" && e.Subtype != "file_share"):
+	case e.BotID != "" || (e.Subtype != "" && e.Subtype != "file_share" && e.Subtype != "thread_broadcast"):
 		// A workflow's post can name a user, and so does a program's that holds the user's token.
 		return nil
 	}
@@ -141,8 +143,13 @@ func (l *listener) event(ctx context.Context, payload json.RawMessage) error {
 		Text: asTyped(strings.TrimLeft(strings.TrimPrefix(e.Text, "<@"+l.self.userID+">"), ",: \n")),
 	}
 	m.Chat = placeOf(e.Channel, thread, m.From.Account)
-	if e.Subtype != "" { // Its text is about a file, which the agent would not get.
+	if e.Subtype == "file_share" { // Its text is about a file, which the agent would not get.
 		m.Text, m.Media = "", true
+	}
+	m.Typed = m.Text
+	mayAnswerBot := e.ParentUser == "" || e.ParentUser == l.self.userID
+	if thread != "" && mayAnswerBot { // In a thread, only its first message can be answered.
+		m.Answers.ID = messageID(e.Channel, thread)
 	}
 	outsideThreads := thread == "" && !isPrivate(m.Chat.ID)
 	if strings.HasPrefix(m.Text, "/") {

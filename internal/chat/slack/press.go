@@ -47,10 +47,14 @@ type action struct {
 }
 
 // pressed is a button on a message. A dialog carries it, until its answer.
-type pressed struct{ Channel, Thread, TS, Data string }
+type pressed struct {
+	Channel, Thread, TS, Data string
+	FirstInput                string // of that dialog, where a fault of no one input is shown
+}
 
-// interaction passes a press to the host, or a dialog's answer as a press of its Deny.
-func (l *listener) interaction(ctx context.Context, payload json.RawMessage, came arrival) (origin, error) {
+// interaction passes a press to the host, or a dialog's answer as a press of the button that opened it.
+// It fills in rejected if the host finds fault with that answer.
+func (l *listener) interaction(ctx context.Context, payload json.RawMessage, came arrival, rejected *rejection) (origin, error) {
 	var in interactionPayload
 	if !l.decode(ctx, payload, &in) {
 		return origin{}, nil
@@ -63,12 +67,13 @@ func (l *listener) interaction(ctx context.Context, payload json.RawMessage, cam
 		at.Thread = threadOf(at.TS, cmp.Or(in.Container.ThreadTs, in.Message.ThreadTS))
 		p.Late = came.atSlack.Sub(timeOf(in.Actions[0].TS)) > lateAfter
 		p.On.Buttons = l.ownButtons(in)
-		if strings.HasPrefix(in.Actions[0].ID, reasonPrefix) {
-			p.AskReason = func(ctx context.Context, mayStop bool) error { return l.openDialog(ctx, in.TriggerID, at, mayStop) }
-		}
+		p.WithReason = strings.HasPrefix(in.Actions[0].ID, reasonPrefix)
+		p.OpenDialog = func(ctx context.Context, d chat.Dialog) error { return l.openDialog(ctx, in.TriggerID, at, d) }
 	case in.Type == "view_submission" && l.decode(ctx, []byte(in.View.Metadata), &at):
-		p.Event = l.eventOf(in.View.ID, came.atSlack)
-		p.Reason, p.Stop = readDialog(in.View.State)
+		// A dialog that was rejected is submitted again, with another trigger.
+		p.Event = l.eventOf(in.View.ID+":"+in.TriggerID, came.atSlack)
+		p.Form = readDialog(in.View.State)
+		p.Form.Reject = func(inputID, why string) { *rejected = rejection{inputID: cmp.Or(inputID, at.FirstInput), why: why} }
 	default:
 		return origin{}, nil
 	}
@@ -88,7 +93,11 @@ func (l *listener) interaction(ctx context.Context, payload json.RawMessage, cam
 		// Its text comes back escaped, and could have grown too long to send again.
 		return p.Rewrite(ctx, new(card.Text).Plain("The gate has no record of this request, so its card is closed.").Message())
 	}
-	return from, l.host.Pressed(ctx, p)
+	err := l.host.Pressed(ctx, p)
+	if err != nil && p.Form != nil {
+		p.Form.Reject("", notRecorded)
+	}
+	return from, err
 }
 
 // ownButtons lists the data of the buttons that this bot put on the pressed message. Slack does not

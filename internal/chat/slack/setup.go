@@ -29,13 +29,20 @@ const (
 const problemRival = "Another program is connected with this Slack app's token, such as a second gate, and takes a share of the presses. " +
 	"Stop it, or give each gate an app of its own."
 
-// scopes are the least that the gate needs.
+// cardScopes are what cards, dialogs and the slash command need.
+func cardScopes() []string {
+	return []string{"chat:write", "commands", "im:write", "files:write", "files:read", "channels:read", "groups:read"}
+}
+
+// messageScopes let the app hear what people write to it.
+func messageScopes() []string { return []string{"app_mentions:read", "im:history"} }
+
+// scopes are the least that the gate needs. Whatever can be said in a reply to a card has a dialog too.
 func scopes(turns bool) []string {
-	needed := []string{"chat:write", "commands", "im:write", "files:write", "files:read", "channels:read", "groups:read"}
 	if turns {
-		return append(needed, "app_mentions:read", "im:history")
+		return slices.Concat(cardScopes(), messageScopes())
 	}
-	return needed
+	return cardScopes()
 }
 
 func (id identity) missingScopes(turns bool) []string {

@@ -94,12 +94,10 @@ func TestDoctorWithNoGateRunning(t *testing.T) {
 	check.Contains(t, examine(t, settings, false), "FAIL Cannot reach Slack")
 }
 
-func TestTheManifestAsksForTheLeastThatTheSettingsNeed(t *testing.T) {
-	for turns, want := range map[bool]string{
-		false: "[chat:write commands im:write files:write files:read channels:read groups:read] [channel_id_changed]",
-		true: "[chat:write commands im:write files:write files:read channels:read groups:read app_mentions:read im:history] " +
-			"[channel_id_changed app_mention message.im]",
-	} {
+func TestTheManifestLetsTheAppHearRepliesWithOrWithoutAChatAgent(t *testing.T) {
+	const want = "[chat:write commands im:write files:write files:read channels:read groups:read app_mentions:read im:history] " +
+		"[channel_id_changed app_mention message.im]"
+	for _, turns := range []bool{false, true} {
 		output, advice, err := slack.Kind().Tools[0].Run(chat.Settings{Values: map[string]string{"command": "/gate"}, Turns: turns})
 		check.NoError(t, err)
 		var app, linked slackgo.Manifest
@@ -107,6 +105,7 @@ func TestTheManifestAsksForTheLeastThatTheSettingsNeed(t *testing.T) {
 		check.Equal(t, fmt.Sprint(app.OAuthConfig.Scopes.Bot, app.Settings.EventSubscriptions.BotEvents), want)
 		check.Equal(t, app.Settings.SocketModeEnabled && app.Settings.Interactivity.IsEnabled, true)
 		check.Equal(t, app.Features.SlashCommands[0].Command, "/gate")
+		check.Contains(t, app.Features.SlashCommands[0].UsageHint, "agents", "away", "here")
 
 		link := check.Must(url.Parse(regexp.MustCompile(`https://\S+`).FindString(advice)))
 		check.NoError(t, json.Unmarshal([]byte(link.Query().Get("manifest_json")), &linked))

@@ -147,33 +147,34 @@ func (l *listener) handle(ctx context.Context, request socketmode.Request, came 
 		return
 	}
 
-	acked := make(chan struct{})
-	timely := make(chan any, 1)
+	timely, inTime := make(chan any, 1), make(chan bool, 1)
 	l.handling.Go(func() {
-		defer close(acked)
 		select {
 		case payload := <-timely:
 			ack(payload)
+			inTime <- true
 		case <-l.Clock.At(came.atGate.Add(ackWithin)):
 			ack(nil)
+			inTime <- false
 		}
 	})
 	var from origin
+	var rejected rejection
 	var err error
 	switch request.Type {
 	case socketmode.RequestTypeSlashCommands:
 		from, err = l.slashCommand(limited, request.Payload, came)
 	case socketmode.RequestTypeInteractive:
-		from, err = l.interaction(limited, request.Payload, came)
+		from, err = l.interaction(limited, request.Payload, came, &rejected)
 	}
-	if err != nil && from.responseURL == "" { // only a dialog has none
-		timely <- keepDialogOpen(notRecorded)
-	} else {
-		timely <- nil
-	}
-	<-acked
-	if !l.recordHandling(ctx, err) {
+	timely <- rejected.ack()
+	ackedInTime := <-inTime
+	stored := l.recordHandling(ctx, err)
+	switch {
+	case !stored:
 		_ = l.whisper(ctx, from, new(card.Text).Plain(notRecorded).Message()) // the failure is counted
+	case rejected.why != "" && !ackedInTime: // so its dialog has closed
+		_ = l.whisper(ctx, from, new(card.Text).Plain("That changed nothing:").Pre(rejected.why).Message())
 	}
 }
 

@@ -43,9 +43,47 @@ func (l *listener) spokenTo(m *gotgbot.Message) (text string, addressed bool) {
 			}
 		}
 	}
+	return text, (addressed || l.answersBot(m)) && !quoted(m)
+}
+
+// answersBot reports whether a message replies to one of this bot's. In a topic, a message that
+// replies to nothing still names the topic's first.
+func (l *listener) answersBot(m *gotgbot.Message) bool {
 	answered := m.ReplyToMessage
-	answersBot := answered != nil && answered.From != nil && answered.From.Id == l.id && answered.ForumTopicCreated == nil
-	return text, (addressed || answersBot) && !quoted(m)
+	return answered != nil && answered.From != nil && answered.From.Id == l.id && answered.ForumTopicCreated == nil
+}
+
+// asTyped puts back the marks that Telegram's apps take out of a message and turn into formatting,
+// such as the underscores of __init__.py, or the bars of a || b || c.
+func asTyped(m *gotgbot.Message) string {
+	marks := map[string]string{"bold": "**", "italic": "__", "strikethrough": "~~", "spoiler": "||", "code": "`", "pre": "```"}
+	units := utf16.Encode([]rune(m.Text))
+	marksAt := map[int]string{}
+	for _, entity := range m.Entities { // which come in order, an outer one before those inside it
+		start, end := int(entity.Offset), int(entity.Offset+entity.Length)
+		opening, closing := marks[entity.Type], marks[entity.Type]
+		if entity.Type == "text_link" {
+			opening, closing = "[", "]("+entity.Url+")"
+		}
+		marksAt[start] += opening
+		marksAt[end] = closing + marksAt[end]
+	}
+	var typed []uint16
+	for i, unit := range units {
+		typed = append(typed, utf16.Encode([]rune(marksAt[i]))...)
+		typed = append(typed, unit)
+	}
+	return string(utf16.Decode(typed)) + marksAt[len(units)]
+}
+
+// withoutMention drops the bot's name from the start of a text.
+func withoutMention(text, username string) string {
+	const separators = ",: \n"
+	end := strings.IndexAny(text, separators)
+	if end < 0 || !strings.EqualFold(text[:end], "@"+username) {
+		return text
+	}
+	return strings.TrimLeft(text[end:], separators)
 }
 
 // quoted reports whether a message's words are someone else's.

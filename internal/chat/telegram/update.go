@@ -54,11 +54,17 @@ func (l *listener) said(ctx context.Context, event chat.Event, raw *gotgbot.Mess
 	m := chat.Message{
 		Event: event, Chat: placeOf(raw), Title: raw.Chat.Title, ID: messageID(raw.MessageId),
 		SentBy: time.Unix(raw.Date+1, 0), // a date is a whole second
-		Quoted: quoted(raw), Media: raw.Text == "", Answers: l.posted(raw.ReplyToMessage),
+		Quoted: quoted(raw), Media: raw.Text == "",
+	}
+	if l.answersBot(raw) {
+		m.Answers = l.posted(raw.ReplyToMessage)
 	}
 	m.Command, m.Text, m.Addressed = parseCommand(raw, l.username)
 	if m.Command == "" {
 		m.Text, m.Addressed = l.spokenTo(raw)
+	}
+	if m.Command != "" || m.Text != "" {
+		m.Typed = withoutMention(asTyped(raw), l.username)
 	}
 	switch {
 	case raw.SenderChat != nil:
@@ -100,12 +106,10 @@ func placeOf(m *gotgbot.Message) approval.Place {
 	return Place(m.Chat.Id, m.MessageThreadId)
 }
 
-// posted gives a message's buttons only if this bot put them there. It is zero for nil.
+// posted gives a message's buttons only if this bot put them there.
 func (l *listener) posted(m *gotgbot.Message) chat.Posted {
-	if m == nil {
-		return chat.Posted{}
-	}
-	posted := chat.Posted{ID: messageID(m.MessageId)}
+	posted := chat.Posted{ID: messageID(m.MessageId), Text: m.Text}
+	posted.IsQuote = slices.ContainsFunc(m.Entities, func(e gotgbot.MessageEntity) bool { return e.Type == "blockquote" && e.Offset == 0 })
 	if m.ReplyMarkup != nil && m.From != nil && m.From.Id == l.id {
 		for _, button := range slices.Concat(m.ReplyMarkup.InlineKeyboard...) {
 			posted.Buttons = append(posted.Buttons, button.CallbackData)

@@ -13,6 +13,9 @@ func AsEdit() SayOption {
 // WithFile attaches a file, which gives the event the subtype file_share.
 func WithFile() SayOption { return func(event object) { event["subtype"] = "file_share" } }
 
+// AlsoToChannel shows a reply in a thread outside it too, which gives the event the subtype thread_broadcast.
+func AlsoToChannel() SayOption { return func(event object) { event["subtype"] = "thread_broadcast" } }
+
 // AsBot posts as another app's bot user: the event has a bot_id and no subtype. A post made with a
 // person's own token looks the same, with that person as its user.
 func AsBot() SayOption {
@@ -81,6 +84,9 @@ func (s *Server) addTypedMessage(by user, c *channel, threadTS string, d draft, 
 	m := s.addMessage(Message{Channel: c.id, ThreadTS: threadTS, User: by.id}, d)
 	event := m.wire()
 	event["team"] = by.team
+	if parent := s.findMessage(c.id, threadTS); parent != nil {
+		event["parent_user_id"] = parent.User
+	}
 	if c.shared {
 		event["user_team"] = by.team
 		event["source_team"] = by.team

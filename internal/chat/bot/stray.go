@@ -1,0 +1,61 @@
+package bot
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
+)
+
+const howToReachAgents = "To answer an agent, use its card's buttons, or reply to the card. /pending finds those that wait."
+
+// newsIcons start the messages about agents that are no cards: card.News, card.Reminder and card.Summary.
+var newsIcons = []string{"🏁", "💥", "✋", "📣", "⏰", "📋"}
+
+// passToChatAgent deals with plain words that reply to no card. They start a turn, unless they could
+// be meant for another agent: their sender would then believe that it had got them.
+func (m message) passToChatAgent(ctx context.Context) error {
+	replied := m.raw.Answers
+	isPlanPart, err := m.repliesToPlanPart(ctx)
+	if err != nil {
+		return err
+	}
+	isNews := !replied.IsQuote && slices.ContainsFunc(newsIcons, func(icon string) bool { return strings.HasPrefix(replied.Text, icon) })
+	mayBeNews := replied.ID != "" && replied.Text == "" && m.isPrivate()
+	switch {
+	case isPlanPart:
+		m.sayInReply("That is only the text of a plan, so the agent did not get your reply. Press “Change it” on the card below it.")
+	case isNews:
+		m.sayInReply("That message waits for no reply, so the agent did not get yours. After /away, an agent of yours that finishes waits for one.")
+	case mayBeNews && m.agent != nil:
+		m.sayInReply("That message waits for no reply, so the agent did not get yours. To talk with this chat's agent, write a new message.")
+	case m.agent != nil:
+		return m.converse(ctx)
+	case replied.ID != "":
+		m.sayInReply("That message waits for no reply, so the agent did not get yours. " + howToReachAgents)
+	default:
+		m.say("I only ask for approvals and answers, so no agent got that. " + howToReachAgents + " /help has the rest.")
+	}
+	return nil
+}
+
+// repliesToPlanPart reports whether the message replies to a part of a long plan that waits in its
+// chat. Such a part looks like a reply of the chat's agent, and is on no record, so this goes by its text.
+func (m message) repliesToPlanPart(ctx context.Context) (bool, error) {
+	replied := m.raw.Answers
+	if !replied.IsQuote {
+		return false, nil
+	}
+	isReplied := func(part card.Message) bool { return strings.TrimSpace(part.Text) == strings.TrimSpace(replied.Text) }
+	found := false
+	err := m.store.Read(ctx).EachPending(func(r *approval.Request) error {
+		_, routed := r.RouteTo(m.reach(), m.dir, m.Gate.RunningChats())
+		if routed && slices.ContainsFunc(card.PlanParts(r), isReplied) {
+			found = true
+		}
+		return nil
+	})
+	return found, err
+}
