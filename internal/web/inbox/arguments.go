@@ -75,6 +75,7 @@ func partOf(r api.Request, number int) *part {
 		lines, bytes = lines+1, bytes+size
 		return full
 	}
+	r.Choices = nil // the page draws them as a form
 	for _, block := range card.Blocks(r) {
 		if len(block.Label) > maxLabel { // an agent's key or path can be as long as a value
 			block = card.Block{Kind: block.Kind, Label: "Under a very long name", Text: block.Label + "\n" + block.Text}
@@ -86,8 +87,13 @@ func partOf(r api.Request, number int) *part {
 		}
 		turned(len(block.Label))
 		open(false)
+		var prose proseReader
 		for text := range strings.Lines(block.Text) {
-			for class := lineClass(block.Kind, text); text != ""; {
+			class := lineClass(block.Kind, text)
+			if block.Kind == card.BlockProse {
+				class = prose.class(text)
+			}
+			for text != "" {
 				piece := text[:runeEdge(text, partBytes/2)]
 				if turned(len(piece)) {
 					open(true)

@@ -84,7 +84,7 @@ func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approva
 	query.Del("top")
 	query.Del("zone")
 	page := historyPage{Form: r.Form, Query: query.Encode(), Next: next, Statuses: []api.Status{
-		api.StatusPending, api.StatusApproved, api.StatusDenied, api.StatusExpired, api.StatusCancelled, api.StatusUndeliverable,
+		api.StatusPending, api.StatusApproved, api.StatusAnswered, api.StatusDenied, api.StatusExpired, api.StatusCancelled, api.StatusUndeliverable,
 	}}
 	if len(requests) > 0 {
 		page.Top = requests[0].Seq + 1

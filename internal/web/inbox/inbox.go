@@ -27,7 +27,7 @@ import (
 const (
 	root    = "/inbox"
 	private = root + "/private"
-	maxBody = 64 << 10
+	maxBody = 512 << 10 // an edit of a long file, encoded as a form
 )
 
 //go:embed static templates
@@ -92,6 +92,10 @@ func (in *Inbox) routes() {
 	in.Handle("GET /requests/{id}/arguments", in.arguments)
 	in.Handle("GET /requests/{id}/document", in.document)
 	in.Handle("POST /requests/{id}/decision", in.decide)
+	in.Handle("POST /requests/{id}/answer", in.answerQuestion)
+	in.Handle("GET /requests/{id}/edit", in.editForm)
+	in.Handle("POST /requests/{id}/edit/review", in.reviewEdit)
+	in.Handle("POST /requests/{id}/edit/approve", in.approveEdit)
 
 	in.Handle("GET /history", in.history)
 	in.Handle("GET /history.csv", in.export("assent-history.csv", "text/csv; charset=utf-8", query.View.ExportCSV))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -34,7 +35,44 @@ func summarise(r api.Request, session approval.Token) summary {
 func (s summary) Source() card.Source { return card.SourceOf(s.Request) }
 
 // NeedsTool reports whether the headline means little without the tool's name.
-func (s summary) NeedsTool() bool { return s.Kind == api.KindStaged || card.HeadlineNeedsTool(s.Tool) }
+func (s summary) NeedsTool() bool {
+	if s.IsProse() {
+		return false
+	}
+	return s.Kind == api.KindStaged || card.HeadlineNeedsTool(s.Tool)
+}
+
+// IsProse reports whether the headline is words, and not code.
+func (s summary) IsProse() bool { return s.Kind == api.KindQuestion || s.IsPlan() }
+
+// Sort names what is asked for, unless it is an ordinary call.
+func (s summary) Sort() string {
+	switch {
+	case s.TurnEnded:
+		return "Finished"
+	case s.Kind == api.KindQuestion:
+		return "Question"
+	case s.Kind == api.KindStaged:
+		return "Proposal"
+	case s.IsPlan():
+		return "Plan"
+	}
+	return ""
+}
+
+// Original is the headline of the agent's own call, if a person edited it. It is already visible.
+func (s summary) Original() string {
+	if len(s.Edit) == 0 {
+		return ""
+	}
+	asked := s.Request
+	asked.Args = s.OriginalArgs
+	headline, _ := card.Headline(asked, headlineWidth)
+	return headline
+}
+
+// Reply is the start of a question's answer.
+func (s summary) Reply() string { return approval.Shorten(strings.Join(s.Answer, ", "), headlineWidth) }
 
 // detail is a request as one person sees it, with what they can do about it.
 type detail struct {
@@ -45,14 +83,41 @@ type detail struct {
 	Earlier   bool // the timeline has lost its oldest steps
 
 	MayDecide, MayApprove, MayStop, Stopped bool
+	MayAnswer, MayEdit                      bool
 	AlwaysScope                             string // what "Always" covers, if it is on offer to this person
 	AlwaysMeans                             string
 	SessionMeans                            string // what "For this session" covers, if it is on offer to this person
 	Obstacle                                string // why they cannot approve
 }
 
-// CommentLimit is the most characters that a comment may have.
-func (detail) CommentLimit() int { return approval.MaxComment }
+// IsQuestion reports whether the request asks for words, and not for leave to run anything.
+func (d detail) IsQuestion() bool { return d.Kind == api.KindQuestion }
+
+// Chose reports whether a choice is part of the answer.
+func (d detail) Chose(choice string) bool { return slices.Contains(d.Answer, choice) }
+
+// textBox is the one box below a request. It takes a comment, or a question's typed answer.
+type textBox struct {
+	Noun, Prompt string
+	Limit        int // in characters
+}
+
+// Box has no Prompt if there is nothing to type.
+func (d detail) Box() textBox {
+	switch {
+	case d.IsPlan():
+		return textBox{"comment", "What should change? (optional, if you approve)", approval.MaxComment}
+	case !d.IsQuestion():
+		return textBox{"comment", "Comment for the agent (optional)", approval.MaxComment}
+	case d.TurnEnded:
+		return textBox{"instruction", "Its next instruction", api.MaxAnswer}
+	case len(d.Choices) == 0:
+		return textBox{"answer", "Your answer", api.MaxAnswer}
+	case d.Other:
+		return textBox{"answer", "Or type an answer of your own", api.MaxAnswer}
+	}
+	return textBox{}
+}
 
 type chatCard struct{ Chat, State string }
 
@@ -79,7 +144,7 @@ func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approva
 	if err != nil {
 		return err
 	}
-	d.Timeline, d.Earlier = timeline(entries, dir), earlier != 0
+	d.Timeline, d.Earlier = timeline(request, entries, dir), earlier != 0
 	return in.render(w, "request", d)
 }
 
@@ -92,6 +157,11 @@ func (d *detail) offer(r *approval.Request, dir *approval.Directory, session app
 	person, enrolled := dir.Person(session.Person)
 	d.MayDecide = enrolled && r.MayDecide(person)
 	d.MayStop = d.MayDecide && r.Session != ""
+	if r.IsQuestion() {
+		d.offerAnswer(dir.Pause)
+		return
+	}
+	d.MayEdit = d.MayDecide && r.Editable && !dir.Pause.On() && string(r.Args) != "{}"
 	switch {
 	case !d.MayDecide:
 		d.Obstacle = "Only " + approval.OneOf(d.Approvers) + " can decide this request: " + whyNot(r, person) + "."
@@ -107,6 +177,17 @@ func (d *detail) offer(r *approval.Request, dir *approval.Directory, session app
 		if r.Grantable() && r.MayGrant(person) {
 			d.AlwaysScope, d.AlwaysMeans = r.Scope.Label(), scopeWords(r.Scope.Kind)
 		}
+	}
+}
+
+func (d *detail) offerAnswer(pause approval.Pause) {
+	switch {
+	case !d.MayDecide:
+		d.Obstacle = "Only " + approval.OneOf(d.Approvers) + " can answer."
+	case pause.On():
+		d.Obstacle = pause.By + " paused the gate, so nothing can be answered. Resume it on the Status page."
+	default:
+		d.MayAnswer = true
 	}
 }
 
@@ -187,6 +268,7 @@ func (in *Inbox) decide(_ http.ResponseWriter, r *http.Request, session approval
 	_, err := in.core.Gate.Decide(r.Context(), gate.Ballot{
 		RequestID: r.PathValue("id"), Who: who(session),
 		Decision: api.Decision(r.PostForm.Get("decision")), Comment: r.PostForm.Get("comment"), Stop: r.PostForm.Has("stop"),
+		Change: api.Edit{Revision: shownRevision(r)},
 	})
 	return err
 }

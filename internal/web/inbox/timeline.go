@@ -23,10 +23,13 @@ type step struct {
 }
 
 // timeline takes entries with the newest first, and returns the oldest first.
-func timeline(entries []api.AuditEntry, dir *approval.Directory) []step {
+func timeline(r *approval.Request, entries []api.AuditEntry, dir *approval.Directory) []step {
 	var steps []step
 	for _, e := range slices.Backward(entries) {
 		s := step{At: e.At, Event: e.Event, Title: eventTitle(e.Event), How: actorWords(e), Detail: stepDetail(e)}
+		if r.IsQuestion() && e.Event == string(api.StatusDenied) && r.Reason == api.ReasonPerson {
+			s.Event, s.Title = "skipped", "Skipped"
+		}
 		if chat, err := services.Namings().ParsePlace(e.Chat); err == nil {
 			s.How += " in " + chatName(chat, dir)
 		}
@@ -41,13 +44,25 @@ func stepDetail(e api.AuditEntry) string {
 	switch e.Event {
 	case approval.EventDecisionRefused, approval.EventClaimRefused:
 		return refusalWords(api.Code(e.Reason))
-	case string(api.StatusApproved), string(api.StatusDenied):
+	case string(api.StatusApproved), string(api.StatusAnswered), string(api.StatusDenied):
 		return e.Detail
+	case approval.EventEdited:
+		return editDetail(e.Detail)
 	}
 	if reason == "" {
 		return e.Detail
 	}
 	return strings.TrimSpace(card.Capitalised(approval.Explain(reason)) + ". " + e.Detail)
+}
+
+// editDetail shortens the record of a long edit, which holds each value before and after.
+func editDetail(detail string) string {
+	const longest = 600
+	short := approval.Shorten(detail, longest)
+	if short == detail {
+		return detail
+	}
+	return short + "\nAll of it is in `assent audit`."
 }
 
 func eventTitle(event string) string {
@@ -95,6 +110,10 @@ func refusalWords(code api.Code) string {
 		return "It was not theirs to decide."
 	case api.CodeEnded:
 		return "It had already ended."
+	case api.CodeEdited:
+		return "The call had been edited since they were shown it."
+	case api.CodeInvalid:
+		return "Their edit or answer was not accepted."
 	case api.CodeCallerAway:
 		return "The agent had not reconnected."
 	case api.CodeArgsMismatch:

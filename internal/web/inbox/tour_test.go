@@ -35,7 +35,7 @@ func look(t *testing.T, page *browsertest.Page, name string) {
 		if *screenshots == "" {
 			continue
 		}
-		page.Wait(`!offline.hidden || ![...document.querySelectorAll('[aria-disabled="true"]')].some((e) => e.checkVisibility())`)
+		page.Wait(`!offline.hidden || ![...document.querySelectorAll('[aria-disabled="true"]:not(.primary)')].some((e) => e.checkVisibility())`)
 		for _, theme := range []string{"dark", "light"} {
 			page.SetTheme(theme)
 			page.Screenshot(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", name, size[0], theme)))

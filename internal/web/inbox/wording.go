@@ -22,6 +22,7 @@ func wording() template.FuncMap {
 		"explain": card.Explain,
 		"title":   card.Title, "source": card.SourceOf, "rules": card.Rules,
 		"duration": card.Remaining, "words": words, "standing": card.BadgeOf, "ending": card.Cause, "asked": asked,
+		"fieldLabel": fieldLabel,
 	}
 }
 

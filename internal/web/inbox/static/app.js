@@ -1,6 +1,5 @@
 // Routing, and what the page does with the gate's updates.
 
-import * as comment from "./comment.js";
 import * as detail from "./detail.js";
 import * as door from "./door.js";
 import { hasKey, onSessionChange } from "./gate.js";
@@ -101,7 +100,7 @@ function restart() {
   open(null);
   pages.show(null);
   queue.clearAll();
-  comment.forgetAll();
+  detail.forgetAll();
   byId("me").textContent = "";
   byId("paused").hidden = true;
   route();

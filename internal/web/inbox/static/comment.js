@@ -1,4 +1,4 @@
-// The comment box. What is typed for a request is kept until it is sent, wherever the person goes
+// The comment box, which on a question takes the typed answer. What is typed for a request is kept until it is sent, wherever the person goes
 // and whatever becomes of the request.
 
 import { byId } from "./view.js";
@@ -19,11 +19,12 @@ export function restore() {
 
 // draw never hides a box that has the focus, since the keys that follow would go to the page.
 export function draw() {
-  const canSend = document.querySelector("[data-decision]") !== null;
+  const { noun } = box().dataset;
+  const canSend = noun !== "" && document.querySelector("[data-decision]") !== null;
   const over = excess();
   let note = "";
-  if (!canSend && box().value !== "") note = "Your comment was not sent. It is kept here for you to copy.";
-  else if (over > 0) note = `The comment is ${over.toLocaleString("en")} ${over === 1 ? "character" : "characters"} too long.`;
+  if (!canSend && box().value !== "") note = `Your ${noun} was not sent. It is kept here for you to copy.`;
+  else if (over > 0) note = `The ${noun} is ${over.toLocaleString("en")} ${over === 1 ? "character" : "characters"} too long.`;
   byId("comment-note").textContent = note;
   byId("commenting").hidden = !canSend && box().value === "" && document.activeElement !== box();
 }
@@ -36,6 +37,7 @@ export function append(id, text) {
   if (box()) {
     restore();
     box().focus();
+    box().dispatchEvent(new Event("input", { bubbles: true }));
   }
   return true;
 }

@@ -7,7 +7,7 @@ import * as queue from "./queue.js";
 import { byId, timeToSee, toast } from "./view.js";
 
 const desk = byId("desk");
-const decisions = { a: "approve_once", d: "deny" };
+const decidingKeys = ["a", "d"];
 const scrollKeys = ["PageUp", "PageDown", "Home", "End", "ArrowUp", "ArrowDown", " "];
 const modifierKeys = ["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock"];
 const composingKeys = ["Dead", "Process"]; // they begin an accent, or a composed character
@@ -19,7 +19,7 @@ let held = null; // {key, timer, press, isDown}: an A or a D that may yet turn o
 const chosen = () => desk.dataset.mode !== "list";
 
 function hold(key) {
-  const press = detail.beginPress(decisions[key.toLowerCase()], chosen());
+  const press = detail.beginPress(key, chosen());
   const timer = setTimeout(() => {
     if (held.isDown) return callOff(); // something is leaning on the key
     held = null;
@@ -62,16 +62,17 @@ function move(forward) {
 
 function onCharacter(event) {
   const key = event.key.toLowerCase();
-  if (!typing && event.repeat && key in decisions) {
+  const decides = decidingKeys.includes(key) && !detail.isQuestion(); // on a question they start the answer
+  if (!typing && event.repeat && decides) {
     release(); // something is leaning on the key
   } else if (typing || held) {
     type(release() + event.key);
-  } else if (key in decisions) {
+  } else if (decides) {
     hold(event.key);
   } else if (key === "j" || key === "k") {
     move(key === "j");
   } else {
-    type(key === "c" ? "" : event.key);
+    type(key === "c" && !detail.isQuestion() ? "" : event.key);
   }
 }
 
@@ -83,13 +84,14 @@ function isCommand(event) {
 
 function onKey(event) {
   // A held Enter must not press a button as it becomes ready.
-  if (event.repeat && event.target.closest("[data-decision]")) event.preventDefault();
+  if (event.repeat && event.target.closest(detail.pressable)) event.preventDefault();
   if (desk.offsetParent === null || modifierKeys.includes(event.key)) return;
   if (event.isComposing) return; // an input method has the key, even Esc or Tab
   if (isCommand(event)) return callOff();
   if (event.key === "Escape" || event.key === "Tab") stopTyping();
-  if (event.key === "Escape" && event.target.id === "comment") byId("detail").focus();
-  if (event.target.closest("input, select, textarea, #panel")) return callOff();
+  if (event.key === "Escape" && event.target.closest("#detail textarea")) byId("detail").focus();
+  if (event.target.closest("select, textarea, #panel")) return callOff();
+  if (event.target.closest("input") && !/^\S$/u.test(event.key)) return callOff();
 
   const inAWord = typing || held !== null;
   if (composingKeys.includes(event.key) || (event.key === "Backspace" && inAWord)) {
@@ -108,14 +110,14 @@ function onKeyUp(event) {
   if (held && held.key.toLowerCase() === event.key.toLowerCase()) held.isDown = false;
 }
 
-function onCommentUsed(event) {
-  if (event.target.id === "comment") typing = true;
+function onBoxUsed(event) {
+  if (event.target.closest("#detail textarea")) typing = true;
 }
 
 export function listen() {
   document.addEventListener("keydown", onKey);
   document.addEventListener("keyup", onKeyUp);
   document.addEventListener("pointerdown", stopTyping);
-  document.addEventListener("focusin", onCommentUsed);
-  document.addEventListener("input", onCommentUsed);
+  document.addEventListener("focusin", onBoxUsed);
+  document.addEventListener("input", onBoxUsed);
 }
