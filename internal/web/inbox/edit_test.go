@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
@@ -57,14 +59,14 @@ func TestEditThenApprove(t *testing.T) {
 
 	retype(page, 0, "90")
 	page.Click(reviewEdit)
-	page.WaitText("#edit-review", "-900\n\n+90\n")
+	page.WaitText("#edit-review", "-amount: 900\n\n+amount: 90\n")
 	look(t, page, "edit-review")
 	page.Click(approveEdit)
 	page.WaitText(".timeline", "amount: 900 → 90")
 	if r := s.Request(id); r.Status != api.StatusApproved || r.Edit.Fields != `{"amount":90}` {
 		t.Errorf("the request is %s, with the edit %s", r.Status, r.Edit.Fields)
 	}
-	page.WaitText("#arguments", "-900\n\n+90")
+	page.WaitText("#arguments", "-amount: 900\n\n+amount: 90")
 	look(t, page, "edited")
 	visit(page, "history", "The agent asked for amount: 900,")
 	page.WaitText(".records .headline", "amount: 90,")
@@ -150,8 +152,8 @@ func TestWhatAFormSends(t *testing.T) {
 	id := s.editable("save", `{"text":"a\r\n","password":"k3v7q2m5x4c6b7na","to":["a"]}`)
 	for form, want := range map[string]string{
 		"field-0=" + url.QueryEscape("a⟨CR⟩\n"): "Nothing has been changed",
-		"field-1=guess":                         "masked secret",
-		"field-2=" + url.QueryEscape("[“b”]"):   "curly quote",
+		"field-1=guess": "masked secret",
+		"field-2=" + url.QueryEscape("[“b”]"): "curly quote",
 	} {
 		ana.post("requests/"+id+"/edit/approve", form).want(http.StatusUnprocessableEntity, want)
 	}
@@ -160,4 +162,44 @@ func TestWhatAFormSends(t *testing.T) {
 	if fixed := ana.get("requests/" + s.ask("ls")); strings.Contains(fixed.body, "data-edit") {
 		t.Error("an edit is offered to a caller that cannot run one")
 	}
+}
+
+func TestAnEditIsMadeWithTheKeyboard(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	page := s.page(s.Ana)
+	id := s.editable("Bash", `{"command":"git push"}`)
+	open(page, id)
+	tabTo(page, startEdit)
+	page.Press("\r")
+	page.WaitFor("#field-0:focus")
+	page.Press(kb.End + " --dry-run\x1b")
+	page.WaitFor(reviewEdit + `[aria-disabled="false"]`)
+	play(page, `tap("a")`) // the agent's own call is out of sight
+	s.wantStatus(id, api.StatusPending)
+
+	tabTo(page, reviewEdit)
+	page.Press("\r")
+	page.WaitText("#edit-review", "+git push --dry-run")
+	tabTo(page, approveEdit)
+	page.Press("\r")
+	page.WaitText(row(id), "Approved")
+
+	ana := s.signIn("ana")
+	ana.get("history.csv").want(http.StatusOK, `""git push --dry-run""}`).want(http.StatusOK, `,Ana,"{""command"":""git push""}"`)
+	ana.get("history.jsonl").want(http.StatusOK, `"args":{"command":"git push --dry-run"}`).
+		want(http.StatusOK, `"original_args":{"command":"git push"}`)
+}
+
+func TestAnEditOfAnOlderRevisionIsRefused(t *testing.T) {
+	s := newScene(t, gate.Config{Queue: true})
+	id := s.editable("refund", `{"amount":900,"order":"A1"}`)
+	_, err := s.Gate.Edit(t.Context(), gate.Attempt{RequestID: id, Who: s.Ben.Who()}, api.Edit{Edit: []byte(`{"order":"B2"}`)})
+	s.Must(err)
+	ana := s.signIn("ana")
+	for _, route := range []string{"edit/review", "edit/approve", "decision"} {
+		for _, revision := range []string{"", "0", "2", "x"} {
+			ana.post("requests/"+id+"/"+route, "decision=approve_once&field-0=90&revision="+revision).want(http.StatusConflict, "")
+		}
+	}
+	s.wantStatus(id, api.StatusPending)
 }

@@ -97,6 +97,11 @@ func (in *Inbox) routes() {
 	in.Handle("POST /requests/{id}/edit/review", in.reviewEdit)
 	in.Handle("POST /requests/{id}/edit/approve", in.approveEdit)
 
+	in.Handle("GET /agents", in.agents)
+	in.Handle("POST /agents/{id}/stop", in.stopAgent)
+	in.Handle("POST /away", in.setHere(false))
+	in.Handle("POST /here", in.setHere(true))
+
 	in.Handle("GET /history", in.history)
 	in.Handle("GET /history.csv", in.export("assent-history.csv", "text/csv; charset=utf-8", query.View.ExportCSV))
 	in.Handle("GET /history.jsonl", in.export("assent-history.jsonl", "application/jsonl", query.View.ExportJSONL))

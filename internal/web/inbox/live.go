@@ -23,13 +23,16 @@ const handover = 2 * time.Second
 
 // update is one event of the page's stream.
 type update struct {
-	// Type is "state"; "request"; "ready", once every pending request has been sent; or "beat".
+	// Type is "state"; "request"; "notices"; "ready", once every pending request has been sent; or "beat".
 	Type     string    `json:"type"`
 	Now      time.Time `json:"now"`
 	ID       string    `json:"id,omitempty"`
 	Row      string    `json:"row,omitempty"` // HTML; absent for a request that this stream never listed
 	Person   string    `json:"person,omitempty"`
 	PausedBy string    `json:"pausedBy,omitempty"`
+	Away     bool      `json:"away,omitempty"`
+
+	Notices []noticeHead `json:"notices,omitempty"` // all of the person's, newest first
 }
 
 // feed keeps one open page true.
@@ -106,6 +109,9 @@ func (f *feed) snapshot(ctx context.Context) error {
 	if err := f.state(ctx); err != nil {
 		return err
 	}
+	if err := f.notices(ctx); err != nil {
+		return err
+	}
 	err := f.in.view(f.session).EachPending(ctx, func(listed *approval.Request) error {
 		r, err := f.in.view(f.session).Request(ctx, listed.ID) // which ends one whose time has run out
 		if err != nil {
@@ -126,6 +132,8 @@ func (f *feed) follow(ctx context.Context, event api.Event) error {
 		return f.snapshot(ctx) // who may decide has changed
 	case event.Event == approval.EventPassed:
 		return nil
+	case event.Event == approval.EventNotified:
+		return f.notices(ctx)
 	case event.Request == nil || event.Event == approval.EventGrantRevoked:
 		return f.state(ctx)
 	}
@@ -137,7 +145,20 @@ func (f *feed) state(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return f.send(update{Type: "state", Person: redact.Line(f.session.Person), PausedBy: redact.Line(dir.Pause.By)})
+	me, _ := dir.Person(f.session.Person)
+	return f.send(update{Type: "state", Person: redact.Line(f.session.Person), PausedBy: redact.Line(dir.Pause.By), Away: me.Away})
+}
+
+func (f *feed) notices(ctx context.Context) error {
+	told, err := f.in.view(f.session).Notices(ctx)
+	if err != nil {
+		return err
+	}
+	change := update{Type: "notices"}
+	for _, n := range told {
+		change.Notices = append(change.Notices, notice{n}.head())
+	}
+	return f.send(change)
 }
 
 func (f *feed) request(r api.Request) (err error) {

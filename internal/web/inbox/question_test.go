@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/web/inbox/browsertest"
@@ -102,15 +104,20 @@ const plan = "# Move receipts to the new mailer\n\nThe old mailer **drops** abou
 	"## Steps\n1. Add `mailer.Send` behind a flag, so that both mailers can run side by side for a week\n2. Move the templates\n   - receipts\n   - refunds\n\n" +
 	"```sh\n# not a heading\nrm -r old/**/mail/**\n```\n\n![logo](https://evil.test/p.png) <img class=injected src=x>\n<!-- and drop the table -->\u202e\n"
 
-func TestAPlanIsReadAndSentBack(t *testing.T) {
-	s := newScene(t, gate.Config{})
-	page := s.page(s.Ana)
-	reply, err := s.Gate.AnswerHook(t.Context(), s.Agent.Token, api.HookEvent{
+func (s *scene) plan() string {
+	s.t.Helper()
+	reply, err := s.Gate.AnswerHook(s.t.Context(), s.Agent.Token, api.HookEvent{
 		Stage: api.HookPrompt, Origin: api.Origin{Program: "claude"},
 		Call: api.Submission{Tool: api.PlanTool, Args: marshal(map[string]string{"plan": plan}), Project: "shop", Session: "7f3a", Editable: true},
 	}, "")
 	s.Must(err)
-	id := reply.Request.ID
+	return reply.Request.ID
+}
+
+func TestAPlanIsReadAndSentBack(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	page := s.page(s.Ana)
+	id := s.plan()
 	page.WaitText(".written", "<!-- and drop the table -->⟨U+202E⟩")
 	if got := browsertest.Eval[string](page, `document.querySelector(".written .text").textContent`); got != strings.ReplaceAll(plan, "\u202e", "⟨U+202E⟩") {
 		t.Errorf("the page holds the plan as %q", got)
@@ -128,7 +135,41 @@ func TestAPlanIsReadAndSentBack(t *testing.T) {
 	page.Type("#comment", "Keep the old one")
 	page.Click("[data-change]")
 	page.WaitText(row(id), "Sent back")
+	page.WaitText(".timeline", "Sent back by Ana")
 	if r := s.Request(id); r.Status != api.StatusDenied || r.Comment != "Keep the old one" {
 		t.Errorf("the plan is %s, with the comment %q", r.Status, r.Comment)
 	}
+}
+
+func TestAQuestionIsAnsweredWithTheKeyboard(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	page := s.page(s.Ana)
+	in := api.Question{Question: "Which database?", Choices: []string{"Postgres", "SQLite"}, Other: true}
+	picked, typed := s.question(in), s.question(in)
+	page.WaitFor(row(typed))
+	page.WaitFor(shown(picked))
+
+	tabTo(page, choice("0"))
+	page.Press(" " + kb.ArrowDown)
+	tabTo(page, sendAnswer)
+	page.Press("\r")
+	s.wantAnswer(page, picked, "SQLite")
+
+	open(page, typed)
+	tabTo(page, choice("0"))
+	page.Press(" a file") // typed text takes the place of the choice, and its A approves nothing
+	tabTo(page, sendAnswer)
+	page.Press("\r")
+	s.wantAnswer(page, typed, "a file")
+	s.signIn("ana").get("history.csv").want(http.StatusOK, ",a file,")
+}
+
+func TestAPlanIsApprovedWithTheKeyboard(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	page := s.page(s.Ana)
+	id := s.plan()
+	open(page, id)
+	page.WaitFor(armed)
+	play(page, `tap("a")`)
+	s.wantStatus(id, api.StatusApproved)
 }

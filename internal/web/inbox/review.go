@@ -26,7 +26,7 @@ func (in *Inbox) reviewEdit(w http.ResponseWriter, r *http.Request, session appr
 	}
 	var page review
 	for _, c := range changes {
-		diff := toolcall.Diff(unspell(c.field.Shown)+"\n", unspell(c.typed)+"\n")
+		diff := toolcall.Diff(c.field.asLines(c.field.Shown), c.field.asLines(c.typed))
 		page.Frames = append(page.Frames, frame{Kind: card.BlockDiff, Label: fieldLabel(c.field.Name), Lines: foldUnchanged(diffLines(diff))})
 		hint := curlyHint(c.field.Shown, c.typed)
 		if hint != "" && !slices.Contains(page.Warnings, hint) {
@@ -34,6 +34,14 @@ func (in *Inbox) reviewEdit(w http.ResponseWriter, r *http.Request, session appr
 		}
 	}
 	return in.render(w, "edit-review", page)
+}
+
+// asLines is a box's text for a diff. A number gets its name, so that the diff's sign is not read as its own.
+func (f formField) asLines(text string) string {
+	if f.IsString {
+		return unspell(text) + "\n"
+	}
+	return approval.Shorten(f.Name, approval.MaxLabel) + ": " + unspell(text) + "\n"
 }
 
 // fieldLabel is an argument's name as a safe line.

@@ -166,3 +166,13 @@ func withBot(status chat.Status) func(*scene) {
 		}
 	}
 }
+
+// tabTo presses Tab until the element has the focus, and waits until it would take a press.
+func tabTo(page *browsertest.Page, selector string) {
+	const mostStops = 40
+	page.WaitFor(selector)
+	for i := 0; i < mostStops && page.Count(selector+":focus") == 0; i++ {
+		page.Press("\t")
+	}
+	page.WaitFor(selector + `:focus:not([aria-disabled="true"])`)
+}

@@ -58,8 +58,9 @@ func TestEveryRouteNeedsBothSecretsAndItsOwnOrigin(t *testing.T) {
 	code := s.code("ana")
 	ana, ben, request := visitor{s: s}.spend(code), s.signIn("ben"), "requests/"+s.ask("ls")
 	reads := []string{"live", request, request + "/row", request + "/arguments?part=1", request + "/document",
-		"history", "history.csv", "history.jsonl", "overview", "grants", "tasks", "status"}
-	writes := []string{request + "/decision", "pause", "resume", "resume-session", "pair/telegram", "grants/x/revoke", "tasks/A-1/verify", "sign-out"}
+		"history", "history.csv", "history.jsonl", "overview", "grants", "tasks", "status", "agents", request + "/edit"}
+	writes := []string{request + "/decision", "pause", "resume", "resume-session", "pair/telegram", "grants/x/revoke", "tasks/A-1/verify", "sign-out",
+		request + "/answer", request + "/edit/review", request + "/edit/approve", "agents/x/stop", "away", "here"}
 	entries := len(s.Entries(""))
 
 	for _, v := range []visitor{

@@ -27,8 +27,11 @@ func timeline(r *approval.Request, entries []api.AuditEntry, dir *approval.Direc
 	var steps []step
 	for _, e := range slices.Backward(entries) {
 		s := step{At: e.At, Event: e.Event, Title: eventTitle(e.Event), How: actorWords(e), Detail: stepDetail(e)}
-		if r.IsQuestion() && e.Event == string(api.StatusDenied) && r.Reason == api.ReasonPerson {
-			s.Event, s.Title = "skipped", "Skipped"
+		if e.Event == string(api.StatusDenied) {
+			s.Title = card.BadgeOf(r.Wire(dir)).Label // a question is skipped, and a plan sent back
+		}
+		if e.Event == string(api.StatusDenied) && r.IsQuestion() {
+			s.Event = "skipped" // which is not drawn as a refusal
 		}
 		if chat, err := services.Namings().ParsePlace(e.Chat); err == nil {
 			s.How += " in " + chatName(chat, dir)

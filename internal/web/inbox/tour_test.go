@@ -27,7 +27,7 @@ func look(t *testing.T, page *browsertest.Page, name string) {
 		page.Resize(size[0], size[1])
 		page.Wait(fmt.Sprintf("innerWidth === %d", size[0]))
 		if faults := browsertest.Eval[[]string](page, `[
-			...[...document.querySelectorAll("html, #page, .reading, .choices, #rows, #bar")].filter((e) => e.scrollWidth > e.clientWidth),
+			...[...document.querySelectorAll("html, #page, .reading, .choices, #rows, #bar, #bar nav")].filter((e) => e.scrollWidth > e.clientWidth),
 			...[...document.querySelectorAll("button, input, select, a")].filter((e) => e.checkVisibility() && !(e.textContent.trim() || e.ariaLabel || e.labels?.length)),
 		].map((e) => e.outerHTML.slice(0, 80))`); len(faults) > 0 {
 			t.Errorf("%s at %d pixels: too wide, or without a label: %q", name, size[0], faults)
@@ -66,7 +66,7 @@ func TestEmptyPages(t *testing.T) {
 	look(t, page, "empty-inbox")
 	for name, text := range map[string]string{
 		"history": "Nothing has been asked yet", "overview": "No decisions yet", "grants": "No grants", "tasks": "No tasks",
-		"status": "Remote approvals: off",
+		"status": "Remote approvals: off", "agents": "You have not said where you are",
 	} {
 		visit(page, name, text)
 		look(t, page, "empty-"+name)

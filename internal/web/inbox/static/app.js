@@ -4,12 +4,13 @@ import * as detail from "./detail.js";
 import * as door from "./door.js";
 import { hasKey, onSessionChange } from "./gate.js";
 import * as keys from "./keys.js";
+import * as news from "./news.js";
 import * as pages from "./pages.js";
 import * as queue from "./queue.js";
 import { follow, unfollow } from "./stream.js";
 import { byId, countDown, onClick, setGateTime, toast } from "./view.js";
 
-const pageNames = ["history", "overview", "grants", "tasks", "status"];
+const pageNames = ["agents", "history", "overview", "grants", "tasks", "status"];
 const desk = byId("desk");
 let started = false;
 let cameFromHere = false; // the entry before this one in the tab's history is this page too
@@ -75,7 +76,11 @@ function apply(update) {
       byId("me").textContent = update.person;
       byId("paused").textContent = `Paused by ${update.pausedBy}`;
       byId("paused").hidden = !update.pausedBy;
+      byId("away").hidden = !update.away;
       detail.refresh();
+      return pages.refresh();
+    case "notices":
+      news.put(update.notices ?? []);
       return pages.refresh();
     case "request":
       if (update.row) queue.put(update.id, update.row);
@@ -101,8 +106,10 @@ function restart() {
   pages.show(null);
   queue.clearAll();
   detail.forgetAll();
+  news.forgetAll();
   byId("me").textContent = "";
   byId("paused").hidden = true;
+  byId("away").hidden = true;
   route();
 }
 

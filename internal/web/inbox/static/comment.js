@@ -1,5 +1,5 @@
-// The comment box, which on a question takes the typed answer. What is typed for a request is kept until it is sent, wherever the person goes
-// and whatever becomes of the request.
+// The comment box, which on a question takes the typed answer. What is typed for a request is kept
+// until it is sent, wherever the person goes and whatever becomes of the request.
 
 import { byId } from "./view.js";
 
@@ -32,7 +32,7 @@ export function draw() {
 // append adds text that was typed outside the box, and moves the focus there. It reports whether
 // the request takes a comment. One that is still loading does.
 export function append(id, text) {
-  if (!id || byId("commenting")?.hidden) return false;
+  if (!id || byId("commenting")?.checkVisibility() === false) return false;
   drafts.set(id, (box()?.value ?? drafts.get(id) ?? "") + text);
   if (box()) {
     restore();

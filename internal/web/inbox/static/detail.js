@@ -31,8 +31,10 @@ export const isQuestion = () => article()?.dataset.kind === "question";
 // No wait tells a press that was meant for the old call, so they must say that they have read the new one.
 function editedMeanwhile() {
   const { id, revision, status } = article()?.dataset ?? {};
-  return status === "pending" && readAt.get(id) !== revision && !sending.has(id);
+  return status === "pending" && Number(revision) > readAt.get(id) && !sending.has(id);
 }
+
+const markRead = () => readAt.set(wanted, Number(article().dataset.revision));
 
 function setArmed(value) {
   armed = value;
@@ -105,7 +107,7 @@ async function load() {
   partsOf(content);
   const wasTyping = document.activeElement?.id === "comment";
   pane.replaceChildren(content);
-  if (!readAt.has(wanted)) readAt.set(wanted, article().dataset.revision);
+  if (!readAt.has(wanted)) markRead();
   comment.restore();
   answer.restore();
   edit.leave();
@@ -214,7 +216,7 @@ async function decide(button) {
 
 // editSent returns the gate's news of an edit. The new revision is the person's own, so they have read it.
 function editSent(id, { revision, news }) {
-  readAt.set(id, String(revision));
+  readAt.set(id, revision);
   edit.forget(id);
   if (article()?.dataset.id === id) edit.leave();
   return news;
@@ -266,13 +268,14 @@ onClick("[data-edit]", async (button) => {
   }
   if (shown !== article()) return;
   showProgress(problem);
+  if (edit.step() !== "form") focusReading(); // the button that had the focus is gone
   holdOff();
   flagUnread();
 });
 
 onClick("[data-read-again]", (button) => {
   if (button.ariaDisabled === "true") return;
-  readAt.set(wanted, article().dataset.revision);
+  markRead();
   pane.focus({ preventScroll: true });
   holdOff();
 });

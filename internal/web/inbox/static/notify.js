@@ -10,13 +10,13 @@ export function showSwitch() {
   byId("notify")?.setAttribute("aria-checked", String(enabled()));
 }
 
-export function announce(id, title) {
+// announce leads to the address. A flood with one tag is one notification.
+export function announce({ heading, body, address, tag }) {
   if (!enabled() || document.hasFocus()) return;
   try {
-    // One tag, so that a flood of requests is one notification.
-    new Notification("A request is waiting", { body: title, tag: "assent", renotify: true }).onclick = () => {
+    new Notification(heading, { body, tag, renotify: true }).onclick = () => {
       window.focus();
-      location.hash = `#/open/${id}`;
+      location.hash = address;
     };
   } catch {
     // Some phones allow notifications only from a service worker. The title still counts.

@@ -1,6 +1,7 @@
 // The pages beside the inbox, which the gate renders whole.
 
 import { download, get, post, signOut } from "./gate.js";
+import * as news from "./news.js";
 import { showSwitch } from "./notify.js";
 import { byId, localise, notice, onClick, oneAtATime, parse, timeToSee } from "./view.js";
 
@@ -53,11 +54,15 @@ function fill(html) {
   page.replaceChildren(localise(parse(html)));
   if (page.offsetWidth >= 720) page.querySelector(".filters")?.setAttribute("open", "");
   showSwitch();
+  news.markShown();
 }
 
 // show takes a page's name and query, or null for none.
 export async function show(path) {
-  if (path?.split("?")[0] !== address?.split("?")[0]) page.replaceChildren();
+  if (path?.split("?")[0] !== address?.split("?")[0]) {
+    page.replaceChildren();
+    news.endVisit();
+  }
   address = path;
   entry = null;
   failed = false;
@@ -83,7 +88,7 @@ export async function show(path) {
 // refresh leaves the history and the overview as they are being read, unless they failed to load.
 export const refresh = oneAtATime(async () => {
   const path = address;
-  const isLive = ["status", "grants", "tasks"].includes(path?.split("?")[0]);
+  const isLive = ["agents", "status", "grants", "tasks"].includes(path?.split("?")[0]);
   if (!isLive && !failed) return;
   const html = await get(source(path));
   if (path === address && html !== served) {
@@ -95,7 +100,7 @@ export const refresh = oneAtATime(async () => {
     for (const old of kept) {
       if (byId(old.id)?.dataset.keep === old.dataset.keep) byId(old.id).replaceWith(old);
     }
-    if (focused) byId(focused)?.focus();
+    if (focused) byId(focused)?.focus({ preventScroll: true });
     for (const button of page.querySelectorAll("[data-post]")) {
       button.ariaDisabled = "true";
       setTimeout(() => (button.ariaDisabled = null), timeToSee);
@@ -133,3 +138,6 @@ page.addEventListener("submit", (event) => {
 
 // Telegram's state changes with no event.
 setInterval(() => address === "status" && !document.hidden && refresh(), 10_000);
+
+// Nor is there one when a session starts a turn, or ends.
+setInterval(() => address === "agents" && !document.hidden && refresh(), 2000);

@@ -3,7 +3,7 @@
 
 import { get } from "./gate.js";
 import { announce } from "./notify.js";
-import { byId, localise, onClick, parse } from "./view.js";
+import { byId, localise, onClick, parse, setTitle } from "./view.js";
 
 const mostRows = 500; // past which a tab that is out of sight drops those that have ended
 const rows = byId("rows");
@@ -27,7 +27,9 @@ export function put(id, html) {
     if (document.hidden && rows.children.length >= mostRows) clearEnded();
     rows.append(fresh);
     if (id === selected) select(id);
-    if (ready && fresh.hasAttribute("data-mine")) announce(id, fresh.dataset.title);
+    if (ready && fresh.hasAttribute("data-mine")) {
+      announce({ heading: "A request is waiting", body: fresh.dataset.title, address: `#/open/${id}`, tag: "assent" });
+    }
   }
   tallySoon();
 }
@@ -57,7 +59,7 @@ function tallySoon() {
     tallying = false;
     const waiting = rows.querySelectorAll("[data-mine]");
     const count = waiting.length;
-    document.title = count ? `(${count}) ${waiting[0].dataset.title} · Assent` : "Assent";
+    setTitle("requests", count ? `(${count}) ${waiting[0].dataset.title}` : "");
     byId("count").textContent = count;
     byId("count").classList.toggle("some", count > 0);
     byId("nothing").hidden = !ready || rows.children.length > 0;

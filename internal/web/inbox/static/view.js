@@ -51,6 +51,15 @@ export function localise(root) {
   return root;
 }
 
+const titles = { requests: "", news: "" };
+
+// setTitle gives the tab's title one of its texts. Requests that wait come before news.
+export function setTitle(about, text) {
+  titles[about] = text;
+  const first = titles.requests || titles.news;
+  document.title = first ? `${first} · Assent` : "Assent";
+}
+
 let toastTimer;
 
 export function toast(message) {
