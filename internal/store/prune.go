@@ -24,7 +24,7 @@ const prunable = `WHERE seq > ? AND seq <= ? AND due_at = 0
 	AND id NOT IN (SELECT value FROM tickets WHERE kind = 'denied' AND expires_at > ?)`
 
 // Prune deletes the requests that ended before a time, with their cards and entries, and the other
-// entries from before it. Several nodes may call it at once.
+// entries, messages and agents' sessions from before it. Several nodes may call it at once.
 //
 // Each batch adds its own audit entry before it deletes any. So the newest entry always stays, and
 // no id or seq is given out twice.
@@ -56,7 +56,9 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 		for _, statement := range [...]string{
 			`DELETE FROM grants WHERE expires_at < ?`,
 			`DELETE FROM outbox WHERE created_at < ?`, // for a service that is no longer set up
-			`DELETE FROM summaries WHERE last_missed = 0 AND covered_until < ?`,
+			`DELETE FROM summaries WHERE CASE last_missed WHEN 0 THEN covered_until ELSE last_missed END < ?`,
+			`DELETE FROM notices WHERE created_at < ?`,
+			`DELETE FROM agent_sessions WHERE heard_at < ?`,
 		} {
 			if err := tx.execute(statement, micros(before)); err != nil {
 				return err

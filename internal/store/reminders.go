@@ -45,14 +45,25 @@ var postings = postingsFrom("requests CROSS JOIN cards")
 // unreminded holds for a request that has not had its reminder. A later copy of a card is not marked.
 const unreminded = `NOT EXISTS (SELECT 1 FROM cards AS marked WHERE marked.request_id = requests.id AND marked.reminded)`
 
-// RemindersDue lists up to limit pending requests whose reminders are due by a time, the first to
-// expire first. A reminder is due so long before the expiry, but not in the first half of a request's
-// life. A request that lives no longer than that has none.
-func (r Reader) RemindersDue(by time.Time, before time.Duration, limit int) ([]string, error) {
+// ReminderPlan says when a request's one reminder is due: Before its expiry, but not in the first
+// half of its life. A request that lives no longer than TooShort has none.
+type ReminderPlan struct {
+	Before, TooShort time.Duration
+}
+
+// DueAt applies the plan to one request, as RemindersDue does to all.
+func (p ReminderPlan) DueAt(r *approval.Request) (due time.Time, planned bool) {
+	life := r.ExpiresAt.Sub(r.CreatedAt)
+	return r.ExpiresAt.Add(-min(p.Before, life/2)), life > p.TooShort
+}
+
+// RemindersDue lists up to limit pending requests whose reminders are due by a time, the first to expire first.
+func (r Reader) RemindersDue(plan ReminderPlan, by time.Time, limit int) ([]string, error) {
+	// "due_at <> 0" is the condition of the index, which a database uses only if it finds those very words.
 	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND due_at <= ? AND status = 'pending'
 		AND expires_at - created_at > ? AND created_at + expires_at <= ?
 		AND EXISTS (SELECT 1 FROM cards WHERE cards.request_id = requests.id) AND `+unreminded+` ORDER BY due_at, seq LIMIT ?`,
-		micros(by.Add(before)), before.Microseconds(), 2*micros(by), limit)
+		micros(by.Add(plan.Before)), plan.TooShort.Microseconds(), 2*micros(by), limit)
 }
 
 // TakeReminders records that some requests have had their reminder. It returns the cards of those

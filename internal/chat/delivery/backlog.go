@@ -103,7 +103,9 @@ func (r *Reconciler) noticeText(waiting int) card.Message {
 	}
 	text := new(card.Text).Plain(fmt.Sprintf("⏳ Requests waiting for a card here: %d. ", waiting)).
 		Plain(r.naming.Title + " limits how fast I may write, so they come oldest first. ").Code("assent watch").Plain(" shows them all now.")
-	return text.Message()
+	message := text.Message()
+	message.Silent = true // its cards do the ringing
+	return message
 }
 
 func (r *Reconciler) startNotice(ctx context.Context, to *traffic, n *notice) {

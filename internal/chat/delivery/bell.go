@@ -15,28 +15,61 @@ const (
 	newsGap = 10 * time.Second
 )
 
-// bell decides which of a chat's messages ring, so that a burst rings once. It goes by when they were
+// bell decides which of a place's messages ring, so that a burst rings once. It goes by when they were
 // asked for, since a rate limit can spread a burst over minutes. It lives in memory: after a
 // restart, and whenever it is in doubt, a message rings.
 type bell struct {
-	burst       []*cardState // sent since the last that rang, and with it
-	first, last time.Time    // when those were asked for
-	newsRangAt  time.Time
+	burst      []*cardState // sent since the last that rang, and with it
+	rang       arrival
+	lastAsked  time.Time
+	lastSent   time.Time
+	newsRangAt time.Time
 }
 
-// mutesCard reports whether a new card is part of a burst that somebody has yet to deal with.
-func (b *bell) mutesCard(askedAt time.Time) bool {
+// arrival is a new card on its way to a chat.
+type arrival struct {
+	askedAt, sentAt time.Time
+	reminderFollows bool
+}
+
+// arrivalOf takes a card that follows an edit as asked for now.
+func (r *Reconciler) arrivalOf(s subject) arrival {
+	now := r.clock.Now()
+	// A reminder leaves out a card whose send is still under way, so it must be some way off.
+	a := arrival{askedAt: s.Request.CreatedAt, sentAt: now, reminderFollows: r.Gate.RemindsAfter(s.Request, now.Add(burstGap))}
+	if s.Card.Revision > 0 {
+		a.askedAt = now
+	}
+	return a
+}
+
+// bellOf gives each topic of a chat its own bell, since a person can mute one topic.
+func (to *traffic) bellOf(place approval.Place) *bell {
+	if to.bells[place] == nil {
+		to.bells[place] = &bell{}
+	}
+	return to.bells[place]
+}
+
+// mutesCard reports whether a new card is part of a burst that somebody has yet to deal with. No card
+// goes unheard: a silent one comes just after a ring, or has its reminder still to come.
+func (b *bell) mutesCard(a arrival) bool {
 	// A card with a call under way may have been decided without that being known here.
 	unanswered := slices.ContainsFunc(b.burst, func(c *cardState) bool { return c.pending && !c.running })
-	return unanswered && askedAt.Sub(b.last) < burstGap && askedAt.Sub(b.first) < longestBurst
+	askedTogether := a.askedAt.Sub(b.lastAsked) < burstGap && a.askedAt.Sub(b.rang.askedAt) < longestBurst
+	stillArriving := a.sentAt.Sub(b.lastSent) < longestBurst
+	justRang := a.sentAt.Sub(b.rang.sentAt) < burstGap
+	return unanswered && askedTogether && stillArriving && (justRang || a.reminderFollows)
 }
 
 // sentCard records a new card that has arrived. One that rang starts a burst.
-func (b *bell) sentCard(c *cardState, askedAt time.Time, silent bool) {
+func (b *bell) sentCard(c *cardState, a arrival, silent bool) {
 	if !silent {
-		b.burst, b.first, b.last = nil, askedAt, askedAt
+		b.burst, b.rang, b.lastAsked = nil, a, a.askedAt
 	}
-	b.burst, b.last = append(b.burst, c), latest(b.last, askedAt)
+	b.burst = append(b.burst, c)
+	b.lastAsked = latest(b.lastAsked, a.askedAt)
+	b.lastSent = latest(b.lastSent, a.sentAt)
 }
 
 // mutes reports whether a stored message arrives silently. A summary asks nothing of anyone.
@@ -52,12 +85,4 @@ func (b *bell) rangFor(o approval.Outgoing, now time.Time) {
 	if o.Kind.IsNews() {
 		b.newsRangAt = now
 	}
-}
-
-// askedAt is when a card was called for. One that follows an edit counts as called for now.
-func askedAt(s subject, now time.Time) time.Time {
-	if s.Card.Revision > 0 {
-		return now
-	}
-	return s.Request.CreatedAt
 }

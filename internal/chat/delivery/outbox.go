@@ -94,7 +94,7 @@ func (r *Reconciler) startLetter(ctx context.Context, to *traffic, l *letter) {
 	case worded.Text == "":
 		r.spawn(func() func() { return r.deleteLetter(ctx, l) })
 	default:
-		worded.Silent = to.bell.mutes(l.Outgoing)
+		worded.Silent = to.bellOf(l.Chat).mutes(l.Outgoing)
 		r.call(to, func() (*chat.Error, func()) { return r.sendLetter(ctx, to, l, worded) })
 	}
 }
@@ -119,7 +119,7 @@ func (r *Reconciler) sendLetter(ctx context.Context, to *traffic, l *letter, wor
 	return failure, func() {
 		deleted()
 		if failure == nil && !worded.Silent {
-			to.bell.rangFor(l.Outgoing, r.clock.Now())
+			to.bellOf(l.Chat).rangFor(l.Outgoing, r.clock.Now())
 		}
 	}
 }

@@ -80,7 +80,7 @@ type Reconciler struct {
 type traffic struct {
 	budget
 	place     approval.Place
-	bell      bell
+	bells     map[approval.Place]*bell
 	strangers window
 	replies   []*queuedReply
 	calls     int       // started so far, which tells the newest from older ones
@@ -123,7 +123,7 @@ func (r *Reconciler) Run(ctx context.Context, lead store.Guard) {
 	r.cards, r.backlog, r.leaving = map[int64]*cardState{}, backlog{}, false
 	r.outbox = outbox{}
 	for _, to := range r.chats {
-		to.bell = bell{}
+		clear(to.bells)
 	}
 	r.takeOver(ctx)
 	var rechecking sync.WaitGroup
@@ -238,7 +238,10 @@ func (r *Reconciler) trafficTo(place approval.Place) *traffic {
 	c := r.chats[place.Whole()]
 	if c == nil {
 		private := r.naming.IsPrivate(place.ID)
-		c = &traffic{place: place.Whole(), budget: newBudget(r.limits, private), strangers: newStrangerWindow(private)}
+		c = &traffic{
+			place: place.Whole(), budget: newBudget(r.limits, private), strangers: newStrangerWindow(private),
+			bells: map[approval.Place]*bell{},
+		}
 		r.chats[c.place] = c
 	}
 	c.used = r.clock.Now()

@@ -64,8 +64,8 @@ func (r *Reconciler) startShow(ctx context.Context, to *traffic, c *cardState, s
 		to.closedLast = true
 	}
 	unanswered, closes := c.unanswered, !c.pending
-	isNew, asked := !c.sent, askedAt(s, r.clock.Now())
-	silent := isNew && to.bell.mutesCard(asked)
+	isNew, bell, arrival := !c.sent, to.bellOf(c.place), r.arrivalOf(s)
+	silent := isNew && bell.mutesCard(arrival)
 	call(to, func() (*chat.Error, func()) {
 		message := card.Render(s.Card, s.Request, s.Directory, r.clock.Now())
 		message.Silent = silent
@@ -80,7 +80,7 @@ func (r *Reconciler) startShow(ctx context.Context, to *traffic, c *cardState, s
 		return failure, func() {
 			apply()
 			if failure == nil && isNew {
-				to.bell.sentCard(c, asked, silent)
+				bell.sentCard(c, arrival, silent)
 			}
 			if failure == nil {
 				c.shown, c.closed = s.Card.Wanted, closes
