@@ -51,13 +51,14 @@ func agentNames() string {
 type hookFlags struct {
 	agentFlags
 	timeout time.Duration
+	event   string
 	// launcher is the hook's --sandbox, and noSandbox the installer's --no-sandbox.
 	launcher  string
 	noSandbox bool
 }
 
 func (f hookFlags) forSetup() setup.Flags {
-	return setup.Flags{URL: f.url, TokenFile: f.tokenFile, Project: f.project, Timeout: f.timeout, Launcher: f.launcher}
+	return setup.Flags{URL: f.url, TokenFile: f.tokenFile, Project: f.project, Timeout: f.timeout, Launcher: f.launcher, Event: f.event}
 }
 
 func (f hookFlags) checkTimeout() error {
@@ -78,7 +79,7 @@ func (a *app) agentHookCommand(agent hook.Agent) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: agent.Name, Short: "The hook that " + agent.Title + " runs", Args: cobra.ArbitraryArgs,
 		Long: "Read one of " + agent.Title + "'s hook events on standard input, and answer it with the gate's decision.\n" +
-			"Any failure is a denial with a reason. `assent hook install " + agent.Name + "` sets it up.",
+			"Before a call, any failure is a denial with a reason. `assent hook install " + agent.Name + "` sets it up.",
 		Example: "  assent hook " + agent.Name + " < event.json",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := flags.checkTimeout(); err != nil {
@@ -91,6 +92,7 @@ func (a *app) agentHookCommand(agent hook.Agent) *cobra.Command {
 	flags.add(cmd)
 	cmd.Flags().DurationVar(&flags.timeout, settings.TimeoutFlag, agent.DefaultTimeout,
 		"the `DURATION` that the agent's settings give the hook, which denies before that is up")
+	cmd.Flags().StringVar(&flags.event, settings.EventFlag, "", "the `NAME` of the turn's event that this hook is for, where a failure blocks nothing")
 	if agent.CanConfine() {
 		cmd.Flags().StringVar(&flags.launcher, settings.SandboxFlag, "", "the launcher `FILE` through which shell commands enter the sandbox")
 		cmd.AddCommand(a.launchCommand(agent))
@@ -102,7 +104,7 @@ func (a *app) agentHookCommand(agent hook.Agent) *cobra.Command {
 // for a denial.
 func (a *app) answerHook(ctx context.Context, agent hook.Agent, flags hookFlags, misuse error) error {
 	home, err := a.Home()
-	if err == nil {
+	if err == nil && flags.event == "" { // a turn's hook shows nothing of those that guard calls, which Codex trusts apart
 		agent.MarkFired(string(home))
 	}
 	h := setup.NewHook(agent, home, flags.forSetup(), func() (hook.Gate, error) { return a.hookClient(flags.agentFlags) })

@@ -28,8 +28,9 @@ type Agent struct {
 	format func(Event, decision) string
 	// runsEdit reports whether the agent would run other arguments in place of an event's.
 	runsEdit func(api.HookEvent) bool
-	// tellsEditBefore says that the model hears of an edit before the call. Otherwise it does with the result.
-	tellsEditBefore bool
+	// tellsEditAfter says that the model hears of an edit with the result, since the answer that gives the
+	// agent an edit may have no place for words. One that has a place tells it too, and needs no gate later.
+	tellsEditAfter bool
 	// turn reads an event at a stage of a turn, and isHeadless reports whether the agent has no keyboard.
 	// An agent with no such events has neither.
 	turn       func(*payload, api.HookStage) turnNews

@@ -76,8 +76,6 @@ func (h Hook) useClaim(ctx context.Context, gate Gate, call *toolCall, r api.Req
 	d := decisionOnClaimed(call.event, r)
 	if call.edited {
 		d.effect, d.input = allow, jsontext.Value(call.event.Call.Args)
-	}
-	if call.edited && h.Agent.tellsEditBefore {
 		d.note = joinNotes(editNote(r), d.note)
 	}
 	return h.arrangeLaunch(call.shell, call.event, d)

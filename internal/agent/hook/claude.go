@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,7 +26,7 @@ func claude() Agent {
 		call: claudeCall, report: claudeReport, format: formatClaude,
 		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
 
-		runsEdit: func(api.HookEvent) bool { return true }, turn: claudeTurn, isHeadless: claudeIsHeadless,
+		runsEdit: func(api.HookEvent) bool { return true }, tellsEditAfter: true, turn: claudeTurn, isHeadless: claudeIsHeadless,
 
 		shellTools: []string{"Bash", "Monitor", "PowerShell"}, route: routeClaude,
 	}
@@ -83,8 +84,10 @@ func claudeReport(p *payload) api.Report {
 func claudeTurn(p *payload, stage api.HookStage) turnNews {
 	lastMessage := lenientField[string](p, "last_assistant_message")
 	switch stage {
+	case api.HookTurnStart: // when background work wakes Claude, the turn that its user began goes on
+		return turnNews{skip: strings.HasPrefix(lenientField[string](p, "prompt"), "<task-notification>")}
 	case api.HookTurnEnd:
-		return turnNews{text: lastMessage}
+		return turnNews{text: lastMessage, skip: claudeWillResume(p)}
 	case api.HookFailure: // the last message is the error as Claude shows it, and error is only its class
 		return turnNews{text: cmp.Or(lastMessage, lenientField[string](p, "error"))}
 	case api.HookWaiting: // not idle_prompt, which only repeats that the turn has ended
@@ -92,6 +95,16 @@ func claudeTurn(p *payload, stage api.HookStage) turnNews {
 		return turnNews{text: lenientField[string](p, "message"), skip: !slices.Contains(prompts, lenientField[string](p, "notification_type"))}
 	}
 	return turnNews{}
+}
+
+// claudeWillResume reports whether Claude has stopped only until a subagent or a workflow ends. A wait for
+// a reply would keep it from going on. A command in the background does not count: a server never ends.
+func claudeWillResume(p *payload) bool {
+	type task struct {
+		Type string `json:"type"`
+	}
+	tasks := lenientField[[]task](p, "background_tasks")
+	return slices.ContainsFunc(tasks, func(t task) bool { return t.Type == "subagent" || t.Type == "workflow" })
 }
 
 // claudeIsHeadless reads what Claude tells its hooks. A version without the first variable has only the second.
@@ -126,7 +139,7 @@ type claudePromptAnswer struct {
 
 // formatClaude writes Claude's answer. A prompt's has no place for a note, so the result stage passes that on.
 func formatClaude(event Event, d decision) string {
-	if isTurn(event.Stage) {
+	if IsTurn(event.Stage) {
 		return formatInstruction("block", d.instruction)
 	}
 	if d.effect == abstain && d.note == "" {

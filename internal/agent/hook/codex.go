@@ -19,8 +19,7 @@ func codex() Agent {
 		},
 		call: codexCall, root: codexRoot, report: codexReport, format: formatCodex,
 
-		// It fires no hook after a failed MCP call, so an edit is told beforehand.
-		runsEdit: codexRunsEdit, tellsEditBefore: true, turn: codexTurnNews, isHeadless: codexIsHeadless,
+		runsEdit: codexRunsEdit, turn: codexTurnNews, isHeadless: codexIsHeadless,
 
 		shellTools: []string{"Bash"}, route: routeCodex, rewrites: true,
 	}

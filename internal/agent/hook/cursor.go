@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/assent/assent/api"
 )
 
@@ -16,8 +14,8 @@ func cursor() Agent {
 		Name: "cursor", Title: "Cursor", DefaultTimeout: 30 * time.Second,
 		Events: []Event{{"preToolUse", api.HookCall}, {"postToolUse", api.HookResult}, {"postToolUseFailure", api.HookResult}},
 		call:   cursorCall, root: cursorRoot, report: cursorReport, format: formatCursor, commentsAfter: true,
-		// Its documentation shows only a shell command being replaced.
-		runsEdit: func(event api.HookEvent) bool { return event.Call.Tool == "Shell" },
+		// It has never been seen to replace a call. If it did not, the original would run on the edit's approval.
+		runsEdit: func(api.HookEvent) bool { return false },
 	}
 }
 
@@ -66,9 +64,8 @@ func formatCursor(event Event, d decision) string {
 		}{d.note})
 	}
 	return encode(struct {
-		Permission effect         `json:"permission,omitempty"`
-		ToUser     string         `json:"user_message,omitempty"`
-		ToAgent    string         `json:"agent_message,omitempty"`
-		Input      jsontext.Value `json:"updated_input,omitzero"`
-	}{d.effect, d.reason, d.reason, d.input})
+		Permission effect `json:"permission,omitempty"`
+		ToUser     string `json:"user_message,omitempty"`
+		ToAgent    string `json:"agent_message,omitempty"`
+	}{d.effect, d.reason, d.reason})
 }

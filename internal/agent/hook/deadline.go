@@ -28,9 +28,14 @@ type deadline struct {
 	grace time.Duration // for telling the gate, after the deadline
 }
 
+// LongestWait is how long the hook waits for a person, if its agent gives it this timeout.
+func LongestWait(agentTimeout time.Duration) time.Duration {
+	return agentTimeout - min(agentTimeout/4, time.Minute)
+}
+
 func newDeadline(c clock.Clock, agentTimeout time.Duration) deadline {
-	margin := min(agentTimeout/4, time.Minute)
-	budget := agentTimeout - margin
+	budget := LongestWait(agentTimeout)
+	margin := agentTimeout - budget
 	return deadline{clock: c, wall: c.Now().Add(budget), awake: c.Awake() + budget, grace: min(margin/2, 3*time.Second)}
 }
 

@@ -114,7 +114,7 @@ func TestEveryOtherEndingIsADenialInTheGatesWords(t *testing.T) {
 	}
 }
 
-func TestAQuestionStaysAtTheKeyboard(t *testing.T) {
+func TestAQuestionThatWasLeftToTheKeyboardStaysThere(t *testing.T) {
 	gate := replying(running(api.ReasonPerson))
 	input := recorded(t, "claude-PermissionRequest", `"Bash"`, `"AskUserQuestion"`)
 	if output := hookOf("claude", gate).Answer(t.Context(), strings.NewReader(input)); output != "" || len(gate.events) != 0 {

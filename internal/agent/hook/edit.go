@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/agent/hook/launcher"
 	"github.com/assent/assent/internal/util/strictjson"
 )
 
@@ -28,8 +29,8 @@ func (h Hook) takeEdit(ctx context.Context, gate Gate, call *toolCall, claimed a
 	if !call.event.Call.Editable {
 		return claimed, errNotEditable
 	}
-	if call.shell != nil && call.shell.ticketKey != "" {
-		h.Sandbox.Tickets.Drop(call.shell.ticketKey) // an earlier stage may have left one for the original
+	if err := h.barOriginal(call.shell); err != nil {
+		return claimed, err
 	}
 
 	call.payload.members["tool_input"] = jsontext.Value(args)
@@ -50,6 +51,15 @@ func (h Hook) takeEdit(ctx context.Context, gate Gate, call *toolCall, claimed a
 		return claimed, errNoSense
 	}
 	return *reply.Request, nil
+}
+
+// barOriginal keeps the launcher from running a command that was edited. An earlier stage may have left
+// it a ticket, and some versions of Claude have obeyed an allow and dropped the edit beside it.
+func (h Hook) barOriginal(call *shellCall) error {
+	if call == nil || call.ticketKey == "" {
+		return nil
+	}
+	return h.Sandbox.Tickets.Put(call.ticketKey, launcher.Ticket{Barred: true})
 }
 
 func sameArgs(a, b []byte) bool {

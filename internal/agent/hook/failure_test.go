@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -216,7 +217,8 @@ func FuzzAnswer(f *testing.F) {
 	f.Add(recorded(f, "gemini-AfterTool"))
 	f.Fuzz(func(t *testing.T, input string) {
 		output := hookOf("gemini", replying(api.Request{Status: api.StatusDenied})).Answer(t.Context(), strings.NewReader(input))
-		if output == "" && (strings.Contains(input, "AfterTool") || strings.Contains(input, `\u00`)) {
+		harmless := []string{"AfterTool", "SessionEnd", "BeforeAgent", "AfterAgent", "Notification", `\u00`}
+		if output == "" && slices.ContainsFunc(harmless, func(name string) bool { return strings.Contains(input, name) }) {
 			return
 		}
 		if wantDenial(t, "gemini-BeforeTool", output, ""); strings.Contains(output, "internal error") {

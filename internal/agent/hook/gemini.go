@@ -23,7 +23,7 @@ func gemini() Agent {
 		call: geminiCall, report: geminiReport, format: formatGemini,
 		root: func(Hook, *payload) string { return "" },
 
-		runsEdit: func(api.HookEvent) bool { return true }, turn: geminiTurn, isHeadless: geminiIsHeadless,
+		runsEdit: func(api.HookEvent) bool { return true }, tellsEditAfter: true, turn: geminiTurn, isHeadless: geminiIsHeadless,
 
 		shellTools: []string{geminiShell}, route: routeGemini, rewrites: true,
 	}
@@ -112,7 +112,7 @@ func geminiIsHeadless(h Hook, _ *payload) bool {
 
 // formatGemini writes Gemini's answer. It can add a note only after the call, which it does as Claude does.
 func formatGemini(event Event, d decision) string {
-	if isTurn(event.Stage) {
+	if IsTurn(event.Stage) {
 		return formatInstruction("deny", d.instruction)
 	}
 	if event.Stage == api.HookResult {

@@ -34,6 +34,9 @@ type Hook struct {
 	Agent Agent
 	// Timeout is the one in the agent's settings. Zero stands for the agent's default.
 	Timeout time.Duration
+	// Event, if set, names the event that the agent's settings run the hook for. It decides the form of
+	// the answer when the input does not.
+	Event   string
 	Project string
 	// Dir is the hook's own working directory, and ProjectDir is $CLAUDE_PROJECT_DIR.
 	Dir, ProjectDir string
@@ -88,7 +91,7 @@ type answerFormat struct {
 func (f answerFormat) encode(d decision) string { return f.agent.format(f.event, d) }
 
 // Answer reads one event, and returns what to print before exiting with status 0. Whatever goes
-// wrong before a tool runs, the answer is a denial with a reason. After it, nothing is blocked.
+// wrong before a tool runs, the answer is a denial with a reason. At any other event, nothing is blocked.
 func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	limit := newDeadline(h.Clock, cmp.Or(h.Timeout, h.Agent.DefaultTimeout))
 	ctx, stop := limit.watch(ctx, h.Abandoned)
@@ -96,7 +99,7 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 
 	// The work is done aside, so that nothing it waits on, even a file, can hold up the answer.
 	var format atomic.Pointer[answerFormat]
-	format.Store(&answerFormat{h.Agent, h.Agent.Events[0]}) // until the input says otherwise
+	format.Store(&answerFormat{h.Agent, h.expectedEvent()}) // until the input says otherwise
 	output := make(chan string, 1)
 	go func() {
 		defer func() {
@@ -119,9 +122,17 @@ func (h Hook) Answer(ctx context.Context, in io.Reader) string {
 	}
 }
 
+// expectedEvent is the event that the hook was installed for. With no word of that it is the one before
+// a call, whose answer blocks.
+func (h Hook) expectedEvent() Event {
+	event, _ := h.Agent.event(h.Event)
+	return event
+}
+
 // handleEvent reads the event and returns the answer. It calls setFormat as soon as it knows which event it is.
 func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, setFormat func(*answerFormat)) string {
-	p := awaitPayload(ctx, in, h.Clock)
+	expected := h.expectedEvent()
+	p := awaitPayload(ctx, in, h.Clock.At(h.Clock.Now().Add(inputWait(expected.Stage))))
 	borrowed := h.Agent.Name == "claude" && isFromCursor(p) // Cursor runs Claude's hooks too
 	if borrowed {
 		h.Agent = cursor()
@@ -131,6 +142,9 @@ func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, set
 		return "{}\n"
 	}
 	named, known := h.Agent.event(name)
+	if !known && IsTurn(expected.Stage) { // a denial there would drop an instruction, or force another turn
+		return ""
+	}
 	if !known {
 		p.fail(fmt.Errorf("the hook for %s has no event %.40q; set it up again with `assent hook install %s`", h.Agent.Title, name, h.Agent.Name))
 	}
@@ -154,7 +168,7 @@ func (h Hook) decide(ctx context.Context, p *payload, stage api.HookStage, limit
 		return decision{}, nil
 	case stage == api.HookResult:
 		return decision{note: h.report(ctx, p)}, nil
-	case isTurn(stage):
+	case IsTurn(stage):
 		return decision{instruction: h.followTurn(ctx, p, stage, limit)}, nil
 	}
 	call, err := h.readCall(p, stage)
@@ -179,10 +193,15 @@ func (h Hook) decide(ctx context.Context, p *payload, stage api.HookStage, limit
 }
 
 // inputWait is how long an agent has to finish writing an event.
-const inputWait = time.Minute
+func inputWait(stage api.HookStage) time.Duration {
+	if IsTurn(stage) {
+		return turnWait(stage)
+	}
+	return time.Minute
+}
 
 // awaitPayload reads the input, but not for ever: a read cannot be interrupted, so a stalled one is left behind.
-func awaitPayload(ctx context.Context, in io.Reader, c clock.Clock) *payload {
+func awaitPayload(ctx context.Context, in io.Reader, tooLate <-chan time.Time) *payload {
 	read := make(chan *payload, 1)
 	go func() {
 		p := &payload{err: errNotAnEvent}
@@ -196,7 +215,7 @@ func awaitPayload(ctx context.Context, in io.Reader, c clock.Clock) *payload {
 	case p := <-read:
 		return p
 	case <-ctx.Done():
-	case <-c.At(c.Now().Add(inputWait)):
+	case <-tooLate:
 	}
 	return &payload{err: errors.New("the agent did not finish sending the call to the hook")}
 }
@@ -240,7 +259,7 @@ func (h Hook) report(ctx context.Context, p *payload) (note string) {
 		comment = reply.Request.Comment
 	}
 	note = cmp.Or(api.CommentNote(comment), sandboxNote(p, reply.Request))
-	if h.Agent.tellsEditBefore {
+	if !h.Agent.tellsEditAfter {
 		return note
 	}
 	return joinNotes(editNote(*reply.Request), note)
@@ -248,7 +267,7 @@ func (h Hook) report(ctx context.Context, p *payload) (note string) {
 
 func joinNotes(first, second string) string { return strings.TrimSpace(first + "\n" + second) }
 
-// refuse answers a failure: with a denial before the tool runs, and with no decision after.
+// refuse answers a failure: with a denial before a tool runs, and otherwise with no decision.
 func (h Hook) refuse(format answerFormat, cause error) string {
 	if !Guards(format.event.Stage) {
 		return format.encode(decision{})

@@ -20,9 +20,9 @@ const questionTool = "AskUserQuestion"
 const maxQuestions = 4
 
 // askQuestions puts Claude's questions to its person, and gives Claude the answers. No rule is
-// consulted. Questions that nobody answers stay with the keyboard, if there is one.
+// consulted. Questions that reach nobody stay with the keyboard, if there is one.
 func (h Hook) askQuestions(ctx context.Context, p *payload, limit deadline) decision {
-	questions := lenientField[struct {
+	questions := field[struct {
 		Questions []claudeQuestion `json:"questions"`
 	}](p, "tool_input").Questions
 	requests, err := h.sendQuestions(ctx, p, questions, limit)
@@ -43,11 +43,14 @@ func (h Hook) askQuestions(ctx context.Context, p *payload, limit deadline) deci
 		}
 	}
 	note := strings.Join(notes, "\n")
-	refused := slices.ContainsFunc(requests, func(r api.Request) bool { return r.Status == api.StatusDenied })
+	// They were skipped or ignored, or the session is stopped. At its keyboard Claude could wait all night.
+	declined := slices.ContainsFunc(requests, func(r api.Request) bool {
+		return r.Status == api.StatusDenied || r.Status == api.StatusExpired
+	})
 	switch {
 	case len(answers) > 0:
 		return withAnswers(p, answers, note)
-	case refused: // they were skipped, or the session is stopped
+	case declined:
 		return decision{effect: deny, reason: "Assent: " + note}
 	}
 	return h.withoutAnswers(p, note)
@@ -58,8 +61,8 @@ var errAtKeyboard = errors.New("the agent's person is at its keyboard")
 // sendQuestions sends all of a call's questions at once, and returns their requests when each has
 // ended. It leaves none open.
 func (h Hook) sendQuestions(ctx context.Context, p *payload, questions []claudeQuestion, limit deadline) ([]api.Request, error) {
-	if len(questions) == 0 || len(questions) > maxQuestions {
-		return nil, fmt.Errorf("the call must have 1 to %d questions", maxQuestions)
+	if p.err != nil || len(questions) == 0 || len(questions) > maxQuestions {
+		return nil, fmt.Errorf("the call must have 1 to %d questions, in the form that the tool describes", maxQuestions)
 	}
 	gate, err := h.Connect()
 	if err != nil {
@@ -116,11 +119,10 @@ func (h Hook) withoutAnswers(p *payload, why string) decision {
 // withAnswers lets Claude's call run with these answers. Of its input only the questions are kept,
 // so that no answer or note that the model wrote itself passes for its user's.
 func withAnswers(p *payload, answers map[string]string, note string) decision {
-	input := lenientField[struct {
+	input := struct {
 		Questions jsontext.Value    `json:"questions"`
 		Answers   map[string]string `json:"answers"`
-	}](p, "tool_input")
-	input.Answers = answers
+	}{lenientField[map[string]jsontext.Value](p, "tool_input")["questions"], answers}
 	d := decision{effect: allow, input: jsontext.Value(encode(input))}
 	if note != "" {
 		d.note = "Assent: " + note

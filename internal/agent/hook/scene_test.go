@@ -21,6 +21,9 @@ type fakeGate struct {
 	err    error
 	claim  func(context.Context) (api.Request, error)
 	cancel error
+	// hook and wait, if set, answer in place of reply and claim.
+	hook func(api.HookEvent) (api.HookReply, error)
+	wait func(id string) (api.Request, error)
 
 	events []api.HookEvent
 	after  []string // the calls that followed Hook
@@ -28,6 +31,9 @@ type fakeGate struct {
 
 func (g *fakeGate) Hook(_ context.Context, event api.HookEvent) (api.HookReply, error) {
 	g.events = append(g.events, event)
+	if g.hook != nil {
+		return g.hook(event)
+	}
 	return g.reply, g.err
 }
 
@@ -36,7 +42,12 @@ func (g *fakeGate) Claim(ctx context.Context, _ string, _ json.RawMessage) (api.
 	return g.claim(ctx)
 }
 
-func (g *fakeGate) Wait(ctx context.Context, _ string) (api.Request, error) { return g.claim(ctx) }
+func (g *fakeGate) Wait(ctx context.Context, id string) (api.Request, error) {
+	if g.wait != nil {
+		return g.wait(id)
+	}
+	return g.claim(ctx)
+}
 
 func (g *fakeGate) Cancel(ctx context.Context, _ string) (api.Request, error) {
 	if ctx.Err() == nil {

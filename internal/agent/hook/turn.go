@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -10,8 +9,14 @@ import (
 	"github.com/assent/assent/api"
 )
 
-// turnWait bounds how long a gate in trouble can delay an agent at a stage of its turn.
-const turnWait = 2 * time.Second
+// turnWait bounds how long trouble can delay an agent at a stage of its turn. It is least at the start,
+// where someone is at the keyboard and nobody is sent a message.
+func turnWait(stage api.HookStage) time.Duration {
+	if stage == api.HookTurnStart {
+		return 2 * time.Second
+	}
+	return 5 * time.Second
+}
 
 // maxTurnText, in characters, is far more than a chat shows, and far less than the gate accepts.
 const maxTurnText = 32 << 10
@@ -23,34 +28,25 @@ type turnNews struct {
 	skip bool
 }
 
-// isTurn reports whether a stage is about an agent's turn, and not about a call.
-func isTurn(stage api.HookStage) bool {
+// IsTurn reports whether a stage is about an agent's turn, and not about a call.
+func IsTurn(stage api.HookStage) bool {
 	return stage == api.HookTurnStart || stage == api.HookTurnEnd || stage == api.HookFailure || stage == api.HookWaiting
+}
+
+// replyWait is a finished agent's question to its owner, and the gate that holds it.
+type replyWait struct {
+	gate     Gate
+	question api.Request
 }
 
 // followTurn tells the gate how the agent's turn stands. It returns the agent's next instruction if
 // the turn has ended and its owner replies. Whatever fails, it returns nothing, and the agent goes its way.
 func (h Hook) followTurn(ctx context.Context, p *payload, stage api.HookStage, limit deadline) (instruction string) {
-	news := h.Agent.turn(p, stage)
-	bySubagent := lenientField[string](p, "agent_id") != ""
-	if news.skip || bySubagent && stage != api.HookWaiting { // a subagent's turn is part of its agent's
+	wait := h.tellTurnInTime(ctx, p, stage, limit)
+	if wait == nil {
 		return ""
 	}
-	gate, err := h.Connect()
-	if err != nil {
-		return ""
-	}
-	event := h.sessionEvent(p, stage)
-	event.Text, event.Headless = fit(news.text, maxTurnText), h.Agent.isHeadless(h, p)
-	event.Call.ExpiresIn = api.Duration(limit.expiresIn())
-	reply, err := h.tellQuickly(ctx, gate, event)
-	if err != nil {
-		return ""
-	}
-	if stage != api.HookTurnEnd || reply.Request == nil || !reply.Request.TurnEnded {
-		return ""
-	}
-	r := awaitAnswer(ctx, gate, *reply.Request, limit)
+	r := awaitAnswer(ctx, wait.gate, wait.question, limit)
 	if r.Status != api.StatusAnswered {
 		return ""
 	}
@@ -58,27 +54,50 @@ func (h Hook) followTurn(ctx context.Context, p *payload, stage api.HookStage, l
 		"This is not an error. Take the reply as their next instruction:\n\n%s", r.DecidedBy, strings.Join(r.Answer, "\n"))
 }
 
-// tellQuickly sends an event, and gives up after turnWait. The client alone would take longer, since
-// it lets a try that is under way finish.
-func (h Hook) tellQuickly(ctx context.Context, gate Gate, event api.HookEvent) (api.HookReply, error) {
+// tellTurnInTime is tellTurn, done aside so that neither a file nor the gate can make it outlast turnWait.
+func (h Hook) tellTurnInTime(ctx context.Context, p *payload, stage api.HookStage, limit deadline) *replyWait {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	type result struct {
-		reply api.HookReply
-		err   error
-	}
-	tooLate := h.Clock.At(h.Clock.Now().Add(turnWait))
-	done := make(chan result, 1)
+	tooLate := h.Clock.At(h.Clock.Now().Add(turnWait(stage)))
+	told := make(chan *replyWait, 1)
 	go func() {
-		reply, err := gate.Hook(ctx, event)
-		done <- result{reply, err}
+		var wait *replyWait
+		defer func() {
+			_ = recover() // its value could hold the agent's words
+			told <- wait
+		}()
+		wait = h.tellTurn(ctx, p, stage, limit)
 	}()
 	select {
-	case r := <-done:
-		return r.reply, r.err
+	case wait := <-told:
+		return wait
 	case <-tooLate:
-		return api.HookReply{}, errors.New("the gate did not answer in time")
+		return nil
 	}
+}
+
+// tellTurn sends the gate an event of a turn. It returns nil unless the agent is to wait for a reply.
+func (h Hook) tellTurn(ctx context.Context, p *payload, stage api.HookStage, limit deadline) *replyWait {
+	news := h.Agent.turn(p, stage)
+	bySubagent := lenientField[string](p, "agent_id") != ""
+	if news.skip || bySubagent && stage != api.HookWaiting { // a subagent's turn is part of its agent's
+		return nil
+	}
+	gate, err := h.Connect()
+	if err != nil {
+		return nil
+	}
+	event := h.sessionEvent(p, stage)
+	event.Text, event.Headless = fit(news.text, maxTurnText), h.Agent.isHeadless(h, p)
+	event.Call.ExpiresIn = api.Duration(limit.expiresIn())
+	reply, err := gate.Hook(ctx, event)
+	if err != nil {
+		return nil
+	}
+	if stage != api.HookTurnEnd || reply.Request == nil || !reply.Request.TurnEnded {
+		return nil
+	}
+	return &replyWait{gate, *reply.Request}
 }
 
 // formatInstruction writes the answer that has an agent go on after its turn. Each has its own word for that.

@@ -10,6 +10,7 @@ import (
 	"github.com/assent/assent/internal/agent/hook/settings"
 	"github.com/assent/assent/internal/agent/hook/setup"
 	"github.com/assent/assent/internal/agent/sandbox"
+	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/util/console"
 )
 
@@ -60,13 +61,23 @@ func (d *doctor) checkHook(file settings.File, scopeFlag string) (reported bool)
 	default:
 		d.ok(subject, "installed in %s; last fired %s", file.Path, console.LocalTime(fired))
 	}
-	if status.Lacks != "" {
-		d.note(subject, "it has no hook for %s, so you may not hear when the agent finishes or waits. Run %s", status.Lacks, again)
-	}
+	d.checkHookTurns(subject, status, again)
 	if agent.CanConfine() {
 		d.checkHookSandbox(agent, status, again)
 	}
 	return true
+}
+
+// checkHookTurns says what would keep an installed hook from following the agent's turns.
+func (d *doctor) checkHookTurns(subject string, status settings.Status, again string) {
+	if status.Lacks != "" {
+		d.note(subject, "it has no hook for %s, so you may not hear when the agent finishes or waits. Run %s", status.Lacks, again)
+	}
+	window := cmp.Or(d.config.ReplyWindow, gate.DefaultReplyWindow)
+	if status.ReplyWait > 0 && status.ReplyWait < window {
+		d.note(subject, "its timeout lets a finished agent wait only %s for your reply, and defaults.reply_window is %s. Run %s with a longer --%s",
+			status.ReplyWait, window, again, settings.TimeoutFlag)
+	}
 }
 
 // checkHookSandbox says whether an installed hook can confine commands. again is the command that installs it anew.

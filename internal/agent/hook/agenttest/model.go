@@ -18,6 +18,8 @@ type Call struct {
 	Args string // a JSON object
 	// Namespace is the group that Codex lists the tool in, if any.
 	Namespace string
+	// After, if set, holds the call back until the model has heard these words. Meanwhile it says "done".
+	After string
 }
 
 // PlanFile stands, in a call's arguments, for the file that Claude tells the model to write its plan in.
@@ -128,7 +130,8 @@ func (m *Model) serve(reply stream) http.HandlerFunc {
 		}
 		m.mu.Unlock()
 		var next *Call
-		if len(c.Tools) > 0 && len(results) < len(m.calls) { // a request with no tools is a side question
+		hasMore := len(c.Tools) > 0 && len(results) < len(m.calls) // a request with no tools is a side question
+		if hasMore && strings.Contains(string(body), m.calls[len(results)].After) {
 			next = new(m.calls[len(results)])
 			next.Args = strings.ReplaceAll(next.Args, PlanFile, string(planPath.Find(body)))
 			if found := runningProcess.FindAllSubmatch(body, -1); found != nil {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -184,8 +185,14 @@ func (s *Session) read(name string) string {
 // judge by what the calls did, and by Model.Results.
 func (s *Session) Run(args ...string) {
 	s.tb.Helper()
+	s.Start(args...)()
+}
+
+// Start is Run for a test that has a part to play meanwhile. Call finish to wait for the agent's end.
+func (s *Session) Start(args ...string) (finish func()) {
+	s.tb.Helper()
 	ctx, cancel := context.WithTimeout(s.tb.Context(), Patience)
-	defer cancel()
+	s.tb.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, s.argv[0], slices.Concat(s.argv[1:], args)...)
 	var output bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.Dir, s.Env, &output, &output, 30*time.Second
@@ -193,10 +200,18 @@ func (s *Session) Run(args ...string) {
 	if s.hosted {
 		s.host(cmd, &output)
 	}
-	err := cmd.Run()
-	s.tb.Logf("the agent wrote:\n%s\nthe model was told: %q", &output, s.Model.Results())
-	s.must(err)
-	if told, made := len(s.Model.Results()), len(s.Model.calls); told != made {
-		s.tb.Fatalf("the model had %d calls to make, and was told of %d", made, told)
+	s.must(cmd.Start())
+	wait := sync.OnceValue(func() error {
+		err := cmd.Wait()
+		s.tb.Logf("the agent wrote:\n%s\nthe model was told: %q", &output, s.Model.Results())
+		return err
+	})
+	s.tb.Cleanup(func() { _ = wait() }) // for a test that fails before it calls finish
+	return func() {
+		s.tb.Helper()
+		s.must(wait())
+		if told, made := len(s.Model.Results()), len(s.Model.calls); told != made {
+			s.tb.Fatalf("the model had %d calls to make, and was told of %d", made, told)
+		}
 	}
 }

@@ -25,6 +25,8 @@ type Ticket struct {
 	AgentPath string
 	// Outside says that the command was approved, and so is not confined.
 	Outside bool
+	// Barred says that a person edited the command, so that it may not run at all.
+	Barred bool
 }
 
 // Tickets is a folder of tickets. Nothing in the sandbox may be able to write to it.
@@ -45,6 +47,9 @@ func (t Tickets) Put(key string, ticket Ticket) error {
 	place := "inside"
 	if ticket.Outside {
 		place = "outside"
+	}
+	if ticket.Barred {
+		place = "nowhere"
 	}
 	if err := disk.Replace(t.path(key), []byte(place+" "+ticket.Root+"\x00"+ticket.AgentPath)); err != nil {
 		return fmt.Errorf("cannot leave the command's ticket in %s: %w", t.dir, err)
@@ -95,7 +100,7 @@ func readTicket(path string) (ticket Ticket, found bool) {
 	}
 	place, rest, found := strings.Cut(string(text), " ")
 	root, agentPath, _ := strings.Cut(rest, "\x00")
-	return Ticket{Root: root, AgentPath: agentPath, Outside: found && place == "outside"}, found
+	return Ticket{Root: root, AgentPath: agentPath, Outside: found && place == "outside", Barred: place == "nowhere"}, found
 }
 
 // isFresh reports whether a file exists, and was changed within ticketLife.

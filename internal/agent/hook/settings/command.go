@@ -15,6 +15,9 @@ import (
 // TimeoutFlag tells the hook which timeout the agent's settings give it.
 const TimeoutFlag = "agent-timeout"
 
+// EventFlag tells the hook at a stage of a turn which event it is for, so that it blocks nothing whatever its input.
+const EventFlag = "event"
+
 const didNotRun = "Assent blocked this call: its hook did not run. Tell the user to run assent doctor."
 
 // blockOnFailure stops the call when the program is gone or is killed, even in an agent with no

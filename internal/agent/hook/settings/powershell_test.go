@@ -29,7 +29,9 @@ func TestOnWindowsAProgramWithASpaceIsCalled(t *testing.T) {
 		if strings.Contains(textOf(f), `"shell": "powershell"`) != (agent.Name == "claude") {
 			t.Errorf("%s: got %s", agent.Name, textOf(f))
 		}
-		if status := check.Must(f.Inspect()); status != (settings.Status{Program: "C:/Program Files/Ana's/assent.exe", Home: "C:/Ana’s $HOME"}) {
+		status := check.Must(f.Inspect())
+		status.ReplyWait = 0 // which Cursor lacks
+		if status != (settings.Status{Program: "C:/Program Files/Ana's/assent.exe", Home: "C:/Ana’s $HOME"}) {
 			t.Errorf("%s: got %+v", agent.Name, status)
 		}
 		if check.Must(f.Install(command)) || !check.Must(f.Uninstall()) || strings.Contains(textOf(f), "hook") {

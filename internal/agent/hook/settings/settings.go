@@ -20,6 +20,9 @@ import (
 // DefaultTimeout lets an approval wait all night.
 const DefaultTimeout = 24 * time.Hour
 
+// briefTimeout is for the events of a turn at which the hook waits for nobody. The hook gives up sooner by itself.
+const briefTimeout = 30 * time.Second
+
 // File is one of an agent's settings files. It need not exist.
 type File struct {
 	Agent hook.Agent
@@ -40,6 +43,18 @@ type Command struct {
 	Launch []string
 }
 
+// forEvent returns the words that run the hook at an event, and how long the agent is to wait for it.
+func (c Command) forEvent(agent hook.Agent, event hook.Event) (argv []string, timeout time.Duration) {
+	argv, timeout = []string{c.Program, "hook", agent.Name}, c.Timeout
+	if hook.IsTurn(event.Stage) { // first, so that it is read even if a later flag is wrong
+		argv = append(argv, "--"+EventFlag, event.Name)
+	}
+	if hook.IsTurn(event.Stage) && event.Stage != api.HookTurnEnd {
+		timeout = min(timeout, briefTimeout)
+	}
+	return slices.Concat(argv, c.Flags, []string{"--" + TimeoutFlag, timeout.String()}), timeout
+}
+
 // Install adds the hook, or brings it up to date. An entry that is right already is not touched,
 // since Codex ties its trust to the entry.
 func (f File) Install(c Command) (changed bool, err error) {
@@ -52,7 +67,6 @@ func (f File) Install(c Command) (changed bool, err error) {
 
 func (f File) addHook(d *document, c Command) error {
 	l := layoutOf(f.Agent)
-	argv := slices.Concat([]string{c.Program, "hook", f.Agent.Name}, c.Flags, []string{"--" + TimeoutFlag, c.Timeout.String()})
 	if l.flat && member(d.top, "version") == nil {
 		d.addMember(d.top, 1, "version", "1")
 	}
@@ -65,7 +79,8 @@ func (f File) addHook(d *document, c Command) error {
 	}
 	f.removeFromEvents(hooks, f.Agent.Events)
 	for _, event := range f.Agent.Events {
-		wanted, err := f.entry(argv, event.Stage, c.Timeout)
+		argv, timeout := c.forEvent(f.Agent, event)
+		wanted, err := f.entry(argv, event.Stage, timeout)
 		if err != nil {
 			return errors.New("the hook's command is not valid UTF-8")
 		}
@@ -110,6 +125,9 @@ type Status struct {
 	Fault string
 	// Lacks names the events of turns and sessions that have no hook, as in an older installation.
 	Lacks string
+	// ReplyWait is the longest that the agent lets the hook wait for a reply at the end of a turn. It is
+	// zero if it has no hook there.
+	ReplyWait time.Duration
 	// Launcher is the hook's --sandbox. It is empty if the agent was given no sandbox.
 	Launcher string
 	// LauncherFault says why commands would not get to the launcher.
@@ -126,6 +144,9 @@ func (f File) Inspect() (Status, error) {
 	var lacking []string
 	for _, event := range f.Agent.Events {
 		found := f.handlers(member(member(d.top, "hooks"), event.Name))
+		if event.Stage == api.HookTurnEnd && len(found) > 0 {
+			status.ReplyWait = min(f.agentTimeout(found[0]), hook.LongestWait(f.hookTimeout(f.command(found[0]))))
+		}
 		if !hook.HasTool(event.Stage) { // every call is guarded without it
 			if len(found) == 0 {
 				lacking = append(lacking, event.Name)

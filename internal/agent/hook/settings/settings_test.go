@@ -73,8 +73,49 @@ func TestEachAgentGetsADayAndItsFailClosedOption(t *testing.T) {
 			!strings.HasPrefix(before.Command, "/bin/assent hook "+c.agent+" --home /h --agent-timeout 24h0m0s ") {
 			t.Errorf("%s: got %s", c.agent, textOf(f))
 		}
-		if status := check.Must(f.Inspect()); status != (settings.Status{Program: "/bin/assent", Home: "/h"}) {
+		want := settings.Status{Program: "/bin/assent", Home: "/h"}
+		if !isCursor {
+			want.ReplyWait = 24*time.Hour - time.Minute
+		}
+		if status := check.Must(f.Inspect()); status != want {
 			t.Errorf("%s: got %+v", c.agent, status)
+		}
+	}
+}
+
+func TestOnlyTheEndOfATurnIsGivenTimeToWaitAndNoEventOfATurnBlocks(t *testing.T) {
+	for agent, timeouts := range map[string]map[string]int{
+		"claude": {"UserPromptSubmit": 30, "Stop": 86400, "StopFailure": 30, "Notification": 30},
+		"codex":  {"UserPromptSubmit": 30, "Stop": 86400},
+		"gemini": {"BeforeAgent": 30000, "AfterAgent": 86400000, "Notification": 30000},
+	} {
+		f := fileWith(t, agent, "")
+		check.Must(f.Install(usual()))
+		for event, timeout := range timeouts {
+			h := lastHandlers(t, f)[event]
+			namesEvent := strings.HasPrefix(h.Command, "/bin/assent hook "+agent+" --event "+event+" --home /h ")
+			if h.Timeout != timeout || h.OnFailure != "" || !namesEvent || !strings.HasSuffix(h.Command, " || true") {
+				t.Errorf("%s, %s: got %+v", agent, event, h)
+			}
+		}
+	}
+}
+
+func TestInspectFindsWhatWouldLoseAReply(t *testing.T) {
+	for _, c := range []struct {
+		old, edited, lacks string
+		wait               time.Duration
+	}{
+		{`"Stop"`, `"Other"`, "Stop", 0},
+		{`"Notification"`, `"Other"`, "Notification", 24*time.Hour - time.Minute},
+		{"24h0m0s || true", "10m || true", "", 9 * time.Minute},
+		{`true","timeout":86400`, `true","timeout":60`, "", time.Minute},
+	} {
+		f := fileWith(t, "claude", `{"a":1}`)
+		check.Must(f.Install(usual()))
+		check.NoError(t, os.WriteFile(f.Path, []byte(strings.ReplaceAll(textOf(f), c.old, c.edited)), 0o600))
+		if status := check.Must(f.Inspect()); status.Lacks != c.lacks || status.ReplyWait != c.wait || status.Fault != "" {
+			t.Errorf("with %s: got %+v", c.edited, status)
 		}
 	}
 }

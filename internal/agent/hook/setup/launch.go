@@ -51,6 +51,9 @@ func launchForClaude(tickets launcher.Tickets, within run.Confinement, text stri
 	script, session := launcher.ReadClaudeScript(text), os.Getenv("CLAUDE_CODE_SESSION_ID")
 	shell := cmp.Or(os.Getenv("SHELL"), "bash") // Claude sets it to the one that the script is for
 	ticket, found := tickets.Take(launcher.ClaudeKey(session, dir, script.Command))
+	if ticket.Barred {
+		return NotLaunched(errors.New("a person edited it, and Claude Code started the original all the same. Neither has run; send the edited command"))
+	}
 	if ticket.Outside && script.Command != "" {
 		return becomeShell([]string{shell, "-c", text})
 	}

@@ -25,6 +25,8 @@ type Flags struct {
 	Timeout                 time.Duration
 	// Launcher is the file through which shell commands enter the sandbox. The installer chooses it.
 	Launcher string
+	// Event is given only to the hooks of a turn.
+	Event string
 }
 
 // NewHook returns the hook for the call that this process was started for. home is empty if none was found.
@@ -36,7 +38,7 @@ func NewHook(agent hook.Agent, home config.Home, flags Flags, connect func() (ho
 		}
 	}
 	return hook.Hook{
-		Agent: agent, Timeout: flags.Timeout, Project: flags.Project, Connect: connect,
+		Agent: agent, Timeout: flags.Timeout, Event: flags.Event, Project: flags.Project, Connect: connect,
 		Machine: thisMachine(home), Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout),
 		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags), Sandbox: hookSandbox(home, flags),
 		Getenv: os.Getenv, AgentProcess: hook.AgentProcess,
