@@ -75,7 +75,10 @@ func (r *Request) StateEntry(by Actor, now time.Time) api.AuditEntry {
 	switch r.Outcome {
 	case "":
 		entry.Event, entry.Decision, entry.Reason = string(r.Status), r.Decision, string(r.Reason)
-		entry.Detail = sentences(r.Detail, r.Comment, strings.Join(r.Answer, "\n"))
+		entry.Detail = r.Detail
+		if r.PrivateTo == "" { // everyone reads the audit
+			entry.Detail = sentences(r.Detail, r.Comment, strings.Join(r.Answer, "\n"))
+		}
 	case api.OutcomeRunning:
 		entry.Event = EventClaimed
 	case api.OutcomeNotRun, api.OutcomeUnknown:

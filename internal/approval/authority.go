@@ -72,6 +72,12 @@ func (r *Request) MayDecide(p Person) bool {
 	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.admits(p, r) })
 }
 
+// ReadableBy reports whether a person may read the request. Someone who was enrolled after it was
+// made is not the person that it is private to, whatever their name.
+func (r *Request) ReadableBy(p Person) bool {
+	return r.PrivateTo == "" || r.PrivateTo == p.Name && !r.CreatedAt.Before(p.CreatedAt)
+}
+
 // MayApproveAlone reports whether the person's one vote would meet every requirement.
 func (r *Request) MayApproveAlone(p Person) bool {
 	return len(r.Requirements) > 0 && !slices.ContainsFunc(r.Requirements, func(q Requirement) bool {

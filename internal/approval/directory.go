@@ -46,7 +46,7 @@ type Token struct {
 	CreatedAt time.Time
 	ExpiresAt time.Time // zero for a token that lasts until it is revoked
 
-	// ownerSince is when Owner was enrolled: earlier requests under that name were someone else's.
+	// ownerSince is when Owner, or Person, was enrolled: earlier requests under that name were someone else's.
 	// The directory sets it on a token that it looks up by its secret.
 	ownerSince time.Time
 }
@@ -61,7 +61,7 @@ func (t Token) Valid(now time.Time) bool { return t.ExpiresAt.IsZero() || now.Be
 // requests within its own limits, so that two tokens with one name cannot widen each other.
 func (t Token) Sees(r *Request) bool {
 	if t.Person != "" {
-		return true
+		return r.ReadableBy(Person{Name: t.Person, CreatedAt: t.ownerSince})
 	}
 	return t.Agent == r.Agent &&
 		t.covers(r.Project) &&
@@ -177,8 +177,8 @@ func (d *Directory) Token(id string) (Token, bool) {
 // TokenByHash finds a token by the hash of its secret.
 func (d *Directory) TokenByHash(hash string) (Token, bool) {
 	token, known := find(d.Tokens, func(t *Token) bool { return t.Hash == hash })
-	if token.Owner != "" {
-		owner, _ := d.Person(token.Owner)
+	if name := cmp.Or(token.Owner, token.Person); name != "" {
+		owner, _ := d.Person(name)
 		token.ownerSince = owner.CreatedAt
 	}
 	return token, known

@@ -68,3 +68,14 @@ func Shorten(text string, limit int) string {
 	}
 	return text
 }
+
+// ShortenMiddle is Shorten for prose, whose last sentence often matters most.
+func ShortenMiddle(text string, limit int) string {
+	const mark = "\n[…]\n"
+	characters := []rune(text)
+	if len(characters) <= limit {
+		return text
+	}
+	half := (limit - utf8.RuneCountInString(mark)) / 2
+	return string(characters[:half]) + mark + string(characters[len(characters)-half:])
+}

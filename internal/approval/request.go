@@ -65,6 +65,9 @@ type Call struct {
 	Guest     Account // of an initiator who decides without being enrolled
 	Chat      Place
 
+	// PrivateTo, if set, names the only person who may read it. Every other request is everyone's to read.
+	PrivateTo string
+
 	Question Question // for that kind
 	Editable bool     // whoever runs it will run an edit
 	Edit     Edit

@@ -80,7 +80,7 @@ func (g *Gate) authorise(a *acting) (err error) {
 	if err != nil {
 		return err
 	}
-	if r == nil {
+	if r == nil || !r.ReadableBy(a.person) {
 		return approval.ErrNoRequest()
 	}
 	if a.Press != nil {

@@ -24,11 +24,12 @@ func (g *Gate) askForReply(ctx context.Context, e turnEvent, from *approval.Requ
 	if !owner.Away || haltedFor != "" {
 		return nil, nil
 	}
-	question := approval.Question{Text: approval.Shorten(cmp.Or(e.notice.Text, noLastMessage), api.MaxQuestion), TurnEnded: true}
+	question := approval.Question{Text: approval.ShortenMiddle(cmp.Or(e.notice.Text, noLastMessage), api.MaxQuestion), TurnEnded: true}
 	d, err := g.draftHookQuestion(ctx, e.token, question, e.HookEvent, key)
 	if err != nil {
 		return nil, err
 	}
+	d.request.PrivateTo = owner.Name
 	d.askOf(approval.Requirement{Approvers: []string{owner.Name}}, g.config.ReplyWindow)
 	r, err := g.submit(ctx, e.token, d, func(tx *store.Tx, r *approval.Request) error {
 		repeated := r.ID != d.request.ID

@@ -128,7 +128,7 @@ func newNotice(kind approval.OutgoingKind, from *approval.Request, text string) 
 	masked, _ := redact.Text(strings.TrimSpace(text))
 	return approval.Notice{
 		Kind: kind, Agent: from.Agent, Origin: from.Origin, Project: from.Project, Session: from.Session,
-		Text: approval.Shorten(masked, api.MaxNotice), IdempotencyKey: from.IdempotencyKey,
+		Text: approval.ShortenMiddle(masked, api.MaxNotice), IdempotencyKey: from.IdempotencyKey,
 	}
 }
 

@@ -163,7 +163,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 		decided(now, 0, "ls", api.ApproveOnce, api.ReasonRule, ""),
 		decided(now, 0, "push", api.Deny, api.ReasonRepeat, "Ana"), granted,
 		&approval.Request{
-			Call:  approval.Call{Agent: "bot", Tool: "push", CreatedAt: now},
+			Call:  approval.Call{Kind: api.KindParked, Agent: "bot", Tool: "push", CreatedAt: now},
 			State: approval.State{Status: api.StatusExpired, DecidedAt: now},
 		})
 	o, err := viewOf(s).Overview(t.Context(), now)

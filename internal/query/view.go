@@ -70,6 +70,7 @@ func (v View) Request(ctx context.Context, id string) (*approval.Request, error)
 // the next page, or 0. The work for one page is bounded, so a search can return a short or empty
 // page with more to come.
 func (v View) Requests(ctx context.Context, filter store.RequestFilter) ([]*approval.Request, int64, error) {
+	filter.Reader = v.viewer.Person
 	if v.viewer.Person == "" {
 		filter.Agent, filter.Projects = v.viewer.Agent, v.viewer.Projects
 		filter.Initiator, filter.Chat = v.viewer.Owner, v.viewer.Chat
@@ -85,7 +86,14 @@ func (v View) RequestAt(ctx context.Context, seq int64) (*approval.Request, erro
 	if err != nil {
 		return nil, err
 	}
-	return read.RequestAt(seq)
+	r, err := read.RequestAt(seq)
+	if err != nil {
+		return nil, err
+	}
+	if !v.viewer.Sees(r) {
+		return nil, store.ErrNotFound
+	}
+	return r, nil
 }
 
 // EachPending shows a person the pending requests, oldest first, with one in memory at a time.
@@ -95,7 +103,7 @@ func (v View) EachPending(ctx context.Context, visit func(*approval.Request) err
 		return err
 	}
 	return read.EachPending(func(r *approval.Request) error {
-		if !r.Pending() {
+		if !r.Pending() || !v.viewer.Sees(r) {
 			return nil
 		}
 		return visit(r)
@@ -109,17 +117,20 @@ func (v View) EachRecentDecision(ctx context.Context, limit int, visit func(*app
 	if err != nil {
 		return err
 	}
-	decided, _, err := read.Digests(store.RequestFilter{Answered: true, Page: store.Page{Limit: store.MaxPageSize}})
+	decided, _, err := read.Digests(store.RequestFilter{Answered: true, Reader: v.viewer.Person, Page: store.Page{Limit: store.MaxPageSize}})
 	if err != nil {
 		return fmt.Errorf("list the recent decisions: %w", err)
 	}
 	slices.SortStableFunc(decided, func(a, b store.Digest) int { return b.DecidedAt.Compare(a.DecidedAt) })
 	for _, d := range decided[:min(limit, len(decided))] {
 		r, err := read.RequestAt(d.Seq)
-		if err == nil {
-			err = visit(r)
-		}
 		if err != nil {
+			return err
+		}
+		if !v.viewer.Sees(r) {
+			continue
+		}
+		if err := visit(r); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,9 @@ type RequestFilter struct {
 	AgentName, Tool, Project string
 	Decider                  string // who decided, or one of a quorum that approved; for Requests only
 
+	// Reader is the person who asks. It leaves out what is private to another, so that not even the
+	// length of a page tells of it.
+	Reader    string
 	Initiator string
 	Projects  []string
 	Chat      approval.Place
@@ -84,6 +87,9 @@ func (f RequestFilter) exactConditions() (where conditions) {
 	where.equal("agent", f.Agent)
 	where.equal("initiator", f.Initiator)
 	where.oneOf("project", f.Projects)
+	if f.Reader != "" {
+		where.add("private_to IN ('', ?)", f.Reader)
+	}
 	if !f.Chat.IsZero() {
 		where.add("place = ?", f.Chat.String())
 	}

@@ -32,6 +32,7 @@ var requestCall = []field[request]{
 	spelled("place", func(r *request) *approval.Place { return &r.Chat }),
 	spelled("guest_account", func(r *request) *approval.Account { return &r.Guest }),
 	object("question", func(r *request) *approval.Question { return &r.Question }),
+	text("private_to", func(r *request) *string { return &r.PrivateTo }),
 	flag("editable", func(r *request) *bool { return &r.Editable }),
 	object("edit", func(r *request) *approval.Edit { return &r.Edit }),
 	list("facts", func(r *request) *[]api.Fact { return &r.Facts }),

@@ -1,6 +1,9 @@
 -- Someone who is neither here nor away has never said which.
 ALTER TABLE people ADD COLUMN away BOOLEAN NOT NULL DEFAULT FALSE;
 
+-- A finished agent's wait for a reply is for its owner alone to read.
+ALTER TABLE requests ADD COLUMN private_to TEXT NOT NULL DEFAULT '';
+
 -- What the hooks of coding agents last said of their sessions.
 CREATE TABLE agent_sessions (
     id              TEXT PRIMARY KEY,
