@@ -52,6 +52,8 @@ type Posted struct {
 	// Text is empty if the service does not say. IsQuote says that all of it is set as a quote.
 	Text    string
 	IsQuote bool
+	// Unreadable says that it is taken to be the bot's, and that the service does not say which kind.
+	Unreadable bool
 }
 
 // Press is one press of a button. Its functions fail as a Sender does.

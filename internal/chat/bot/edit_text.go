@@ -27,7 +27,7 @@ func editableOf(r *approval.Request, dir *approval.Directory) editable {
 }
 
 var (
-	editCommand = lazy.Regexp(`(?i)^/edit(@\w+)?(\s+|$)`)
+	editCommand = lazy.Regexp(`(?i)^/edit(@\w+)?([\s\p{Zs}]+|$)`)
 	assignment  = lazy.Regexp(`^\s*([\w.-]+) *=`)
 	inQuotes    = lazy.Regexp(`^["“„]([^"“”„]*)["”“]$`)
 )
@@ -86,8 +86,7 @@ func (c editable) assign(change *typedEdit, field card.Field, value string) {
 		return
 	}
 	for _, other := range c.fields {
-		start := " " + other.Name + "="
-		if strings.Count(value, start) > strings.Count(field.Text, start) {
+		if countAssignments(value, other.Name) > countAssignments(field.Text, other.Name) {
 			change.mistake = fmt.Sprintf("Put %.64q on a line of its own. If it is part of a value, edit this call in the inbox.", other.Name+"=")
 			return
 		}
@@ -98,6 +97,11 @@ func (c editable) assign(change *typedEdit, field card.Field, value string) {
 		change.unquoted = true
 	}
 	change.set(field, value, false)
+}
+
+// countAssignments counts the places in the middle of a line at which a text has NAME=.
+func countAssignments(text, name string) int {
+	return strings.Count(strings.ToLower(strings.ReplaceAll(text, " =", "=")), " "+strings.ToLower(name)+"=")
 }
 
 func (c editable) startsWithField(text string) bool {

@@ -7,12 +7,16 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
 )
 
 const howToReachAgents = "To answer an agent, use its card's buttons, or reply to the card. /pending finds those that wait."
 
-// newsIcons start the messages about agents that are no cards: card.News, card.Reminder and card.Summary.
-var newsIcons = []string{"🏁", "💥", "✋", "📣", "⏰", "📋"}
+// isNews reports whether a message of the bot's is a card.News, a card.Reminder or a card.Summary. None of them is on record.
+func isNews(posted chat.Posted) bool {
+	startsIt := func(icon string) bool { return strings.HasPrefix(posted.Text, icon) }
+	return !posted.IsQuote && slices.ContainsFunc([]string{"🏁", "💥", "✋", "📣", "⏰", "📋"}, startsIt)
+}
 
 // passToChatAgent deals with plain words that reply to no card. They start a turn, unless they could
 // be meant for another agent: their sender would then believe that it had got them.
@@ -22,21 +26,19 @@ func (m message) passToChatAgent(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	isNews := !replied.IsQuote && slices.ContainsFunc(newsIcons, func(icon string) bool { return strings.HasPrefix(replied.Text, icon) })
-	mayBeNews := replied.ID != "" && replied.Text == "" && m.isPrivate()
 	switch {
 	case isPlanPart:
 		m.sayInReply("That is only the text of a plan, so the agent did not get your reply. Press “Change it” on the card below it.")
-	case isNews:
+	case isNews(replied):
 		m.sayInReply("That message waits for no reply, so the agent did not get yours. After /away, an agent of yours that finishes waits for one.")
-	case mayBeNews && m.agent != nil:
+	case replied.Unreadable && m.agent != nil:
 		m.sayInReply("That message waits for no reply, so the agent did not get yours. To talk with this chat's agent, write a new message.")
 	case m.agent != nil:
 		return m.converse(ctx)
 	case replied.ID != "":
 		m.sayInReply("That message waits for no reply, so the agent did not get yours. " + howToReachAgents)
 	default:
-		m.say("I only ask for approvals and answers, so no agent got that. " + howToReachAgents + " /help has the rest.")
+		m.say("I only ask for approvals and answers, and pass no messages on, so no agent got that. " + howToReachAgents + " /help has the rest.")
 	}
 	return nil
 }

@@ -149,7 +149,7 @@ func (l *listener) event(ctx context.Context, payload json.RawMessage) error {
 	m.Typed = m.Text
 	mayAnswerBot := e.ParentUser == "" || e.ParentUser == l.self.userID
 	if thread != "" && mayAnswerBot { // In a thread, only its first message can be answered.
-		m.Answers.ID = messageID(e.Channel, thread)
+		m.Answers = chat.Posted{ID: messageID(e.Channel, thread), Unreadable: e.ParentUser != "" || isPrivate(m.Chat.ID)}
 	}
 	outsideThreads := thread == "" && !isPrivate(m.Chat.ID)
 	if strings.HasPrefix(m.Text, "/") {

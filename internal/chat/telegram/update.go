@@ -62,6 +62,8 @@ func (l *listener) said(ctx context.Context, event chat.Event, raw *gotgbot.Mess
 	m.Command, m.Text, m.Addressed = parseCommand(raw, l.username)
 	if m.Command == "" {
 		m.Text, m.Addressed = l.spokenTo(raw)
+	} else if l.answersBot(raw) {
+		m.Addressed = true // so that a misspelt /edit is not met with silence
 	}
 	if m.Command != "" || m.Text != "" {
 		m.Typed = withoutMention(asTyped(raw), l.username)
