@@ -157,7 +157,8 @@ func (m *memory) nextEvent() (host chat.Host, event chat.Event, messages int) {
 }
 
 func postedOf(shown chattest.Shown) chat.Posted {
-	return chat.Posted{ID: approval.MessageID(shown.ID), Buttons: card.Message{Buttons: [][]card.Button{shown.Buttons}}.ButtonData()}
+	buttons := card.Message{Buttons: [][]card.Button{shown.Buttons}}.ButtonData()
+	return chat.Posted{ID: approval.MessageID(shown.ID), Buttons: buttons, Text: shown.Text}
 }
 
 func (m *memory) Press(who chattest.Who, on chattest.Shown, data string) (string, func()) {
@@ -172,22 +173,24 @@ func (m *memory) Press(who chattest.Who, on chattest.Shown, data string) (string
 	return <-answers, deliver
 }
 
-// say returns how many messages there were before it.
-func (m *memory) say(who chattest.Who, in approval.Place, text string, answers chat.Posted) int {
+// say returns how many messages there were before it, and a function that delivers it again.
+func (m *memory) say(who chattest.Who, in approval.Place, text string, answers chat.Posted) (int, func()) {
 	host, event, messages := m.nextEvent()
 	said := chat.Message{
 		Event: event, From: chat.User{Account: m.Account(who)}, Chat: in, SentBy: m.w.Clock.Now().Add(time.Second),
-		Text: text, Addressed: true, Answers: answers,
+		Text: text, Typed: text, Addressed: true, Answers: answers,
 	}
 	if command, isCommand := strings.CutPrefix(text, "/"); isCommand {
 		said.Command, said.Text, _ = strings.Cut(command, " ")
 	}
-	m.w.Must(host.Said(m.w.TB.Context(), said))
-	return messages
+	deliver := func() { m.w.Must(host.Said(m.w.TB.Context(), said)) }
+	deliver()
+	return messages, deliver
 }
 
 func (m *memory) Command(who chattest.Who, in approval.Place, command, want string) chattest.Shown {
-	return m.awaitFrom(m.say(who, in, command, chat.Posted{}), in, func(shown chattest.Shown) bool { return strings.Contains(shown.Text, want) })
+	before, _ := m.say(who, in, command, chat.Posted{})
+	return m.awaitFrom(before, in, chattest.Says(want))
 }
 
 func (m *memory) Talk(who chattest.Who, in approval.Place, text string) approval.Place {
@@ -195,7 +198,12 @@ func (m *memory) Talk(who chattest.Who, in approval.Place, text string) approval
 	return in
 }
 
-func (m *memory) DenyWithReason(who chattest.Who, on chattest.Shown, reason string) {
+func (m *memory) Reply(who chattest.Who, on chattest.Shown, text, want string) (chattest.Shown, func()) {
 	in := on.Raw.(approval.Place)
-	m.awaitFrom(m.say(who, in, "/deny "+reason, postedOf(on)), in, func(chattest.Shown) bool { return true })
+	before, again := m.say(who, in, text, postedOf(on))
+	return m.awaitFrom(before, in, chattest.Says(want)), again
+}
+
+func (m *memory) DenyWithReason(who chattest.Who, on chattest.Shown, reason string) {
+	m.Reply(who, on, "/deny "+reason, "")
 }

@@ -32,6 +32,8 @@ type Scene struct {
 	Turns []string
 	// Stop stops the bots.
 	Stop func()
+
+	anasAgent gatetest.Credential // made by the first Hook
 }
 
 // NewScene starts a gate and its bots. Its agent repeats what it is told.

@@ -59,6 +59,8 @@ type Stage interface {
 	Command(who Who, in approval.Place, command, want string) Shown
 	// Talk says something to the agent, and returns the place of that conversation.
 	Talk(who Who, in approval.Place, text string) approval.Place
+	// Reply says something in reply to a message, and waits for an answer that has want in it. Again is as for Press.
+	Reply(who Who, on Shown, text, want string) (answer Shown, again func())
 	// DenyWithReason denies a card in the service's way, and returns once the person is told the result.
 	DenyWithReason(who Who, on Shown, reason string)
 
@@ -68,4 +70,21 @@ type Stage interface {
 	LoseNextSend()
 	// RefuseFiles keeps every file from arriving until allow is called.
 	RefuseFiles() (allow func())
+}
+
+// DialogStage is the Stage of a service that has dialogs.
+type DialogStage interface {
+	Stage
+	// OpenDialog presses a button, and returns the dialog that it opens.
+	OpenDialog(who Who, on Shown, label string) Dialog
+}
+
+// Dialog is an open dialog, as its person sees it.
+type Dialog struct {
+	// Text is all that it shows, with what its inputs hold. Live is as in Shown.
+	Text string
+	Live []string
+	// Submit types into the first input whose label has this part, and returns what the person is
+	// told, in the dialog or after it.
+	Submit func(label, text string) (answer string)
 }

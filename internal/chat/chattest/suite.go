@@ -20,12 +20,27 @@ import (
 const (
 	Decided       = "Decision recorded"
 	NotAuthorized = "Not authorized"
+	NotYours      = "Not your confirmation"
 	AlreadyEnded  = "Already decided or expired"
 )
 
 // Conform runs the suite that every chat service must pass.
 func Conform(t *testing.T, newStage func(*gatetest.World) Stage) {
-	for name, test := range map[string]func(*testing.T, *Scene){
+	for _, tests := range []cases{approvalCases(), questionCases(), editCases(), agentCases()} {
+		for name, test := range tests {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				test(t, NewScene(t, storetest.SQLite(t), newStage))
+			})
+		}
+	}
+}
+
+// cases are tests by name, each of which gets a scene of its own.
+type cases map[string]func(*testing.T, *Scene)
+
+func approvalCases() cases {
+	return cases{
 		"a press approves once":                      aPressApprovesOnce,
 		"seeing a button is no right to press it":    onlyTheRightPersonDecides,
 		"forged data decides nothing":                forgedDataDecidesNothing,
@@ -46,11 +61,6 @@ func Conform(t *testing.T, newStage func(*gatetest.World) Stage) {
 		"pending cards come again on request":        pendingCardsComeAgain,
 		"a grant is listed and revoked":              aGrantIsListedAndRevoked,
 		"the agent answers, and its words are inert": theAgentAnswers,
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, NewScene(t, storetest.SQLite(t), newStage))
-		})
 	}
 }
 
@@ -73,7 +83,7 @@ func onlyTheRightPersonDecides(t *testing.T, s *Scene) {
 	r, shown := s.Ask(s.Group(), "ls")
 	for _, label := range []string{"Approve once", "Deny"} {
 		s.Tap(Cy, shown, label, NotAuthorized)
-		s.Tap(Ben, shown, label, "Not your confirmation")
+		s.Tap(Ben, shown, label, NotYours)
 	}
 	s.DenyWithReason(Cy, shown, "because")
 	s.DenyWithReason(Ben, shown, "because")

@@ -102,22 +102,35 @@ func (s *TelegramStage) Press(who Who, on Shown, data string) (answer string, ag
 	tap := s.Emulator.TapData(s.users[who], on.Raw.(telegramtest.Message), data)
 	toast, err := tap.Wait(s.ctx)
 	s.w.Must(err)
-	return toast.Text, func() {
-		s.Emulator.Redeliver(tap.Update)
-		s.Command(Ana, s.Account(Ana).Place(), "/help", "/pending") // which is handled after it
-	}
+	return toast.Text, func() { s.redeliver(tap.Update) }
 }
 
-func (s *TelegramStage) say(who Who, in approval.Place, text, want string, options ...telegramtest.SayOption) Shown {
+func (s *TelegramStage) redeliver(update telegramtest.UpdateID) {
 	s.w.TB.Helper()
-	said := s.chatAt(in).Say(s.users[who], text, options...)
-	return s.Await(in, func(m Shown) bool { return m.Raw.(telegramtest.Message).ID > said.ID && strings.Contains(m.Text, want) })
+	s.Emulator.Redeliver(update)
+	s.Command(Ben, s.Account(Ben).Place(), "/help", "/pending") // which is handled after it
+}
+
+// answerTo waits for a later message of the bot's that has want in it.
+func (s *TelegramStage) answerTo(said telegramtest.Said, want string) Shown {
+	s.w.TB.Helper()
+	return s.Await(telegram.Place(said.Chat, 0), func(m Shown) bool {
+		return m.Raw.(telegramtest.Message).ID > said.ID && strings.Contains(m.Text, want)
+	})
 }
 
 // Command implements Stage.
 func (s *TelegramStage) Command(who Who, in approval.Place, command, want string) Shown {
 	s.w.TB.Helper()
-	return s.say(who, in, command, want)
+	return s.answerTo(s.chatAt(in).Say(s.users[who], command), want)
+}
+
+// Reply implements Stage.
+func (s *TelegramStage) Reply(who Who, on Shown, text, want string) (answer Shown, again func()) {
+	s.w.TB.Helper()
+	answered := on.Raw.(telegramtest.Message)
+	said := s.Emulator.Chat(answered.Chat).Say(s.users[who], text, telegramtest.ReplyTo(answered.ID))
+	return s.answerTo(said, want), func() { s.redeliver(said.Update) }
 }
 
 // Talk implements Stage.
@@ -129,8 +142,7 @@ func (s *TelegramStage) Talk(who Who, in approval.Place, text string) approval.P
 // DenyWithReason implements Stage.
 func (s *TelegramStage) DenyWithReason(who Who, on Shown, reason string) {
 	s.w.TB.Helper()
-	answered := on.Raw.(telegramtest.Message)
-	s.say(who, telegram.Place(answered.Chat, 0), "/deny "+reason, "", telegramtest.ReplyTo(answered.ID))
+	s.Reply(who, on, "/deny "+reason, "")
 }
 
 // RemoveBot implements Stage.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -157,6 +158,50 @@ func (s *stage) Talk(who chattest.Who, in approval.Place, text string) approval.
 	d := s.emulator.Mention(user(who), in.ID, in.Topic, text)
 	d.AwaitAck(s.t)
 	return slack.Place(in.ID, cmp.Or(in.Topic, d.Message.TS))
+}
+
+// Reply writes in the message's thread. In a channel the app hears only a mention.
+func (s *stage) Reply(who chattest.Who, on chattest.Shown, text, want string) (chattest.Shown, func()) {
+	s.t.Helper()
+	answer, d := s.told(user(who), want, func() *slacktest.Delivery {
+		if raw(on).Channel == s.emulator.DM(user(who)) {
+			return s.emulator.SayInThread(user(who), on.ID, text)
+		}
+		return s.emulator.Mention(user(who), raw(on).Channel, on.ID, text)
+	})
+	return s.shown(answer), func() { d.Redeliver().AwaitAck(s.t) }
+}
+
+var _ chattest.DialogStage = (*stage)(nil)
+
+func (s *stage) OpenDialog(who chattest.Who, on chattest.Shown, label string) chattest.Dialog {
+	s.t.Helper()
+	index := len(s.emulator.Views(user(who)))
+	s.emulator.Press(user(who), raw(on), label).AwaitAck(s.t)
+	s.emulator.Await(s.t, "a dialog", func() bool { return len(s.emulator.Views(user(who))) > index })
+	view := s.emulator.Views(user(who))[index]
+	dialog := chattest.Dialog{Text: view.Text, Live: slices.Concat(view.Links, view.Mentions, view.Emoji)}
+	for _, input := range view.Inputs {
+		dialog.Text += "\n" + input.Label + "\n" + input.Initial()
+	}
+	dialog.Submit = func(label, text string) string {
+		s.t.Helper()
+		at := slices.IndexFunc(view.Inputs, func(input slacktest.Input) bool { return strings.Contains(input.Label, label) })
+		return s.submit(user(who), index, slacktest.Values{view.Inputs[at].BlockID: text})
+	}
+	return dialog
+}
+
+// submit fills in one of a user's dialogs, and returns the fault that it then shows, or else what they are told.
+func (s *stage) submit(userID string, index int, values slacktest.Values) string {
+	s.t.Helper()
+	before := len(s.emulator.Ephemerals(userID))
+	s.emulator.Submit(userID, s.emulator.Views(userID)[index], values).AwaitAck(s.t)
+	if faults := s.emulator.Views(userID)[index].Errors; len(faults) > 0 {
+		return fmt.Sprint(faults)
+	}
+	s.emulator.Await(s.t, "an answer", func() bool { return len(s.emulator.Ephemerals(userID)) > before })
+	return s.emulator.Ephemerals(userID)[before].Text
 }
 
 func (s *stage) DenyWithReason(who chattest.Who, on chattest.Shown, reason string) {

@@ -82,13 +82,23 @@ func TestAnEditedMentionOrAFileStartsNoTurn(t *testing.T) {
 	check.Equal(t, s.turns(), 0)
 }
 
-func TestStopInACardsThreadIsAboutTheTurnAndNotTheCard(t *testing.T) {
+func TestAThreadUnderAMessageOfTheBotsIsNoConversation(t *testing.T) {
 	s := newScene(t).withEndlessTurns()
 	r, shown := s.Ask(s.Group(), "ls")
-	s.Talk(ana, slack.Place(ops, shown.ID), "what does this do?")
-	s.slack.Mention(user(ana), ops, shown.ID, "/stop").AwaitAck(t)
-	check.Await(t, "the turn is over", func() bool { return s.turns() == 0 })
+	s.ReplyTo(ana, shown, "what does this do?", "A reply decides nothing")
 	s.Expect(r, api.StatusPending)
+	s.ReplyTo(ana, shown, "/stop", "its session is stopped")
+	s.Expect(r, api.StatusDenied)
+
+	private := s.Account(ana).Place()
+	check.Must(s.Gate.Notify(t.Context(), s.Host.Token, api.Notice{Text: "Built.", Initiator: "Ana"}, ""))
+	s.ReplyTo(ana, s.Await(private, chattest.Says("Built.")), "ship it", "write a new message")
+	check.Equal(t, s.turns(), 0)
+
+	own := s.slack.Say(user(ana), "first")
+	own.AwaitAck(t)
+	s.slack.SayInThread(user(ana), own.Message.TS, "second").AwaitAck(t)
+	check.Equal(t, s.turns(), 2)
 }
 
 func TestStopOverrulesAMentionThatSlackSendsAgainAfterIt(t *testing.T) {

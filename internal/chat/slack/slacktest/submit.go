@@ -47,7 +47,7 @@ func (s *Server) Submit(userID string, view View, values Values) *Delivery {
 
 func (s *Server) textState(in Input, entered any) object {
 	if entered == nil {
-		entered = stringAt(in.element, "initial_value")
+		entered = in.Initial()
 	}
 	text, ok := entered.(string)
 	if !ok {

@@ -114,6 +114,9 @@ func (r *renderer) addInput(blockID string, block object) Input {
 	return input
 }
 
+// Initial is what a text field holds at first.
+func (in Input) Initial() string { return stringAt(in.element, "initial_value") }
+
 func (in Input) maxLength() int { return cmp.Or(intAt(in.element, "max_length"), maxTyped) }
 
 // wire is the view as it appears in answers and payloads, with the state of its inputs.

@@ -24,6 +24,15 @@ func ReplyTo(messageID int64) SayOption {
 	return func(c *Chat, m *record) { m.ReplyTo, m.Topic = messageID, c.mustFind(messageID).Topic }
 }
 
+// Formatted gives the text the formatting that an app makes of marks such as ** and `.
+func Formatted(entities ...Entity) SayOption {
+	return func(_ *Chat, m *record) {
+		rendered, err := Render(m.Text, entities)
+		require(err == nil, "nobody can send this formatting: %v", err)
+		m.Rendered = rendered
+	}
+}
+
 // ForwardedFrom marks the text as another user's.
 func ForwardedFrom(author User) SayOption {
 	return func(_ *Chat, m *record) { m.forwardedFrom = &author }
