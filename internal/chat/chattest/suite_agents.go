@@ -61,8 +61,12 @@ func aFinishedAgentGetsItsOwnersReply(t *testing.T, s *Scene) {
 	r, shown := s.finishTurn("The tests pass.")
 	_, inGroup := s.Ask(s.Group(), "ls")
 	reply, _ := shown.Button("Reply")
-	answer, _ := s.Press(Ben, inGroup, reply.Data)
-	check.Equal(t, answer, "Expired or not allowed")
+	// To anyone but its owner, such a request does not exist.
+	for who, want := range map[Who]string{Ben: AlreadyEnded, Ana: "Expired or not allowed"} {
+		answer, _ := s.Press(who, inGroup, reply.Data)
+		check.Equal(t, answer, want)
+	}
+	s.Expect(r, api.StatusPending)
 
 	_, again := s.ReplyTo(Ana, shown, "Now open a pull request", "Sent as its next instruction")
 	s.expectAnswer(r, Ana, "Now open a pull request")
