@@ -27,7 +27,7 @@ type Agent struct {
 	report func(*payload) api.Report
 	format func(Event, decision) string
 	// runsEdit reports whether the agent would run other arguments in place of an event's.
-	runsEdit func(api.HookEvent) bool
+	runsEdit func(*payload, api.HookEvent) bool
 	// tellsEditAfter says that the model hears of an edit with the result, since the answer that gives the
 	// agent an edit may have no place for words. One that has a place tells it too, and needs no gate later.
 	tellsEditAfter bool

@@ -25,7 +25,7 @@ func (h Hook) readCall(p *payload, stage api.HookStage) (*toolCall, error) {
 	if err := cmp.Or(p.err, checkCall(event.Call)); err != nil {
 		return nil, err
 	}
-	event.Call.Editable = h.Agent.runsEdit(event)
+	event.Call.Editable = h.Agent.runsEdit(p, event)
 	shell := h.shellCall(p, event, ticketKey)
 	event.Sandbox = cmp.Or(shell.state(), h.sandboxForReading(event))
 	return &toolCall{payload: p, event: event, seen: seen, shell: shell}, nil

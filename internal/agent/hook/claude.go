@@ -26,7 +26,7 @@ func claude() Agent {
 		call: claudeCall, report: claudeReport, format: formatClaude,
 		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
 
-		runsEdit: func(api.HookEvent) bool { return true }, tellsEditAfter: true, turn: claudeTurn, isHeadless: claudeIsHeadless,
+		runsEdit: claudeRunsEdit, tellsEditAfter: true, turn: claudeTurn, isHeadless: claudeIsHeadless,
 
 		shellTools: []string{"Bash", "Monitor", "PowerShell"}, route: routeClaude,
 	}
@@ -37,6 +37,17 @@ func claudeCall(p *payload) api.HookEvent {
 	// In auto mode Claude's own judgement counts as its permissions. The other modes give a fixed answer.
 	event.Prompts = slices.Contains([]string{"default", "acceptEdits", "plan", "auto"}, field[string](p, "permission_mode"))
 	return event
+}
+
+// claudeRunsEdit holds before any call. At a prompt, Claude runs an edit only if none of its `ask`
+// permissions or protected files applies, and otherwise waits at its keyboard. A prompt for the first
+// has no suggestions. One for the second looks like any other for a file.
+func claudeRunsEdit(p *payload, event api.HookEvent) bool {
+	if event.Stage != api.HookPrompt {
+		return true
+	}
+	writesFile := slices.Contains([]string{"Write", "Edit", "MultiEdit", "NotebookEdit"}, event.Call.Tool)
+	return p.members["permission_suggestions"] != nil && !writesFile
 }
 
 // routeClaude checks that Claude will start the launcher as its shell prefix, and leaves the session's ticket.

@@ -38,7 +38,7 @@ func codexCall(p *payload) api.HookEvent {
 }
 
 // codexRunsEdit holds for the tools whose input Codex is known to replace. At its prompt it replaces none.
-func codexRunsEdit(event api.HookEvent) bool {
+func codexRunsEdit(_ *payload, event api.HookEvent) bool {
 	tool := event.Call.Tool
 	return event.Stage == api.HookCall && (tool == "Bash" || tool == "apply_patch" || strings.HasPrefix(tool, "mcp__"))
 }

@@ -15,7 +15,7 @@ func cursor() Agent {
 		Events: []Event{{"preToolUse", api.HookCall}, {"postToolUse", api.HookResult}, {"postToolUseFailure", api.HookResult}},
 		call:   cursorCall, root: cursorRoot, report: cursorReport, format: formatCursor, commentsAfter: true,
 		// It has never been seen to replace a call. If it did not, the original would run on the edit's approval.
-		runsEdit: func(api.HookEvent) bool { return false },
+		runsEdit: func(*payload, api.HookEvent) bool { return false },
 	}
 }
 

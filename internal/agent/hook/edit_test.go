@@ -58,8 +58,14 @@ func TestAnEditIsOfferedOnlyWhereTheAgentRunsOne(t *testing.T) {
 			t.Errorf("%s: the gate was told %q", event, gate.after)
 		}
 	}
-	if sent(t, "codex", recorded(t, "codex-PreToolUse", `"Bash"`, `"view_image"`)).Call.Editable {
-		t.Error("an edit is offered for a tool whose input Codex does not replace")
+	for _, c := range []struct{ event, old, changed string }{
+		{"codex-PreToolUse", `"Bash"`, `"view_image"`},
+		{"claude-PermissionRequest", `"Bash"`, `"Write"`},
+		{"claude-PermissionRequest", `"permission_suggestions"`, `"other"`},
+	} {
+		if sent(t, agentOf(c.event), recorded(t, c.event, c.old, c.changed)).Call.Editable {
+			t.Errorf("%s, with %s: an edit is offered", c.event, c.changed)
+		}
 	}
 }
 

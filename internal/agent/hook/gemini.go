@@ -23,7 +23,7 @@ func gemini() Agent {
 		call: geminiCall, report: geminiReport, format: formatGemini,
 		root: func(Hook, *payload) string { return "" },
 
-		runsEdit: func(api.HookEvent) bool { return true }, tellsEditAfter: true, turn: geminiTurn, isHeadless: geminiIsHeadless,
+		runsEdit: func(*payload, api.HookEvent) bool { return true }, tellsEditAfter: true, turn: geminiTurn, isHeadless: geminiIsHeadless,
 
 		shellTools: []string{geminiShell}, route: routeGemini, rewrites: true,
 	}
