@@ -35,6 +35,9 @@ type Agent struct {
 	// An agent with no such events has neither.
 	turn       func(*payload, api.HookStage) turnNews
 	isHeadless func(Hook, *payload) bool
+	// dropsFailure says that with no keyboard, the agent exits without waiting for the hook of a failure.
+	// So turn looks for one again at the end of the session.
+	dropsFailure bool
 	// commentsAfter says that the agent gives its calls an id, but takes words for the model only after one.
 	commentsAfter bool
 	// shellTools are the tools that run a command. An agent that cannot be given a sandbox has none.

@@ -1,11 +1,9 @@
 package hook
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,7 +24,8 @@ func claude() Agent {
 		call: claudeCall, report: claudeReport, format: formatClaude,
 		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
 
-		runsEdit: claudeRunsEdit, tellsEditAfter: true, turn: claudeTurn, isHeadless: claudeIsHeadless,
+		runsEdit: claudeRunsEdit, tellsEditAfter: true,
+		turn: claudeTurn, isHeadless: claudeIsHeadless, dropsFailure: true,
 
 		shellTools: []string{"Bash", "Monitor", "PowerShell"}, route: routeClaude,
 	}
@@ -90,43 +89,6 @@ func claudeReport(p *payload) api.Report {
 		return failedReport("It was interrupted.")
 	}
 	return succeededReport()
-}
-
-func claudeTurn(p *payload, stage api.HookStage) turnNews {
-	lastMessage := lenientField[string](p, "last_assistant_message")
-	switch stage {
-	case api.HookTurnStart: // when background work wakes Claude, the turn that its user began goes on
-		return turnNews{skip: strings.HasPrefix(lenientField[string](p, "prompt"), "<task-notification>")}
-	case api.HookTurnEnd:
-		return turnNews{text: lastMessage, skip: claudeWillResume(p)}
-	case api.HookFailure: // the last message is the error as Claude shows it, and error is only its class
-		return turnNews{text: cmp.Or(lastMessage, lenientField[string](p, "error"))}
-	case api.HookWaiting: // not idle_prompt, which only repeats that the turn has ended
-		prompts := []string{"permission_prompt", "worker_permission_prompt", "elicitation_dialog", "elicitation_url_dialog", "agent_needs_input"}
-		return turnNews{text: lenientField[string](p, "message"), skip: !slices.Contains(prompts, lenientField[string](p, "notification_type"))}
-	}
-	return turnNews{}
-}
-
-// claudeWillResume reports whether Claude has stopped only until a subagent or a workflow ends. A wait for
-// a reply would keep it from going on. A command in the background does not count: a server never ends.
-func claudeWillResume(p *payload) bool {
-	type task struct {
-		Type string `json:"type"`
-	}
-	tasks := lenientField[[]task](p, "background_tasks")
-	return slices.ContainsFunc(tasks, func(t task) bool { return t.Type == "subagent" || t.Type == "workflow" })
-}
-
-// claudeIsHeadless reads what Claude tells its hooks. A version without the first variable has only the second.
-func claudeIsHeadless(h Hook, _ *payload) bool {
-	if h.Getenv == nil {
-		return false
-	}
-	if attended := h.Getenv("CLAUDE_CODE_SESSION_ATTENDED"); attended != "" {
-		return attended == "0"
-	}
-	return h.Getenv("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
 }
 
 type claudeAnswer struct {

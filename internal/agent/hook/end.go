@@ -12,7 +12,10 @@ const endWait = time.Second
 
 // endSession tells the gate that the agent's session has ended. It is best effort: without it, the
 // session's grants run out by themselves.
-func (h Hook) endSession(ctx context.Context, p *payload) {
+func (h Hook) endSession(ctx context.Context, p *payload, limit deadline) {
+	if h.Agent.dropsFailure && h.Agent.isHeadless(h, p) {
+		h.tellTurnInTime(ctx, p, api.HookFailure, limit) // the gate tells of a failure once, however often it hears
+	}
 	gate, err := h.Connect()
 	if err != nil {
 		return

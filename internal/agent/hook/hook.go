@@ -164,7 +164,7 @@ func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, set
 func (h Hook) decide(ctx context.Context, p *payload, stage api.HookStage, limit deadline) (decision, error) {
 	switch {
 	case stage == api.HookEnd:
-		h.endSession(ctx, p)
+		h.endSession(ctx, p, limit)
 		return decision{}, nil
 	case stage == api.HookResult:
 		return decision{note: h.report(ctx, p)}, nil
