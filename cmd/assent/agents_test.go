@@ -18,6 +18,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/agent/hook/agenttest"
+	"github.com/assent/assent/internal/chat/telegram/telegramtest"
 	"github.com/assent/assent/test/check"
 )
 
@@ -32,6 +33,8 @@ type guardedAgent struct {
 	comment string
 	// onCard, if set, is called before Ana decides.
 	onCard func()
+	// telegram is the gate's Bot API. It has a bot only if the test gives it the token.
+	telegram *telegramtest.Server
 }
 
 func (g *guardedAgent) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -60,8 +63,10 @@ func newGuardedAgent(t *testing.T, agent, settings string, calls ...agenttest.Ca
 	g.Env = append(g.Env, "GORACE=atexit_sleep_ms=0")
 	check.NoError(g.t, os.Mkdir(filepath.Join(g.Dir, ".git"), 0o700))
 	check.NoError(g.t, os.Mkdir(g.home, 0o700))
+	g.telegram = check.Must(telegramtest.Start(telegramtest.Options{NoRateLimits: true}))
+	t.Cleanup(g.telegram.Close)
 	check.NoError(g.t, os.WriteFile(filepath.Join(g.home, "assent.toml"),
-		[]byte("inbox.queue = true\ntelegram.api_url = 'http://127.0.0.1:1'\ndefaults.caller_grace = '5m'\n"+settings), 0o600))
+		[]byte("inbox.queue = true\ntelegram.api_url = '"+g.telegram.URL()+"'\ndefaults.caller_grace = '5m'\n"+settings), 0o600))
 	return g
 }
 
@@ -81,7 +86,7 @@ func (g *guardedAgent) start(agent string) {
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
 
-	g.assent("people", "add", "Ana")
+	g.assent("people", "add", "Ana", "--telegram", "111")
 	token, err := g.command(t.Context(), "tokens", "create", "--person", "Ana").Output()
 	check.NoError(g.t, err)
 	g.ana, err = client.New("http://127.0.0.1:7420", string(token))
@@ -91,7 +96,7 @@ func (g *guardedAgent) start(agent string) {
 
 // runWithAna runs the agent while Ana approves what says "approved", denies what says "denied",
 // and ignores the rest. It returns the requests, oldest first.
-func (g *guardedAgent) runWithAna(args ...string) (requests []api.Request) {
+func (g *guardedAgent) runWithAna(args ...string) []api.Request {
 	ctx, stop := context.WithCancel(g.t.Context())
 	var deciding sync.WaitGroup
 	defer deciding.Wait()
@@ -113,7 +118,12 @@ func (g *guardedAgent) runWithAna(args ...string) (requests []api.Request) {
 	})
 	<-subscribed
 	g.Run(args...)
-	for r, err := range g.ana.Requests(ctx, client.RequestQuery{}) {
+	return g.requests()
+}
+
+// requests lists the gate's requests, oldest first.
+func (g *guardedAgent) requests() (requests []api.Request) {
+	for r, err := range g.ana.Requests(g.t.Context(), client.RequestQuery{}) {
 		check.NoError(g.t, err)
 		requests = append(requests, r)
 	}
