@@ -28,8 +28,10 @@ func (s liveSession) Source() card.Source {
 }
 
 // Badge is the session's state.
-func (s liveSession) Badge() card.Badge {
-	switch s.State {
+func (s liveSession) Badge() card.Badge { return stateBadge(s.State) }
+
+func stateBadge(state api.AgentState) card.Badge {
+	switch state {
 	case api.AgentWorking:
 		return card.Badge{Tone: "accent", Label: "Working"}
 	case api.AgentAsking:
@@ -41,7 +43,7 @@ func (s liveSession) Badge() card.Badge {
 	case api.AgentFailed:
 		return card.Badge{Tone: "bad", Label: "Failed"}
 	}
-	return card.Badge{Label: words(string(s.State))}
+	return card.Badge{Label: words(string(state))}
 }
 
 func (in *Inbox) agents(w http.ResponseWriter, r *http.Request, session approval.Token) error {

@@ -104,9 +104,12 @@ func TestSomeoneWithOnlyTheInboxLearnsThatAnAgentHasFinished(t *testing.T) {
 	}
 	look(t, page, "news")
 
+	page.Resize(390, 700) // where the notices are below the first screen
 	page.Click("#news")
 	wantAll(page, "#notices li", "New", "Finished", "The cart's total is fixed.")
-	page.Wait(`document.title === "Assent" && unread.textContent === ""`)
+	page.Wait(`document.title === "Assent" && unread.textContent === "" && page.scrollTop > 0`)
+	picture(page, "notices-390")
+	page.Resize(1280, 800)
 	s.codingSession("Ana", "gemini", "docs", "main").send(api.HookWaiting, "Trust this folder?")
 	wantAll(page, "#notices li", "Gemini CLI", "New", "Waiting at its prompt", "Trust this folder?")
 	look(t, page, "agents")
@@ -115,6 +118,7 @@ func TestSomeoneWithOnlyTheInboxLearnsThatAnAgentHasFinished(t *testing.T) {
 	wantAll(page, "#notices li", "Failed", "Rate limit reached")
 	page.WaitText("#notices details", "Shall I open a pull request?") // it has stayed unfolded
 
+	page.Wait(`document.title === "Assent"`)
 	page.Open(s.url() + "/inbox/")
 	page.WaitFor("#nothing")
 	if news := page.Text("#news"); news != "" {
@@ -157,6 +161,31 @@ func TestAFinishedAgentWaitsForSomeoneWhoIsAway(t *testing.T) {
 	page.WaitText("#presence h2", "You are at the keyboard")
 	page.Wait("away.hidden")
 	s.wantStatus(id, api.StatusCancelled)
+}
+
+func TestAFinishedAgentsLastMessageIsForItsOwnerAlone(t *testing.T) {
+	s := newScene(t, gate.Config{Queue: true})
+	s.Must(s.Keeper.SetHere(t.Context(), s.Ana.Who(), false))
+	id := s.codingSession("Ana", "claude", "shop", "main").send(api.HookTurnEnd, "Between ourselves").Request.ID
+	later := s.ask("ls")
+	page := s.page(s.Ben)
+	page.WaitFor(row(later))
+	if page.Count(row(id)) != 0 {
+		t.Error("Ben's inbox lists it")
+	}
+
+	ana, ben := s.signIn("ana"), s.signIn("ben")
+	ana.get("requests/"+id).want(http.StatusOK, "Between ourselves")
+	for _, part := range []string{"", "/row", "/arguments?part=1", "/document", "/edit"} {
+		ben.get("requests/"+id+part).want(http.StatusNotFound, "")
+	}
+	ben.post("requests/"+id+"/answer", "comment=Stop").want(http.StatusNotFound, "")
+	ana.post("requests/"+id+"/answer", "comment=Between+ourselves+too").want(http.StatusOK, "")
+	for _, path := range []string{"history", "history.csv", "history.jsonl", "overview", "agents"} {
+		if strings.Contains(ben.get(path).want(http.StatusOK, "").body, "ourselves") {
+			t.Errorf("Ben reads it in %s", path)
+		}
+	}
 }
 
 func TestTextOnTheAgentsPageStaysText(t *testing.T) {

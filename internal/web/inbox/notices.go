@@ -27,11 +27,11 @@ func (n notice) Source() card.Source {
 func (n notice) Badge() card.Badge {
 	switch n.Kind {
 	case approval.OutgoingFinished:
-		return card.Badge{Tone: "good", Label: "Finished"}
+		return stateBadge(api.AgentFinished)
 	case approval.OutgoingFailed:
-		return card.Badge{Tone: "bad", Label: "Failed"}
+		return stateBadge(api.AgentFailed)
 	case approval.OutgoingWaiting:
-		return card.Badge{Tone: "warn", Label: "Waiting at its prompt"}
+		return stateBadge(api.AgentWaiting)
 	}
 	return card.Badge{Label: "Notice"}
 }

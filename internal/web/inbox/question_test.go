@@ -128,6 +128,7 @@ func TestAPlanIsReadAndSentBack(t *testing.T) {
 		}
 	}
 	open(page, id)
+	page.WaitText(row(id), "Move receipts to the new mailer The old")
 	look(t, page, "plan")
 
 	page.Click("[data-change]")

@@ -28,7 +28,11 @@ type summary struct {
 func summarise(r api.Request, session approval.Token) summary {
 	headline, _ := card.Headline(r, headlineWidth)
 	voted := slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == session.Person })
-	return summary{Request: r, Headline: headline, Mine: slices.Contains(r.Approvers, session.Person) && !voted}
+	s := summary{Request: r, Headline: headline, Mine: slices.Contains(r.Approvers, session.Person) && !voted}
+	if s.IsProse() { // where the end of a line means no more than a space
+		s.Headline = strings.TrimLeft(strings.ReplaceAll(headline, "⟨LF⟩", " "), "# ")
+	}
+	return s
 }
 
 // Source is who made the request, and where.
@@ -106,7 +110,7 @@ type textBox struct {
 func (d detail) Box() textBox {
 	switch {
 	case d.IsPlan():
-		return textBox{"comment", "What should change? (optional, if you approve)", approval.MaxComment}
+		return textBox{"comment", "Comment, or what should change", approval.MaxComment}
 	case !d.IsQuestion():
 		return textBox{"comment", "Comment for the agent (optional)", approval.MaxComment}
 	case d.TurnEnded:

@@ -56,7 +56,7 @@ func TestALinkWorksOnceAndBriefly(t *testing.T) {
 func TestEveryRouteNeedsBothSecretsAndItsOwnOrigin(t *testing.T) {
 	s := newScene(t, gate.Config{Queue: true})
 	code := s.code("ana")
-	ana, ben, request := visitor{s: s}.spend(code), s.signIn("ben"), "requests/"+s.ask("ls")
+	ana, ben, request := visitor{s: s}.spend(code), s.signIn("ben"), "requests/"+s.editable("Bash", `{"command":"ls"}`)
 	reads := []string{"live", request, request + "/row", request + "/arguments?part=1", request + "/document",
 		"history", "history.csv", "history.jsonl", "overview", "grants", "tasks", "status", "agents", request + "/edit"}
 	writes := []string{request + "/decision", "pause", "resume", "resume-session", "pair/telegram", "grants/x/revoke", "tasks/A-1/verify", "sign-out",
@@ -168,7 +168,8 @@ func TestADecisionIsAuthorisedByTheGate(t *testing.T) {
 	}
 	ana.post(path, "decision=approve_once").want(http.StatusForbidden, "Only Ben")
 	ben.post(path, "decision=yes").want(http.StatusUnprocessableEntity, "decision must be")
-	ben.post(path, "decision=approve_once&comment="+strings.Repeat("x", 70_000)).want(http.StatusUnprocessableEntity, "too long")
+	ben.post(path, "decision=approve_once&comment="+strings.Repeat("x", 70_000)).want(http.StatusUnprocessableEntity, "shorten it to 4096")
+	ben.post(path, "decision=approve_once&comment="+strings.Repeat("x", 512<<10)).want(http.StatusUnprocessableEntity, "too long")
 	s.wantStatus(id, api.StatusPending)
 	ben.post(path, "decision=deny").want(http.StatusOK, "")
 	ben.post(path, "decision=approve_once").want(http.StatusConflict, "already ended")

@@ -35,19 +35,31 @@ function draw() {
   setTitle("news", count ? `(${count}) ${list[0].title}` : "");
 }
 
-// markShown marks the new notices on the Agents page. If the tab is in sight, they count as read.
-export function markShown() {
-  const items = [...document.querySelectorAll("[data-notice]")];
+const items = () => [...document.querySelectorAll("[data-notice]")];
+
+// Notices count as read once the newest has been on the screen, which on a phone takes some scrolling.
+const sight = new IntersectionObserver((entries) => {
+  const inSight = entries.some((entry) => entry.isIntersecting && entry.target.isConnected);
+  if (!inSight || document.hidden) return;
+  localStorage.setItem(setting, items().map((item) => item.dataset.notice).join(" "));
+  draw();
+});
+
+// markNew marks the notices of the Agents page that were unread at some time in this visit.
+export function markNew() {
   const shown = shownKeys();
-  for (const item of items) {
+  for (const item of items()) {
     const key = item.dataset.notice;
     if (!shown.includes(key)) newThisVisit.add(key);
     item.classList.toggle("fresh", newThisVisit.has(key));
   }
-  if (items.length === 0 || document.hidden) return;
-  localStorage.setItem(setting, items.map((item) => item.dataset.notice).join(" "));
-  draw();
+  sight.disconnect();
+  const [newest] = items();
+  if (newest) sight.observe(newest);
 }
+
+// scrollToNew brings the newest notice into view, if it is new.
+export const scrollToNew = () => document.querySelector("#notices .fresh")?.scrollIntoView({ block: "nearest" });
 
 export const endVisit = () => newThisVisit.clear();
 
@@ -57,4 +69,4 @@ export function forgetAll() {
 }
 
 addEventListener("storage", draw); // another tab has shown them
-document.addEventListener("visibilitychange", markShown);
+document.addEventListener("visibilitychange", markNew);

@@ -54,7 +54,7 @@ function fill(html) {
   page.replaceChildren(localise(parse(html)));
   if (page.offsetWidth >= 720) page.querySelector(".filters")?.setAttribute("open", "");
   showSwitch();
-  news.markShown();
+  news.markNew();
 }
 
 // show takes a page's name and query, or null for none.
@@ -75,6 +75,7 @@ export async function show(path) {
     fill(html);
     page.scrollTop = 0;
     if (place) returnTo(place);
+    else news.scrollToNew();
   } catch (error) {
     if (path !== address) return;
     served = null;
