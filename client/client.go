@@ -1,10 +1,12 @@
 // Package client calls an Assent gate over HTTP.
 //
 // An agent needs one method, [Client.Guard], which asks, waits for a person, and runs a function
-// once or not at all. Calls ride out a restart of the gate.
+// once or not at all. [Client.GuardEditable] lets the person correct the call first, and
+// [Client.Ask] puts a question to them. Calls ride out a restart of the gate.
 //
-// An error is a [*NotApprovedError] when the answer is no, an [*api.Problem] when the gate refuses
-// the call itself, [ErrUnreachable] when there is no answer, or the context's own.
+// An error is a [*NotApprovedError] when a call must not run, a [*NoAnswerError] when a question got
+// no answer, an [*api.Problem] when the gate refuses the call itself, [ErrUnreachable] when the gate
+// does not reply, or the context's own.
 package client
 
 import (

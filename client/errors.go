@@ -25,6 +25,20 @@ type NotApprovedError struct {
 // Error is a sentence that can be passed to the model.
 func (e *NotApprovedError) Error() string { return e.Request.Message }
 
+// NoAnswerError says that a question ended without an answer: it was skipped, expired, was cancelled
+// or could not be delivered, or the gate is paused.
+type NoAnswerError struct {
+	// Request has the cause in its Reason and Message.
+	Request api.Request
+}
+
+// Error is a sentence that can be passed to the model.
+func (e *NoAnswerError) Error() string { return e.Request.Message }
+
+// ErrUnusableEdit is matched by the error of a claim that came back with an edit which the caller did
+// not offer to run, or which does not fit its arguments. The call must not run.
+var ErrUnusableEdit = errors.New("the approval is for an edit that cannot be used")
+
 // ReportError says that a guarded function ran, and that the gate could not be told how it ended.
 //
 // It does not unwrap to Err, so that it is never taken for an error which means that nothing ran.

@@ -39,6 +39,54 @@ func ExampleClient_Guard() {
 	// tell the model: Denied by Ana. They said: “too much”. It did not run. Do not repeat the same call; follow what they said.
 }
 
+func ExampleClient_GuardEditable() {
+	gate := startGate() // Ana lowers a refund to 100
+	defer gate.Close()
+	agent, err := client.New(gate.URL, gate.AgentToken)
+	if err != nil {
+		panic(err)
+	}
+
+	call := api.Submission{Tool: "refund", Args: json.RawMessage(`{"order": "A1", "amount": 900}`)}
+	request, err := agent.GuardEditable(context.Background(), call, func(_ context.Context, approved json.RawMessage) (string, error) {
+		fmt.Println("refunding", string(approved))
+		return "refunded", nil
+	})
+	if err != nil {
+		panic(err)
+	}
+	fmt.Println("tell the model:", request.Message)
+	// Output:
+	// refunding {"order":"A1","amount":100}
+	// tell the model: Approved by Ana. Ana edited this call, so these arguments take the place of yours: {"amount":100}. That is what they want; do not try your own version again. It succeeded.
+}
+
+func ExampleClient_Ask() {
+	gate := startGate() // Ana picks the first choice, and skips a question that has none
+	defer gate.Close()
+	agent, err := client.New(gate.URL, gate.AgentToken)
+	if err != nil {
+		panic(err)
+	}
+
+	for _, question := range []api.Question{
+		{Question: "Which database?", Choices: []string{"SQLite", "PostgreSQL"}},
+		{Question: "What shall I call it?"},
+	} {
+		request, err := agent.Ask(context.Background(), question)
+		if silence, ok := errors.AsType[*client.NoAnswerError](err); ok {
+			fmt.Println("tell the model:", silence)
+		} else if err != nil {
+			panic(err)
+		} else {
+			fmt.Println("using", request.Answer[0])
+		}
+	}
+	// Output:
+	// using SQLite
+	// tell the model: No answer: Ana skipped the question. Do not assume one.
+}
+
 // Acquire is for an action that does not fit in one function.
 func ExampleClient_Acquire() {
 	gate := startGate()

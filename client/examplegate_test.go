@@ -42,8 +42,12 @@ func startGate() exampleGate {
 	go func() {
 		defer close(done)
 		for event, err := range ana.Events(ctx, client.EventQuery{OnState: func(bool) { close(watching) }}) {
-			if err == nil && event.Event == "requested" {
-				_, _ = ana.Decide(ctx, event.RequestID, judgeRefund(event.Request.Args))
+			switch {
+			case err != nil, event.Event != "requested":
+			case len(event.Request.Choices) > 0:
+				_, _ = ana.Answer(ctx, event.RequestID, event.Request.Choices[0])
+			default:
+				_, _ = ana.Decide(ctx, event.RequestID, judgeRefund(*event.Request))
 			}
 		}
 	}()
@@ -56,10 +60,17 @@ func startGate() exampleGate {
 	}}
 }
 
-func judgeRefund(args json.RawMessage) api.Verdict {
+// judgeRefund approves up to 100. It lowers a larger refund to that if it can, and denies all else.
+func judgeRefund(r api.Request) api.Verdict {
 	var refund struct{ Amount int }
-	if json.Unmarshal(args, &refund) != nil || refund.Amount > 100 {
-		return api.Verdict{Decision: api.Deny, Comment: "too much"}
+	err := json.Unmarshal(r.Args, &refund)
+	switch {
+	case err != nil, r.Tool != "refund":
+		return api.Verdict{Decision: api.Deny}
+	case refund.Amount <= 100:
+		return api.Verdict{Decision: api.ApproveOnce}
+	case r.Editable:
+		return api.Verdict{Decision: api.ApproveOnce, Edit: new(json.RawMessage(`{"amount": 100}`))}
 	}
-	return api.Verdict{Decision: api.ApproveOnce}
+	return api.Verdict{Decision: api.Deny, Comment: "too much"}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/assent/assent/api"
 )
 
-// AskOption changes how Acquire and Guard ask.
+// AskOption changes how Acquire, Guard, GuardEditable and Ask ask.
 type AskOption func(*asking)
 
 type asking struct {
@@ -23,16 +23,25 @@ func OnPending(notify func(api.Request)) AskOption {
 	return func(a *asking) { a.onPending = notify }
 }
 
-// Acquire asks, waits and claims. If the error is nil, the caller holds the one claim: run the
-// call, then Report. After any error the call must not run, and the request, if one was made, is
-// returned as last seen.
-//
-// When ctx ends, or Acquire gives up for another reason, it withdraws the request at once.
-func (c *Client) Acquire(ctx context.Context, submission api.Submission, options ...AskOption) (api.Request, error) {
+// announce calls the OnPending among some options, unless the caller has left.
+func announce(ctx context.Context, pending api.Request, options []AskOption) {
 	var ask asking
 	for _, option := range options {
 		option(&ask)
 	}
+	if ask.onPending != nil && ctx.Err() == nil {
+		ask.onPending(pending)
+	}
+}
+
+// Acquire asks, waits and claims. If the error is nil, the caller holds the one claim: run the
+// call, then Report. After any error the call must not run, and the request, if one was made, is
+// returned as last seen.
+//
+// If the submission is Editable, run api.ApplyEdit of its arguments and the request's Edit.
+//
+// When ctx ends, or Acquire gives up for another reason, it withdraws the request at once.
+func (c *Client) Acquire(ctx context.Context, submission api.Submission, options ...AskOption) (api.Request, error) {
 	submission.Args = slices.Clone(submission.Args) // the claim is for what was asked
 	submit := submitCall(submission)
 	submit.finish = true // without the reply there is no id to withdraw
@@ -44,13 +53,13 @@ func (c *Client) Acquire(ctx context.Context, submission api.Submission, options
 		return asked.Request, &NotApprovedError{Request: asked.Request}
 	}
 	claim := claimCall(asked.ID, submission.Args)
-	if asked.Status == api.StatusPending && ask.onPending != nil && ctx.Err() == nil {
-		ask.onPending(asked.Request)
+	if asked.Status == api.StatusPending {
+		announce(ctx, asked.Request, options)
 	}
 	r, err := c.checkClaim(c.await(ctx, asked, claim))
 	err = cmp.Or(err, ctx.Err())
 	if err == nil {
-		return r, nil
+		return c.checkEditOffered(ctx, r, submission.Editable)
 	}
 	if r.ID == "" {
 		r = asked.Request
@@ -93,13 +102,22 @@ func (c *Client) withdraw(ctx context.Context, r api.Request, claim call) api.Re
 //
 // The error is Acquire's if run was not called, and otherwise run's own. If the report fails, a
 // [*ReportError] is joined to it.
+//
+// Run is given no arguments, so Guard never offers an edit, whatever the submission says.
 func (c *Client) Guard(
 	ctx context.Context, submission api.Submission, run func(context.Context) (result string, err error), options ...AskOption,
-) (r api.Request, err error) {
-	r, err = c.Acquire(ctx, submission, options...)
+) (api.Request, error) {
+	submission.Editable = false
+	r, err := c.Acquire(ctx, submission, options...)
 	if err != nil {
 		return r, err
 	}
+	return c.runClaimed(ctx, r, run)
+}
+
+// runClaimed calls run for a request whose claim is held, and reports how that ended.
+func (c *Client) runClaimed(ctx context.Context, claimed api.Request, run func(context.Context) (string, error)) (r api.Request, err error) {
+	r = claimed
 	report := api.Report{Outcome: api.OutcomeFailed, Result: "The function panicked, or did not return."}
 	defer func() {
 		ctx, release := outlast(ctx, c.timing.stall)

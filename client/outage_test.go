@@ -103,6 +103,8 @@ func TestAPersonsActIsRepeatedOnlyIfItNeverLeft(t *testing.T) {
 	ana, id := s.Client(s.Ana), s.Submit(s.Agent, deploy()).ID
 	for _, act := range []func() error{
 		func() error { _, err := ana.Decide(t.Context(), id, api.Verdict{Decision: api.Deny}); return err },
+		func() error { _, err := ana.Answer(t.Context(), id, "yes"); return err },
+		func() error { _, err := ana.Edit(t.Context(), id, api.Edit{Edit: []byte(`{}`)}); return err },
 		func() error { _, err := ana.Pause(t.Context()); return err },
 		func() error { _, err := ana.Resume(t.Context()); return err },
 		func() error { _, err := ana.RevokeGrant(t.Context(), "x"); return err },

@@ -91,10 +91,15 @@ func (c *Client) Wait(ctx context.Context, id string) (api.Request, error) {
 	return a.Request, err
 }
 
-// Claim waits for a request's answer, and takes its approval for the arguments that are about to
-// be used. If the error is nil, the caller holds the one claim: run the call, then Report.
+// Claim waits for a request's answer, and takes its approval for the arguments that were asked
+// about. If the error is nil, the caller holds the one claim: run the call, then Report. If the
+// submission was Editable, run api.ApplyEdit of those arguments and the request's Edit.
 func (c *Client) Claim(ctx context.Context, id string, args json.RawMessage) (api.Request, error) {
-	return c.checkClaim(c.untilDecided(ctx, id, claimCall(id, args)))
+	r, err := c.checkClaim(c.untilDecided(ctx, id, claimCall(id, args)))
+	if err != nil {
+		return r, err
+	}
+	return c.checkEditOffered(ctx, r, r.Editable)
 }
 
 // checkClaim returns nil only if the answer to a claim says that the caller holds it. Nothing else
@@ -130,6 +135,9 @@ func (c *Client) Cancel(ctx context.Context, id string) (api.Request, error) {
 }
 
 // Decide records a person's decision. It is not repeated if it may have arrived.
+//
+// An approval's Revision is that of the request as the person was shown it. If the call has been
+// edited since, the approval is refused with api.CodeEdited.
 func (c *Client) Decide(ctx context.Context, id string, decision api.Verdict) (api.Request, error) {
 	in := post(requestPath(id)+"/decision", decision)
 	in.once = true

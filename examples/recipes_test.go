@@ -36,6 +36,15 @@ func TestRecipes(t *testing.T) {
 		refunds(t, bin, 77, "curl/refund.sh", "40")
 	})
 	t.Run("go", func(t *testing.T) { refunds(t, bin, 77, filepath.Join(bin, "goclient"), "-amount", "40") })
+	t.Run("go, edited", func(t *testing.T) {
+		g := serve(t, bin, "")
+		finish := g.start(filepath.Join(bin, "goclient"), "-amount", "900")
+		_, err := g.people["ana"].Decide(g.ctx, g.asked().ID, api.Verdict{Decision: api.ApproveOnce, Edit: new(json.RawMessage(`{"amount": 90}`))})
+		check.NoError(t, err)
+		output, status := finish()
+		check.Equal(t, output, "Refunded 90\n")
+		check.Equal(t, status, 0)
+	})
 	t.Run("langgraph", func(t *testing.T) {
 		modules, dir := testenv.NPM(t, "langgraph"), t.TempDir()
 		if !maps.Equal(dependencies(t, modules), dependencies(t, "langgraph")) {

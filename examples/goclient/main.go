@@ -1,4 +1,5 @@
-// Command goclient refunds an amount, if a person approves. It takes an agent's token from ASSENT_TOKEN.
+// Command goclient refunds an amount, if a person approves. They may correct it first.
+// It takes an agent's token from ASSENT_TOKEN.
 package main
 
 import (
@@ -19,7 +20,12 @@ type refund struct {
 	Amount int `json:"amount"`
 }
 
-func (r refund) pay(context.Context) (result string, err error) {
+// pay goes by the arguments that were approved, which may not be the ones that were asked about.
+func pay(_ context.Context, approved json.RawMessage) (result string, err error) {
+	var r refund
+	if err := json.Unmarshal(approved, &r); err != nil {
+		return "", fmt.Errorf("read the refund: %w", err)
+	}
 	result = fmt.Sprintf("Refunded %d", r.Amount)
 	_, err = fmt.Println(result) // your own work goes here
 	return result, err
@@ -49,6 +55,6 @@ func ask(r refund) error {
 	if err != nil {
 		return err
 	}
-	_, err = gate.Guard(ctx, api.Submission{Tool: "refund", Args: args}, r.pay)
+	_, err = gate.GuardEditable(ctx, api.Submission{Tool: "refund", Args: args}, pay)
 	return err
 }
