@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -27,7 +28,17 @@ type callKey struct {
 // claim is an approval that the proxy has taken. The zero value is none.
 type claim struct {
 	requestID string
-	note      string // the approver's comment, worded for the model
+	edit      []byte // the arguments that a person replaced
+	note      string // that edit and the approver's comment, worded for the model
+}
+
+// claimOf is the claim on a running request. Comment is what its approvers said that the model has not been told.
+func claimOf(r api.Request, comment string) claim {
+	c := claim{requestID: r.ID, edit: r.Edit, note: api.CommentNote(comment)}
+	if len(r.Edit) > 0 {
+		c.note = strings.TrimSpace("Assent: " + r.EditNote() + " " + c.note)
+	}
+	return c
 }
 
 // handleCall takes one tool call to the server, or to an answer that says why not. ctx ends when the
@@ -60,6 +71,7 @@ func (s *session) handleCall(ctx context.Context, e *exchange) {
 	if t == nil {
 		submission := api.Submission{
 			Tool: "mcp__" + s.Name + "__" + name, Args: args, Project: s.Project, Session: s.id, Annotations: []byte(known.Annotations),
+			Editable: canTellOfEdit(e.message, known),
 		}
 		reply, err := s.ask(submission)
 		if err != nil {
@@ -68,7 +80,7 @@ func (s *session) handleCall(ctx context.Context, e *exchange) {
 		}
 		r := *reply.Request
 		if r.Status == api.StatusApproved && r.Outcome == api.OutcomeRunning {
-			s.forwardInTime(e, key, claim{r.ID, api.CommentNote(reply.Comment)}, deadline)
+			s.forwardInTime(e, key, claimOf(r, reply.Comment), deadline)
 			return
 		}
 		t = s.newTicket(key, r)
@@ -114,13 +126,13 @@ func (s *session) hold(ctx context.Context, e *exchange, t *ticket, deadline tim
 	}
 }
 
-// claim takes the approval for the bytes that are about to be forwarded. It is not cut short when
+// claim takes the approval for the arguments that the client sent. It is not cut short when
 // the client leaves, since only its answer tells whether to withdraw the request or report on it.
 func (s *session) claim(e *exchange, t *ticket, deadline time.Time) {
 	t.stop()
 	r, err := s.Gate.Claim(context.WithoutCancel(s.life), t.asked.ID, e.arguments())
 	if err == nil {
-		s.forwardInTime(e, t.key, claim{t.asked.ID, api.CommentNote(r.Comment)}, deadline)
+		s.forwardInTime(e, t.key, claimOf(r, r.Comment), deadline)
 		return
 	}
 	s.refuse(e, explain(err))
@@ -140,12 +152,19 @@ func (s *session) forwardInTime(e *exchange, key callKey, c claim, deadline time
 	s.refuse(e, fmt.Sprintf("The call did not run: the gate's answer came after the hold of %s. Call again.", s.Hold))
 }
 
-// forward hands a claimed call to the outbox.
+// forward hands a claimed call to the outbox, as it was approved.
 func (s *session) forward(e *exchange, key callKey, c claim) {
+	approved, err := withEdit(e.message, c.edit)
+	if err != nil {
+		why := "The call did not run: a person edited it, and the edited call cannot be relayed: " + err.Error() + "."
+		s.report(c.requestID, api.Report{Outcome: api.OutcomeFailed, Result: why})
+		s.refuse(e, why)
+		return
+	}
 	s.mu.Lock()
 	attached := s.attached(e)
 	if attached {
-		e.key, e.claim = key, c
+		e.message, e.key, e.claim = approved, key, c
 	}
 	s.mu.Unlock()
 	if attached {

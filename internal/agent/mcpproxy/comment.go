@@ -9,7 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// An approver's comment goes to the model inside the server's answer. Claude Code and Codex show
+// An approver's comment, or the note of an edit, goes to the model inside the server's answer. Claude Code and Codex show
 // the model only the structuredContent of a result that has one, so the comment goes there too,
 // under commentKey. Clients check that against the tool's outputSchema, which must allow it.
 const commentKey = "assent_comment"

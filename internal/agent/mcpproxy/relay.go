@@ -154,7 +154,7 @@ func (s *session) abandonAll() {
 		}
 		if !e.cancelled {
 			s.report(e.requestID, report)
-			replies = append(replies, failureReply(e.message, report.Result))
+			replies = append(replies, failureReply(e.message, strings.TrimSpace(report.Result+" "+e.note)))
 		}
 	}
 	clear(s.open)
