@@ -4,38 +4,32 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	strict "github.com/go-json-experiment/json"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/store"
 )
 
+// Questions have lists of their own, so that an app which knows only approvals never draws one as an approval.
 const (
-	methodDecide  = "approval_decide"
-	methodPending = "approval_list_pending"
-	methodRecent  = "approval_list_recent_decisions"
+	methodDecide           = "approval_decide"
+	methodEdit             = "approval_edit"
+	methodPending          = "approval_list_pending"
+	methodRecent           = "approval_list_recent_decisions"
+	methodAnswer           = "question_answer"
+	methodPendingQuestions = "question_list_pending"
+	methodRecentAnswers    = "question_list_recent_answers"
+)
 
-	alwaysForTool    = "approve_always_for_tool"
+const (
 	defaultDecisions = 50
 	summaryWidth     = 200
 )
-
-type rpcDecideParams struct {
-	RequestID string       `json:"request_id"`
-	Decision  api.Decision `json:"decision" enum:"approve_once,approve_session,approve_always,approve_always_for_tool,deny"`
-	Actor     string       `json:"actor,omitempty" doc:"A label, with no authority. The token's person is always recorded too."`
-	Surface   string       `json:"surface,omitempty" doc:"A label; desktop by default."`
-	Comment   string       `json:"comment,omitempty"`
-}
 
 type rpcRecentParams struct {
 	Limit *int `json:"limit,omitempty" minimum:"1"`
@@ -44,6 +38,7 @@ type rpcRecentParams struct {
 // rpcApproval is a request as every method shows it.
 type rpcApproval struct {
 	RequestID  string          `json:"request_id"`
+	Kind       api.Kind        `json:"kind" required:"false"`
 	Status     api.Status      `json:"status"`
 	Agent      string          `json:"agent"`
 	Tool       string          `json:"tool_name"`
@@ -60,6 +55,20 @@ type rpcApproval struct {
 	CreatedAt  time.Time       `json:"created_at"`
 	ExpiresAt  time.Time       `json:"expires_at"`
 
+	Plan         bool            `json:"plan,omitempty" doc:"It asks to approve a coding agent's plan. To deny it with a comment asks for a change."`
+	Editable     bool            `json:"editable,omitempty"`
+	Edit         json.RawMessage `json:"edit,omitempty" doc:"The top-level arguments that a person replaced. args_redacted has them already."`
+	OriginalArgs json.RawMessage `json:"original_args_redacted,omitempty" doc:"With edit: the arguments that the agent sent."`
+	EditedBy     string          `json:"edited_by,omitempty"`
+	Revision     int             `json:"revision,omitempty" doc:"How many times it has been edited. An approval must name it."`
+
+	Question  string   `json:"question,omitempty"`
+	Choices   []string `json:"choices,omitempty"`
+	Multiple  bool     `json:"multiple,omitempty"`
+	Other     bool     `json:"other,omitempty"`
+	TurnEnded bool     `json:"turn_ended,omitempty"`
+	Answer    []string `json:"answer,omitempty"`
+
 	Decision         api.Decision `json:"decision,omitempty"`
 	DecidedAt        time.Time    `json:"decided_at,omitzero" required:"false"`
 	DecidedBy        string       `json:"decided_by,omitempty" doc:"The person's enrolled name."`
@@ -71,37 +80,77 @@ func (s *server) approvalOf(request *approval.Request) *rpcApproval {
 	r := s.Wire(request)
 	summary, _ := card.Headline(r, summaryWidth)
 	return &rpcApproval{
-		RequestID: r.ID, Status: r.Status, Agent: r.Agent, Tool: r.Tool, Summary: summary, Args: r.Args, Facts: r.Facts,
+		RequestID: r.ID, Kind: r.Kind, Status: r.Status, Agent: r.Agent, Tool: r.Tool, Summary: summary, Args: r.Args, Facts: r.Facts,
 		Project: r.Project, Cwd: r.Cwd, Approvers: r.Approvers, Always: r.Always, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
 		ForSession: r.ForSession, Needed: r.Needed, Votes: r.Votes, Decision: r.Decision, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy, DecidedByActor: r.DecidedByActor, DecidedBySurface: r.DecidedBySurface,
+		Plan: r.IsPlan(), Editable: r.Editable, Edit: r.Edit, OriginalArgs: r.OriginalArgs, EditedBy: r.EditedBy, Revision: r.Revision,
+		Question: r.Question, Choices: r.Choices, Multiple: r.Multiple, Other: r.Other, TurnEnded: r.TurnEnded, Answer: r.Answer,
 	}
 }
 
-func (s *server) runMethod(c *call, in rpcCall, result *rpcResult) (err error) {
-	add := func(r *approval.Request) error { return result.add(s.approvalOf(r)) }
+func (s *server) runMethod(c *call, in rpcCall, result *rpcResult) error {
+	isApproval := func(r *approval.Request) bool { return !r.IsQuestion() }
+	isQuestion := (*approval.Request).IsQuestion
 	switch *in.Method {
 	case methodDecide:
 		return s.rpcDecide(c, in.Params, result)
+	case methodEdit:
+		return s.rpcEdit(c, in.Params, result)
+	case methodAnswer:
+		return s.rpcAnswer(c, in.Params, result)
 	case methodPending:
-		if err = readParams(in.Params, &struct{}{}); err == nil {
-			err = s.view(c).EachPending(c.r.Context(), add)
-		}
+		return s.rpcListPending(c, in.Params, result, isApproval)
+	case methodPendingQuestions:
+		return s.rpcListPending(c, in.Params, result, isQuestion)
 	case methodRecent:
-		var p rpcRecentParams
-		if err := readParams(in.Params, &p, "limit"); err != nil {
-			return err
-		}
-		limit := *cmp.Or(p.Limit, new(defaultDecisions))
-		if limit < 1 {
-			return errBadLimit()
-		}
-		err = s.view(c).EachRecentDecision(c.r.Context(), limit, add)
-	default:
-		return rpcFail(rpcNoMethod, api.CodeNotFound, "there is no method %q; use %s", quotable(*in.Method),
-			approval.OneOf([]string{methodDecide, methodPending, methodRecent}))
+		return s.rpcListRecent(c, in.Params, result, isApproval)
+	case methodRecentAnswers:
+		return s.rpcListRecent(c, in.Params, result, isQuestion)
 	}
+	return rpcFail(rpcNoMethod, api.CodeNotFound, "there is no method %q; use %s", quotable(*in.Method),
+		approval.OneOf([]string{methodDecide, methodEdit, methodPending, methodRecent, methodAnswer, methodPendingQuestions, methodRecentAnswers}))
+}
+
+func (s *server) rpcListPending(c *call, params json.RawMessage, result *rpcResult, wanted func(*approval.Request) bool) error {
+	if err := readParams(params, &struct{}{}); err != nil {
+		return err
+	}
+	err := s.view(c).EachPending(c.r.Context(), func(r *approval.Request) error {
+		if !wanted(r) {
+			return nil
+		}
+		return result.add(s.approvalOf(r))
+	})
 	if err != nil {
+		return err
+	}
+	return result.endList()
+}
+
+// errListFull stops the reading of a list that has reached its limit.
+var errListFull = errors.New("the list is full")
+
+func (s *server) rpcListRecent(c *call, params json.RawMessage, result *rpcResult, wanted func(*approval.Request) bool) error {
+	var p rpcRecentParams
+	if err := readParams(params, &p, "limit"); err != nil {
+		return err
+	}
+	room := *cmp.Or(p.Limit, new(defaultDecisions))
+	if room < 1 {
+		return errBadLimit()
+	}
+	err := s.view(c).EachRecentDecision(c.r.Context(), store.MaxPageSize, func(r *approval.Request) error {
+		if room == 0 {
+			return errListFull
+		}
+		if !wanted(r) {
+			return nil
+		}
+		room--
+		return result.add(s.approvalOf(r))
+	})
+	if err != nil && !errors.Is(err, errListFull) {
 		return err
 	}
 	return result.endList()
@@ -111,59 +160,23 @@ func errBadLimit() error {
 	return approval.Refuse(api.CodeInvalid, "limit must be a whole number from 1 to %d", store.MaxPageSize)
 }
 
-func (s *server) rpcDecide(c *call, params json.RawMessage, result *rpcResult) error {
-	var p rpcDecideParams
-	if err := readParams(params, &p, "request_id", "decision", "actor", "surface", "comment"); err != nil {
-		return err
-	}
-	if p.RequestID == "" {
-		return approval.Refuse(api.CodeInvalid, "request_id is missing; take it from %s", methodPending)
-	}
-	if err := checkSurface(p.Surface); err != nil {
-		return err
-	}
-	if p.Decision == alwaysForTool {
-		p.Decision = api.ApproveAlways
-	}
-	r, err := s.Gate.Decide(c.r.Context(), gate.Ballot{
-		RequestID: p.RequestID, Decision: p.Decision, Comment: p.Comment,
-		Who: directory.Caller{TokenID: c.token.ID, Label: strings.TrimSpace(p.Actor), Surface: cmp.Or(p.Surface, "desktop")},
-	})
-	if err != nil {
-		return err
-	}
-	return result.one(s.approvalOf(r))
-}
-
-// checkSurface keeps a person's decision from passing for an automatic one, even by lookalike letters.
-func checkSurface(surface string) error {
-	own := []string{approval.SurfaceRule, approval.SurfaceGrant, approval.SurfaceDefault, approval.SurfaceSandbox, approval.SurfaceRepeat}
-	if slices.Contains(own, strings.ToLower(surface)) || strings.ContainsFunc(surface, func(c rune) bool { return c > unicode.MaxASCII }) {
-		return approval.Refuse(api.CodeInvalid, "surface must be an ASCII name such as desktop, and not %s, which are the gate's own", approval.OneOf(own))
-	}
-	return nil
-}
-
 // readParams fills a struct from named params, or from positional ones in the order of names.
-func readParams(params json.RawMessage, into any, names ...string) (err error) {
+func readParams(params json.RawMessage, into any, names ...string) error {
 	if params == nil {
 		return nil
 	}
 	takes := cmp.Or(strings.Join(names, ", "), "no params")
 	if params[0] == '[' {
-		named := map[string]json.RawMessage{}
+		var named []api.Field
 		for i, value := range elements(params, len(names)+1) {
 			if i == len(names) {
 				return approval.Refuse(api.CodeInvalid, "there are too many params; this method takes %s", takes)
 			}
-			named[names[i]] = value
+			named = append(named, api.Field{Name: names[i], Value: value})
 		}
-		params, err = json.Marshal(named)
-		if err != nil {
-			return err
-		}
+		params = api.Object(named)
 	}
-	err = strict.Unmarshal(params, into, strict.RejectUnknownMembers(true))
+	err := strict.Unmarshal(params, into, strict.RejectUnknownMembers(true))
 	wrong, ok := errors.AsType[*strict.SemanticError](err)
 	if !ok {
 		return err
@@ -173,6 +186,10 @@ func readParams(params json.RawMessage, into any, names ...string) (err error) {
 		return approval.Refuse(api.CodeInvalid, "unknown param %q; this method takes %s", quotable(name), takes)
 	case name == "limit":
 		return errBadLimit()
+	case name == "revision":
+		return approval.Refuse(api.CodeInvalid, "revision must be a whole number: the request's, as you were shown it")
+	case strings.HasPrefix(string(wrong.JSONPointer), "/answer"):
+		return approval.Refuse(api.CodeInvalid, `answer must be a list of texts, such as ["SQLite"]`)
 	default:
 		return approval.Refuse(api.CodeInvalid, "%s must be a string", name)
 	}

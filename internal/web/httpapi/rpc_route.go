@@ -35,6 +35,10 @@ func (rpcBody) Schema(r huma.Registry) *huma.Schema {
 		method(methodDecide, huma.SchemaFromType(r, reflect.TypeFor[rpcDecideParams]())),
 		method(methodPending, &huma.Schema{Type: huma.TypeObject, AdditionalProperties: false}),
 		method(methodRecent, huma.SchemaFromType(r, reflect.TypeFor[rpcRecentParams]())),
+		method(methodEdit, huma.SchemaFromType(r, reflect.TypeFor[rpcEditParams]())),
+		method(methodAnswer, huma.SchemaFromType(r, reflect.TypeFor[rpcAnswerParams]())),
+		method(methodPendingQuestions, &huma.Schema{Type: huma.TypeObject, AdditionalProperties: false}),
+		method(methodRecentAnswers, huma.SchemaFromType(r, reflect.TypeFor[rpcRecentParams]())),
 	}})
 }
 
