@@ -72,9 +72,11 @@ func (a *app) root(args []string) *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"The gate", []*cobra.Command{a.demoCommand(), a.serveCommand(), a.policyCommand(), a.serviceCommand(), a.doctorCommand()}},
-		{"For an agent", []*cobra.Command{a.runCommand(), a.notifyCommand(), a.hookCommand(), a.sandboxCommand(), a.mcpCommand(), a.connectCommand()}},
+		{"For an agent", []*cobra.Command{
+			a.runCommand(), a.askCommand(), a.notifyCommand(), a.hookCommand(), a.sandboxCommand(), a.mcpCommand(), a.connectCommand(),
+		}},
 		{"For a person", []*cobra.Command{
-			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(),
+			a.watchCommand(), a.pendingCommand(), a.showCommand(), a.approveCommand(), a.denyCommand(), a.answerCommand(),
 			a.auditCommand(), a.grantsCommand(), a.tasksCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),
 			a.agentsCommand(),
 		}},

@@ -99,10 +99,12 @@ func (a *app) runProxy(ctx context.Context, flags agentFlags, settings mcpproxy.
 	if err != nil {
 		return exit.With(exit.Unavailable, err)
 	}
-	// A client that vanishes must not end the process before its requests are withdrawn.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	outliveClient()
 	return mcpproxy.Run(ctx, settings, os.Stdin, os.Stdout)
 }
+
+// outliveClient keeps an MCP client that vanishes from ending the process before its requests are withdrawn.
+func outliveClient() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // mcpClient connects an MCP command to the gate. It gives up on a gate that is down well within
 // any client's timeout, but still waits for a pending request through a restart.

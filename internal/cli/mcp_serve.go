@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -12,25 +13,31 @@ import (
 	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/agent/mcpserve"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/internal/util/console"
 	"github.com/assent/assent/internal/util/exit"
 )
 
 func (a *app) mcpServeCommand() *cobra.Command {
 	var flags agentFlags
+	hold := mcpserve.DefaultHold
 	cmd := &cobra.Command{
-		Use: "serve", Short: "Offer the gate's actions as MCP tools that only propose", Args: takes(),
+		Use: "serve", Short: "Offer MCP tools that propose an action, or ask or tell a person", Args: takes(),
 		Long: "Speak MCP on standard input and output. Each staged action is a tool that only proposes it,\n" +
-			"and list_tasks, task_detail and proposal_status read the board and the proposals.",
+			"and list_tasks, task_detail and proposal_status read the board and the proposals.\n" +
+			"ask_person puts a question to a person, and notify_person tells them something.",
 		Example: "  claude mcp add assent -- assent mcp serve --project shop",
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serveMCP(cmd.Context(), flags) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serveMCP(cmd.Context(), flags, hold) },
 	}
+	addDurationFlag(cmd, &hold, "hold", "have ask_person say \"no answer yet, call again\" after this `DURATION` (default 50s)", "50s or 10m")
 	flags.add(cmd)
 	return cmd
 }
 
-func (a *app) serveMCP(ctx context.Context, flags agentFlags) (err error) {
-	settings := mcpserve.Config{Project: flags.project, Version: a.version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+func (a *app) serveMCP(ctx context.Context, flags agentFlags, hold time.Duration) (err error) {
+	settings := mcpserve.Config{
+		Project: flags.project, Hold: hold, Clock: clock.System(), Version: a.version, Log: slog.New(slog.NewTextHandler(os.Stderr, nil)),
+	}
 	settings.Gate, err = a.mcpClient(ctx, flags, settings.Log)
 	if err != nil {
 		return exit.With(exit.Unavailable, err)
@@ -38,7 +45,8 @@ func (a *app) serveMCP(ctx context.Context, flags agentFlags) (err error) {
 	for _, action := range board.Actions() {
 		settings.Builtin = append(settings.Builtin, action.Describe())
 	}
-	err = mcpserve.New(settings).Run(ctx, &mcp.StdioTransport{})
+	outliveClient()
+	err = mcpserve.Run(ctx, settings, &mcp.StdioTransport{})
 	if ctx.Err() != nil {
 		return nil // a signal ended it
 	}

@@ -37,17 +37,31 @@ func (t *pendingTable) layOut(requests []api.Request, columns int) string {
 }
 
 func (t *pendingTable) row(r api.Request) []string {
-	tool := r.Tool
-	if r.Kind == api.KindStaged {
-		tool = "proposes " + tool
-	}
-	cells := safe(r.ID, r.Agent, tool, card.Remaining(time.Until(r.ExpiresAt)))
+	cells := safe(r.ID, r.Agent, toolCell(r), card.Remaining(time.Until(r.ExpiresAt)))
 	if t.hasFrom {
 		cells = append(cells, cameFrom(r))
 	}
 	call, whole := card.Headline(r, t.callWidth)
 	t.cut = t.cut || !whole
 	return append(cells, call)
+}
+
+// toolCell says what kind of thing a request asks for. It is not yet safe.
+func toolCell(r api.Request) string {
+	switch r.Kind {
+	case api.KindStaged:
+		return "proposes " + r.Tool
+	case api.KindQuestion:
+		if r.TurnEnded {
+			return "has finished"
+		}
+		return "asks"
+	case api.KindParked:
+		if r.IsPlan() {
+			return "has a plan"
+		}
+	}
+	return r.Tool
 }
 
 // cameFrom is a safe line such as "Claude Code in shop 3fa9c1/reviewer": the program, the project,

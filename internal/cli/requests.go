@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -36,7 +35,7 @@ func (a *app) pendingCommand() *cobra.Command {
 	table := &pendingTable{}
 	list := listing[api.Request]{empty: "No approvals pending.", row: table.row}
 	cmd := list.addFlag(&cobra.Command{
-		Use: "pending", Short: "List the requests that wait for a decision, and stopped sessions", Example: "  assent pending --as ana", Args: takes(),
+		Use: "pending", Short: "List the requests that wait for a decision or an answer, and stopped sessions", Example: "  assent pending --as ana", Args: takes(),
 	})
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
 		requests, err := watch.Pending(ctx, s.Client)
@@ -56,9 +55,7 @@ func (a *app) pendingCommand() *cobra.Command {
 		list.header = table.layOut(requests, cmp.Or(console.Columns(), 120))
 		err = list.print(requests)
 		for _, r := range requests {
-			if r.Needed != "" {
-				say("%s %s.", redact.Line(r.ID), card.Tally(r))
-			}
+			sayWhatIsLeft(r)
 		}
 		a.sayStopped(cmd, state.Sessions)
 		if table.cut {
@@ -95,67 +92,35 @@ func (a *app) showCommand() *cobra.Command {
 		timeline := listing[api.AuditEntry]{row: func(e api.AuditEntry) []string {
 			return safe("  "+console.LocalTime(e.At), e.Event, entryDetails(e))
 		}}
-		return timeline.print(entries)
+		if err := timeline.print(entries); err != nil {
+			return err
+		}
+		a.sayNextStep(cmd, r)
+		return nil
 	}})
 }
 
-func (a *app) approveCommand() *cobra.Command {
-	var forSession, always bool
-	answer := api.Verdict{Decision: api.ApproveOnce}
-	cmd := &cobra.Command{
-		Use: "approve ID", Short: "Approve a pending request, or confirm a proposal", Args: takes("ID"),
-		Example: "  assent approve k3v7 --as ana\n  assent approve k3v7 --for-session --as ana\n  assent approve k3v7 --always --as ana",
+// sayWhatIsLeft says what a row of `assent pending` has no room for.
+func sayWhatIsLeft(r api.Request) {
+	id := redact.Line(r.ID)
+	if r.Revision > 0 {
+		say("%s was edited by %s, and is at revision %d.", id, redact.Line(r.EditedBy), r.Revision)
 	}
-	cmd.Flags().BoolVar(&always, "always", false, "also approve calls like it from now on, until the grant ends or is revoked")
-	cmd.Flags().BoolVar(&forSession, "for-session", false, "also approve the kind of call that the request names, for the rest of the agent's session")
-	cmd.Flags().StringVar(&answer.Comment, "comment", "", "a `NOTE`, which reaches the agent")
-	return a.asPerson(cmd, personal{needsGate: true, do: func(ctx context.Context, s session, args []string) error {
-		switch {
-		case forSession && always:
-			return usageError(cmd, errors.New("choose one of --for-session and --always"))
-		case forSession:
-			answer.Decision = api.ApproveSession
-		case always:
-			answer.Decision = api.ApproveAlways
-		}
-		r, err := s.decideAndSay(ctx, args[0], answer)
-		unfinished := r.Status == api.StatusApproved && (r.Outcome == "" || r.Outcome == api.OutcomeRunning)
-		if err == nil && r.Kind == api.KindStaged && unfinished {
-			a.advise("the gate carries it out now; see how it ends with `assent show " + r.ID + "`")
-		}
-		return err
-	}})
+	if r.Needed != "" {
+		say("%s %s.", id, card.Tally(r))
+	}
 }
 
-func (a *app) denyCommand() *cobra.Command {
-	answer := api.Verdict{Decision: api.Deny}
-	cmd := &cobra.Command{
-		Use: "deny ID", Short: "Deny a pending request, or cancel a proposal", Args: takes("ID"),
-		Example: "  assent deny k3v7 --comment 'Open a pull request instead' --as ana",
+// sayNextStep gives the command for a pending request that a plain `assent approve` would not decide.
+func (a *app) sayNextStep(cmd *cobra.Command, r api.Request) {
+	id := redact.Line(r.ID)
+	switch {
+	case r.Status != api.StatusPending:
+	case r.Kind == api.KindQuestion:
+		say("\nTo answer it:\n  %s", a.personLine(cmd, "answer "+id+" TEXT"))
+	case r.Revision > 0:
+		say("\nTo approve the call as it is shown here:\n  %s", a.personLine(cmd, fmt.Sprintf("approve %s --revision %d", id, r.Revision)))
+	case r.IsPlan():
+		say("\nTo have the plan changed:\n  %s", a.personLine(cmd, "deny "+id+" --comment TEXT"))
 	}
-	cmd.Flags().StringVar(&answer.Comment, "comment", "", "a `REASON`, which reaches the agent")
-	cmd.Flags().BoolVar(&answer.Stop, "stop", false, "also deny the rest of the agent's session, until it is resumed")
-	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, args []string) error {
-		r, err := s.decideAndSay(ctx, args[0], answer)
-		if err == nil && answer.Stop {
-			say("Its session is stopped. To let it go on:\n  %s", a.resumeLine(cmd, r.Agent, r.Session))
-		}
-		return err
-	}})
-}
-
-func (s session) decideAndSay(ctx context.Context, typed string, answer api.Verdict) (api.Request, error) {
-	id, err := s.completeID(ctx, typed)
-	if err != nil {
-		return api.Request{}, err
-	}
-	r, err := s.Decide(ctx, id, answer)
-	if errors.Is(err, context.Canceled) {
-		return r, fmt.Errorf("interrupted; see whether the decision was recorded with `assent show %s`", id)
-	}
-	if err != nil {
-		return r, err
-	}
-	say("%s", watch.DescribeDecision(r))
-	return r, nil
 }

@@ -14,13 +14,18 @@ import (
 
 // resumeLine is the safe command with which the person behind cmd undoes the stop of a session.
 func (a *app) resumeLine(cmd *cobra.Command, agent, name string) string {
+	return a.personLine(cmd, "resume "+watch.SessionFlags(agent, name))
+}
+
+// personLine is a command for the person behind cmd to paste. Its words must be safe already.
+func (a *app) personLine(cmd *cobra.Command, words string) string {
 	var who string
 	for _, flag := range []string{"url", "as", "person-token-file"} {
 		if given := cmd.Flag(flag); given.Changed {
 			who += " --" + flag + " " + console.QuotePath(given.Value.String())
 		}
 	}
-	return redact.Line(a.Invocation()) + " resume " + watch.SessionFlags(agent, name) + redact.Line(who)
+	return redact.Line(a.Invocation()) + " " + words + redact.Line(who)
 }
 
 func (a *app) sayStopped(cmd *cobra.Command, stops []api.StoppedSession) {

@@ -49,7 +49,8 @@ func (s *server) addReaders() {
 	mcp.AddTool(s.mcp, reader("list_tasks", "List the tasks on the board, newest first."), s.listTasks)
 	mcp.AddTool(s.mcp, reader("task_detail", "Read one task on the board."), s.taskDetail)
 	mcp.AddTool(s.mcp, reader("proposal_status",
-		"Say whether a proposal is still waiting, and what came of it. A person may take an hour to answer, so do not poll."), s.proposalStatus)
+		"Say whether a proposal is still waiting, what came of it, and whether a person edited it. "+
+			"They may take an hour to answer, so do not poll."), s.proposalStatus)
 }
 
 func (s *server) listTasks(ctx context.Context, _ *mcp.CallToolRequest, in listArgs) (*mcp.CallToolResult, listed, error) {

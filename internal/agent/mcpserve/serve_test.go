@@ -16,6 +16,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
 	"github.com/assent/assent/internal/web/httpapi/apitest"
 	"github.com/assent/assent/test/check"
 )
@@ -36,18 +37,32 @@ func newGate(t *testing.T, queue bool) *apitest.Server {
 type peer struct {
 	*apitest.Server
 	session *mcp.ClientSession
+	clock   *clock.Fake // the MCP server's, and not the gate's
+	stopped chan struct{}
 }
 
 func connect(s *apitest.Server, holder gatetest.Credential, project string) peer {
+	p := peer{Server: s, clock: clock.NewFake(), stopped: make(chan struct{})}
+	config := mcpserve.Config{
+		Gate: s.Client(holder, client.WithPatience(0)), Project: project, Builtin: []api.Action{board.Actions()[0].Describe()},
+		Hold: mcpserve.DefaultHold, Clock: p.clock, Log: s.Log,
+	}
 	near, far := mcp.NewInMemoryTransports()
-	_, err := mcpserve.New(mcpserve.Config{
-		Gate: s.Client(holder, client.WithPatience(0)), Project: project, Builtin: []api.Action{board.Actions()[0].Describe()}, Log: s.Log,
-	}).Connect(s.TB.Context(), far, nil)
-	s.Must(err)
+	go func() {
+		defer close(p.stopped)
+		_ = mcpserve.Run(s.TB.Context(), config, far) // it ends with its client, or with the test
+	}()
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(s.TB.Context(), near, nil)
 	s.Must(err)
-	s.TB.Cleanup(func() { _ = session.Close() })
-	return peer{s, session}
+	p.session = session
+	s.TB.Cleanup(p.leave)
+	return p
+}
+
+// leave closes the client, and waits until the server has stopped.
+func (p peer) leave() {
+	_ = p.session.Close() // it may be closed already
+	<-p.stopped
 }
 
 // tools returns each tool as JSON, by its name.
@@ -82,7 +97,7 @@ func TestAToolOnlyProposes(t *testing.T) {
 	tools := p.tools()
 	check.Contains(t, tools["create_task"], "only when the user has asked")
 	check.Contains(t, tools["list_tasks"]+p.Logged(), `"readOnlyHint":true`, "action=broken")
-	if len(tools) != 6 || strings.Contains(tools["create_task"], `"project"`) {
+	if len(tools) != 8 || strings.Contains(tools["create_task"], `"project"`) {
 		t.Errorf("the tools are %v", tools)
 	}
 	first := p.call("create_task", `{"title": "Add /digest"}`, "ok: Proposed, not done")
@@ -99,6 +114,21 @@ func TestAToolOnlyProposes(t *testing.T) {
 	p.call("list_tasks", `{"lifecycle": "done"}`, "error: …lifecycle must be")
 	p.call("proposal_status", `{"id": "none"}`, "error: ")
 	p.call("set_task_lifecycle", `{"id": "SHOP-1", "lifecycle": "verified"}`, "error: No request was sent…only a person")
+}
+
+func TestTheModelIsToldOfAnEditedProposal(t *testing.T) {
+	s := newGate(t, true)
+	p := connect(s, s.Agent, "shop")
+	id := p.call("create_task", `{"title": "Add /digest"}`, "ok: Proposed, not done")
+	_, err := s.Client(s.Ana).Decide(t.Context(), id, api.Verdict{Decision: api.ApproveOnce, Edit: new(json.RawMessage(`{"title": "Add /summary"}`))})
+	s.Must(err)
+	p.call("proposal_status", `{"id": "`+id+`"}`, `ok: …Ana edited this call…{"title":"Add /summary"}…It succeeded`)
+	p.call("task_detail", `{"id": "SHOP-1"}`, "ok: …Add /summary")
+
+	// Some clients show the model only this part.
+	result, err := p.session.CallTool(t.Context(), &mcp.CallToolParams{Name: "proposal_status", Arguments: map[string]string{"id": id}})
+	s.Must(err)
+	check.Contains(t, string(check.Must(json.Marshal(result.StructuredContent))), `"edit":{"title":"Add /summary"}`, "Ana edited this call")
 }
 
 func TestTheModelNamesAProjectAndArgumentsStayExact(t *testing.T) {

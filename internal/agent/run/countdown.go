@@ -14,13 +14,14 @@ import (
 	"github.com/assent/assent/internal/util/console"
 )
 
-// countdown tells standard error who is being asked, and how long they have.
-type countdown struct {
+// Countdown tells standard error who is being asked, and how long they have.
+type Countdown struct {
 	done    chan struct{}
 	ticking sync.WaitGroup
 }
 
-func (c *countdown) start(r api.Request) {
+// Start shows a pending request. On a terminal, the time left ticks until Stop.
+func (c *Countdown) Start(r api.Request) {
 	// Both times are the gate's, whose clock need not agree with this machine's.
 	life := r.ExpiresAt.Sub(r.CreatedAt)
 	deadline := time.Now().Add(life)
@@ -46,7 +47,8 @@ func (c *countdown) start(r api.Request) {
 	})
 }
 
-func (c *countdown) stop() {
+// Stop clears the time left, if that is shown.
+func (c *Countdown) Stop() {
 	if c.done != nil {
 		close(c.done)
 		c.ticking.Wait()

@@ -42,11 +42,11 @@ func Guarded(ctx context.Context, gate *client.Client, submission api.Submission
 	defer signal.Stop(signals)
 
 	var r api.Request
-	var shown countdown
+	var shown Countdown
 	interrupted := untilSignal(ctx, signals, func(ctx context.Context) {
-		r, err = gate.Acquire(ctx, submission, client.OnPending(shown.start))
+		r, err = gate.Acquire(ctx, submission, client.OnPending(shown.Start))
 	})
-	shown.stop()
+	shown.Stop()
 	if err != nil {
 		return notRun(err, interrupted)
 	}

@@ -21,7 +21,7 @@ const (
 // frame returns the screen's lines, and counts those of the request as read.
 func (s *screen) frame(width, height int, now time.Time) []string {
 	if width < narrowest || height < shortest {
-		s.view = view{commenting: s.commenting, comment: s.comment}
+		s.view = view{draft: s.draft}
 		return []string{"Enlarge this window."}
 	}
 	width -= 2 // for terminals that draw a symbol wider than it is counted
@@ -33,7 +33,8 @@ func (s *screen) frame(width, height int, now time.Time) []string {
 	body := []string{"Nothing is waiting. Requests appear here as they come."}
 	if s.shown != nil {
 		if second := now.Truncate(time.Second); s.text == nil || !second.Equal(s.describedAt) { // it can be megabytes
-			s.text = strings.Split(strings.TrimSuffix(card.Describe(*s.shown, now, width), "\n"), "\n")
+			described := card.Describe(withNumberedChoices(*s.shown, s.ticked), now, width)
+			s.text = strings.Split(strings.TrimSuffix(described, "\n"), "\n")
 			s.describedAt = second
 		}
 		// No line can be skipped, however many keys came between two frames.
@@ -63,41 +64,88 @@ func (s *screen) keyHelp(width int, now time.Time) string {
 	switch {
 	case s.shown == nil:
 		return "q quit"
-	case s.commenting:
-		const prompt = "Why? (Enter denies, Esc goes back) "
-		return prompt + tail(redact.Line(s.comment)+"_", width-len(prompt))
+	case s.typing != nothing:
+		prompt := s.prompt()
+		return prompt + tail(redact.Line(s.typed)+"_", width-len(prompt))
+	case s.outdated():
+		return "This call has been edited. Press Enter to read it."
+	case !s.open() && s.shown.Status == api.StatusPending:
+		return "This request no longer waits for you. Press Enter to go on."
 	case !s.open():
 		return "This request has ended. Press Enter to go on."
 	case !s.acceptsKeys(now):
 		return "Read it first…"
 	}
-	approve, deny, next := "y approve", "deny", ""
-	if s.shown.Kind == api.KindStaged {
-		approve, deny = "y confirm", "cancel"
+	keys := append(s.yesKeys(), s.noKeys()...)
+	if len(s.waiting) > 1 {
+		keys = append(keys, "Tab next")
+	}
+	keys = append(keys, "q quit")
+	if _, rest := cut(console.Joined(" · ", keys...), width); rest != "" {
+		return console.Joined("  ", keys...)
+	}
+	return console.Joined(" · ", keys...)
+}
+
+// prompt stands before the text that is being typed.
+func (s *screen) prompt() string {
+	switch {
+	case s.typing == anAnswer:
+		return "Answer (Enter sends, Esc goes back) "
+	case s.shown.IsPlan():
+		return "Change (Enter sends, Esc goes back) "
+	case s.shown.Kind == api.KindQuestion:
+		return "Why? (Enter skips, Esc goes back) "
+	}
+	return "Why? (Enter denies, Esc goes back) "
+}
+
+// yesKeys names the keys that approve or answer the shown request.
+func (s *screen) yesKeys() []string {
+	if !s.whollyRead() {
+		return []string{fmt.Sprintf("Space for more (%d lines unread)", len(s.text)-s.read)}
+	}
+	keys := []string{"y approve"}
+	switch s.shown.Kind {
+	case api.KindQuestion:
+		return s.answerKeys()
+	case api.KindStaged:
+		keys = []string{"y confirm"}
+	case api.KindParked:
+	}
+	if s.shown.ForSession != "" {
+		keys = append(keys, "f session")
+	}
+	if s.shown.Always != "" {
+		keys = append(keys, "a always")
+	}
+	return keys
+}
+
+// noKeys names the keys that deny the shown request.
+func (s *screen) noKeys() []string {
+	deny := "deny"
+	switch s.shown.Kind {
+	case api.KindQuestion:
+		deny = "skip"
+	case api.KindStaged:
+		deny = "cancel"
+	case api.KindParked:
 	}
 	comment, stop := "c "+deny+" with comment", ""
 	if s.shown.Session != "" {
 		comment, stop = "c comment", "s stop session"
 	}
-	var forSession, always string
-	if s.shown.ForSession != "" {
-		forSession, stop = "f session", "s stop"
+	if s.shown.IsPlan() {
+		comment = "c change it"
 	}
-	if s.shown.Always != "" {
-		always = "a always"
+	if s.shown.Kind == api.KindQuestion { // its own keys need the room
+		comment = ""
 	}
-	if !s.whollyRead() {
-		approve = fmt.Sprintf("Space for more (%d lines unread)", len(s.text)-s.read)
-		forSession, always = "", ""
+	if s.shown.ForSession != "" || s.shown.Multiple && stop != "" {
+		stop = "s stop"
 	}
-	if len(s.waiting) > 1 {
-		next = "Tab next"
-	}
-	keys := []string{approve, forSession, always, "n " + deny, comment, stop, next, "q quit"}
-	if _, rest := cut(console.Joined(" · ", keys...), width); rest != "" {
-		return console.Joined("  ", keys...)
-	}
-	return console.Joined(" · ", keys...)
+	return []string{"n " + deny, comment, stop}
 }
 
 // cut splits text where it has certainly not passed so many columns.

@@ -69,9 +69,9 @@ func watchByKeys(ctx context.Context, gate *client.Client, person string, update
 			if quit || !open {
 				return nil
 			}
-			if answer.Decision != "" {
+			if answer.given() {
 				deciding, cancel := context.WithTimeout(ctx, 5*time.Second)
-				r, err := gate.Decide(deciding, display.shown.ID, answer)
+				r, err := answer.send(deciding, gate, display.shown.ID)
 				cancel()
 				display.decided(r, err)
 				if err == nil && answer.Stop {

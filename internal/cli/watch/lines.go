@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,11 +18,11 @@ import (
 )
 
 // LineHelp lists the lines that can be typed where there is no terminal.
-const LineHelp = "approve ID, session ID, always ID, deny ID [COMMENT], stop ID [COMMENT], or quit"
+const LineHelp = "approve ID [REVISION], session ID, always ID, deny ID [COMMENT], stop ID [COMMENT], answer ID TEXT, choose ID NUMBER…, or quit"
 
 // watchByLines prints requests, and reads decisions a line at a time. A line must name a request
-// that was printed, so none that was typed ahead can land on another. It outlives its input, since
-// `assent approve` can still answer.
+// that was printed, so none that was typed ahead can land on another. For the same reason it must name
+// the revision of an edited call. It outlives its input, since `assent approve` can still answer.
 func watchByLines(ctx context.Context, gate *client.Client, person string, updates <-chan update) error {
 	lines := make(chan string)
 	go func() {
@@ -71,10 +72,11 @@ func reportState(last, now update, person string) {
 func reportRequest(printed *queue, r api.Request, person string) {
 	at := printed.index(r.ID)
 	newOffer := at >= 0 && (*printed)[at].ForSession == "" && r.ForSession != ""
+	newEdit := at >= 0 && (*printed)[at].Revision != r.Revision
 	joined, left := printed.put(r, person)
 	switch {
-	case joined:
-		fmt.Printf("\n%s\n", card.Describe(r, time.Now(), console.Columns()))
+	case joined, newEdit && !left:
+		printRequest(r)
 	case left:
 		fmt.Println(redact.Line(r.ID + ": " + r.Message))
 	case newOffer:
@@ -82,31 +84,81 @@ func reportRequest(printed *queue, r api.Request, person string) {
 	}
 }
 
+// printRequest adds the line to type, where `approve ID` would not do.
+func printRequest(r api.Request) {
+	fmt.Printf("\n%s\n", card.Describe(withNumberedChoices(r, nil), time.Now(), console.Columns()))
+	id := redact.Line(r.ID)
+	if r.Revision > 0 {
+		fmt.Printf("To approve the edited call, type: approve %s %d\n", id, r.Revision)
+	}
+	if len(r.Choices) > 0 {
+		fmt.Printf("To pick from its choices, type: choose %s NUMBER\n", id)
+	}
+	if r.TakesText() {
+		fmt.Printf("To answer in your own words, type: answer %s TEXT\n", id)
+	}
+}
+
+var errNoSuchLine = errors.New("that line decided nothing; type " + LineHelp)
+
 func decideByLine(ctx context.Context, gate *client.Client, person string, printed *queue, line string) error {
 	words := strings.Fields(line)
 	if len(words) == 0 {
 		return nil
 	}
-	decision := map[string]api.Decision{
-		"approve": api.ApproveOnce, "confirm": api.ApproveOnce, "session": api.ApproveSession, "always": api.ApproveAlways,
-		"deny": api.Deny, "cancel": api.Deny, "stop": api.Deny,
-	}[words[0]]
-	if decision == "" || len(words) < 2 || len(words) > 2 && decision != api.Deny {
-		return errors.New("that line decided nothing; type " + LineHelp)
+	if len(words) == 1 {
+		return errNoSuchLine
 	}
 	id, err := CompleteID(words[1], *printed)
 	if err != nil {
 		return err
 	}
-	answer := api.Verdict{Decision: decision, Comment: strings.Join(words[2:], " "), Stop: words[0] == "stop"}
-	r, err := gate.Decide(ctx, id, answer)
+	meant, err := readLine((*printed)[printed.index(id)], words[0], words[2:])
+	if err != nil {
+		return err
+	}
+	r, err := meant.send(ctx, gate, id)
 	if err != nil {
 		return err
 	}
 	printed.put(r, person)
 	fmt.Println(DescribeDecision(r))
-	if answer.Stop {
+	if meant.Stop {
 		fmt.Println(describeStop(r))
 	}
 	return nil
+}
+
+// readLine returns what a line says of a request. Rest is its words after the verb and the id.
+func readLine(r api.Request, verb string, rest []string) (meant reply, err error) {
+	switch verb {
+	case "approve", "confirm":
+		meant.Verdict, err = approvalAt(api.ApproveOnce, rest)
+	case "session":
+		meant.Verdict, err = approvalAt(api.ApproveSession, rest)
+	case "always":
+		meant.Verdict, err = approvalAt(api.ApproveAlways, rest)
+	case "deny", "cancel", "skip", "stop":
+		meant.Verdict = api.Verdict{Decision: api.Deny, Comment: strings.Join(rest, " "), Stop: verb == "stop"}
+	case "answer":
+		meant.answer = []string{strings.Join(rest, " ")}
+	case "choose":
+		meant.answer, err = chosenByNumber(r, rest)
+	}
+	if err == nil && !meant.given() {
+		return meant, errNoSuchLine
+	}
+	return meant, err
+}
+
+// approvalAt is an approval of the revision that some words name, or with none, of the agent's own call.
+func approvalAt(decision api.Decision, words []string) (api.Verdict, error) {
+	if len(words) == 0 {
+		return api.Verdict{Decision: decision}, nil
+	}
+	revision, err := strconv.Atoi(strings.Join(words, " "))
+	if err != nil {
+		return api.Verdict{}, errNoSuchLine
+	}
+	return api.Verdict{Decision: decision, Revision: revision}, nil
 }

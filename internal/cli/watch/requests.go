@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/redact"
@@ -43,25 +45,19 @@ func CompleteID(typed string, requests []api.Request) (string, error) {
 	return ids[0], nil
 }
 
-// DescribeDecision is one safe line on what a person's decision did.
+// DescribeDecision is one safe line on what a person's decision or answer did.
 func DescribeDecision(r api.Request) string {
-	verb := "Approved"
-	switch {
-	case r.Status == api.StatusPending:
-		verb = "Voted for"
-	case r.Kind == api.KindStaged && r.Decision == api.Deny:
-		verb = "Cancelled"
-	case r.Kind == api.KindStaged:
-		verb = "Confirmed"
-	case r.Decision == api.Deny:
-		verb = "Denied"
-	case r.Decision == api.ApproveSession:
-		verb = "Approved for this session"
-	case r.Decision == api.ApproveAlways:
-		verb = "Always approved"
-	}
 	call, _ := card.Headline(r, 40)
-	line := fmt.Sprintf("%s %s: %s", verb, redact.Line(r.ID), call)
+	line := fmt.Sprintf("%s %s: %s", decisionVerb(r), redact.Line(r.ID), call)
+	if r.Status == api.StatusAnswered {
+		return line + " · " + redact.Line(strings.Join(r.Answer, ", "))
+	}
+	if onlyEdited(r) {
+		return line + " · the rules leave the edited call to " + redact.Line(cmp.Or(r.Needed, approval.OneOf(r.Approvers)))
+	}
+	if len(r.Edit) > 0 {
+		line += " · as edited by " + redact.Line(r.EditedBy)
+	}
 	if r.Outcome == api.OutcomeNotRun {
 		return line + " · " + card.Outcome(r)
 	}
@@ -69,6 +65,53 @@ func DescribeDecision(r api.Request) string {
 		return line + " · " + redact.Line(console.Joined(": ", strings.ReplaceAll(string(r.Outcome), "_", " "), r.Result))
 	}
 	return console.Joined(" · ", line, card.Tally(r))
+}
+
+// onlyEdited reports whether an approval with an edit cast no vote, since its person may not decide the edited call.
+func onlyEdited(r api.Request) bool {
+	return r.Status == api.StatusPending && r.Revision > 0 && len(r.Votes) == 0
+}
+
+func decisionVerb(r api.Request) string {
+	denied := r.Decision == api.Deny
+	switch {
+	case onlyEdited(r):
+		return "Edited"
+	case r.Status == api.StatusPending:
+		return "Voted for"
+	case r.Status == api.StatusAnswered:
+		return "Answered"
+	case r.Kind == api.KindQuestion:
+		return "Skipped"
+	case r.Kind == api.KindStaged && denied:
+		return "Cancelled"
+	case r.Kind == api.KindStaged:
+		return "Confirmed"
+	case denied && r.IsPlan() && r.Comment != "":
+		return "Sent back"
+	case denied:
+		return "Denied"
+	case r.Decision == api.ApproveSession:
+		return "Approved for this session"
+	case r.Decision == api.ApproveAlways:
+		return "Always approved"
+	}
+	return "Approved"
+}
+
+// reply is what a person makes of a request: a verdict, or an answer to a question. The zero value is neither.
+type reply struct {
+	api.Verdict
+	answer []string
+}
+
+func (r reply) given() bool { return r.Decision != "" || len(r.answer) > 0 }
+
+func (r reply) send(ctx context.Context, gate *client.Client, id string) (api.Request, error) {
+	if len(r.answer) > 0 {
+		return gate.Answer(ctx, id, r.answer...)
+	}
+	return gate.Decide(ctx, id, r.Verdict)
 }
 
 // describeStop is one safe line on the stop of a request's session.

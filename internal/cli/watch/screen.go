@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,10 +17,10 @@ const stillPeriod = 750 * time.Millisecond
 // only a request that the person has seen.
 //
 //   - One request is shown, and only the person's own key replaces it. If it ends meanwhile, its
-//     ending stays until they press Enter.
+//     ending stays until they press Enter. So does a call that someone edits.
 //   - Keys count once it has been drawn and the keyboard has been still for a moment, so typing
 //     ahead, a held key and a paste decide nothing.
-//   - Approving also needs its every line to have been on screen.
+//   - Approving and answering also need its every line to have been on screen.
 type screen struct {
 	person  string
 	state   update
@@ -33,8 +34,8 @@ type screen struct {
 // view is what the person has done with the shown request.
 type view struct {
 	stillSince time.Time // zero until the request has been drawn
-	commenting bool
-	comment    string
+	draft
+	ticked []string // of a question's choices
 
 	text        []string // the request's lines, as of describedAt
 	describedAt time.Time
@@ -44,8 +45,31 @@ type view struct {
 	read        int // how many lines from the start have been on screen
 }
 
-// open reports whether the shown request still waits for this person.
-func (s *screen) open() bool { return s.shown != nil && s.waiting.index(s.shown.ID) >= 0 }
+// draft is the text that the person types.
+type draft struct {
+	typing purpose
+	typed  string
+}
+
+// purpose is what typed text is for.
+type purpose int
+
+const (
+	nothing purpose = iota
+	aComment
+	anAnswer
+)
+
+// open reports whether the shown request still waits for this person, as it is shown.
+func (s *screen) open() bool {
+	return s.shown != nil && s.waiting.index(s.shown.ID) >= 0 && !s.outdated()
+}
+
+// outdated reports whether the shown call waits for this person with an edit that they have not seen.
+func (s *screen) outdated() bool {
+	at := s.waiting.index(s.shown.ID)
+	return at >= 0 && s.waiting[at].Revision != s.shown.Revision
+}
 
 // acceptsKeys reports whether the still period is over.
 func (s *screen) acceptsKeys(now time.Time) bool {
@@ -68,9 +92,13 @@ func (s *screen) apply(u update) {
 		return
 	}
 	s.waiting.put(*u.request, s.person)
-	if s.shown == nil {
+	switch {
+	case s.shown == nil:
 		s.show(0)
-	} else if s.shown.ID == u.request.ID {
+	case s.shown.ID != u.request.ID, s.outdated():
+	case s.shown.Revision != u.request.Revision: // it was edited, and no longer waits for this person
+		s.shown, s.view = u.request, view{draft: s.draft}
+	default:
 		s.shown, s.text = u.request, nil
 	}
 }
@@ -93,42 +121,54 @@ func (s *screen) decided(r api.Request, err error) {
 	s.show(0)
 }
 
-// press handles a key, and returns the person's answer to the shown request if the key gives one.
-func (s *screen) press(p press) (answer api.Verdict, quit bool) {
+// press handles a key, and returns the person's reply to the shown request if the key gives one.
+func (s *screen) press(p press) (_ reply, quit bool) {
 	const ctrlC, ctrlD = "\x03", "\x04"
 	switch {
-	case strings.Contains(p.keys, ctrlC), !s.commenting && (p.keys == "q" || p.keys == ctrlD):
-		return answer, true
-	case s.commenting:
-		return s.edit(p), false
+	case strings.Contains(p.keys, ctrlC), s.typing == nothing && (p.keys == "q" || p.keys == ctrlD):
+		return reply{}, true
+	case s.typing != nothing:
+		return s.typeKey(p), false
 	case s.shown == nil:
-		return answer, false
+		return reply{}, false
 	}
 	moved := s.move(p.keys)
 	if moved {
-		return answer, false
+		return reply{}, false
 	}
 	if !s.open() || !s.acceptsKeys(p.at) {
 		s.restartStillPeriod(p.at)
-		return answer, false
+		return reply{}, false
 	}
+	if s.shown.Kind == api.KindQuestion && s.whollyRead() {
+		answer, handled := s.pressOnQuestion(p.keys)
+		if handled {
+			return reply{answer: answer}, false
+		}
+	}
+	return reply{Verdict: s.verdictOf(p)}, false
+}
+
+// verdictOf handles a key that decides the shown request. An approval names the revision that is on screen.
+func (s *screen) verdictOf(p press) api.Verdict {
+	mayApprove := s.whollyRead() && s.shown.Kind != api.KindQuestion
 	switch {
-	case p.keys == "y" && s.whollyRead():
-		answer.Decision = api.ApproveOnce
-	case p.keys == "f" && s.whollyRead() && s.shown.ForSession != "":
-		answer.Decision = api.ApproveSession
-	case p.keys == "a" && s.whollyRead() && s.shown.Always != "":
-		answer.Decision = api.ApproveAlways
+	case p.keys == "y" && mayApprove:
+		return api.Verdict{Decision: api.ApproveOnce, Revision: s.shown.Revision}
+	case p.keys == "f" && mayApprove && s.shown.ForSession != "":
+		return api.Verdict{Decision: api.ApproveSession, Revision: s.shown.Revision}
+	case p.keys == "a" && mayApprove && s.shown.Always != "":
+		return api.Verdict{Decision: api.ApproveAlways, Revision: s.shown.Revision}
 	case p.keys == "n":
-		answer.Decision = api.Deny
+		return api.Verdict{Decision: api.Deny}
 	case p.keys == "s" && s.shown.Session != "":
-		answer.Decision, answer.Stop = api.Deny, true
+		return api.Verdict{Decision: api.Deny, Stop: true}
 	case p.keys == "c":
-		s.commenting = true
+		s.typing = aComment
 	default:
 		s.restartStillPeriod(p.at)
 	}
-	return answer, false
+	return api.Verdict{}
 }
 
 // restartStillPeriod starts the wait for a still keyboard again.
@@ -155,30 +195,45 @@ func (s *screen) move(keys string) (moved bool) {
 		if s.open() {
 			return false
 		}
-		s.show(0)
+		s.show(max(s.waiting.index(s.shown.ID), 0)) // the same call, if it has been edited
 	default:
 		return false
 	}
 	return true
 }
 
-// edit takes a key of a denial's comment. It goes on even if the request has ended meanwhile, so
-// that the rest of the comment is not taken for commands.
-func (s *screen) edit(p press) (answer api.Verdict) {
-	typed, entered := strings.CutSuffix(strings.ReplaceAll(p.keys, "\n", "\r"), "\r")
+// typeKey takes a key of a denial's comment, or of an answer. It goes on even if the request has ended
+// meanwhile, so that the rest of the text is not taken for commands.
+func (s *screen) typeKey(p press) reply {
+	keys, entered := strings.CutSuffix(strings.ReplaceAll(p.keys, "\n", "\r"), "\r")
 	switch {
-	case typed == "\x1b":
-		s.commenting, s.comment = false, ""
+	case keys == "\x1b":
+		s.draft = draft{}
 		s.restartStillPeriod(p.at)
-	case typed == "\x7f" || typed == "\b":
-		_, size := utf8.DecodeLastRuneInString(s.comment)
-		s.comment = s.comment[:len(s.comment)-size]
-	case !strings.HasPrefix(typed, "\x1b"):
-		s.comment += strings.ReplaceAll(typed, "\r", " ")
-		s.commenting = !entered
-		if entered && s.open() {
-			return api.Verdict{Decision: api.Deny, Comment: strings.ToValidUTF8(strings.TrimSpace(s.comment), "")}
+	case keys == "\x7f" || keys == "\b":
+		_, size := utf8.DecodeLastRuneInString(s.typed)
+		s.typed = s.typed[:len(s.typed)-size]
+	case !strings.HasPrefix(keys, "\x1b"):
+		s.typed += strings.ReplaceAll(keys, "\r", " ")
+		if entered {
+			return s.finishTyping()
 		}
 	}
-	return answer
+	return reply{}
+}
+
+// finishTyping keeps the text, so that it is still there if the gate refuses it.
+func (s *screen) finishTyping() reply {
+	typedFor := s.typing
+	s.typing = nothing
+	text := strings.ToValidUTF8(strings.TrimSpace(s.typed), "")
+	switch {
+	case !s.open():
+		return reply{}
+	case typedFor == aComment:
+		return reply{Verdict: api.Verdict{Decision: api.Deny, Comment: text}}
+	case text == "":
+		return reply{}
+	}
+	return reply{answer: append(slices.Clone(s.ticked), text)}
 }

@@ -39,12 +39,17 @@ func (t *terminal) receive(id string, status api.Status, command string) {
 	t.wait(0)
 }
 
-// key returns what a key decided, as "ID decision comment", or "".
+// key returns what a key decided, as "ID decision comment", "ID decision at REVISION", "ID answer A|B", or "".
 func (t *terminal) key(keys string) string {
 	defer t.wait(0)
 	answer, _ := t.press(press{keys, t.now})
-	if answer.Decision == "" {
+	switch {
+	case !answer.given():
 		return ""
+	case answer.answer != nil:
+		return t.shown.ID + " answer " + strings.Join(answer.answer, "|")
+	case answer.Revision > 0:
+		return fmt.Sprint(t.shown.ID, " ", answer.Decision, " at ", answer.Revision)
 	}
 	return strings.TrimSpace(fmt.Sprint(t.shown.ID, " ", answer.Decision, " ", answer.Comment))
 }
