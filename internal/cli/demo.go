@@ -19,8 +19,8 @@ func (a *app) demoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "demo", Short: "Try Assent, with no account or configuration", Args: takes(),
 		Long: "Run a real gate in a temporary folder, and open its inbox beside a simulated group chat, where a\n" +
-			"scripted agent asks to change files. Nothing leaves this machine, your own gate and bot are\n" +
-			"left alone, and all is removed when you stop it.",
+			"scripted agent asks to change files, asks a question, and has a refund corrected. Nothing leaves\n" +
+			"this machine, your own gate and bot are left alone, and all is removed when you stop it.",
 		Example: "  assent demo\n  assent demo --no-browser",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return demo.Run(cmd.Context(), demo.Options{

@@ -44,6 +44,11 @@ api_url = %q
 name = "file-changes"
 tool = ["Write", "Edit"]
 effect = "ask"
+
+[[rules]]
+name = "refunds"
+tool = ["refund"]
+effect = "ask"
 `
 
 // Run serves the demo until ctx ends, and then removes all that it made. It reads neither the

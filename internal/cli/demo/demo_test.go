@@ -115,6 +115,22 @@ func TestTheWholeStory(t *testing.T) {
 	v.WaitText("#demo-guide", "under Tasks")
 	v.WaitText(lastCard, "SHOP-1")
 
+	v.Click("#demo-next")
+	v.WaitText(lastCard, "Where shall I announce it?")
+	v.tap("ben", yes, "Ben sees: Not your")
+	v.tap("ana", yes, "Ana sees:")
+	v.WaitText("#demo-guide", "Ana answered: “Newsletter”")
+
+	v.Click("#demo-next")
+	v.WaitText(lastCard, "amount: 900")
+	v.Type("#demo-reply-text", "/edit amount=90")
+	v.Click("#demo-reply button")
+	v.WaitText("#demo-messages", "+amount: 90")
+	v.onDisk("refunds.txt", "")
+	v.tap("ana", "#demo-messages .keyboard button", "Decision recorded")
+	v.WaitText("#demo-guide", `take the place of yours: {"amount":90}`)
+	v.onDisk("refunds.txt", "A1: 90 EUR")
+
 	// It stops cleanly in the middle of a step.
 	v.Click("#demo-next")
 	v.WaitFor(yes)
@@ -150,11 +166,12 @@ func TestEveryStepSurvivesADenial(t *testing.T) {
 
 func TestEveryStepSurvivesAnExpiry(t *testing.T) {
 	v := start(t, 300*time.Millisecond)
-	for _, step := range []string{"1 OF 3", "2 OF 3", "3 OF 3", "1 OF 3"} {
+	for _, step := range []string{"1 OF 5", "2 OF 5", "3 OF 5", "4 OF 5", "5 OF 5", "1 OF 5"} {
 		v.WaitText(`#demo-story[data-stage="failed"]`, step)
 		v.WaitText("#demo-guide", "The agent was told")
 		v.onDisk("NOTES.md", "") // before the next step, which puts its file back
 		v.onDisk("shop.toml", "free_from = 80")
+		v.onDisk("refunds.txt", "")
 		v.Click("#demo-next")
 	}
 }
@@ -169,7 +186,14 @@ func TestStartingOverAsksAgainAfterAlways(t *testing.T) {
 	}
 	v.WaitText("#detail h2", "create_task")
 	v.Click(`[data-decision="approve_once"]`)
-	v.WaitText("#demo-next", "Start over")
+	v.Click("#demo-next")
+	v.WaitText(lastCard, "Where shall I announce it?")
+	v.tap("ana", yes, "Ana sees:")
+	v.Click("#demo-next")
+	v.WaitText("#detail h2", "refund")
+	v.Click(`[data-decision="approve_once"]`)
+	v.WaitText(`#demo-story[data-stage="done"]`, "Start over")
+	v.onDisk("refunds.txt", "A1: 900 EUR")
 
 	for _, tool := range []string{"Write", "Edit"} {
 		v.Click("#demo-next")

@@ -59,6 +59,24 @@ func (g *group) tap(ctx context.Context, member string, messageID int64, label s
 	return tap.Wait(ctx)
 }
 
+// reply answers, as a member, the latest message that has buttons: a card, or the instructions for an edit.
+func (g *group) reply(member, text string) error {
+	user, known := g.members[member]
+	if !known {
+		return approval.Refuse(api.CodeNotFound, "The chat has no such member. Reload the page.")
+	}
+	if _, err := telegramtest.Render(text, nil); err != nil {
+		return approval.Refuse(api.CodeInvalid, "A reply needs some text, and no more than 4,096 characters.")
+	}
+	for _, m := range slices.Backward(g.chat.Messages()) {
+		if len(m.Buttons) > 0 {
+			g.chat.Say(user, text, telegramtest.ReplyTo(m.ID))
+			return nil
+		}
+	}
+	return approval.Refuse(api.CodeEnded, "There is no open card to reply to.")
+}
+
 // bubble is a message as the page draws it.
 type bubble struct {
 	ID      int64      `json:"id"`

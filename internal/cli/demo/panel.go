@@ -28,6 +28,9 @@ func (s *story) addPanel(in *inbox.Inbox) {
 	in.Handle("GET /demo", func(w http.ResponseWriter, _ *http.Request, _ approval.Token) error { return reply(w, s.view()) })
 	in.Handle("POST /demo/play", s.handlePlay)
 	in.Handle("POST /demo/tap", s.handleTap)
+	in.Handle("POST /demo/reply", func(_ http.ResponseWriter, r *http.Request, _ approval.Token) error {
+		return s.group.reply(r.PostForm.Get("member"), r.PostForm.Get("text"))
+	})
 }
 
 func reply(w http.ResponseWriter, body any) error {
@@ -66,6 +69,8 @@ type view struct {
 	RequestID string `json:"request"`
 	Title     string `json:"title"`
 	Guide     string `json:"guide"`
+	// TakesReply says that the request can be edited, which in the chat takes a typed reply.
+	TakesReply bool `json:"takes_reply"`
 
 	Chat  []bubble `json:"chat"`
 	Files []file   `json:"files"`
@@ -81,11 +86,13 @@ func (s *story) view() view {
 	sc := s.scenes[t.scene]
 	v := view{
 		Take: t.number, Scene: t.scene, Scenes: len(s.scenes), Stage: "waiting", RequestID: t.requestID,
-		Title: sc.title, Guide: sc.guide, Chat: s.group.bubbles(), Files: []file{},
+		Title: sc.title, Guide: sc.guide, TakesReply: t.editable && !t.over, Chat: s.group.bubbles(), Files: []file{},
 	}
 	switch {
 	case t.failure != nil:
 		v.Stage, v.Guide = "failed", "The agent was told: “"+t.failure.Error()+"”"
+	case t.over && sc.quotesGate:
+		v.Stage, v.Guide = "done", "The agent was told: “"+t.told+"” "+sc.success
 	case t.over:
 		v.Stage, v.Guide = "done", sc.success
 	case t.refused && sc.afterRefusal != "":

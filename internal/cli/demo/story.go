@@ -1,12 +1,9 @@
 package demo
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strconv"
 	"sync"
 	"time"
@@ -36,7 +33,9 @@ type take struct {
 	number    int // 0 before the first
 	scene     int
 	requestID string
-	refused   bool // somebody who may not decide has tapped
+	editable  bool
+	told      string // the request's last message
+	refused   bool   // somebody who may not decide has tapped
 	over      bool
 	failure   error
 }
@@ -70,33 +69,29 @@ func (s *story) play(scene, after int) {
 		}
 		*t = take{number: after + 1, scene: scene}
 		s.playing.Go(func() {
-			failure := s.perform(s.scenes[scene], "take-"+strconv.Itoa(after+1))
-			s.update(func(t *take) { t.over, t.failure = true, failure })
+			r, failure := s.perform(s.scenes[scene], "take-"+strconv.Itoa(after+1))
+			s.update(func(t *take) {
+				t.over, t.requestID, t.told, t.failure = true, cmp.Or(r.ID, t.requestID), r.Message, failure
+			})
 		})
 	})
 }
 
 // perform has a session for each take, so that stopping one does not end the story.
-func (s *story) perform(sc scene, session string) error {
-	args, err := json.Marshal(sc.args)
-	if err := errors.Join(err, restore(s.folder, sc)); err != nil {
-		return err
+func (s *story) perform(sc scene, session string) (api.Request, error) {
+	if err := restore(s.folder, sc); err != nil {
+		return api.Request{}, err
 	}
 	if err := s.revokeGrants(sc.tool); err != nil {
-		return err
+		return api.Request{}, err
 	}
 	s.group.chat.Say(s.group.members[ana], sc.wish)
-	asked := func(r api.Request) { s.update(func(t *take) { t.requestID = r.ID }) }
-	chat, expires := s.group.ref().String(), api.Duration(s.expires)
-	if sc.file == "" {
-		return s.propose(api.Proposal{Action: sc.tool, Args: args, Session: session, Initiator: ana, Chat: chat, ExpiresIn: expires}, asked)
-	}
-	call := api.Submission{Tool: sc.tool, Args: args, Cwd: s.folder, Session: session, Initiator: ana, Chat: chat, ExpiresIn: expires}
-	r, err := s.agent.Guard(s.ctx, call, func(context.Context) (string, error) {
-		return "", os.WriteFile(filepath.Join(s.folder, sc.file), []byte(sc.after), 0o600)
-	}, client.OnPending(asked))
-	asked(r)
-	return err
+	return sc.ask(s, sc, api.Submission{Session: session, Initiator: ana, Chat: s.group.ref().String(), ExpiresIn: api.Duration(s.expires)})
+}
+
+// asked notes the request that the take waits for.
+func (s *story) asked(r api.Request) {
+	s.update(func(t *take) { t.requestID, t.editable = r.ID, r.Editable })
 }
 
 // revokeGrants undoes an "Always" from an earlier take, which would answer this one unasked.
@@ -112,22 +107,6 @@ func (s *story) revokeGrants(tool string) error {
 		if _, err := s.ana.RevokeGrant(s.ctx, grant.ID); err != nil {
 			return fmt.Errorf("revoke the grant of an earlier step: %w", err)
 		}
-	}
-	return nil
-}
-
-func (s *story) propose(p api.Proposal, asked func(api.Request)) error {
-	r, err := s.agent.Propose(s.ctx, p)
-	if err != nil {
-		return err
-	}
-	asked(r)
-	r, err = s.agent.WaitOutcome(s.ctx, r.ID)
-	if err != nil {
-		return err
-	}
-	if r.Outcome != api.OutcomeSucceeded {
-		return errors.New(r.Message)
 	}
 	return nil
 }

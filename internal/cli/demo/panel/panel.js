@@ -25,8 +25,21 @@ function setText(name, text) {
   if (part(name).textContent !== text) part(name).textContent = text;
 }
 
+const chosenMember = () => part("members").querySelector(":checked").value;
+
+async function reply(event) {
+  event.preventDefault();
+  setText("toast", "");
+  try {
+    await post("demo/reply", { member: chosenMember(), text: part("reply-text").value });
+    part("reply").reset();
+  } catch (error) {
+    setText("toast", error.message);
+  }
+}
+
 async function tap(message, button) {
-  const member = part("members").querySelector(":checked").value;
+  const member = chosenMember();
   setText("toast", "");
   try {
     setText("toast", `${member} sees: ${JSON.parse(await post("demo/tap", { member, message, button }))}`);
@@ -68,6 +81,7 @@ function draw() {
   part("next").hidden = view.stage === "waiting";
   part("next").classList.toggle("primary", view.stage === "done" && !last);
   part("again").hidden = view.stage !== "failed";
+  part("reply").hidden = !view.takes_reply;
   if (changed(part("files"), view.files)) {
     part("files").replaceChildren(...view.files.map((f) => element("li", "", element("b", "", f.name), element("pre", "", f.text))));
   }
@@ -83,6 +97,7 @@ async function play(scene) {
   await post("demo/play", { scene, after: view.take }).catch((error) => setText("toast", error.message));
 }
 
+part("reply").onsubmit = reply;
 part("again").onclick = () => play(view.scene);
 part("next").onclick = () => play((view.scene + 1) % view.scenes);
 
