@@ -150,10 +150,14 @@ func (g *Gate) current(tx *store.Tx, id string) (*approval.Request, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if r.Lapse(tx.Now, g.callerGone(r, tx.Directory()), tx.Directory()) {
-		return r, tx.SaveTransition(r)
+	lapsed := r.Lapse(tx.Now, g.callerGone(r, tx.Directory()), tx.Directory())
+	if !lapsed {
+		return r, nil
 	}
-	return r, nil
+	if err := keepLastMessage(tx, r); err != nil {
+		return nil, err
+	}
+	return r, tx.SaveTransition(r)
 }
 
 // update runs change on the current state of a request, and returns the state that it leaves.

@@ -63,6 +63,22 @@ func (g *Gate) startReplyWait(e turnEvent, question *approval.Request) error {
 	return g.endReplyWaits(e.tx, e.token, s.Session, api.ReasonNewTurn, question.ID)
 }
 
+// keepLastMessage leaves a notice in the inbox of an owner who let a wait for their reply lapse, and
+// so may never have seen it. It does nothing for any other request.
+func keepLastMessage(tx *store.Tx, r *approval.Request) error {
+	if !r.Question.TurnEnded {
+		return nil
+	}
+	owner, enrolled := tx.Directory().Person(r.PrivateTo)
+	if !enrolled || !r.ReadableBy(owner) {
+		return nil
+	}
+	return tx.AddNotice(approval.Notice{
+		Kind: approval.OutgoingFinished, Person: owner.Name,
+		Agent: r.Agent, Origin: r.Origin, Project: r.Project, Session: r.Session, Text: r.Question.Text,
+	})
+}
+
 // endReplyWaits cancels the questions with which a session waits for a reply, but for the one with the id keep.
 func (g *Gate) endReplyWaits(tx *store.Tx, token approval.Token, session string, reason api.Reason, keep string) error {
 	pending, err := g.pendingInSession(tx, token, session)

@@ -145,6 +145,8 @@ func TestAWaitForAReplyEndsWhenItWouldHoldUpTheKeyboard(t *testing.T) {
 			check.Equal(t, state(w, wait.ID), want)
 			release()
 		}
+		check.DeepEqual(t, told(w, w.Ana), []string{"finished: expired timeout"}) // which she may not have seen
+		check.Equal(t, len(outbox(w)), 0)
 	})
 }
 
