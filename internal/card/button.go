@@ -46,6 +46,7 @@ type Tap struct {
 }
 
 // A button's data is a prefix, a number and a colon if the prefix takes one, and a request's id.
+// Each starts with "appr:" or "act:", which is how a relaying application knows the gate's taps.
 const (
 	oncePrefix          = "appr:o:"
 	sessionPrefix       = "appr:s:"
@@ -58,10 +59,10 @@ const (
 	cancelPrefix        = "act:cancel:"
 	confirmEditedPrefix = "act:r:"
 	editProposalPrefix  = "act:e:"
-	choosePrefix        = "ask:c:"
-	sendTickedPrefix    = "ask:s:"
-	typeAnswerPrefix    = "ask:t:"
-	skipPrefix          = "ask:d:"
+	choosePrefix        = "appr:pick:"
+	sendTickedPrefix    = "appr:done:"
+	typeAnswerPrefix    = "appr:type:"
+	skipPrefix          = "appr:skip:"
 
 	maxButtonID = 56
 )

@@ -230,7 +230,7 @@ func TestParseButton(t *testing.T) {
 	for data, want := range map[string]string{
 		"appr:o:aZ0_-": "aZ0_- approve_once parked", "appr:a:1": "1 approve_always parked", "appr:d:" + longest: longest + " deny parked",
 		"act:confirm:1": "1 approve_once staged", "act:cancel:1": "1 deny staged",
-		"appr:r:2:x": "x approve_once parked", "act:r:1:x": "x approve_once staged", "ask:d:x": "x deny question", "ask:c:3:x": "x  question",
+		"appr:r:2:x": "x approve_once parked", "act:r:1:x": "x approve_once staged", "appr:skip:x": "x deny question", "appr:pick:3:x": "x  question",
 	} {
 		if tap, ok := card.ParseButton(data); !ok || fmt.Sprint(tap.RequestID, " ", tap.Decision, " ", tap.Kind) != want {
 			t.Errorf("%q gives %+v, %v", data, tap, ok)
@@ -238,7 +238,7 @@ func TestParseButton(t *testing.T) {
 	}
 	for _, data := range []string{
 		"", "appr", "appr:o:", "appr:x:1", "APPR:o:1", " appr:o:1", "appr:o:1\n", "appr:o:1:2", "appr:o:é", "appr:o:\xff",
-		"appr:o:x" + longest, "act:confirm:", "act:o:1", "appr:confirm:1", "appr:r:1", "appr:r:-1:x", "ask:c::x", "ask:c:99999:x",
+		"appr:o:x" + longest, "act:confirm:", "act:o:1", "appr:confirm:1", "appr:r:1", "appr:r:-1:x", "appr:pick::x", "appr:pick:99999:x",
 	} {
 		if tap, ok := card.ParseButton(data); ok || tap != (card.Tap{}) {
 			t.Errorf("%q gives %+v, %v", data, tap, ok)
