@@ -13,7 +13,7 @@ import (
 
 func TestASessionGrantEndsWithARealAgentsSession(t *testing.T) {
 	const rules = "[[rules]]\nname = 'stamp'\ncommand = ['date *']\neffect = 'ask'\n"
-	eachAgent(t, []string{"claude", "gemini"}, func(t *testing.T, agent string) {
+	eachAgent(t, []string{"claude", "codex", "gemini"}, func(t *testing.T, agent string) {
 		g := guard(t, agent, rules, agenttest.Shell(agent, "date +1"), agenttest.Shell(agent, "date +2"))
 		g.onCard = func() {
 			for r, err := range g.ana.Requests(t.Context(), client.RequestQuery{Status: api.StatusPending}) {
