@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -52,6 +53,7 @@ func TestEveryKeyLoadsHoweverItWasSaved(t *testing.T) {
 	want := Config{
 		Home: home, Listen: "0.0.0.0:80", Database: filepath.Join(string(home), "data", "gate.db"),
 		Expires: 90 * time.Second, CallerGrace: time.Minute, GrantExpires: 36 * time.Hour, PendingPerAgent: 2000, Queue: true,
+		Remind: 45 * time.Second, ReplyWindow: 2 * time.Hour,
 		services: withTelegram("api_url", "http://127.0.0.1:8081", "token_file", filepath.Join(user, "bot.token")),
 	}
 	for _, text := range savedForms(t, `listen = "0.0.0.0:80" # café
@@ -60,6 +62,8 @@ database = "data/gate.db"
 expires = "90s"
 caller_grace = "1m"
 grant_expires = "1d12h"
+remind = "45s"
+reply_window = "2h"
 [limits]
 pending_per_agent = 2_000
 [inbox]
@@ -127,6 +131,21 @@ func TestDurations(t *testing.T) {
 		if got, ok := ParseDuration(text); got != want || ok != (want > 0) {
 			t.Errorf("%q gave %v, %v; want %v", text, got, ok, want)
 		}
+	}
+}
+
+func TestRemindCanBeOffAndNeitherWaitTakesABadValue(t *testing.T) {
+	home := Home(t.TempDir())
+	check.Equal(t, check.Must(load(t, home, `defaults.remind = "off"`)).Remind < 0, true)
+
+	bad := []string{`"0s"`, `"-1m"`, `""`, `"2"`, `"2 minutes"`, `"never"`, `"999999d"`, `120`, `0`, `false`, `["2m"]`}
+	for _, value := range bad {
+		_, err := load(t, home, "[defaults]\nremind = "+value)
+		check.Contains(t, fmt.Sprint(err), "line 2: defaults.remind has a wrong value", `such as "2m", or "off"`)
+	}
+	for _, value := range append(bad, `"off"`) {
+		_, err := load(t, home, "[defaults]\nreply_window = "+value)
+		check.Contains(t, fmt.Sprint(err), "line 2: defaults.reply_window has a wrong value; it takes a positive duration")
 	}
 }
 

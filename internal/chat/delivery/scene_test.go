@@ -25,7 +25,12 @@ import (
 	"github.com/assent/assent/test/check"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(withPostgres{m}) }
+
+// withPostgres stops the database's server before goroutines are counted.
+type withPostgres struct{ m *testing.M }
+
+func (w withPostgres) Run() int { return storetest.Main(w.m) }
 
 const (
 	ana   = gatetest.AnaID
@@ -38,6 +43,8 @@ type call struct {
 	verb    string // send, edit, document or reply
 	chat    int64
 	message card.Message
+	id      approval.MessageID // that a send gets
+	replyTo approval.MessageID
 	at      time.Duration // since the start of the scene
 	failed  bool
 }
@@ -78,6 +85,13 @@ func (s *scene) start() {
 	s.run()
 }
 
+// restart is a new process, with any change to Config.
+func (s *scene) restart() {
+	s.stop()
+	s.Restart()
+	s.start()
+}
+
 func (s *scene) run() {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -92,7 +106,7 @@ func (s *scene) run() {
 
 func (s *scene) take(ctx context.Context, c call) (approval.MessageID, error) {
 	s.mu.Lock()
-	c.at = s.Clock.Awake()
+	c.at, c.id = s.Clock.Awake(), approval.MessageID(strconv.Itoa(len(s.log)+1))
 	s.log = append(s.log, c)
 	id, fault := len(s.log), s.fault
 	s.mu.Unlock()
@@ -103,11 +117,11 @@ func (s *scene) take(ctx context.Context, c call) (approval.MessageID, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.log[id-1].failed = err != nil
-	return approval.MessageID(strconv.Itoa(id)), err
+	return c.id, err
 }
 
-func (s *scene) Send(ctx context.Context, to approval.Place, m card.Message, _ approval.MessageID) (approval.MessageID, error) {
-	return s.take(ctx, call{verb: "send", chat: idOf(to), message: m})
+func (s *scene) Send(ctx context.Context, to approval.Place, m card.Message, replyTo approval.MessageID) (approval.MessageID, error) {
+	return s.take(ctx, call{verb: "send", chat: idOf(to), message: m, replyTo: replyTo})
 }
 
 func (s *scene) SendFile(ctx context.Context, to approval.Place, _ chat.File, _ approval.MessageID) (approval.MessageID, error) {
@@ -203,6 +217,14 @@ func (s *scene) pass(seconds int) {
 	}
 }
 
+// sweepAt lets time jump to a second of the scene, and has the gate sweep.
+func (s *scene) sweepAt(seconds ...int) {
+	for _, second := range seconds {
+		s.Advance(time.Duration(second)*time.Second - s.Clock.Awake())
+		synctest.Wait()
+	}
+}
+
 func (s *scene) calls(match func(call) bool) []call {
 	synctest.Wait()
 	s.mu.Lock()
@@ -224,6 +246,31 @@ func (s *scene) expect(match func(call) bool, want string) {
 	if got := strings.Join(got, " "); got != want {
 		s.t.Errorf("calls are %q, want %q", got, want)
 	}
+}
+
+// expectSounds compares the matching messages that arrived with a list such as "ring silent".
+func (s *scene) expectSounds(match func(call) bool, want string) {
+	s.t.Helper()
+	var got []string
+	for _, c := range s.calls(match) {
+		if c.verb == "send" && !c.failed {
+			got = append(got, soundOf(c.message.Silent))
+		}
+	}
+	check.Equal(s.t, strings.Join(got, " "), want)
+}
+
+func soundOf(silent bool) string {
+	if silent {
+		return "silent"
+	}
+	return "ring"
+}
+
+func (s *scene) expectEmptyOutbox() {
+	s.t.Helper()
+	synctest.Wait()
+	check.DeepEqual(s.t, len(check.Must(s.Store.Read(s.t.Context()).Outbox(telegram.Name))), 0, "messages left in the outbox")
 }
 
 func (s *scene) expectNothingStale() {
