@@ -39,7 +39,7 @@ func watchByKeys(ctx context.Context, gate *client.Client, person string, update
 
 	presses := readPresses(os.Stdin)
 	tick := time.Tick(frameRate)
-	display := screen{person: person}
+	display := screen{person: person, ended: ownEndings{}}
 	drawn := ""
 	for {
 		width, height, err := term.GetSize(int(os.Stdout.Fd()))

@@ -32,6 +32,7 @@ func watchByLines(ctx context.Context, gate *client.Client, person string, updat
 	}()
 	var printed queue
 	var last update
+	ended := ownEndings{}
 	for {
 		select {
 		case <-ctx.Done():
@@ -40,13 +41,13 @@ func watchByLines(ctx context.Context, gate *client.Client, person string, updat
 			reportState(last, u, person)
 			last = u
 			if u.request != nil {
-				reportRequest(&printed, *u.request, person)
+				reportRequest(&printed, ended, *u.request, person)
 			}
 		case line := <-lines:
 			if strings.TrimSpace(line) == "quit" {
 				return nil
 			}
-			if err := decideByLine(ctx, gate, person, &printed, line); err != nil {
+			if err := decideByLine(ctx, gate, person, &printed, ended, line); err != nil {
 				console.Warn("%s", redact.Line(err.Error()))
 			}
 		}
@@ -69,7 +70,11 @@ func reportState(last, now update, person string) {
 	}
 }
 
-func reportRequest(printed *queue, r api.Request, person string) {
+func reportRequest(printed *queue, ended ownEndings, r api.Request, person string) {
+	isNews := ended.admit(r)
+	if !isNews {
+		return
+	}
 	at := printed.index(r.ID)
 	newOffer := at >= 0 && (*printed)[at].ForSession == "" && r.ForSession != ""
 	newEdit := at >= 0 && (*printed)[at].Revision != r.Revision
@@ -101,7 +106,7 @@ func printRequest(r api.Request) {
 
 var errNoSuchLine = errors.New("that line decided nothing; type " + LineHelp)
 
-func decideByLine(ctx context.Context, gate *client.Client, person string, printed *queue, line string) error {
+func decideByLine(ctx context.Context, gate *client.Client, person string, printed *queue, ended ownEndings, line string) error {
 	words := strings.Fields(line)
 	if len(words) == 0 {
 		return nil
@@ -121,6 +126,7 @@ func decideByLine(ctx context.Context, gate *client.Client, person string, print
 	if err != nil {
 		return err
 	}
+	ended.add(r)
 	printed.put(r, person)
 	fmt.Println(DescribeDecision(r))
 	if meant.Stop {

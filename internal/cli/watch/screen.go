@@ -25,6 +25,7 @@ type screen struct {
 	person  string
 	state   update
 	waiting queue
+	ended   ownEndings
 	notice  string // safe to print
 
 	shown *api.Request
@@ -91,6 +92,10 @@ func (s *screen) apply(u update) {
 	if u.request == nil {
 		return
 	}
+	isNews := s.ended.admit(*u.request)
+	if !isNews {
+		return
+	}
 	s.waiting.put(*u.request, s.person)
 	switch {
 	case s.shown == nil:
@@ -117,6 +122,7 @@ func (s *screen) decided(r api.Request, err error) {
 		return
 	}
 	s.notice = "Last decision · " + DescribeDecision(r)
+	s.ended.add(r)
 	s.waiting.put(r, s.person)
 	s.show(0)
 }

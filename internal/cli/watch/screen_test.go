@@ -22,7 +22,7 @@ type terminal struct {
 }
 
 func newTerminal() *terminal {
-	return &terminal{screen: screen{person: "ana"}, now: time.Unix(1e9, 0), columns: 80, rows: 24}
+	return &terminal{screen: screen{person: "ana", ended: ownEndings{}}, now: time.Unix(1e9, 0), columns: 80, rows: 24}
 }
 
 func (t *terminal) wait(d time.Duration) {
@@ -94,6 +94,16 @@ func TestADoublePressDoesNotReachTheNextRequest(t *testing.T) {
 	check.Equal(t, term.key("y"), "")
 	term.wait(stillPeriod)
 	check.Equal(t, term.key("n"), "two deny")
+}
+
+func TestALateEventDoesNotBringADecidedRequestBack(t *testing.T) {
+	term := newTerminal()
+	term.receive("one", api.StatusPending, "ls")
+	term.decided(api.Request{ID: "one", Status: api.StatusApproved}, nil)
+	term.receive("one", api.StatusPending, "ls")
+	check.Contains(t, term.output, "Nothing is waiting")
+	term.receive("one", api.StatusApproved, "ls")
+	check.Equal(t, len(term.ended), 0)
 }
 
 func TestAnAgentCannotSwapTheRequestUnderAKey(t *testing.T) {

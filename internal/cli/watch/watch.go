@@ -87,6 +87,26 @@ func follow(ctx context.Context, gate *client.Client, updates chan<- update, fai
 	return nil
 }
 
+// ownEndings holds the ids of the requests that this person has ended, until the stream says so too.
+// Before that, the stream can still bring one as pending.
+type ownEndings map[string]bool
+
+// add takes the gate's reply to a decision or an answer.
+func (e ownEndings) add(r api.Request) {
+	if r.Status != api.StatusPending {
+		e[r.ID] = true
+	}
+}
+
+// admit reports whether a request from the stream is news.
+func (e ownEndings) admit(r api.Request) bool {
+	if r.Status == api.StatusPending {
+		return !e[r.ID]
+	}
+	delete(e, r.ID)
+	return true
+}
+
 // queue is the requests that wait for one person, oldest first.
 type queue []api.Request
 
