@@ -95,6 +95,14 @@ func read(t *testing.T, s *store.Store, now time.Time) []string {
 	add("chat turns", turns, err)
 	updates, err := r.WaitingUpdates(bot)
 	add("updates", updates, err)
+	notices, err := r.NoticesOf("Ana", now, 9)
+	add("notices", notices, err)
+	outbox, err := r.Outbox(telegram.Name)
+	add("outbox", outbox, err)
+	agents, err := r.LiveAgents(dir, now)
+	add("agents", agents, err)
+	summary, err := r.SummaryState(conversation().Chat)
+	add("summary", summary, err)
 	note, err := r.Note("agent_token_provided")
 	add("note", note, err)
 	return values
@@ -258,6 +266,11 @@ func TestALossInAnUpgradeIsCaught(t *testing.T) {
 		`UPDATE grants SET scope_key = 'other'`:             "the grant (",
 		`UPDATE gate SET fingerprint_key = 'new'`:           "the pending request (",
 		`UPDATE requests SET payload = ''`:                  "the proposal (",
+		`UPDATE requests SET answer = '[]'`:                 ".answer[1] = ",
+		`DELETE FROM notices`:                               "notices[0]",
+		`DELETE FROM outbox`:                                "outbox[0]",
+		`DELETE FROM agent_sessions`:                        "agents[0]",
+		`DELETE FROM summaries`:                             "summary.",
 		`DELETE FROM tickets`:                               "the pairing code (",
 	} {
 		location := storetest.SQLite(t)

@@ -67,6 +67,7 @@ func fill(t *testing.T, location string) (k keys) {
 		policy.Rule{Name: "no-rm", Command: []string{"rm *"}, Effect: policy.Deny},
 		policy.Rule{Name: "two", Command: []string{"release *"}, Effect: policy.Ask, Approvers: []string{"anyone"}, Quorum: 2})
 	fillEnded(w)
+	fillConversation(w)
 
 	propose := func(action, args string) string {
 		r, err := w.Gate.Propose(ctx, w.Agent.Token, api.Proposal{Action: action, Args: []byte(args), Project: "shop"}, "")
@@ -123,6 +124,25 @@ func fillEnded(w *gatetest.World) {
 	call.Session = "runaway"
 	_, err = w.Gate.Decide(ctx, gate.Ballot{RequestID: w.Submit(w.Agent, call).ID, Decision: api.Deny, Comment: "Enough.", Stop: true, Who: w.Ana.Who()})
 	w.Must(err)
+}
+
+// fillConversation leaves what passes between an agent and a person beside yes and no: a question that
+// is answered and one that is not, an edited call, a notice, a live session and a summary that is owed.
+func fillConversation(w *gatetest.World) {
+	ctx, mine := w.TB.Context(), w.Token(approval.Token{Agent: "mine", Owner: "Ana"}).Token
+	byAna := func(id string) gate.Attempt { return gate.Attempt{RequestID: id, Who: w.Ana.Who()} }
+	question := api.Question{Question: "Which parts?", Choices: []string{"api", "the café's"}, Multiple: true, Other: true}
+	check.Must(w.Gate.Ask(ctx, mine, question, ""))
+	answered := check.Must(w.Gate.Ask(ctx, mine, question, ""))
+	check.Must(w.Gate.Answer(ctx, byAna(answered.ID), []string{"api", "and the docs"}))
+
+	refund := w.Submit(w.Agent, api.Submission{Tool: "refund", Args: []byte(`{"amount":900}`), Editable: true})
+	check.Must(w.Gate.Edit(ctx, byAna(refund.ID), api.Edit{Edit: []byte(`{"amount":90.10}`)}))
+
+	check.Must(w.Gate.Notify(ctx, mine, api.Notice{Text: "The import is done."}, "notice-1"))
+	start := api.HookEvent{Stage: api.HookTurnStart, Call: api.Submission{Session: "s2"}, Origin: api.Origin{Program: "claude", Branch: "main"}}
+	check.Must(w.Gate.AnswerHook(ctx, mine, start, ""))
+	w.Must(w.Store.Write(ctx, func(tx *store.Tx) error { return tx.OweSummary(conversation().Chat, tx.Now) }))
 }
 
 func conversation() store.Conversation {
