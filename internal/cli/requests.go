@@ -59,7 +59,7 @@ func (a *app) pendingCommand() *cobra.Command {
 		}
 		a.sayStopped(cmd, state.Sessions)
 		if table.cut {
-			a.advise("a call that ends in … is not shown whole; read it with `assent show ID` before you approve it")
+			a.advise("a call that ends in … is not shown whole; read it with `assent show ID` before you decide it")
 		}
 		return err
 	}})

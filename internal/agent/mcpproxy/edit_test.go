@@ -64,6 +64,25 @@ func TestAnEditHoldsForARetryAndAContinuation(t *testing.T) {
 	s.hear(toldOfEdit)
 }
 
+func TestOnlyTheEditedCallTakesOverAHooksApproval(t *testing.T) {
+	s := newScene(t)
+	call := api.Submission{Tool: "mcp__files__write", Args: []byte(`{"path":"a.txt","n":9007199254740993}`), Ask: true, Editable: true}
+	hooked, err := s.Gate.Hook(s.ctx, s.Agent.Token, api.HookEvent{Stage: api.HookCall, Call: call}, "")
+	s.Must(err)
+	s.approveEdited(hooked.ID, `{"path": "b.txt"}`, "")
+	_, err = s.Gate.Claim(s.ctx, s.Agent.Token, hooked.ID, call.Args, "key", 0)
+	s.Must(err)
+
+	s.say(callLine(1, write))
+	s.pass(DefaultHold)
+	s.hear("still pending")
+	s.say(callLine(2, editedWrite))
+	s.arrives(callLine(2, editedWrite))
+	s.serve(resultLine(2, `"content":[]`))
+	s.hear(toldOfEdit)
+	check.Equal(t, s.until("approved/succeeded").ID, hooked.ID)
+}
+
 func TestTheModelHearsOfAnEditWhenTheServerDies(t *testing.T) {
 	s := newScene(t)
 	s.say(callLine(1, write))

@@ -126,6 +126,7 @@ func TestTheWholeStory(t *testing.T) {
 	v.Type("#demo-reply-text", "/edit amount=90")
 	v.Click("#demo-reply button")
 	v.WaitText("#demo-messages", "+amount: 90")
+	v.Wait(`document.querySelectorAll("#demo-messages li:has(button)").length === 1`) // the old card has closed
 	v.onDisk("refunds.txt", "")
 	v.tap("ana", "#demo-messages .keyboard button", "Decision recorded")
 	v.WaitText("#demo-guide", `take the place of yours: {"amount":90}`)
@@ -140,6 +141,24 @@ func TestTheWholeStory(t *testing.T) {
 	if inHome, _ := os.ReadDir(home); !errors.Is(err, fs.ErrNotExist) || len(inHome) > 0 {
 		t.Errorf("its folder: %v; in the user's home: %v", err, inHome)
 	}
+}
+
+func TestTheRefundCanBeEditedInTheInbox(t *testing.T) {
+	v := start(t, 0)
+	for _, asked := range []string{"NOTES.md", "shop.toml", "Announce", "Where shall I"} {
+		v.WaitText(lastCard+":has(button)", asked)
+		v.Click(`[data-decision="deny"]:not([data-stop])`)
+		v.Click("#demo-next")
+	}
+	v.WaitText("#detail h2", "refund")
+	v.Click(`[data-part="choices"] [data-edit]`)
+	v.Click("#field-1")
+	browsertest.Eval[bool](v.Page, `document.activeElement.select(), document.execCommand("insertText", false, "90")`)
+	v.Click(`[data-edit="review"]`)
+	v.WaitText("#edit-review", "+amount: 90")
+	v.Click("[data-approve-edit]")
+	v.WaitText("#demo-files", "A1: 90 EUR")
+	v.onDisk("refunds.txt", "A1: 90 EUR")
 }
 
 func TestEveryStepSurvivesADenial(t *testing.T) {
