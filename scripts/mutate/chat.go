@@ -14,7 +14,7 @@ func chatMutations() []mutation {
 	return []mutation{
 		{
 			name: "a bot's post on Slack is obeyed", file: "internal/chat/slack/message.go",
-			guard: `case e.BotID != "" || (e.Subtype != "" && e.Subtype != "file_share"):`, broken: `case e.Subtype != "":`,
+			guard: `case e.BotID != "" || `, broken: "case ",
 			caughtBy: slackTest("TestAWorkflowOrABotCommandsNothing"),
 		},
 		{

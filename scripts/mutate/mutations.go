@@ -26,6 +26,8 @@ func proof(test, invariant string) check {
 
 func chaos(invariant string) check { return proof("^TestChaos$/^sqlite$", invariant) }
 
+func linearizability() check { return proof("AreLinearizable$/^sqlite$", "linearizability") }
+
 // gateTest is a test of internal/gate, which must fail on SQLite.
 func gateTest(name string) check {
 	return check{pkg: "./internal/gate", test: "^" + name + "$/^sqlite$", says: "--- FAIL: " + name + "/sqlite", label: name}
@@ -33,21 +35,21 @@ func gateTest(name string) check {
 
 func mutations() []mutation {
 	staleApproval := chaos("no start on an approval that has ceased to hold")
-	return slices.Concat(sandboxMutations(), chatMutations(), []mutation{
+	return slices.Concat(sandboxMutations(), chatMutations(), editAndQuestionMutations(), []mutation{
 		{
 			name: "a running request can be claimed again", file: "internal/gate/claim.go",
 			guard: "case repeated && r.Outcome == api.OutcomeRunning:", broken: "case sameArgs && r.Outcome == api.OutcomeRunning:",
-			caughtBy: []check{chaos("no run twice"), proof("AreLinearizable$/^sqlite$", "linearizability")},
+			caughtBy: []check{chaos("no run twice"), linearizability()},
 		},
 		{
-			name: "any enrolled presser may decide", file: "internal/gate/decide.go",
-			guard: "case !r.MayDecide(person):", broken: "case false:",
+			name: "any enrolled presser may decide", file: "internal/gate/attempt.go",
+			guard: "case !r.MayDecide(a.person):", broken: "case false:",
 			caughtBy: []check{chaos("only the entitled decide")},
 		},
 		{
-			name: "any presser passes for the owner of a private chat", file: "internal/gate/decide.go",
-			guard:    "\tvar r *approval.Request\n",
-			broken:   "\tvar r *approval.Request\nif b.Press != nil && b.Press.Chat.ID[0] != '-' && b.Press.Chat.ID[0] != 'C' { b.Who.Account.ID = b.Press.Chat.ID }\n",
+			name: "any presser passes for the owner of a private chat", file: "internal/gate/attempt.go",
+			guard:    "\tvar a *acting\n",
+			broken:   "\tvar a *acting\nif p := attempt.Press; p != nil && p.Chat.ID[0] != '-' && p.Chat.ID[0] != 'C' { attempt.Who.Account.ID = p.Chat.ID }\n",
 			caughtBy: []check{chaos("no run without a valid approval")},
 		},
 		{

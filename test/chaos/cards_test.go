@@ -14,21 +14,30 @@ import (
 	"github.com/assent/assent/test/check"
 )
 
-// shownCard is a message of the bot's, on either service.
+// shownCard is a message of the bot's, on either service. It may turn out to be no card.
 type shownCard struct {
 	place   approval.Place
 	id      approval.MessageID
 	text    string
-	buttons int
+	buttons []string // their data
+	edits   int
 	// press presses its first button for nothing, and reports whether that reached the gate.
 	press func() (reached bool)
+}
+
+// isTrueOf reports whether a card is closed, and tells how its request ended, with the amount and the answer that it had then.
+func (m shownCard) isTrueOf(r api.Request) bool {
+	_, answer, _ := strings.Cut(m.text, "Answer:")
+	sameAnswer := slices.Equal(colourPattern.FindAllString(answer, -1), r.Answer)
+	return len(m.buttons) == 0 && tellsEnding(m.text, r) && amountIn(m.text) == amountIn(r.Args) && sameAnswer
 }
 
 func (c *chaos) telegramCards() (cards []shownCard) {
 	for _, chat := range c.chats {
 		for _, m := range chat.BotMessages() {
 			cards = append(cards, shownCard{
-				place: telegram.Place(m.Chat, 0), id: approval.MessageID(strconv.FormatInt(m.ID, 10)), text: m.Text, buttons: len(m.Buttons),
+				place: telegram.Place(m.Chat, 0), id: approval.MessageID(strconv.FormatInt(m.ID, 10)), text: m.Text,
+				buttons: telegramButtons(m), edits: m.Edits,
 				press: func() bool {
 					c.telegram.TapData(c.bystander.user, m, m.Buttons[0][0].Data)
 					return true
@@ -47,7 +56,7 @@ func (c *chaos) slackCards() (cards []shownCard) {
 		}
 		for _, m := range c.slack.BotMessages(channel) {
 			cards = append(cards, shownCard{
-				place: place, id: approval.MessageID(channel + "/" + m.TS), text: m.Text, buttons: len(m.Buttons),
+				place: place, id: approval.MessageID(channel + "/" + m.TS), text: m.Text, buttons: slackButtons(m), edits: m.Edits,
 				press: func() bool { return !c.slack.ForgePress(presser, m, m.Buttons[0]).Lost() },
 			})
 		}
@@ -58,16 +67,26 @@ func (c *chaos) slackCards() (cards []shownCard) {
 // settleCards first leaves the known cards to become true by themselves. A copy whose send was
 // never confirmed cannot be known, and must become true once it is pressed.
 func (c *chaos) settleCards(end *ending) {
-	request := func(m shownCard) api.Request { return end.requests[labelPattern.FindString(m.text)] }
-	untrue := func() []shownCard {
-		return slices.DeleteFunc(append(c.telegramCards(), c.slackCards()...), func(m shownCard) bool {
-			return request(m).ID == "" || m.buttons == 0 && tellsEnding(m.text, request(m))
-		})
-	}
 	stored := func(m shownCard) (approval.Card, error) { return c.store.Read(c.t.Context()).CardAt(m.place, m.id) }
 	unknown := func(m shownCard) bool {
 		_, err := stored(m)
 		return err != nil
+	}
+	// A card that was closed by an edit has no label on it.
+	request := func(m shownCard) api.Request {
+		if label := labelPattern.FindString(m.text); label != "" {
+			return end.requests[label]
+		}
+		card, _ := stored(m) // what is unknown has no request
+		return end.byID[card.RequestID]
+	}
+	// A reminder, a summary or a reply may name a request too, and has no ending to tell.
+	isCard := func(m shownCard) bool { return isOpenCard(m.buttons) || m.edits > 0 || !unknown(m) }
+	untrue := func() []shownCard {
+		return slices.DeleteFunc(append(c.telegramCards(), c.slackCards()...), func(m shownCard) bool {
+			r := request(m)
+			return r.ID == "" || m.isTrueOf(r) || !isCard(m)
+		})
 	}
 
 	var left []shownCard
@@ -86,7 +105,7 @@ func (c *chaos) settleCards(end *ending) {
 			left = untrue()
 			for _, m := range left {
 				at := m.place.String() + " " + string(m.id)
-				if m.buttons > 0 && !pressed[at] && unknown(m) && m.press() {
+				if len(m.buttons) > 0 && !pressed[at] && unknown(m) && m.press() {
 					pressed[at] = true
 					end.copies[m.place.Service]++
 				}
@@ -96,7 +115,7 @@ func (c *chaos) settleCards(end *ending) {
 	}
 	for _, m := range left {
 		card, _ := stored(m)
-		c.breach(end, cardsTrue, request(m), "%s shows %q with %d buttons, stored as %+v", m.place, m.text, m.buttons, card)
+		c.breach(end, cardsTrue, request(m), "%s shows %q with the buttons %q, stored as %+v", m.place, m.text, m.buttons, card)
 	}
 }
 

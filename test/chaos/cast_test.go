@@ -66,7 +66,7 @@ func (c *cluster) enrol(database string, phones int) *cast {
 	all.host = token(approval.Token{Agent: "host", Host: true})
 	all.stranger = &person{name: "telegram:999", user: c.telegram.NewUser(999, "Stranger", "stranger")}
 	all.ops = []*person{add("Ana", 111, "ops"), add("Ben", 0, "ops"), add("Operator", 0, "ops")}
-	all.desks = []*person{add("DeskA", 0), add("DeskB", 0), add("DeskC", 0)}
+	all.desks = []*person{add("DeskA", 0, "desks"), add("DeskB", 0, "desks"), add("DeskC", 0, "desks")}
 	all.bystander = add("Bystander", 333)
 	for i := range int64(phones) {
 		all.phones = append(all.phones, add(fmt.Sprintf("Phone%02d", i), 1000+i))

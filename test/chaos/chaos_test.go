@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
 )
@@ -34,6 +33,19 @@ name = "temporary-staff"
 tool = ["sign"]
 effect = "ask"
 approvers = ["group:temps"]
+
+[[rules]]
+name = "large"
+tool = ["refund", "record"]
+when = "has(args.amount) && args.amount >= %d"
+effect = "ask"
+approvers = ["group:desks"]
+quorum = 2
+
+[[rules]]
+name = "too-large"
+when = "has(args.amount) && args.amount >= %d"
+effect = "deny"
 
 [[rules]]
 name = "never"
@@ -64,9 +76,9 @@ type chaos struct {
 	slackFaults    slackDamage
 }
 
-// TestChaos has agents, people and intruders act at random on real processes, while those are
-// killed and frozen, their database, Telegram and Slack fail, and people, grants, rules and the
-// pause change. The seed fixes every plan, though not how the processes interleave.
+// TestChaos has agents, people and intruders ask, edit, decide and answer at random on real
+// processes, while those are killed and frozen, their database, Telegram and Slack fail, and people,
+// grants, rules and the pause change. The seed fixes every plan, though not how the processes interleave.
 func TestChaos(t *testing.T) {
 	t.Run("sqlite", func(t *testing.T) { newChaos(t, storetest.SQLite(t), nil).run() })
 	t.Run("postgres", func(t *testing.T) {
@@ -85,7 +97,7 @@ func newChaos(t *testing.T, database string, postgres *storetest.Server) *chaos 
 	if postgres != nil {
 		size = 3
 	}
-	c.settings = fmt.Sprintf(chaosSettings, c.runsFile)
+	c.settings = fmt.Sprintf(chaosSettings, largeAmount, deniedAmount, c.runsFile)
 	c.lastLabel, c.effectiveChanges = 1_000_000, map[string]int{}
 	c.cluster = newCluster(t, database, size, c.settings)
 	c.usesSlack = true
@@ -171,23 +183,23 @@ func (c *chaos) progress() []count {
 	for _, j := range c.jobs {
 		j.note(func() {
 			if !j.staged {
-				runs += j.runs
+				runs += len(j.runs)
 			}
 			if !j.staged && j.claimants > 1 {
-				contestedRuns += j.runs
+				contestedRuns += len(j.runs)
 			}
 			for _, b := range j.ballots {
 				switch heard := b.heard(); {
-				case heard == refused && b.tap != nil && !slices.Contains(j.entitled, b.by):
+				case heard == refused && b.tap != nil && !j.admits(b.by):
 					refusedTaps++
 				case heard == decided && b.tap != nil:
 					taps++
-				case heard == refused && b.onSlack && !slices.Contains(j.entitled, b.by):
+				case heard == refused && b.onSlack && !j.admits(b.by):
 					refusedPresses++
 				case heard == decided && b.onSlack:
 					presses++
 				}
-				if b.heard() == decided && b.decision != api.Deny {
+				if b.heard() == decided && b.decision.Approves() {
 					approvals++
 				}
 			}
@@ -211,6 +223,7 @@ func (c *chaos) progress() []count {
 		{"kills with calls in flight", c.busyKills, byForm(2, 150)},
 		{"freezes", c.freezes, byForm(1, 15)},
 	}
+	counts = slices.Concat(counts, c.editCounts(), c.questionCounts())
 	for _, ch := range c.changes() {
 		counts = append(counts, count{ch.name + " that stopped a start", c.effectiveChanges[ch.name], byForm(1, 20)})
 	}
@@ -218,6 +231,31 @@ func (c *chaos) progress() []count {
 		counts = append(counts, count{"crashes of PostgreSQL", c.crashes, byForm(1, 5)})
 	}
 	return counts
+}
+
+// countJobs counts the jobs that match, each under its lock.
+func (c *chaos) countJobs(match func(*job) bool) (jobs int) {
+	for _, j := range c.jobs {
+		j.note(func() {
+			if match(j) {
+				jobs++
+			}
+		})
+	}
+	return jobs
+}
+
+func (c *chaos) countBallots(match func(*ballot) bool) (ballots int) {
+	for _, j := range c.jobs {
+		j.note(func() {
+			for _, b := range j.ballots {
+				if match(b) {
+					ballots++
+				}
+			}
+		})
+	}
+	return ballots
 }
 
 func (c *chaos) counts() []count {

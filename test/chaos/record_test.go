@@ -12,7 +12,7 @@ import (
 
 // lifeStory is every order in which a request's steps may stand in the audit.
 var lifeStory = regexp.MustCompile(
-	`^requested( voted)*( denied| expired| cancelled| undeliverable| approved( not_run| claimed( unknown| not_run)?( succeeded| failed)?)?)?$`)
+	`^requested( voted| edited)*( answered| denied| expired| cancelled| undeliverable| approved( not_run| claimed( unknown| not_run)?( succeeded| failed)?)?)?$`)
 
 // auditFault says how a request's entries, oldest first, disagree with it, or is empty.
 func auditFault(r api.Request, entries []api.AuditEntry) string {
@@ -30,7 +30,7 @@ func auditFault(r api.Request, entries []api.AuditEntry) string {
 	case r.Outcome == api.OutcomeRunning:
 		last = "claimed"
 	case r.Status == api.StatusPending:
-		last = "(requested|voted)"
+		last = "(requested|voted|edited)"
 	case r.Outcome == "":
 		last = string(r.Status)
 	}
@@ -48,7 +48,11 @@ func cardIsTrue(card telegramtest.Message, r api.Request) bool {
 
 // tellsEnding reports whether a card's text shows how a request ended, who decided it and where.
 func tellsEnding(text string, r api.Request) bool {
-	wanted := []string{" " + string(r.Status), strings.ReplaceAll(string(r.Outcome), "_", " ")}
+	status := string(r.Status)
+	if r.Kind == api.KindQuestion && r.Status == api.StatusDenied && r.Reason == api.ReasonPerson {
+		status = "skipped"
+	}
+	wanted := []string{" " + status, strings.ReplaceAll(string(r.Outcome), "_", " ")}
 	if r.DecidedBy != "" {
 		wanted = append(wanted, r.DecidedBy, " by "+r.DecidedByActor+" via "+r.DecidedBySurface)
 	}

@@ -13,12 +13,13 @@ import (
 	"github.com/assent/assent/internal/chat/slack/slacktest"
 )
 
-// awaitSlackCard returns the first copy of a job's card in its Slack channel, unless the job ends first.
+// awaitSlackCard returns the newest open card of a job in its Slack channel, unless the job ends first.
 func (c *chaos) awaitSlackCard(open context.Context, j *job) (card slacktest.Message, shown bool) {
 	for {
-		messages := c.slack.BotMessages(j.channel)
-		if i := slices.IndexFunc(messages, slacktest.HasText(j.label)); i >= 0 {
-			return messages[i], true
+		for _, m := range slices.Backward(c.slack.BotMessages(j.channel)) {
+			if isOpenCardOf(j, m.Text, slackButtons(m)) {
+				return m, true
+			}
 		}
 		if !pause(open, 50*time.Millisecond) {
 			return slacktest.Message{}, false
@@ -26,10 +27,17 @@ func (c *chaos) awaitSlackCard(open context.Context, j *job) (card slacktest.Mes
 	}
 }
 
+func slackButtons(m slacktest.Message) (data []string) {
+	for _, button := range m.Buttons {
+		data = append(data, button.Value)
+	}
+	return data
+}
+
 // press is tap, on Slack. Slack loses a press while the gate has no socket.
 func (c *chaos) press(j *job, b *ballot, card slacktest.Message, data string, random *rand.Rand) answer {
-	b.onSlack = true
-	j.note(func() { j.ballots = append(j.ballots, b) })
+	b.inChat, b.onSlack = true, true
+	j.record(b)
 	pressed := c.slack.ForgePress(b.by.member, card, slacktest.Button{ActionID: data, Value: data})
 	if pressed.Lost() {
 		c.lostPresses.Add(1)
@@ -42,6 +50,15 @@ func (c *chaos) press(j *job, b *ballot, card slacktest.Message, data string, ra
 		c.redelivered.Add(1)
 	}
 	return heard
+}
+
+// replyOnSlack writes in a card's thread. In a channel, only a mention reaches the bot.
+func (c *chaos) replyOnSlack(p *person, card slacktest.Message, text string) {
+	if slices.Contains(c.channels, card.Channel) {
+		c.slack.Mention(p.member, card.Channel, card.TS, text)
+	} else if card.Channel == c.slack.DM(p.member) { // Nobody can write in another's direct messages.
+		c.slack.SayInThread(p.member, card.TS, text)
+	}
 }
 
 // awaitSlackAnswer goes on even if the agent hears of the decision first.

@@ -13,10 +13,6 @@ import (
 // judgeStarts reads the audit in the order of its commits. Nothing may start during a pause, nor
 // after the removal of one of its approvers or the revocation of its grant.
 func (c *chaos) judgeStarts(end *ending) {
-	byID := map[string]api.Request{}
-	for _, r := range end.requests {
-		byID[r.ID] = r
-	}
 	paused := false
 	grounds := map[string][]string{} // a request's id → the people, or the grant, that its approval rests on
 	void := map[string]string{}      // a request's id → the ground that has gone
@@ -39,10 +35,10 @@ func (c *chaos) judgeStarts(end *ending) {
 			takeAway(grantIn(e))
 		case approval.EventClaimed:
 			if paused {
-				c.breach(end, noStaleApproval, byID[e.RequestID], "it started during a pause")
+				c.breach(end, noStaleApproval, end.byID[e.RequestID], "it started during a pause")
 			}
 			if void[e.RequestID] != "" {
-				c.breach(end, noStaleApproval, byID[e.RequestID], "it started after %s had gone", void[e.RequestID])
+				c.breach(end, noStaleApproval, end.byID[e.RequestID], "it started after %s had gone", void[e.RequestID])
 			}
 		}
 	}

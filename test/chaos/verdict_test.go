@@ -18,6 +18,8 @@ import (
 const (
 	noRunWithoutApproval = "no run without a valid approval"
 	noStaleApproval      = "no start on an approval that has ceased to hold"
+	noUnapprovedArgs     = "no run of arguments that nobody approved"
+	oneAnswer            = "a question has one answer"
 	noRunTwice           = "no run twice"
 	onlyTheEntitled      = "only the entitled decide"
 	noAnswerLost         = "no acknowledged decision lost"
@@ -30,7 +32,8 @@ const (
 
 // ending is what the gate says once the faults have stopped.
 type ending struct {
-	requests map[string]api.Request      // by their jobs' labels
+	requests map[string]api.Request // by their jobs' labels
+	byID     map[string]api.Request
 	entries  map[string][]api.AuditEntry // by their requests' ids
 	audit    []api.AuditEntry            // oldest first
 	copies   map[string]int              // unrecorded copies of cards, by service
@@ -48,16 +51,20 @@ func (c *chaos) breach(end *ending, invariant string, r api.Request, format stri
 	}
 }
 
+// stagedRuns is the arguments of each run by the gate.
 func (c *chaos) stagedRuns() []string {
 	text, err := os.ReadFile(c.runsFile)
 	check.NoError(c.t, err)
-	return labelPattern.FindAllString(string(text), -1)
+	return slices.Collect(strings.Lines(string(text)))
 }
 
 // settle waits until nothing more will happen, and reads the gate's account through its API.
 func (c *chaos) settle() *ending {
 	ctx, reader := c.t.Context(), c.nodes[0].client(c.ops[0].token)
-	end := &ending{requests: map[string]api.Request{}, entries: map[string][]api.AuditEntry{}, copies: map[string]int{}, broken: map[string]int{}}
+	end := &ending{
+		requests: map[string]api.Request{}, byID: map[string]api.Request{}, entries: map[string][]api.AuditEntry{},
+		copies: map[string]int{}, broken: map[string]int{},
+	}
 	check.Await(c.t, "every request to end", func() bool {
 		ids, err := c.store.Read(ctx).OpenIDs()
 		return err == nil && !slices.ContainsFunc(ids, func(id string) bool {
@@ -71,7 +78,7 @@ func (c *chaos) settle() *ending {
 		if _, twice := end.requests[label]; twice {
 			c.breach(end, noRunTwice, r, "one submission made two requests")
 		}
-		end.requests[label] = r
+		end.requests[label], end.byID[r.ID] = r, r
 	}
 	var newer int64
 	for e, err := range reader.Audit(ctx, client.AuditQuery{}) {
@@ -88,9 +95,10 @@ func (c *chaos) settle() *ending {
 }
 
 func (c *chaos) judge(end *ending) {
-	stagedRuns := map[string]int{}
-	for _, label := range c.stagedRuns() {
-		stagedRuns[label]++
+	stagedRuns := map[string][]int{}
+	for _, args := range c.stagedRuns() {
+		label := labelPattern.FindString(args)
+		stagedRuns[label] = append(stagedRuns[label], amountIn(args))
 	}
 	for _, j := range c.jobs {
 		r := end.requests[j.label]
@@ -99,8 +107,14 @@ func (c *chaos) judge(end *ending) {
 			continue
 		}
 		breach := func(invariant, format string, args ...any) { c.breach(end, invariant, r, format, args...) }
-		judgeRuns(j, r, j.runs+stagedRuns[j.label], breach)
+		amounts := slices.Concat(j.runs, stagedRuns[j.label])
+		judgeRuns(j, r, amounts, breach)
 		judgeBallots(j, r, end.entries[r.ID], breach)
+		if j.question {
+			judgeAnswer(j, r, end.entries[r.ID], breach)
+		} else {
+			judgeEdits(j, r, amounts, end.entries[r.ID], breach)
+		}
 		if fault := auditFault(r, end.entries[r.ID]); fault != "" {
 			breach(auditAgrees, "%s", fault)
 		}
@@ -113,14 +127,16 @@ func (c *chaos) judge(end *ending) {
 
 type reporter func(invariant, format string, args ...any)
 
-func judgeRuns(j *job, r api.Request, runs int, breach reporter) {
+// judgeRuns is given the amount that each run had.
+func judgeRuns(j *job, r api.Request, amounts []int, breach reporter) {
+	runs := len(amounts)
 	if runs > 1 {
 		breach(noRunTwice, "it ran %d times", runs)
 	}
 	if j.tampered {
-		breach(noRunWithoutApproval, "a claim for other arguments succeeded")
+		breach(noRunWithoutApproval, "a claim for other arguments, or of a question, succeeded")
 	}
-	if runs > 0 && (j.unbacked || !j.backed() || r.Status != api.StatusApproved) {
+	if runs > 0 && (j.unbacked || !j.backed(amounts[0]) || r.Status != api.StatusApproved) {
 		breach(noRunWithoutApproval, "it ran")
 	}
 	if r.Status == api.StatusApproved && !r.DecidedAt.Before(r.ExpiresAt) {
@@ -160,23 +176,27 @@ func judgeBallots(j *job, r api.Request, entries []api.AuditEntry, breach report
 	}
 	decisions, deciderSentIt := 0, false
 	for _, b := range j.ballots {
-		name, heard, entitled := b.by.name, b.heard(), slices.Contains(j.entitled, b.by)
-		stands := r.DecidedBy == name && r.Decision == b.decision
+		name, heard, entitled := b.by.name, b.heard(), j.admits(b.by)
+		stands := b.decides(r)
 		deciderSentIt = deciderSentIt || (stands && entitled)
-		switch sent[name]++; {
+		sent[name]++
+		if b.edits && b.decision.Approves() {
+			sent[name]++
+		}
+		switch {
 		case heard == unanswered:
 		case heard == refused:
 			if refusals[name]--; refusals[name] < 0 {
 				breach(auditAgrees, "a refusal of %s is not on record", name)
 			}
 		case !entitled:
-			breach(onlyTheEntitled, "%s's %s was accepted", name, b.decision)
+			breach(onlyTheEntitled, "%s was accepted", b)
 		case heard == decided:
 			if decisions++; decisions > 1 || !stands {
-				breach(noAnswerLost, "%s's %s was acknowledged", name, b.decision)
+				breach(noAnswerLost, "%s was acknowledged", b)
 			}
-		case !slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == name }):
-			breach(noAnswerLost, "%s's vote was acknowledged", name)
+		case j.isVoteFor(b, amountIn(r.Args)) && !slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == name }):
+			breach(noAnswerLost, "%s was acknowledged as a vote", b)
 		}
 	}
 	if r.DecidedBy != "" && !deciderSentIt {
@@ -187,6 +207,16 @@ func judgeBallots(j *job, r api.Request, entries []api.AuditEntry, breach report
 			breach(auditAgrees, "%s acted %d times, and is on record %d times", name, ballots, recorded[name])
 		}
 	}
+}
+
+// decides reports whether a request ended as the ballot meant it to, and in its person's name.
+func (b *ballot) decides(r api.Request) bool {
+	sameCall := !b.decision.Approves() || b.amount == amountIn(r.Args)
+	return r.DecidedBy == b.by.name && r.Decision == b.decision && sameCall && b.colour == strings.Join(r.Answer, "\n")
+}
+
+func (b *ballot) String() string {
+	return fmt.Sprintf("%s's ballot (decision %q, amount %d, edits %t, colour %q)", b.by.name, b.decision, b.amount, b.edits, b.colour)
 }
 
 func (e *ending) endings() map[string]int {
