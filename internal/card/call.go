@@ -29,7 +29,8 @@ type call struct {
 	edits                                     []block
 	editedBy                                  string
 	turnEnded, hasLongChoice                  bool // of a question
-	plan, planIsAbove                         bool
+	plan                                      bool
+	planPartsAbove                            int // how many messages before the card quote its plan
 }
 
 func callOf(r *approval.Request) call { return wireCall(askedFor(r)) }

@@ -126,7 +126,7 @@ func NeedsDocument(r *approval.Request) bool {
 func overlong(args []byte) bool { return len(args) > 6*maxUnits }
 
 func (c call) fits(r *approval.Request) bool {
-	if overlong(r.Args) && !c.planIsAbove {
+	if overlong(r.Args) && c.planPartsAbove == 0 {
 		return false
 	}
 	t := c.body(true, inFull) // which is longest while the request is pending
@@ -179,8 +179,8 @@ func (c call) body(pending bool, show extent) *Text {
 
 func (c call) arguments(t *Text, show extent) {
 	for _, b := range c.blocks[:min(len(c.blocks), show.blocks)] {
-		if b.kind == proseBlock && c.planIsAbove {
-			t.line("☝ The whole plan is quoted above.")
+		if b.kind == proseBlock && c.planPartsAbove > 0 {
+			t.line("☝ The whole plan is quoted above, in " + count(c.planPartsAbove, "message") + ".")
 			continue
 		}
 		if b.kind != commandBlock {

@@ -46,8 +46,9 @@ func PlanParts(r *approval.Request) []Message {
 // withoutPlan is a plan's call for a card that follows the plan's text. It keeps only the heading.
 func (c call) withoutPlan() call {
 	const longest = 200
+	parts, _ := QuoteReply(c.blocks[0].text)
+	c.planPartsAbove = len(parts)
 	c.blocks = slices.Clone(c.blocks)
 	c.blocks[0].text = approval.Shorten(planHeading(c.blocks[0].text), longest)
-	c.planIsAbove = true
 	return c
 }

@@ -75,6 +75,9 @@ func (p press) onCard(ctx context.Context, tap card.Tap) (string, error) {
 	case card.EditCall:
 		words, err = p.edit(ctx, tap)
 	}
+	if approval.CodeOf(err) == api.CodeNotYours && tap.Kind == api.KindQuestion {
+		return answerNotYourQuestion, nil
+	}
 	if approval.CodeOf(err) == api.CodeNotFound && p.attempt(tap).Press.IsCard {
 		return answerEnded, p.closeOrphan(ctx)
 	}

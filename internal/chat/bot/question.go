@@ -67,6 +67,10 @@ func (p press) typeAnswer(ctx context.Context, tap card.Tap) (string, error) {
 // answerQuestion takes a message as the answer to the question that it replies to.
 func (m message) answerQuestion(ctx context.Context) error {
 	r, err := m.Gate.Answer(ctx, m.attempt(), []string{m.raw.Typed})
+	if approval.CodeOf(err) == api.CodeNotYours {
+		m.sayInReply(answerNotYourQuestion + ". Your reply changed nothing.")
+		return nil
+	}
 	if err != nil {
 		return m.refuseReply(err)
 	}

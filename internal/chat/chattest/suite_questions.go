@@ -107,7 +107,7 @@ func onlyTheRightPersonAnswers(t *testing.T, s *Scene) {
 	q := whichDatabase()
 	q.Initiator, q.Multiple, q.Other = string(Ana), true, true
 	r, shown := s.PutQuestion(q)
-	for who, want := range map[Who]string{Cy: NotAuthorized, Ben: NotYours} {
+	for who, want := range map[Who]string{Cy: NotAuthorized, Ben: "Not your question"} {
 		for _, label := range []string{"SQLite", "Done", "Type an answer", "Skip"} {
 			s.Tap(who, shown, label, want)
 		}

@@ -61,7 +61,7 @@ func TestALongPlanComesSilentlyAndThenItsCardWithNoneBetween(t *testing.T) {
 		check.DeepEqual(t, order, []bool{true, true, true, false, false})
 		check.DeepEqual(t, strings.Fields(strings.Join(s.arrived(quoted), "\n")), strings.Fields(planOf(planSteps)))
 		s.expectSounds(quoted, "silent silent silent")
-		if card := sent[3]; !card.says("quoted above") || !card.offers("Approve") || card.replyTo != sent[0].id {
+		if card := sent[3]; !card.says("quoted above, in 3 messages") || !card.offers("Approve") || card.replyTo != sent[0].id {
 			t.Errorf("the plan's card is %+v", card)
 		}
 	})

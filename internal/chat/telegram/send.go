@@ -54,11 +54,11 @@ func (s *service) Send(ctx context.Context, to approval.Place, m card.Message, r
 	return sentID(sent, err, to)
 }
 
-// SendFile implements chat.Sender. Its card does the notifying.
+// SendFile implements chat.Sender. A file that comes before its card leaves the ringing to it.
 func (s *service) SendFile(ctx context.Context, to approval.Place, file chat.File, replyTo approval.MessageID) (approval.MessageID, error) {
 	upload := gotgbot.InputFileByReader(file.Name, bytes.NewReader(file.Content))
 	sent, err := s.api.SendDocumentWithContext(ctx, number(to.ID), upload, &gotgbot.SendDocumentOpts{
-		MessageThreadId: number(to.Topic), ReplyParameters: answering(replyTo), DisableNotification: true,
+		MessageThreadId: number(to.Topic), ReplyParameters: answering(replyTo), DisableNotification: replyTo == "",
 		RequestOpts: &gotgbot.RequestOpts{Timeout: uploadTimeout},
 	})
 	return sentID(sent, err, to)

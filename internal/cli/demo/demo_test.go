@@ -117,7 +117,7 @@ func TestTheWholeStory(t *testing.T) {
 
 	v.Click("#demo-next")
 	v.WaitText(lastCard, "Where shall I announce it?")
-	v.tap("ben", yes, "Ben sees: Not your")
+	v.tap("ben", yes, "Ben sees: Not your question")
 	v.tap("ana", yes, "Ana sees:")
 	v.WaitText("#demo-guide", "Ana answered: “Newsletter”")
 
