@@ -18,6 +18,8 @@ type Call struct {
 	Args string // a JSON object
 	// Namespace is the group that Codex lists the tool in, if any.
 	Namespace string
+	// Freeform says that Args is the plain text that one of Codex's tools takes, such as a patch.
+	Freeform bool
 	// After, if set, holds the call back until the model has heard these words. Meanwhile it says "done".
 	After string
 }
@@ -173,7 +175,9 @@ func anthropic(call *Call, id string) []string {
 
 func openAI(call *Call, id string) []string {
 	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"done"}]}`
-	if call != nil {
+	if call != nil && call.Freeform {
+		item = `{"type":"custom_tool_call","call_id":"` + id + `","name":` + quoted(call.Tool) + `,"input":` + quoted(call.Args) + `}`
+	} else if call != nil {
 		item = `{"type":"function_call","call_id":"` + id + `","name":` + quoted(call.Tool) + `,"arguments":` + quoted(call.Args)
 		if call.Namespace != "" {
 			item += `,"namespace":` + quoted(call.Namespace)

@@ -19,8 +19,9 @@ type layout struct {
 	folderEnv    string // names the user's folder
 	homeEnv      string // names the directory that holds the user's folder
 	unit         time.Duration
-	onFailure    bool // it can block a call whose hook fails
-	namesShell   bool // it has several shells on Windows, and takes the name of one
+	endTimeout   time.Duration // the most that it gives the end of a session without a warning, if it has a limit
+	onFailure    bool          // it can block a call whose hook fails
+	namesShell   bool          // it has several shells on Windows, and takes the name of one
 	comments     bool
 	flat         bool // Cursor's form: a version, and handlers that are in no group
 }
@@ -28,7 +29,7 @@ type layout struct {
 func layoutOf(agent hook.Agent) layout {
 	return map[string]layout{
 		"claude": {folder: ".claude", file: "settings.json", folderEnv: "CLAUDE_CONFIG_DIR", unit: time.Second, onFailure: true, namesShell: true},
-		"codex":  {folder: ".codex", file: "hooks.json", folderEnv: "CODEX_HOME", unit: time.Second, onFailure: true},
+		"codex":  {folder: ".codex", file: "hooks.json", folderEnv: "CODEX_HOME", unit: time.Second, endTimeout: 3 * time.Second, onFailure: true},
 		"gemini": {folder: ".gemini", file: "settings.json", homeEnv: "GEMINI_CLI_HOME", unit: time.Millisecond, comments: true},
 		"cursor": {folder: ".cursor", file: "hooks.json", unit: time.Second, flat: true},
 	}[agent.Name]

@@ -52,6 +52,9 @@ func (c Command) forEvent(agent hook.Agent, event hook.Event) (argv []string, ti
 	if hook.IsTurn(event.Stage) && event.Stage != api.HookTurnEnd {
 		timeout = min(timeout, briefTimeout)
 	}
+	if most := layoutOf(agent).endTimeout; event.Stage == api.HookEnd && most > 0 {
+		timeout = min(timeout, most)
+	}
 	return slices.Concat(argv, c.Flags, []string{"--" + TimeoutFlag, timeout.String()}), timeout
 }
 

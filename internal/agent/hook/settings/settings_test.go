@@ -101,6 +101,15 @@ func TestOnlyTheEndOfATurnIsGivenTimeToWaitAndNoEventOfATurnBlocks(t *testing.T)
 	}
 }
 
+// With more, Codex prints a warning at each start.
+func TestCodexGetsThreeSecondsToEndASession(t *testing.T) {
+	f := fileWith(t, "codex", "")
+	check.Must(f.Install(usual()))
+	if h := lastHandlers(t, f)["SessionEnd"]; h.Timeout != 3 || !strings.Contains(h.Command, "--agent-timeout 3s ") {
+		t.Errorf("got %+v", h)
+	}
+}
+
 func TestInspectFindsWhatWouldLoseAReply(t *testing.T) {
 	for _, c := range []struct {
 		old, edited, lacks string
