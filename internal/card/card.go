@@ -58,7 +58,7 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		t.line("🚫 This account is no longer enrolled, so this card is closed.")
 		return t.Message()
 	case c.Outdated(r) && r.Pending():
-		t = bareTitle(r, false)
+		t = titleBeforeEdits(c, r)
 		t.line("✏️ This call has been edited, so this card is closed. Whoever may decide it now has a new one.")
 		return t.Message()
 	case c.Moved && r.Pending():

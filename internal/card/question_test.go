@@ -175,9 +175,10 @@ func TestAnEditedCallsCardShowsBoth(t *testing.T) {
 	))
 	check.Equal(t, card.ReadButtons(card.Render(approval.Card{Revision: 1}, r, people, now).ButtonData()), card.Offer{RequestID: "r1", Whole: true, Revision: 1})
 	check.DeepEqual(t, drawn(card.Render(approval.Card{}, r, people, now)), lines(
-		"*deploy-bot* asked to run `refund`",
+		"*deploy-bot* asked to use `refund`: `order: \"A1\", amount: 900`",
 		"✏️ This call has been edited, so this card is closed. Whoever may decide it now has a new one.",
 	))
+	check.Contains(t, drawn(card.Render(approval.Card{Route: approval.Route{Brief: true}}, r, people, now)), "*deploy-bot* asked to run `refund`\n✏️")
 	approve(r)
 	for _, text := range []string{drawn(card.Render(approval.Card{}, r, people, now)), card.Describe(r.Wire(people), now, 0)} {
 		check.Contains(t, text, "amount: 90", "Ben edited", "-amount: 900")

@@ -79,6 +79,16 @@ func bareTitle(r *approval.Request, pending bool) *Text {
 	return t.Plain(c.wish(verbRun, pending)).codeWithin(r.Tool, bareRoom)
 }
 
+// titleBeforeEdits names the agent's own call, on a card that an edit has closed.
+func titleBeforeEdits(c approval.Card, r *approval.Request) *Text {
+	if c.Brief {
+		return bareTitle(r, false)
+	}
+	original := *r
+	original.Args, original.Edit = r.AskedArgs(), approval.Edit{}
+	return callOf(&original).title("", false)
+}
+
 // icon starts a card that waits for a person.
 func (c call) icon(pending bool) string {
 	switch {
