@@ -47,6 +47,19 @@ func EditableFields(r api.Request) []Field {
 	return slices.DeleteFunc(Fields(r), func(f Field) bool { return f.Masked })
 }
 
+// CommandField names the argument that is a shell command, or is empty.
+func CommandField(r api.Request) string {
+	const name = "command"
+	isCommand := func(f Field) bool { return f.Name == name && f.IsString }
+	if toolcall.IsPatch(r.Tool) || !slices.ContainsFunc(Fields(r), isCommand) {
+		return ""
+	}
+	return name
+}
+
+// Diff is the difference between two texts, as the text of a BlockDiff.
+func Diff(before, after string) string { return toolcall.Diff(before, after) }
+
 // Typed reads what a person typed in place of the field's Text. The error is a sentence for them.
 func (f Field) Typed(text string) (api.Field, error) {
 	if f.IsString {

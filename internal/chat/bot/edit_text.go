@@ -7,7 +7,6 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/util/lazy"
 )
 
@@ -18,12 +17,8 @@ type editable struct {
 }
 
 func editableOf(r *approval.Request, dir *approval.Directory) editable {
-	c := editable{fields: card.Fields(r.Wire(dir))}
-	isCommand := func(field card.Field) bool { return field.Name == "command" && field.IsString }
-	if slices.ContainsFunc(c.fields, isCommand) && !toolcall.IsPatch(r.Tool) {
-		c.command = "command"
-	}
-	return c
+	wire := r.Wire(dir)
+	return editable{fields: card.Fields(wire), command: card.CommandField(wire)}
 }
 
 var (

@@ -161,7 +161,7 @@ func (r *Reconciler) startDocument(ctx context.Context, to *traffic, c *cardStat
 		messageID, more, err := r.sendDocument(ctx, s, earlier)
 		failure := chat.Classify(err)
 		if failure == nil {
-			arrived := append(earlier, messageID)
+			arrived := slices.Concat(earlier, []approval.MessageID{messageID})
 			var write func(context.Context) error
 			if !more {
 				write = func(ctx context.Context) error { return r.recordDocument(ctx, s.Card.ID, arrived[0]) }

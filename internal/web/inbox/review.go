@@ -8,7 +8,6 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -26,7 +25,7 @@ func (in *Inbox) reviewEdit(w http.ResponseWriter, r *http.Request, session appr
 	}
 	var page review
 	for _, c := range changes {
-		diff := toolcall.Diff(c.field.asLines(c.field.Shown), c.field.asLines(c.typed))
+		diff := card.Diff(c.field.asLines(c.field.Shown), c.field.asLines(c.typed))
 		page.Frames = append(page.Frames, frame{Kind: card.BlockDiff, Label: fieldLabel(c.field.Name), Lines: foldUnchanged(diffLines(diff))})
 		hint := curlyHint(c.field.Shown, c.typed)
 		if hint != "" && !slices.Contains(page.Warnings, hint) {
