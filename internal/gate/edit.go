@@ -1,11 +1,8 @@
 package gate
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -76,6 +73,7 @@ func (a *acting) checkMayEdit() error {
 }
 
 // revise returns the request as it would be with other masked arguments, judged as a new call is.
+// It keeps all that a hook found: an edit can be undone, and the hook does not look again at its own call.
 func (g *Gate) revise(a *acting, args []byte) (*approval.Request, error) {
 	before, dir := a.request, a.tx.Directory()
 	r := before.Clone()
@@ -84,7 +82,6 @@ func (g *Gate) revise(a *acting, args []byte) (*approval.Request, error) {
 	if fields := changedFields(before.AskedArgs(), args); len(fields) > 0 {
 		r.Edit.Fields, r.Edit.Original = string(api.Object(fields)), string(before.AskedArgs())
 	}
-	r.Hook.Disk.Files = filesNamedIn(args, r.Hook.Disk.Files)
 	r.WithdrawSessionOffer()
 
 	// The gate has a waiting caller's arguments only masked, so its claim is judged once more.
@@ -169,12 +166,6 @@ func (g *Gate) prepareAgain(tx *store.Tx, before, r *approval.Request) ([]byte, 
 	}
 	r.Facts, r.Premise = plan.Facts, plan.Premise
 	return args, nil
-}
-
-// filesNamedIn keeps those of a hook's findings that an edited call may still be about. The hook
-// looks again before that call runs.
-func filesNamedIn(args []byte, files []api.DiskFile) []api.DiskFile {
-	return slices.DeleteFunc(slices.Clone(files), func(file api.DiskFile) bool { return !bytes.Contains(args, []byte(path.Base(file.Path))) })
 }
 
 // replaceCards closes the cards of a call that has been edited, and sends new ones to those who may

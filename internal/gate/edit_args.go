@@ -30,12 +30,16 @@ func argsAfter(r *approval.Request, change api.Edit) ([]byte, error) {
 	if shownAsItStands {
 		return editedArgs(r, fields)
 	}
-	// Someone who makes the very edit that has been made means this call, whatever they were shown.
-	meant, err := api.ApplyEdit(r.AskedArgs(), api.Object(fields))
-	if err == nil && sameJSON(meant, r.Args) {
+	if change.Revision == 0 && repeatsEdit(r, fields) { // what any other revision showed is not kept
 		return r.Args, nil
 	}
 	return nil, errEditedSince(r)
+}
+
+// repeatsEdit reports whether an edit of the agent's own call gives the call as it stands.
+func repeatsEdit(r *approval.Request, edit []api.Field) bool {
+	meant, err := api.ApplyEdit(r.AskedArgs(), api.Object(edit))
+	return err == nil && sameJSON(meant, r.Args)
 }
 
 func readEdit(r *approval.Request, edit []byte) ([]api.Field, error) {
@@ -90,7 +94,7 @@ func checkField(r *approval.Request, current []api.Field, field api.Field) error
 		return nil
 	case r.Masked > 0 && redact.HasMask(old.Name+string(old.Value)):
 		return errBadEdit(r, fmt.Sprintf("The argument %s holds a masked secret, so it cannot be edited. Deny the call, and say what to change.", name))
-	case r.Masked > 0 && redact.HasMask(string(field.Value)):
+	case r.Masked > 0 && holdsMask(field.Value):
 		return errBadEdit(r, fmt.Sprintf("The new value of %s has a mask in it, which would not stand for the secret. Leave the mask out.", name))
 	}
 	was, now := typeOf(old.Value), typeOf(field.Value)
@@ -98,6 +102,12 @@ func checkField(r *approval.Request, current []api.Field, field api.Field) error
 		return errBadEdit(r, fmt.Sprintf("The argument %s is %s, and its new value is %s. Give it %[2]s.", name, was, now))
 	}
 	return nil
+}
+
+// holdsMask reports whether valid JSON has a mask in it, however that is spelt.
+func holdsMask(value []byte) bool {
+	canonical, _ := strictjson.Canonical(value) // the whole edit has been checked
+	return redact.HasMask(string(canonical))
 }
 
 func typeOf(value []byte) string {

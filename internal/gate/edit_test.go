@@ -111,6 +111,7 @@ func TestAnInvalidEditSaysWhyAndChangesNothing(t *testing.T) {
 			`{"amount":"90"}`:                 "is a number, and its new value is a text",
 			`{"auth":{}}`:                     "holds a masked secret",
 			`{"note":"[masked]"}`:             "has a mask in it",
+			`{"note":"\u005bmasked]"}`:        "has a mask in it",
 			`{"note":"DB_PASSWORD=hunter22"}`: `"note" would hold a secret`,
 			`{"note":"` + strings.Repeat("x", api.MaxEdit) + `"}`: "larger than 256 KiB",
 		} {
@@ -259,5 +260,70 @@ func TestAnEditedProposalIsValidatedAndRunsWithItsSecrets(t *testing.T) {
 		check.Equal(t, <-send.started, `{"amount":90,"password":"right-horse"}`)
 		stop()
 		<-done
+	})
+}
+
+func editAs(w *world, person gatetest.Credential, id string, revision int, edit string) {
+	attempt := gate.Attempt{RequestID: id, Who: person.Who()}
+	check.Must(w.Gate.Edit(w.TB.Context(), attempt, api.Edit{Edit: []byte(edit), Revision: revision}))
+}
+
+// An edit that is undone leaves the agent's own call, at which its hook does not look again.
+func TestWhatAHookFoundOutlivesAnEdit(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		pair := policy.Rule{Name: "system", Path: []string{"/etc/**"}, Effect: policy.Ask, Quorum: 2, Approvers: []string{approval.Anyone}}
+		w.SetRules(policy.Options{}, pair)
+		write := api.HookEvent{Stage: api.HookCall, Call: api.Submission{
+			Tool: "Write", Args: []byte(`{"file_path":"/srv/shop/link","content":"x"}`), Cwd: "/srv/shop", Editable: true,
+		}}
+		write.Disk.Files = []api.DiskFile{{Path: "/srv/shop/link", Leads: []string{"/etc/hosts"}}}
+		_, r := hook(w, w.Agent, write)
+
+		editAs(w, w.Ana, r.ID, 0, `{"file_path":"/srv/shop/plain"}`)
+		elsewhere := w.Wire(w.Request(r.ID))
+		check.Equal(t, len(elsewhere.Rules)+len(elsewhere.Files), 0)
+
+		w.Must(approveEdit(w, w.Ana, r.ID, 1, `{"file_path":"/srv/shop/link"}`))
+		check.Equal(t, state(w, r.ID), "pending")
+		check.DeepEqual(t, w.Wire(w.Request(r.ID)).Files, write.Disk.Files)
+
+		// A command can reach a path without spelling its name.
+		search := hookEvent(api.HookCall, "grep -r a .", "")
+		search.Call.Cwd, search.Call.Editable = "/srv/shop", true
+		search.Disk.Files = []api.DiskFile{{Path: "/srv/shop", Leads: []string{"/etc/shop"}}}
+		_, r = hook(w, w.Agent, search)
+		editAs(w, w.Ana, r.ID, 0, `{"command":"grep -r b ."}`)
+		edited := w.Wire(w.Request(r.ID))
+		check.DeepEqual(t, edited.Rules, []string{"system"})
+		check.DeepEqual(t, edited.Files, search.Disk.Files)
+	})
+}
+
+func TestAnEditOfAnOlderEditApprovesNothing(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, refund(`{"order":"A1","amount":900}`))
+		editAs(w, w.Ben, r.ID, 0, `{"amount":90}`)
+		editAs(w, w.Ben, r.ID, 1, `{"order":"B2","amount":900}`)
+		// Ana was shown 90, so she means 90 for B2.
+		check.Equal(t, approval.CodeOf(approveEdit(w, w.Ana, r.ID, 1, `{"order":"B2"}`)), api.CodeEdited)
+		check.Equal(t, state(w, r.ID), "pending")
+	})
+}
+
+func TestAnArgumentBesideAnyMaskCanBeEdited(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		for _, secret := range []string{
+			`"password":12345678`,
+			`"url":"https://ana:right-horse@example.com/?token=battery-staple9"`,
+			`"headers":{"Authorization":"Bearer right-horse-battery9","Cookie":"sid=battery-staple9"}`,
+			`"command":"PGPASSWORD=right-horse psql; curl -u ana:battery-staple9 -H 'X-Api-Key: staple-horse77' example.com"`,
+			`"command":"mysql -pright-horse","description":"Log in with right-horse"`,
+			`"file_path":".env","content":"A=right-horse-9\nDB_PASSWORD=battery-staple9\n"`,
+		} {
+			r := w.Submit(w.Agent, refund(`{"amount":900,`+secret+`}`))
+			check.Equal(t, r.Masked > 0, true)
+			w.Must(approveEdit(w, w.Ana, r.ID, 0, `{"amount":90}`))
+			check.Equal(t, w.Request(r.ID).Edit.Fields, `{"amount":90}`)
+		}
 	})
 }

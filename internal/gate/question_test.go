@@ -178,3 +178,15 @@ func TestAHooksQuestionStaysAtTheKeyboardOfSomeoneWhoIsThere(t *testing.T) {
 		check.Equal(t, got, "pass")
 	})
 }
+
+func TestAChoiceThatHoldsAMaskCanBeNamed(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		choices := []string{"DB_PASSWORD=right-horse", "https://ana:battery-staple9@example.com", "Bearer right-horse-battery9-staple"}
+		for i := range choices {
+			r := check.Must(w.Gate.Ask(t.Context(), w.Agent.Token, api.Question{Question: "Which?", Choices: choices}, ""))
+			shown := r.Question.Choices[i : i+1]
+			answered := check.Must(w.Gate.Answer(t.Context(), gate.Attempt{RequestID: r.ID, Who: w.Ana.Who()}, shown))
+			check.DeepEqual(t, answered.Answer, shown)
+		}
+	})
+}
