@@ -32,6 +32,9 @@ type Requirement struct {
 func (q Requirement) Needs() int { return max(q.Quorum, 1) }
 
 func (q Requirement) admits(p Person, r *Request) bool {
+	if !r.ReadableBy(p) {
+		return false
+	}
 	initiator, isInitiator := r.Initiator, r.initiatedBy(p)
 	if p.Guest {
 		return isInitiator && !q.ExcludeInitiator && (len(q.Approvers) == 0 || slices.Contains(q.Approvers, Initiator))
@@ -177,6 +180,8 @@ func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
 		}
 		switch {
 		case admitted >= q.Needs():
+		case q.Rule == "":
+			return api.ReasonNoApprover, "Those who were asked are no longer enrolled."
 		case r.Initiator == "" && (q.ExcludeInitiator || slices.Equal(q.Approvers, []string{Initiator})):
 			return api.ReasonUnknownInitiator, fmt.Sprintf("Rule %s depends on who asked, and this request has no initiator. "+
 				"Give the agent a token from `assent tokens create --agent NAME --owner PERSON`.", q.Rule)

@@ -59,11 +59,13 @@ func (t Token) Valid(now time.Time) bool { return t.ExpiresAt.IsZero() || now.Be
 
 // Sees reports whether the token may read the request. An agent's token sees that agent's
 // requests within its own limits, so that two tokens with one name cannot widen each other.
+// A private one is left to the token that made it, and to its owner's.
 func (t Token) Sees(r *Request) bool {
 	if t.Person != "" {
 		return r.ReadableBy(Person{Name: t.Person, CreatedAt: t.ownerSince})
 	}
 	return t.Agent == r.Agent &&
+		(r.PrivateTo == "" || r.PrivateTo == t.Owner || r.TokenID == t.ID) &&
 		t.covers(r.Project) &&
 		!r.CreatedAt.Before(t.ownerSince) &&
 		(!t.IsTurn() || t.Chat == r.Chat) &&

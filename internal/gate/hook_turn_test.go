@@ -187,3 +187,21 @@ func TestALongLastMessageKeepsItsEnd(t *testing.T) {
 		}
 	})
 }
+
+func TestAFinishedAgentsCardGoesToNoNamesakeOfItsOwner(t *testing.T) {
+	gatetest.Each(t, chatted, func(t *testing.T, w *world) {
+		w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "Ben"))
+		w.Must(w.Keeper.SetHere(t.Context(), w.Ana.Who(), false))
+		finished := api.HookEvent{Stage: api.HookTurnEnd, Text: "Done.", Call: api.Submission{Session: "main"}}
+		id := check.Must(w.Gate.AnswerHook(t.Context(), w.Agent.Token, finished, "")).Request.ID
+
+		// No sweep comes between the two, as when the gate is stopped.
+		w.Clock.Advance(time.Second)
+		w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "Ana"))
+		const otherID = 7001
+		w.Enrol("Ana", otherID)
+		chat := approval.Reach{Place: account(otherID).Account.Place()}
+		check.Equal(t, check.Must(w.Gate.Fetch(t.Context(), account(otherID), chat, false)).Sent, 0)
+		check.Equal(t, state(w, id), "undeliverable no_approver")
+	})
+}

@@ -96,3 +96,32 @@ func TestAFinishedAgentsWordsAndTheirReplyAreItsOwnersAlone(t *testing.T) {
 		check.Equal(t, shownTo(namesake), 0)
 	})
 }
+
+func TestAnotherTokenWithTheAgentsNameReadsNoFinishedAgentsWords(t *testing.T) {
+	gatetest.Each(t, gate.Config{Queue: true}, func(t *testing.T, w *gatetest.World) {
+		anas := w.Token(approval.Token{Agent: "mine", Owner: "Ana"})
+		w.Must(w.Keeper.SetHere(t.Context(), w.Ana.Who(), false))
+		var id string
+		for _, session := range []string{"first", "second"} {
+			event := api.HookEvent{Stage: api.HookTurnEnd, Text: "MARKER", Call: api.Submission{Session: session}}
+			id = check.Must(w.Gate.AnswerHook(t.Context(), anas.Token, event, "")).Request.ID
+		}
+		for _, c := range []struct {
+			token approval.Token
+			reads bool
+		}{
+			{approval.Token{Agent: "mine", Owner: "Ana"}, true},
+			{approval.Token{Agent: "mine", Owner: "Ben"}, false},
+			{approval.Token{Agent: "mine", Host: true}, false},
+			{approval.Token{Agent: "mine"}, false},
+		} {
+			token := w.Token(c.token).Token
+			_, err := w.Gate.Get(t.Context(), token, id, gate.Wait{})
+			check.Equal(t, err == nil, c.reads)
+			page, next, err := w.Views.For(token).Requests(t.Context(), store.RequestFilter{Words: "marker", Page: store.Page{Limit: 1}})
+			w.Must(err)
+			check.Equal(t, len(page) > 0, c.reads)
+			check.Equal(t, next != 0, c.reads) // more to come would confirm the word
+		}
+	})
+}

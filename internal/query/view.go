@@ -3,6 +3,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -66,11 +67,14 @@ func (v View) Request(ctx context.Context, id string) (*approval.Request, error)
 	return r, nil
 }
 
+// nobody is a name that no person can have. A token with no owner lists requests under it, and so no private ones.
+const nobody = "-"
+
 // Requests returns a page of the requests that the viewer may see, newest first, and the Before of
 // the next page, or 0. The work for one page is bounded, so a search can return a short or empty
 // page with more to come.
 func (v View) Requests(ctx context.Context, filter store.RequestFilter) ([]*approval.Request, int64, error) {
-	filter.Reader = v.viewer.Person
+	filter.Reader = cmp.Or(v.viewer.Person, v.viewer.Owner, nobody)
 	if v.viewer.Person == "" {
 		filter.Agent, filter.Projects = v.viewer.Agent, v.viewer.Projects
 		filter.Initiator, filter.Chat = v.viewer.Owner, v.viewer.Chat
