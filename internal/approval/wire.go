@@ -127,7 +127,7 @@ func (r *Request) denialMessage() string {
 	}
 	switch r.Reason {
 	case api.ReasonPerson:
-		return sentences("Denied by "+r.DecidedBy.Person+r.underRules()+".", r.quotedComment(), final)
+		return sentences("Denied by "+r.DecidedBy.Person+r.underRules()+".", r.quotedComment(), r.deniedEditMessage(), final)
 	case api.ReasonRepeat:
 		return sentences(r.DecidedBy.Person+" denied this same call a moment ago, and was not asked again.", r.quotedComment(), final)
 	case api.ReasonRule:
@@ -136,6 +136,14 @@ func (r *Request) denialMessage() string {
 		return sentences("Denied: no rule allows it, and the default is to deny.", strings.Join(r.Notes, " "), final)
 	}
 	return sentences("Denied.", r.Detail, "It did not run.")
+}
+
+// deniedEditMessage keeps the model from taking a denial's rules and comment to be about its own arguments.
+func (r *Request) deniedEditMessage() string {
+	if !r.Edited() {
+		return ""
+	}
+	return r.Edit.By + " had edited the call, so what was denied had these arguments in place of yours: " + r.Edit.Fields + "."
 }
 
 // NameRules is "rule a", or "rules a, b".

@@ -11,10 +11,8 @@ import (
 
 // followDenial remembers a person's denial for repeats of the call, and stops its session if asked.
 func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor, stop bool) error {
-	if !r.IsQuestion() {
-		if err := tx.PutTicket(store.TicketDenied, r.Identity+r.Origin.Program, r.ID, g.config.RepeatWindow); err != nil {
-			return err
-		}
+	if err := g.rememberDenial(tx, r); err != nil {
+		return err
 	}
 	if !stop {
 		return nil
@@ -26,6 +24,31 @@ func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor
 		return err
 	}
 	return g.stopSession(tx, order, by)
+}
+
+// rememberDenial covers the agent's own call, and the edited one too if the gate has its real arguments.
+func (g *Gate) rememberDenial(tx *store.Tx, r *approval.Request) error {
+	if r.IsQuestion() {
+		return nil
+	}
+	identities := []string{r.Identity}
+	if r.Edited() && r.Masked == 0 {
+		args, err := argsToRun(r, r.Args)
+		if err != nil {
+			return err
+		}
+		identity, _, err := g.identityWith(tx, r, args)
+		if err != nil {
+			return err
+		}
+		identities = append(identities, identity)
+	}
+	for _, identity := range identities {
+		if err := tx.PutTicket(store.TicketDenied, identity+r.Origin.Program, r.ID, g.config.RepeatWindow); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // stopSession stores a stop, and ends the session's grants and whatever it has not started.

@@ -31,17 +31,27 @@ func (g *Gate) startEdited(tx *store.Tx, r *approval.Request, claimed []byte) er
 	if err != nil {
 		return err
 	}
-	essence, err := essenceOf(args)
+	identity, essence, err := g.identityWith(tx, r, args)
 	if err != nil {
 		return err
 	}
-	asker, _ := tx.Directory().Token(r.TokenID)
-	r.Edit.Fingerprint = g.fingerprint(args)
-	r.Identity = g.identityOf(r, g.fingerprint(essence), asker)
+	r.Edit.Fingerprint, r.Identity = g.fingerprint(args), identity
 	if r.Hook.Args != "" {
-		r.Hook.Args = g.fingerprint(essence)
+		r.Hook.Args = essence
 	}
 	return tx.ReviseRequest(r, r.StateEntry(approval.Actor{}, tx.Now))
+}
+
+// identityWith returns the identity that a request would have with other canonical arguments, and
+// the fingerprint of their essence.
+func (g *Gate) identityWith(tx *store.Tx, r *approval.Request, args []byte) (identity, essence string, err error) {
+	bare, err := essenceOf(args)
+	if err != nil {
+		return "", "", err
+	}
+	asker, _ := tx.Directory().Token(r.TokenID)
+	essence = g.fingerprint(bare)
+	return g.identityOf(r, essence, asker), essence, nil
 }
 
 // hookEdited judges a claimed, edited call with what its hook has now found at its paths, which

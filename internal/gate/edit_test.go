@@ -327,3 +327,15 @@ func TestAnArgumentBesideAnyMaskCanBeEdited(t *testing.T) {
 		}
 	})
 }
+
+func TestTheDenialOfAnEditedCallAnswersARepeatOfEitherCall(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, refund(`{"order":"A1","amount":900}`))
+		editAs(w, w.Ana, r.ID, 0, `{"amount":90}`)
+		check.Contains(t, w.Wire(w.Decide(w.Ben, r.ID, api.Deny)).Message, "Denied by Ben", "Ana had edited the call")
+		for amount, want := range map[string]string{"900": "denied repeat", "90": "denied repeat", "9": "pending"} {
+			again := w.Submit(w.Agent, refund(`{"order":"A1","amount":`+amount+`}`))
+			check.Equal(t, state(w, again.ID), want)
+		}
+	})
+}
