@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -69,8 +70,8 @@ func (g *Gate) deny(a *acting, b Ballot) error {
 	return g.followDenial(a.tx, r, a.actor, b.Stop)
 }
 
-// approve makes the ballot's edit, if it has one, and then casts its vote. The rules may leave an
-// edited call to other people, and then there is no vote to cast.
+// approve makes the ballot's edit, if it has one, and then casts its vote. There is none to cast if the
+// rules leave the edited call to other people, or if the gate has looked up for it what the person has not seen.
 func (g *Gate) approve(a *acting, b Ballot) error {
 	r := a.request
 	if r.IsQuestion() {
@@ -86,7 +87,8 @@ func (g *Gate) approve(a *acting, b Ballot) error {
 	if err != nil {
 		return err
 	}
-	if a.request.MayDecide(a.person) {
+	sameFacts := a.request.Premise == r.Premise && slices.Equal(a.request.Facts, r.Facts)
+	if sameFacts && a.request.MayDecide(a.person) {
 		if err := g.vote(a, b); err != nil {
 			return err
 		}

@@ -30,7 +30,8 @@ func argsAfter(r *approval.Request, change api.Edit) ([]byte, error) {
 	if shownAsItStands {
 		return editedArgs(r, fields)
 	}
-	if change.Revision == 0 && repeatsEdit(r, fields) { // what any other revision showed is not kept
+	// Only the agent's own arguments are kept, and not what any other revision showed, nor earlier facts.
+	if change.Revision == 0 && len(r.Facts) == 0 && repeatsEdit(r, fields) {
 		return r.Args, nil
 	}
 	return nil, errEditedSince(r)

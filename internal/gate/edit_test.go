@@ -339,3 +339,23 @@ func TestTheDenialOfAnEditedCallAnswersARepeatOfEitherCall(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEditConfirmsNothingThatTheGateLookedUpAfterIt(t *testing.T) {
+	gatetest.Each(t, gate.Config{Queue: true, Actions: board.Actions()}, func(t *testing.T, w *world) {
+		propose := func(action, args string) string {
+			return check.Must(w.Gate.Propose(t.Context(), w.Agent.Token, api.Proposal{Action: action, Project: "shop", Args: []byte(args)}, "")).ID
+		}
+		task := strings.TrimPrefix(w.Decide(w.Ana, propose("create_task", `{"title":"Fix"}`), api.ApproveOnce).Result, "Created ")
+		move := func(to string) string { return propose("set_task_lifecycle", `{"id":"`+task+`","lifecycle":"`+to+`"}`) }
+		fromBacklog := move("ready")
+		w.Decide(w.Ben, move("in_progress"), api.ApproveOnce)
+
+		// Ana would cancel a task in the backlog, and does not know that it has been started.
+		const cancel = `{"lifecycle":"cancelled"}`
+		w.Must(approveEdit(w, w.Ana, fromBacklog, 0, cancel))
+		check.Equal(t, state(w, fromBacklog), "pending")
+		check.Equal(t, approval.CodeOf(approveEdit(w, w.Ana, fromBacklog, 0, cancel)), api.CodeEdited)
+		w.Must(approveEdit(w, w.Ana, fromBacklog, 1, ""))
+		check.Equal(t, state(w, fromBacklog), "approved succeeded person")
+	})
+}

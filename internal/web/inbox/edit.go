@@ -189,11 +189,16 @@ func (in *Inbox) approveEdit(w http.ResponseWriter, r *http.Request, session app
 		return err
 	}
 	wire := in.core.Wire(edited)
-	receipt := editReceipt{Revision: wire.Revision}
-	if edited.Pending() {
-		needed := cmp.Or(wire.Needed, approval.OneOf(wire.Approvers))
-		receipt.News = visible("Your edit is saved, but not yet approved: the edited call needs " + needed + ".")
-	}
 	w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(w).Encode(receipt)
+	return json.NewEncoder(w).Encode(editReceipt{Revision: wire.Revision, News: visible(newsOfEdit(wire, session))})
+}
+
+func newsOfEdit(r api.Request, session approval.Token) string {
+	switch {
+	case r.Status != api.StatusPending:
+		return ""
+	case summarise(r, session).Mine:
+		return "Your edit is saved, but not yet confirmed. Read what the gate has looked up for it, then confirm it."
+	}
+	return "Your edit is saved, but not yet approved: the edited call needs " + cmp.Or(r.Needed, approval.OneOf(r.Approvers)) + "."
 }

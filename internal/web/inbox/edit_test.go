@@ -10,6 +10,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/action/board"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/web/inbox/browsertest"
@@ -202,4 +203,21 @@ func TestAnEditOfAnOlderRevisionIsRefused(t *testing.T) {
 		}
 	}
 	s.wantStatus(id, api.StatusPending)
+}
+
+func TestAnEditedProposalsNewFactsAreReadBeforeItIsConfirmed(t *testing.T) {
+	s := newScene(t, gate.Config{Actions: board.Actions()})
+	page := s.page(s.Ana)
+	s.Decide(s.Ana, s.propose("create_task", `{"title":"Fix"}`), api.ApproveOnce)
+	id := s.propose("set_task_lifecycle", `{"id":"SHOP-1","lifecycle":"ready"}`)
+	open(page, id)
+	page.Click(startEdit)
+	retype(page, 1, "cancelled")
+	page.Click(reviewEdit)
+	page.Click(approveEdit)
+	page.WaitText("#toast", "Read what the gate has looked up for it, then confirm it")
+	page.WaitText(".reading dl", "cancelled")
+	s.wantStatus(id, api.StatusPending)
+	page.Click(`[data-decision="approve_once"]`)
+	page.WaitText(".result", "Moved SHOP-1")
 }
