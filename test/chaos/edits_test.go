@@ -163,7 +163,7 @@ func judgeEdits(j *job, r api.Request, ran []int, entries []api.AuditEntry, brea
 func (b *ballot) accepted() bool { return b.heard() == counted || b.heard() == decided }
 
 func (c *chaos) editCounts() []count {
-	isEdited := func(amount int) bool { return amount != smallAmount }
+	isEdited := func(amount int) bool { return amount > smallAmount } // a call that a change is tried on has no amount
 	stagedRuns := slices.DeleteFunc(c.stagedRuns(), func(args string) bool { return !isEdited(amountIn(args)) })
 	return []count{
 		{"acknowledged edits", c.countBallots(func(b *ballot) bool { return b.edits && b.accepted() }), byForm(10, 1000)},

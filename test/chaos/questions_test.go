@@ -75,6 +75,9 @@ func judgeAnswer(j *job, r api.Request, entries []api.AuditEntry, breach reporte
 	if r.Status == api.StatusApproved || r.Outcome != "" || (r.Status == api.StatusAnswered) != (len(r.Answer) == 1) {
 		breach(oneAnswer, "it has the answer %q", r.Answer)
 	}
+	if r.Decision.Approves() {
+		breach(oneAnswer, "an approval ended it")
+	}
 	if !slices.Equal(j.told, r.Answer) && !j.gaveUp {
 		breach(oneAnswer, "the agent was told %q, and it has %q", j.told, r.Answer)
 	}
