@@ -65,7 +65,7 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		t = bareTitle(r, true)
 		t.line("⬇️ Still pending. Use the newer copy of this card, below.")
 		return t.Message()
-	case c.Brief:
+	case c.Brief || endedOutOfSight(c, r, dir):
 		t = bareTitle(r, r.Pending())
 		statusLine(t, wire)
 		if r.Pending() {
@@ -87,6 +87,12 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		t.line("🔄 The gate was away, and an earlier tap may be lost. If you tapped, tap again.")
 	}
 	return t.Message(keyboard(r, wire, whole)...)
+}
+
+// endedOutOfSight reports whether a request has ended, and its card's chat is no longer one that may
+// be shown it. That chat must not learn an edit, an answer, a comment or a result.
+func endedOutOfSight(c approval.Card, r *approval.Request, dir *approval.Directory) bool {
+	return !r.Pending() && !c.Chat.IsZero() && !r.Binding(dir.Current(c.Chat), dir).ShowsWhole(r.Project)
 }
 
 // cardBody writes as much of the call as a card can hold, and reports whether its chat then has all of it.

@@ -13,7 +13,7 @@ func TestNoDialogOpensForSomeoneWhoMayNotDecide(t *testing.T) {
 	s := newScene(t)
 	_, question := s.PutQuestion(api.Question{Question: "What name?", Initiator: "Ana"})
 	_, call := s.AskEditable("refund", map[string]int{"amount": 900})
-	for who, want := range map[chattest.Who]string{ben: chattest.NotYours, chattest.Cy: chattest.NotAuthorized} {
+	for who, want := range map[chattest.Who]string{ben: "Not your", chattest.Cy: chattest.NotAuthorized} {
 		s.Tap(who, question, "Type an answer", want)
 		s.Tap(who, call, "Edit", want)
 		check.Equal(t, len(s.slack.Views(user(who))), 0)

@@ -15,6 +15,7 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/test/check"
 )
 
 func TestSeeingAButtonIsNotAuthority(t *testing.T) {
@@ -188,8 +189,9 @@ func TestAChatUnboundBeforeTheDecisionCannotDecideButItsCardCloses(t *testing.T)
 	r, card := s.ask(s.group, "ls")
 	s.command(s.group, s.ana, "/unbind", "Unbound")
 	s.tap(s.ana, card, "Approve", "Expired or not allowed")
-	s.Decide(s.Ana, r.ID, api.Deny)
-	s.closed(card, "denied by Ana via api")
+	_, err := s.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "That is the payroll.", Who: s.Ana.Who()})
+	s.Must(err)
+	check.Equal(t, s.closed(card, "denied").Text, "host asked to run shell\n❌ denied")
 }
 
 func TestAlwaysSettlesAnEqualCallAndNoOther(t *testing.T) {

@@ -53,7 +53,7 @@ func DescribeDecision(r api.Request) string {
 		return line + " · " + redact.Line(strings.Join(r.Answer, ", "))
 	}
 	if onlyEdited(r) {
-		return line + " · the rules leave the edited call to " + redact.Line(cmp.Or(r.Needed, approval.OneOf(r.Approvers)))
+		return line + " · the edited call waits for " + redact.Line(cmp.Or(r.Needed, approval.OneOf(r.Approvers)))
 	}
 	if len(r.Edit) > 0 {
 		line += " · as edited by " + redact.Line(r.EditedBy)
