@@ -94,7 +94,7 @@ func (g *Gate) readArgs(d *draft, files []api.DiskFile) (err error) {
 	if err != nil {
 		return err
 	}
-	essence, err := essenceOf(d.args)
+	essence, err := identifyingArgs(r.Tool, d.args)
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (g *Gate) startEdited(tx *store.Tx, r *approval.Request, claimed []byte) er
 // identityWith returns the identity that a request would have with other canonical arguments, and
 // the fingerprint of their essence.
 func (g *Gate) identityWith(tx *store.Tx, r *approval.Request, args []byte) (identity, essence string, err error) {
-	bare, err := essenceOf(args)
+	bare, err := identifyingArgs(r.Tool, args)
 	if err != nil {
 		return "", "", err
 	}

@@ -57,6 +57,15 @@ func essenceOf(canonical []byte) ([]byte, error) {
 	return toolcall.Essence(canonical)
 }
 
+// identifyingArgs are what stays the same of a call's arguments from one of its stages to the next.
+func identifyingArgs(tool string, canonical []byte) ([]byte, error) {
+	trimmed, err := toolcall.TrimPatch(tool, canonical)
+	if err != nil {
+		return nil, err
+	}
+	return essenceOf(trimmed)
+}
+
 func (g *Gate) fingerprintText(parts ...string) string {
 	var raw [][]byte
 	for _, part := range parts {

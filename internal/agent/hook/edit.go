@@ -11,6 +11,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/agent/hook/launcher"
+	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/util/strictjson"
 )
 
@@ -23,7 +24,7 @@ func (h Hook) takeEdit(ctx context.Context, gate Gate, call *toolCall, claimed a
 	if err != nil {
 		return claimed, fmt.Errorf("a person edited it, and the edit does not fit: %w", err)
 	}
-	if call.event.Stage == api.HookPrompt && sameArgs(args, call.event.Call.Args) {
+	if call.event.Stage == api.HookPrompt && sameArgs(call.event.Call.Tool, args, call.event.Call.Args) {
 		return claimed, nil // the stage before the prompt took the edit
 	}
 	if !call.event.Call.Editable {
@@ -62,10 +63,18 @@ func (h Hook) barOriginal(call *shellCall) error {
 	return h.Sandbox.Tickets.Put(call.ticketKey, launcher.Ticket{Barred: true})
 }
 
-func sameArgs(a, b []byte) bool {
-	canonicalA, errA := strictjson.Canonical(a)
-	canonicalB, errB := strictjson.Canonical(b)
+func sameArgs(tool string, a, b []byte) bool {
+	canonicalA, errA := canonicalArgs(tool, a)
+	canonicalB, errB := canonicalArgs(tool, b)
 	return cmp.Or(errA, errB) == nil && bytes.Equal(canonicalA, canonicalB)
+}
+
+func canonicalArgs(tool string, args []byte) ([]byte, error) {
+	trimmed, err := toolcall.TrimPatch(tool, args)
+	if err != nil {
+		return nil, err
+	}
+	return strictjson.Canonical(trimmed)
 }
 
 // editNote tells the model which call ran, if a person edited it.

@@ -3,9 +3,12 @@ package toolcall
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/assent/assent/api"
 )
 
 // Call is a tool call, as far as its meaning is known.
@@ -33,4 +36,22 @@ func Essence(args []byte) ([]byte, error) {
 	}
 	delete(fields, "description")
 	return json.Marshal(fields, json.Deterministic(true))
+}
+
+// TrimPatch returns a call's arguments without any white space around its patch, as Codex shows them at
+// its prompt. Any other call's stay as they are.
+func TrimPatch(tool string, args []byte) ([]byte, error) {
+	if !IsPatch(tool) {
+		return args, nil
+	}
+	patch := Read(args).Command
+	trimmed := strings.TrimSpace(patch)
+	if trimmed == patch {
+		return args, nil
+	}
+	quoted, err := jsontext.AppendQuote(nil, trimmed)
+	if err != nil {
+		return nil, fmt.Errorf("write a patch: %w", err)
+	}
+	return api.ApplyEdit(args, api.Object([]api.Field{{Name: "command", Value: quoted}}))
 }

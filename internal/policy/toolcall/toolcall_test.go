@@ -148,3 +148,12 @@ func FuzzPatch(f *testing.F) {
 		}
 	})
 }
+
+func TestOnlyAPatchIsTrimmed(t *testing.T) {
+	const args = `{"command":"\n*** Begin Patch\n+ <a> \n*** End Patch\n","n":1.0}`
+	for tool, want := range map[string]string{"Bash": args, "apply_patch": `{"command":"*** Begin Patch\n+ <a> \n*** End Patch","n":1.0}`} {
+		if got, err := toolcall.TrimPatch(tool, []byte(args)); err != nil || string(got) != want {
+			t.Errorf("%s: %s, %v", tool, got, err)
+		}
+	}
+}
