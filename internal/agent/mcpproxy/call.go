@@ -131,6 +131,13 @@ func (s *session) hold(ctx context.Context, e *exchange, t *ticket, deadline tim
 func (s *session) claim(e *exchange, t *ticket, deadline time.Time) {
 	t.stop()
 	r, err := s.Gate.Claim(context.WithoutCancel(s.life), t.asked.ID, e.arguments())
+	// The edit was offered for the first try, and this may be a retry of another form.
+	if err == nil && len(r.Edit) > 0 && !canTellOfEdit(e.message, s.tools.lookup(t.key.tool)) {
+		const why = "The call did not run: a person edited it, and its answer would have no place to say so."
+		s.report(r.ID, api.Report{Outcome: api.OutcomeFailed, Result: why})
+		s.refuse(e, why+" "+r.EditNote())
+		return
+	}
 	if err == nil {
 		s.forwardInTime(e, t.key, claimOf(r, r.Comment), deadline)
 		return

@@ -37,6 +37,10 @@ func (o outputSchema) takesComment() bool {
 	return true
 }
 
+// takesComment reports whether a tool's structuredContent may have commentKey. That is not known of a
+// tool which no list has named.
+func (t tool) takesComment() bool { return t.Name != "" && t.OutputSchema.takesComment() }
+
 // closed reports whether the schema limits the members that its properties do not list.
 func (o outputSchema) closed() bool {
 	others := o["additionalProperties"]
@@ -110,8 +114,7 @@ func withNote(answer *message, called tool, note string) []byte {
 		additions = append(additions, add("/result/content", []content{}))
 	}
 	additions = append(additions, add("/result/content/-", content{Type: "text", Text: note}))
-	listed := called.Name != ""
-	if result.Structured.Kind() == '{' && listed && called.OutputSchema.takesComment() {
+	if result.Structured.Kind() == '{' && called.takesComment() {
 		additions = append(additions, add("/result/structuredContent/"+commentKey, note))
 	}
 	return amend(answer.line, additions)

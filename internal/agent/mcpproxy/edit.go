@@ -9,7 +9,7 @@ import (
 // canTellOfEdit reports whether a note on a call's answer would reach the model. If it would not, the
 // call takes no edit, since the model would believe that its own arguments had run.
 func canTellOfEdit(call *message, called tool) bool {
-	return !given(call.params.Task) && called.OutputSchema.takesComment()
+	return !given(call.params.Task) && called.takesComment()
 }
 
 // withEdit is a tool call with a person's edit laid over its arguments. Every other value keeps its

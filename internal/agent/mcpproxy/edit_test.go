@@ -49,6 +49,7 @@ func TestAnEditedCallArrivesInPlaceOfTheClients(t *testing.T) {
 
 func TestAnEditHoldsForARetryAndAContinuation(t *testing.T) {
 	s := newScene(t)
+	s.list(`{"type":"object"}`)
 	s.say(callLine(1, write))
 	id := s.until("pending").ID
 	s.pass(DefaultHold)
@@ -85,6 +86,7 @@ func TestOnlyTheEditedCallTakesOverAHooksApproval(t *testing.T) {
 
 func TestTheModelHearsOfAnEditWhenTheServerDies(t *testing.T) {
 	s := newScene(t)
+	s.list(`{"type":"object"}`)
 	s.say(callLine(1, write))
 	s.approveEdited(s.until("pending").ID, `{"path": "b.txt"}`, "")
 	s.arrives(callLine(1, editedWrite))
@@ -94,6 +96,7 @@ func TestTheModelHearsOfAnEditWhenTheServerDies(t *testing.T) {
 
 func TestAnEditThatAServerCouldMisreadIsNotRelayed(t *testing.T) {
 	s := newScene(t)
+	s.list(`{"type":"object"}`)
 	s.say(callLine(1, `"name":"write","arguments":{"options":{"force":false}}`))
 	s.approveEdited(s.until("pending").ID, `{"options": {"force": false, "Force": true}}`, "")
 	s.hear("did not run", "cannot be relayed", `"isError":true`)
@@ -108,4 +111,25 @@ func TestNoEditIsOfferedThatTheModelWouldNotHearOf(t *testing.T) {
 		s.say(callLine(1, c.params))
 		check.Equal(t, s.until("pending").Editable, false)
 	}
+}
+
+// A client may go by a list that it kept from an earlier session.
+func TestNoEditIsOfferedForAToolThatWasNeverListed(t *testing.T) {
+	s := newScene(t)
+	s.say(callLine(1, write))
+	check.Equal(t, s.until("pending").Editable, false)
+}
+
+func TestAnEditDoesNotRunForARetryThatWouldNotHearOfIt(t *testing.T) {
+	s := newScene(t)
+	s.list(`{"type":"object"}`)
+	s.say(callLine(1, write))
+	id := s.until("pending").ID
+	s.pass(DefaultHold)
+	s.hear("still pending")
+	s.approveEdited(id, `{"path": "b.txt"}`, "")
+	s.say(callLine(2, write+`,"task":{}`))
+	s.hear("did not run", `{\"path\":\"b.txt\"}`, `"error"`)
+	s.until("approved/failed")
+	s.nothingArrived()
 }
