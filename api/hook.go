@@ -69,6 +69,7 @@ type HookEvent struct {
 	Question  *Question `json:"question,omitempty" doc:"At the question stage. Its project, session, cwd and expiry are the call's."`
 	Text      string    `json:"text,omitempty" doc:"At the stages of a turn: the agent's last message, its error, or what it waits for."`
 	Headless  bool      `json:"headless,omitempty" doc:"At the stages of a turn: the agent has no keyboard."`
+	NoReply   string    `json:"no_reply,omitempty" doc:"At turn_end: why the agent cannot take a reply. It waits for none, and an owner who is away is told this."`
 }
 
 // HookReply is the answer to a HookEvent.

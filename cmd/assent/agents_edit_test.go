@@ -68,3 +68,31 @@ func TestARealAgentRunsEditsOfItsFileToolsAndOfAnMCPCall(t *testing.T) {
 		}
 	})
 }
+
+// In its read-only mode Codex prompts for a patch, and shows the hook that patch without its outer white space.
+func TestARealCodexsPromptForAnApprovedPatchNeedsNoSecondCard(t *testing.T) {
+	agenttest.Isolate(t, []string{"codex"}, func(t *testing.T) {
+		const rule = "[[rules]]\nname = 'patches'\ntool = ['apply_patch']\neffect = 'ask'\n"
+		patch := func(name string) agenttest.Call {
+			return agenttest.Call{Tool: "apply_patch", Freeform: true, Args: "\n*** Begin Patch\n*** Add File: " + name + "\n+text\n*** End Patch\n"}
+		}
+		g := guard(t, "codex", rule, patch("plain.marker"), patch("original.marker"))
+		g.onCard = g.correctPending
+		requests := g.runWithAna(append(withPrompts("codex"), "-m", "gpt-5.5")...)
+		const succeeded = "shop approved person succeeded"
+		g.want("[edited.marker plain.marker]", requests, succeeded, succeeded)
+	})
+}
+
+func TestARealAgentHearsOfAnEditWhenTheEditedCallFails(t *testing.T) {
+	eachAgent(t, []string{"claude", "gemini"}, func(t *testing.T, agent string) {
+		const rule = "[[rules]]\nname = 'reads'\ntool = ['Read', 'read_file']\neffect = 'ask'\n"
+		tool := map[string]string{"claude": "Read", "gemini": "read_file"}[agent]
+		g := guard(t, agent, rule, agenttest.Call{Tool: tool, Args: `{"file_path":"original.marker"}`})
+		check.NoError(t, os.WriteFile(filepath.Join(g.Dir, "original.marker"), nil, 0o600))
+		g.onCard = g.correctPending
+		g.want("[original.marker]", g.runWithAna(agenttest.Unasked(agent)...), "shop approved person failed")
+		g.wantTold(0, map[string]string{"claude": "does not exist", "gemini": "not found"}[agent])
+		g.wantHeard("Ana edited this call")
+	})
+}

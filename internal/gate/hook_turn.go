@@ -47,7 +47,7 @@ func (g *Gate) hookTurn(ctx context.Context, token approval.Token, event api.Hoo
 		kind, handle = approval.OutgoingWaiting, g.turnWaits
 	}
 	e := turnEvent{HookEvent: event, token: token, notice: newNotice(kind, from, event.Text)}
-	if event.Stage == api.HookTurnEnd {
+	if event.Stage == api.HookTurnEnd && event.NoReply == "" {
 		wait, err := g.askForReply(ctx, e, from, key)
 		if err != nil {
 			return nil, err
@@ -99,6 +99,9 @@ func (g *Gate) turnEnded(e turnEvent) error {
 	unattended := e.Headless || e.owner.Away
 	if short && !unattended {
 		return nil
+	}
+	if e.owner.Away && e.NoReply != "" { // they expect to be asked for a reply
+		e.notice.Text = noticeText(e.Text + "\n\n" + e.NoReply)
 	}
 	return g.tellOwner(e, g.finishedNews(e))
 }

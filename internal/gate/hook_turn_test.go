@@ -205,3 +205,14 @@ func TestAFinishedAgentsCardGoesToNoNamesakeOfItsOwner(t *testing.T) {
 		check.Equal(t, state(w, id), "undeliverable no_approver")
 	})
 }
+
+func TestAnAgentThatCanTakeNoReplyWaitsForNoneAndAnOwnerWhoIsAwayHearsWhy(t *testing.T) {
+	eachOwned(t, func(t *testing.T, w *world, anas gatetest.Credential) {
+		end := turnEvent(api.HookTurnEnd, "Done.")
+		end.NoReply = "It has had enough."
+		passes(w, anas, end)
+		setHere(w, w.Ana, false)
+		passes(w, anas, end)
+		check.DeepEqual(t, told(w, w.Ana), []string{"finished: Done.", "finished: Done.\n\nIt has had enough."})
+	})
+}

@@ -123,12 +123,16 @@ func (g *Gate) sender(ctx context.Context, token approval.Token, in api.Submissi
 	return from, nil
 }
 
-// newNotice masks before it cuts, since the start of a secret may not look like one.
-func newNotice(kind approval.OutgoingKind, from *approval.Request, text string) approval.Notice {
+// noticeText masks before it cuts, since the start of a secret may not look like one.
+func noticeText(text string) string {
 	masked, _ := redact.Text(strings.TrimSpace(text))
+	return approval.ShortenMiddle(masked, api.MaxNotice)
+}
+
+func newNotice(kind approval.OutgoingKind, from *approval.Request, text string) approval.Notice {
 	return approval.Notice{
 		Kind: kind, Agent: from.Agent, Origin: from.Origin, Project: from.Project, Session: from.Session,
-		Text: approval.ShortenMiddle(masked, api.MaxNotice), IdempotencyKey: from.IdempotencyKey,
+		Text: noticeText(text), IdempotencyKey: from.IdempotencyKey,
 	}
 }
 

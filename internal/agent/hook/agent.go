@@ -31,10 +31,16 @@ type Agent struct {
 	// tellsEditAfter says that the model hears of an edit with the result, since the answer that gives the
 	// agent an edit may have no place for words. One that has a place tells it too, and needs no gate later.
 	tellsEditAfter bool
+	// errorOf is set for an agent that drops a note on a call that has failed. It reads that call's error.
+	errorOf func(*payload) (message string, failed bool)
 	// turn reads an event at a stage of a turn, and isHeadless reports whether the agent has no keyboard.
 	// An agent with no such events has neither.
 	turn       func(*payload, api.HookStage) turnNews
 	isHeadless func(Hook, *payload) bool
+	// replyLimit is set for an agent that takes only so many replies in a row.
+	replyLimit func(Hook) replyLimit
+	// wasInterrupted is set for an agent that leaves its hook running when Escape ends its turn.
+	wasInterrupted func(*payload) bool
 	// dropsFailure says that with no keyboard, the agent exits without waiting for the hook of a failure.
 	// So turn looks for one again at the end of the session.
 	dropsFailure bool

@@ -25,7 +25,7 @@ func claude() Agent {
 		root: func(h Hook, _ *payload) string { return h.ProjectDir }, // cwd follows the shell's cd
 
 		runsEdit: claudeRunsEdit, tellsEditAfter: true,
-		turn: claudeTurn, isHeadless: claudeIsHeadless, dropsFailure: true,
+		turn: claudeTurn, isHeadless: claudeIsHeadless, dropsFailure: true, replyLimit: claudeReplyLimit,
 
 		shellTools: []string{"Bash", "Monitor", "PowerShell"}, route: routeClaude,
 	}

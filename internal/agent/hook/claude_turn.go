@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/assent/assent/api"
@@ -67,4 +68,17 @@ func claudeIsHeadless(h Hook, _ *payload) bool {
 		return attended == "0"
 	}
 	return h.Getenv("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+}
+
+// claudeReplyLimit is Claude's guard against a hook that never lets it stop. Its variable turns that off with 0.
+func claudeReplyLimit(h Hook) replyLimit {
+	const variable = "CLAUDE_CODE_STOP_HOOK_BLOCK_CAP"
+	limit := replyLimit{most: 8, advice: "Go on at its keyboard. To raise that limit, set " + variable + " in its environment."}
+	if h.Getenv == nil {
+		return limit
+	}
+	if chosen, err := strconv.Atoi(h.Getenv(variable)); err == nil {
+		limit.most = chosen
+	}
+	return limit
 }

@@ -23,7 +23,8 @@ func gemini() Agent {
 		call: geminiCall, report: geminiReport, format: formatGemini,
 		root: func(Hook, *payload) string { return "" },
 
-		runsEdit: func(*payload, api.HookEvent) bool { return true }, tellsEditAfter: true, turn: geminiTurn, isHeadless: geminiIsHeadless,
+		runsEdit: func(*payload, api.HookEvent) bool { return true }, tellsEditAfter: true, errorOf: geminiError,
+		turn: geminiTurn, isHeadless: geminiIsHeadless, replyLimit: geminiReplyLimit, wasInterrupted: geminiWasInterrupted,
 
 		shellTools: []string{geminiShell}, route: routeGemini, rewrites: true,
 	}
@@ -50,15 +51,23 @@ func geminiCall(p *payload) api.HookEvent {
 	return event
 }
 
-func geminiReport(p *payload) api.Report {
+func geminiError(p *payload) (message string, failed bool) {
 	response := lenientField[struct {
 		Error *struct {
 			Message string `json:"message"`
 		} `json:"error"`
 	}](p, "tool_response")
+	if response.Error == nil {
+		return "", false
+	}
+	return response.Error.Message, true
+}
+
+func geminiReport(p *payload) api.Report {
+	message, failed := geminiError(p)
 	switch {
-	case response.Error != nil:
-		return failedReport(response.Error.Message)
+	case failed:
+		return failedReport(message)
 	case field[string](p, "tool_name") == geminiShell: // the exit code is mixed into the command's own output
 		return unknownReport("It ran. Gemini does not say how it ended.")
 	}
@@ -97,6 +106,22 @@ func geminiLastMessage(p *payload) string {
 	return message
 }
 
+// geminiReplyLimit follows from the 100 answers that Gemini gets from its model for one message.
+func geminiReplyLimit(Hook) replyLimit { return replyLimit{most: 99, advice: "Go on at its keyboard."} }
+
+// geminiWasInterrupted looks for the line that Escape leaves in the transcript, after the last message.
+func geminiWasInterrupted(p *payload) bool {
+	const tailSize = 16 << 10
+	type record struct {
+		Type    string `json:"type"`
+		Content any    `json:"content"`
+	}
+	isEscape := func(r record) bool { return r.Type == "info" && r.Content == "Request cancelled." }
+	tail, _ := readTail(lenientField[string](p, "transcript_path"), tailSize)
+	last, _ := lastRecord(tail, "type", func(r record) bool { return r.Type == "user" || r.Type == "gemini" || isEscape(r) })
+	return isEscape(last)
+}
+
 // geminiIsHeadless applies Gemini's own test to its process, since it tells its hooks nothing.
 func geminiIsHeadless(h Hook, _ *payload) bool {
 	if h.AgentProcess == nil {
@@ -115,7 +140,7 @@ func formatGemini(event Event, d decision) string {
 	if IsTurn(event.Stage) {
 		return formatInstruction("deny", d.instruction)
 	}
-	if event.Stage == api.HookResult {
+	if event.Stage == api.HookResult && d.effect == abstain {
 		return formatClaude(event, d)
 	}
 	if d.effect == abstain {

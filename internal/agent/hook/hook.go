@@ -46,6 +46,8 @@ type Hook struct {
 	AgentProcess func() (agent Process, found bool)
 	// Protected are the files that the hook depends on.
 	Protected []string
+	// StreakDir is where the hook counts the turns that each session has ended in a row.
+	StreakDir string
 	// Machine is where the hook looks at the disk. With the zero value it finds only the repository.
 	Machine look.Machine
 	// Sandbox is nil if the agent was given none.
@@ -164,13 +166,15 @@ func (h Hook) handleEvent(ctx context.Context, in io.Reader, limit deadline, set
 func (h Hook) decide(ctx context.Context, p *payload, stage api.HookStage, limit deadline) (decision, error) {
 	switch {
 	case stage == api.HookEnd:
+		h.endStreak(p)
 		h.endSession(ctx, p, limit)
 		return decision{}, nil
 	case stage == api.HookResult:
-		return decision{note: h.report(ctx, p)}, nil
+		return h.noteAfterCall(p, h.report(ctx, p)), nil
 	case IsTurn(stage):
 		return decision{instruction: h.followTurn(ctx, p, stage, limit)}, nil
 	}
+	h.endStreak(p)
 	call, err := h.readCall(p, stage)
 	if err != nil {
 		return decision{}, err
@@ -263,6 +267,19 @@ func (h Hook) report(ctx context.Context, p *payload) (note string) {
 		return note
 	}
 	return joinNotes(editNote(*reply.Request), note)
+}
+
+// noteAfterCall gives the model a note on a call that has run. If the agent would drop the note, it
+// replaces the call's error with both, which takes a denial.
+func (h Hook) noteAfterCall(p *payload, note string) decision {
+	if note == "" || h.Agent.errorOf == nil {
+		return decision{note: note}
+	}
+	message, failed := h.Agent.errorOf(p)
+	if !failed {
+		return decision{note: note}
+	}
+	return decision{effect: deny, reason: joinNotes(message, note)}
 }
 
 func joinNotes(first, second string) string { return strings.TrimSpace(first + "\n" + second) }

@@ -46,6 +46,8 @@ func (h Hook) followTurn(ctx context.Context, p *payload, stage api.HookStage, l
 	if wait == nil {
 		return ""
 	}
+	ctx, stop := limit.watch(ctx, func() bool { return h.Agent.wasInterrupted != nil && h.Agent.wasInterrupted(p) })
+	defer stop()
 	r := awaitAnswer(ctx, wait.gate, wait.question, limit)
 	if r.Status != api.StatusAnswered {
 		return ""
@@ -78,9 +80,15 @@ func (h Hook) tellTurnInTime(ctx context.Context, p *payload, stage api.HookStag
 
 // tellTurn sends the gate an event of a turn. It returns nil unless the agent is to wait for a reply.
 func (h Hook) tellTurn(ctx context.Context, p *payload, stage api.HookStage, limit deadline) *replyWait {
+	if isBySubagent(p) && stage != api.HookWaiting { // a subagent's turn is part of its agent's
+		return nil
+	}
+	var noReply string
+	if stage == api.HookTurnEnd { // which counts even if it is no news
+		noReply = h.whyNoReply(p)
+	}
 	news := h.Agent.turn(p, stage)
-	bySubagent := lenientField[string](p, "agent_id") != ""
-	if news.skip || bySubagent && stage != api.HookWaiting { // a subagent's turn is part of its agent's
+	if news.skip {
 		return nil
 	}
 	gate, err := h.Connect()
@@ -89,7 +97,7 @@ func (h Hook) tellTurn(ctx context.Context, p *payload, stage api.HookStage, lim
 	}
 	event := h.sessionEvent(p, stage)
 	event.Text, event.Headless = fit(news.text, maxTurnText), h.Agent.isHeadless(h, p)
-	event.Call.ExpiresIn = api.Duration(limit.expiresIn())
+	event.Call.ExpiresIn, event.NoReply = api.Duration(limit.expiresIn()), noReply
 	reply, err := gate.Hook(ctx, event)
 	if err != nil {
 		return nil
@@ -99,6 +107,8 @@ func (h Hook) tellTurn(ctx context.Context, p *payload, stage api.HookStage, lim
 	}
 	return &replyWait{gate, *reply.Request}
 }
+
+func isBySubagent(p *payload) bool { return lenientField[string](p, "agent_id") != "" }
 
 // formatInstruction writes the answer that has an agent go on after its turn. Each has its own word for that.
 func formatInstruction(word, instruction string) string {

@@ -228,3 +228,59 @@ func TestCursorsTurnsAreNeverBlockedByClaudesHook(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplyIsOfferedOnlyIfTheAgentWouldTakeIt(t *testing.T) {
+	sentOn := []string{`"stop_hook_active": false`, `"stop_hook_active": true`}
+	for _, c := range []struct {
+		event, setting string
+		replies        int
+	}{{"claude-Stop", "", 8}, {"claude-Stop", "2", 2}, {"claude-Stop", "0", 101}, {"gemini-AfterAgent", "2", 99}, {"codex-Stop", "", 101}} {
+		dir := t.TempDir()
+		takesReply := func(oldNew ...string) bool {
+			gate := passing()
+			h := turnHook(c.event, gate)
+			h.StreakDir, h.Getenv = dir, func(string) string { return c.setting }
+			h.Answer(t.Context(), strings.NewReader(recorded(t, c.event, oldNew...)))
+			return gate.events[0].NoReply == ""
+		}
+		for range 2 { // an instruction from the keyboard starts the count again
+			replies := 0
+			for offered := takesReply(); offered && replies <= 100; offered = takesReply(sentOn...) {
+				replies++
+			}
+			if replies != c.replies {
+				t.Errorf("%+v: %d were offered", c, replies)
+			}
+		}
+	}
+	// With nowhere to keep a count, only the first is sure to arrive.
+	check.Equal(t, sent(t, "claude", recorded(t, "claude-Stop")).NoReply, "")
+	check.Contains(t, sent(t, "claude", recorded(t, "claude-Stop", sentOn...)).NoReply, "cannot write")
+}
+
+func TestOnlyAnEscapeAfterGeminisLastMessageEndsItsWait(t *testing.T) {
+	const (
+		escape = `{"type":"info","content":"Request cancelled."}` + "\n"
+		turn   = `{"type":"user","content":[{"text":"go"}]}` + "\n" + `{"type":"gemini","content":"Request cancelled."}` + "\n"
+		update = `{"$set":{"lastUpdated":"now"}}` + "\n"
+	)
+	for lines, ends := range map[string]bool{turn + escape + update: true, escape + turn + update: false} {
+		transcript := filepath.Join(t.TempDir(), "transcript")
+		check.NoError(t, os.WriteFile(transcript, []byte(lines), 0o600))
+		fake := clock.NewFake()
+		gate := awaitingReply(func(ctx context.Context) (api.Request, error) {
+			const tick, watchers = 250 * time.Millisecond, 2 // of the deadline, and of the transcript
+			_ = fake.AwaitTimers(ctx, fake.Now().Add(tick), watchers)
+			fake.Advance(tick)
+			_ = fake.AwaitTimers(ctx, fake.Now().Add(tick), watchers) // unless the wait has ended
+			return answered("Go on."), ctx.Err()
+		})
+		h := turnHook("gemini-AfterAgent", gate)
+		h.Clock = fake
+		input := recorded(t, "gemini-AfterAgent", `"transcript_path"`, `"transcript_path":`+strconv.Quote(transcript)+`,"a"`)
+		output := h.Answer(t.Context(), strings.NewReader(input))
+		if withdrawn := fmt.Sprint(gate.after) == "[cancel]"; withdrawn != ends || (output == "") != ends {
+			t.Errorf("after %s got %q, and the gate was told %q", lines, output, gate.after)
+		}
+	}
+}

@@ -41,9 +41,16 @@ func NewHook(agent hook.Agent, home config.Home, flags Flags, connect func() (ho
 		Agent: agent, Timeout: flags.Timeout, Event: flags.Event, Project: flags.Project, Connect: connect,
 		Machine: thisMachine(home), Clock: clock.System(), Abandoned: hook.Abandoned(os.Stdout),
 		Dir: dir, ProjectDir: os.Getenv("CLAUDE_PROJECT_DIR"), Protected: hookFiles(home, flags), Sandbox: hookSandbox(home, flags),
-		Getenv: os.Getenv, AgentProcess: hook.AgentProcess,
+		Getenv: os.Getenv, AgentProcess: hook.AgentProcess, StreakDir: streakDir(home),
 		CursorHasHook: func(roots []string) bool { return cursorHasHook(home, roots) },
 	}
+}
+
+func streakDir(home config.Home) string {
+	if home == "" {
+		return ""
+	}
+	return filepath.Join(string(home), "turns")
 }
 
 // hookSandbox is the sandbox that a hook's flags give it, or nil.
