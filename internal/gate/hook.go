@@ -161,6 +161,9 @@ func (g *Gate) hookCall(ctx context.Context, token approval.Token, d *draft, eve
 		if haltedFor != "" {
 			return nil
 		}
+		if err := keepEditsFromPrompt(tx, token, d.request); err != nil {
+			return err
+		}
 		return tx.Audit(passEntry(d.request, tx.Now))
 	})
 	if err != nil {

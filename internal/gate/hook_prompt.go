@@ -134,3 +134,26 @@ func keyboardMayAnswer(token approval.Token, call *approval.Request, dir *approv
 	// Nothing says whose keyboard it is, so it could be anyone's.
 	return !slices.ContainsFunc(dir.People, func(p approval.Person) bool { return !call.MayApproveAlone(p) })
 }
+
+// keepEditsFromPrompt is for a call that is passed, and so may come to a prompt. If a person edited another
+// call into the same one, that approval is in use, and must not answer this call's prompt too.
+func keepEditsFromPrompt(tx *store.Tx, token approval.Token, call *approval.Request) error {
+	ids, err := tx.RunningWithArgs(call)
+	if err != nil {
+		return fmt.Errorf("look for a running edit of a call: %w", err)
+	}
+	running, err := ownRequests(tx, token, ids)
+	if err != nil {
+		return err
+	}
+	for _, r := range running {
+		if !r.Edited() || r.Stage != api.HookCall || r.Session != call.Session {
+			continue
+		}
+		r.Stage = api.HookPrompt
+		if err := tx.SaveRequest(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -133,3 +133,14 @@ func TestAPromptAfterAConfinedCallGoesToAPerson(t *testing.T) {
 		}
 	})
 }
+
+// The agent ran the edited call without a prompt. While that runs, it sends the same call itself.
+func TestAnEditsApprovalAnswersNoPromptOfASecondCall(t *testing.T) {
+	eachHookWorld(t, func(_ *testing.T, w *world, expect expectHook) {
+		first, second := hookEvent(api.HookCall, "push", "first"), hookEvent(api.HookCall, "make", "second")
+		second.Prompts = true
+		editHook(w, first, `{"command":"make"}`)
+		expect(second, "pass")
+		expect(hookEvent(api.HookPrompt, "make", ""), "pending")
+	})
+}
