@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -131,14 +132,13 @@ func homeCommands() commands {
 		// [!] stored TEXT checks whether any file in the home holds the text.
 		"stored": func(ts *testscript.TestScript, neg bool, args []string) {
 			usage(ts, len(args) == 1, "stored TEXT")
-			files, err := filepath.Glob(filepath.Join(ts.Getenv("ASSENT_HOME"), "*"))
-			ts.Check(err)
 			var holders []string
-			for _, file := range files {
-				if strings.Contains(ts.ReadFile(file), args[0]) {
+			ts.Check(filepath.WalkDir(ts.Getenv("ASSENT_HOME"), func(file string, entry fs.DirEntry, err error) error {
+				if err == nil && !entry.IsDir() && strings.Contains(ts.ReadFile(file), args[0]) {
 					holders = append(holders, file)
 				}
-			}
+				return err
+			}))
 			if neg != (len(holders) == 0) {
 				ts.Fatalf("the files that hold it: %q", holders)
 			}
