@@ -44,7 +44,7 @@ linters:
         model:
           list-mode: strict
           files: ["**/internal/approval/*.go", "!$test"]
-          allow: [cmp$, errors$, fmt$, slices$, strconv$, strings$, time$, unicode, github.com/assent/assent/api$]
+          allow: [bytes$, cmp$, errors$, fmt$, path$, slices$, strconv$, strings$, time$, unicode, github.com/assent/assent/api$]
         utilities:
           list-mode: lax
           files: ["**/internal/util/**", "!$test"]
