@@ -1,11 +1,27 @@
 package card
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
 )
+
+// With finishedIcon, these start the messages that are not cards.
+const (
+	failedIcon   = "💥 "
+	waitingIcon  = "✋ "
+	noticeIcon   = "📣 "
+	reminderIcon = "⏰ "
+	summaryIcon  = "📋 "
+)
+
+// IsOutgoing reports whether a text starts as a News, a Reminder or a Summary does.
+func IsOutgoing(text string) bool {
+	icons := []string{finishedIcon, failedIcon, waitingIcon, noticeIcon, reminderIcon, summaryIcon}
+	return slices.ContainsFunc(icons, func(icon string) bool { return strings.HasPrefix(text, strings.TrimSpace(icon)) })
+}
 
 // News is what an agent has to tell a person: a notice, or that it has finished, failed or is waiting.
 // The first line says who, where and what. It has no buttons, and an icon that no approval has.
@@ -39,12 +55,12 @@ func newsWords(o approval.Outgoing) (icon, verb string) {
 	case approval.OutgoingFinished:
 		return finishedIcon, " has finished" + after
 	case approval.OutgoingFailed:
-		return "💥 ", " has failed" + after
+		return failedIcon, " has failed" + after
 	case approval.OutgoingWaiting:
-		return "✋ ", " is waiting at its prompt"
+		return waitingIcon, " is waiting at its prompt"
 	case approval.OutgoingNotice, approval.OutgoingReminder, approval.OutgoingSummary:
 	}
-	return "📣 ", " says"
+	return noticeIcon, " says"
 }
 
 // teaser ends a first line with the start of an agent's text, and reports whether that is all of it.

@@ -15,7 +15,7 @@ type Listing struct {
 
 // Reminder says that some requests will expire soon, the first of them at a given time.
 func Reminder(pending Listing, first, now time.Time) Message {
-	t := new(Text).Plain("⏰ ")
+	t := new(Text).Plain(reminderIcon)
 	left := "in " + Remaining(first.Sub(now))
 	switch {
 	case pending.Count > 1:
@@ -33,7 +33,7 @@ func Reminder(pending Listing, first, now time.Time) Message {
 
 // Summary says what expired unanswered in a chat, and what ran. It takes only the counts from s.
 func Summary(s approval.Summary, expired, ran []*approval.Request) Message {
-	t := new(Text).Plain("📋 ").Bold(count(s.Expired.Count+s.Unsent, "request") + " expired unanswered")
+	t := new(Text).Plain(summaryIcon).Bold(count(s.Expired.Count+s.Unsent, "request") + " expired unanswered")
 	t.Plain(fmt.Sprintf(" and %d ran, since ", s.Ran.Count)).Time(s.Since, s.Since.UTC().Format("Jan 2, 15:04 UTC"))
 	if len(expired) > 0 {
 		t.paragraph().Plain("Expired:")

@@ -47,7 +47,8 @@ func TestAnEditedCallArrivesInPlaceOfTheClients(t *testing.T) {
 	s.nothingArrived()
 }
 
-func TestAnEditHoldsForARetryAndAContinuation(t *testing.T) {
+// editedAfterTheHold is a scene whose call was edited and approved once its first try had been told to retry.
+func editedAfterTheHold(t *testing.T) *scene {
 	s := newScene(t)
 	s.list(`{"type":"object"}`)
 	s.say(callLine(1, write))
@@ -55,6 +56,11 @@ func TestAnEditHoldsForARetryAndAContinuation(t *testing.T) {
 	s.pass(DefaultHold)
 	s.hear("still pending")
 	s.approveEdited(id, `{"path": "b.txt"}`, "")
+	return s
+}
+
+func TestAnEditHoldsForARetryAndAContinuation(t *testing.T) {
+	s := editedAfterTheHold(t)
 	s.say(callLine(2, write))
 	s.arrives(callLine(2, editedWrite))
 	s.serve(resultLine(2, `"resultType":"input_required","requestState":"s"`))
@@ -121,13 +127,7 @@ func TestNoEditIsOfferedForAToolThatWasNeverListed(t *testing.T) {
 }
 
 func TestAnEditDoesNotRunForARetryThatWouldNotHearOfIt(t *testing.T) {
-	s := newScene(t)
-	s.list(`{"type":"object"}`)
-	s.say(callLine(1, write))
-	id := s.until("pending").ID
-	s.pass(DefaultHold)
-	s.hear("still pending")
-	s.approveEdited(id, `{"path": "b.txt"}`, "")
+	s := editedAfterTheHold(t)
 	s.say(callLine(2, write+`,"task":{}`))
 	s.hear("did not run", `{\"path\":\"b.txt\"}`, `"error"`)
 	s.until("approved/failed")

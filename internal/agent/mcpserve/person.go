@@ -1,6 +1,7 @@
 package mcpserve
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -63,9 +64,10 @@ type openQuestion struct {
 // askPerson waits for no longer than the hold. The question stays open after that, for the same call to join.
 func (s *server) askPerson(ctx context.Context, _ *mcp.CallToolRequest, in askArgs) (*mcp.CallToolResult, any, error) {
 	holdEnds := s.Clock.At(s.Clock.Now().Add(s.Hold))
-	q := s.unpark(string(encode(in)))
+	key := string(encode(in))
+	q := s.unpark(key)
 	if q == nil {
-		q = s.startAsking(in)
+		q = s.startAsking(key, in)
 	}
 	select {
 	case <-q.ended:
@@ -80,10 +82,10 @@ func (s *server) askPerson(ctx context.Context, _ *mcp.CallToolRequest, in askAr
 }
 
 // startAsking keeps a question open until it ends, is withdrawn, or the server stops.
-func (s *server) startAsking(in askArgs) *openQuestion {
+func (s *server) startAsking(key string, in askArgs) *openQuestion {
 	ctx, withdraw := context.WithCancel(s.life)
-	q := &openQuestion{key: string(encode(in)), withdraw: withdraw, ended: make(chan struct{})}
-	question := api.Question{Question: in.Question, Choices: in.Choices, Multiple: in.Multiple, Other: in.Other, Project: s.projectOr(in.Project)}
+	q := &openQuestion{key: key, withdraw: withdraw, ended: make(chan struct{})}
+	question := api.Question{Question: in.Question, Choices: in.Choices, Multiple: in.Multiple, Other: in.Other, Project: cmp.Or(s.Project, in.Project)}
 	s.asking.Go(func() {
 		defer withdraw()
 		q.request, q.err = s.Gate.Ask(ctx, question)
@@ -136,7 +138,7 @@ func (q *openQuestion) result() *mcp.CallToolResult {
 }
 
 func (s *server) notifyPerson(ctx context.Context, _ *mcp.CallToolRequest, in notifyArgs) (*mcp.CallToolResult, any, error) {
-	receipt, err := s.Gate.Notify(ctx, api.Notice{Text: in.Text, Project: s.projectOr(in.Project)})
+	receipt, err := s.Gate.Notify(ctx, api.Notice{Text: in.Text, Project: cmp.Or(s.Project, in.Project)})
 	if err != nil {
 		return nil, nil, explain(err)
 	}
@@ -144,12 +146,4 @@ func (s *server) notifyPerson(ctx context.Context, _ *mcp.CallToolRequest, in no
 		return success("Left in " + receipt.Person + "'s inbox only, so they may not see it soon. There will be no reply."), nil, nil
 	}
 	return success(receipt.Person + " will be told. There will be no reply."), nil, nil
-}
-
-// projectOr is the server's own project, or with none, the one that the model named.
-func (s *server) projectOr(named string) string {
-	if s.Project != "" {
-		return s.Project
-	}
-	return named
 }

@@ -2,8 +2,6 @@ package bot
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -12,9 +10,6 @@ import (
 )
 
 const stopAgentPrefix = "agent:s:"
-
-// listedAgents keeps a full list inside one message.
-const listedAgents = 8
 
 func (m message) agents(ctx context.Context) error {
 	list, err := m.agentList(ctx, m.chat)
@@ -35,27 +30,20 @@ func (b *bot) agentList(ctx context.Context, chat approval.Place) (card.Message,
 	if err != nil {
 		return card.Message{}, err
 	}
-	binding, text := dir.Binding(chat), new(card.Text)
-	switch {
-	case !binding.Bound:
-		return text.Plain(notBound).Message(), nil
-	case binding.Brief:
-		return text.Prose("This chat is brief, so it is shown no sessions. Use another, or `assent agents`.").Message(), nil
-	case len(live) == 0:
-		return text.Plain("No coding agent has a live session in this chat's projects").Message(), nil
+	list := numberedList[api.AgentSession]{
+		title: "Live sessions", none: "No coding agent has a live session in this chat's projects", noun: "sessions", command: "assent agents",
+		describe: func(text *card.Text, session api.AgentSession) { describeAgent(text, session, b.Clock.Now()) },
+		verb:     "Stop", buttonData: stopButtonData, buttonsPerRow: 4,
 	}
-	text.Bold("Live sessions")
-	var buttons []card.Button
-	for i, session := range live[:min(len(live), listedAgents)] {
-		describeAgent(text.Plain(fmt.Sprintf("\n\n%d. ", i+1)), session, b.Clock.Now())
-		if session.State != api.AgentStopped {
-			buttons = append(buttons, card.Button{Label: fmt.Sprintf("Stop %d", i+1), Data: stopAgentPrefix + session.ID, Style: card.Danger})
-		}
+	return list.message(dir.Binding(chat), live), nil
+}
+
+// stopButtonData is empty for a session that is stopped already.
+func stopButtonData(session api.AgentSession) string {
+	if session.State == api.AgentStopped {
+		return ""
 	}
-	if more := len(live) - listedAgents; more > 0 {
-		text.Prose(fmt.Sprintf("\n\n… and %d more. `assent agents` shows them all.", more))
-	}
-	return text.Message(slices.Collect(slices.Chunk(buttons, 4))...), nil
+	return stopAgentPrefix + session.ID
 }
 
 // describeAgent names a session as its cards do.

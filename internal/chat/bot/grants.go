@@ -3,8 +3,6 @@ package bot
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -16,7 +14,6 @@ const revokePrefix = "grant:r:"
 
 // These keep a full list inside one message.
 const (
-	listedGrants  = 8
 	listedName    = 32
 	listedCommand = 120
 	listedSession = 12
@@ -41,25 +38,11 @@ func (b *bot) grantList(ctx context.Context, chat approval.Place) (card.Message,
 	if err != nil {
 		return card.Message{}, err
 	}
-	binding, text := dir.Binding(chat), new(card.Text)
-	switch {
-	case !binding.Bound:
-		return text.Plain(notBound).Message(), nil
-	case binding.Brief:
-		return text.Prose("This chat is brief, so it is shown no grants. Use another, or `assent grants list`.").Message(), nil
-	case len(grants) == 0:
-		return text.Plain("No standing approvals").Message(), nil
+	list := numberedList[approval.Grant]{
+		title: "Standing approvals", none: "No standing approvals", noun: "grants", command: "assent grants list", describe: describeGrant,
+		verb: "Revoke", buttonData: func(grant approval.Grant) string { return revokePrefix + grant.ID }, buttonsPerRow: 2,
 	}
-	text.Bold("Standing approvals")
-	var buttons []card.Button
-	for i, grant := range grants[:min(len(grants), listedGrants)] {
-		describeGrant(text.Plain(fmt.Sprintf("\n\n%d. ", i+1)), grant)
-		buttons = append(buttons, card.Button{Label: fmt.Sprintf("Revoke %d", i+1), Data: revokePrefix + grant.ID, Style: card.Danger})
-	}
-	if more := len(grants) - listedGrants; more > 0 {
-		text.Prose(fmt.Sprintf("\n\n… and %d more. `assent grants list` shows them all.", more))
-	}
-	return text.Message(slices.Collect(slices.Chunk(buttons, 2))...), nil
+	return list.message(dir.Binding(chat), grants), nil
 }
 
 func describeGrant(text *card.Text, grant approval.Grant) {

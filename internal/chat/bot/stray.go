@@ -13,10 +13,7 @@ import (
 const howToReachAgents = "To answer an agent, use its card's buttons, or reply to the card. /pending finds those that wait."
 
 // isNews reports whether a message of the bot's is a card.News, a card.Reminder or a card.Summary. None of them is on record.
-func isNews(posted chat.Posted) bool {
-	startsIt := func(icon string) bool { return strings.HasPrefix(posted.Text, icon) }
-	return !posted.IsQuote && slices.ContainsFunc([]string{"🏁", "💥", "✋", "📣", "⏰", "📋"}, startsIt)
-}
+func isNews(posted chat.Posted) bool { return !posted.IsQuote && card.IsOutgoing(posted.Text) }
 
 // passToChatAgent deals with plain words that reply to no card. They start a turn, unless they could
 // be meant for another agent: their sender would then believe that it had got them.

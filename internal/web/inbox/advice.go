@@ -15,8 +15,6 @@ import (
 func advice(group query.Group, today policy.Verdict, dir *approval.Directory) string {
 	r := group.Latest
 	switch {
-	case r.IsQuestion():
-		return "A question always needs a person."
 	case r.Edit.Revision > 0:
 		return "A person edited the latest call, so it is no guide to a rule."
 	case today.Effect == policy.Deny:

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/gate"
+	"github.com/assent/assent/internal/util/lazy"
 )
 
 // The most that a form holds, so that no request can freeze the page.
@@ -50,7 +50,7 @@ func formOf(r api.Request) editForm {
 			f.Shown, f.Locked = boxText(field), "It holds a masked secret, which the gate does not have, so it cannot be edited."
 		default:
 			f.Shown = boxText(field)
-			form.HasSpelt = form.HasSpelt || spelling.MatchString(f.Shown)
+			form.HasSpelt = form.HasSpelt || spelling().MatchString(f.Shown)
 		}
 		form.Fields = append(form.Fields, f)
 	}
@@ -71,11 +71,11 @@ func boxText(field card.Field) string {
 	return strings.ReplaceAll(visible(text), spelledTab, "\t")
 }
 
-var spelling = regexp.MustCompile(`⟨(CR|TAB|U\+(?:10|[0-9A-F])?[0-9A-F]{4})⟩`)
+var spelling = lazy.Regexp(`⟨(CR|TAB|U\+(?:10|[0-9A-F])?[0-9A-F]{4})⟩`)
 
 // unspell turns each character that is spelt out into the character itself.
 func unspell(text string) string {
-	return spelling.ReplaceAllStringFunc(text, func(spelt string) string {
+	return spelling().ReplaceAllStringFunc(text, func(spelt string) string {
 		name := strings.Trim(spelt, "⟨⟩")
 		switch name {
 		case "CR":

@@ -1,8 +1,9 @@
 package inbox
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/assent/assent/internal/util/lazy"
 )
 
 // A plan or a question is Markdown. Only its headings, lists, code and bold words are drawn as such.
@@ -19,11 +20,11 @@ const (
 )
 
 var (
-	headingStart = regexp.MustCompile(`^(#{1,6} +)\S`)
-	itemStart    = regexp.MustCompile(`^( *)((?:[-*+]|\d{1,9}[.)]) +)\S`)
-	fenceStart   = regexp.MustCompile("^ *(```+|~~~+)[^`]*$")
+	headingStart = lazy.Regexp(`^(#{1,6} +)\S`)
+	itemStart    = lazy.Regexp(`^( *)((?:[-*+]|\d{1,9}[.)]) +)\S`)
+	fenceStart   = lazy.Regexp("^ *(```+|~~~+)[^`]*$")
 	// Bold starts a word, so that a pattern of files such as src/**/a/** keeps its stars.
-	styledWords = regexp.MustCompile("`([^`\n]+)`|(?:^|[ (])\\*\\*([\\pL\\pN][^*`\n]*)\\*\\*")
+	styledWords = lazy.Regexp("`([^`\n]+)`|(?:^|[ (])\\*\\*([\\pL\\pN][^*`\n]*)\\*\\*")
 )
 
 // proseReader classes the lines of one text, in order.
@@ -39,14 +40,14 @@ func (p *proseReader) class(text string) string {
 		return classFence
 	case p.fence != "":
 		return classCode
-	case fenceStart.MatchString(text):
-		p.fence = fenceStart.FindStringSubmatch(text)[1]
+	case fenceStart().MatchString(text):
+		p.fence = fenceStart().FindStringSubmatch(text)[1]
 		return classFence
 	case bare == "":
 		return classBlank
-	case headingStart.MatchString(text):
+	case headingStart().MatchString(text):
 		return classHeading
-	case itemStart.MatchString(text):
+	case itemStart().MatchString(text):
 		return classItem
 	case strings.HasPrefix(bare, "|"):
 		return classTable
@@ -76,11 +77,11 @@ func (l line) Prose() proseLine {
 		return proseLine{Mark: strings.TrimSuffix(l.Text, language), Runs: []proseRun{{Text: language}}}
 	case classHeading:
 		// The rest of a line that began in the part before has its class, and no start.
-		if start := headingStart.FindStringSubmatch(l.Text); start != nil {
+		if start := headingStart().FindStringSubmatch(l.Text); start != nil {
 			split.Mark = start[1]
 		}
 	case classItem:
-		if start := itemStart.FindStringSubmatch(l.Text); start != nil {
+		if start := itemStart().FindStringSubmatch(l.Text); start != nil {
 			split.Indent, split.Bullet = start[1], start[2]
 		}
 	}
@@ -91,7 +92,7 @@ func (l line) Prose() proseLine {
 func runsOf(text string) []proseRun {
 	var runs []proseRun
 	done := 0
-	for _, match := range styledWords.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range styledWords().FindAllStringSubmatchIndex(text, -1) {
 		mark, from, to := "`", match[2], match[3]
 		if from < 0 {
 			mark, from, to = "**", match[4], match[5]
