@@ -16,6 +16,7 @@ type AuditEntry struct {
 	RequestID string    `json:"request_id,omitempty"`
 	Agent     string    `json:"agent,omitempty"`
 	Tool      string    `json:"tool,omitempty"`
+	Project   string    `json:"project,omitempty"`
 	Decision  Decision  `json:"decision,omitempty"`
 	Reason    string    `json:"reason,omitempty" doc:"The request's reason, or a refusal's error code."`
 	Person    string    `json:"person,omitempty" doc:"The enrolled person who acted, if any."`
@@ -51,11 +52,19 @@ type Grant struct {
 
 // Pause is the state of the stop switch.
 type Pause struct {
-	Paused bool      `json:"paused"`
+	Paused bool      `json:"paused" doc:"Whether the whole gate is paused."`
 	By     string    `json:"by,omitempty"`
 	Since  time.Time `json:"since,omitzero" required:"false"`
-	// Sessions are stopped whether or not the whole gate is.
+	// Projects are paused, and Sessions stopped, whether or not the whole gate is.
+	Projects []PausedProject  `json:"projects,omitempty"`
 	Sessions []StoppedSession `json:"sessions,omitempty"`
+}
+
+// PausedProject is a project that has a pause of its own.
+type PausedProject struct {
+	Project string    `json:"project"`
+	By      string    `json:"by"`
+	Since   time.Time `json:"since"`
 }
 
 // StoppedSession is an agent's session whose calls are all denied.
@@ -65,14 +74,19 @@ type StoppedSession struct {
 	By      string    `json:"by"`
 	Since   time.Time `json:"since"`
 	// Project and RequestID are of the request on which it was stopped.
-	Project   string `json:"project,omitempty" doc:"The project of the request on which it was stopped."`
-	RequestID string `json:"request_id,omitempty" doc:"The request on which it was stopped."`
+	Project     string `json:"project,omitempty" doc:"The project of the request on which it was stopped."`
+	RequestID   string `json:"request_id,omitempty" doc:"The request on which it was stopped."`
+	ProjectOnly bool   `json:"project_only,omitempty" doc:"A limited person stopped it, so its calls in other projects go on."`
 }
+
+// Holds reports whether the stop denies the session's calls in a project.
+func (s StoppedSession) Holds(project string) bool { return !s.ProjectOnly || s.Project == project }
 
 // Identity says whom a token stands for. Exactly one of Agent and Person is set.
 type Identity struct {
 	Agent    string   `json:"agent,omitempty"`
 	Person   string   `json:"person,omitempty"`
+	Role     Role     `json:"role,omitempty" doc:"A person's." enum:"admin,approver,auditor"`
 	Owner    string   `json:"owner,omitempty"`
 	Host     bool     `json:"host,omitempty"`
 	Guests   bool     `json:"guests,omitempty"`

@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"slices"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -43,11 +42,4 @@ func (d *Directory) CheckToken(id string, now time.Time) error {
 		return ErrBadToken()
 	}
 	return nil
-}
-
-// StopsShownIn lists the stopped sessions that a chat may know of: those stopped on a request
-// that it could be shown whole. A stop with no project is hidden from every limited chat.
-func (d *Directory) StopsShownIn(chat Place) []api.StoppedSession {
-	binding := d.Binding(chat)
-	return slices.DeleteFunc(slices.Clone(d.Stops), func(stop api.StoppedSession) bool { return !binding.ShowsWhole(stop.Project) })
 }

@@ -56,7 +56,7 @@ func (s AgentSession) Wire(dir *Directory, askingSince time.Time) api.AgentSessi
 	if !askingSince.IsZero() {
 		s.Enter(api.AgentAsking, askingSince)
 	}
-	if stop, stopped := dir.Stop(s.Agent, s.Session); stopped {
+	if stop, stopped := dir.Stop(s.Agent, s.Session, s.Project); stopped {
 		s.Enter(api.AgentStopped, stop.Since)
 	}
 	return api.AgentSession{

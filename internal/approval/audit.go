@@ -57,6 +57,13 @@ func ChangesState(event string) bool {
 	return true
 }
 
+// EntryReadableBy reports whether a person may read an audit entry. Of those with no project, someone
+// who is limited reads only the whole gate's pauses, which hold their projects too.
+func EntryReadableBy(entry api.AuditEntry, p Person) bool {
+	holdsEveryone := entry.Project == "" && (entry.Event == EventPaused || entry.Event == EventResumed)
+	return holdsEveryone || p.Covers(entry.Project)
+}
+
 // Entry starts an audit entry for something that the actor did.
 func (a Actor) Entry(event string, now time.Time) api.AuditEntry {
 	return api.AuditEntry{At: now, Event: event, Person: a.Person, Actor: a.Label, Surface: a.Surface}
@@ -65,7 +72,7 @@ func (a Actor) Entry(event string, now time.Time) api.AuditEntry {
 // Entry starts an audit entry about the request.
 func (r *Request) Entry(event string, by Actor, now time.Time) api.AuditEntry {
 	entry := by.Entry(event, now)
-	entry.RequestID, entry.Agent, entry.Tool = r.ID, r.Agent, r.Tool
+	entry.RequestID, entry.Agent, entry.Tool, entry.Project = r.ID, r.Agent, r.Tool, r.Project
 	return entry
 }
 

@@ -32,7 +32,7 @@ type Requirement struct {
 func (q Requirement) Needs() int { return max(q.Quorum, 1) }
 
 func (q Requirement) admits(p Person, r *Request) bool {
-	if !r.ReadableBy(p) {
+	if p.OnlyReads() || !r.ReadableBy(p) {
 		return false
 	}
 	initiator, isInitiator := r.Initiator, r.initiatedBy(p)
@@ -75,9 +75,12 @@ func (r *Request) MayDecide(p Person) bool {
 	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.admits(p, r) })
 }
 
-// ReadableBy reports whether a person may read the request. Someone who was enrolled after it was
+// ReadableBy reports whether a person may know of the request. Someone who was enrolled after it was
 // made is not the person that it is private to, whatever their name.
 func (r *Request) ReadableBy(p Person) bool {
+	if !p.Covers(r.Project) {
+		return false
+	}
 	return r.PrivateTo == "" || r.PrivateTo == p.Name && !r.CreatedAt.Before(p.CreatedAt)
 }
 
@@ -181,7 +184,7 @@ func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
 		switch {
 		case admitted >= q.Needs():
 		case q.Rule == "":
-			return api.ReasonNoApprover, "Those who were asked are no longer enrolled."
+			return api.ReasonNoApprover, r.whyNobodyDecides(dir)
 		case r.Initiator == "" && (q.ExcludeInitiator || slices.Equal(q.Approvers, []string{Initiator})):
 			return api.ReasonUnknownInitiator, fmt.Sprintf("Rule %s depends on who asked, and this request has no initiator. "+
 				"Give the agent a token from `assent tokens create --agent NAME --owner PERSON`.", q.Rule)
@@ -191,4 +194,21 @@ func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
 		}
 	}
 	return "", ""
+}
+
+// whyNobodyDecides is for a request that no rule assigns.
+func (r *Request) whyNobodyDecides(dir *Directory) string {
+	const advice = " An admin can change that with `assent people add NAME`, or a rule can name other approvers."
+	initiator, enrolled := dir.Person(r.Initiator)
+	switch {
+	case enrolled && initiator.OnlyReads():
+		return "Its initiator, " + initiator.Name + ", is an auditor, who decides nothing." + advice
+	case enrolled && !initiator.Covers(r.Project):
+		return "Its initiator, " + initiator.Name + ", is limited to other projects." + advice
+	case r.Initiator != "" || r.PrivateTo != "":
+		return "Those who were asked are no longer enrolled."
+	case r.Project == "":
+		return "It names no project, so it needs an approver with no limit, and none is enrolled. Have the agent name its project."
+	}
+	return "No enrolled approver has its project. An admin can add one with `assent people add NAME --project PROJECT`."
 }

@@ -1,9 +1,5 @@
 package approval
 
-import (
-	"slices"
-)
-
 // Chat is a binding. It is kept after it is unbound, so that binding again cannot widen its scope.
 type Chat struct {
 	Place
@@ -12,6 +8,7 @@ type Chat struct {
 	Bound    bool
 	Brief    bool     // sees only agent, tool and status, and may only deny
 	Projects []string // empty means every project
+	BoundBy  string   // the person who bound a group, whose projects it never exceeds; empty if it was an admin's choice
 	Inherits bool     // a topic whose limits are its group's, and change with them
 	Problem  string   // why the bot cannot write there, as last seen
 	MovedTo  Place    // the chat that this one became, with another id
@@ -19,7 +16,7 @@ type Chat struct {
 
 // Covers reports whether the chat may be shown a request of the project.
 func (c Chat) Covers(project string) bool {
-	return c.Bound && (len(c.Projects) == 0 || slices.Contains(c.Projects, project))
+	return c.Bound && Covers(c.Projects, project)
 }
 
 // ShowsWhole reports whether the chat may be shown more of a project's work than a brief card says.

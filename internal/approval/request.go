@@ -65,7 +65,7 @@ type Call struct {
 	Guest     Account // of an initiator who decides without being enrolled
 	Chat      Place
 
-	// PrivateTo, if set, names the only person who may read it. Every other request is everyone's to read.
+	// PrivateTo, if set, names the only person who may read it. Any other is for everyone in its project.
 	PrivateTo string
 
 	Question Question // for that kind
@@ -266,10 +266,10 @@ func (r *Request) Finish(outcome api.Outcome, result string) {
 // ApprovedByPeople reports whether an approval rests on votes or a grant, and not on the rules alone.
 func (r *Request) ApprovedByPeople() bool { return r.GrantID != "" || r.DecidedBy.Person != "" }
 
-// TokenRevoked reports whether the token that asked is no longer valid.
+// TokenRevoked reports whether the token that asked is no longer valid, or has lost the request's project with its owner.
 func (r *Request) TokenRevoked(dir *Directory, now time.Time) bool {
 	token, known := dir.Token(r.TokenID)
-	return r.TokenID != "" && (!known || !token.Valid(now))
+	return r.TokenID != "" && (!known || !token.Valid(now) || !token.Covers(r.Project))
 }
 
 func (r *Request) approvalReason() api.Reason {

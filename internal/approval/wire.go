@@ -58,23 +58,13 @@ func (g Grant) Wire() api.Grant {
 	}
 }
 
-// Wire is the stop switch as the API shows it.
-func (p Pause) Wire() api.Pause { return api.Pause{Paused: p.On(), By: p.By, Since: p.Since} }
-
-// Switches is the stop switch, with the stopped sessions that the token may know of.
-func (d *Directory) Switches(t Token) api.Pause {
-	wire := d.Pause.Wire()
-	for _, stop := range d.Stops {
-		if t.seesStop(stop) {
-			wire.Sessions = append(wire.Sessions, stop)
-		}
-	}
-	return wire
-}
-
 // Identity is whom the token stands for, as the API shows it.
 func (t Token) Identity() api.Identity {
-	return api.Identity{Agent: t.Agent, Person: t.Person, Owner: t.Owner, Host: t.Host, Guests: t.Guests, Projects: t.Projects}
+	identity := api.Identity{Agent: t.Agent, Person: t.Person, Owner: t.Owner, Host: t.Host, Guests: t.Guests, Projects: t.Projects}
+	if t.Person != "" {
+		identity.Role = t.holder.Role
+	}
+	return identity
 }
 
 // Message tells the model how the request stands.

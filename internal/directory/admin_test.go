@@ -91,7 +91,7 @@ func TestOneAccountIsOnePerson(t *testing.T) {
 		}
 		_, person, err := w.Keeper.SetPerson(t.Context(), directory.Operator(), "BEN", directory.PersonChange{Groups: []string{"ops", "ops"}})
 		w.Must(err)
-		check.DeepEqual(t, person, approval.Person{Name: "Ben", Accounts: gatetest.Accounts(gatetest.BenID), Groups: []string{"ops"}, CreatedAt: w.Clock.Now()})
+		check.DeepEqual(t, person, approval.Person{Name: "Ben", Accounts: gatetest.Accounts(gatetest.BenID), Groups: []string{"ops"}, Role: api.RoleApprover, CreatedAt: w.Clock.Now()})
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/secret"
@@ -54,6 +55,11 @@ func (c Caller) Identify(tx *store.Tx) (approval.Person, approval.Actor, error) 
 	return person, c.As(person.Name), nil
 }
 
+// Sees reports whether the caller, who is this person, may know of a project's work where they speak.
+func (c Caller) Sees(project string, person approval.Person, dir *approval.Directory) bool {
+	return person.Covers(project) && (c.Chat.IsZero() || dir.Binding(c.Chat).ShowsWhole(project))
+}
+
 // As is the caller's actor, once they are known to be the person of this name.
 func (c Caller) As(name string) approval.Actor {
 	return approval.Actor{Person: name, Label: cmp.Or(c.Label, name), Surface: c.Surface}
@@ -66,6 +72,10 @@ func (k *Keeper) Authenticate(ctx context.Context, credential string) (approval.
 		return approval.Token{}, err
 	}
 	token, known := dir.TokenByHash(secret.Hash(credential))
+	if approval.CoversNothing(token.Projects) {
+		return approval.Token{}, approval.Refuse(api.CodeUnauthorized,
+			"this token's owner, %s, no longer has any of its projects; ask an admin for another token", token.Owner)
+	}
 	if !known || !token.Valid(k.store.Clock().Now()) {
 		return approval.Token{}, approval.ErrBadToken()
 	}

@@ -14,13 +14,13 @@ import (
 // AddChat binds a chat with exactly its Projects and Brief. Only an administrator can widen a scope.
 func (k *Keeper) AddChat(ctx context.Context, caller Caller, chat approval.Chat) (approval.Chat, error) {
 	ref := chat.Place
-	chat.Bound = true
+	chat.Bound, chat.BoundBy = true, ""
 	var err error
 	chat.Projects, err = cleanProjects(chat.Projects)
 	if err != nil {
 		return chat, err
 	}
-	err = k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
+	err = k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		old, _ := tx.Directory().Chat(ref)
 		if !old.MovedTo.IsZero() {
 			return approval.Refuse(api.CodeInvalid, "that chat has another id now; use --id=%s", old.MovedTo)
@@ -28,7 +28,7 @@ func (k *Keeper) AddChat(ctx context.Context, caller Caller, chat approval.Chat)
 		chat.Title = old.Title
 		for _, topic := range tx.Directory().Chats {
 			if topic.Whole() == ref && topic.Inherits {
-				topic.Projects, topic.Brief = chat.Projects, chat.Brief
+				topic.Projects, topic.Brief, topic.BoundBy = chat.Projects, chat.Brief, ""
 				if err := tx.PutChat(topic); err != nil {
 					return err
 				}
@@ -41,32 +41,44 @@ func (k *Keeper) AddChat(ctx context.Context, caller Caller, chat approval.Chat)
 
 // RemoveChat unbinds a chat or topic. Its limits are kept for a later /bind.
 func (k *Keeper) RemoveChat(ctx context.Context, caller Caller, ref approval.Place) error {
-	return k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error { return unbind(tx, by, ref) })
+	return k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error { return unbind(tx, by, ref) })
 }
 
-// Bind binds the chat in which a person speaks. It never widens a stored scope.
+// Bind binds the chat in which a person speaks, for at most their projects. It never widens a stored
+// scope. It returns the binding as far as the person may know of it.
 func (k *Keeper) Bind(ctx context.Context, caller Caller, title string) (approval.Chat, error) {
 	var chat approval.Chat
-	err := k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
-		chat, err = rebind(tx, by, caller.Chat, title)
-		return err
+	err := k.asPerson(ctx, caller, func(tx *store.Tx, person approval.Person, by approval.Actor) error {
+		if err := rebind(tx, person, by, caller.Chat, title); err != nil {
+			return err
+		}
+		chat = tx.Directory().BindingFor(caller.Chat, person)
+		return nil
 	})
 	return chat, err
 }
 
 // Unbind unbinds the chat in which a person speaks.
 func (k *Keeper) Unbind(ctx context.Context, caller Caller) error {
-	return k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error { return unbind(tx, by, caller.Chat) })
+	return k.asPerson(ctx, caller, func(tx *store.Tx, person approval.Person, by approval.Actor) error {
+		if err := checkMayUnbind(person, caller.Chat, tx.Directory()); err != nil {
+			return err
+		}
+		return unbind(tx, by, caller.Chat)
+	})
 }
 
-func rebind(tx *store.Tx, by approval.Actor, ref approval.Place, title string) (approval.Chat, error) {
+func rebind(tx *store.Tx, person approval.Person, by approval.Actor, ref approval.Place, title string) error {
 	old, _ := tx.Directory().Chat(ref)
 	if old.Bound {
-		return old, nil
+		return nil
 	}
-	chat := tx.Directory().Rebound(ref)
+	chat, err := bindingBy(person, ref, tx.Directory())
+	if err != nil {
+		return err
+	}
 	chat.Title = cmp.Or(title, old.Title)
-	return chat, bind(tx, by, chat)
+	return bind(tx, by, chat)
 }
 
 func bind(tx *store.Tx, by approval.Actor, chat approval.Chat) error {
@@ -89,22 +101,31 @@ func bind(tx *store.Tx, by approval.Actor, chat approval.Chat) error {
 // unbind stores an unbound row even for a topic that had only its group's binding, which shuts
 // that one topic out. Unbinding a group unbinds its topics too.
 func unbind(tx *store.Tx, by approval.Actor, ref approval.Place) error {
-	dir := tx.Directory()
-	var ending []approval.Chat
-	if governing := dir.Binding(ref); governing.Bound {
-		governing.Place, governing.Inherits = ref, governing.Inherits || governing.Place != ref
-		ending = append(ending, governing)
-	}
-	for _, topic := range dir.Chats {
-		if topic.Whole() == ref && topic.Topic != "" && topic.Bound {
-			ending = append(ending, topic)
-		}
-	}
+	ending := boundWithin(ref, tx.Directory())
 	if len(ending) == 0 {
 		return approval.Refuse(api.CodeNotFound, "chat %s is not bound; `assent chats list` shows those that are", ref)
 	}
+	return endBindings(tx, by, ending...)
+}
+
+// boundWithin lists the bindings that end when a place is unbound.
+func boundWithin(ref approval.Place, dir *approval.Directory) []approval.Chat {
+	var bound []approval.Chat
+	if governing := dir.StoredBinding(ref); governing.Bound {
+		governing.Place, governing.Inherits = ref, governing.Inherits || governing.Place != ref
+		bound = append(bound, governing)
+	}
+	for _, topic := range dir.Chats {
+		if topic.Whole() == ref && topic.Topic != "" && topic.Bound {
+			bound = append(bound, topic)
+		}
+	}
+	return bound
+}
+
+func endBindings(tx *store.Tx, by approval.Actor, ending ...approval.Chat) error {
 	for _, chat := range ending {
-		chat.Bound = false
+		chat.Bound, chat.BoundBy = false, ""
 		if err := tx.PutChat(chat); err != nil {
 			return err
 		}

@@ -23,14 +23,40 @@ func New(s *store.Store) *Keeper { return &Keeper{store: s} }
 // change runs in a transaction, on behalf of an actor who has been checked.
 type change func(tx *store.Tx, by approval.Actor) error
 
-// asPerson makes a change that any enrolled person may make.
-func (k *Keeper) asPerson(ctx context.Context, caller Caller, apply change) error {
+// personsChange is a change whose reach depends on the person who makes it.
+type personsChange func(tx *store.Tx, person approval.Person, by approval.Actor) error
+
+// asPerson makes a change that any enrolled person may ask for, even an auditor.
+func (k *Keeper) asPerson(ctx context.Context, caller Caller, apply personsChange) error {
 	return k.store.WriteUnder(ctx, caller.Guard, func(tx *store.Tx) error {
-		_, actor, err := caller.Identify(tx)
+		person, actor, err := caller.Identify(tx)
 		if err != nil {
 			return err
 		}
-		return apply(tx, actor)
+		return apply(tx, person, actor)
+	})
+}
+
+// asApprover makes a change that an approver or an admin may make.
+func (k *Keeper) asApprover(ctx context.Context, caller Caller, apply personsChange) error {
+	return k.asPerson(ctx, caller, func(tx *store.Tx, person approval.Person, by approval.Actor) error {
+		if err := person.RequireWriter(); err != nil {
+			return err
+		}
+		return apply(tx, person, by)
+	})
+}
+
+// asAdmin makes a change that the operator or an admin may make.
+func (k *Keeper) asAdmin(ctx context.Context, caller Caller, apply change) error {
+	if caller.operator {
+		return k.asOperator(ctx, caller, apply)
+	}
+	return k.asPerson(ctx, caller, func(tx *store.Tx, person approval.Person, by approval.Actor) error {
+		if err := person.RequireAdmin(); err != nil {
+			return err
+		}
+		return apply(tx, by)
 	})
 }
 

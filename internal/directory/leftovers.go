@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -12,26 +13,26 @@ import (
 // even if someone else has their name by now. A removal does this by itself, but a database that
 // an older version wrote may still hold some, so a gate calls it before it serves.
 func (k *Keeper) EndLeftovers(ctx context.Context) error {
-	if err := k.store.Write(ctx, endLeftovers); err != nil {
+	if err := k.asOperator(ctx, Operator(), endLeftovers); err != nil {
 		return fmt.Errorf("end what removed people left behind: %w", err)
 	}
 	return nil
 }
 
-func endLeftovers(tx *store.Tx) error {
+func endLeftovers(tx *store.Tx, by approval.Actor) error {
 	if err := endOutdatedTurns(tx); err != nil {
 		return err
 	}
-	if err := revokeLeftoverTokens(tx); err != nil {
+	if err := revokeLeftoverTokens(tx, by); err != nil {
 		return err
 	}
-	if err := revokeLeftoverGrants(tx); err != nil {
+	if err := revokeLeftoverGrants(tx, by); err != nil {
 		return err
 	}
 	return endLeftoverRequests(tx)
 }
 
-func revokeLeftoverTokens(tx *store.Tx) error {
+func revokeLeftoverTokens(tx *store.Tx, by approval.Actor) error {
 	dir := tx.Directory()
 	for _, token := range dir.Tokens {
 		holder := token.Person
@@ -41,7 +42,7 @@ func revokeLeftoverTokens(tx *store.Tx) error {
 		if holder == "" || dir.EnrolledSince(holder, token.CreatedAt) {
 			continue
 		}
-		if err := revokeToken(tx, token); err != nil {
+		if err := revokeToken(tx, by, token); err != nil {
 			return err
 		}
 	}
@@ -49,7 +50,7 @@ func revokeLeftoverTokens(tx *store.Tx) error {
 }
 
 // revokeLeftoverGrants ends the grants that a removed person gave, and those given for their calls.
-func revokeLeftoverGrants(tx *store.Tx) error {
+func revokeLeftoverGrants(tx *store.Tx, by approval.Actor) error {
 	grants, err := tx.Grants(tx.Now)
 	if err != nil {
 		return err
@@ -61,7 +62,7 @@ func revokeLeftoverGrants(tx *store.Tx) error {
 		if !giverLeft && !initiatorLeft {
 			continue
 		}
-		if err := tx.RevokeGrant(grant, administrator()); err != nil {
+		if err := tx.RevokeGrant(grant, by); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/secret"
@@ -30,7 +31,7 @@ func (k *Keeper) StartPairing(ctx context.Context, caller Caller, name string) (
 		return "", err
 	}
 	code = newPairingCode()
-	return code, k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
+	return code, k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		person, _ := tx.Directory().Person(name)
 		return startPairing(tx, by, cmp.Or(person.Name, name), code)
 	})
@@ -48,7 +49,7 @@ func startPairing(tx *store.Tx, by approval.Actor, name, code string) error {
 	return audit(tx, by, approval.EventPairingStarted, name)
 }
 
-// Pair spends a code: it enrols the sender, and binds the chat in which they sent it.
+// Pair spends a code: it enrols the sender, and binds the chat in which they sent it, if they may.
 func (k *Keeper) Pair(ctx context.Context, from Caller, code, title string) (approval.Person, error) {
 	var person approval.Person
 	err := k.store.WriteUnder(ctx, from.Guard, func(tx *store.Tx) error {
@@ -67,7 +68,10 @@ func (k *Keeper) Pair(ctx context.Context, from Caller, code, title string) (app
 		if err := audit(tx, from.As(person.Name), approval.EventPaired, describePerson(person)); err != nil {
 			return err
 		}
-		_, err = rebind(tx, from.As(person.Name), from.Chat, title)
+		err = rebind(tx, person, from.As(person.Name), from.Chat, title)
+		if approval.CodeOf(err) == api.CodeForbidden {
+			return nil
+		}
 		return err
 	})
 	return person, err

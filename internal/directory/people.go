@@ -1,6 +1,7 @@
 package directory
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,10 +14,31 @@ import (
 // PersonChange says what to set on a person. Whatever it leaves at zero stays as it is.
 type PersonChange struct {
 	// Accounts each replace any other on their service. The caller checks that each is one person's.
-	Accounts []approval.Account
-	Unpair   []string // the services on which they are left with no account
-	Groups   []string // their groups, in place of any others
-	NoGroups bool     // leaves them in no group
+	Accounts    []approval.Account
+	Unpair      []string // the services on which they are left with no account
+	Groups      []string // their groups, in place of any others
+	NoGroups    bool     // leaves them in no group
+	Role        api.Role // someone new is an approver, if it is empty
+	Projects    []string // their limit, in place of any other
+	AllProjects bool     // leaves them with no limit
+}
+
+// checked refuses a change that could suit nobody, and returns it with its projects in order.
+func (c PersonChange) checked() (PersonChange, error) {
+	for _, group := range c.Groups {
+		if err := approval.CheckName("group", group); err != nil {
+			return c, err
+		}
+	}
+	if !slices.Contains([]api.Role{"", api.RoleAdmin, api.RoleApprover, api.RoleAuditor}, c.Role) {
+		return c, approval.Refuse(api.CodeInvalid, "the role must be admin, approver or auditor")
+	}
+	if c.AllProjects && len(c.Projects) > 0 {
+		return c, approval.Refuse(api.CodeInvalid, "a person has all projects or some; ask for only one of the two")
+	}
+	var err error
+	c.Projects, err = cleanProjects(c.Projects)
+	return c, err
 }
 
 func (c PersonChange) applyTo(person approval.Person) approval.Person {
@@ -28,6 +50,10 @@ func (c PersonChange) applyTo(person approval.Person) approval.Person {
 	if len(c.Groups) > 0 || c.NoGroups {
 		person.Groups = slices.Compact(slices.Sorted(slices.Values(c.Groups)))
 	}
+	person.Role = cmp.Or(c.Role, person.Role, api.RoleApprover)
+	if len(c.Projects) > 0 || c.AllProjects {
+		person.Projects = c.Projects
+	}
 	return person
 }
 
@@ -37,12 +63,11 @@ func (k *Keeper) SetPerson(ctx context.Context, caller Caller, name string, chan
 	if err := checkPersonName(name); err != nil {
 		return before, after, err
 	}
-	for _, group := range change.Groups {
-		if err := approval.CheckName("group", group); err != nil {
-			return before, after, err
-		}
+	change, err = change.checked()
+	if err != nil {
+		return before, after, err
 	}
-	err = k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+	err = k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
 		before, _ = tx.Directory().Person(name)
 		if len(change.Unpair) > 0 || change.NoGroups {
 			// A mistyped name must not enrol someone, when the aim was to take something away.
@@ -50,18 +75,35 @@ func (k *Keeper) SetPerson(ctx context.Context, caller Caller, name string, chan
 				return err
 			}
 		}
+		if err := checkStanding(tx.Directory(), caller, before, change.applyTo(before)); err != nil {
+			return err
+		}
 		after, err = enrol(tx, by, name, change)
 		if err != nil {
 			return err
 		}
 		for _, account := range change.Accounts {
-			if _, err := rebind(tx, by, account.Place(), ""); err != nil {
+			if err := rebind(tx, after, by, account.Place(), ""); err != nil {
 				return err
 			}
 		}
-		return nil
+		return narrowChatsOf(tx, by, after)
 	})
 	return before, after, err
+}
+
+// checkStanding refuses a limited admin, and a change from afar that would leave no admin. After is
+// zero for a removal.
+func checkStanding(dir *approval.Directory, caller Caller, before, after approval.Person) error {
+	if after.IsAdmin() && after.Limited() {
+		return approval.Refuse(api.CodeInvalid, "an admin can give anyone any project, so a limit would not hold them; "+
+			"make them an approver for those projects, or an admin with --all-projects")
+	}
+	if !caller.operator && before.IsAdmin() && !after.IsAdmin() && len(dir.Admins()) == 1 {
+		return approval.Refuse(api.CodeForbidden,
+			"%s is the last admin; make someone else an admin first, or do this on the gate's machine", before.Name)
+	}
+	return nil
 }
 
 func checkPersonName(name string) error {
@@ -80,7 +122,7 @@ func enrol(tx *store.Tx, by approval.Actor, name string, change PersonChange) (a
 	}
 	event := approval.EventPersonChanged
 	if !known {
-		if err := endLeftovers(tx); err != nil {
+		if err := endLeftovers(tx, by); err != nil {
 			return before, err
 		}
 		before = approval.Person{Name: name, CreatedAt: tx.Now}
@@ -98,11 +140,17 @@ func enrol(tx *store.Tx, by approval.Actor, name string, change PersonChange) (a
 
 func describePerson(p approval.Person) string {
 	text := p.Name
+	if p.Role != api.RoleApprover {
+		text += ", " + string(p.Role)
+	}
 	for _, account := range p.Accounts {
 		text += ", " + account.String()
 	}
 	if len(p.Groups) > 0 {
 		text += ", in " + strings.Join(p.Groups, " ")
+	}
+	if p.Limited() {
+		text += ", projects: " + strings.Join(p.Projects, ", ")
 	}
 	return text
 }
@@ -110,9 +158,15 @@ func describePerson(p approval.Person) string {
 // RemovePerson ends an enrolment, and with it all that is stored under the name, so that nothing
 // passes to whoever is given the name next.
 func (k *Keeper) RemovePerson(ctx context.Context, caller Caller, name string) error {
-	return k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
+	return k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		person, err := enrolled(tx.Directory(), name)
 		if err != nil {
+			return err
+		}
+		if err := checkStanding(tx.Directory(), caller, person, approval.Person{}); err != nil {
+			return err
+		}
+		if err := releaseChatsOf(tx, by, person); err != nil {
 			return err
 		}
 		if err := replaceAccounts(tx, by, person, nil); err != nil {
@@ -136,7 +190,7 @@ func (k *Keeper) RemovePerson(ctx context.Context, caller Caller, name string) e
 		if err := tx.DeletePerson(person.Name); err != nil {
 			return err
 		}
-		if err := endLeftovers(tx); err != nil {
+		if err := endLeftovers(tx, by); err != nil {
 			return err
 		}
 		return audit(tx, by, approval.EventPersonRemoved, person.Name)

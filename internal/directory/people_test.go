@@ -66,7 +66,7 @@ func TestNothingPassesToTheNextPersonOfAName(t *testing.T) {
 		w.Enrol("Ben", 333)
 
 		check.DeepEqual(t, []bool{works(w, owned), works(w, w.Ben), works(w, anas)}, []bool{false, false, true})
-		grants, err := w.Views.For(gatetest.AnyPerson).Grants(ctx)
+		grants, err := w.View().Grants(ctx)
 		w.Must(err)
 		check.DeepEqual(t, len(grants), 0)
 		check.DeepEqual(t, w.Request(pending.ID).Status, api.StatusUndeliverable)

@@ -36,7 +36,7 @@ func inBrowser(person string) approval.Actor {
 // any earlier code of theirs.
 func (k *Keeper) StartLogin(ctx context.Context, caller Caller, name string) (code string, err error) {
 	code = rand.Text()
-	return code, k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
+	return code, k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		person, err := enrolled(tx.Directory(), name)
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/api"
@@ -11,44 +12,47 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// ResumeSession undoes the stop of one agent's session. The agent may be empty, if only one has a
-// stopped session of that name. A caller in a chat reaches only the stops that are shown there.
+// ResumeSession undoes the stops of one agent's session that the caller may know of. The agent may
+// be empty, if only one has a stopped session of that name.
 func (k *Keeper) ResumeSession(ctx context.Context, caller Caller, agent, session string) error {
-	return k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
-		stops := tx.Directory().Stops
-		if !caller.Chat.IsZero() {
-			stops = tx.Directory().StopsShownIn(caller.Chat)
-		}
-		stop, err := onlyStop(stops, agent, session)
-		if err != nil {
+	return k.asApprover(ctx, caller, func(tx *store.Tx, person approval.Person, by approval.Actor) error {
+		dir := tx.Directory()
+		stops := slices.DeleteFunc(slices.Clone(dir.Stops), func(stop api.StoppedSession) bool {
+			named := stop.Session == session && (agent == "" || agent == stop.Agent)
+			return !named || !caller.Sees(stop.Project, person, dir)
+		})
+		if err := checkOneAgent(stops, agent); err != nil {
 			return err
 		}
-		entry := by.Entry(approval.EventSessionResumed, tx.Now)
-		entry.Agent, entry.Chat, entry.Detail = stop.Agent, caller.Chat.String(), stop.Session
-		return endStop(tx, stop, entry)
+		for _, stop := range stops {
+			entry := by.Entry(approval.EventSessionResumed, tx.Now)
+			entry.Agent, entry.Project, entry.Chat, entry.Detail = stop.Agent, stop.Project, caller.Chat.String(), stop.Session
+			if err := endStop(tx, stop, entry); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
-// onlyStop refuses unless exactly one of the stops matches.
-func onlyStop(stops []api.StoppedSession, agent, session string) (api.StoppedSession, error) {
-	var found api.StoppedSession
+// checkOneAgent refuses unless the stops that were found are of exactly one agent.
+func checkOneAgent(stops []api.StoppedSession, named string) error {
 	var agents []string
 	for _, stop := range stops {
-		if stop.Session == session && (agent == "" || agent == stop.Agent) {
-			found = stop
+		if !slices.Contains(agents, stop.Agent) {
 			agents = append(agents, stop.Agent)
 		}
 	}
 	switch {
 	case len(agents) == 1:
-		return found, nil
+		return nil
 	case len(agents) > 1:
-		return api.StoppedSession{}, approval.Refuse(api.CodeInvalid, "several agents have a stopped session of that name (%s), so none was resumed; "+
+		return approval.Refuse(api.CodeInvalid, "several agents have a stopped session of that name (%s), so none was resumed; "+
 			"name one, with `--agent` on the command line or \"agent\" in the API", strings.Join(agents, ", "))
-	case agent != "":
-		return found, approval.Refuse(api.CodeNotFound, "that agent has no stopped session of that name; `assent pending` and /status list those that are stopped")
+	case named != "":
+		return approval.Refuse(api.CodeNotFound, "that agent has no stopped session of that name; `assent pending` and /status list those that are stopped")
 	}
-	return found, approval.Refuse(api.CodeNotFound, "no session of that name is stopped; `assent pending` and /status list those that are")
+	return approval.Refuse(api.CodeNotFound, "no session of that name is stopped; `assent pending` and /status list those that are")
 }
 
 // endStop also forgets the denial that came with the stop, so that the call can be asked about

@@ -10,33 +10,10 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
-// SetPaused works the stop switch, and returns its state. Setting it as it is changes nothing.
-func (k *Keeper) SetPaused(ctx context.Context, caller Caller, paused bool) (approval.Pause, error) {
-	var state approval.Pause
-	err := k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
-		state = tx.Directory().Pause
-		if state.On() == paused {
-			return nil
-		}
-		state = approval.Pause{}
-		event := approval.EventResumed
-		if paused {
-			state = approval.Pause{By: by.Person, Since: tx.Now}
-			event = approval.EventPaused
-		}
-		if err := tx.SetPause(state); err != nil {
-			return err
-		}
-		return audit(tx, by, event, "")
-	})
-	return state, err
-}
-
 // SetHere says that a person is at the keyboard, where their agents' own prompts then stay, or else
 // that they are away, so that their finished agents wait for a reply.
 func (k *Keeper) SetHere(ctx context.Context, caller Caller, here bool) error {
-	return k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
-		person, _ := tx.Directory().Person(by.Person)
+	return k.asApprover(ctx, caller, func(tx *store.Tx, person approval.Person, by approval.Actor) error {
 		away := !here
 		if person.Here == here && person.Away == away {
 			return nil
@@ -77,12 +54,14 @@ func freeKeyboard(tx *store.Tx, person approval.Person) error {
 	return nil
 }
 
-// RevokeGrant ends a grant. Any person may, since that only takes permission away.
+// RevokeGrant ends a grant. Any approver in its project may, since that only takes permission away.
 func (k *Keeper) RevokeGrant(ctx context.Context, caller Caller, id string) (approval.Grant, error) {
 	var grant approval.Grant
-	err := k.asPerson(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+	err := k.asApprover(ctx, caller, func(tx *store.Tx, person approval.Person, by approval.Actor) (err error) {
 		grant, err = tx.Grant(id)
-		if errors.Is(err, store.ErrNotFound) {
+		hidden := err == nil && !person.Covers(grant.Project)
+		if hidden || errors.Is(err, store.ErrNotFound) {
+			grant = approval.Grant{}
 			return approval.Refuse(api.CodeNotFound, "there is no grant with that id; list them with `assent grants list`")
 		}
 		if err != nil {

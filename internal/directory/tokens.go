@@ -24,7 +24,13 @@ func (k *Keeper) CreateToken(ctx context.Context, caller Caller, spec approval.T
 		return token, "", err
 	}
 	credential = secret.NewToken()
-	err = k.asOperator(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+	err = k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+		owner, _ := tx.Directory().Person(spec.Owner)
+		if len(spec.Projects) > 0 && !approval.CoversAll(owner.Projects, spec.Projects) {
+			return approval.Refuse(api.CodeInvalid, "%s is limited to %s, and so are their agents; name only those projects, or none",
+				owner.Name, strings.Join(owner.Projects, ", "))
+		}
+		spec.CreatedBy = by.Person
 		token, err = addToken(tx, spec, credential)
 		if err != nil {
 			return err
@@ -87,20 +93,21 @@ func describeToken(t approval.Token) string {
 
 // RevokeToken ends a token. The requests that it made and has not claimed end with it.
 func (k *Keeper) RevokeToken(ctx context.Context, caller Caller, id string) error {
-	return k.asOperator(ctx, caller, func(tx *store.Tx, _ approval.Actor) error {
-		token, ok := tx.Directory().Token(id)
-		if !ok {
+	return k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
+		stored := tx.Directory().Tokens
+		i := slices.IndexFunc(stored, func(t approval.Token) bool { return t.ID == id })
+		if i < 0 {
 			return approval.Refuse(api.CodeNotFound, "there is no token with that id; `assent tokens list` shows the ids")
 		}
-		return revokeToken(tx, token)
+		return revokeToken(tx, by, stored[i])
 	})
 }
 
-func revokeToken(tx *store.Tx, token approval.Token) error {
+func revokeToken(tx *store.Tx, by approval.Actor, token approval.Token) error {
 	if err := tx.DeleteToken(token.ID); err != nil {
 		return err
 	}
-	return audit(tx, administrator(), approval.EventTokenRevoked, describeToken(token))
+	return audit(tx, by, approval.EventTokenRevoked, describeToken(token))
 }
 
 // endOutdatedTurns ends each chat turn whose person or chat no longer has the standing that its
@@ -108,9 +115,12 @@ func revokeToken(tx *store.Tx, token approval.Token) error {
 func endOutdatedTurns(tx *store.Tx) error {
 	dir := tx.Directory()
 	for _, token := range dir.Tokens {
-		_, enrolled := dir.Person(token.Owner)
-		binding := dir.Binding(token.Chat)
-		if token.IsTurn() && (!enrolled || !binding.Bound || !slices.Equal(binding.Projects, token.Projects)) {
+		if !token.IsTurn() {
+			continue
+		}
+		owner, enrolled := dir.Person(token.Owner)
+		binding := dir.BindingFor(token.Chat, owner)
+		if !enrolled || owner.OnlyReads() || !binding.Bound || !slices.Equal(binding.Projects, token.Projects) {
 			if err := tx.DeleteToken(token.ID); err != nil {
 				return err
 			}

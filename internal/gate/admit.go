@@ -47,12 +47,12 @@ func (g *Gate) setInitialStatus(tx *store.Tx, r *approval.Request, effect policy
 	return routes, g.endIfNoSurface(tx, r)
 }
 
-// halted says whether a person has stopped the gate or the request's session, which beats every rule.
+// halted says whether a person has stopped the gate, or the request's project or session, which beats every rule.
 func halted(r *approval.Request, dir *approval.Directory) (api.Reason, string) {
-	if dir.Pause.On() {
-		return api.ReasonPaused, pausedDetail(dir.Pause)
+	if pause := dir.PauseOf(r.Project); pause.On() {
+		return api.ReasonPaused, pausedDetail(pause)
 	}
-	if stop, stopped := dir.Stop(r.Agent, r.Session); stopped {
+	if stop, stopped := dir.Stop(r.Agent, r.Session, r.Project); stopped {
 		return api.ReasonSessionStopped, stoppedDetail(stop)
 	}
 	return "", ""

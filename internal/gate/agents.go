@@ -48,10 +48,13 @@ func (g *Gate) loadSession(
 	}
 	s = stored
 	s.ID, s.Agent, s.Session, s.TokenID = id, from.Agent, from.Session, token.ID
-	owner, _ := dir.OwnerFor(from.Initiator)
-	s.Owner = owner.Name
 	s.Program = cmp.Or(from.Origin.Program, s.Program)
 	s.Project = cmp.Or(from.Project, s.Project)
+	if s.Project != stored.Project {
+		s.Branch = "" // which was another project's
+	}
+	owner, _ := dir.OwnerFor(from.Initiator, s.Project)
+	s.Owner = owner.Name
 	if from.Origin.Subagent == "" { // a subagent may have a worktree of its own
 		s.Branch = cmp.Or(from.Origin.Branch, s.Branch)
 	}
@@ -96,26 +99,33 @@ func (g *Gate) recordWork(ctx context.Context, token approval.Token, event api.H
 	})
 }
 
-// StopAgent stops a live session, as a denial with Stop does. Any enrolled person may, but a caller
-// in a chat reaches only the sessions that are shown there. To stop one twice changes nothing.
+// StopAgent stops a live session, as a denial with Stop does. Any approver who may know of it can.
+// To stop one twice changes nothing.
 func (g *Gate) StopAgent(ctx context.Context, who directory.Caller, id string) (api.AgentSession, error) {
 	var stopped api.AgentSession
 	err := g.store.WriteUnder(ctx, who.Guard, func(tx *store.Tx) error {
-		_, by, err := who.Identify(tx)
+		person, by, err := who.Identify(tx)
 		if err != nil {
 			return err
 		}
-		s, err := sessionShownTo(tx, who, id)
+		if err := person.RequireWriter(); err != nil {
+			return err
+		}
+		s, err := sessionShownTo(tx, who, person, id)
 		if err != nil {
 			return err
 		}
-		if _, already := tx.Directory().Stop(s.Agent, s.Session); !already {
+		earlier, already := tx.Directory().Stop(s.Agent, s.Session, s.Project)
+		widens := earlier.ProjectOnly && !person.Limited()
+		if !already || widens {
 			entry := by.Entry(approval.EventSessionStopped, tx.Now)
-			entry.Agent, entry.Chat, entry.Detail = s.Agent, who.Chat.String(), s.Session
+			entry.Agent, entry.Project, entry.Chat, entry.Detail = s.Agent, s.Project, who.Chat.String(), s.Session
 			if err := tx.Audit(entry); err != nil {
 				return err
 			}
-			order := api.StoppedSession{Agent: s.Agent, Session: s.Session, By: by.Person, Since: tx.Now, Project: s.Project}
+			order := api.StoppedSession{
+				Agent: s.Agent, Session: s.Session, By: by.Person, Since: tx.Now, Project: s.Project, ProjectOnly: person.Limited(),
+			}
 			if err := g.stopSession(tx, order, by); err != nil {
 				return err
 			}
@@ -126,14 +136,13 @@ func (g *Gate) StopAgent(ctx context.Context, who directory.Caller, id string) (
 	return stopped, err
 }
 
-// sessionShownTo refuses a session that the caller's chat may not see as it does one that does not exist.
-func sessionShownTo(tx *store.Tx, who directory.Caller, id string) (approval.AgentSession, error) {
+// sessionShownTo refuses a session that the person or their chat may not see as it does one that does not exist.
+func sessionShownTo(tx *store.Tx, who directory.Caller, person approval.Person, id string) (approval.AgentSession, error) {
 	s, err := tx.AgentSession(id, tx.Now)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return s, fmt.Errorf("read an agent's session: %w", err)
 	}
-	shown := who.Chat.IsZero() || tx.Directory().Binding(who.Chat).ShowsWhole(s.Project)
-	if err != nil || !shown {
+	if err != nil || !who.Sees(s.Project, person, tx.Directory()) {
 		return s, approval.Refuse(api.CodeNotFound, "no live session has that id; `assent agents` and /agents list them")
 	}
 	return s, nil

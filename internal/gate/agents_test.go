@@ -57,7 +57,7 @@ func TestAPersonStopsALiveSessionFromWhereItIsShown(t *testing.T) {
 		check.Equal(t, code(w.Gate.StopAgent(t.Context(), anas.Who(), id)), api.CodeForbidden)
 		check.Equal(t, code(w.Gate.StopAgent(t.Context(), account(999), id)), approval.CodeNotEnrolled)
 		check.Equal(t, code(w.Gate.StopAgent(t.Context(), elsewhere, id)), api.CodeNotFound)
-		check.Equal(t, len(check.Must(w.Views.InChat(elsewhere.Chat, w.Store.LastDirectory()).Agents(t.Context()))), 0)
+		check.Equal(t, len(check.Must(w.Views.InChat(elsewhere.Chat, approval.Person{}, w.Store.LastDirectory()).Agents(t.Context()))), 0)
 		check.Equal(t, state(w, push.ID), "pending")
 
 		for range 2 {

@@ -94,6 +94,8 @@ func (g *Gate) authorise(a *acting) (err error) {
 		return refusal(r, api.CodeEnded, "This request has already ended. "+r.Message(dir))
 	case a.Press != nil && !r.Binding(a.card.Chat, dir).Covers(r.Project):
 		return errWrongChat()
+	case a.person.OnlyReads():
+		return refusal(r, api.CodeNotYours, "You are an auditor, and an auditor only reads. "+approval.OneOf(r.DeciderNames(dir))+" can decide this request.")
 	case !r.MayDecide(a.person):
 		return refusal(r, api.CodeNotYours, "Only "+approval.OneOf(r.DeciderNames(dir))+" can decide this request.")
 	case a.Press != nil && a.Press.Kind != "" && a.Press.Kind != r.Kind:
@@ -134,8 +136,8 @@ func (g *Gate) checkTimely(a *acting) error {
 	switch {
 	case a.Press != nil && a.Press.Late:
 		return cmp.Or(askToTapAgain(a.tx, r), error(refusal(r, approval.CodeLate, "That tap arrived too late. Tap again.")))
-	case dir.Pause.On():
-		return errPaused(r, dir.Pause)
+	case dir.PauseOf(r.Project).On():
+		return errPaused(r, dir)
 	case r.Staged() || g.callerHeard(r, dir):
 		return nil
 	}

@@ -20,16 +20,20 @@ type Fetched struct {
 	Existing []approval.Card // cards that the chat has already, oldest first
 }
 
-// Fetch gives a chat cards for the pending requests that would be routed to it now. With all, it
-// also moves the cards that the chat has to its end.
+// Fetch gives a chat cards for the pending requests that would be routed to it now, in the projects
+// of whoever asks. With all, it also moves the cards that the chat has to its end.
 func (g *Gate) Fetch(ctx context.Context, who directory.Caller, chat approval.Reach, all bool) (Fetched, error) {
 	var fetched Fetched
 	err := g.store.WriteUnder(ctx, who.Guard, func(tx *store.Tx) error {
 		fetched = Fetched{}
-		if _, _, err := who.Identify(tx); err != nil {
+		person, _, err := who.Identify(tx)
+		if err != nil {
 			return err
 		}
-		slots, err := g.slotsIn(tx, chat)
+		if err := person.RequireWriter(); err != nil {
+			return err
+		}
+		slots, err := g.slotsIn(tx, chat, person)
 		if err != nil {
 			return err
 		}
@@ -67,7 +71,7 @@ func (s slot) newest() approval.Card {
 	return s.cards[len(s.cards)-1]
 }
 
-func (g *Gate) slotsIn(tx *store.Tx, chat approval.Reach) ([]slot, error) {
+func (g *Gate) slotsIn(tx *store.Tx, chat approval.Reach, asker approval.Person) ([]slot, error) {
 	ids, err := tx.PendingIDs()
 	if err != nil {
 		return nil, err
@@ -79,7 +83,7 @@ func (g *Gate) slotsIn(tx *store.Tx, chat approval.Reach) ([]slot, error) {
 			return nil, err
 		}
 		route, routed := r.RouteTo(chat, tx.Directory(), g.config.Chats)
-		if !r.Pending() || !routed {
+		if !r.Pending() || !routed || !asker.Covers(r.Project) {
 			continue
 		}
 		cards, err := tx.CardsOf(id)
@@ -138,7 +142,7 @@ func (g *Gate) MoveChat(ctx context.Context, lead store.Guard, from, to approval
 		for _, old := range bindings {
 			moved := old
 			moved.ID, moved.Problem = to.ID, ""
-			old.Bound = false
+			old.Bound, old.BoundBy = false, ""
 			changed = append(changed, old, moved)
 		}
 		for _, chat := range append(changed, signpost) {

@@ -96,7 +96,7 @@ func (g *Gate) take(tx *store.Tx, r *approval.Request, c claim) error {
 	case err != nil:
 		return err
 	case reason == api.ReasonPaused:
-		return refuseClaim(tx, errPaused(r, tx.Directory().Pause))
+		return refuseClaim(tx, errPaused(r, tx.Directory()))
 	case reason != "":
 		return voidApproval(tx, r, reason)
 	}

@@ -67,7 +67,7 @@ func (g *Gate) deny(a *acting, b Ballot) error {
 	if err := a.save(r.StateEntry(a.actor, a.tx.Now)); err != nil {
 		return err
 	}
-	return g.followDenial(a.tx, r, a.actor, b.Stop)
+	return g.followDenial(a, b.Stop)
 }
 
 // approve makes the ballot's edit, if it has one, and then casts its vote. There is none to cast if the

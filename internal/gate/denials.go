@@ -10,14 +10,17 @@ import (
 )
 
 // followDenial remembers a person's denial for repeats of the call, and stops its session if asked.
-func (g *Gate) followDenial(tx *store.Tx, r *approval.Request, by approval.Actor, stop bool) error {
+func (g *Gate) followDenial(a *acting, stop bool) error {
+	tx, r, by := a.tx, a.request, a.actor
 	if err := g.rememberDenial(tx, r); err != nil {
 		return err
 	}
 	if !stop {
 		return nil
 	}
-	order := api.StoppedSession{Agent: r.Agent, Session: r.Session, By: by.Person, Since: tx.Now, Project: r.Project, RequestID: r.ID}
+	order := api.StoppedSession{
+		Agent: r.Agent, Session: r.Session, By: by.Person, Since: tx.Now, Project: r.Project, RequestID: r.ID, ProjectOnly: a.person.Limited(),
+	}
 	entry := r.Entry(approval.EventSessionStopped, by, tx.Now)
 	entry.Detail = r.Session
 	if err := tx.AuditRequest(r, entry); err != nil {
@@ -51,12 +54,12 @@ func (g *Gate) rememberDenial(tx *store.Tx, r *approval.Request) error {
 	return nil
 }
 
-// stopSession stores a stop, and ends the session's grants and whatever it has not started.
+// stopSession stores a stop, and ends the grants and the unstarted requests that it holds.
 func (g *Gate) stopSession(tx *store.Tx, order api.StoppedSession, by approval.Actor) error {
-	if err := tx.AddStop(order); err != nil {
+	if err := tx.PutStop(order); err != nil {
 		return err
 	}
-	if err := revokeStoppedSession(tx, order.Agent, order.Session, by); err != nil {
+	if err := revokeStoppedSession(tx, order, by); err != nil {
 		return err
 	}
 	ids, err := tx.OpenInSession(order.Agent, order.Session)
@@ -68,6 +71,8 @@ func (g *Gate) stopSession(tx *store.Tx, order api.StoppedSession, by approval.A
 		switch {
 		case err != nil:
 			return err
+		case !order.Holds(other.Project):
+			continue
 		case other.Pending():
 			other.Conclude(api.Deny, api.ReasonSessionStopped, by, tx.Now)
 			other.Detail = stoppedDetail(order)

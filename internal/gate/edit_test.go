@@ -246,7 +246,7 @@ func TestAnEditedProposalIsValidatedAndRunsWithItsSecrets(t *testing.T) {
 		parent := strings.TrimPrefix(elsewhere.Result, "Created ")
 		check.Equal(t, approval.CodeOf(approveEdit(w, w.Ana, r.ID, 0, `{"parent_id":"`+parent+`"}`)), api.CodeInvalid)
 		w.Must(approveEdit(w, w.Ana, r.ID, 0, `{"title":"Fix the cart"}`))
-		task := check.Must(w.Views.For(gatetest.AnyPerson).Task(t.Context(), strings.TrimPrefix(w.Request(r.ID).Result, "Created ")))
+		task := check.Must(w.View().Task(t.Context(), strings.TrimPrefix(w.Request(r.ID).Result, "Created ")))
 		check.Equal(t, task.Title, "Fix the cart")
 
 		r = proposal("send", "", `{"amount":900,"password":"right-horse"}`)

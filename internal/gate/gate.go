@@ -181,10 +181,14 @@ func refusal(r *approval.Request, code api.Code, message string) *approval.Refus
 	return &approval.Refusal{Code: code, Message: message, Request: r}
 }
 
-func errPaused(r *approval.Request, pause approval.Pause) *approval.Refusal {
-	return refusal(r, api.CodePaused, pausedDetail(pause))
+func errPaused(r *approval.Request, dir *approval.Directory) *approval.Refusal {
+	return refusal(r, api.CodePaused, pausedDetail(dir.PauseOf(r.Project)))
 }
 
 func pausedDetail(pause approval.Pause) string {
-	return "The gate was paused by " + pause.By + ". Nothing is approved until a person resumes it with /resume or `assent resume`."
+	subject := "The gate"
+	if pause.Project != "" {
+		subject = "This project"
+	}
+	return subject + " was paused by " + pause.By + ". Nothing is approved until a person resumes it with /resume or `assent resume`."
 }

@@ -13,7 +13,7 @@ import (
 
 func always(w *world, person, agent gatetest.Credential, in api.Submission) approval.Grant {
 	w.Decide(person, w.Submit(agent, in).ID, api.ApproveAlways)
-	grants, err := w.Views.For(gatetest.AnyPerson).Grants(w.TB.Context())
+	grants, err := w.View().Grants(w.TB.Context())
 	w.Must(err)
 	return grants[0]
 }

@@ -70,13 +70,16 @@ func withdrawOffers(tx *store.Tx, token approval.Token, end api.HookEvent) error
 	return nil
 }
 
-// revokeStoppedSession ends every grant of a session that a person stopped. Resuming it brings none back.
-func revokeStoppedSession(tx *store.Tx, agent, session string, by approval.Actor) error {
-	grants, err := tx.SessionGrants(agent, session)
+// revokeStoppedSession ends every grant that a stop holds. Resuming it brings none back.
+func revokeStoppedSession(tx *store.Tx, stop api.StoppedSession, by approval.Actor) error {
+	grants, err := tx.SessionGrants(stop.Agent, stop.Session)
 	if err != nil {
 		return fmt.Errorf("list a session's grants: %w", err)
 	}
 	for _, grant := range grants {
+		if !stop.Holds(grant.Project) {
+			continue
+		}
 		if err := tx.RevokeGrantFor(grant, by, api.ReasonSessionStopped); err != nil {
 			return fmt.Errorf("end a session's grant: %w", err)
 		}

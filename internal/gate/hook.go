@@ -180,7 +180,7 @@ func (g *Gate) hookCall(ctx context.Context, token approval.Token, d *draft, eve
 func passEntry(call *approval.Request, now time.Time) api.AuditEntry {
 	what := cmp.Or(toolcall.Read(call.Args).Command, string(call.Args))
 	return api.AuditEntry{
-		At: now, Event: approval.EventPassed, Agent: call.Agent, Tool: call.Tool,
+		At: now, Event: approval.EventPassed, Agent: call.Agent, Tool: call.Tool, Project: call.Project,
 		Surface: approval.SurfaceDefault, Detail: approval.Shorten(what, listedCommand),
 	}
 }

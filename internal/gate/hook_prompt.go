@@ -124,7 +124,7 @@ func (g *Gate) answerPrompt(tx *store.Tx, token approval.Token, d *draft, routin
 // could approve the call alone.
 func keyboardMayAnswer(token approval.Token, call *approval.Request, dir *approval.Directory) bool {
 	haltedFor, _ := halted(call, dir)
-	if haltedFor != "" || !dir.Attended(token) {
+	if haltedFor != "" || !dir.Attended(token, call.Project) {
 		return false
 	}
 	if call.Initiator != "" {

@@ -19,7 +19,7 @@ func (g *Gate) askForReply(ctx context.Context, e turnEvent, from *approval.Requ
 	if err != nil {
 		return nil, err
 	}
-	owner, _ := dir.OwnerFor(from.Initiator)
+	owner, _ := dir.OwnerFor(from.Initiator, from.Project)
 	haltedFor, _ := halted(from, dir)
 	if !owner.Away || haltedFor != "" {
 		return nil, nil

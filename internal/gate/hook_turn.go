@@ -78,7 +78,7 @@ func (g *Gate) applyTurnEvent(tx *store.Tx, e turnEvent, from *approval.Request,
 	}
 	haltedFor, _ := halted(from, dir)
 	e.tx, e.session, e.halted = tx, &session, haltedFor != ""
-	e.owner, _ = dir.OwnerFor(from.Initiator)
+	e.owner, _ = dir.OwnerFor(from.Initiator, from.Project)
 	session.ToldHalted = session.ToldHalted && e.halted
 	if err := handle(e); err != nil {
 		return err

@@ -248,7 +248,7 @@ func TestSecretsReachNeitherTheStoreNorTheLog(t *testing.T) {
 		check.DeepEqual(t, code(w.Gate.Claim(t.Context(), w.Agent.Token, r.ID, in.Args, "", 0)), "")
 		check.DeepEqual(t, code(w.Gate.Report(t.Context(), w.Agent.Token, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: words})), "")
 
-		grants, err := w.Views.For(gatetest.AnyPerson).Grants(t.Context())
+		grants, err := w.View().Grants(t.Context())
 		w.Must(err)
 		stored := fmt.Sprintf("%s %+v %+v %+v %+v", w.Request(r.ID).Args, w.Request(r.ID), w.Entries(""), grants, w.Store.LastDirectory())
 		check.Contains(t, stored, "https://api.example.com/x")

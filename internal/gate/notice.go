@@ -65,13 +65,13 @@ func (g *Gate) sendOnce(tx *store.Tx, from *approval.Request, notice approval.No
 		return first, nil
 	}
 	dir := tx.Directory()
-	if dir.Pause.On() {
-		return notice, approval.Refuse(api.CodePaused, "the gate was paused by %s, and sends no notices until a person resumes it", dir.Pause.By)
+	if pause := dir.PauseOf(from.Project); pause.On() {
+		return notice, approval.Refuse(api.CodePaused, "%s was paused by %s, and sends no notices until a person resumes it", pause.Subject(), pause.By)
 	}
-	if stop, stopped := dir.Stop(from.Agent, from.Session); stopped {
+	if stop, stopped := dir.Stop(from.Agent, from.Session, from.Project); stopped {
 		return notice, approval.Refuse(api.CodeForbidden, "%s stopped this session, so it sends no notices until a person resumes it", stop.By)
 	}
-	owner, found := dir.OwnerFor(from.Initiator)
+	owner, found := dir.OwnerFor(from.Initiator, from.Project)
 	if !found {
 		return notice, errNobodyToTell(from, dir)
 	}
@@ -91,12 +91,18 @@ func firstNotice(tx *store.Tx, notice approval.Notice) (first approval.Notice, f
 }
 
 func errNobodyToTell(from *approval.Request, dir *approval.Directory) error {
+	_, initiatorEnrolled := dir.Person(from.Initiator)
+	anyoneWorksThere := slices.ContainsFunc(dir.People, func(p approval.Person) bool { return p.WorksIn(from.Project) })
 	switch {
+	case initiatorEnrolled:
+		return approval.Refuse(api.CodeInvalid, "the initiator is limited to other projects, so there is nobody to tell; name one of theirs")
 	case from.Initiator != "":
 		return approval.Refuse(api.CodeInvalid, "the initiator is not enrolled, so there is nobody to tell; "+
 			"enrol them with `assent pair NAME` on the gate's machine")
 	case len(dir.People) == 0:
 		return approval.Refuse(api.CodeInvalid, "nobody is enrolled, so there is nobody to tell; run `assent pair NAME` on the gate's machine")
+	case !anyoneWorksThere:
+		return approval.Refuse(api.CodeInvalid, "no approver has this project, so there is nobody to tell; name a project that has one")
 	}
 	return approval.Refuse(api.CodeInvalid, "several people are enrolled and this token has no owner, so there is nobody to tell; "+
 		"use one from `assent tokens create --agent NAME --owner PERSON`, or with a host token, name an initiator")
@@ -165,8 +171,9 @@ func (g *Gate) sendNotice(tx *store.Tx, to approval.Person, n approval.Notice, t
 	if err := tx.AddNotice(n); err != nil {
 		return n, fmt.Errorf("store a notice: %w", err)
 	}
-	// Everyone reads the audit, so it has none of the text.
+	// Others read the audit, so it has none of the text.
 	entry := approval.Actor{}.Entry(approval.EventNotified, tx.Now)
+	entry.Project = n.Project
 	entry.Agent, entry.Detail = n.Agent, string(n.Kind)+", to "+n.Person
 	return n, tx.Audit(entry)
 }

@@ -56,7 +56,7 @@ func (g *Gate) Cancel(ctx context.Context, token approval.Token, id string) (*ap
 			return refusal(r, api.CodeEnded, "It is too late to cancel. "+r.Message(tx.Directory()))
 		}
 		reason := api.ReasonCallerCancelled
-		if r.Claimable() && tx.Directory().Pause.On() { // the pause has left the caller nothing else to do
+		if r.Claimable() && tx.Directory().PauseOf(r.Project).On() { // the pause has left the caller nothing else to do
 			reason = api.ReasonPaused
 		}
 		r.Withdraw(api.StatusCancelled, reason, tx.Now)

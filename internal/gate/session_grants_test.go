@@ -31,7 +31,7 @@ func ask(w *world, event api.HookEvent) *approval.Request {
 func offer(w *world, id string) string { return w.Wire(w.Request(id)).ForSession }
 
 func liveGrants(w *world) []approval.Grant {
-	grants, err := w.Views.For(gatetest.AnyPerson).Grants(w.TB.Context())
+	grants, err := w.View().Grants(w.TB.Context())
 	w.Must(err)
 	return grants
 }

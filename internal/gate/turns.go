@@ -24,18 +24,22 @@ type Turn struct {
 	Life    time.Duration
 }
 
-// BeginTurn makes a token whose every request is that person's, in that chat and within its
-// projects. It also dies with this node. Call EndTurn and then ReleaseTurn, however the turn ends.
+// BeginTurn makes a token whose every request is that person's, in that chat and within the
+// projects that they share. It also dies with this node. Call EndTurn and then ReleaseTurn, however the turn ends.
 func (g *Gate) BeginTurn(ctx context.Context, lead store.Guard, turn Turn) (token approval.Token, credential string, err error) {
 	credential = secret.NewToken()
 	err = g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
 		person, _, err := directory.Caller{Account: turn.Speaker}.Identify(tx)
-		binding := tx.Directory().Binding(turn.Chat)
+		binding := tx.Directory().BindingFor(turn.Chat, person)
 		switch {
 		case err != nil:
 			return err
 		case !binding.Bound:
 			return approval.Refuse(approval.CodeWrongChat, "This chat is not bound. Send /bind first.")
+		case person.OnlyReads():
+			return person.RequireWriter()
+		case approval.CoversNothing(binding.Projects):
+			return approval.Refuse(approval.CodeWrongChat, "This chat covers none of your projects.")
 		case !tx.Directory().HasNode(g.node.ID()):
 			return errors.New("this node holds no lease")
 		}

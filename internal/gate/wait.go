@@ -26,7 +26,23 @@ func (w Wait) satisfied(r *approval.Request) bool {
 // Get returns a request once it is as the wait wants it, or as it stands when the wait is over.
 // For the request's own agent, the call is a sign of life.
 func (g *Gate) Get(ctx context.Context, token approval.Token, id string, wait Wait) (*approval.Request, error) {
-	return g.await(ctx, token, id, wait.For, wait.satisfied)
+	r, err := g.await(ctx, token, id, wait.For, wait.satisfied)
+	if err != nil {
+		return nil, err
+	}
+	if token.Person == "" || wait.For == 0 {
+		return r, nil
+	}
+	// A person may have lost the request's project, or their token, while they waited.
+	dir, err := g.store.Directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	current, known := dir.Token(token.ID)
+	if !known || !current.Sees(r) {
+		return nil, approval.ErrNoRequest()
+	}
+	return r, nil
 }
 
 // await subscribes before it reads, so that no commit can fall between the two.

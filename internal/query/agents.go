@@ -11,27 +11,27 @@ import (
 // recentNotices is how many of their notices a person is shown.
 const recentNotices = 50
 
-// Agents lists to a person the live sessions of coding agents, the one last heard of first.
+// Agents lists to a person the live sessions of coding agents in their projects, the one last heard of first.
 func (v View) Agents(ctx context.Context) ([]api.AgentSession, error) {
-	dir, err := v.Directory(ctx)
+	who, err := v.personViewer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return v.store.Read(ctx).LiveAgents(dir, v.store.Clock().Now())
+	live, err := v.store.Read(ctx).LiveAgents(who.dir, v.store.Clock().Now())
+	return slices.DeleteFunc(live, func(s api.AgentSession) bool { return !who.Covers(s.Project) }), err
 }
 
 // Agents lists the live sessions in the chat's projects, the one last heard of first.
 func (v ChatView) Agents(ctx context.Context) ([]api.AgentSession, error) {
 	live, err := v.views.store.Read(ctx).LiveAgents(v.dir, v.views.store.Clock().Now())
-	binding := v.dir.Binding(v.chat)
-	return slices.DeleteFunc(live, func(s api.AgentSession) bool { return !binding.ShowsWhole(s.Project) }), err
+	return slices.DeleteFunc(live, func(s api.AgentSession) bool { return !v.binding.ShowsWhole(s.Project) }), err
 }
 
 // Notices lists what agents have lately told the viewer, and nobody else, newest first.
 func (v View) Notices(ctx context.Context) ([]approval.Notice, error) {
-	read, err := v.readAsPerson(ctx)
+	who, err := v.personViewer(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return read.NoticesOf(v.viewer.Person, v.store.Clock().Now(), recentNotices)
+	return v.store.Read(ctx).NoticesOf(who.Person, v.store.Clock().Now(), recentNotices, who.Projects...)
 }

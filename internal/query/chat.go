@@ -3,40 +3,38 @@ package query
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 )
 
-// ChatView is what may be shown in one chat, to everyone who reads it. A chat that is unbound or
-// brief is shown no grants and no tasks.
+// ChatView is what may be shown in one chat, in answer to one person: the projects that both cover.
+// A chat that is unbound or brief is shown no grants and no tasks.
 type ChatView struct {
-	views *Views
-	dir   *approval.Directory
-	chat  approval.Place
+	views   *Views
+	dir     *approval.Directory
+	chat    approval.Place
+	asker   approval.Person
+	binding approval.Chat
 }
 
-// InChat returns the view of a chat, under its binding in dir.
-func (q *Views) InChat(chat approval.Place, dir *approval.Directory) ChatView {
-	return ChatView{views: q, dir: dir, chat: chat}
+// InChat returns the view of a person in a chat, under its binding in dir.
+func (q *Views) InChat(chat approval.Place, asker approval.Person, dir *approval.Directory) ChatView {
+	return ChatView{views: q, dir: dir, chat: chat, asker: asker, binding: dir.BindingFor(chat, asker)}
 }
 
 // Grants lists the standing approvals in the chat's projects, newest first.
 func (v ChatView) Grants(ctx context.Context) ([]approval.Grant, error) {
-	grants, err := v.views.allGrants(ctx)
-	binding := v.dir.Binding(v.chat)
-	return slices.DeleteFunc(grants, func(grant approval.Grant) bool { return !binding.ShowsWhole(grant.Project) }), err
+	return v.views.grantsIn(ctx, v.binding.ShowsWhole)
 }
 
 // Tasks lists up to limit of the newest tasks in the chat's projects, and says whether there are older ones.
 func (v ChatView) Tasks(ctx context.Context, limit int) (tasks []api.Task, more bool, err error) {
-	binding := v.dir.Binding(v.chat)
-	if !binding.Bound || binding.Brief {
+	if !v.binding.Bound || v.binding.Brief {
 		return nil, false, nil
 	}
-	tasks, next, err := v.views.store.Read(ctx).Tasks(store.TaskFilter{Projects: binding.Projects, Page: store.Page{Limit: limit}})
+	tasks, next, err := v.views.store.Read(ctx).Tasks(store.TaskFilter{Projects: v.binding.Projects, Page: store.Page{Limit: limit}})
 	return tasks, next != 0, err
 }
 
@@ -44,7 +42,8 @@ func (v ChatView) Tasks(ctx context.Context, limit int) (tasks []api.Task, more 
 func (v ChatView) CountPending(ctx context.Context, withTopics bool) (int, error) {
 	count, reach := 0, approval.Reach{Place: v.chat, Topics: withTopics}
 	err := v.views.store.Read(ctx).EachPending(func(r *approval.Request) error {
-		if _, routed := r.RouteTo(reach, v.dir, v.views.gate.RunningChats()); routed {
+		_, routed := r.RouteTo(reach, v.dir, v.views.gate.RunningChats())
+		if routed && v.asker.Covers(r.Project) {
 			count++
 		}
 		return nil
@@ -56,9 +55,9 @@ func (v ChatView) CountPending(ctx context.Context, withTopics bool) (int, error
 func (v ChatView) Grant(ctx context.Context, id string) (approval.Grant, error) {
 	grant, err := v.views.store.Read(ctx).Grant(id)
 	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return grant, approval.Refuse(api.CodeNotFound, "there is no such grant")
-	case err == nil && !v.dir.Binding(v.chat).ShowsWhole(grant.Project):
+	case errors.Is(err, store.ErrNotFound), err == nil && !v.asker.Covers(grant.Project):
+		return approval.Grant{}, approval.Refuse(api.CodeNotFound, "there is no such grant")
+	case err == nil && !v.binding.ShowsWhole(grant.Project):
 		return approval.Grant{}, approval.Refuse(approval.CodeWrongChat, "this chat is not shown that grant")
 	}
 	return grant, err

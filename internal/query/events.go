@@ -11,11 +11,12 @@ import (
 
 // Audit returns a page of the audit to a person, newest first, and the Before of the next page, or 0.
 func (v View) Audit(ctx context.Context, filter store.AuditFilter) ([]api.AuditEntry, int64, error) {
-	read, err := v.readAsPerson(ctx)
+	who, err := v.personViewer(ctx)
 	if err != nil {
 		return nil, 0, err
 	}
-	return read.Entries(filter)
+	filter.Projects = who.Projects
+	return v.store.Read(ctx).Entries(filter)
 }
 
 // LastEventID is the id after which Follow gives only what has yet to happen.
@@ -28,19 +29,17 @@ func (v View) LastEventID(ctx context.Context) (int64, error) {
 func (v View) Follow(ctx context.Context, after int64, emit func(api.Event) error) error {
 	for {
 		more := v.store.Audited.Next()
-		dir, err := v.store.Directory(ctx)
-		if err != nil {
-			return err
-		}
-		if err := dir.CheckToken(v.viewer.ID, v.store.Clock().Now()); err != nil {
-			return err
-		}
 		entries, err := v.store.Read(ctx).EntriesAfter(after)
 		if err != nil {
 			return fmt.Errorf("read new events: %w", err)
 		}
+		// The viewer is read after the entries, so that none is judged by a limit from before it.
+		who, err := v.viewer(ctx)
+		if err != nil {
+			return err
+		}
 		for _, entry := range entries {
-			if err := v.emitIfVisible(ctx, entry, dir, emit); err != nil {
+			if err := v.emitIfVisible(ctx, entry, who, emit); err != nil {
 				return err
 			}
 			after = entry.ID
@@ -57,12 +56,15 @@ func (v View) Follow(ctx context.Context, after int64, emit func(api.Event) erro
 }
 
 // emitIfVisible tells an agent only how its own requests move, and not who else tried to decide them.
-func (v View) emitIfVisible(ctx context.Context, entry api.AuditEntry, dir *approval.Directory, emit func(api.Event) error) error {
-	if v.viewer.Person == "" {
-		if entry.RequestID == "" || entry.Agent != v.viewer.Agent || !approval.ChangesState(entry.Event) {
+func (v View) emitIfVisible(ctx context.Context, entry api.AuditEntry, who viewer, emit func(api.Event) error) error {
+	if who.Person == "" {
+		if entry.RequestID == "" || entry.Agent != who.Agent || !approval.ChangesState(entry.Event) {
 			return nil
 		}
 		entry.Chat = ""
+	}
+	if !approval.EntryReadableBy(entry, who.person) {
+		return nil
 	}
 	if entry.RequestID == "" {
 		return emit(api.Event{AuditEntry: entry})
@@ -71,8 +73,8 @@ func (v View) emitIfVisible(ctx context.Context, entry api.AuditEntry, dir *appr
 	if err != nil {
 		return fmt.Errorf("read an event's request: %w", err)
 	}
-	if !v.viewer.Sees(r) {
+	if !who.Sees(r) {
 		return nil
 	}
-	return emit(api.Event{AuditEntry: entry, Request: new(r.Wire(dir))})
+	return emit(api.Event{AuditEntry: entry, Request: new(r.Wire(who.dir))})
 }

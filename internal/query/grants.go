@@ -19,9 +19,9 @@ import (
 // listedCommand is how much of a command a list of grants shows. Its request has the rest.
 const listedCommand = 200
 
-// allGrants lists the standing approvals, newest first. The Command of one for an exact call or
-// command shows that call, masked, and shortened so as to keep what sets it apart from the others.
-func (q *Views) allGrants(ctx context.Context) ([]approval.Grant, error) {
+// grantsIn lists the standing approvals in the projects that are shown, newest first. The Command of one
+// for an exact call or command shows that call, masked, and shortened so as to keep what sets it apart.
+func (q *Views) grantsIn(ctx context.Context, shown func(project string) bool) ([]approval.Grant, error) {
 	read := q.store.Read(ctx)
 	grants, err := read.Grants(q.store.Clock().Now())
 	if err != nil {
@@ -31,7 +31,9 @@ func (q *Views) allGrants(ctx context.Context) ([]approval.Grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	grants = slices.DeleteFunc(grants, func(grant approval.Grant) bool { return grant.LostItsToken(dir, q.store.Clock().Now()) })
+	grants = slices.DeleteFunc(grants, func(grant approval.Grant) bool {
+		return !shown(grant.Project) || grant.LostItsToken(dir, q.store.Clock().Now())
+	})
 	calls := make([]string, len(grants))
 	for i, grant := range grants {
 		calls[i], err = grantedCall(read, grant)

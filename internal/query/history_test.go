@@ -70,7 +70,7 @@ func selects(f store.RequestFilter, r *approval.Request) bool {
 func TestEveryFilterFindsWhatAFullScanWould(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, location string) {
 		s := storetest.Open(t, location, store.Options{})
-		h, random := viewOf(s), rand.New(rand.NewPCG(1, 2))
+		h, random := viewOf(t, s), rand.New(rand.NewPCG(1, 2))
 		var all []*approval.Request
 		verify := func(stage string) {
 			for range 25 {
@@ -166,7 +166,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 			Call:  approval.Call{Kind: api.KindParked, Agent: "bot", Tool: "push", CreatedAt: now},
 			State: approval.State{Status: api.StatusExpired, DecidedAt: now},
 		})
-	o, err := viewOf(s).Overview(t.Context(), now)
+	o, err := viewOf(t, s).Overview(t.Context(), now)
 	check.NoError(t, err)
 	check.DeepEqual(t, o.Days[13].Tally, store.Tally{Start: midnight, Approved: 2, Automatic: 3, Unanswered: 1}, "today")
 	check.DeepEqual(t, o.Days[12].Tally, store.Tally{Start: midnight.AddDate(0, 0, -1), Denied: 1}, "yesterday")
@@ -178,7 +178,7 @@ func TestOverviewCountsLocalDaysAndSaysWhatItCovers(t *testing.T) {
 		many = append(many, decided(now, time.Second, "rm", api.Deny, api.ReasonPerson, "Ana"))
 	}
 	add(t, s, many...)
-	o, err = viewOf(s).Overview(t.Context(), now)
+	o, err = viewOf(t, s).Overview(t.Context(), now)
 	check.NoError(t, err)
 	check.DeepEqual(t, fmt.Sprint(o.Days[13].Denied, o.Sample, o.Partial, o.Since.Equal(now.Add(-time.Second))), "1000 1000 true true", "a busy day")
 }
@@ -205,7 +205,7 @@ func TestNoCellCanBecomeAFormula(t *testing.T) {
 	}
 	add(t, s, requests...)
 	var out strings.Builder
-	check.NoError(t, viewOf(s).ExportCSV(t.Context(), store.RequestFilter{}, &out))
+	check.NoError(t, viewOf(t, s).ExportCSV(t.Context(), store.RequestFilter{}, &out))
 	rows, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
 	check.NoError(t, err)
 	check.DeepEqual(t, len(rows), len(texts)+3, "rows")
@@ -234,7 +234,7 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 			})
 		}
 		add(t, s, requests...)
-		h, gone := viewOf(s), errors.New("the reader went away")
+		h, gone := viewOf(t, s), errors.New("the reader went away")
 
 		// More exports stall than the pool has connections.
 		var stalled, exports sync.WaitGroup
@@ -268,4 +268,7 @@ func TestExportsAreWholeAndStalledOnesHoldNoConnection(t *testing.T) {
 }
 
 // viewOf is a person's view of past requests, which needs no gate.
-func viewOf(s *store.Store) query.View { return query.New(s, nil).For(gatetest.AnyPerson) }
+func viewOf(t *testing.T, s *store.Store) query.View {
+	t.Helper()
+	return query.New(s, nil).For(gatetest.AnyPerson(t, s))
+}

@@ -52,15 +52,18 @@ type Group struct {
 
 // Overview counts days in the time zone of now.
 func (v View) Overview(ctx context.Context, now time.Time) (o Overview, err error) {
-	read, err := v.readAsPerson(ctx)
+	who, err := v.personViewer(ctx)
 	if err != nil {
 		return o, err
 	}
-	o.Days, err = countDays(read, now)
+	read := v.store.Read(ctx)
+	o.Days, err = countDays(read, now, who.Projects)
 	if err != nil {
 		return o, err
 	}
-	sample, partial, err := read.Digests(store.RequestFilter{Asked: true, From: o.Days[0].Start, Page: store.Page{Limit: sampleSize}})
+	sample, partial, err := read.Digests(store.RequestFilter{
+		Asked: true, Projects: who.Projects, From: o.Days[0].Start, Page: store.Page{Limit: sampleSize},
+	})
 	if err != nil {
 		return o, err
 	}
@@ -83,13 +86,13 @@ func (v View) Overview(ctx context.Context, now time.Time) (o Overview, err erro
 	return o, err
 }
 
-func countDays(read store.Reader, now time.Time) ([]Day, error) {
+func countDays(read store.Reader, now time.Time, projects []string) ([]Day, error) {
 	midnight := func(day int) time.Time {
 		return time.Date(now.Year(), now.Month(), now.Day()+day+1-overviewDays, 0, 0, 0, 0, now.Location())
 	}
 	days := make([]Day, overviewDays)
 	for i := range days {
-		tally, err := read.Tally(midnight(i), midnight(i+1))
+		tally, err := read.Tally(midnight(i), midnight(i+1), projects...)
 		if err != nil {
 			return nil, fmt.Errorf("count a day's endings: %w", err)
 		}

@@ -44,7 +44,7 @@ func TestASearchFindsTheSameOnBothDatabases(t *testing.T) {
 			"über STRASSE": "foreign", "οδος": "foreign", "ПРИВЕТ": "foreign", "删": "foreign", "\xff": "",
 			"order: 12345678901234567890": "number", "password": "masked", "hunter2": "", "deploy blog friday": "around", "{": "",
 		} {
-			page, next, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Words: words})
+			page, next, err := viewOf(t, s).Requests(t.Context(), store.RequestFilter{Words: words})
 			check.NoError(t, err)
 			var found []string
 			for _, r := range page {
@@ -75,12 +75,12 @@ func TestALongSearchComesInPagesThatDropNoMatch(t *testing.T) {
 			}
 		}
 
-		first, next, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Words: "needle"})
+		first, next, err := viewOf(t, s).Requests(t.Context(), store.RequestFilter{Words: "needle"})
 		check.NoError(t, err)
 		if next == 0 {
 			t.Fatal("one page read the whole history")
 		}
-		second, next, err := viewOf(s).Requests(t.Context(), store.RequestFilter{Words: "needle", Page: store.Page{Before: next}})
+		second, next, err := viewOf(t, s).Requests(t.Context(), store.RequestFilter{Words: "needle", Page: store.Page{Before: next}})
 		check.NoError(t, err)
 		var got []int64
 		for _, r := range append(first, second...) {

@@ -16,6 +16,7 @@ var entryFields = []field[entry]{
 	text("request_id", func(e *entry) *string { return &e.RequestID }),
 	text("agent", func(e *entry) *string { return &e.Agent }),
 	text("tool", func(e *entry) *string { return &e.Tool }),
+	text("project", func(e *entry) *string { return &e.Project }),
 	text("decision", func(e *entry) *api.Decision { return &e.Decision }),
 	text("reason", func(e *entry) *string { return &e.Reason }),
 	text("person", func(e *entry) *string { return &e.Person }),
@@ -81,6 +82,8 @@ type AuditFilter struct {
 	// Related adds what happened elsewhere and bears on that request: pauses and resumes while it
 	// was open, the revocation of its grant, and the resuming of its session.
 	Related bool
+	// Projects is the reader's limit. It selects what approval.EntryReadableBy allows.
+	Projects []string
 	Page
 }
 
@@ -92,6 +95,11 @@ func (r Reader) Entries(filter AuditFilter) (page []api.AuditEntry, next int64, 
 	}
 	if filter.RequestID != "" {
 		where.add(`request_seq = (SELECT seq FROM requests WHERE id = ?)`, filter.RequestID)
+	}
+	if len(filter.Projects) > 0 {
+		var theirs conditions
+		theirs.oneOf("project", filter.Projects)
+		where.add(`(`+theirs.terms[0]+` OR project = '' AND event IN ('paused', 'resumed'))`, theirs.args...)
 	}
 	clauses, args := where.page("id", filter.Page)
 	page, err = entries.all(r, clauses, args...)

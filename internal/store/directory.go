@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 )
 
@@ -17,6 +18,8 @@ var people = newTable("people",
 	text("name", func(p *person) *string { return &p.Name }),
 	list("accounts", func(p *person) *[]approval.Account { return &p.Accounts }),
 	list("group_names", func(p *person) *[]string { return &p.Groups }),
+	text("role", func(p *person) *api.Role { return &p.Role }),
+	list("projects", func(p *person) *[]string { return &p.Projects }),
 	flag("here", func(p *person) *bool { return &p.Here }),
 	flag("away", func(p *person) *bool { return &p.Away }),
 	moment("created_at", func(p *person) *time.Time { return &p.CreatedAt }),
@@ -30,6 +33,7 @@ var chats = newTable("chats",
 	flag("brief", func(c *chat) *bool { return &c.Brief }),
 	flag("inherits", func(c *chat) *bool { return &c.Inherits }),
 	list("projects", func(c *chat) *[]string { return &c.Projects }),
+	text("bound_by", func(c *chat) *string { return &c.BoundBy }),
 	text("problem", func(c *chat) *string { return &c.Problem }),
 	spelled("moved_to", func(c *chat) *approval.Place { return &c.MovedTo }),
 )
@@ -47,6 +51,7 @@ var tokens = newTable("tokens",
 	text("node", func(t *token) *string { return &t.Node }),
 	list("projects", func(t *token) *[]string { return &t.Projects }),
 	moment("created_at", func(t *token) *time.Time { return &t.CreatedAt }),
+	text("created_by", func(t *token) *string { return &t.CreatedBy }),
 	moment("expires_at", func(t *token) *time.Time { return &t.ExpiresAt }),
 )
 
@@ -97,6 +102,10 @@ func (r Reader) readDirectory() (*approval.Directory, error) {
 		return nil, err
 	}
 	dir.Stops, err = stops.all(r, `ORDER BY since`)
+	if err != nil {
+		return nil, err
+	}
+	dir.ProjectPauses, err = pausedProjects.all(r, `ORDER BY since, project`)
 	if err != nil {
 		return nil, err
 	}
@@ -159,9 +168,4 @@ func (tx *Tx) ExpireToken(id string) error {
 // DeleteToken revokes a token.
 func (tx *Tx) DeleteToken(id string) error {
 	return tx.changeDirectory(`DELETE FROM tokens WHERE id = ?`, id)
-}
-
-// SetPause sets the stop switch.
-func (tx *Tx) SetPause(p approval.Pause) error {
-	return tx.changeDirectory(`UPDATE gate SET paused_by = ?, paused_at = ?`, p.By, micros(p.Since))
 }

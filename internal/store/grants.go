@@ -83,7 +83,8 @@ func (tx *Tx) RevokeGrantFor(g approval.Grant, by approval.Actor, reason api.Rea
 		return err
 	}
 	e := by.Entry(approval.EventGrantRevoked, tx.Now)
-	e.Agent, e.Tool, e.Detail = g.Agent, g.Tool, "grant "+g.ID+" from "+g.Person
+	e.Agent, e.Tool, e.Project = g.Agent, g.Tool, g.Project
+	e.Detail = "grant " + g.ID + " from " + g.Person
 	e.Reason = string(reason)
 	return tx.Audit(e)
 }

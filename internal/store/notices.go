@@ -62,9 +62,12 @@ func (r Reader) CountNoticesLike(n approval.Notice, after time.Time) (count int,
 	return count, err
 }
 
-// NoticesOf lists up to limit of a person's notices, newest first.
-func (r Reader) NoticesOf(person string, now time.Time, limit int) ([]approval.Notice, error) {
-	return notices.all(r, `WHERE person = ? AND created_at > ? ORDER BY seq DESC LIMIT ?`, person, micros(now.Add(-noticeLife)), limit)
+// NoticesOf lists up to limit of a person's notices, newest first, in some projects or in all.
+func (r Reader) NoticesOf(person string, now time.Time, limit int, projects ...string) ([]approval.Notice, error) {
+	var where conditions
+	where.add(`person = ? AND created_at > ?`, person, micros(now.Add(-noticeLife)))
+	where.oneOf("project", projects)
+	return notices.all(r, where.clause()+` ORDER BY seq DESC LIMIT ?`, append(where.args, limit)...)
 }
 
 // DeleteNoticesOf forgets what a person was told.

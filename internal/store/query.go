@@ -65,13 +65,18 @@ func (c *conditions) oneOf(column string, values []string) {
 	}
 }
 
+// clause is empty if there is no term.
+func (c conditions) clause() string {
+	if len(c.terms) == 0 {
+		return ""
+	}
+	return "WHERE " + strings.Join(c.terms, " AND ")
+}
+
 // page selects one row more than the page holds, which tells whether another follows.
 func (c conditions) page(key string, p Page) (clauses string, args []any) {
 	if p.Before > 0 {
 		c = c.with(key+" < ?", p.Before)
 	}
-	if len(c.terms) > 0 {
-		clauses = "WHERE " + strings.Join(c.terms, " AND ")
-	}
-	return clauses + " ORDER BY " + key + " DESC LIMIT ?", append(slices.Clip(c.args), p.size()+1)
+	return c.clause() + " ORDER BY " + key + " DESC LIMIT ?", append(slices.Clip(c.args), p.size()+1)
 }

@@ -26,12 +26,16 @@ func (r Reader) withRelated(page []api.AuditEntry, filter AuditFilter) ([]api.Au
 	if err != nil {
 		return nil, err
 	}
+	if !approval.Covers(filter.Projects, request.Project) {
+		return page, nil
+	}
 	related, err := r.relatedTo(request)
 	if err != nil {
 		return nil, fmt.Errorf("find the entries that bear on request %s: %w", request.ID, err)
 	}
 	for _, e := range related {
-		if filter.Before == 0 || e.ID < filter.Before {
+		readable := approval.EntryReadableBy(e, approval.Person{Projects: filter.Projects})
+		if readable && (filter.Before == 0 || e.ID < filter.Before) {
 			page = append(page, e)
 		}
 	}
@@ -57,8 +61,8 @@ func (r Reader) relatedTo(request *approval.Request) ([]api.AuditEntry, error) {
 		add(approval.EventGrantRevoked, request.Seq, `AND id <= ? AND detail = ?`, until, []byte("grant "+grantID+" from "+giver))
 	}
 
-	add(approval.EventPaused, request.Seq, `AND id <= ?`, end)
-	add(approval.EventResumed, request.Seq, `AND id <= ?`, end)
+	add(approval.EventPaused, request.Seq, `AND id <= ? AND project IN ('', ?)`, end, request.Project)
+	add(approval.EventResumed, request.Seq, `AND id <= ? AND project IN ('', ?)`, end, request.Project)
 	for _, grant := range request.RestsOn() {
 		addRevocation(grant.ID, grant.Person, end)
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
 )
 
 type stop = api.StoppedSession
@@ -15,14 +16,37 @@ var stops = newTable("stopped_sessions",
 	moment("since", func(s *stop) *time.Time { return &s.Since }),
 	text("request_id", func(s *stop) *string { return &s.RequestID }),
 	text("project", func(s *stop) *string { return &s.Project }),
+	flag("project_only", func(s *stop) *bool { return &s.ProjectOnly }),
 )
 
-// AddStop stops a session that is not stopped yet.
-func (tx *Tx) AddStop(s api.StoppedSession) error {
+var pausedProjects = newTable("paused_projects",
+	text("project", func(p *approval.Pause) *string { return &p.Project }),
+	text("paused_by", func(p *approval.Pause) *string { return &p.By }),
+	moment("since", func(p *approval.Pause) *time.Time { return &p.Since }),
+)
+
+// SetPause sets the stop switch of the gate, or of the pause's project, to the other way.
+func (tx *Tx) SetPause(p approval.Pause) error {
+	switch {
+	case p.Project == "":
+		return tx.changeDirectory(`UPDATE gate SET paused_by = ?, paused_at = ?`, p.By, micros(p.Since))
+	case p.On():
+		return tx.changeDirectory(pausedProjects.insertTo, values(pausedProjects.fields, &p)...)
+	}
+	return tx.changeDirectory(`DELETE FROM paused_projects WHERE project = ?`, p.Project)
+}
+
+const deleteStop = `DELETE FROM stopped_sessions WHERE agent = ? AND session = ? AND project = ?`
+
+// PutStop stops a session, in place of any stop that it had from the same project.
+func (tx *Tx) PutStop(s api.StoppedSession) error {
+	if err := tx.exec(deleteStop, s.Agent, s.Session, s.Project); err != nil {
+		return err
+	}
 	return tx.changeDirectory(stops.insertTo, values(stops.fields, &s)...)
 }
 
-// DeleteStop lets a session go on.
+// DeleteStop ends one stop of a session.
 func (tx *Tx) DeleteStop(s api.StoppedSession) error {
-	return tx.changeDirectory(`DELETE FROM stopped_sessions WHERE agent = ? AND session = ?`, s.Agent, s.Session)
+	return tx.changeDirectory(deleteStop, s.Agent, s.Session, s.Project)
 }

@@ -20,8 +20,12 @@ func (t *Tally) Add(other Tally) {
 	t.Unanswered += other.Unanswered
 }
 
-// Tally counts how requests ended from one time until just before another. It leaves out questions.
-func (r Reader) Tally(from, to time.Time) (Tally, error) {
+// Tally counts how requests ended from one time until just before another, in some projects or in all. It
+// leaves out questions.
+func (r Reader) Tally(from, to time.Time, projects ...string) (Tally, error) {
+	var where conditions
+	where.add(`decided_at >= ? AND decided_at < ? AND kind <> 'question'`, micros(from), micros(to))
+	where.oneOf("project", projects)
 	t := Tally{Start: from}
 	var decided, ended int
 	err := r.row(`SELECT
@@ -29,8 +33,7 @@ func (r Reader) Tally(from, to time.Time) (Tally, error) {
 		count(*) FILTER (WHERE status = 'denied' AND `+answeredTerm+`),
 		count(*) FILTER (WHERE status IN ('approved', 'denied')),
 		count(*)
-		FROM requests WHERE decided_at >= ? AND decided_at < ? AND kind <> 'question'`,
-		[]any{micros(from), micros(to)}, &t.Approved, &t.Denied, &decided, &ended)
+		FROM requests `+where.clause(), where.args, &t.Approved, &t.Denied, &decided, &ended)
 	t.Automatic, t.Unanswered = decided-t.Approved-t.Denied, ended-decided
 	return t, err
 }

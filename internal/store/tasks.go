@@ -71,10 +71,12 @@ func (r Reader) Tasks(filter TaskFilter) (page []api.Task, next int64, err error
 	return page, next, err
 }
 
-// CountTasks counts all the tasks in each lifecycle.
-func (r Reader) CountTasks() (map[api.Lifecycle]int, error) {
+// CountTasks counts the tasks in each lifecycle, in some projects or in all.
+func (r Reader) CountTasks(projects ...string) (map[api.Lifecycle]int, error) {
+	var where conditions
+	where.oneOf("project", projects)
 	counts := map[api.Lifecycle]int{}
-	err := r.rows(`SELECT lifecycle, count(*) FROM tasks GROUP BY lifecycle`, nil, func(rows *sql.Rows) error {
+	err := r.rows(`SELECT lifecycle, count(*) FROM tasks `+where.clause()+` GROUP BY lifecycle`, where.args, func(rows *sql.Rows) error {
 		var lifecycle api.Lifecycle
 		var count int
 		err := rows.Scan(&lifecycle, &count)

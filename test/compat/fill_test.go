@@ -95,7 +95,7 @@ func fill(t *testing.T, location string) (k keys) {
 	w.Must(err)
 	k.Pairing, err = w.Keeper.StartPairing(ctx, directory.Operator(), "Cy")
 	w.Must(err)
-	grants, err := w.Views.For(gatetest.AnyPerson).Grants(ctx)
+	grants, err := w.View().Grants(ctx)
 	w.Must(err)
 	k.Grant, k.Now = grants[0].ID, w.Clock.Now()
 	w.Must(w.Store.Close())

@@ -64,12 +64,13 @@ func TestTheFirstReleasesGrantsCoverWhatTheyDidUnlessThatWasTooWide(t *testing.T
 			}
 			rules, err := policy.Compile([]policy.Rule{{Name: "secrets", Path: []string{"**/.env"}, Effect: policy.Ask}}, policy.Options{})
 			check.NoError(t, err)
-			g, err := core.New(t.Context(), openAt(t, location, k.Now), "", gate.Config{Queue: true, Policy: rules}, slog.New(slog.DiscardHandler))
+			s := openAt(t, location, k.Now)
+			g, err := core.New(t.Context(), s, "", gate.Config{Queue: true, Policy: rules}, slog.New(slog.DiscardHandler))
 			check.NoError(t, err)
 			check.NoError(t, g.Node.Renew(t.Context()))
 			agent, err := g.Keeper.Authenticate(t.Context(), k.Agent)
 			check.NoError(t, err)
-			listed, err := g.Views.For(gatetest.AnyPerson).Grants(t.Context())
+			listed, err := g.Views.For(gatetest.AnyPerson(t, s)).Grants(t.Context())
 			check.NoError(t, err)
 			if len(listed) != len(grants)+1 {
 				t.Errorf("%d grants are listed, want %d", len(listed), len(grants)+1)

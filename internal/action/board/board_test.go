@@ -58,9 +58,8 @@ func (w world) move(to string) *approval.Request {
 
 func (w world) tasks(filter store.TaskFilter) (states []string) {
 	w.TB.Helper()
-	viewer := gatetest.AnyPerson
-	viewer.Projects = filter.Projects // a view takes these from its viewer
-	page, _, err := w.Views.For(viewer).Tasks(w.TB.Context(), filter)
+	viewer := w.Token(approval.Token{Agent: "reader", Projects: filter.Projects}) // a view takes these from its viewer
+	page, _, err := w.Views.For(viewer.Token).Tasks(w.TB.Context(), filter)
 	w.Must(err)
 	for _, task := range page {
 		states = append(states, task.ID+":"+string(task.Lifecycle))
@@ -73,7 +72,7 @@ func TestKeysAreUniqueAndEasyToType(t *testing.T) {
 		var keys []string
 		for _, project := range []string{"shop", "Shop", "shop2", "shop", "s.h.o.p", "café-web", "магазин", "店", "", "default", "a-very-long-project-name", "2048"} {
 			keys = append(keys, w.create(project))
-			task, err := w.Views.For(gatetest.AnyPerson).Task(t.Context(), " "+strings.ToLower(keys[len(keys)-1]))
+			task, err := w.View().Task(t.Context(), " "+strings.ToLower(keys[len(keys)-1]))
 			if w.Must(err); project != "" {
 				same(t, task.Project, project)
 			}
@@ -90,7 +89,7 @@ func TestATaskHoldsWhatThePersonSaw(t *testing.T) {
 		r := w.propose("create_task", "", `{"title": " Fix '; DROP TABLE tasks ", "why": "a\u0000b PASSWORD=right-horse-9", "parent_id": "shop-1", "type": null}`)
 		same(t, fmt.Sprint(r.Project, r.Facts), "shop[{Parent SHOP-1 Ship it}]")
 		same(t, w.confirm(r), "succeeded: Created SHOP-2")
-		task, err := w.Views.For(gatetest.AnyPerson).Task(t.Context(), "SHOP-2")
+		task, err := w.View().Task(t.Context(), "SHOP-2")
 		w.Must(err)
 		same(t, []string{task.Title, task.Type, task.ParentID, task.UpdatedBy, task.RequestID, task.Why[:3]},
 			"[Fix '; DROP TABLE tasks task SHOP-1 Ana "+r.ID+" a\x00b]")

@@ -12,7 +12,7 @@ import (
 const stopAgentPrefix = "agent:s:"
 
 func (m message) agents(ctx context.Context) error {
-	list, err := m.agentList(ctx, m.chat)
+	list, err := m.agentList(ctx, m.chat, m.from.Account)
 	if err != nil {
 		return err
 	}
@@ -21,12 +21,13 @@ func (m message) agents(ctx context.Context) error {
 }
 
 // agentList shows the live sessions that a chat may see, each with a button that stops it.
-func (b *bot) agentList(ctx context.Context, chat approval.Place) (card.Message, error) {
+func (b *bot) agentList(ctx context.Context, chat approval.Place, asker approval.Account) (card.Message, error) {
 	dir, err := b.store.Directory(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
-	live, err := b.Views.InChat(chat, dir).Agents(ctx)
+	person, _ := dir.PersonByAccount(asker)
+	live, err := b.Views.InChat(chat, person, dir).Agents(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
@@ -97,6 +98,6 @@ func (p press) stopAgent(ctx context.Context, id string) (string, error) {
 	case err != nil:
 		return "", err
 	}
-	p.refreshList(func(ctx context.Context) (card.Message, error) { return p.agentList(ctx, p.chat) })
+	p.refreshList(func(ctx context.Context) (card.Message, error) { return p.agentList(ctx, p.chat, p.from.Account) })
 	return words, nil
 }

@@ -163,7 +163,7 @@ func (m message) resume(ctx context.Context) error {
 func (m message) setPaused(ctx context.Context, paused bool) error {
 	state, err := m.Keeper.SetPaused(ctx, m.caller(m.pausing(paused)), paused)
 	if err == nil {
-		m.answer(describePause(new(card.Text), state))
+		m.answer(describePause(new(card.Text), approval.Pause{By: state.By}))
 	}
 	return err
 }
@@ -183,14 +183,14 @@ func (m message) status(ctx context.Context) error {
 	binding := m.dir.Binding(m.chat)
 	describeBinding(text.Plain("\n"), binding)
 	if binding.Bound {
-		count, err := m.Views.InChat(m.chat, m.dir).CountPending(ctx, m.raw.InThreads)
+		count, err := m.Views.InChat(m.chat, m.person, m.dir).CountPending(ctx, m.raw.InThreads)
 		if err != nil {
 			return err
 		}
 		text.Plain(fmt.Sprintf("\nPending here: %d", count))
 	}
 	if binding.Bound && !binding.Brief {
-		describeStops(text, m.dir.StopsShownIn(m.chat))
+		describeStops(text, m.dir.StopsShownIn(m.chat, m.person))
 		if err := m.describeConversation(ctx, text); err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ const (
 )
 
 func (m message) grants(ctx context.Context) error {
-	list, err := m.grantList(ctx, m.chat)
+	list, err := m.grantList(ctx, m.chat, m.from.Account)
 	if err == nil {
 		m.send(list, "")
 	}
@@ -29,12 +29,13 @@ func (m message) grants(ctx context.Context) error {
 }
 
 // grantList shows the newest grants that a chat may see, each with a button that revokes it.
-func (b *bot) grantList(ctx context.Context, chat approval.Place) (card.Message, error) {
+func (b *bot) grantList(ctx context.Context, chat approval.Place, asker approval.Account) (card.Message, error) {
 	dir, err := b.store.Directory(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
-	grants, err := b.Views.InChat(chat, dir).Grants(ctx)
+	person, _ := dir.PersonByAccount(asker)
+	grants, err := b.Views.InChat(chat, person, dir).Grants(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
@@ -88,14 +89,15 @@ func (p press) revoke(ctx context.Context, grantID string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, enrolled := dir.PersonByAccount(p.from.Account); !enrolled {
+	person, enrolled := dir.PersonByAccount(p.from.Account)
+	if !enrolled {
 		return answerStranger, nil
 	}
-	_, err = p.Views.InChat(p.chat, dir).Grant(ctx, grantID)
+	_, err = p.Views.InChat(p.chat, person, dir).Grant(ctx, grantID)
 	if err == nil {
 		_, err = p.Keeper.RevokeGrant(ctx, p.caller(p.once()), grantID)
 	}
-	p.refreshList(func(ctx context.Context) (card.Message, error) { return p.grantList(ctx, p.chat) })
+	p.refreshList(func(ctx context.Context) (card.Message, error) { return p.grantList(ctx, p.chat, p.from.Account) })
 	if approval.CodeOf(err) == api.CodeNotFound {
 		return answerGrantIsGone, nil
 	}

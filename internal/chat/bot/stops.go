@@ -30,7 +30,7 @@ func resumeCommand(agent, session string) string {
 // first, so that an agent cannot take another's command by how it names its session.
 func (m message) stopsNamed(dir *approval.Directory) []api.StoppedSession {
 	var byFullName, bySession []api.StoppedSession
-	for _, stop := range dir.StopsShownIn(m.chat) {
+	for _, stop := range dir.StopsShownIn(m.chat, m.person) {
 		shown := shownName(stop.Session)
 		switch m.args {
 		case fullName(stop.Agent, stop.Session), fullName(stop.Agent, shown):

@@ -24,7 +24,7 @@ func (m message) tasks(ctx context.Context) error {
 		m.say("This chat is brief, so it is shown no tasks. Use another, or `assent tasks list`.")
 		return nil
 	}
-	tasks, more, err := m.Views.InChat(m.chat, m.dir).Tasks(ctx, listedTasks)
+	tasks, more, err := m.Views.InChat(m.chat, m.person, m.dir).Tasks(ctx, listedTasks)
 	if err != nil {
 		return err
 	}

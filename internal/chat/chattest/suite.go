@@ -288,7 +288,7 @@ func aGrantIsListedAndRevoked(t *testing.T, s *Scene) {
 	s.Expect(s.Submit(s.Host, Call(s.Group(), "make test")), api.StatusApproved)
 	list := s.Tell(Ben, s.Group(), "/grants", "make test")
 	s.Tap(Ben, list, "Revoke 1", "Grant revoked")
-	check.Equal(t, len(check.Must(s.Views.For(gatetest.AnyPerson).Grants(t.Context()))), 0)
+	check.Equal(t, len(check.Must(s.View().Grants(t.Context()))), 0)
 }
 
 func theAgentAnswers(t *testing.T, s *Scene) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/test/check"
 )
 
@@ -50,7 +49,7 @@ func (s *Scene) startSession(session, project, branch string) {
 // states is the state of each live session, by its name.
 func (s *Scene) states() map[string]api.AgentState {
 	states := map[string]api.AgentState{}
-	for _, session := range check.Must(s.Views.For(gatetest.AnyPerson).Agents(s.TB.Context())) {
+	for _, session := range check.Must(s.View().Agents(s.TB.Context())) {
 		states[session.Session] = session.State
 	}
 	return states

@@ -173,7 +173,7 @@ func TestGrantsSurviveARestartAndAreRevokedFromTheirList(t *testing.T) {
 	s.tap(s.ben, list, "Revoke 1", "Grant revoked")
 	s.closed(list, "No standing approvals")
 	s.tap(s.ben, list, "Revoke 1", "Already revoked or expired")
-	if grants, _ := s.Views.For(gatetest.AnyPerson).Grants(s.ctx); len(grants) > 0 {
+	if grants, _ := s.View().Grants(s.ctx); len(grants) > 0 {
 		t.Errorf("grants: %v", grants)
 	}
 }
@@ -183,7 +183,7 @@ func TestAChatSeesAndRevokesOnlyTheGrantsOfItsScope(t *testing.T) {
 	s.grant("payroll", "cat salaries")
 	s.grant("shop", "ls /tmp")
 	wide := s.command(s.group, s.ana, "/grants", "cat salaries")
-	grants, err := s.Views.For(gatetest.AnyPerson).Grants(s.ctx)
+	grants, err := s.View().Grants(s.ctx)
 	s.Must(err)
 	payroll := grants[slices.IndexFunc(grants, func(g approval.Grant) bool { return g.Project == "payroll" })]
 

@@ -119,7 +119,7 @@ func TestATapOneSecondAfterTheDeadline(t *testing.T) {
 	s.Clock.Advance(r.ExpiresAt.Sub(s.Clock.Now()) + time.Second - thinking)
 	s.tap(s.ana, card, "Always", "Already decided or expired")
 	s.closed(card, "expired")
-	if grants, _ := s.Views.For(gatetest.AnyPerson).Grants(s.ctx); len(grants) > 0 || s.claim(r, "ls") {
+	if grants, _ := s.View().Grants(s.ctx); len(grants) > 0 || s.claim(r, "ls") {
 		t.Errorf("it ran, or left the grants %v", grants)
 	}
 }

@@ -19,9 +19,11 @@ import (
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/internal/util/clock"
+	"github.com/assent/assent/test/check"
 )
 
 // The Telegram ids of the example people.
@@ -42,8 +44,32 @@ func Accounts(telegramID int64) []approval.Account {
 	return []approval.Account{telegram.Account(telegramID)}
 }
 
-// AnyPerson is a viewer who is a person.
-var AnyPerson = approval.Token{Person: "Ana"}
+// AnyPerson returns a token of the first person enrolled, who must have no limit. If they have none
+// it borrows one, and if nobody is enrolled it enrols an auditor.
+func AnyPerson(tb testing.TB, s *store.Store) approval.Token {
+	tb.Helper()
+	ctx, keeper := tb.Context(), directory.New(s)
+	dir := check.Must(s.Directory(ctx))
+	name := "Reader"
+	if len(dir.People) > 0 {
+		name = dir.People[0].Name
+	} else if _, _, err := keeper.SetPerson(ctx, directory.Operator(), name, directory.PersonChange{Role: api.RoleAuditor}); err != nil {
+		tb.Fatal(err)
+	}
+	for _, token := range dir.Tokens {
+		if token.Person == name && token.Valid(s.Clock().Now()) {
+			return token
+		}
+	}
+	token, _, err := keeper.BorrowToken(ctx, directory.Operator(), name, 24*time.Hour)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return token
+}
+
+// View is what a person with no limit may read.
+func (w *World) View() query.View { return w.Views.For(AnyPerson(w.TB, w.Store)) }
 
 // Credential is a token with its secret.
 type Credential struct {
@@ -182,6 +208,20 @@ func (w *World) Enrol(name string, telegramID int64, groups ...string) Credentia
 	w.TB.Helper()
 	_, _, err := w.Keeper.SetPerson(w.TB.Context(), directory.Operator(), name, directory.PersonChange{Accounts: Accounts(telegramID), Groups: groups})
 	w.Must(err)
+	return w.Token(approval.Token{Person: name})
+}
+
+// Change changes a person, as the operator.
+func (w *World) Change(name string, change directory.PersonChange) {
+	w.TB.Helper()
+	_, _, err := w.Keeper.SetPerson(w.TB.Context(), directory.Operator(), name, change)
+	w.Must(err)
+}
+
+// EnrolAs adds a person with a role, limited to the projects if any are given, and returns a token of theirs.
+func (w *World) EnrolAs(name string, telegramID int64, role api.Role, projects ...string) Credential {
+	w.TB.Helper()
+	w.Change(name, directory.PersonChange{Accounts: Accounts(telegramID), Role: role, Projects: projects})
 	return w.Token(approval.Token{Person: name})
 }
 

@@ -123,5 +123,5 @@ func (s *server) setPaused(c *call, paused bool) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, state.Wire())
+	return c.reply(http.StatusOK, state)
 }

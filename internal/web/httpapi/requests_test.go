@@ -80,7 +80,7 @@ func TestAuthentication(t *testing.T) {
 		r.problem(http.StatusUnauthorized, api.CodeUnauthorized)
 		check.Equal(t, r.header.Get("WWW-Authenticate"), "Bearer")
 	}
-	check.Equal(t, g.do(nobody, "GET /v1/identity", "", "Authorization", "bearer  "+g.Ana.Secret).body, `{"person":"Ana"}`+"\n")
+	check.Equal(t, g.do(nobody, "GET /v1/identity", "", "Authorization", "bearer  "+g.Ana.Secret).body, `{"person":"Ana","role":"approver"}`+"\n")
 	g.Must(g.Keeper.RevokeToken(t.Context(), directory.Operator(), g.Ana.ID))
 	g.do(g.Ana, "GET /v1/identity", "").problem(http.StatusUnauthorized, api.CodeUnauthorized)
 }

@@ -140,7 +140,7 @@ func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approva
 	if !r.Form.Has("state") {
 		d.Arguments = partOf(d.Request, 1)
 	}
-	d.Cards, err = chatCards(ctx, in.view(session), request.ID, dir)
+	d.Cards, err = chatCards(ctx, in.view(session), request, dir)
 	if err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approva
 
 // offer only chooses the buttons. The gate authorises each press afresh.
 func (d *detail) offer(r *approval.Request, dir *approval.Directory, session approval.Token) {
-	_, d.Stopped = dir.Stop(r.Agent, r.Session)
+	_, d.Stopped = dir.Stop(r.Agent, r.Session, r.Project)
 	if !r.Pending() {
 		return
 	}
@@ -221,8 +221,8 @@ func whyNot(r *approval.Request, person approval.Person) string {
 	return "it belongs to the person who asked"
 }
 
-func chatCards(ctx context.Context, view query.View, id string, dir *approval.Directory) ([]chatCard, error) {
-	cards, err := view.Cards(ctx, id)
+func chatCards(ctx context.Context, view query.View, r *approval.Request, dir *approval.Directory) ([]chatCard, error) {
+	cards, err := view.Cards(ctx, r)
 	var shown []chatCard
 	for _, c := range cards {
 		state := ""
