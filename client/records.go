@@ -60,7 +60,8 @@ func (c *Client) RevokeGrant(ctx context.Context, id string) (api.Grant, error) 
 	return fetch[api.Grant](ctx, c, call{method: http.MethodDelete, path: "/v1/grants/" + segment(id), once: true})
 }
 
-// Pause stops all approvals until a person resumes the gate. It is not repeated if it may have arrived.
+// Pause stops all approvals, or a limited person's projects, until a person resumes them. It is
+// not repeated if it may have arrived.
 func (c *Client) Pause(ctx context.Context) (api.Pause, error) {
 	return fetch[api.Pause](ctx, c, call{method: http.MethodPost, path: "/v1/pause", once: true})
 }
@@ -68,6 +69,16 @@ func (c *Client) Pause(ctx context.Context) (api.Pause, error) {
 // Resume ends a pause. It is not repeated if it may have arrived, since that could undo a later pause.
 func (c *Client) Resume(ctx context.Context) (api.Pause, error) {
 	return fetch[api.Pause](ctx, c, call{method: http.MethodPost, path: "/v1/resume", once: true})
+}
+
+// PauseProject is Pause for one project.
+func (c *Client) PauseProject(ctx context.Context, project string) (api.Pause, error) {
+	return fetch[api.Pause](ctx, c, call{method: http.MethodPost, path: "/v1/pause?project=" + url.QueryEscape(project), once: true})
+}
+
+// ResumeProject is Resume for one project.
+func (c *Client) ResumeProject(ctx context.Context, project string) (api.Pause, error) {
+	return fetch[api.Pause](ctx, c, call{method: http.MethodPost, path: "/v1/resume?project=" + url.QueryEscape(project), once: true})
 }
 
 // Paused returns the state of the stop switch.

@@ -59,7 +59,10 @@ func entryDetails(e api.AuditEntry) string {
 	if e.Actor != "" && e.Actor != who {
 		who += " (" + e.Actor + ")"
 	}
-	var call, reason string
+	var call, project, reason string
+	if e.RequestID == "" {
+		project = e.Project
+	}
 	if e.Event == approval.EventRequested {
 		call = "agent " + e.Agent + ", tool " + e.Tool
 	}
@@ -70,7 +73,7 @@ func entryDetails(e api.AuditEntry) string {
 	if e.Surface == approval.SurfaceSandbox && e.Person == "" {
 		where, reason = "to run inside the sandbox", ""
 	}
-	return console.Joined(" · ", call, where, string(e.Decision), reason, e.Detail)
+	return console.Joined(" · ", call, console.Labelled("project ", project), where, string(e.Decision), reason, e.Detail)
 }
 
 // coveredBy words what a grant covers. It is not yet safe.
@@ -122,18 +125,4 @@ func (a *app) grantsCommand() *cobra.Command {
 			say("Revoked %s's grant. Such calls ask again.", redact.Line(grant.Person))
 			return nil
 		}}))
-}
-
-func (a *app) pauseCommand() *cobra.Command {
-	return a.asPerson(&cobra.Command{
-		Use: "pause", Short: "Stop all approvals", Example: "  assent pause --as ana", Args: takes(),
-		Long: "Deny every new request, and approve nothing, until a person resumes the gate.\nWork that is running goes on.",
-	}, personal{do: func(ctx context.Context, s session, _ []string) error {
-		state, err := s.Pause(ctx)
-		if err != nil {
-			return err
-		}
-		say("Paused by %s since %s. Nothing is approved until someone resumes.", redact.Line(state.By), console.LocalTime(state.Since))
-		return nil
-	}})
 }

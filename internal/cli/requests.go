@@ -50,13 +50,15 @@ func (a *app) pendingCommand() *cobra.Command {
 			return printJSON(struct {
 				api.List[api.Request]
 				Stopped []api.StoppedSession `json:"stopped_sessions,omitempty"`
-			}{api.List[api.Request]{Items: append([]api.Request{}, requests...)}, state.Sessions})
+				Paused  []api.PausedProject  `json:"paused_projects,omitempty"`
+			}{api.List[api.Request]{Items: append([]api.Request{}, requests...)}, state.Sessions, state.Projects})
 		}
 		list.header = table.layOut(requests, cmp.Or(console.Columns(), 120))
 		err = list.print(requests)
 		for _, r := range requests {
 			sayWhatIsLeft(r)
 		}
+		a.sayPausedProjects(cmd, state.Projects)
 		a.sayStopped(cmd, state.Sessions)
 		if table.cut {
 			a.advise("a call that ends in … is not shown whole; read it with `assent show ID` before you decide it")

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -53,7 +52,7 @@ func (s session) resumeSession(ctx context.Context, agent, typed string) error {
 	}
 	say("The session may go on.")
 	if state.Paused {
-		say("The whole gate is still paused, by %s.", redact.Line(state.By))
+		sayStillPaused(state)
 	}
 	return nil
 }
@@ -78,30 +77,6 @@ func (a *app) presenceCommand(name, short string, here bool, done string) *cobra
 			return err
 		}
 		say("%s", done)
-		return nil
-	}})
-}
-
-func (a *app) resumeCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "resume", Short: "End a pause, or the stop of a session", Args: takes(),
-		Example: "  assent resume --as ana\n  assent resume --session 5f1c9a --as ana\n  assent resume --session main --agent builder --as ana",
-	}
-	name := cmd.Flags().String("session", "", "let the stopped `SESSION` go on, and leave a pause as it is")
-	agent := cmd.Flags().String("agent", "", "the `AGENT` whose session it is, if several have one of that name")
-	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
-		if cmd.Flags().Changed("session") { // an empty name must not end the pause instead
-			return s.resumeSession(ctx, *agent, *name)
-		}
-		if cmd.Flags().Changed("agent") {
-			return errors.New("--agent only says whose session is meant; add --session NAME, or leave it out to end a pause")
-		}
-		state, err := s.Resume(ctx)
-		if err != nil {
-			return err
-		}
-		say("The gate is not paused. Requests are asked about again.")
-		a.sayStopped(cmd, state.Sessions)
 		return nil
 	}})
 }

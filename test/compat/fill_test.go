@@ -68,6 +68,7 @@ func fill(t *testing.T, location string) (k keys) {
 		policy.Rule{Name: "two", Command: []string{"release *"}, Effect: policy.Ask, Approvers: []string{"anyone"}, Quorum: 2})
 	fillEnded(w)
 	fillConversation(w)
+	check.Must(w.Keeper.SetPaused(ctx, w.EnrolAs("Sam", 0, api.RoleApprover, "support").Who(), true))
 
 	propose := func(action, args string) string {
 		r, err := w.Gate.Propose(ctx, w.Agent.Token, api.Proposal{Action: action, Args: []byte(args), Project: "shop"}, "")

@@ -100,6 +100,9 @@ func (d *doctor) checkPeople(setUp []chat.Kind) {
 	if dir.Pause.On() {
 		d.note("pause", "%s paused the gate, so every request is denied. Run `assent resume --as NAME`", dir.Pause.By)
 	}
+	for _, pause := range dir.ProjectPauses {
+		d.note("pause", "%s paused the project %q, so its requests are denied. Run `assent resume --project PROJECT --as NAME`", pause.By, pause.Project)
+	}
 }
 
 func (d *doctor) checkChats() {

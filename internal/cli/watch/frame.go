@@ -55,6 +55,8 @@ func (s *screen) header() string {
 		return "NOT CONNECTED, trying again · " + who
 	case s.state.pausedBy != "":
 		return "PAUSED by " + redact.Line(s.state.pausedBy) + " · " + who
+	case s.state.pausedProjects != "":
+		return "PAUSED: " + s.state.pausedProjects + " · " + who
 	}
 	return who
 }

@@ -61,6 +61,13 @@ func reportState(last, now update, person string) {
 	case last.connected && !now.connected:
 		fmt.Println("The connection to the gate is lost. Reconnecting…")
 	}
+	switch now.pausedProjects {
+	case last.pausedProjects:
+	case "":
+		fmt.Println("No project is paused any more.")
+	default:
+		fmt.Printf("Paused projects: %s.\n", now.pausedProjects)
+	}
 	switch now.pausedBy {
 	case last.pausedBy:
 	case "":

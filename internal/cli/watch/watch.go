@@ -5,10 +5,12 @@ import (
 	"context"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/console"
 )
 
@@ -34,9 +36,18 @@ func Run(ctx context.Context, gate *client.Client, person string) error {
 
 // update is the state of the connection, and a request if one has changed.
 type update struct {
-	connected bool
-	pausedBy  string
-	request   *api.Request
+	connected      bool
+	pausedBy       string // of the whole gate
+	pausedProjects string // their names, safe to print
+	request        *api.Request
+}
+
+func (u *update) setPauses(state api.Pause) {
+	var projects []string
+	for _, pause := range state.Projects {
+		projects = append(projects, redact.Line(pause.Project))
+	}
+	u.pausedBy, u.pausedProjects = state.By, strings.Join(projects, ", ")
 }
 
 // follow sends the pending requests, and then each change, until it fails. It subscribes before it
@@ -67,20 +78,23 @@ func follow(ctx context.Context, gate *client.Client, updates chan<- update, fai
 			fail(err)
 			return
 		}
-		listed, state.pausedBy = true, pause.By
+		listed = true
+		state.setPauses(pause)
 		send(nil)
 		for _, r := range requests {
 			send(&r)
 		}
 	}
 	for event, err := range gate.Events(ctx, client.EventQuery{OnState: onState}) {
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case event.Event == approval.EventPaused:
-			state.pausedBy = event.Person
-		case event.Event == approval.EventResumed:
-			state.pausedBy = ""
+		}
+		if event.Event == approval.EventPaused || event.Event == approval.EventResumed {
+			pause, err := gate.Paused(ctx)
+			if err != nil {
+				return err
+			}
+			state.setPauses(pause)
 		}
 		send(event.Request)
 	}

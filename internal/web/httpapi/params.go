@@ -48,9 +48,10 @@ var (
 	}}
 	searchParam = param{name: "search", in: inQuery, doc: "Only requests with all of these words, in any letter case, in the tool's name, " +
 		"the masked arguments, the directory or the summary. A page may be short or empty while next is set."}
-	toolParam      = param{name: "tool", in: inQuery, doc: "Only requests for this tool, in any letter case."}
-	inProjectParam = param{name: "project", in: inQuery, doc: "Only requests in this project, in any letter case."}
-	relatedParam   = param{name: "related", in: inQuery, kind: huma.TypeBoolean,
+	toolParam          = param{name: "tool", in: inQuery, doc: "Only requests for this tool, in any letter case."}
+	inProjectParam     = param{name: "project", in: inQuery, doc: "Only requests in this project, in any letter case."}
+	pausedProjectParam = param{name: "project", in: inQuery, doc: "Only this project, spelt exactly."}
+	relatedParam       = param{name: "related", in: inQuery, kind: huma.TypeBoolean,
 		doc: "With request: also pauses and resumes while it was open, the revocation of its grant, and the resuming of its session."}
 	passiveParam = param{name: "passive", in: inQuery, kind: huma.TypeBoolean,
 		doc: "Nobody is reading this stream, so it does not count as a place to ask."}

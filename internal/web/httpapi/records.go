@@ -119,7 +119,7 @@ func (s *server) setPaused(c *call, paused bool) error {
 	if err != nil {
 		return err
 	}
-	state, err := s.Keeper.SetPaused(c.r.Context(), who, paused)
+	state, err := s.Keeper.SetPaused(c.r.Context(), who, paused, c.query[pausedProjectParam.name]...)
 	if err != nil {
 		return err
 	}

@@ -87,14 +87,14 @@ func (s *server) routes() []route {
 		reply: pause, success: ok("The stop switch."),
 		handle: s.getPause,
 	}, {
-		method: http.MethodPost, path: "/v1/pause", name: "pause", summary: "Stop all approvals",
-		access: personOnly, params: []param{surfaceParam},
-		reply: pause, success: ok("The stop switch, now on."),
+		method: http.MethodPost, path: "/v1/pause", name: "pause", summary: "Stop all approvals, in the projects that you cover",
+		access: personOnly, params: []param{pausedProjectParam, surfaceParam},
+		reply: pause, success: ok("The stop switches, as they now stand."),
 		handle: func(c *call) error { return s.setPaused(c, true) },
 	}, {
-		method: http.MethodPost, path: "/v1/resume", name: "resume", summary: "Allow approvals again",
-		access: personOnly, params: []param{surfaceParam},
-		reply: pause, success: ok("The stop switch, now off."),
+		method: http.MethodPost, path: "/v1/resume", name: "resume", summary: "End the gate's pause, or if it has none, those of your projects",
+		access: personOnly, params: []param{pausedProjectParam, surfaceParam},
+		reply: pause, success: ok("The stop switches, as they now stand."),
 		handle: func(c *call) error { return s.setPaused(c, false) },
 	}, {
 		method: http.MethodPost, path: "/v1/sessions/resume", name: "resumeSession", summary: "Let a stopped session go on",
