@@ -13,6 +13,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/assent/assent/api"
@@ -49,6 +50,7 @@ type Inbox struct {
 	log       *slog.Logger
 	guard     *guard
 	mux       *http.ServeMux
+	patterns  []string // of the routes in mux
 	templates *template.Template
 	panel     *Panel
 	// pageSecret derives the key of each page that the inbox serves.
@@ -76,14 +78,14 @@ func New(config Config, c *core.Core, log *slog.Logger) (*Inbox, error) {
 }
 
 func (in *Inbox) routes() {
-	in.mux.HandleFunc("GET /{$}", toInbox)
-	in.mux.HandleFunc("GET "+root, toInbox)
-	in.mux.Handle("GET "+root+"/{$}", in.answer(in.shell))
-	in.mux.HandleFunc("GET "+root+"/static/{name}", serveStatic)
-	in.mux.HandleFunc("POST "+private+"/sealed", in.serveSealed)
-	in.mux.HandleFunc("GET "+private+"/stamp", in.stamp)
-	in.mux.Handle("POST "+private+"/link", in.answer(in.describeLink))
-	in.mux.Handle("POST "+private+"/sign-in", in.answer(in.signIn))
+	in.serve("GET /{$}", toInbox)
+	in.serve("GET "+root, toInbox)
+	in.serve("GET "+root+"/{$}", in.answer(in.shell))
+	in.serve("GET "+root+"/static/{name}", serveStatic)
+	in.serve("POST "+private+"/sealed", in.serveSealed)
+	in.serve("GET "+private+"/stamp", in.stamp)
+	in.serve("POST "+private+"/link", in.answer(in.describeLink))
+	in.serve("POST "+private+"/sign-in", in.answer(in.signIn))
 	in.Handle("POST /sign-out", in.signOut)
 
 	in.Handle("GET /live", in.live)
@@ -117,6 +119,15 @@ func (in *Inbox) routes() {
 	in.Handle("POST /pair/{service}", in.pair)
 }
 
+// serve adds a route to the one table that both answers calls and lists them.
+func (in *Inbox) serve(pattern string, handle http.HandlerFunc) {
+	in.mux.Handle(pattern, handle)
+	in.patterns = append(in.patterns, pattern)
+}
+
+// Routes lists every route that the inbox serves, as in "GET /inbox/private/requests/{id}".
+func (in *Inbox) Routes() []string { return slices.Clone(in.patterns) }
+
 // Before serves the inbox's own paths, and leaves every other to next.
 func (in *Inbox) Before(next http.Handler) http.Handler {
 	own := in.guard.protect(in.mux)
@@ -138,7 +149,7 @@ type Handler func(w http.ResponseWriter, r *http.Request, session approval.Token
 // static/gate.js. A GET must change nothing.
 func (in *Inbox) Handle(pattern string, handle Handler) {
 	method, path, _ := strings.Cut(pattern, " ")
-	in.mux.Handle(method+" "+private+path, in.answer(func(w http.ResponseWriter, r *http.Request) error {
+	in.serve(method+" "+private+path, in.answer(func(w http.ResponseWriter, r *http.Request) error {
 		session, err := in.session(r)
 		if err != nil {
 			return err
@@ -166,7 +177,7 @@ type Panel struct {
 func (in *Inbox) SetPanel(panel Panel) {
 	in.panel = &panel
 	for name, content := range map[string]string{"panel.js": panel.Script, "panel.css": panel.Style} {
-		in.mux.HandleFunc("GET "+root+"/static/"+name, func(w http.ResponseWriter, _ *http.Request) {
+		in.serve("GET "+root+"/static/"+name, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", mediaType(name))
 			_, _ = io.WriteString(w, content)
 		})
