@@ -23,7 +23,8 @@ type Token struct {
 	// Projects is empty for every project. In a token that was looked up, it is narrowed to the
 	// projects of its Person or Owner.
 	Projects []string
-	// Chat, Session and Node are set on the token of a chat turn, which dies with its node.
+	// Chat, Session and Node are set on the token of a chat turn, which dies with its node. A browser's
+	// session has a Chat too, if its link was sent there.
 	Chat      Place
 	Session   string
 	Node      string

@@ -22,6 +22,7 @@ const (
 	Time    // a moment, which the reader's app words relative to the present
 	Quote   // a whole message of someone else's words
 	Command // as Code, and a command of the bot's, such as "/resume x", which a service may spell its own way
+	Link    // an address of the gate's own, for the reader to open
 )
 
 // Span marks a part of a text. Offset and Length are in UTF-16 units. Only a Quote holds other spans.
@@ -58,6 +59,9 @@ func (t *Text) Code(s string) *Text { return t.add(Span{Kind: Code}, redact.Line
 
 // Command adds a command for the reader to copy. What follows its name may be foreign text.
 func (t *Text) Command(s string) *Text { return t.add(Span{Kind: Command}, redact.Line(s)) }
+
+// Link adds an address that the gate made. It is never for foreign text.
+func (t *Text) Link(address string) *Text { return t.add(Span{Kind: Link}, address) }
 
 // Pre adds foreign text, escaped, as a block that shares its lines with nothing else.
 func (t *Text) Pre(s string) *Text { return t.add(Span{Kind: Pre}, visible(s)) }

@@ -89,6 +89,9 @@ func releaseAccount(tx *store.Tx, by approval.Actor, person approval.Person, acc
 	if err := endTurnsOf(tx, person, account.Service); err != nil {
 		return err
 	}
+	if err := endSignInsFrom(tx, by, account); err != nil {
+		return err
+	}
 	if err := tx.ForgetChatSessions(account); err != nil {
 		return err
 	}

@@ -90,6 +90,9 @@ func bind(tx *store.Tx, by approval.Actor, chat approval.Chat) error {
 	if err := endOutdatedTurns(tx); err != nil {
 		return err
 	}
+	if err := endOutdatedSignIns(tx, by); err != nil {
+		return err
+	}
 	entry := by.Entry(approval.EventChatBound, tx.Now)
 	entry.Chat, entry.Detail = chat.String(), "projects: "+cmp.Or(strings.Join(chat.Projects, ", "), "all")
 	if chat.Brief {

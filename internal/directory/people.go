@@ -87,6 +87,9 @@ func (k *Keeper) SetPerson(ctx context.Context, caller Caller, name string, chan
 				return err
 			}
 		}
+		if err := endOutdatedSignIns(tx, by); err != nil {
+			return err
+		}
 		return narrowChatsOf(tx, by, after)
 	})
 	return before, after, err

@@ -41,7 +41,7 @@ func (k *Keeper) StartLogin(ctx context.Context, caller Caller, name string) (co
 		if err != nil {
 			return err
 		}
-		if err := tx.DeleteTickets(ticketLogin, person.Name); err != nil {
+		if err := endLoginCodes(tx, person.Name); err != nil {
 			return err
 		}
 		if err := tx.PutTicket(ticketLogin, secret.Hash(code), person.Name, LoginLife); err != nil {
@@ -53,39 +53,62 @@ func (k *Keeper) StartLogin(ctx context.Context, caller Caller, name string) (co
 
 // LoginName returns the person whom a code would sign in, and does not spend it.
 func (k *Keeper) LoginName(ctx context.Context, code string) (string, error) {
-	var name string
+	var found login
 	err := k.store.Write(ctx, func(tx *store.Tx) error {
 		var err error
-		name, err = loginName(tx, code)
+		found, err = findLogin(tx, code)
 		return err
 	})
-	return name, err
+	return found.person, err
 }
 
-func loginName(tx *store.Tx, code string) (string, error) {
+// login is what a code stands for.
+type login struct {
+	person string
+	chat   approval.Place // the private chat that the code was sent to, if the person asked there
+}
+
+func findLogin(tx *store.Tx, code string) (login, error) {
 	name, err := tx.Ticket(ticketLogin, secret.Hash(code))
-	if errors.Is(err, store.ErrNotFound) {
-		return "", approval.Refuse(api.CodeForbidden, "This link has been used, has expired or was replaced by a newer one.")
+	if !errors.Is(err, store.ErrNotFound) {
+		return login{person: name}, err
 	}
-	return name, err
+	found, err := findChatLogin(tx, code)
+	if errors.Is(err, store.ErrNotFound) {
+		return login{}, approval.Refuse(api.CodeForbidden, "This link has been used, has expired or was replaced by a newer one.")
+	}
+	return found, err
+}
+
+// endLoginCodes ends every code that would sign a person in.
+func endLoginCodes(tx *store.Tx, name string) error {
+	person, _ := tx.Directory().Person(name)
+	for _, account := range person.Accounts {
+		if err := tx.DeleteTickets(ticketChatLogin, account.String()); err != nil {
+			return err
+		}
+	}
+	return tx.DeleteTickets(ticketLogin, name)
 }
 
 // SignIn spends a code on a session, which is a token of that person's with an expiry.
 func (k *Keeper) SignIn(ctx context.Context, code string) (SessionSecrets, error) {
 	secrets := SessionSecrets{Cookie: rand.Text(), Key: rand.Text()}
 	return secrets, k.store.Write(ctx, func(tx *store.Tx) error {
-		name, err := loginName(tx, code)
+		found, err := findLogin(tx, code)
 		if err != nil {
 			return err
 		}
-		if err := tx.DeleteTickets(ticketLogin, name); err != nil {
+		if err := endLoginCodes(tx, found.person); err != nil {
 			return err
 		}
-		token := approval.Token{ID: secret.NewID(), Hash: secrets.hash(), Person: name, CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(SessionLife)}
+		token := approval.Token{
+			ID: secret.NewID(), Hash: secrets.hash(), Person: found.person, Chat: found.chat, CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(SessionLife),
+		}
 		if err := tx.AddToken(token); err != nil {
 			return err
 		}
-		return audit(tx, inBrowser(name), approval.EventSignedIn, describeToken(token))
+		return audit(tx, inBrowser(found.person), approval.EventSignedIn, describeToken(token))
 	})
 }
 

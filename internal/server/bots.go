@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/httpapi"
+	"github.com/assent/assent/internal/web/inbox"
 	"github.com/assent/assent/internal/web/metrics"
 )
 
@@ -54,7 +56,8 @@ func newBots(
 			return nil, nil, err
 		}
 	}
-	bots = bot.NewSet(parts, s, agent, log)
+	link := func(code string) string { return inbox.LoginLink(cmp.Or(c.PublicURL, c.URL()), code) }
+	bots = bot.NewSet(parts, s, agent, link, log)
 	for _, each := range found {
 		service, err := bots.Add(each.kind, each.settings, measured.FailuresOf(each.kind.Service))
 		if err != nil {

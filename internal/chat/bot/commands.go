@@ -19,6 +19,15 @@ type command struct {
 
 func commands() []command { return slices.Concat(gateCommands(), agentCommands()) }
 
+// CommandNames lists every command that a bot obeys, with those that a service's menu leaves out.
+func CommandNames() []string {
+	var names []string
+	for _, c := range commands() {
+		names = append(names, c.name)
+	}
+	return names
+}
+
 // Commands implements chat.Host. It leaves out what needs an agent if there is none, and what a dialog does.
 func (b *bot) Commands() []chat.Command {
 	offered := gateCommands()
@@ -59,6 +68,7 @@ func gateCommands() []command {
 		{"pause", "Refuse everything until someone resumes", message.pause},
 		{"resume", "End a pause; with a session's name, end its stop", message.resume},
 		{"status", "Show this chat's id and scope, and the gate's state", message.status},
+		{"login", "In your private chat: get a link into the web inbox", message.login},
 		{"bind", "Ask for approvals in this chat or topic", message.bind},
 		{"unbind", "Stop asking here", message.unbind},
 		{"help", "List the commands", message.help},

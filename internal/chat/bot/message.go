@@ -23,6 +23,7 @@ type message struct {
 
 // Said implements chat.Host.
 func (b *bot) Said(ctx context.Context, raw chat.Message) error {
+	raw.Text, raw.Typed = withoutLoginCodes(raw.Text), withoutLoginCodes(raw.Typed)
 	m := message{raw: raw, args: raw.Text, stranger: true}
 	m.event = event{bot: b, id: raw.Event, from: raw.From, chat: b.withoutPrivateTopic(raw.Chat)}
 	var err error

@@ -21,18 +21,22 @@ type Set struct {
 	core  *core.Core
 	store *store.Store
 	agent *turn.Agent
+	link  LoginLink
 	log   *slog.Logger
 	bots  []*bot
 }
 
 // NewSet returns a set with no bots. Agent answers people's messages, unless it is nil.
-func NewSet(parts *core.Core, s *store.Store, agent *turn.Agent, log *slog.Logger) *Set {
-	return &Set{core: parts, store: s, agent: agent, log: log}
+func NewSet(parts *core.Core, s *store.Store, agent *turn.Agent, link LoginLink, log *slog.Logger) *Set {
+	return &Set{core: parts, store: s, agent: agent, link: link, log: log}
 }
 
 // Add opens a service, and gives it a bot. Failed counts its failed calls.
 func (all *Set) Add(kind chat.Kind, settings chat.Settings, failed func(method, code string)) (chat.Service, error) {
-	b := &bot{Core: all.core, naming: kind.Naming, store: all.store, agent: all.agent, log: all.log, answers: make(chan answer, maxAnswers)}
+	b := &bot{
+		Core: all.core, naming: kind.Naming, store: all.store, agent: all.agent, loginLink: all.link, log: all.log,
+		answers: make(chan answer, maxAnswers),
+	}
 	b.monitor = chat.NewMonitor(kind.Naming, b, all.store.Health(), b.Clock, all.log)
 	service, err := kind.Open(settings, chat.Env{Clock: b.Clock, Log: all.log, Monitor: b.monitor, Mailbox: b, Failed: failed})
 	if err != nil {

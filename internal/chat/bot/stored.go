@@ -37,7 +37,7 @@ func (b *bot) WriteStatus(ctx context.Context, status chat.Status) error {
 
 // Keep implements chat.Mailbox, on any node.
 func (b *bot) Keep(ctx context.Context, botID, id int64, body string) error {
-	return b.store.Write(ctx, func(tx *store.Tx) error { return tx.AddUpdate(botID, id, body) })
+	return b.store.Write(ctx, func(tx *store.Tx) error { return tx.AddUpdate(botID, id, withoutLoginCodes(body)) })
 }
 
 // Waiting implements chat.Mailbox.

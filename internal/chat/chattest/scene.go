@@ -30,6 +30,8 @@ type Scene struct {
 	Stages []Stage
 	// Turns is the agent's command, from the next Start on.
 	Turns []string
+	// GateURL is where /login links to, from the next Start on.
+	GateURL string
 	// Stop stops the bots.
 	Stop func()
 
@@ -39,7 +41,7 @@ type Scene struct {
 // NewScene starts a gate and its bots. Its agent repeats what it is told.
 func NewScene(t *testing.T, location string, stages ...func(*gatetest.World) Stage) *Scene {
 	t.Helper()
-	s := &Scene{World: gatetest.New(t, location, gate.Config{CallerGrace: 24 * time.Hour}), Turns: []string{"cat"}}
+	s := &Scene{World: gatetest.New(t, location, gate.Config{CallerGrace: 24 * time.Hour}), Turns: []string{"cat"}, GateURL: GateURL}
 	for _, newStage := range stages {
 		stage := newStage(s.World)
 		s.Stages = append(s.Stages, stage)
@@ -63,7 +65,7 @@ func (s *Scene) Start() {
 	s.Restart()
 	agent, err := turn.New(turn.Config{Command: s.Turns, Dir: s.TB.TempDir(), Unconfined: true}, s.Gate, s.Store, s.Log)
 	s.Must(err)
-	bots := bot.NewSet(s.Core, s.Store, agent, s.Log)
+	bots := bot.NewSet(s.Core, s.Store, agent, linkTo(s.GateURL), s.Log)
 	for _, stage := range s.Stages {
 		_, err := bots.Add(stage.Kind(), stage.Settings(), func(string, string) {})
 		s.Must(err)

@@ -26,7 +26,7 @@ const (
 
 // Conform runs the suite that every chat service must pass.
 func Conform(t *testing.T, newStage func(*gatetest.World) Stage) {
-	for _, tests := range []cases{approvalCases(), questionCases(), editCases(), agentCases()} {
+	for _, tests := range []cases{approvalCases(), questionCases(), editCases(), agentCases(), loginCases()} {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -248,7 +248,7 @@ func aCodePairsOneAccount(t *testing.T, s *Scene) {
 
 func aStrangersCommandsDoNothing(t *testing.T, s *Scene) {
 	before := check.Must(s.Store.Directory(t.Context())).Version
-	for _, command := range []string{"/pause", "/bind", "/unbind", "/grants", "/status"} {
+	for _, command := range []string{"/pause", "/bind", "/unbind", "/grants", "/status", "/login"} {
 		check.Contains(t, s.Tell(Cy, s.Account(Cy).Place(), command, "You are not enrolled").Text, s.Account(Cy).ID)
 	}
 	check.Equal(t, check.Must(s.Store.Directory(t.Context())).Version, before)

@@ -86,6 +86,8 @@ func (s *service) inline(run card.Run, quoted bool) slack.RichTextSectionElement
 		return slack.NewRichTextSectionTextElement(s.command+" "+run.Text[1:], &slack.RichTextSectionTextStyle{Code: true})
 	case run.Kind == card.Code:
 		return slack.NewRichTextSectionTextElement(run.Text, &slack.RichTextSectionTextStyle{Code: true})
+	case run.Kind == card.Link:
+		return slack.NewRichTextSectionLinkElement(run.Text, "", nil)
 	case run.Kind == card.Bold:
 		return slack.NewRichTextSectionTextElement(run.Text, &slack.RichTextSectionTextStyle{Bold: true})
 	case quoted:

@@ -33,7 +33,7 @@ func manifest(settings chat.Settings) (output, advice string, err error) {
 			"bot_user": object{"display_name": "assent"},
 			"slash_commands": []object{{
 				"command": settings.Values["command"], "description": "Pending requests, live agents, grants and the gate's state",
-				"usage_hint": "pending | agents | away | here | help", "should_escape": false,
+				"usage_hint": "pending | agents | away | here | login | help", "should_escape": false,
 			}},
 		},
 		"oauth_config": object{"scopes": object{"bot": slices.Concat(cardScopes(), messageScopes())}},

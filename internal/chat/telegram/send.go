@@ -123,6 +123,8 @@ func entities(spans []card.Span, now time.Time) []gotgbot.MessageEntity {
 			entity.Type = "bold"
 		case card.Quote:
 			entity.Type = "blockquote"
+		case card.Link:
+			continue // Telegram finds an address by itself
 		case card.Time:
 			if span.Time.Sub(now) > furthestTime {
 				continue
