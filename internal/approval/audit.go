@@ -35,6 +35,7 @@ const (
 	EventPairingStarted  = "pairing_started"
 	EventPaired          = "paired"
 	EventPairingRefused  = "pairing_refused"
+	EventCodeRevoked     = "code_revoked"
 	EventChatBound       = "chat_bound"
 	EventChatUnbound     = "chat_unbound"
 	EventChatMigrated    = "chat_migrated"

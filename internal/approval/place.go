@@ -107,6 +107,22 @@ func (all Namings) ParsePlace(text string) (Place, error) {
 	return Place{}, Refuse(api.CodeInvalid, "chat must be %s", all.forms(written.Service, func(n Naming) string { return n.PlaceForm }))
 }
 
+// ParseAccount reads an account as an admin wrote it, and refuses one that cannot be exactly one person's.
+func (all Namings) ParseAccount(text string) (Account, error) {
+	place, err := all.ParsePlace(text)
+	wellFormed := err == nil && place.Topic == ""
+	if !wellFormed {
+		return Account{}, Refuse(api.CodeInvalid, "an account must be %s; a @username can change hands",
+			all.forms(splitPlace(text).Service, func(n Naming) string { return n.AccountForm }))
+	}
+	naming, _ := all.Of(place.Service)
+	if !naming.IsOnePerson(place.ID) {
+		return Account{}, Refuse(api.CodeInvalid, "%s is not one %s user's own id, but a group's, or one shared by all who post as a group; "+
+			"bind a group with `assent chats add`, and enrol a person with `assent pair NAME`", place.ID, naming.Title)
+	}
+	return place.Owner(), nil
+}
+
 // ParseInitiator reads a person's name, or an account. The account is zero for a name.
 func (all Namings) ParseInitiator(text string) (Account, error) {
 	if CheckName("initiator", text) == nil {

@@ -13,30 +13,34 @@ import (
 
 // AddChat binds a chat with exactly its Projects and Brief. Only an administrator can widen a scope.
 func (k *Keeper) AddChat(ctx context.Context, caller Caller, chat approval.Chat) (approval.Chat, error) {
-	ref := chat.Place
-	chat.Bound, chat.BoundBy = true, ""
+	var bound approval.Chat
+	err := k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+		bound, err = addChat(tx, by, chat)
+		return err
+	})
+	return bound, err
+}
+
+func addChat(tx *store.Tx, by approval.Actor, chat approval.Chat) (approval.Chat, error) {
 	var err error
 	chat.Projects, err = cleanProjects(chat.Projects)
 	if err != nil {
 		return chat, err
 	}
-	err = k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
-		old, _ := tx.Directory().Chat(ref)
-		if !old.MovedTo.IsZero() {
-			return approval.Refuse(api.CodeInvalid, "that chat has another id now; use --id=%s", old.MovedTo)
-		}
-		chat.Title = old.Title
-		for _, topic := range tx.Directory().Chats {
-			if topic.Whole() == ref && topic.Inherits {
-				topic.Projects, topic.Brief, topic.BoundBy = chat.Projects, chat.Brief, ""
-				if err := tx.PutChat(topic); err != nil {
-					return err
-				}
+	old, _ := tx.Directory().Chat(chat.Place)
+	if !old.MovedTo.IsZero() {
+		return chat, approval.Refuse(api.CodeInvalid, "that chat has another id now; use --id=%s", old.MovedTo)
+	}
+	chat.Bound, chat.BoundBy, chat.Title = true, "", old.Title
+	for _, topic := range tx.Directory().Chats {
+		if topic.Whole() == chat.Place && topic.Inherits {
+			topic.Projects, topic.Brief, topic.BoundBy = chat.Projects, chat.Brief, ""
+			if err := tx.PutChat(topic); err != nil {
+				return chat, err
 			}
 		}
-		return bind(tx, by, chat)
-	})
-	return chat, err
+	}
+	return chat, bind(tx, by, chat)
 }
 
 // RemoveChat unbinds a chat or topic. Its limits are kept for a later /bind.

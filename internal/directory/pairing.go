@@ -46,6 +46,9 @@ func startPairing(tx *store.Tx, by approval.Actor, name, code string) error {
 	if err := tx.PutTicket(store.TicketPairing, secret.Hash(code), name, PairingLife); err != nil {
 		return err
 	}
+	if err := noteMaker(tx, by, secret.Hash(code), PairingLife); err != nil {
+		return err
+	}
 	return audit(tx, by, approval.EventPairingStarted, name)
 }
 

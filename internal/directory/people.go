@@ -21,6 +21,7 @@ type PersonChange struct {
 	Role        api.Role // someone new is an approver, if it is empty
 	Projects    []string // their limit, in place of any other
 	AllProjects bool     // leaves them with no limit
+	MustExist   bool     // refuses a name that is not enrolled
 }
 
 // checked refuses a change that could suit nobody, and returns it with its projects in order.
@@ -60,53 +61,79 @@ func (c PersonChange) applyTo(person approval.Person) approval.Person {
 // SetPerson enrols someone, or changes them if they are enrolled already. An account also
 // binds its private chat. It returns the person as they were, which is zero if they are new, and as they are.
 func (k *Keeper) SetPerson(ctx context.Context, caller Caller, name string, change PersonChange) (before, after approval.Person, err error) {
-	if err := checkPersonName(name); err != nil {
-		return before, after, err
-	}
-	change, err = change.checked()
-	if err != nil {
-		return before, after, err
-	}
-	err = k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+	err = k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
 		before, _ = tx.Directory().Person(name)
-		if len(change.Unpair) > 0 || change.NoGroups {
-			// A mistyped name must not enrol someone, when the aim was to take something away.
-			if _, err := enrolled(tx.Directory(), name); err != nil {
-				return err
-			}
-		}
-		if err := checkStanding(tx.Directory(), caller, before, change.applyTo(before)); err != nil {
-			return err
-		}
-		after, err = enrol(tx, by, name, change)
-		if err != nil {
-			return err
-		}
-		for _, account := range change.Accounts {
-			if err := rebind(tx, after, by, account.Place(), ""); err != nil {
-				return err
-			}
-		}
-		if err := endOutdatedSignIns(tx, by); err != nil {
-			return err
-		}
-		return narrowChatsOf(tx, by, after)
+		_, err := setPerson(tx, caller, by, name, change)
+		after, _ = tx.Directory().Person(name)
+		return err
 	})
 	return before, after, err
 }
 
+func setPerson(tx *store.Tx, caller Caller, by approval.Actor, name string, change PersonChange) (none api.PersonUpdate, err error) {
+	if err := checkPersonName(name); err != nil {
+		return none, err
+	}
+	change, err = change.checked()
+	if err != nil {
+		return none, err
+	}
+	old := tx.Directory()
+	before, errUnknown := enrolled(old, name)
+	// A mistyped name must not enrol someone, when the aim was to take something away.
+	mustExist := change.MustExist || len(change.Unpair) > 0 || change.NoGroups
+	if mustExist && errUnknown != nil {
+		return none, errUnknown
+	}
+	if err := checkStanding(tx, caller, before, change.applyTo(before)); err != nil {
+		return none, err
+	}
+	after, err := enrol(tx, by, name, change)
+	if err != nil {
+		return none, err
+	}
+	for _, account := range change.Accounts {
+		if err := rebind(tx, after, by, account.Place(), ""); err != nil {
+			return none, err
+		}
+	}
+	if err := endOutdatedSignIns(tx, by); err != nil {
+		return none, err
+	}
+	if err := narrowChatsOf(tx, by, after); err != nil {
+		return none, err
+	}
+	var codes []api.RevokedCode
+	if before.IsAdmin() && !after.IsAdmin() {
+		codes, err = endHandouts(tx, by, before)
+		if err != nil {
+			return none, err
+		}
+	}
+	doubts, err := doubtsAbout(tx, change.Projects)
+	if err != nil {
+		return none, err
+	}
+	update := updateOf(tx, old, name)
+	update.RevokedCodes, update.Warnings = codes, append(update.Warnings, doubts...)
+	return update, nil
+}
+
 // checkStanding refuses a limited admin, and a change from afar that would leave no admin. After is
 // zero for a removal.
-func checkStanding(dir *approval.Directory, caller Caller, before, after approval.Person) error {
+func checkStanding(tx *store.Tx, caller Caller, before, after approval.Person) error {
 	if after.IsAdmin() && after.Limited() {
 		return approval.Refuse(api.CodeInvalid, "an admin can give anyone any project, so a limit would not hold them; "+
 			"make them an approver for those projects, or an admin with --all-projects")
 	}
-	if !caller.operator && before.IsAdmin() && !after.IsAdmin() && len(dir.Admins()) == 1 {
+	if caller.operator || !before.IsAdmin() || after.IsAdmin() {
+		return nil
+	}
+	if len(tx.Directory().Admins()) == 1 {
 		return approval.Refuse(api.CodeForbidden,
 			"%s is the last admin; make someone else an admin first, or do this on the gate's machine", before.Name)
 	}
-	return nil
+	return checkNoLockout(tx, before)
 }
 
 func checkPersonName(name string) error {
@@ -162,40 +189,59 @@ func describePerson(p approval.Person) string {
 // passes to whoever is given the name next.
 func (k *Keeper) RemovePerson(ctx context.Context, caller Caller, name string) error {
 	return k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
-		person, err := enrolled(tx.Directory(), name)
-		if err != nil {
-			return err
-		}
-		if err := checkStanding(tx.Directory(), caller, person, approval.Person{}); err != nil {
-			return err
-		}
-		if err := releaseChatsOf(tx, by, person); err != nil {
-			return err
-		}
-		if err := replaceAccounts(tx, by, person, nil); err != nil {
-			return err
-		}
-		if err := tx.SetNote(limitsNote(person), ""); err != nil {
-			return err
-		}
-		if err := tx.DeleteTickets(ticketLogin, person.Name); err != nil {
-			return err
-		}
-		if err := tx.DeletePairingCodes(person.Name); err != nil {
-			return err
-		}
-		if err := tx.DeleteNoticesOf(person.Name); err != nil {
-			return err
-		}
-		if err := tx.DeleteAgentSessionsOf(person.Name); err != nil {
-			return err
-		}
-		if err := tx.DeletePerson(person.Name); err != nil {
-			return err
-		}
-		if err := endLeftovers(tx, by); err != nil {
-			return err
-		}
-		return audit(tx, by, approval.EventPersonRemoved, person.Name)
+		_, err := removePerson(tx, caller, by, name)
+		return err
 	})
+}
+
+func removePerson(tx *store.Tx, caller Caller, by approval.Actor, name string) (none api.PersonUpdate, err error) {
+	old := tx.Directory()
+	person, err := enrolled(old, name)
+	if err != nil {
+		return none, err
+	}
+	if err := checkStanding(tx, caller, person, approval.Person{}); err != nil {
+		return none, err
+	}
+	codes, err := endHandouts(tx, by, person)
+	if err != nil {
+		return none, err
+	}
+	if err := unenrol(tx, by, person); err != nil {
+		return none, err
+	}
+	update := updateOf(tx, old, name)
+	update.RevokedCodes = codes
+	return update, nil
+}
+
+func unenrol(tx *store.Tx, by approval.Actor, person approval.Person) error {
+	if err := releaseChatsOf(tx, by, person); err != nil {
+		return err
+	}
+	if err := replaceAccounts(tx, by, person, nil); err != nil {
+		return err
+	}
+	if err := tx.SetNote(limitsNote(person), ""); err != nil {
+		return err
+	}
+	if err := tx.DeleteTickets(ticketLogin, person.Name); err != nil {
+		return err
+	}
+	if err := tx.DeletePairingCodes(person.Name); err != nil {
+		return err
+	}
+	if err := tx.DeleteNoticesOf(person.Name); err != nil {
+		return err
+	}
+	if err := tx.DeleteAgentSessionsOf(person.Name); err != nil {
+		return err
+	}
+	if err := tx.DeletePerson(person.Name); err != nil {
+		return err
+	}
+	if err := endLeftovers(tx, by); err != nil {
+		return err
+	}
+	return audit(tx, by, approval.EventPersonRemoved, person.Name)
 }

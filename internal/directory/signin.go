@@ -47,9 +47,15 @@ func (k *Keeper) StartLogin(ctx context.Context, caller Caller, name string) (co
 		if err := tx.PutTicket(ticketLogin, secret.Hash(code), person.Name, LoginLife); err != nil {
 			return err
 		}
+		if err := noteMaker(tx, by, secret.Hash(code), LoginLife); err != nil {
+			return err
+		}
 		return audit(tx, by, approval.EventLoginStarted, person.Name)
 	})
 }
+
+// LoginPath is the page of the web inbox that offers to spend a code, below the gate's address.
+func LoginPath(code string) string { return "/inbox/#/login/" + code }
 
 // LoginName returns the person whom a code would sign in, and does not spend it.
 func (k *Keeper) LoginName(ctx context.Context, code string) (string, error) {
@@ -104,6 +110,10 @@ func (k *Keeper) SignIn(ctx context.Context, code string) (SessionSecrets, error
 		}
 		token := approval.Token{
 			ID: secret.NewID(), Hash: secrets.hash(), Person: found.person, Chat: found.chat, CreatedAt: tx.Now, ExpiresAt: tx.Now.Add(SessionLife),
+		}
+		token.CreatedBy, err = makerOf(tx, secret.Hash(code))
+		if err != nil {
+			return err
 		}
 		if err := tx.AddToken(token); err != nil {
 			return err

@@ -16,28 +16,33 @@ import (
 // CreateToken stores a token with the Person, or the Agent, Owner, Host, Guests and Projects, of spec.
 // The credential is returned this once, and only its hash is kept.
 func (k *Keeper) CreateToken(ctx context.Context, caller Caller, spec approval.Token) (token approval.Token, credential string, err error) {
+	credential = secret.NewToken()
+	err = k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
+		token, err = createToken(tx, by, spec, credential)
+		return err
+	})
+	return token, credential, err
+}
+
+func createToken(tx *store.Tx, by approval.Actor, spec approval.Token, credential string) (token approval.Token, err error) {
 	if err := checkSpec(spec); err != nil {
-		return token, "", err
+		return token, err
 	}
 	spec.Projects, err = cleanProjects(spec.Projects)
 	if err != nil {
-		return token, "", err
+		return token, err
 	}
-	credential = secret.NewToken()
-	err = k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) (err error) {
-		owner, _ := tx.Directory().Person(spec.Owner)
-		if len(spec.Projects) > 0 && !approval.CoversAll(owner.Projects, spec.Projects) {
-			return approval.Refuse(api.CodeInvalid, "%s is limited to %s, and so are their agents; name only those projects, or none",
-				owner.Name, strings.Join(owner.Projects, ", "))
-		}
-		spec.CreatedBy = by.Person
-		token, err = addToken(tx, spec, credential)
-		if err != nil {
-			return err
-		}
-		return audit(tx, by, approval.EventTokenCreated, describeToken(token))
-	})
-	return token, credential, err
+	owner, _ := tx.Directory().Person(spec.Owner)
+	if len(spec.Projects) > 0 && !approval.CoversAll(owner.Projects, spec.Projects) {
+		return token, approval.Refuse(api.CodeInvalid, "%s is limited to %s, and so are their agents; name only those projects, or none",
+			owner.Name, strings.Join(owner.Projects, ", "))
+	}
+	spec.CreatedBy = by.Person
+	token, err = addToken(tx, spec, credential)
+	if err != nil {
+		return token, err
+	}
+	return token, audit(tx, by, approval.EventTokenCreated, describeToken(token))
 }
 
 func checkSpec(spec approval.Token) error {
@@ -94,13 +99,21 @@ func describeToken(t approval.Token) string {
 // RevokeToken ends a token. The requests that it made and has not claimed end with it.
 func (k *Keeper) RevokeToken(ctx context.Context, caller Caller, id string) error {
 	return k.asAdmin(ctx, caller, func(tx *store.Tx, by approval.Actor) error {
-		stored := tx.Directory().Tokens
-		i := slices.IndexFunc(stored, func(t approval.Token) bool { return t.ID == id })
-		if i < 0 {
-			return approval.Refuse(api.CodeNotFound, "there is no token with that id; `assent tokens list` shows the ids")
+		token, err := storedToken(tx.Directory(), id)
+		if err != nil {
+			return err
 		}
-		return revokeToken(tx, by, stored[i])
+		return revokeToken(tx, by, token)
 	})
+}
+
+// storedToken finds a token with its own limit, which Directory.Token would narrow.
+func storedToken(dir *approval.Directory, id string) (approval.Token, error) {
+	i := slices.IndexFunc(dir.Tokens, func(t approval.Token) bool { return t.ID == id })
+	if i < 0 {
+		return approval.Token{}, approval.Refuse(api.CodeNotFound, "there is no token with that id; `assent tokens list` shows the ids")
+	}
+	return dir.Tokens[i], nil
 }
 
 func revokeToken(tx *store.Tx, by approval.Actor, token approval.Token) error {

@@ -32,6 +32,12 @@ func (tx *Tx) PutTicket(kind TicketKind, name, value string, life time.Duration)
 		string(kind), name, value, micros(tx.Now.Add(life)))
 }
 
+// TicketNames lists the tickets of a kind that hold the value, and have not run out, oldest first.
+func (tx *Tx) TicketNames(kind TicketKind, value string) ([]string, error) {
+	return column[string](tx.Reader, `SELECT name FROM tickets WHERE kind = ? AND value = ? AND expires_at > ? ORDER BY expires_at, name`,
+		string(kind), value, micros(tx.Now))
+}
+
 // DeleteTickets drops every ticket of a kind that holds the value.
 func (tx *Tx) DeleteTickets(kind TicketKind, value string) error {
 	return tx.exec(`DELETE FROM tickets WHERE kind = ? AND value = ?`, string(kind), value)

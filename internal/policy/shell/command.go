@@ -300,5 +300,5 @@ func (r *reader) readAssent(args []Word, stmt *syntax.Stmt) {
 	if name == "mcp" {
 		_, rest = Subcommand(rest)
 	}
-	r.readWrapped("assent", wrapper{long: "home url token-file tool project summary expires session name hold upstream"}, rest, stmt)
+	r.readWrapped("assent", wrapper{long: "home url token-file tool project initiator summary expires session name hold upstream"}, rest, stmt)
 }

@@ -21,7 +21,7 @@ const stampHeader = "Assent-Stamp"
 
 // LoginLink is the address that offers to spend a code from directory.StartLogin. The code is in the
 // fragment, which a browser sends to no server and puts in no Referer.
-func LoginLink(baseURL, code string) string { return baseURL + root + "/#/login/" + code }
+func LoginLink(baseURL, code string) string { return baseURL + directory.LoginPath(code) }
 
 // cookieName differs by port, so that signing in to one gate does not sign out of another.
 func cookieName(r *http.Request) string { return "assent_" + secret.Hash(r.Host)[:8] }
