@@ -152,6 +152,8 @@ type Request struct {
 	// ForSession is masked, but holds the agent's text: whoever shows it must escape it.
 	ForSession string `json:"for_session,omitempty" doc:"While pending: what approve_session would cover, in words. Absent when it is not on offer."`
 
+	Escalations []Escalation `json:"escalations,omitempty" doc:"The rules that have let more people decide, or will if they stay unmet, the earliest first."`
+
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
 
@@ -170,6 +172,16 @@ type Vote struct {
 	Surface string    `json:"surface"`
 	At      time.Time `json:"at"`
 	Comment string    `json:"comment,omitempty"`
+
+	AskedAgain bool `json:"asked_again,omitempty" doc:"Another rule has since escalated to this person, and counts only an approval given after that."`
+}
+
+// Escalation is one rule's widening of who may decide a request.
+type Escalation struct {
+	Rule      string    `json:"rule"`
+	To        []string  `json:"to" doc:"The people whom it adds."`
+	At        time.Time `json:"at" doc:"When it is due, or when it happened."`
+	Escalated bool      `json:"escalated" doc:"It has happened."`
 }
 
 // Submission is the body of POST /v1/requests.

@@ -14,6 +14,7 @@ const (
 	EventDelivered       = "delivered"
 	EventDeliveryFailed  = "delivery_failed"
 	EventVoted           = "voted"
+	EventEscalated       = "escalated"
 	EventEdited          = "edited"
 	EventClaimed         = "claimed"
 	EventDecisionRefused = "decision_refused"

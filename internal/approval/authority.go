@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,30 +27,48 @@ type Requirement struct {
 	// Unsure says that the rule matched only something that the call might turn out to be. It must
 	// be met all the same.
 	Unsure bool `json:"unsure,omitempty"`
+	// DefaultApprovers says that Approvers are those of defaults.approvers, and not a rule's own.
+	DefaultApprovers bool `json:"default_approvers,omitempty"`
+	// Once it has gone unmet for EscalateAfter, those in EscalateTo may decide too.
+	EscalateAfter api.Duration `json:"escalate_after,omitempty"`
+	EscalateTo    []string     `json:"escalate_to,omitempty"`
 }
 
 // Needs is how many different people must approve.
 func (q Requirement) Needs() int { return max(q.Quorum, 1) }
 
+// admits reports whether the person may decide for the requirement now.
 func (q Requirement) admits(p Person, r *Request) bool {
-	if p.OnlyReads() || !r.ReadableBy(p) {
+	return q.admitsAtOnce(p, r) || q.admitsByEscalation(p, r)
+}
+
+// bars reports whether the person may not decide for the requirement, whatever list they are on.
+func (q Requirement) bars(p Person, r *Request) bool {
+	mayBeInitiator := r.Initiator == "" || r.initiatedBy(p)
+	return p.OnlyReads() || !r.ReadableBy(p) || (q.ExcludeInitiator && mayBeInitiator)
+}
+
+// admitsAtOnce is admits without any escalation.
+func (q Requirement) admitsAtOnce(p Person, r *Request) bool {
+	isInitiator := r.initiatedBy(p)
+	switch {
+	case q.bars(p, r):
 		return false
+	case p.Guest:
+		return isInitiator && (len(q.Approvers) == 0 || slices.Contains(q.Approvers, Initiator))
+	case len(q.Approvers) == 0:
+		return r.Initiator == "" || isInitiator || q.ExcludeInitiator
 	}
-	initiator, isInitiator := r.Initiator, r.initiatedBy(p)
-	if p.Guest {
-		return isInitiator && !q.ExcludeInitiator && (len(q.Approvers) == 0 || slices.Contains(q.Approvers, Initiator))
-	}
-	if q.ExcludeInitiator && (isInitiator || initiator == "") {
-		return false
-	}
-	if len(q.Approvers) == 0 {
-		return initiator == "" || isInitiator || q.ExcludeInitiator
-	}
-	return slices.ContainsFunc(q.Approvers, func(approver string) bool {
+	return p.IsAmong(q.Approvers) || (isInitiator && slices.Contains(q.Approvers, Initiator))
+}
+
+// IsAmong reports whether a list of approvers has the person by name, by a group, or as anyone.
+func (p Person) IsAmong(approvers []string) bool {
+	return slices.ContainsFunc(approvers, func(approver string) bool {
 		if group, ok := strings.CutPrefix(approver, GroupPrefix); ok {
 			return slices.ContainsFunc(p.Groups, func(g string) bool { return strings.EqualFold(g, group) })
 		}
-		return approver == Anyone || (approver == Initiator && isInitiator) || strings.EqualFold(approver, p.Name)
+		return approver == Anyone || strings.EqualFold(approver, p.Name)
 	})
 }
 
@@ -116,6 +135,22 @@ func (r *Request) HasVoted(p Person) bool {
 	return slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return castBy(v, p) })
 }
 
+// CastVote adds a person's vote. It takes the place of one that they gave before an escalation.
+func (r *Request) CastVote(p Person, vote api.Vote) {
+	earlier, _ := find(r.Votes, func(v *api.Vote) bool { return castBy(*v, p) })
+	vote.Comment = cmp.Or(vote.Comment, earlier.Comment)
+	r.Votes = slices.DeleteFunc(r.Votes, func(v api.Vote) bool { return castBy(v, p) })
+	r.Votes = append(r.Votes, vote)
+	for i, e := range r.Escalations {
+		r.Escalations[i].VotedBefore = slices.DeleteFunc(slices.Clone(e.VotedBefore), func(name string) bool { return name == p.Name })
+	}
+}
+
+// countsFor reports whether the person has a vote that counts toward a requirement now.
+func (r *Request) countsFor(q Requirement, p Person) bool {
+	return r.HasVoted(p) && q.admits(p, r) && !r.votedTooEarly(q, p)
+}
+
 // castBy reports whether a vote is the person's. One from before their present enrolment was
 // someone else's, under the same name.
 func castBy(v api.Vote, p Person) bool { return v.Person == p.Name && !v.At.Before(p.CreatedAt) }
@@ -124,7 +159,7 @@ func castBy(v api.Vote, p Person) bool { return v.Person == p.Name && !v.At.Befo
 func (r *Request) Tally(q Requirement, dir *Directory) int {
 	votes := 0
 	for _, p := range r.people(dir) {
-		if r.HasVoted(p) && q.admits(p, r) {
+		if r.countsFor(q, p) {
 			votes++
 		}
 	}
@@ -164,7 +199,7 @@ func (r *Request) InitiatorUnknown(dir *Directory) bool {
 }
 
 // Obstacle says why the enrolled people could never approve the request, and what would fix that.
-// The reason is empty if they could.
+// The reason is empty if they could, even if only after an escalation.
 func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
 	if r.InitiatorUnknown(dir) {
 		return api.ReasonUnknownInitiator, fmt.Sprintf(
@@ -175,14 +210,18 @@ func (r *Request) Obstacle(dir *Directory) (api.Reason, string) {
 			"or `assent people add NAME` and `assent watch --as NAME` for a terminal."
 	}
 	for _, q := range r.Requirements {
+		_, escalates := r.escalationOf(q)
 		admitted := 0
 		for _, p := range r.people(dir) {
-			if q.admits(p, r) {
+			if q.admitsAtOnce(p, r) || (escalates && q.wouldAdd(p, r)) {
 				admitted++
 			}
 		}
 		switch {
 		case admitted >= q.Needs():
+		case q.DefaultApprovers:
+			return api.ReasonNoApprover, "It has no initiator, so it is for defaults.approvers, and none of them is an enrolled " +
+				"approver with its project. Run `assent policy check` on the gate's machine."
 		case q.Rule == "":
 			return api.ReasonNoApprover, r.whyNobodyDecides(dir)
 		case r.Initiator == "" && (q.ExcludeInitiator || slices.Equal(q.Approvers, []string{Initiator})):

@@ -91,17 +91,21 @@ func (r *Request) Grantable() bool { return r.Scope.Kind != "" && r.takesGrants(
 
 // OffersAlways reports whether anyone could choose "Always" on the request now.
 func (r *Request) OffersAlways(dir *Directory) bool {
-	return r.Grantable() && slices.ContainsFunc(dir.People, r.MayApproveAlone)
+	return r.Grantable() && slices.ContainsFunc(dir.People, r.MayGrant)
 }
 
-// MayGrant reports whether the person may give a standing approval on the request.
-func (r *Request) MayGrant(p Person) bool { return !p.Guest && r.MayApproveAlone(p) }
+// MayGrant reports whether the person may give a standing approval on the request. An escalation
+// gives no such right, since a grant would approve later calls with no wait.
+func (r *Request) MayGrant(p Person) bool {
+	onlyByEscalation := slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.admitsByEscalation(p, r) })
+	return !p.Guest && r.MayApproveAlone(p) && !onlyByEscalation
+}
 
 // appliesTo makes the checks that all grants share: it is live, is for whoever asks, and comes from
-// someone who could approve the request alone.
+// someone who could approve the request alone, and with no escalation.
 func (g Grant) appliesTo(r *Request, dir *Directory, now time.Time) bool {
 	giver, enrolled := dir.Person(g.Person)
-	if !enrolled || !now.Before(g.ExpiresAt) || !r.takesGrants() || !r.MayApproveAlone(giver) {
+	if !enrolled || !now.Before(g.ExpiresAt) || !r.takesGrants() || !r.MayGrant(giver) {
 		return false
 	}
 	if !g.Unbound && (g.Program != r.Origin.Program || r.LeavesSandbox && !g.LeavesSandbox) {

@@ -11,7 +11,11 @@ import (
 // StillNeeded says whose approvals a pending request lacks, in words that can follow "Needs":
 // "1 more of Ben or Cy, and Dee". It is empty if nobody has voted and any decider's approval will do.
 func (r *Request) StillNeeded(dir *Directory) string {
-	oneWillDo := !slices.ContainsFunc(r.Deciders(dir), func(p Person) bool { return !r.MayApproveAlone(p) })
+	deciders := r.Deciders(dir)
+	oneWillDo := !slices.ContainsFunc(deciders, func(p Person) bool { return !r.MayApproveAlone(p) })
+	if len(deciders) == 0 && r.WillEscalate() {
+		oneWillDo = false
+	}
 	if oneWillDo && len(r.Votes) == 0 {
 		return ""
 	}
@@ -37,9 +41,13 @@ func (r *Request) shortfallOf(q Requirement, dir *Directory) shortfall {
 	votes := r.Tally(q, dir)
 	s := shortfall{missing: q.Needs() - votes, begun: votes > 0}
 	for _, p := range r.people(dir) {
-		if q.admits(p, r) && !r.HasVoted(p) {
+		if q.admits(p, r) && !r.countsFor(q, p) {
 			s.candidates = append(s.candidates, p.Name)
 		}
+	}
+	e, escalates := r.escalationOf(q)
+	if len(s.candidates) < s.missing && escalates && e.Stage != EscalationDone { // only the escalation can complete it
+		s.candidates = append(s.candidates, r.namesAddedBy(q, dir)...)
 	}
 	return s
 }

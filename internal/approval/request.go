@@ -90,6 +90,7 @@ type Call struct {
 	LeavesSandbox bool       // the agent asks to run it outside a sandbox
 
 	JudgedAs      JudgedAs
+	JudgedAt      time.Time     // what `now` was to the rules; zero if they have not judged it
 	Requirements  []Requirement // of the ask rules that it matched
 	DecidingRules []string      // the allow or deny rules that settled it
 	Notes         []string
@@ -102,6 +103,7 @@ type State struct {
 	Reason      api.Reason
 	Detail      string // the particulars of Reason, as a sentence
 	Votes       []api.Vote
+	Escalations []Escalation // of the rules that escalate before it expires
 	Decision    api.Decision
 	Comment     string
 	Answer      []string   // to a question
@@ -156,6 +158,7 @@ func (r *Request) Confined() bool {
 func (r *Request) Clone() *Request {
 	clone := *r
 	clone.Votes = slices.Clone(r.Votes)
+	clone.Escalations = slices.Clone(r.Escalations)
 	clone.Ticks = slices.Clone(r.Ticks)
 	clone.CallerNodes = slices.Clone(r.CallerNodes)
 	return &clone

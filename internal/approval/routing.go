@@ -71,8 +71,30 @@ func (r *Request) needsBeyondItsChat(p Person) bool {
 	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool {
 		isDefault := len(q.Approvers) == 0 && !q.ExcludeInitiator
 		initiatorSuffices := r.Initiator != "" && q.Needs() == 1 && q.admits(initiator, r)
-		return !isDefault && !initiatorSuffices && q.admits(p, r)
+		return q.admitsByEscalation(p, r) || (!isDefault && !initiatorSuffices && q.admits(p, r))
 	})
+}
+
+// RoutesOwed lists the routes that need a card, so that everyone who may decide now has one. A group
+// is owed one only for the sake of someone with no private chat, and only if no group has a card.
+func (r *Request) RoutesOwed(routes []Route, cards []Card, dir *Directory) []Route {
+	isPrivate := func(place Place) bool { return r.Binding(place, dir).Private }
+	current := slices.DeleteFunc(slices.Clone(cards), func(c Card) bool { return c.Outdated(r) })
+	groupHasCard := slices.ContainsFunc(current, func(c Card) bool {
+		return !isPrivate(c.Chat) && r.Binding(c.Chat, dir).Covers(r.Project)
+	})
+	someoneLacksChat := slices.ContainsFunc(r.Deciders(dir), func(p Person) bool {
+		return !slices.ContainsFunc(routes, func(route Route) bool { return slices.Contains(p.Accounts, route.Chat.Owner()) })
+	})
+	var owed []Route
+	for _, route := range routes {
+		hasCard := slices.ContainsFunc(current, func(c Card) bool { return c.Chat.Whole() == route.Chat.Whole() })
+		needed := isPrivate(route.Chat) || (someoneLacksChat && !groupHasCard)
+		if needed && !hasCard {
+			owed = append(owed, route)
+		}
+	}
+	return owed
 }
 
 // Reach is the places that a command in a chat is about.

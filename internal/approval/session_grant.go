@@ -75,7 +75,7 @@ func (r *Request) SessionOffer() (kind CallKind, offered bool) {
 // ForSession says what "For this session" would cover. It is empty unless someone could choose it now.
 func (r *Request) ForSession(dir *Directory) string {
 	kind, offered := r.SessionOffer()
-	if !offered || !slices.ContainsFunc(dir.People, r.MayApproveAlone) {
+	if !offered || !slices.ContainsFunc(dir.People, r.MayGrant) {
 		return ""
 	}
 	return kind.Words

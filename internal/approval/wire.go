@@ -17,7 +17,7 @@ func (r *Request) Wire(dir *Directory) api.Request {
 		Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Facts: r.Facts, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Cwd: r.Cwd, Initiator: r.Initiator, Chat: r.Chat.String(), Origin: r.Origin,
 		Sandbox: r.Hook.Sandbox, Files: r.FoundFiles(), UnsureRules: r.UnsureRules(),
-		Rules: r.SureRules(), Notes: r.Notes, Votes: append([]api.Vote{}, r.Votes...),
+		Rules: r.SureRules(), Notes: r.Notes, Votes: r.wireVotes(dir), Escalations: r.WireEscalations(dir),
 		CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
 		Decision: r.Decision, Comment: r.Comment, Answer: r.Answer, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy.Person, DecidedByActor: r.DecidedBy.Label, DecidedBySurface: r.DecidedBy.Surface,

@@ -49,7 +49,7 @@ var (
 
 // Render returns what a copy of the request's card must show now.
 func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now time.Time) Message {
-	wire := r.Wire(dir)
+	wire := withoutGrantsFor(c, r, r.Wire(dir), dir)
 	var t *Text
 	whole := false
 	switch {
@@ -77,6 +77,7 @@ func Render(c approval.Card, r *approval.Request, dir *approval.Directory, now t
 		if r.Pending() {
 			pendingFooter(t, r, wire, dir, now)
 		} else {
+			escalations(t, wire, now, escalationNameRoom)
 			closedFooter(t, wire, r.Detail)
 		}
 	}
@@ -118,8 +119,10 @@ func pendingFooter(t *Text, r *approval.Request, wire api.Request, dir *approval
 	}
 	sessionOffer(t, wire)
 	tallies(t, r, dir)
-	stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits))
+	reserved, _ := escalationRoom(r)
+	stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits-reserved))
 	waiting(t, wire, now, nameRoom)
+	escalations(t, wire, now, escalationNameRoom)
 }
 
 // NeedsDocument reports whether the request is too long for a card, so that Document must reach a
@@ -144,7 +147,9 @@ func (c call) fits(r *approval.Request) bool {
 		}
 	}
 	sessionOffer(t, api.Request{ForSession: longest})
-	return t.units <= maxUnits-footerUnits && t.escapedUnits() <= maxEscaped-footerUnits && len(t.Spans()) <= maxSpans-footerSpans
+	moreUnits, moreSpans := escalationRoom(r)
+	keptUnits, keptSpans := footerUnits+moreUnits, footerSpans+moreSpans
+	return t.units <= maxUnits-keptUnits && t.escapedUnits() <= maxEscaped-keptUnits && len(t.Spans()) <= maxSpans-keptSpans
 }
 
 // body writes so much of the call: who asks, what for, what the gate knows of it, and last what the

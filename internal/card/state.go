@@ -45,6 +45,9 @@ func waiting(t *Text, r api.Request, now time.Time, nameRoom int) {
 	switch len(r.Approvers) {
 	case 0:
 		t.line("Nobody" + can)
+		if len(r.Escalations) > 0 {
+			t.Plain(" yet")
+		}
 	case 1:
 		t.line("Only ").nameWithin(r.Approvers[0], nameRoom).Plain(can)
 	default:

@@ -56,12 +56,14 @@ func Describe(r api.Request, now time.Time, columns int) string {
 		}
 		stillNeeded(t, r, uncut)
 		waiting(t, r, now, uncut)
+		escalations(t, r, now, uncut)
 		sessionOffer(t, r)
 		if r.Always != "" {
 			t.line("Also on offer: Always ").Code(r.Always)
 		}
 		return t.withMargins(columns)
 	}
+	escalations(t, r, now, uncut)
 	endingLine(t, r, uncut, uncut)
 	if !r.DecidedAt.IsZero() {
 		t.aside(r.DecidedAt.In(now.Location()).Format(time.DateTime + " MST"))

@@ -91,8 +91,8 @@ func (a *app) policyCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Short: "Check the rules in assent.toml", Example: "  assent policy check", Args: takes(),
 		Long: "Name the line of every mistake in assent.toml; the exit status is then 1. If the home has a\n" +
-			"database, also warn of approvers who are not enrolled, and of agents and projects that no\n" +
-			"token or request has. The gate need not be running.",
+			"database, also warn of approvers who are not enrolled, are auditors or lack the rule's project,\n" +
+			"and of agents and projects that no token or request has. The gate need not be running.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := a.Config()
 			if err != nil {
@@ -109,8 +109,8 @@ func (a *app) policyCheckCommand() *cobra.Command {
 
 // warnOfNames compares the people, agents and projects in the rules with the database, if there is one.
 func (a *app) warnOfNames(ctx context.Context, c *config.Config) error {
-	hasNames := func(r policy.Rule) bool { return len(r.Approvers)+len(r.Agent)+len(r.Project) > 0 }
-	if !slices.ContainsFunc(c.Rules, hasNames) {
+	hasNames := func(r policy.Rule) bool { return len(r.Approvers)+len(r.EscalateTo)+len(r.Agent)+len(r.Project) > 0 }
+	if len(c.Approvers) == 0 && !slices.ContainsFunc(c.Rules, hasNames) {
 		return nil
 	}
 	s, err := server.OpenStore(ctx, c)

@@ -35,7 +35,7 @@ type explanation struct {
 
 func (a *app) policyExplainCommand() *cobra.Command {
 	var call policy.Call
-	var args string
+	var args, at string
 	var asJSON, noSandbox bool
 	cmd := &cobra.Command{
 		Use: "explain --tool TOOL --args JSON", Short: "Show what the rules make of a call", Args: takes(),
@@ -48,6 +48,10 @@ func (a *app) policyExplainCommand() *cobra.Command {
 			}
 			if !jsontext.Value(args).IsValid() {
 				return usageError(cmd, errors.New(`--args is not valid JSON, or names a key twice; write it as '{"command": "ls"}'`))
+			}
+			call.Now, err = timeToTry(at)
+			if err != nil {
+				return usageError(cmd, err)
 			}
 			call.Cwd, err = absoluteDir(call.Cwd)
 			if err != nil {
@@ -80,10 +84,25 @@ func (a *app) policyExplainCommand() *cobra.Command {
 	flags.StringVar(&call.Agent, "agent", "default", "the agent's `NAME`")
 	flags.StringVar(&call.Project, "project", "", "the call's `PROJECT`")
 	flags.StringVar(&call.Initiator, "initiator", "", "the `PERSON` who asked for it")
+	flags.StringVar(&at, "at", "", "the `TIME` that \"now\" is to the rules, such as 2030-03-29T18:30:00+01:00 (default: the present)")
 	flags.BoolVar(&call.Hook, "hook", false, "judge it as a coding agent's call, by defaults.hook_effect and what is on this disk")
 	flags.BoolVar(&noSandbox, "no-sandbox", false, "with --hook, judge it for an agent that has no sandbox")
 	flags.BoolVar(&asJSON, "json", false, `print {"effect": …, "rules": […], …}`)
 	return cmd
+}
+
+// timeToTry reads --at. It needs an offset, since the rules' zones need not be this machine's.
+func timeToTry(text string) (time.Time, error) {
+	if text == "" {
+		return time.Now(), nil
+	}
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00"} {
+		at, err := time.Parse(layout, strings.Replace(text, " ", "T", 1))
+		if err == nil {
+			return at, nil
+		}
+	}
+	return time.Time{}, errors.New("--at needs a date, a time and an offset, such as 2030-03-29T18:30+01:00, or with Z for UTC")
 }
 
 // absoluteDir resolves a relative path. One from any system's root stays, since the agent may be elsewhere.
@@ -130,6 +149,9 @@ func (e explanation) print() error {
 	}
 	for _, q := range e.Requirements {
 		say("Needs: %s", redact.Line(describeRequirement(q)))
+		if len(q.EscalateTo) > 0 {
+			say("  %s", redact.Line(describeEscalation(q, e.Expires)))
+		}
 	}
 	if e.Expires > 0 {
 		say("Expires after %s", card.Remaining(time.Duration(e.Expires)))
@@ -144,12 +166,23 @@ func (e explanation) print() error {
 	return parts.print(e.Parts)
 }
 
+func describeEscalation(q approval.Requirement, expires api.Duration) string {
+	what := strings.Join(q.EscalateTo, ", ") + " after " + card.Remaining(time.Duration(q.EscalateAfter))
+	if q.EscalateAfter >= expires {
+		return "Would escalate to " + what + ", but another rule or the default makes it expire first"
+	}
+	return "Escalates to " + what
+}
+
 func describeRequirement(q approval.Requirement) string {
 	who := "the initiator, or with none, anyone"
 	if len(q.Approvers) > 0 {
 		who = fmt.Sprintf("%d of %s", q.Needs(), strings.Join(q.Approvers, ", "))
 	} else if q.ExcludeInitiator {
 		who = "anyone"
+	}
+	if q.DefaultApprovers {
+		who += " (defaults.approvers, as there is no initiator)"
 	}
 	if q.ExcludeInitiator {
 		who += ", but not the initiator"

@@ -111,6 +111,9 @@ func sayWhatIsLeft(r api.Request) {
 	if r.Needed != "" {
 		say("%s %s.", id, card.Tally(r))
 	}
+	for _, e := range r.Escalations {
+		say("%s %s.", id, card.Escalation(e, time.Now()))
+	}
 }
 
 // sayNextStep gives the command for a pending request that a plain `assent approve` would not decide.

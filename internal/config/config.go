@@ -21,6 +21,7 @@ type Config struct {
 	Retention time.Duration // zero keeps everything
 
 	Effect, HookEffect policy.Effect // empty unless set
+	Approvers          []string      // not yet checked: see Policy
 	Expires            time.Duration
 	StagedExpires      time.Duration
 	RepeatWindow       time.Duration
@@ -59,6 +60,7 @@ func (c *Config) keys() []key {
 		duration("defaults.reply_window", &c.ReplyWindow),
 		oneOf("defaults.effect", &c.Effect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny),
 		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny, policy.Pass),
+		list(approversKey, &c.Approvers, asIs, wantOthers),
 		count("limits.pending_per_agent", &c.PendingPerAgent),
 		boolean("inbox.queue", &c.Queue),
 		text("tls.cert_file", &c.TLS.CertFile, c.Home.pemPath, "the path of a PEM certificate, in quotes"),

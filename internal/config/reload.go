@@ -33,7 +33,7 @@ func (c *Config) Reload(document []byte) (Reloaded, error) {
 	reloaded := Reloaded{Policy: compiled, Rules: len(next.AllRules())}
 	before, after := c.table(), next.table()
 	for _, k := range c.keys() {
-		inPolicy := k.path == "rules" || k.path == "defaults.effect" || k.path == "defaults.hook_effect" ||
+		inPolicy := k.path == "rules" || k.path == "defaults.effect" || k.path == "defaults.hook_effect" || k.path == approversKey ||
 			strings.HasPrefix(k.path, "starter.") || strings.HasPrefix(k.path, "sandbox.")
 		if !inPolicy && !reflect.DeepEqual(lookUp(before, k.path), lookUp(after, k.path)) {
 			reloaded.NeedRestart = append(reloaded.NeedRestart, k.path)

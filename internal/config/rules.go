@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -9,6 +10,10 @@ import (
 	"github.com/assent/assent/internal/agent/disk"
 	"github.com/assent/assent/internal/policy"
 )
+
+const approversKey = "defaults.approvers"
+
+const wantOthers = `a name in quotes, or a list such as ["ana", "group:ops"], or "anyone"`
 
 func ruleKeys(prefix string, r *policy.Rule) []key {
 	const globs = `a pattern in quotes, or a list of them, such as `
@@ -31,6 +36,8 @@ func ruleKeys(prefix string, r *policy.Rule) []key {
 		boolean(prefix+"exclude_initiator", &r.ExcludeInitiator),
 		optional(prefix+"always", &r.Always),
 		duration(prefix+"expires", &r.Expires),
+		duration(prefix+"escalate_after", &r.EscalateAfter),
+		list(prefix+"escalate_to", &r.EscalateTo, asIs, wantOthers),
 	}
 }
 
@@ -61,13 +68,13 @@ func rulePath(index int, key string) string {
 func (c *Config) Policy() (*policy.Policy, error) { return c.compile(c.PrivateFiles()) }
 
 func (c *Config) compile(private []string) (*policy.Policy, error) {
-	err := c.report(c.unknownSkips())
+	err := c.report(append(c.unknownSkips(), c.wrongApprovers()...))
 	if err != nil {
 		return nil, err
 	}
 	compiled, err := policy.Compile(c.AllRules(), policy.Options{
 		Effect: c.Effect, HookEffect: c.HookEffect, Home: string(c.Home), Hidden: c.Sandbox.Hide,
-		Protected: withRealPaths(append(private, string(c.Home))),
+		Protected: withRealPaths(append(private, string(c.Home))), Approvers: c.Approvers, Expires: c.Expires,
 	})
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok {
@@ -83,6 +90,22 @@ func (c *Config) compile(private []string) (*policy.Policy, error) {
 	}
 	return nil, c.report(mistakes)
 }
+
+// wrongApprovers finds the mistakes in defaults.approvers.
+func (c *Config) wrongApprovers() (mistakes []mistake) {
+	if c.Approvers != nil && len(c.Approvers) == 0 {
+		return []mistake{{approversKey, "is empty; name people or a group, or remove it to let any approver decide"}}
+	}
+	for _, entry := range c.Approvers {
+		if err := policy.CheckOthers(entry); err != nil {
+			mistakes = append(mistakes, mistake{approversKey, fmt.Sprintf("is wrong: %.40q %v", entry, err)})
+		}
+	}
+	return mistakes
+}
+
+// ApproversLine is the line of assent.toml that holds defaults.approvers.
+func (c *Config) ApproversLine() int { return locate(c.document)(approversKey) }
 
 // withRealPaths adds where each of the gate's files really is, since a hook reports that of a call's.
 func withRealPaths(files []string) []string {

@@ -67,7 +67,10 @@ func chatDetail(ref approval.Place, dir *approval.Directory) string {
 }
 
 func (g *Gate) surfaceDetail(r *approval.Request, dir *approval.Directory) string {
-	name := r.DeciderNames(dir)[0]
+	name := "NAME"
+	if names := r.OnceEscalated().DeciderNames(dir); len(names) > 0 {
+		name = names[0]
+	}
 	if len(g.config.Chats) == 0 {
 		return fmt.Sprintf("Nobody who may decide is watching, and no chat service is set up. Run `assent watch --as %s`, or %s.",
 			name, g.config.HowToSetUpChat)

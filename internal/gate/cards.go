@@ -83,7 +83,7 @@ func (g *Gate) CardFailed(ctx context.Context, lead store.Guard, cardID int64, w
 			return err
 		}
 		anyLeft := slices.ContainsFunc(cards, func(c approval.Card) bool { return c.Failure == "" })
-		if !r.Pending() || r.Seen || anyLeft {
+		if !r.Pending() || r.Seen || anyLeft || g.escalationWillReach(r, cards, tx.Directory()) {
 			return nil
 		}
 		r.End(api.StatusUndeliverable, api.ReasonDeliveryFailed, why, tx.Now)

@@ -113,11 +113,12 @@ func (a *acting) checkOffered(decision api.Decision) error {
 
 func (g *Gate) vote(a *acting, b Ballot) error {
 	r, tx, dir := a.request, a.tx, a.tx.Directory()
-	if r.HasVoted(a.person) && !r.Carried(dir) {
+	counted := r.HasVoted(a.person) && !r.MustVoteAgain(a.person)
+	if counted && !r.Carried(dir) {
 		return nil // one person is one vote
 	}
-	if !r.HasVoted(a.person) {
-		r.Votes = append(r.Votes, api.Vote{Person: a.person.Name, Actor: a.actor.Label, Surface: a.actor.Surface, At: tx.Now, Comment: b.Comment})
+	if !counted {
+		r.CastVote(a.person, api.Vote{Person: a.person.Name, Actor: a.actor.Label, Surface: a.actor.Surface, At: tx.Now, Comment: b.Comment})
 	}
 	if !r.Carried(dir) {
 		entry := r.Entry(approval.EventVoted, a.actor, tx.Now)

@@ -82,6 +82,7 @@ func (g *Gate) revise(a *acting, args []byte) (*approval.Request, error) {
 	if fields := changedFields(before.AskedArgs(), args); len(fields) > 0 {
 		r.Edit.Fields, r.Edit.Original = string(api.Object(fields)), string(before.AskedArgs())
 	}
+	r.JudgedAt = a.tx.Now
 	r.WithdrawSessionOffer()
 
 	// The gate has a waiting caller's arguments only masked, so its claim is judged once more.
@@ -99,11 +100,15 @@ func (g *Gate) revise(a *acting, args []byte) (*approval.Request, error) {
 		return nil, errEditDenied(before, verdict)
 	}
 	r.Requirements, r.Notes = verdict.Requirements, verdict.Notes
-	if reason, detail := r.Obstacle(dir); reason != "" {
-		return nil, errBadEdit(before, "Nobody could approve the edited call, so the request is as it was. "+detail)
-	}
 	if expiry := a.tx.Now.Add(verdict.Lifetime(life)).Truncate(time.Microsecond); verdict.Expires > 0 && expiry.Before(r.ExpiresAt) {
 		r.ExpiresAt = expiry
+	}
+	if before.HeldBy != "" { // nobody had been asked, so no silence has begun
+		r.Escalations = nil
+	}
+	r.PlanEscalations(a.tx.Now)
+	if reason, detail := r.Obstacle(dir); reason != "" {
+		return nil, errBadEdit(before, "Nobody could approve the edited call, so the request is as it was. "+detail)
 	}
 	return r, nil
 }
@@ -121,7 +126,7 @@ func (g *Gate) judgeEdited(r *approval.Request, args []byte, deciders []approval
 	case verdict.Effect != policy.Allow:
 		return verdict
 	case r.Staged():
-		return askVerdict(approval.Requirement{})
+		return askVerdict(g.defaultAuthority(r))
 	}
 	// The agent could run this unasked, so any one of them may confirm it.
 	var names []string

@@ -24,7 +24,7 @@ import (
 
 // The defaults of Config.
 const (
-	DefaultExpires         = 10 * time.Minute
+	DefaultExpires         = policy.DefaultExpires
 	DefaultStagedExpires   = time.Hour
 	DefaultCallerGrace     = 30 * time.Second
 	DefaultGrantLife       = 30 * 24 * time.Hour
@@ -152,7 +152,7 @@ func (g *Gate) current(tx *store.Tx, id string) (*approval.Request, error) {
 	}
 	lapsed := r.Lapse(tx.Now, g.callerGone(r, tx.Directory()), tx.Directory())
 	if !lapsed {
-		return r, nil
+		return r, g.escalate(tx, r)
 	}
 	if err := keepLastMessage(tx, r); err != nil {
 		return nil, err

@@ -70,7 +70,7 @@ func (g *Gate) askDespiteRules(d *draft) {
 		note = "the rules allow this call, but say nothing of the host"
 	}
 	d.request.DecidingRules = nil
-	d.askOf(approval.Requirement{}, g.config.Expires)
+	d.askOf(g.defaultAuthority(d.request), g.config.Expires)
 	d.request.Notes = []string{note}
 }
 

@@ -24,6 +24,10 @@ func (g *Gate) askForReply(ctx context.Context, e turnEvent, from *approval.Requ
 	if !owner.Away || haltedFor != "" {
 		return nil, nil
 	}
+	// A reply instructs the agent, so it takes the same authority as an answer to its question.
+	if needed := g.defaultAuthority(from); needed.DefaultApprovers && !owner.IsAmong(needed.Approvers) {
+		return nil, nil
+	}
 	question := approval.Question{Text: approval.ShortenMiddle(cmp.Or(e.notice.Text, noLastMessage), api.MaxQuestion), TurnEnded: true}
 	d, err := g.draftHookQuestion(ctx, e.token, question, e.HookEvent, key)
 	if err != nil {

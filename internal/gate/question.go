@@ -11,7 +11,7 @@ import (
 )
 
 // Ask stores a question, and returns it whatever its status. No rule or grant is consulted: it goes
-// to its initiator, or with none, to anyone enrolled.
+// to its initiator, or with none, to defaults.approvers.
 func (g *Gate) Ask(ctx context.Context, token approval.Token, in api.Question, key string) (*approval.Request, error) {
 	where := api.Submission{
 		Project: in.Project, Session: in.Session, Cwd: in.Cwd, ExpiresIn: in.ExpiresIn, Initiator: in.Initiator, Chat: in.Chat,
@@ -20,7 +20,7 @@ func (g *Gate) Ask(ctx context.Context, token approval.Token, in api.Question, k
 	if err != nil {
 		return nil, err
 	}
-	d.askOf(approval.Requirement{}, g.config.Expires)
+	d.askOf(g.defaultAuthority(d.request), g.config.Expires)
 	return g.submit(ctx, token, d, nil)
 }
 
@@ -37,7 +37,7 @@ func (g *Gate) hookQuestion(ctx context.Context, token approval.Token, event api
 	if err != nil {
 		return nil, err
 	}
-	d.askOf(approval.Requirement{}, g.config.Expires)
+	d.askOf(g.defaultAuthority(d.request), g.config.Expires)
 	dir, err := g.store.Directory(ctx)
 	if err != nil {
 		return nil, err

@@ -99,9 +99,9 @@ func (g *Gate) storeWatchers(tx *store.Tx) error {
 }
 
 // endIfNoSurface makes a request undeliverable if it has no chat and no watcher, and none who may
-// decide it is expected. The caller saves it.
+// decide it is expected, now or after an escalation. The caller saves it.
 func (g *Gate) endIfNoSurface(tx *store.Tx, r *approval.Request) error {
-	if r.Routed || r.Seen {
+	if r.Routed || r.Seen || g.escalationWillReach(r, nil, tx.Directory()) {
 		return nil
 	}
 	var stored roster
@@ -110,7 +110,7 @@ func (g *Gate) endIfNoSurface(tx *store.Tx, r *approval.Request) error {
 	}
 	dir := tx.Directory()
 	for _, tokenIDs := range stored {
-		if g.anyMayDecide(tokenIDs, r, dir) {
+		if g.anyMayDecide(tokenIDs, r.OnceEscalated(), dir) {
 			return nil
 		}
 	}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/assent/assent/api"
@@ -19,6 +20,7 @@ func callOf(r *approval.Request, args []byte, c policy.Call) policy.Call {
 	if c.Protected == nil {
 		c.Protected = r.Hook.Protected
 	}
+	c.Now = cmp.Or(r.JudgedAt, r.CreatedAt)
 	c.Program, c.Sandbox, c.Disk = r.Origin.Program, r.Hook.Sandbox, r.Hook.Disk
 	return c
 }
@@ -32,7 +34,7 @@ func (g *Gate) judge(d *draft, how policy.Call) {
 	case how.Hook:
 		d.request.JudgedAs = approval.JudgedAsHook
 	}
-	d.rules = g.policy.Load()
+	d.rules, d.request.JudgedAt = g.policy.Load(), g.now()
 	d.accept(d.rules.Judge(callOf(d.request, d.args, how)), g.config.Expires)
 }
 
@@ -56,6 +58,21 @@ func askVerdict(who approval.Requirement) policy.Verdict {
 	return policy.Verdict{Effect: policy.Ask, Requirements: []approval.Requirement{who}, DefaultExpiry: true}
 }
 
+// defaultAuthority is who decides a request that no rule assigns.
+func (g *Gate) defaultAuthority(r *approval.Request) approval.Requirement {
+	return g.policy.Load().WithDefaultApprovers(approval.Requirement{}, r.Initiator)
+}
+
+// now is the gate's time, as exactly as the store keeps one.
+func (g *Gate) now() time.Time { return g.clock.Now().UTC().Truncate(time.Microsecond) }
+
+// asOf is a copy of a request that the rules would judge at another time.
+func asOf(r *approval.Request, t time.Time) *approval.Request {
+	moved := r.Clone()
+	moved.JudgedAt = t
+	return moved
+}
+
 // askOf puts a draft to people without consulting the rules.
 func (d *draft) askOf(who approval.Requirement, life time.Duration) { d.accept(askVerdict(who), life) }
 
@@ -76,7 +93,7 @@ func decideByPolicy(r *approval.Request, effect policy.Effect, now time.Time) {
 	}
 }
 
-// judgeAgain applies rules to a stored request, as if it had just been made.
+// judgeAgain applies rules to a stored request, as they would have judged it when it was made or last edited.
 func judgeAgain(rules *policy.Policy, r *approval.Request, args []byte) policy.Verdict {
 	how := policy.Call{
 		Hook:    r.JudgedAs == approval.JudgedAsHook || r.JudgedAs == approval.JudgedAsHookWithPrompts,
@@ -96,14 +113,15 @@ func judgeOutsideSandbox(rules *policy.Policy, r *approval.Request, args []byte)
 // JudgeNow says what the rules in force would make of a past request. It reads the masked
 // arguments, so the answer is good for advice, and never for a decision.
 func (g *Gate) JudgeNow(r *approval.Request) policy.Verdict {
-	return judgeAgain(g.policy.Load(), r, r.Args)
+	return judgeAgain(g.policy.Load(), asOf(r, g.now()), r.Args)
 }
 
 // judgeProposal is judge for a request that always needs a person.
 func (g *Gate) judgeProposal(d *draft) {
+	d.request.JudgedAt = g.now()
 	verdict := g.policy.Load().Judge(callOf(d.request, d.args, policy.Call{Ask: true}))
 	if verdict.Effect != policy.Deny && verdict.Effect != policy.Ask {
-		verdict = askVerdict(approval.Requirement{})
+		verdict = askVerdict(g.defaultAuthority(d.request))
 	}
 	d.accept(verdict, g.config.StagedExpires)
 }

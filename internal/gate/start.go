@@ -76,12 +76,34 @@ func checkGrants(tx *store.Tx, r *approval.Request) (api.Reason, error) {
 	return "", nil
 }
 
-// checkRules says why the rules in force would not be content with a request's approval.
+// checkRules says why the rules in force would not be content with a request's approval. Who must
+// approve goes by the time at which it was asked, so a later hour undoes no person's approval, unless
+// the rules deny the call by then. What the rules alone allowed, they must allow at its start too.
 func (g *Gate) checkRules(tx *store.Tx, r *approval.Request, args []byte) (api.Reason, error) {
 	rules := g.policy.Load()
-	if r.Edit.Revision == 0 && g.callers.rules(r.ID) == rules { // these rules judged these very arguments
-		return "", nil
+	alreadyJudged := r.Edit.Revision == 0 && g.callers.rules(r.ID) == rules // by these rules, with these very arguments
+	if !alreadyJudged {
+		reason, err := g.checkVerdict(tx, r, args, rules)
+		if err != nil {
+			return "", err
+		}
+		if reason != "" {
+			return reason, nil
+		}
 	}
+	switch {
+	case !rules.DependsOnTime(r.Tool, r.Agent, r.Project):
+		return "", nil
+	case !r.ApprovedByPeople():
+		return g.checkVerdict(tx, asOf(r, tx.Now), args, rules)
+	case judgeAgain(rules, asOf(r, tx.Now), args).Effect == policy.Deny:
+		return api.ReasonRule, nil
+	}
+	return "", nil
+}
+
+// checkVerdict judges a request again, and says why its approval would not do for that verdict.
+func (g *Gate) checkVerdict(tx *store.Tx, r *approval.Request, args []byte, rules *policy.Policy) (api.Reason, error) {
 	verdict := judgeAgain(rules, r, args)
 	switch {
 	case verdict.Effect == policy.Deny:

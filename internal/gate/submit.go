@@ -56,6 +56,7 @@ func (g *Gate) submit(
 			r = d.request.Clone()
 			r.CallerNodes = g.ownNodes(r)
 			r.CreatedAt, r.ExpiresAt = tx.Now, tx.Now.Add(d.life).Truncate(time.Microsecond)
+			r.PlanEscalations(tx.Now)
 			if err := g.admit(tx, r, d.effect); err != nil {
 				return err
 			}

@@ -57,12 +57,16 @@ func (g *Gate) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	escalating, err := g.store.Read(ctx).EscalatingIDs(g.clock.Now())
+	if err != nil {
+		return err
+	}
 	dir, err := g.store.Directory(ctx)
 	if err != nil {
 		return err
 	}
 	departed, unheardToo := g.callers.departed(dir)
-	if err := g.lapse(ctx, slices.Concat(due, departed)); err != nil {
+	if err := g.lapse(ctx, slices.Concat(due, escalating, departed)); err != nil {
 		return err
 	}
 	if err := g.finishAbandonedTurns(ctx, dir); err != nil {
@@ -126,38 +130,6 @@ func (g *Gate) tidy(tx *store.Tx, r *approval.Request) error {
 	}
 	r.CallerNodes = slices.Delete(r.CallerNodes, own, own+1)
 	return tx.SaveRequest(r)
-}
-
-// review looks at every open request, after a change that can touch any of them.
-func (g *Gate) review(ctx context.Context, before, dir *approval.Directory) error {
-	ids, err := g.store.Read(ctx).OpenIDs()
-	if err != nil {
-		return err
-	}
-	var lapsed []string
-	for _, id := range ids {
-		r, err := g.store.Read(ctx).Request(id)
-		switch {
-		case err != nil:
-		case r.Lapse(g.clock.Now(), g.callerGone(r, dir), dir) || abandoned(r, dir):
-			lapsed = append(lapsed, id)
-		case r.Pending() && r.Routed && before != nil && authority(r, before) != authority(r, dir):
-			err = g.store.Write(ctx, func(tx *store.Tx) error { return tx.RefreshCards(id) })
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return g.lapse(ctx, lapsed)
-}
-
-// authority sums up what a pending card says that depends on the directory.
-func authority(r *approval.Request, dir *approval.Directory) string {
-	var tallies []int
-	for _, q := range r.Requirements {
-		tallies = append(tallies, r.Tally(q, dir))
-	}
-	return fmt.Sprint(r.DeciderNames(dir), r.OffersAlways(dir), tallies)
 }
 
 // hearOthers is told that another node has committed. If it fails, the next sweep catches up.

@@ -124,7 +124,8 @@ func (g *Gate) release(tx *store.Tx, r *approval.Request) error {
 		return err
 	}
 	routes := r.Routes(tx.Directory(), g.config.Chats)
-	r.HeldBy = ""
+	r.HeldBy, r.Escalations = "", nil
+	r.PlanEscalations(tx.Now) // the silence starts when people are asked
 	if len(routes) == 0 && !r.Seen {
 		r.End(api.StatusUndeliverable, api.ReasonChatNotAllowed, chatDetail(r.Chat, tx.Directory()), tx.Now)
 		return tx.SaveTransition(r)

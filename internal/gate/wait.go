@@ -93,7 +93,7 @@ func (g *Gate) Request(ctx context.Context, id string) (*approval.Request, error
 	} else if err != nil {
 		return nil, err
 	}
-	if dir := g.store.LastDirectory(); !r.Lapse(g.clock.Now(), g.callerGone(r, dir), dir) {
+	if !g.isBehind(r, g.store.LastDirectory()) {
 		return r, nil
 	}
 	return g.update(ctx, id, func(*store.Tx, *approval.Request) error { return nil })

@@ -9,7 +9,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/policy/shell"
 	"github.com/assent/assent/internal/policy/toolcall"
@@ -43,12 +45,13 @@ func (r *rule) requirement() approval.Requirement {
 	return approval.Requirement{
 		Rule: r.Name, Approvers: slices.Clone(r.Approvers), Quorum: r.Quorum,
 		ExcludeInitiator: r.ExcludeInitiator, NoAlways: r.forbidsGrants(),
+		EscalateAfter: api.Duration(r.EscalateAfter), EscalateTo: slices.Clone(r.EscalateTo),
 	}
 }
 
 // Compile checks the rules and prepares them. Its error joins a *RuleError for every mistake in them.
 func Compile(rules []Rule, o Options) (*Policy, error) {
-	p := &Policy{effect: cmp.Or(o.Effect, Ask), userHome: o.UserHome}
+	p := &Policy{effect: cmp.Or(o.Effect, Ask), approvers: slices.Clone(o.Approvers), userHome: o.UserHome}
 	p.hookEffect = cmp.Or(o.HookEffect, p.effect)
 	if p.effect.strictness() == 0 || p.effect == Pass {
 		return nil, fmt.Errorf("the default effect is %q; use allow, sandbox, ask or deny", p.effect)
@@ -64,7 +67,7 @@ func Compile(rules []Rule, o Options) (*Policy, error) {
 		return nil, err
 	}
 
-	c := compiler{userHome: p.userHome}
+	c := compiler{userHome: p.userHome, expires: cmp.Or(o.Expires, DefaultExpires)}
 	named := map[string]bool{}
 	for index, source := range rules {
 		c.index = index
@@ -101,6 +104,7 @@ func (p *Policy) setBuiltins(o Options) error {
 
 type compiler struct {
 	userHome   string
+	expires    time.Duration // of a rule that sets none
 	index      int
 	conditions conditions
 	problems   []error
@@ -200,43 +204,6 @@ func compileWithExceptions[T any](c *compiler, key string, texts []string, compi
 	return compileEach(c, key, slices.DeleteFunc(slices.Clone(texts), isException), compile), compileEach(c, key, excepted, compile)
 }
 
-func (c *compiler) checkAuthority(r Rule) {
-	if r.Effect != Ask {
-		given := []bool{r.Approvers != nil, r.Quorum != 0, r.ExcludeInitiator, r.Always != nil, r.Expires != 0}
-		for i, key := range []string{"approvers", "quorum", "exclude_initiator", "always", "expires"} {
-			if given[i] && r.Effect.strictness() > 0 {
-				c.fail(key, `only a rule with effect = "ask" takes this key; remove it`)
-			}
-		}
-		return
-	}
-	people, open := map[string]bool{}, false
-	compileEach(c, "approvers", r.Approvers, func(approver string) (string, error) {
-		name, isGroup := strings.CutPrefix(approver, approval.GroupPrefix)
-		open = open || isGroup || approver == approval.Anyone
-		if approver != approval.Initiator || !r.ExcludeInitiator {
-			people[strings.ToLower(approver)] = true
-		}
-		if approval.CheckName("approver", name) != nil {
-			return "", errors.New(`names nobody; use a person's name, "group:NAME", "initiator" or "anyone"`)
-		}
-		return name, nil
-	})
-	switch {
-	case r.Quorum < 0:
-		c.fail("quorum", "must be 1 or more")
-	case r.Quorum > 1 && len(r.Approvers) == 0:
-		c.fail("quorum", `a quorum of %d needs approvers; name people, a group or "anyone"`, r.Quorum)
-	case len(r.Approvers) > 0 && !open && len(people) == 0:
-		c.fail("exclude_initiator", "leaves nobody to approve; add approvers")
-	case len(r.Approvers) > 0 && !open && r.Quorum > len(people):
-		c.fail("quorum", "a quorum of %d is more than the %d who may approve; lower it or add approvers", r.Quorum, len(people))
-	}
-	if r.Expires < 0 {
-		c.fail("expires", `must be positive, such as "60s"`)
-	}
-}
-
 // nameFor names a rule after what it says, because grants remember rules by name.
 func nameFor(r Rule) string {
 	sum := hashOf(r)
@@ -249,6 +216,9 @@ func hashOf(r Rule) [sha256.Size]byte {
 		r.Access, r.When, r.Approvers, r.Quorum, r.ExcludeInitiator, r.Always != nil && !*r.Always, r.Expires)
 	if r.Does != nil || r.Confine || r.Guess != nil {
 		keys = fmt.Appendf(keys, " %q %t %t", r.Does, r.Confine, r.Guess == nil || *r.Guess)
+	}
+	if r.EscalateTo != nil {
+		keys = fmt.Appendf(keys, " escalate %d %q", r.EscalateAfter, r.EscalateTo)
 	}
 	return sha256.Sum256(keys)
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -15,11 +16,12 @@ type Outline struct {
 	Rules      map[string]string `json:"rules"`
 	Effect     Effect            `json:"effect"`
 	HookEffect Effect            `json:"hook_effect"`
+	Approvers  []string          `json:"approvers,omitempty"`
 }
 
 // Outline returns the outline of the policy's own rules and defaults.
 func (p *Policy) Outline() Outline {
-	outline := Outline{Rules: map[string]string{}, Effect: p.effect, HookEffect: p.hookEffect}
+	outline := Outline{Rules: map[string]string{}, Effect: p.effect, HookEffect: p.hookEffect, Approvers: sortedSet(p.approvers)}
 	for _, r := range p.rules {
 		outline.Rules[r.Name] = fmt.Sprintf("%s-%x", r.Effect, hashOf(r.Rule))
 	}
@@ -28,7 +30,11 @@ func (p *Policy) Outline() Outline {
 
 // Digest is a short text that differs for outlines that differ.
 func (o Outline) Digest() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", o.Rules, o.Effect, o.HookEffect)) // a map prints in the order of its keys
+	text := fmt.Appendf(nil, "%q %q %q", o.Rules, o.Effect, o.HookEffect) // a map prints in the order of its keys
+	for _, approver := range o.Approvers {
+		text = fmt.Appendf(text, " %q", approver)
+	}
+	sum := sha256.Sum256(text)
 	return fmt.Sprintf("%x", sum[:8])
 }
 
@@ -64,6 +70,9 @@ func (o Outline) Changes(earlier Outline) string {
 	}
 	if o.HookEffect != earlier.HookEffect {
 		changes = append(changes, fmt.Sprintf("defaults.hook_effect is now %s", o.HookEffect))
+	}
+	if !slices.Equal(o.Approvers, earlier.Approvers) {
+		changes = append(changes, "defaults.approvers is now "+cmp.Or(strings.Join(o.Approvers, ", "), "unset"))
 	}
 	return strings.Join(changes, "; ")
 }

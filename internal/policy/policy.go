@@ -57,7 +57,12 @@ type Rule struct {
 	ExcludeInitiator bool
 	Always           *bool
 	Expires          time.Duration
+	EscalateAfter    time.Duration
+	EscalateTo       []string
 }
+
+// DefaultExpires is how long a call waits for a person, unless a setting or a rule says otherwise.
+const DefaultExpires = 10 * time.Minute
 
 // Options are the settings around the rules.
 type Options struct {
@@ -67,6 +72,9 @@ type Options struct {
 	Protected  []string // further files that agents may not touch
 	Hidden     []string // what the sandbox is set to hide: absolute, or relative to the project
 	UserHome   string   // what "~" means; this user's home if empty
+
+	Approvers []string      // who decides a call with no initiator that no rule assigns; anyone if empty
+	Expires   time.Duration // of a rule that sets none, which must escalate sooner; DefaultExpires if zero
 }
 
 // Call is a tool call to judge.
@@ -81,6 +89,9 @@ type Call struct {
 	CanPass                        bool     // if not, Pass becomes Options.Effect
 	Ask                            bool     // turns Pass, and a default of Allow, into Ask
 
+	// Now is the gate's own time. If it is zero, a condition that reads it fails.
+	Now time.Time
+
 	// What a coding agent's hook says of the call.
 	Program string
 	Sandbox api.Sandbox
@@ -94,7 +105,7 @@ type Verdict struct {
 	// ByDefault says that rules did not decide this: none is behind an Ask or a Deny, or some part
 	// of an Allow or a Pass matched none.
 	ByDefault bool
-	// Requirements, for Ask, has one entry for each ask rule, and the zero one if the default
+	// Requirements, for Ask, has one entry for each ask rule, and one with no rule if the default
 	// authority is needed too.
 	Requirements []approval.Requirement
 	// Expires is the shortest expiry that a requirement's rule sets, or zero. DefaultExpiry says
@@ -131,6 +142,7 @@ type Part struct {
 type Policy struct {
 	rules              []*rule
 	effect, hookEffect Effect
+	approvers          []string
 	userHome           string
 	builtins           builtins
 }

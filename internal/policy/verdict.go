@@ -135,6 +135,9 @@ func (j *judgement) completeAsk(v *Verdict, defaultAuthority bool) {
 		mayHideMore = mayHideMore || p.unseen || (p.hasUnknownWord() && slices.ContainsFunc(p.guesses, (*rule).forbidsGrants))
 	}
 	v.setRequirements(asking, defaultAuthority || len(asking) == 0)
+	for i, q := range v.Requirements {
+		v.Requirements[i] = j.policy.WithDefaultApprovers(q, j.call.Initiator)
+	}
 	// The next input of the same command, or the next value of its variable, could be anything.
 	call, _ := toolcall.Shell(j.call.Tool, j.call.Args)
 	if call.UnseenInput || mayHideMore {

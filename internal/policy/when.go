@@ -24,8 +24,9 @@ const maxCost = 2_000_000
 type conditions struct{ env *cel.Env }
 
 type condition struct {
-	source  string
-	program cel.Program
+	source    string
+	program   cel.Program
+	readsTime bool
 }
 
 func (c *conditions) compile(source string) (*condition, error) {
@@ -33,6 +34,7 @@ func (c *conditions) compile(source string) (*condition, error) {
 		object := cel.MapType(cel.StringType, cel.DynType)
 		options := []cel.EnvOption{
 			cel.CrossTypeNumericComparisons(true), cel.Variable("args", object), cel.Variable("annotations", object),
+			cel.Variable(nowVariable, cel.TimestampType),
 		}
 		for _, name := range []string{"tool", "agent", "project", "initiator", "cwd"} {
 			options = append(options, cel.Variable(name, cel.StringType))
@@ -51,11 +53,14 @@ func (c *conditions) compile(source string) (*condition, error) {
 	if kind := ast.OutputType(); !kind.IsExactType(cel.BoolType) && !kind.IsExactType(cel.DynType) {
 		return nil, fmt.Errorf("gives %s; compare it with something, so that it gives true or false", kind)
 	}
+	if err := checkZones(ast); err != nil {
+		return nil, err
+	}
 	program, err := c.env.Program(ast, cel.CostLimit(maxCost), cel.EvalOptions(cel.OptOptimize))
 	if err != nil {
 		return nil, fmt.Errorf("not valid CEL: %w", err)
 	}
-	return &condition{source, program}, nil
+	return &condition{source: source, program: program, readsTime: readsNow(ast)}, nil
 }
 
 // evaluate returns the condition's value, or why it has none.
@@ -82,6 +87,8 @@ func (c *condition) describeFailure(err error) string {
 		return text
 	case missing:
 		return "no such key"
+	case strings.HasPrefix(text, "unknown time zone"):
+		return "a time zone is not known"
 	case strings.Contains(text, "overload") || strings.Contains(text, "conversion"):
 		return "a value has the wrong type"
 	case strings.Contains(text, "by zero"):
@@ -97,6 +104,7 @@ func variablesOf(c Call) map[string]any {
 	return map[string]any{
 		"args":        sync.OnceValue(func() ref.Val { return decode(c.Args) }),
 		"annotations": sync.OnceValue(func() ref.Val { return decode(c.Annotations) }),
+		nowVariable:   timestampOf(c.Now),
 		"tool":        c.Tool, "agent": c.Agent, "project": c.Project, "initiator": c.Initiator, "cwd": c.Cwd,
 	}
 }

@@ -56,6 +56,7 @@ var requestCall = []field[request]{
 	object("hook_disk", func(r *request) *api.Disk { return &r.Hook.Disk }),
 	list("hook_protected", func(r *request) *[]string { return &r.Hook.Protected }),
 	text("judged_as", func(r *request) *approval.JudgedAs { return &r.JudgedAs }),
+	moment("judged_at", func(r *request) *time.Time { return &r.JudgedAt }),
 	list("deciding_rules", func(r *request) *[]string { return &r.DecidingRules }),
 	list("notes", func(r *request) *[]string { return &r.Notes }),
 	list("requirements", func(r *request) *[]approval.Requirement { return &r.Requirements }),
@@ -65,10 +66,12 @@ var requestCall = []field[request]{
 var requestState = []field[request]{
 	text("status", func(r *request) *api.Status { return &r.Status }),
 	text("outcome", func(r *request) *api.Outcome { return &r.Outcome }),
-	{column: "due_at", value: func(r *request) any { return micros(r.DueAt()) }, same: func(a, b *request) bool { return a.DueAt().Equal(b.DueAt()) }},
+	deadline("due_at", (*request).DueAt),
 	text("reason", func(r *request) *api.Reason { return &r.Reason }),
 	text("detail", func(r *request) *string { return &r.Detail }),
 	list("votes", func(r *request) *[]api.Vote { return &r.Votes }),
+	list("escalations", func(r *request) *[]approval.Escalation { return &r.Escalations }),
+	deadline("escalates_at", (*request).EscalatesAt),
 	text("decision", func(r *request) *api.Decision { return &r.Decision }),
 	freeText("comment", func(r *request) *string { return &r.Comment }),
 	list("answer", func(r *request) *[]string { return &r.Answer }),
@@ -91,6 +94,15 @@ var requestState = []field[request]{
 	flag("routed", func(r *request) *bool { return &r.Routed }),
 	flag("seen", func(r *request) *bool { return &r.Seen }),
 	flag("tap_again", func(r *request) *bool { return &r.TapAgain }),
+}
+
+// deadline is a column that is derived from a request, so that an index can find those whose time has come.
+func deadline(column string, of func(*request) time.Time) field[request] {
+	return field[request]{
+		column: column,
+		value:  func(r *request) any { return micros(of(r)) },
+		same:   func(a, b *request) bool { return of(a).Equal(of(b)) },
+	}
 }
 
 var requests = newTable("requests", slices.Concat(requestCall, requestState)...)
@@ -200,6 +212,11 @@ func (r Reader) OpenOfTurn(tokenID string) ([]string, error) {
 // DueIDs lists the requests that time alone changes at or before t.
 func (r Reader) DueIDs(t time.Time) ([]string, error) {
 	return column[string](r, `SELECT id FROM requests WHERE due_at <> 0 AND due_at <= ?`, micros(t))
+}
+
+// EscalatingIDs lists the requests with a rule that is due to escalate at or before t.
+func (r Reader) EscalatingIDs(t time.Time) ([]string, error) {
+	return column[string](r, `SELECT id FROM requests WHERE escalates_at <> 0 AND escalates_at <= ?`, micros(t))
 }
 
 // OpenIDs lists the requests that have not ended.

@@ -74,7 +74,7 @@ func mutations() []mutation {
 		},
 		{
 			name: "a start ignores a new deny rule", file: "internal/gate/start.go",
-			guard: "return api.ReasonRule, nil", broken: `return "", nil`,
+			guard: "policy.Deny:\n\t\treturn api.ReasonRule, nil\n\tcase", broken: "policy.Deny:\n\t\treturn \"\", nil\n\tcase",
 			caughtBy: []check{staleApproval},
 		},
 		{
@@ -94,7 +94,7 @@ func mutations() []mutation {
 		},
 		{
 			name: "a grant covers what its giver could not approve", file: "internal/approval/grant.go",
-			guard: "!r.MayApproveAlone(giver)", broken: `giver.Name == ""`,
+			guard: "!r.MayGrant(giver)", broken: `giver.Name == ""`,
 			caughtBy: []check{gateTest("TestAGrantCoversOnlyWhatItsGiverCouldApproveAlone")},
 		},
 	})

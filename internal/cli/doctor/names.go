@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/assent/assent/internal/approval"
@@ -76,37 +75,4 @@ func UnusedNames(ctx context.Context, c *config.Config, s *store.Store) ([]strin
 		}
 	}
 	return warnings, nil
-}
-
-// ApproverGaps lists the approvers and quorums that the enrolled people do not supply.
-func ApproverGaps(c *config.Config, dir *approval.Directory) (gaps []string) {
-	enrolled := func(approvers ...string) int {
-		r := approval.Request{Call: approval.Call{Requirements: []approval.Requirement{{Approvers: approvers}}}}
-		return len(r.Deciders(dir))
-	}
-	for i, rule := range c.Rules {
-		gap := func(key, format string, args ...any) {
-			gaps = append(gaps, fmt.Sprintf("%s, line %d: ", c.Home.ConfigFile(), c.RuleLine(i, key))+fmt.Sprintf(format, args...))
-		}
-		for _, approver := range rule.Approvers {
-			switch group, isGroup := strings.CutPrefix(approver, approval.GroupPrefix); {
-			case approver == approval.Anyone, approver == approval.Initiator, enrolled(approver) > 0:
-			case isGroup:
-				gap("approvers", "nobody is in the group %s; run `assent people add NAME --group %[1]s`", group)
-			default:
-				gap("approvers", "%s is not enrolled; run `assent people add %[1]s`", approver)
-			}
-		}
-		if rule.Quorum < 2 {
-			continue
-		}
-		most := enrolled(rule.Approvers...)
-		if slices.Contains(rule.Approvers, approval.Initiator) && !rule.ExcludeInitiator {
-			most = min(most+1, len(dir.People))
-		}
-		if most < rule.Quorum {
-			gap("quorum", "the quorum is %d, and at most %d of the enrolled people may approve, so its calls are undeliverable", rule.Quorum, most)
-		}
-	}
-	return gaps
 }

@@ -131,7 +131,7 @@ func (q queue) index(id string) int {
 // put takes in a request's latest state, and reports whether that made it join or leave.
 func (q *queue) put(r api.Request, person string) (joined, left bool) {
 	waits := r.Status == api.StatusPending && slices.Contains(r.Approvers, person) &&
-		!slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == person })
+		!slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == person && !v.AskedAgain })
 	switch i := q.index(r.ID); {
 	case waits && i < 0:
 		*q = append(*q, r)

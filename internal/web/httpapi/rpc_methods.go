@@ -69,6 +69,8 @@ type rpcApproval struct {
 	TurnEnded bool     `json:"turn_ended,omitempty"`
 	Answer    []string `json:"answer,omitempty"`
 
+	Escalations []api.Escalation `json:"escalations,omitempty"`
+
 	Decision         api.Decision `json:"decision,omitempty"`
 	DecidedAt        time.Time    `json:"decided_at,omitzero" required:"false"`
 	DecidedBy        string       `json:"decided_by,omitempty" doc:"The person's enrolled name."`
@@ -82,7 +84,7 @@ func (s *server) approvalOf(request *approval.Request) *rpcApproval {
 	return &rpcApproval{
 		RequestID: r.ID, Kind: r.Kind, Status: r.Status, Agent: r.Agent, Tool: r.Tool, Summary: summary, Args: r.Args, Facts: r.Facts,
 		Project: r.Project, Cwd: r.Cwd, Approvers: r.Approvers, Always: r.Always, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
-		ForSession: r.ForSession, Needed: r.Needed, Votes: r.Votes, Decision: r.Decision, DecidedAt: r.DecidedAt,
+		ForSession: r.ForSession, Needed: r.Needed, Votes: r.Votes, Escalations: r.Escalations, Decision: r.Decision, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy, DecidedByActor: r.DecidedByActor, DecidedBySurface: r.DecidedBySurface,
 		Plan: r.IsPlan(), Editable: r.Editable, Edit: r.Edit, OriginalArgs: r.OriginalArgs, EditedBy: r.EditedBy, Revision: r.Revision,
 		Question: r.Question, Choices: r.Choices, Multiple: r.Multiple, Other: r.Other, TurnEnded: r.TurnEnded, Answer: r.Answer,

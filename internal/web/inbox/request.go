@@ -27,7 +27,7 @@ type summary struct {
 
 func summarise(r api.Request, session approval.Token) summary {
 	headline, _ := card.Headline(r, headlineWidth)
-	voted := slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == session.Person })
+	voted := slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == session.Person && !v.AskedAgain })
 	s := summary{Request: r, Headline: headline, Mine: slices.Contains(r.Approvers, session.Person) && !voted}
 	if s.IsProse() { // where the end of a line means no more than a space
 		s.Headline = strings.TrimLeft(strings.ReplaceAll(headline, "⟨LF⟩", " "), "# ")
@@ -169,7 +169,7 @@ func (d *detail) offer(r *approval.Request, dir *approval.Directory, session app
 	switch {
 	case !d.MayDecide:
 		d.Obstacle = "Only " + approval.OneOf(d.Approvers) + " can decide this request: " + whyNot(r, person) + "."
-	case r.HasVoted(person) && !r.Carried(dir):
+	case r.HasVoted(person) && !r.MustVoteAgain(person) && !r.Carried(dir):
 		d.Obstacle = "Your approval is counted."
 	case dir.Pause.On():
 		d.Obstacle = dir.Pause.By + " paused the gate, so nothing can be approved. Resume it on the Status page."
