@@ -67,7 +67,8 @@ func requireOwnGate(ctx context.Context, c *config.Config) error {
 		return nil
 	}
 	return fmt.Errorf("the home %s is connected to the gate at %s, and does not hold its database. "+
-		"Run this on the gate's machine, in the gate's home. To give this home a gate of its own instead, delete %s",
+		"Run this on the gate's machine, in the gate's home, or with --person-token-file if the command takes it. "+
+		"To give this home a gate of its own instead, delete %s",
 		c.Home, url, c.Home.URLFile())
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -23,6 +24,18 @@ func (f *agentFlags) add(cmd *cobra.Command) {
 
 func addURLFlag(cmd *cobra.Command, url *string) {
 	cmd.Flags().StringVar(url, "url", "", "the gate's `URL` (default: $ASSENT_URL, what connect saved, or the home's listen address)")
+}
+
+// addValueFlag adds a flag that refuses an empty value, such as an unset variable gives, where leaving
+// the flag out would mean something else.
+func addValueFlag(cmd *cobra.Command, into *string, name, usage string) {
+	cmd.Flags().Func(name, usage, func(text string) error {
+		if strings.TrimSpace(text) == "" {
+			return errors.New("it is empty, perhaps because a variable is not set; give it a value, or leave the flag out")
+		}
+		*into = text
+		return nil
+	})
 }
 
 // addDurationFlag adds a flag that takes a positive duration, days included. Its error quotes the examples.

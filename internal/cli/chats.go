@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/chat/services"
-	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
 )
@@ -51,36 +51,32 @@ func addChatFlags(cmd *cobra.Command, ref *approval.Place) *cobra.Command {
 
 func (a *app) chatsAddCommand() *cobra.Command {
 	var ref approval.Place
-	var projects []string
-	var brief bool
+	var binding api.ChatBinding
 	cmd := &cobra.Command{
 		Use: "add --id=ID", Short: "Bind a chat or topic, or set its limits", Args: takes(),
 		Long: "Bind a chat or topic with exactly these limits, in place of any that it had.\n" +
 			"An enrolled person can also send /bind in the chat, which never widens them.",
 		Example: "  assent chats add --id=-1001234567890\n  assent chats add --id=-1001234567890 --topic 42 --project shop --brief",
-		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, _ []string) error {
-			naming, _ := services.Namings().Of(ref.Service)
-			chat, err := db.AddChat(ctx, directory.Operator(), approval.Chat{Place: ref, Private: naming.IsPrivate(ref.ID), Projects: projects, Brief: brief})
-			if err == nil {
-				say("Chat %s is bound. Projects: %s.", chat.Place, redact.Line(projectList(chat.Projects)))
-			}
-			return err
-		}),
 	}
-	cmd.Flags().StringArrayVar(&projects, "project", nil, "ask there only about this `PROJECT`; repeat for more")
-	cmd.Flags().BoolVar(&brief, "brief", false, "show only agent, tool and status there, and offer only Deny")
-	return addChatFlags(cmd, &ref)
+	cmd.Flags().StringArrayVar(&binding.Projects, "project", nil, "ask there only about this `PROJECT`; repeat for more")
+	cmd.Flags().BoolVar(&binding.Brief, "brief", false, "show only agent, tool and status there, and offer only Deny")
+	return a.asAdmin(addChatFlags(cmd, &ref), server.CreateStore, func(ctx context.Context, gate administration, _ []string) error {
+		binding.Place = ref.String()
+		bound, err := gate.AddChat(ctx, binding)
+		if err != nil {
+			return err
+		}
+		say("Chat %s is bound. Projects: %s.", ref, redact.Line(projectsInEffect(bound.Projects, bound.NoProjects)))
+		a.warnAll(bound.Warnings)
+		return nil
+	})
 }
 
 // chatItem has ID and Topic too if they are numbers.
 type chatItem struct {
-	Chat     approval.Place `json:"chat"`
-	ID       int64          `json:"id,omitempty"`
-	Topic    int64          `json:"topic,omitempty"`
-	Title    string         `json:"title,omitempty"`
-	Projects []string       `json:"projects"`
-	Brief    bool           `json:"brief"`
-	Problem  string         `json:"problem,omitempty"`
+	api.Chat
+	ID    int64 `json:"id,omitempty"`
+	Topic int64 `json:"topic,omitempty"`
 }
 
 func (c chatItem) row() []string {
@@ -88,43 +84,56 @@ func (c chatItem) row() []string {
 	if c.Brief {
 		shows = "brief"
 	}
-	id := strings.TrimPrefix(c.Chat.Whole().String(), services.All()[0].Service+":")
-	return safe(id, cmp.Or(c.Chat.Topic, "-"), cmp.Or(c.Title, "-"), projectList(c.Projects), shows, cmp.Or(c.Problem, "-"))
+	place := placeOf(c.Chat)
+	id := strings.TrimPrefix(place.Whole().String(), services.All()[0].Service+":")
+	return safe(id, cmp.Or(place.Topic, "-"), cmp.Or(c.Title, "-"), projectsInEffect(c.Projects, c.NoProjects), shows,
+		cmp.Or(c.Problem, "-"), cmp.Or(c.BoundBy, "-"))
+}
+
+func placeOf(chat api.Chat) approval.Place {
+	var place approval.Place
+	_ = place.UnmarshalText([]byte(chat.Place)) // it checks nothing, and cannot fail
+	return place
 }
 
 func (a *app) chatsListCommand() *cobra.Command {
-	list := listing[chatItem]{header: "ID\tTOPIC\tTITLE\tPROJECTS\tSHOWS\tPROBLEM", empty: "No chat is bound.", row: chatItem.row}
-	return list.addFlag(&cobra.Command{
-		Use: "list", Short: "List the bound chats", Example: "  assent chats list", Args: takes(),
-		RunE: a.administer(server.OpenStore, func(_ context.Context, db database, _ []string) error {
-			var items []chatItem
-			dir := db.store.LastDirectory()
-			for _, c := range dir.Chats {
-				owner, _ := dir.PersonByAccount(c.Owner())
-				if c.Bound {
-					items = append(items, chatItem{
-						Chat: c.Place, ID: numberOrZero(c.ID), Topic: numberOrZero(c.Topic), Title: cmp.Or(c.Title, owner.Name),
-						Projects: append([]string{}, c.Projects...), Brief: c.Brief, Problem: c.Problem,
-					})
-				}
-			}
-			return list.print(items)
-		}),
+	list := listing[chatItem]{header: "ID\tTOPIC\tTITLE\tPROJECTS\tSHOWS\tPROBLEM\tBOUND BY", empty: "No chat is bound.", row: chatItem.row}
+	cmd := list.addFlag(&cobra.Command{Use: "list", Short: "List the bound chats", Example: "  assent chats list", Args: takes()})
+	return a.asAdmin(cmd, server.OpenStore, func(ctx context.Context, gate administration, _ []string) error {
+		chats, err := gate.Chats(ctx)
+		if err != nil {
+			return err
+		}
+		var items []chatItem
+		for _, chat := range chats {
+			place := placeOf(chat)
+			items = append(items, chatItem{Chat: chat, ID: numberOrZero(place.ID), Topic: numberOrZero(place.Topic)})
+		}
+		return list.print(items)
 	})
 }
 
 func (a *app) chatsRemoveCommand() *cobra.Command {
 	var ref approval.Place
-	return addChatFlags(&cobra.Command{
-		Use: "remove --id=ID", Short: "Unbind a chat or topic", Example: "  assent chats remove --id=-1001234567890", Args: takes(),
-		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, _ []string) error {
-			if err := db.RemoveChat(ctx, directory.Operator(), ref); err != nil {
-				return err
-			}
-			say("Chat %s is no longer bound.", ref)
-			return nil
-		}),
-	}, &ref)
+	cmd := &cobra.Command{Use: "remove --id=ID", Short: "Unbind a chat or topic", Example: "  assent chats remove --id=-1001234567890", Args: takes()}
+	return a.asAdmin(addChatFlags(cmd, &ref), server.OpenStore, func(ctx context.Context, gate administration, _ []string) error {
+		ended, err := gate.RemoveChat(ctx, ref.String())
+		if err != nil {
+			return err
+		}
+		for _, chat := range ended {
+			say("Chat %s is no longer bound.", redact.Line(chat.Place))
+		}
+		return nil
+	})
+}
+
+// projectsInEffect words the limit of a chat or token, whose owner may have left it no project.
+func projectsInEffect(projects []string, none bool) string {
+	if none {
+		return "none (its owner lacks " + strings.Join(projects, ", ") + ")"
+	}
+	return projectList(projects)
 }
 
 func projectList(projects []string) string { return cmp.Or(strings.Join(projects, ", "), "all") }

@@ -80,7 +80,7 @@ func (a *app) root(args []string) *cobra.Command {
 			a.auditCommand(), a.grantsCommand(), a.tasksCommand(), a.pauseCommand(), a.resumeCommand(), a.hereCommand(), a.awayCommand(),
 			a.agentsCommand(),
 		}},
-		{"For the administrator, on the gate's machine", append([]*cobra.Command{
+		{"For an admin", append([]*cobra.Command{
 			a.peopleCommand(), a.pairCommand(), a.loginCommand(), a.chatsCommand(), a.tokensCommand(),
 			a.backupCommand(), a.restoreCommand(),
 		}, a.chatServiceCommands()...)},

@@ -19,7 +19,7 @@ func (a *app) connectCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "connect URL", Short: "Save a gate's address and an agent's token as the defaults", Args: takes("URL"),
 		Long: "Read an agent's token from standard input, check it with the gate at URL, and save both in\n" +
-			"the home. Make the token on the gate's machine, with `assent tokens create --agent NAME`.",
+			"the home. An admin makes the token, with `assent tokens create --agent NAME`.",
 		Example: "  assent connect https://assent.example.com < laptop.token",
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.connect(cmd.Context(), args[0]) },
 	}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/chat/bot"
 	"github.com/assent/assent/internal/cli/doctor"
@@ -19,37 +19,45 @@ import (
 )
 
 func (a *app) pairCommand() *cobra.Command {
-	return &cobra.Command{
+	var terms api.PairingTerms
+	cmd := &cobra.Command{
 		Use: "pair NAME", Short: "Print a code that enrols an account on a chat service", Args: takes("NAME"),
 		Long: "Print a code, and how to send it to each bot. Whoever uses it first is enrolled as NAME, so\n" +
-			"give it to that person alone. It works once, for ten minutes, while the gate is running.",
-		Example: "  assent pair ana",
-		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, args []string) error {
-			bots, err := a.reachableBots(ctx, db)
-			if err != nil {
-				return err
-			}
-			code, err := db.StartPairing(ctx, directory.Operator(), args[0])
-			if err != nil {
-				return err
-			}
-			lead := "To enrol as " + redact.Line(args[0]) + ", "
-			for _, b := range bots {
-				invitation := b.Invite(b.Settings, redact.Line(b.Username), code)
-				if invitation.Link != "" {
-					say("%sopen this link and press Start:\n\n    %s\n", lead, invitation.Link)
-					lead = "Or "
-				}
-				say("%ssend this %s:\n\n    %s\n", lead, invitation.Where, invitation.Command)
-				lead = "Or "
-			}
-			say("It works once, for %d minutes, for whoever uses it first.", int(directory.PairingLife.Minutes()))
-			allStarted := !slices.ContainsFunc(bots, func(b bot.Standing) bool { return !b.Started })
-			if !allStarted || !a.GateAnswers(ctx, db.config.URL()) {
-				a.advise("the bot will not answer until the gate runs with its token; start it with `assent serve`")
-			}
-			return nil
-		}),
+			"give it to that person alone. It works once, for ten minutes, while the gate is running.\n\n" +
+			"--role and --project take effect at once, as with `assent people add`. Without them, someone\n" +
+			"new becomes an approver for all projects, and anyone else stays as they are.",
+		Example: "  assent pair ana\n  assent pair sam --project support",
+	}
+	addStandingFlags(cmd, &terms.Role, &terms.Projects)
+	return a.asAdmin(cmd, server.CreateStore, func(ctx context.Context, gate administration, args []string) error {
+		pairing, err := gate.StartPairing(ctx, args[0], terms)
+		if err != nil {
+			return err
+		}
+		if pairing.Update != nil {
+			a.printUpdate(*pairing.Update)
+			say("")
+		}
+		printPairing(pairing)
+		a.warnAll(pairing.Warnings)
+		return nil
+	})
+}
+
+func printPairing(pairing api.Pairing) {
+	name := redact.Line(pairing.Person)
+	lead := "To enrol as " + name + ", "
+	for _, invitation := range pairing.Invitations {
+		if invitation.Link != "" {
+			say("%sopen this link and press Start:\n\n    %s\n", lead, redact.Line(invitation.Link))
+			lead = "Or "
+		}
+		say("%ssend this %s:\n\n    %s\n", lead, redact.Line(invitation.Where), redact.Line(invitation.Command))
+		lead = "Or "
+	}
+	say("It works once, for %d minutes, for whoever uses it first.", int(directory.PairingLife.Minutes()))
+	if !pairing.Enrolled {
+		say("%s is someone new, and will be an approver for all projects.", name)
 	}
 }
 

@@ -5,16 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/chat/services"
-	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/util/console"
@@ -22,48 +19,69 @@ import (
 )
 
 func (a *app) peopleCommand() *cobra.Command {
-	return parent("people", "Enrol the people who may decide", "  assent people add ana",
+	return parent("people", "Enrol people, and give them roles and projects", "  assent people add ana",
 		a.peopleAddCommand(), a.peopleListCommand(), a.peopleRemoveCommand())
 }
 
 func (a *app) peopleAddCommand() *cobra.Command {
-	var change directory.PersonChange
+	var change api.PersonChange
+	var noGroups bool
 	cmd := &cobra.Command{
-		Use: "add NAME", Short: "Enrol someone, or change their chat accounts or groups", Args: takes("NAME"),
-		Long: "Enrol someone, or change their chat accounts or groups, and print the result. The groups\n" +
-			"that you name replace those that they had. For an account, `assent pair NAME` is easier: it needs no id.",
-		Example: "  assent people add ana\n  assent people add ben --telegram 222 --group ops\n  assent people add ben --no-groups",
+		Use: "add NAME", Short: "Enrol someone, or change their role, projects, chat accounts or groups", Args: takes("NAME"),
+		Long: "Enrol someone, or change them, and print the result. What you leave out stays as it is, and\n" +
+			"someone new is an approver for all projects. The projects and groups that you name replace\n" +
+			"those that they had. For an account, `assent pair NAME` is easier: it needs no id.",
+		Example: "  assent people add ana --role admin\n  assent people add ben --telegram 222 --group ops --project shop\n" +
+			"  assent people add ben --existing --all-projects",
 		PreRunE: func(cmd *cobra.Command, args []string) error {
-			if len(change.Groups) > 0 && change.NoGroups {
+			switch {
+			case len(change.Groups) > 0 && noGroups:
 				return usageError(cmd, errors.New("give either --group or --no-groups"))
+			case len(change.Projects) > 0 && change.AllProjects:
+				return usageError(cmd, errors.New("give either --project or --all-projects"))
+			case noGroups:
+				change.Groups = []string{}
 			}
 			return readAccountFlags(cmd, args[0], &change)
 		},
-		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, args []string) error {
-			before, after, err := db.SetPerson(ctx, directory.Operator(), args[0], change)
-			if err != nil {
-				return err
-			}
-			printPerson(before, after, db.store.LastDirectory())
-			added := approval.Person{Accounts: change.Accounts}
-			if !added.AccountOn("telegram").IsZero() {
-				say("The bot can write to them once they have opened its chat and pressed Start.")
-			}
-			return nil
-		}),
 	}
+	addStandingFlags(cmd, &change.Role, &change.Projects)
 	flags := cmd.Flags()
+	flags.BoolVar(&change.AllProjects, "all-projects", false, "lift their limit to projects")
+	flags.BoolVar(&change.MustExist, "existing", false, "only change someone: refuse a name that is not enrolled")
 	for _, kind := range services.All() {
 		flags.String(kind.Service, "", kind.AccountHelp+"; also binds their private chat")
 		flags.Bool("no-"+kind.Service, false, "unpair their "+kind.Title+" account, and unbind its private chat")
 	}
 	flags.StringArrayVar(&change.Groups, "group", nil, "a `GROUP` that they are in, in place of their earlier ones; repeat for more")
-	flags.BoolVar(&change.NoGroups, "no-groups", false, "take them out of every group")
-	return cmd
+	flags.BoolVar(&noGroups, "no-groups", false, "take them out of every group")
+	return a.asAdmin(cmd, server.CreateStore, func(ctx context.Context, gate administration, args []string) error {
+		update, err := gate.SetPerson(ctx, args[0], change)
+		if err != nil {
+			return err
+		}
+		a.printUpdate(update)
+		if idOn("telegram", change.Accounts) != "" {
+			say("The bot can write to them once they have opened its chat and pressed Start.")
+		}
+		return nil
+	})
+}
+
+// addStandingFlags adds --role and --project. An empty role is refused, and not taken for the default.
+func addStandingFlags(cmd *cobra.Command, role *api.Role, projects *[]string) {
+	cmd.Flags().Func("role", "their `ROLE`: an approver decides, an auditor only reads, and an admin also administers", func(typed string) error {
+		*role = api.Role(strings.ToLower(typed))
+		if *role != api.RoleAdmin && *role != api.RoleApprover && *role != api.RoleAuditor {
+			return errors.New("write admin, approver or auditor")
+		}
+		return nil
+	})
+	cmd.Flags().StringArrayVar(projects, "project", nil, "limit them to this `PROJECT`, in place of their earlier ones; repeat for more")
 }
 
 // readAccountFlags fills in a change from --SERVICE and --no-SERVICE.
-func readAccountFlags(cmd *cobra.Command, name string, change *directory.PersonChange) error {
+func readAccountFlags(cmd *cobra.Command, name string, change *api.PersonChange) error {
 	for _, kind := range services.All() {
 		unpair, _ := cmd.Flags().GetBool("no-" + kind.Service)
 		typed, _ := cmd.Flags().GetString(kind.Service)
@@ -77,52 +95,34 @@ func readAccountFlags(cmd *cobra.Command, name string, change *directory.PersonC
 		case !wellFormed:
 			return exit.With(exit.Usage, fmt.Errorf("--%s takes %s, because a @username can be given up and taken by someone else. "+
 				"Run `assent pair %s` for a code that finds the id", kind.Service, strings.ReplaceAll(kind.AccountHelp, "`", ""), console.QuoteWord(name)))
-		case !kind.IsOnePerson(place.ID):
-			return fmt.Errorf("%s is not one %s user's own id, but a group's, or one shared by all who post as a group; "+
-				"bind a group with `assent chats add`, and enrol a person with `assent pair NAME`", place.ID, kind.Title)
 		default:
-			change.Accounts = append(change.Accounts, place.Owner())
+			change.Accounts = append(change.Accounts, place.String())
 		}
 	}
 	return nil
 }
 
-// printPerson shows what a person has now, and what they have lost.
-func printPerson(before, after approval.Person, dir *approval.Directory) {
-	say("%s is enrolled.", redact.Line(after.Name))
-	say("Groups:       %s", nowAndLost(before.Groups, after.Groups))
-	for _, kind := range services.All() {
-		had, has := before.AccountOn(kind.Service), after.AccountOn(kind.Service)
-		say("%-13s %s", kind.Title+":", nowAndLost(strings.Fields(had.ID), strings.Fields(has.ID)))
-		chat := dir.Binding(has.Place())
-		var limits []string
-		if len(chat.Projects) > 0 {
-			limits = append(limits, "limited to "+projectList(chat.Projects))
-		}
-		if chat.Brief {
-			limits = append(limits, "brief")
-		}
-		if len(limits) > 0 {
-			say("Private chat: %s", redact.Line(strings.Join(limits, "; ")))
+// idOn returns the id of the account on a service, or nothing.
+func idOn(service string, accounts []string) string {
+	for _, account := range accounts {
+		if id, found := strings.CutPrefix(account, service+":"); found {
+			return id
 		}
 	}
-}
-
-func nowAndLost(before, after []string) string {
-	text := cmp.Or(strings.Join(after, ", "), "none")
-	lost := slices.DeleteFunc(slices.Clone(before), func(item string) bool { return slices.Contains(after, item) })
-	if len(lost) > 0 {
-		text += " (no longer: " + strings.Join(lost, ", ") + ")"
-	}
-	return redact.Line(text)
+	return ""
 }
 
 type personItem struct {
-	Name       string             `json:"name"`
-	TelegramID int64              `json:"telegram_id,omitempty"`
-	Accounts   []approval.Account `json:"accounts"`
-	Groups     []string           `json:"groups"`
-	CreatedAt  time.Time          `json:"created_at"`
+	api.Person
+	TelegramID int64 `json:"telegram_id,omitempty"`
+}
+
+func (p personItem) row() []string {
+	cells := []string{p.Name}
+	for _, kind := range services.All() {
+		cells = append(cells, cmp.Or(idOn(kind.Service, p.Accounts), "-"))
+	}
+	return safe(append(cells, cmp.Or(strings.Join(p.Groups, ", "), "-"), console.LocalTime(p.CreatedAt), string(p.Role), projectList(p.Projects))...)
 }
 
 func (a *app) peopleListCommand() *cobra.Command {
@@ -130,41 +130,36 @@ func (a *app) peopleListCommand() *cobra.Command {
 	for _, kind := range services.All() {
 		header += strings.ToUpper(kind.Service) + "\t"
 	}
-	list := listing[personItem]{header: header + "GROUPS\tSINCE", empty: "Nobody is enrolled.", row: func(p personItem) []string {
-		cells := []string{p.Name}
-		for _, kind := range services.All() {
-			cells = append(cells, cmp.Or(approval.Person{Accounts: p.Accounts}.AccountOn(kind.Service).ID, "-"))
+	list := listing[personItem]{header: header + "GROUPS\tSINCE\tROLE\tPROJECTS", empty: "Nobody is enrolled.", row: personItem.row}
+	cmd := list.addFlag(&cobra.Command{Use: "list", Short: "List the enrolled people", Example: "  assent people list", Args: takes()})
+	return a.asAdmin(cmd, server.OpenStore, func(ctx context.Context, gate administration, _ []string) error {
+		people, err := gate.People(ctx)
+		if err != nil {
+			return err
 		}
-		return safe(append(cells, cmp.Or(strings.Join(p.Groups, ", "), "-"), console.LocalTime(p.CreatedAt))...)
-	}}
-	return list.addFlag(&cobra.Command{
-		Use: "list", Short: "List the enrolled people", Example: "  assent people list", Args: takes(),
-		RunE: a.administer(server.OpenStore, func(_ context.Context, db database, _ []string) error {
-			var items []personItem
-			for _, p := range db.store.LastDirectory().People {
-				items = append(items, personItem{
-					Name: p.Name, TelegramID: numberOrZero(p.AccountOn("telegram").ID), Accounts: append([]approval.Account{}, p.Accounts...),
-					Groups: append([]string{}, p.Groups...), CreatedAt: p.CreatedAt,
-				})
-			}
-			return list.print(items)
-		}),
+		var items []personItem
+		for _, person := range people {
+			items = append(items, personItem{Person: person, TelegramID: numberOrZero(idOn("telegram", person.Accounts))})
+		}
+		return list.print(items)
 	})
 }
 
 func (a *app) peopleRemoveCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use: "remove NAME", Short: "End an enrolment, with that person's tokens and grants",
 		Example: "  assent people remove ben", Args: takes("NAME"),
-		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, args []string) error {
-			if err := db.RemovePerson(ctx, directory.Operator(), args[0]); err != nil {
-				return err
-			}
-			say("%s is no longer enrolled. Their tokens and grants have ended, as have the tokens of the agents\n"+
-				"that they owned, their sign-ins, and their requests that had not started.", redact.Line(args[0]))
-			return nil
-		}),
 	}
+	return a.asAdmin(cmd, server.OpenStore, func(ctx context.Context, gate administration, args []string) error {
+		update, err := gate.RemovePerson(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		say("%s is no longer enrolled. Their tokens and grants have ended, as have the tokens of the agents\n"+
+			"that they owned, their sign-ins, and their requests that had not started.", redact.Line(update.Before.Name))
+		a.printSideEffects(update)
+		return nil
+	})
 }
 
 func numberOrZero(id string) int64 {

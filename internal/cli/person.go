@@ -54,17 +54,21 @@ func (a *app) asPerson(cmd *cobra.Command, p personal) *cobra.Command {
 		case p.name != "":
 			return a.administer(server.OpenStore, p.callWithBorrowedToken)(cmd, args)
 		}
-		url, err := a.GateURL(p.url)
-		if err != nil {
-			return err
-		}
-		token, err := config.ReadTokenFile(p.tokenFile)
-		if err != nil {
-			return err
-		}
-		return p.call(cmd.Context(), url, token, args)
+		return p.callWithTokenFile(cmd.Context(), args)
 	}
 	return cmd
+}
+
+func (p *personal) callWithTokenFile(ctx context.Context, args []string) error {
+	url, err := p.app.GateURL(p.url)
+	if err != nil {
+		return err
+	}
+	token, err := config.ReadTokenFile(p.tokenFile)
+	if err != nil {
+		return err
+	}
+	return p.call(ctx, url, token, args)
 }
 
 // callWithBorrowedToken goes through the running gate, which so stays the one writer of requests. It

@@ -23,7 +23,8 @@ func (a *app) runCommand() *cobra.Command {
 			"The exit status is the command's own. If it did not run, the status is 77 (denied, expired\n" +
 			"or cancelled), 69 (nobody could be asked), 127 (no such command) or 126 (not executable).",
 		Example: "  assent run -- git push --force origin main\n" +
-			"  assent run --project shop --summary 'Release 1.4' --expires 2m -- ./deploy.sh",
+			"  assent run --project shop --summary 'Release 1.4' --expires 2m -- ./deploy.sh\n" +
+			"  assent run --initiator \"$PUSHED_BY\" -- ./deploy.sh",
 		RunE: func(cmd *cobra.Command, argv []string) error {
 			if len(argv) == 0 {
 				return usageError(cmd, errors.New("the command to run is missing"))
@@ -43,6 +44,8 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().SetInterspersed(false)
 	cmd.Flags().StringVar(&submission.Tool, "tool", "shell", "the tool's `NAME`, on the card and in grants")
 	cmd.Flags().StringVar(&submission.Summary, "summary", "", "a `SENTENCE` for the card, shown as the agent's own words")
+	addValueFlag(cmd, &submission.Initiator, "initiator",
+		"with a host token: the `PERSON` who set this off, by their enrolled name, or an account such as telegram:111")
 	addDurationFlag(cmd, (*time.Duration)(&submission.ExpiresIn), "expires",
 		"give up after this `DURATION`, if that is sooner than the gate would", "90s, 10m or 8h")
 	flags.add(cmd)

@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/api"
-	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/directory"
+	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/server"
 	"github.com/assent/assent/internal/util/console"
 )
@@ -20,24 +18,13 @@ func (a *app) tokensCommand() *cobra.Command {
 }
 
 func (a *app) tokensCreateCommand() *cobra.Command {
-	var spec approval.Token
+	var spec api.TokenSpec
 	cmd := &cobra.Command{
 		Use: "create (--agent NAME | --person NAME)", Short: "Print a new token, once", Args: takes(),
 		Long: "Print a new token alone on standard output. The gate keeps only its hash.\n" +
 			"An agent's token can ask and never decide. A person's can decide: keep it from every agent.",
 		Example: "  assent tokens create --agent deploy-bot --owner ana --project shop\n" +
 			"  (umask 077; assent tokens create --person ana > ana.token)",
-		RunE: a.administer(server.CreateStore, func(ctx context.Context, db database, _ []string) error {
-			token, credential, err := db.CreateToken(ctx, directory.Operator(), spec)
-			if err != nil {
-				return err
-			}
-			if _, err := fmt.Println(credential); err != nil {
-				return fmt.Errorf("the token was made but not printed: %w; end it with `assent tokens revoke %s`", err, token.ID)
-			}
-			console.Warn("made token %s; it is not shown again", token.ID)
-			return nil
-		}),
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&spec.Agent, "agent", "", "the `NAME` of the agent that it is for")
@@ -46,18 +33,24 @@ func (a *app) tokensCreateCommand() *cobra.Command {
 	flags.BoolVar(&spec.Host, "host", false, "let it name a request's initiator and chat, as a chat application must")
 	flags.BoolVar(&spec.Guests, "guests", false, "with --host: let people who are not enrolled decide their own requests")
 	flags.StringArrayVar(&spec.Projects, "project", nil, "limit it to this `PROJECT`; repeat for more")
-	return cmd
+	return a.asAdmin(cmd, server.CreateStore, func(ctx context.Context, gate administration, _ []string) error {
+		made, err := gate.CreateToken(ctx, spec)
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Println(redact.Line(made.Secret)); err != nil {
+			return fmt.Errorf("the token was made but not printed: %w; end it with `assent tokens revoke %s`", err, made.ID)
+		}
+		console.Warn("made token %s; it is not shown again", redact.Line(made.ID))
+		if made.Person != "" && made.CreatedBy != "" && made.CreatedBy != made.Person {
+			a.advise("you have seen it, so it ends when you stop being an admin")
+		}
+		a.warnAll(made.Warnings)
+		return nil
+	})
 }
 
-type tokenItem struct {
-	ID string `json:"id"`
-	api.Identity
-	CreatedAt time.Time `json:"created_at"`
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
-	Inbox     bool      `json:"inbox,omitempty"`
-}
-
-func (t tokenItem) row() []string {
+func tokenRow(t api.Token) []string {
 	notes := console.Labelled("owner ", t.Owner)
 	if t.Host {
 		notes = console.Joined(", ", notes, "host")
@@ -74,35 +67,33 @@ func (t tokenItem) row() []string {
 		}
 		notes = "in use by " + user + ", until " + console.LocalTime(t.ExpiresAt)
 	}
-	return safe(t.ID, console.Labelled("agent ", t.Agent)+console.Labelled("person ", t.Person), projectList(t.Projects), console.LocalTime(t.CreatedAt), notes)
+	notes = console.Joined(", ", notes, console.Labelled("made by ", t.CreatedBy))
+	holder := console.Labelled("agent ", t.Agent) + console.Labelled("person ", t.Person)
+	return safe(t.ID, holder, projectsInEffect(t.Projects, t.NoProjects), console.LocalTime(t.CreatedAt), notes)
 }
 
 func (a *app) tokensListCommand() *cobra.Command {
-	list := listing[tokenItem]{header: "ID\tFOR\tPROJECTS\tCREATED\tNOTES", empty: "There are no tokens.", row: tokenItem.row}
-	return list.addFlag(&cobra.Command{
-		Use: "list", Short: "List the tokens, without their secrets", Example: "  assent tokens list", Args: takes(),
-		RunE: a.administer(server.OpenStore, func(_ context.Context, db database, _ []string) error {
-			var items []tokenItem
-			for _, t := range db.store.LastDirectory().Tokens {
-				if t.Valid(time.Now()) {
-					items = append(items, tokenItem{t.ID, t.Identity(), t.CreatedAt, t.ExpiresAt, t.IsBrowser()})
-				}
-			}
-			return list.print(items)
-		}),
+	list := listing[api.Token]{header: "ID\tFOR\tPROJECTS\tCREATED\tNOTES", empty: "There are no tokens.", row: tokenRow}
+	cmd := list.addFlag(&cobra.Command{Use: "list", Short: "List the tokens, without their secrets", Example: "  assent tokens list", Args: takes()})
+	return a.asAdmin(cmd, server.OpenStore, func(ctx context.Context, gate administration, _ []string) error {
+		tokens, err := gate.Tokens(ctx)
+		if err != nil {
+			return err
+		}
+		return list.print(tokens)
 	})
 }
 
 func (a *app) tokensRevokeCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use: "revoke ID", Short: "End a token, and the requests that still wait under it",
 		Example: "  assent tokens revoke k3v7q2m5x4c6b7na", Args: takes("ID"),
-		RunE: a.administer(server.OpenStore, func(ctx context.Context, db database, args []string) error {
-			if err := db.RevokeToken(ctx, directory.Operator(), args[0]); err != nil {
-				return err
-			}
-			say("The token is revoked.")
-			return nil
-		}),
 	}
+	return a.asAdmin(cmd, server.OpenStore, func(ctx context.Context, gate administration, args []string) error {
+		if _, err := gate.RevokeToken(ctx, args[0]); err != nil {
+			return err
+		}
+		say("The token is revoked.")
+		return nil
+	})
 }

@@ -133,7 +133,8 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	options.Ready(started)
 	defer g.Node.Leave(ctx)
 	return runParts(ctx, parts, func(ctx context.Context) error {
-		handler := measured.Before(g.Node, web.Before(httpapi.New(g, options.Version, log, botRoutes...)))
+		apiOptions := append([]httpapi.Option{entrances(c, s, web)}, botRoutes...)
+		handler := measured.Before(g.Node, web.Before(httpapi.New(g, options.Version, log, apiOptions...)))
 		return httpapi.Serve(ctx, httpapi.WithTLS(listener, secured), handler, log)
 	})
 }

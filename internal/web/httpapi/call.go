@@ -20,11 +20,12 @@ import (
 
 // call is one HTTP exchange.
 type call struct {
-	w     http.ResponseWriter
-	r     *http.Request
-	token approval.Token
-	query url.Values
-	body  []byte // nil until it has been read whole
+	w         http.ResponseWriter
+	r         *http.Request
+	token     approval.Token
+	directory *approval.Directory // set for an admin's route, as it was when the caller was admitted
+	query     url.Values
+	body      []byte // nil until it has been read whole
 }
 
 func (c *call) readBody() error {
@@ -81,6 +82,8 @@ func spellingOf(t reflect.Type) string {
 		return `a positive duration with a unit, as a string such as "90s" or "10m"`
 	case reflect.TypeFor[bool]():
 		return "true or false"
+	case reflect.TypeFor[[]string]():
+		return "a list of strings"
 	case reflect.TypeFor[api.Submission](), reflect.TypeFor[api.Report]():
 		return "an object"
 	default:

@@ -23,6 +23,8 @@ const (
 	anyToken access = iota
 	agentOnly
 	personOnly
+	// adminOnly takes the token of a person who is an admin now. An agent that an admin owns is no admin.
+	adminOnly
 	// decider is personOnly, but left to the gate, which records whom it refuses.
 	decider
 	public
@@ -48,19 +50,20 @@ type route struct {
 
 type server struct {
 	*core.Core
-	log     *slog.Logger
-	mux     *http.ServeMux
-	updates *updates // nil while the gate polls
-	openAPI func() ([]byte, error)
+	log       *slog.Logger
+	mux       *http.ServeMux
+	updates   *updates // nil while the gate polls
+	entrances Entrances
+	openAPI   func() ([]byte, error)
 }
 
 // New returns the handler of the whole API.
 func New(c *core.Core, version string, log *slog.Logger, options ...Option) http.Handler {
-	s := &server{Core: c, log: log, mux: http.NewServeMux()}
+	s := &server{Core: c, log: log, mux: http.NewServeMux(), entrances: noEntrances()}
 	for _, option := range options {
 		option(s)
 	}
-	routes := slices.Concat(s.routes(), s.stagedRoutes(), s.questionRoutes(), s.agentRoutes())
+	routes := slices.Concat(s.routes(), s.stagedRoutes(), s.questionRoutes(), s.agentRoutes(), s.adminRoutes())
 	routes = append(routes, s.rpcRoute(), s.readyRoute())
 	routes = append(routes, s.updatesRoute())
 	s.openAPI = sync.OnceValues(func() ([]byte, error) { return describe(routes, version).MarshalJSON() })
@@ -97,7 +100,7 @@ func (s *server) serve(c *call, rt route) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := rt.access.admit(c.token); err != nil {
+	if err := s.admit(c, rt.access); err != nil {
 		return err
 	}
 	if err := c.readQuery(rt.params); err != nil {
@@ -128,12 +131,15 @@ func (s *server) authenticate(r *http.Request, rechecked bool) (approval.Token, 
 	return s.Keeper.Authenticate(r.Context(), credential)
 }
 
-func (a access) admit(token approval.Token) error {
-	switch a {
+func (s *server) admit(c *call, needed access) (err error) {
+	switch needed {
 	case agentOnly:
-		return token.RequireAgent()
+		return c.token.RequireAgent()
 	case personOnly:
-		return token.RequirePerson()
+		return c.token.RequirePerson()
+	case adminOnly:
+		c.directory, err = s.view(c).AdminDirectory(c.r.Context())
+		return err
 	default:
 		return nil
 	}
@@ -145,7 +151,7 @@ const unmatched = "/"
 func (s *server) noRoute(c *call) error {
 	var allowed []string
 	probe := *c.r
-	for _, probe.Method = range []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodDelete} {
+	for _, probe.Method = range []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete} {
 		if _, pattern := s.mux.Handler(&probe); pattern != unmatched {
 			allowed = append(allowed, probe.Method)
 		}

@@ -74,7 +74,8 @@ func (rt route) operation(schemas huma.Registry) *huma.Operation {
 		for _, choice := range p.choices {
 			schema.Enum = append(schema.Enum, choice)
 		}
-		op.Parameters = append(op.Parameters, &huma.Param{Name: p.name, In: p.in, Description: p.doc, Required: p.in == inPath, Schema: schema})
+		required := p.required || p.in == inPath
+		op.Parameters = append(op.Parameters, &huma.Param{Name: p.name, In: p.in, Description: p.doc, Required: required, Schema: schema})
 	}
 	if rt.body != nil {
 		op.RequestBody = &huma.RequestBody{Required: true, Content: content(jsonMedia, rt.body)}
@@ -106,7 +107,7 @@ func (rt route) codes() []api.Code {
 	if rt.access != anyToken && rt.access != updateSecret {
 		codes = append(codes, api.CodeForbidden)
 	}
-	if rt.method == http.MethodPost {
+	if rt.method == http.MethodPost || rt.method == http.MethodPut {
 		codes = append(codes, api.CodeMalformed, api.CodeTooSlow, api.CodeTooLarge, api.CodeTooDeep, api.CodeDuplicateKey)
 	}
 	return append(codes, rt.refuses...)
@@ -118,6 +119,8 @@ func (a access) String() string {
 		return "Takes an agent's or a person's token."
 	case agentOnly:
 		return "Takes an agent's token."
+	case adminOnly:
+		return "Takes the token of a person who is an admin."
 	case updateSecret:
 		return "Takes the updates' secret. It answers 404 unless `telegram.mode` is `webhook` or `relay`."
 	case public:

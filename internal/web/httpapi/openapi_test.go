@@ -38,6 +38,9 @@ func (s spec) check(request *http.Request, r reply) {
 	segments := strings.Split(request.URL.EscapedPath(), "/")
 	if len(segments) > 3 {
 		segments[3] = "{id}"
+		if segments[2] == "people" {
+			segments[3] = "{name}"
+		}
 	}
 	op, found := s.Paths[strings.Join(segments, "/")][strings.ToLower(request.Method)]
 	if !found {
@@ -75,7 +78,7 @@ func TestOpenAPIListsTheRoutesThatAnswer(t *testing.T) {
 	var routes []string
 	for path, methods := range g.spec.Paths {
 		for _, method := range []string{"GET", "POST", "PUT", "PATCH", "DELETE"} {
-			r := g.do(nobody, method+" "+strings.ReplaceAll(path, "{id}", "x"), "")
+			r := g.do(nobody, method+" "+strings.NewReplacer("{id}", "x", "{name}", "x").Replace(path), "")
 			op, documented := methods[strings.ToLower(method)]
 			switch {
 			case !documented:

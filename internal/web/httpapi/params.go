@@ -25,6 +25,7 @@ const (
 type param struct {
 	name, in, doc string
 	kind          string   // a JSON Schema type; a string if empty
+	required      bool     // as every one in the path is
 	choices       []string // all that it may be, if they are few
 }
 

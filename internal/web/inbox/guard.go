@@ -39,6 +39,9 @@ func (g *guard) knows(host string) bool {
 	return address.IsLoopback() || name != "" && slices.Contains(g.hosts, name)
 }
 
+// Serves reports whether the inbox answers to a Host header.
+func (in *Inbox) Serves(host string) bool { return in.guard.knows(host) }
+
 func (g *guard) protect(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
