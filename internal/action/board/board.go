@@ -5,7 +5,6 @@ package board
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -23,15 +22,18 @@ func New(s *store.Store) *Board { return &Board{s} }
 // Actions returns create_task and set_task_lifecycle.
 func Actions() []gate.Action { return []gate.Action{createTask{}, setLifecycle{}} }
 
-// Verify records a person's word that a task is done. A repeat changes nothing.
+// Verify records an approver's word that a task of their projects is done. A repeat changes nothing.
 func (b *Board) Verify(ctx context.Context, who directory.Caller, id string) (api.Task, error) {
 	var task store.Task
 	err := b.store.Write(ctx, func(tx *store.Tx) error {
-		_, actor, err := who.Identify(tx)
+		person, actor, err := who.Identify(tx)
 		if err != nil {
 			return err
 		}
-		task, err = Find(tx.Reader, id, nil, api.CodeNotFound)
+		if err := person.RequireWriter(); err != nil {
+			return err
+		}
+		task, err = Find(tx.Reader, id, person.Projects, api.CodeNotFound)
 		if err != nil {
 			return err
 		}
@@ -39,6 +41,7 @@ func (b *Board) Verify(ctx context.Context, who directory.Caller, id string) (ap
 			return nil
 		}
 		entry := actor.Entry(approval.EventTaskChanged, tx.Now)
+		entry.Project = task.Project
 		entry.Detail = task.ID + ": " + change(task.Lifecycle, api.LifecycleVerified)
 		if err := tx.MoveTask(&task, api.LifecycleVerified, actor.Person); err != nil {
 			return err
@@ -57,7 +60,7 @@ func Find(read store.Reader, id string, projects []string, code api.Code) (store
 		return store.Task{}, approval.Refuse(code, "that is not a task's id; use a key such as SHOP-12, from the list of tasks")
 	}
 	task, err := read.Task(key)
-	outside := err == nil && len(projects) > 0 && !slices.Contains(projects, task.Project)
+	outside := err == nil && !approval.Covers(projects, task.Project)
 	if outside || errors.Is(err, store.ErrNotFound) {
 		return store.Task{}, approval.Refuse(code, "there is no task %s; list the tasks to find its id", key)
 	}
