@@ -43,7 +43,8 @@ func TestDenyRulesSeeThroughDisguises(t *testing.T) {
 		"timeout -s KILL 5 rm x", "nice -5 rm x", "time -p rm x", "time -- rm x", "coproc rm x", "! rm x", "watch -n1 'ls; rm x'",
 		"su root -c 'rm x'", "su - -c 'rm x'", "flock /tmp/l -c 'rm x'", "flock -n /tmp/l rm x", "eval -- 'r''m' x", "trap -- 'rm x' EXIT",
 		`find . -exec ls {} \; -execdir rm {} +`, "xargs -n 1 -I{} sh -c 'rm {}'", "xargs -i rm {}", "alias l='rm x'", "$SUDO rm x",
-		"assent run --tool t -- rm x", "assent --url u run rm x", "assent mcp proxy --name n -- rm x",
+		"assent run --tool t -- rm x", "assent run --initiator ana -- rm x", "assent run --initiator ana rm x",
+		"assent --url u run rm x", "assent mcp proxy --name n -- rm x",
 		"let 'a[$(rm x)]'", "printf -v 'a[$(rm x)]' b", "[[ 1 -eq 'a[$(rm x)]' ]]", `echo "${a:-'$(rm x)'}"`, "a=('b[$(rm x)]')",
 		"rm<() x", "<() rm x", "ls @(a|$(rm x))", "ls # c \\\nrm x", "rm x\n)", "git -C x -c a=b --no-pager push", "git $X origin", "git pu?h", "git p[u]sh", "git *",
 		"echo push | xargs git", "bash deploy.sh", "/srv/deploy.sh prod", "chmod -R 777 $HOME", "halt $EMPTY now", "halt {,} now")

@@ -73,6 +73,8 @@ func TestBuiltInRulesBeatAllowRules(t *testing.T) {
 			call("mcp__fs__move_file", `{"source":"/srv/app/.cursor","destination":"a"}`)),
 		"builtin:assent-commands": lines("assent approve 1", "/usr/bin/assent --home /x people add a", "assent --home=run pause", "assent --home run pause",
 			"assent hook uninstall claude", "assent hook --project claude install a", "assent policy init", "assent run -- assent approve 1", "sudo assent serve",
+			"assent run --initiator ana -- assent people add a --role admin", "assent --url u --person-token-file t tokens create --person a",
+			"assent --person-token-file run login a", "assent --role run pair a", "assent --all-projects people people add run", "assent chats list --url u",
 			"assent $X", `assent "$X" run`, "assent --url $X run", "assent -h approve", "assent some-later-command", "echo approve | xargs assent"),
 	} {
 		for _, c := range calls {

@@ -55,7 +55,7 @@ func (s spec) check(request *http.Request, r reply) {
 	if json.Unmarshal([]byte(r.body), &body) != nil {
 		return // a number too large for the validator
 	}
-	if code, isProblem := body["code"].(string); isProblem {
+	if code, isProblem := body["code"].(string); isProblem && r.status >= http.StatusBadRequest {
 		check.Contains(r.t, documented.Description, "`"+code+"`")
 	}
 	if err := s.resolve(r.t, content.Schema).Validate(body); err != nil {
