@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -106,8 +107,24 @@ var anySample = rapid.Custom(func(t *rapid.T) sample {
 	if !r.Staged() && rapid.Bool().Draw(t, "hook") {
 		s.drawHook(t)
 	}
+	if rapid.Bool().Draw(t, "escalates") {
+		s.escalate()
+	}
 	return s
 })
+
+// escalate gives the sample one rule that has escalated, and one that is going to.
+func (s sample) escalate() {
+	r := s.request
+	for _, after := range []time.Duration{time.Second, time.Minute} {
+		r.Requirements = append(r.Requirements, approval.Requirement{
+			Rule: after.String(), Approvers: []string{s.actor.Person}, Quorum: 12,
+			EscalateAfter: api.Duration(after), EscalateTo: []string{approval.Anyone},
+		})
+	}
+	r.PlanEscalations(now.Add(-time.Second))
+	r.Escalate(now, s.dir)
+}
 
 // drawHook makes the sample a call that a hook has described.
 func (s sample) drawHook(t *rapid.T) {

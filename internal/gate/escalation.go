@@ -61,5 +61,9 @@ func (g *Gate) sendOwedCards(tx *store.Tx, r *approval.Request) error {
 	if err := tx.SaveRequest(r); err != nil {
 		return err
 	}
-	return addCards(tx, r, routes, 0)
+	backlog := 0
+	if len(cards) > 0 { // so that one agent's burst does not go before the others' cards the second time
+		backlog = int(cards[0].Backlog)
+	}
+	return addCards(tx, r, routes, backlog)
 }

@@ -49,6 +49,7 @@ func approvalCases() cases {
 		"a card closes however its request ends":     aCardClosesHoweverItEnds,
 		"a card works after a restart":               aCardWorksAfterARestart,
 		"a card whose send was lost works":           aCardWhoseSendWasLostWorks,
+		"an escalation brings its card":              anEscalationBringsItsCard,
 		"one person is one vote":                     onePersonIsOneVote,
 		"an agent's text stays text":                 anAgentsTextStaysText,
 		"Approve waits for a long call's file":       approveWaitsForTheFile,
