@@ -27,6 +27,14 @@ func (v View) LastEventID(ctx context.Context) (int64, error) {
 // Follow passes on, in order, each event after an id that the viewer may see. It returns when ctx
 // ends, emit fails, or the viewer's token stops being valid.
 func (v View) Follow(ctx context.Context, after int64, emit func(api.Event) error) error {
+	return v.FollowWithDirectory(ctx, after, nil, emit)
+}
+
+// FollowWithDirectory is Follow for a person who keeps a picture of the gate, and may read no event
+// that says their own limit has changed. Before any event, and whenever the directory has changed,
+// it passes what they may know of it to changed, unless that is nil.
+func (v View) FollowWithDirectory(ctx context.Context, after int64, changed func(*approval.Directory) error, emit func(api.Event) error) error {
+	version := int64(-1)
 	for {
 		more := v.store.Audited.Next()
 		entries, err := v.store.Read(ctx).EntriesAfter(after)
@@ -37,6 +45,12 @@ func (v View) Follow(ctx context.Context, after int64, emit func(api.Event) erro
 		who, err := v.viewer(ctx)
 		if err != nil {
 			return err
+		}
+		if changed != nil && who.Person != "" && who.dir.Version != version {
+			version = who.dir.Version
+			if err := changed(who.dir.SeenBy(who.person)); err != nil {
+				return err
+			}
 		}
 		for _, entry := range entries {
 			if err := v.emitIfVisible(ctx, entry, who, emit); err != nil {

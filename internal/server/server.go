@@ -134,7 +134,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	defer g.Node.Leave(ctx)
 	return runParts(ctx, parts, func(ctx context.Context) error {
 		apiOptions := append([]httpapi.Option{entrances(c, s, web)}, botRoutes...)
-		handler := measured.Before(g.Node, web.Before(httpapi.New(g, options.Version, log, apiOptions...)))
+		handler := measured.Before(g.Node, s, web.Before(httpapi.New(g, options.Version, log, apiOptions...)))
 		return httpapi.Serve(ctx, httpapi.WithTLS(listener, secured), handler, log)
 	})
 }

@@ -27,6 +27,8 @@ type Guard struct {
 	Once string
 	// Order has the write refused in the same way if a later order has come first.
 	Order *Order
+	// Expect, if set, refuses the write when the directory is no longer as its writer saw it.
+	Expect func(*approval.Directory) error
 }
 
 // CheckLead returns ErrNotLeader if the guard names a leader, and the directory has another.
@@ -42,6 +44,11 @@ func (s *Store) WriteUnder(ctx context.Context, guard Guard, change func(*Tx) er
 	return s.Write(ctx, func(tx *Tx) error {
 		if err := guard.CheckLead(tx.directory); err != nil {
 			return err
+		}
+		if guard.Expect != nil {
+			if err := guard.Expect(tx.directory); err != nil {
+				return err
+			}
 		}
 		if err := guard.Order.check(tx); err != nil {
 			return err

@@ -19,6 +19,7 @@ type agentsPage struct {
 // liveSession is a coding agent's session as one row of a list.
 type liveSession struct {
 	api.AgentSession
+	MaySwitch bool // the viewer may stop it, or let it go on
 }
 
 // Source is whose session it is, and where.
@@ -48,7 +49,7 @@ func stateBadge(state api.AgentState) card.Badge {
 
 func (in *Inbox) agents(w http.ResponseWriter, r *http.Request, session approval.Token) error {
 	view := in.view(session)
-	dir, err := view.Directory(r.Context())
+	me, _, err := in.viewer(r.Context(), session)
 	if err != nil {
 		return err
 	}
@@ -61,14 +62,13 @@ func (in *Inbox) agents(w http.ResponseWriter, r *http.Request, session approval
 		return err
 	}
 
-	var page agentsPage
-	page.Me, _ = dir.Person(session.Person)
+	page := agentsPage{Me: me}
 	// In the order of their latest news, sessions would change places under a finger that is about to stop one.
 	slices.SortFunc(live, func(a, b api.AgentSession) int {
 		return cmp.Or(cmp.Compare(a.Project, b.Project), cmp.Compare(a.Agent, b.Agent), cmp.Compare(a.ID, b.ID))
 	})
 	for _, s := range live {
-		page.Sessions = append(page.Sessions, liveSession{s})
+		page.Sessions = append(page.Sessions, liveSession{AgentSession: s, MaySwitch: !me.OnlyReads()})
 	}
 	for _, n := range told {
 		page.Notices = append(page.Notices, notice{n})

@@ -31,6 +31,7 @@ type historyPage struct {
 	Reached        time.Time
 	Statuses       []api.Status
 	Agents, People []string
+	Limited        bool // the viewer is
 }
 
 // zone is the reader's time zone, in which a day begins and ends.
@@ -95,7 +96,7 @@ func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approva
 			return err
 		}
 	}
-	dir, err := in.view(session).Directory(r.Context())
+	me, dir, err := in.viewer(r.Context(), session)
 	if err != nil {
 		return err
 	}
@@ -105,12 +106,28 @@ func (in *Inbox) history(w http.ResponseWriter, r *http.Request, session approva
 	for _, person := range dir.People {
 		page.People = append(page.People, person.Name)
 	}
-	for _, token := range dir.Tokens {
-		if token.Agent != "" && !slices.Contains(page.Agents, token.Agent) {
-			page.Agents = append(page.Agents, token.Agent)
+	page.Limited = me.Limited()
+	page.Agents = suggestedAgents(me, dir, requests)
+	return in.render(w, "history", page)
+}
+
+// suggestedAgents gives someone who is limited only the agents of the requests on show. An agent
+// whose token has no limit may still work only in other projects.
+func suggestedAgents(viewer approval.Person, dir *approval.Directory, shown []*approval.Request) []string {
+	var agents []string
+	if viewer.Limited() {
+		for _, request := range shown {
+			agents = append(agents, request.Agent)
+		}
+	} else {
+		for _, token := range dir.Tokens {
+			if token.Agent != "" {
+				agents = append(agents, token.Agent)
+			}
 		}
 	}
-	return in.render(w, "history", page)
+	slices.Sort(agents)
+	return slices.Compact(agents)
 }
 
 // timeOf is when the request with a seq was made.

@@ -107,16 +107,19 @@ func (in *Inbox) routes() {
 	in.Handle("GET /history", in.history)
 	in.Handle("GET /history.csv", in.export("assent-history.csv", "text/csv; charset=utf-8", query.View.ExportCSV))
 	in.Handle("GET /history.jsonl", in.export("assent-history.jsonl", "application/jsonl", query.View.ExportJSONL))
+	in.Handle("GET /audit", in.audit)
 	in.Handle("GET /overview", in.overview)
 	in.Handle("GET /tasks", in.tasks)
 	in.Handle("POST /tasks/{id}/verify", in.verifyTask)
 	in.Handle("GET /grants", in.grants)
 	in.Handle("POST /grants/{id}/revoke", in.revokeGrant)
 	in.Handle("GET /status", in.status)
-	in.Handle("POST /pause", in.setPaused(true))
-	in.Handle("POST /resume", in.setPaused(false))
+	in.Handle("POST /pause", in.pause)
+	in.Handle("POST /resume", in.resume)
 	in.Handle("POST /resume-session", in.resumeSession)
 	in.Handle("POST /pair/{service}", in.pair)
+
+	in.adminRoutes()
 }
 
 // serve adds a route to the one table that both answers calls and lists them.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -24,15 +25,22 @@ const handover = 2 * time.Second
 // update is one event of the page's stream.
 type update struct {
 	// Type is "state"; "request"; "notices"; "ready", once every pending request has been sent; or "beat".
-	Type     string    `json:"type"`
-	Now      time.Time `json:"now"`
-	ID       string    `json:"id,omitempty"`
-	Row      string    `json:"row,omitempty"` // HTML; absent for a request that this stream never listed
-	Person   string    `json:"person,omitempty"`
-	PausedBy string    `json:"pausedBy,omitempty"`
-	Away     bool      `json:"away,omitempty"`
+	Type string    `json:"type"`
+	Now  time.Time `json:"now"`
+	ID   string    `json:"id,omitempty"`
+	Row  string    `json:"row,omitempty"` // HTML; absent for a request that this stream never listed
 
+	state
 	Notices []noticeHead `json:"notices,omitempty"` // all of the person's, newest first
+}
+
+// state is what the bar of every page shows.
+type state struct {
+	Person string   `json:"person,omitempty"`
+	Role   api.Role `json:"role,omitempty"`
+	Limit  string   `json:"limit,omitempty"` // stands for their projects; when it changes, a page drops what it holds
+	Paused string   `json:"paused,omitempty"`
+	Away   bool     `json:"away,omitempty"`
 }
 
 // feed keeps one open page true.
@@ -41,6 +49,8 @@ type feed struct {
 	session approval.Token
 	listed  map[string]bool // the requests that it has sent a row for, until they end
 	out     *httpapi.EventStream
+	state   state             // as last sent
+	people  []approval.Person // as of the last snapshot
 }
 
 func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.Token) error {
@@ -63,10 +73,9 @@ func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.T
 	f := &feed{in: in, session: session, listed: map[string]bool{}, out: httpapi.NewEventStream(w, end)}
 	var beating sync.WaitGroup
 	beating.Go(func() { f.beat(ctx); end() })
-	err = f.snapshot(ctx)
-	if err == nil {
-		err = in.view(session).Follow(ctx, after, func(event api.Event) error { return f.follow(ctx, event) })
-	}
+	err = in.view(session).FollowWithDirectory(ctx, after,
+		func(dir *approval.Directory) error { return f.followDirectory(ctx, dir) },
+		func(event api.Event) error { return f.follow(ctx, event) })
 	if ctx.Err() == nil && approval.CodeOf(err) == "" {
 		in.logFault(r, err)
 	}
@@ -104,16 +113,39 @@ func (f *feed) beat(ctx context.Context) {
 	}
 }
 
+// followDirectory starts with a snapshot, and sends another whenever the people change, since that
+// decides what the page may show and who may decide it.
+func (f *feed) followDirectory(ctx context.Context, dir *approval.Directory) error {
+	me, _ := dir.Person(f.session.Person)
+	latest := state{Person: redact.Line(me.Name), Role: me.Role, Paused: pauseBanner(dir), Away: me.Away && !me.OnlyReads()}
+	if me.Limited() {
+		latest.Limit = digest(me.Projects)
+	}
+	if latest != f.state {
+		f.state = latest
+		if err := f.sendState(); err != nil {
+			return err
+		}
+	}
+	if slices.EqualFunc(dir.People, f.people, sameAuthority) {
+		return nil
+	}
+	f.people = dir.People
+	return f.snapshot(ctx)
+}
+
+func sameAuthority(a, b approval.Person) bool { return personVersion(a) == personVersion(b) }
+
 // snapshot holds one request in memory at a time.
 func (f *feed) snapshot(ctx context.Context) error {
-	if err := f.state(ctx); err != nil {
-		return err
-	}
 	if err := f.notices(ctx); err != nil {
 		return err
 	}
 	err := f.in.view(f.session).EachPending(ctx, func(listed *approval.Request) error {
 		r, err := f.in.view(f.session).Request(ctx, listed.ID) // which ends one whose time has run out
+		if approval.CodeOf(err) == api.CodeNotFound {
+			return nil // the person was narrowed just now, and another snapshot will follow
+		}
 		if err != nil {
 			return err
 		}
@@ -128,26 +160,17 @@ func (f *feed) snapshot(ctx context.Context) error {
 
 func (f *feed) follow(ctx context.Context, event api.Event) error {
 	switch {
-	case event.Event == approval.EventPersonChanged || event.Event == approval.EventPersonRemoved:
-		return f.snapshot(ctx) // who may decide has changed
 	case event.Event == approval.EventPassed:
 		return nil
 	case event.Event == approval.EventNotified:
 		return f.notices(ctx)
 	case event.Request == nil || event.Event == approval.EventGrantRevoked:
-		return f.state(ctx)
+		return f.sendState() // on which a page reads itself again
 	}
 	return f.request(*event.Request)
 }
 
-func (f *feed) state(ctx context.Context) error {
-	dir, err := f.in.view(f.session).Directory(ctx)
-	if err != nil {
-		return err
-	}
-	me, _ := dir.Person(f.session.Person)
-	return f.send(update{Type: "state", Person: redact.Line(f.session.Person), PausedBy: redact.Line(dir.Pause.By), Away: me.Away})
-}
+func (f *feed) sendState() error { return f.send(update{Type: "state", state: f.state}) }
 
 func (f *feed) notices(ctx context.Context) error {
 	told, err := f.in.view(f.session).Notices(ctx)

@@ -52,6 +52,7 @@ func asked(day query.Day) int { return day.Total() - day.Automatic }
 const tasksPageSize = 200
 
 type tasksPage struct {
+	Me    approval.Person
 	Lanes []lane // empty if there is no task
 	Next  int64
 	Older bool
@@ -75,11 +76,15 @@ func (in *Inbox) tasks(w http.ResponseWriter, r *http.Request, session approval.
 	if err != nil {
 		return err
 	}
+	me, _, err := in.viewer(r.Context(), session)
+	if err != nil {
+		return err
+	}
 	by := map[api.Lifecycle][]api.Task{}
 	for _, task := range tasks {
 		by[task.Lifecycle] = append(by[task.Lifecycle], task)
 	}
-	page := tasksPage{Next: next, Older: filter.Before != 0}
+	page := tasksPage{Me: me, Next: next, Older: filter.Before != 0}
 	if len(tasks) > 0 {
 		for _, lifecycle := range []api.Lifecycle{
 			api.LifecycleBacklog, api.LifecycleReady, api.LifecycleInProgress, api.LifecycleBlocked, api.LifecycleVerified, api.LifecycleCancelled,

@@ -1,7 +1,6 @@
 package inbox
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
-	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
@@ -87,11 +85,12 @@ type detail struct {
 	Earlier   bool // the timeline has lost its oldest steps
 
 	MayDecide, MayApprove, MayStop, Stopped bool
-	MayAnswer, MayEdit                      bool
+	MayAnswer, MayEdit, MayResume           bool
 	AlwaysScope                             string // what "Always" covers, if it is on offer to this person
 	AlwaysMeans                             string
 	SessionMeans                            string // what "For this session" covers, if it is on offer to this person
 	Obstacle                                string // why they cannot approve
+	Paused                                  string // what a pause means for the request, if one holds it
 }
 
 // IsQuestion reports whether the request asks for words, and not for leave to run anything.
@@ -131,16 +130,16 @@ func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approva
 	if err != nil {
 		return err
 	}
-	dir, err := in.view(session).Directory(ctx)
+	me, dir, err := in.viewer(ctx, session)
 	if err != nil {
 		return err
 	}
 	d := detail{Request: request.Wire(dir)}
-	d.offer(request, dir, session)
+	d.offer(request, dir, me)
 	if !r.Form.Has("state") {
 		d.Arguments = partOf(d.Request, 1)
 	}
-	d.Cards, err = chatCards(ctx, in.view(session), request, dir)
+	d.Cards, err = chatCards(ctx, in.view(session), request, dir, me)
 	if err != nil {
 		return err
 	}
@@ -148,31 +147,34 @@ func (in *Inbox) request(w http.ResponseWriter, r *http.Request, session approva
 	if err != nil {
 		return err
 	}
-	d.Timeline, d.Earlier = timeline(request, entries, dir), earlier != 0
+	d.Timeline, d.Earlier = timeline(request, entries, dir, me), earlier != 0
 	return in.render(w, "request", d)
 }
 
 // offer only chooses the buttons. The gate authorises each press afresh.
-func (d *detail) offer(r *approval.Request, dir *approval.Directory, session approval.Token) {
+func (d *detail) offer(r *approval.Request, dir *approval.Directory, person approval.Person) {
 	_, d.Stopped = dir.Stop(r.Agent, r.Session, r.Project)
+	d.MayResume = d.Stopped && !person.OnlyReads()
 	if !r.Pending() {
 		return
 	}
-	person, enrolled := dir.Person(session.Person)
-	d.MayDecide = enrolled && r.MayDecide(person)
+	d.MayDecide = r.MayDecide(person)
 	d.MayStop = d.MayDecide && r.Session != ""
+	pause := dir.PauseOf(r.Project)
+	if pause.On() {
+		d.Paused = pauseNote(r, dir, person)
+	}
 	if r.IsQuestion() {
-		d.offerAnswer(dir.Pause)
+		d.offerAnswer(pause, person)
 		return
 	}
-	d.MayEdit = d.MayDecide && r.Editable && !dir.Pause.On() && string(r.Args) != "{}"
+	d.MayEdit = d.MayDecide && r.Editable && !pause.On() && string(r.Args) != "{}"
 	switch {
 	case !d.MayDecide:
-		d.Obstacle = "Only " + approval.OneOf(d.Approvers) + " can decide this request: " + whyNot(r, person) + "."
+		d.Obstacle = only(d.Approvers) + " can decide this request: " + whyNot(r, person) + "."
 	case r.HasVoted(person) && !r.MustVoteAgain(person) && !r.Carried(dir):
 		d.Obstacle = "Your approval is counted."
-	case dir.Pause.On():
-		d.Obstacle = dir.Pause.By + " paused the gate, so nothing can be approved. Resume it on the Status page."
+	case pause.On(): // which d.Paused explains
 	default:
 		d.MayApprove = true
 		if r.MayGrant(person) {
@@ -184,15 +186,23 @@ func (d *detail) offer(r *approval.Request, dir *approval.Directory, session app
 	}
 }
 
-func (d *detail) offerAnswer(pause approval.Pause) {
+func (d *detail) offerAnswer(pause approval.Pause, person approval.Person) {
 	switch {
+	case person.OnlyReads():
+		d.Obstacle = only(d.Approvers) + " can answer: " + auditorsReason + "."
 	case !d.MayDecide:
-		d.Obstacle = "Only " + approval.OneOf(d.Approvers) + " can answer."
-	case pause.On():
-		d.Obstacle = pause.By + " paused the gate, so nothing can be answered. Resume it on the Status page."
+		d.Obstacle = only(d.Approvers) + " can answer."
 	default:
-		d.MayAnswer = true
+		d.MayAnswer = !pause.On()
 	}
+}
+
+// only starts a sentence about who alone can do something.
+func only(names []string) string {
+	if len(names) == 0 {
+		return "Nobody"
+	}
+	return "Only " + approval.OneOf(names)
 }
 
 func scopeWords(kind approval.ScopeKind) string {
@@ -211,8 +221,12 @@ func scopeWords(kind approval.ScopeKind) string {
 	return "this tool with any arguments"
 }
 
+const auditorsReason = "you are an auditor, and only read"
+
 func whyNot(r *approval.Request, person approval.Person) string {
 	switch {
+	case person.OnlyReads():
+		return auditorsReason
 	case r.Initiator == person.Name && slices.ContainsFunc(r.Requirements, func(q approval.Requirement) bool { return q.ExcludeInitiator }):
 		return "its rule leaves out the person who asked"
 	case slices.ContainsFunc(r.Requirements, func(q approval.Requirement) bool { return len(q.Approvers) > 0 }):
@@ -221,7 +235,7 @@ func whyNot(r *approval.Request, person approval.Person) string {
 	return "it belongs to the person who asked"
 }
 
-func chatCards(ctx context.Context, view query.View, r *approval.Request, dir *approval.Directory) ([]chatCard, error) {
+func chatCards(ctx context.Context, view query.View, r *approval.Request, dir *approval.Directory, viewer approval.Person) ([]chatCard, error) {
 	cards, err := view.Cards(ctx, r)
 	var shown []chatCard
 	for _, c := range cards {
@@ -238,26 +252,9 @@ func chatCards(ctx context.Context, view query.View, r *approval.Request, dir *a
 		case c.Brief:
 			state = "brief"
 		}
-		shown = append(shown, chatCard{chatName(c.Chat, dir), state})
+		shown = append(shown, chatCard{chatNameFor(viewer, c.Chat, dir), state})
 	}
 	return shown, err
-}
-
-// chatName names the service too, if the gate has chats on several.
-func chatName(ref approval.Place, dir *approval.Directory) string {
-	on := ""
-	if slices.ContainsFunc(dir.Chats, func(c approval.Chat) bool { return c.Service != ref.Service }) {
-		naming, _ := services.Namings().Of(ref.Service)
-		on = " on " + naming.Title
-	}
-	if person, known := dir.PersonByAccount(ref.Owner()); known {
-		return person.Name + "'s private chat" + on
-	}
-	name := cmp.Or(dir.Binding(ref).Title, "Chat "+ref.ID)
-	if ref.Topic != "" {
-		name += ", topic " + ref.Topic
-	}
-	return name + on
 }
 
 func (in *Inbox) row(w http.ResponseWriter, r *http.Request, session approval.Token) error {

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"strings"
@@ -108,7 +109,7 @@ func (in *Inbox) session(r *http.Request) (approval.Token, error) {
 			return token, nil
 		}
 	}
-	return approval.Token{}, approval.Refuse(api.CodeUnauthorized, "You are not signed in. Get a link with `assent login NAME`.")
+	return approval.Token{}, approval.Refuse(api.CodeUnauthorized, "You are not signed in. Send /login in your private chat with the bot, or get a link with `assent login NAME`.")
 }
 
 func who(session approval.Token) directory.Caller {
@@ -117,3 +118,13 @@ func who(session approval.Token) directory.Caller {
 
 // view is what a session may read.
 func (in *Inbox) view(session approval.Token) query.View { return in.core.Views.For(session) }
+
+// viewer returns a session's person as they are now, and as much of the directory as they may know of.
+func (in *Inbox) viewer(ctx context.Context, session approval.Token) (approval.Person, *approval.Directory, error) {
+	dir, err := in.view(session).Directory(ctx)
+	if err != nil {
+		return approval.Person{}, nil, err
+	}
+	me, _ := dir.Person(session.Person)
+	return me, dir, nil
+}

@@ -20,7 +20,7 @@ import (
 type statusPage struct {
 	*approval.Directory
 	Obstacle   health.State // what keeps this node from working, if anything does
-	Bound      []boundChat
+	Bound      []chatRow
 	Bots       []bot.Standing // those that the gate was started with
 	Offered    []bot.Standing // all
 	Me         approval.Person
@@ -28,60 +28,64 @@ type statusPage struct {
 	Release    string
 }
 
-type boundChat struct {
-	approval.Chat
-	Name string
-}
-
 func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval.Token) error {
-	dir, err := in.view(session).Directory(r.Context())
+	me, dir, err := in.viewer(r.Context(), session)
 	if err != nil {
 		return err
 	}
-	page := statusPage{Directory: dir, SessionEnd: session.ExpiresAt, Release: in.config.Version}
+	page := statusPage{Directory: dir, Me: me, Bound: boundChats(dir), SessionEnd: session.ExpiresAt, Release: in.config.Version}
 	page.Obstacle = in.core.Node.Health(r.Context()).Obstacle()
-	page.Me, _ = dir.Person(session.Person)
 	page.Offered, err = in.config.Bots(r.Context())
 	if err != nil {
 		return err
 	}
 	page.Bots = slices.DeleteFunc(slices.Clone(page.Offered), func(b bot.Standing) bool { return !b.Started })
-	for _, bound := range dir.Chats {
-		if bound.Bound {
-			page.Bound = append(page.Bound, boundChat{bound, chatName(bound.Place, dir)})
+	for i, standing := range page.Bots {
+		if me.Limited() && standing.Problem != "" { // it quotes the service, which may name any chat
+			page.Bots[i].Problem = "The gate has a problem with " + standing.Title + ". Someone with no limit on their projects can read the cause here."
 		}
 	}
 	return in.render(w, "status", page)
 }
 
-func (in *Inbox) setPaused(paused bool) Handler {
-	return func(_ http.ResponseWriter, r *http.Request, session approval.Token) error {
-		_, err := in.core.Keeper.SetPaused(r.Context(), who(session), paused)
-		return err
-	}
-}
-
 type pairing struct {
 	chat.Invitation
+	For     string // whose account it pairs, unless that is the viewer's own
 	Minutes int
 	Size    int    // of the QR code, with its margin
 	Path    string // its dark squares, in SVG
 }
 
 func (in *Inbox) pair(w http.ResponseWriter, r *http.Request, session approval.Token) error {
-	bots, err := in.config.Bots(r.Context())
+	standing, err := in.reachedBot(r)
 	if err != nil {
 		return err
-	}
-	i := slices.IndexFunc(bots, func(b bot.Standing) bool { return b.Service == r.PathValue("service") && b.Username != "" })
-	if i < 0 {
-		return approval.Refuse(api.CodeNotOffered, "The gate has not reached that service's bot, so there is nothing to pair with yet.")
 	}
 	pairingCode, err := in.core.Keeper.PairOwn(r.Context(), session)
 	if err != nil {
 		return err
 	}
-	p := pairing{Invitation: bots[i].Invite(bots[i].Settings, bots[i].Username, pairingCode), Minutes: int(directory.PairingLife.Minutes())}
+	return in.renderPairing(w, standing, pairingCode, "")
+}
+
+// reachedBot finds the bot of the service that a route names, if the gate has reached it.
+func (in *Inbox) reachedBot(r *http.Request) (bot.Standing, error) {
+	bots, err := in.config.Bots(r.Context())
+	if err != nil {
+		return bot.Standing{}, err
+	}
+	i := slices.IndexFunc(bots, func(b bot.Standing) bool { return b.Service == r.PathValue("service") && b.Username != "" })
+	if i < 0 {
+		return bot.Standing{}, approval.Refuse(api.CodeNotOffered, "The gate has not reached that service's bot, so there is nothing to pair with yet.")
+	}
+	return bots[i], nil
+}
+
+func (in *Inbox) renderPairing(w http.ResponseWriter, standing bot.Standing, pairingCode, forPerson string) error {
+	p := pairing{
+		Invitation: standing.Invite(standing.Settings, standing.Username, pairingCode),
+		For:        forPerson, Minutes: int(directory.PairingLife.Minutes()),
+	}
 	if p.Link == "" {
 		return in.render(w, "pairing", p)
 	}

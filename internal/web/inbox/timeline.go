@@ -23,22 +23,27 @@ type step struct {
 }
 
 // timeline takes entries with the newest first, and returns the oldest first.
-func timeline(r *approval.Request, entries []api.AuditEntry, dir *approval.Directory) []step {
+func timeline(r *approval.Request, entries []api.AuditEntry, dir *approval.Directory, viewer approval.Person) []step {
 	var steps []step
 	for _, e := range slices.Backward(entries) {
-		s := step{At: e.At, Event: e.Event, Title: eventTitle(e.Event), How: actorWords(e), Detail: stepDetail(e)}
+		s := stepOf(e, dir, viewer)
 		if e.Event == string(api.StatusDenied) {
 			s.Title = card.BadgeOf(r.Wire(dir)).Label // a question is skipped, and a plan sent back
 		}
 		if e.Event == string(api.StatusDenied) && r.IsQuestion() {
 			s.Event = "skipped" // which is not drawn as a refusal
 		}
-		if chat, err := services.Namings().ParsePlace(e.Chat); err == nil {
-			s.How += " in " + chatName(chat, dir)
-		}
 		steps = append(steps, s)
 	}
 	return steps
+}
+
+func stepOf(e api.AuditEntry, dir *approval.Directory, viewer approval.Person) step {
+	s := step{At: e.At, Event: e.Event, Title: eventTitle(e), How: actorWords(e), Detail: stepDetail(e)}
+	if chat, err := services.Namings().ParsePlace(e.Chat); err == nil {
+		s.How += " in " + chatNameFor(viewer, chat, dir)
+	}
+	return s
 }
 
 // stepDetail says why something happened, where its title and its actor do not.
@@ -68,8 +73,12 @@ func editDetail(detail string) string {
 	return short + "\nAll of it is in `assent audit`."
 }
 
-func eventTitle(event string) string {
-	switch event {
+func eventTitle(e api.AuditEntry) string {
+	switched := "Gate"
+	if e.Project != "" {
+		switched = "Project"
+	}
+	switch e.Event {
 	case approval.EventRequested:
 		return "Asked"
 	case approval.EventVoted:
@@ -77,13 +86,13 @@ func eventTitle(event string) string {
 	case approval.EventDecisionRefused:
 		return "Refused an attempt"
 	case approval.EventPaused:
-		return "Gate paused"
+		return switched + " paused"
 	case approval.EventResumed:
-		return "Gate resumed"
+		return switched + " resumed"
 	case string(api.OutcomeUnknown):
 		return "Outcome unknown"
 	}
-	return words(event)
+	return words(e.Event)
 }
 
 // actorWords leads with the enrolled name, since anyone can choose their own label.

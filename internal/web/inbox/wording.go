@@ -7,6 +7,7 @@ import (
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/chat"
 	"github.com/assent/assent/internal/redact"
 )
 
@@ -22,7 +23,8 @@ func wording() template.FuncMap {
 		"explain": card.Explain,
 		"title":   card.Title, "source": card.SourceOf, "rules": card.Rules,
 		"duration": card.Remaining, "words": words, "standing": card.BadgeOf, "ending": card.Cause, "asked": asked,
-		"fieldLabel": fieldLabel,
+		"fieldLabel": fieldLabel, "accountHelp": accountHelp,
+		"limit": func(projects []string) string { return redact.Line(describeLimit(projects)) },
 	}
 }
 
@@ -33,3 +35,19 @@ func visible(s string) string {
 
 // words turns one of the gate's own codes, such as not_run, into "Not run".
 func words(code string) string { return card.Capitalised(strings.ReplaceAll(code, "_", " ")) }
+
+// describeLimit says which projects a limit covers. It is not yet visible.
+func describeLimit(projects []string) string {
+	switch {
+	case len(projects) == 0:
+		return "All projects"
+	case approval.CoversNothing(projects):
+		return "No project"
+	}
+	return "Only " + strings.Join(projects, ", ")
+}
+
+// accountHelp says how to write an account of a service.
+func accountHelp(kind chat.Kind) string {
+	return card.Capitalised(strings.ReplaceAll(kind.AccountHelp, "`", ""))
+}

@@ -8,6 +8,8 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,6 +18,7 @@ import (
 	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/cluster"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/secret"
 )
 
 // scrapeTimeout bounds a scrape's wait for the database.
@@ -86,7 +89,7 @@ func (m *Metrics) snapshot() counts {
 }
 
 // Before serves GET /metrics, and leaves everything else to next.
-func (m *Metrics) Before(node *cluster.Node, next http.Handler) http.Handler {
+func (m *Metrics) Before(node *cluster.Node, s *store.Store, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/metrics" || (r.Method != http.MethodGet && r.Method != http.MethodHead) {
 			next.ServeHTTP(w, r)
@@ -94,26 +97,51 @@ func (m *Metrics) Before(node *cluster.Node, next http.Handler) http.Handler {
 		}
 		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		w.Header().Set("Cache-Control", "no-store")
-		_, _ = w.Write(m.scrape(r.Context(), node)) // a scraper that has gone cannot be told
+		_, _ = w.Write(m.scrape(r, node, s)) // a scraper that has gone cannot be told
 	})
 }
 
-// scrape leaves out the pending count when the database gives none, since 0 would be untrue.
-func (m *Metrics) scrape(ctx context.Context, node *cluster.Node) (p page) {
-	ctx, cancel := context.WithTimeout(ctx, scrapeTimeout)
+func (m *Metrics) scrape(r *http.Request, node *cluster.Node, s *store.Store) (p page) {
+	ctx, cancel := context.WithTimeout(r.Context(), scrapeTimeout)
 	defer cancel()
 	p.health(node.Health(ctx))
+	c := m.snapshot()
+	for _, kind := range services.All() {
+		p.pairCounter("assent_"+kind.Service+"_errors_total", "Failed calls to "+kind.Title+".", "method", "code", c.chatErrors[kind.Service])
+	}
+	if mayCountWork(ctx, s, r.Header.Get("Authorization")) {
+		p.work(ctx, node, c)
+	} else {
+		p.gauge("assent_counts_withheld", "1 if the counts of requests are left out. Someone is limited to projects, "+
+			"so they need the bearer token of a person who is not.", 1)
+	}
+	return p
+}
+
+// mayCountWork keeps the counts of every project's work from someone who is limited to some. Such a
+// person could scrape with no token, so once there is one, the counts need a token with no limit.
+func mayCountWork(ctx context.Context, s *store.Store, authorization string) bool {
+	dir, err := s.Directory(ctx)
+	if err != nil {
+		dir = s.LastDirectory() // so that an outage leaves no gap in the counters
+	}
+	if !slices.ContainsFunc(dir.People, approval.Person.Limited) {
+		return true
+	}
+	scheme, credential, _ := strings.Cut(authorization, " ")
+	token, known := dir.TokenByHash(secret.Hash(credential))
+	isValid := known && strings.EqualFold(scheme, "Bearer") && token.Valid(s.Clock().Now())
+	return isValid && token.Person != "" && len(token.Projects) == 0
+}
+
+// work leaves out the pending count when the database gives none, since 0 would be untrue.
+func (p *page) work(ctx context.Context, node *cluster.Node, c counts) {
 	if pending, err := node.CountPending(ctx); err == nil {
 		p.gauge("assent_pending_requests", "Requests that wait for a decision, on all nodes.", pending)
 	}
-	c := m.snapshot()
 	p.counter("assent_requests_total", "Requests made.", c.requests)
 	p.pairCounter("assent_endings_total", "Requests that stopped being pending.", "status", "reason", c.endings)
 	p.pairCounter("assent_outcomes_total", "What became of approved requests.", "outcome", "reason", c.outcomes)
 	p.histogram("assent_decision_seconds", "Time from a request to a person's decision.", c.toDecide)
 	p.histogram("assent_delivery_lag_seconds", "Time from a request to the arrival of each of its cards.", c.deliveryLag)
-	for _, kind := range services.All() {
-		p.pairCounter("assent_"+kind.Service+"_errors_total", "Failed calls to "+kind.Title+".", "method", "code", c.chatErrors[kind.Service])
-	}
-	return p
 }

@@ -23,8 +23,17 @@ import (
 // scrape reads the samples as Prometheus's own parser does.
 func scrape(t *testing.T, handler http.Handler) map[string]float64 {
 	t.Helper()
+	return scrapeWith(t, handler, "")
+}
+
+func scrapeWith(t *testing.T, handler http.Handler, token string) map[string]float64 {
+	t.Helper()
+	call := httptest.NewRequest(http.MethodGet, "/metrics", nil)
+	if token != "" {
+		call.Header.Set("Authorization", "Bearer "+token)
+	}
 	reply := httptest.NewRecorder()
-	handler.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	handler.ServeHTTP(reply, call)
 	if format := expfmt.ResponseFormat(reply.Header()); format.FormatType() != expfmt.TypeTextPlain {
 		t.Fatalf("the format is %q", format)
 	}
@@ -45,7 +54,7 @@ func scrape(t *testing.T, handler http.Handler) map[string]float64 {
 func TestAScrapeTellsWhatHappened(t *testing.T) {
 	m, ctx := metrics.New(), t.Context()
 	w := gatetest.New(t, storetest.SQLite(t), gate.Config{Chats: gatetest.Telegram, Observe: m.Observe})
-	handler := m.Before(w.Node, http.NotFoundHandler())
+	handler := m.Before(w.Node, w.Store, http.NotFoundHandler())
 	call := gatetest.Shell("chosen-by-agent")
 	call.Tool, call.Project = "chosen-by-agent", "chosen-by-agent"
 	approved, cancelled := w.Submit(w.Agent, call), w.Submit(w.Agent, gatetest.Shell("ls"))
@@ -119,4 +128,27 @@ func BenchmarkObserve(b *testing.B) {
 			m.Observe(steps[i : i+1])
 		}
 	}
+}
+
+func TestOnceSomeoneIsLimitedTheCountsNeedATokenWithNoLimit(t *testing.T) {
+	m := metrics.New()
+	w := gatetest.New(t, storetest.SQLite(t), gate.Config{Queue: true, Observe: m.Observe})
+	handler := m.Before(w.Node, w.Store, http.NotFoundHandler())
+	w.Decide(w.Ana, w.Submit(w.Agent, gatetest.Shell("ls")).ID, api.Deny)
+	check.Equal(t, scrape(t, handler)["assent_requests_total"], 1)
+
+	sam, monitor := w.EnrolAs("Sam", 0, api.RoleAuditor, "support"), w.EnrolAs("monitor", 0, api.RoleAuditor)
+	for _, token := range []string{"", "unknown", sam.Secret, w.Agent.Secret} {
+		samples := scrapeWith(t, handler, token)
+		check.Equal(t, samples["assent_ready"], 1)
+		check.Equal(t, samples["assent_counts_withheld"], 1)
+		for name := range samples {
+			if name != "assent_ready" && name != "assent_counts_withheld" && !strings.HasPrefix(name, "assent_last_") {
+				t.Errorf("%s is served", name)
+			}
+		}
+	}
+	samples := scrapeWith(t, handler, monitor.Secret)
+	check.Equal(t, samples["assent_requests_total"], 1)
+	check.Equal(t, samples["assent_counts_withheld"], 0)
 }

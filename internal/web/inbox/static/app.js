@@ -3,14 +3,16 @@
 import * as detail from "./detail.js";
 import * as door from "./door.js";
 import { hasKey, onSessionChange } from "./gate.js";
+import "./forms.js";
 import * as keys from "./keys.js";
 import * as news from "./news.js";
 import * as pages from "./pages.js";
 import * as queue from "./queue.js";
+import * as standing from "./standing.js";
 import { follow, unfollow } from "./stream.js";
 import { byId, countDown, onClick, setGateTime, toast } from "./view.js";
 
-const pageNames = ["agents", "history", "overview", "grants", "tasks", "status"];
+const pageNames = ["agents", "history", "overview", "grants", "tasks", "status", "audit", "admin"];
 const desk = byId("desk");
 let started = false;
 let cameFromHere = false; // the entry before this one in the tab's history is this page too
@@ -25,7 +27,7 @@ function route() {
 
   const isPage = pageNames.includes(name);
   const current = isPage ? name : name === "request" ? "history" : "inbox";
-  for (const link of document.querySelectorAll("[data-page]")) link.ariaCurrent = link.dataset.page === current ? "page" : null;
+  standing.markPage(current);
   desk.hidden = isPage;
   byId("page").hidden = !isPage;
   pages.show(isPage ? location.hash.slice(location.hash.indexOf(name)) : null);
@@ -57,6 +59,14 @@ function setLink(state) {
   detail.holdOff();
 }
 
+// When a person's role or projects change, the page keeps only what the gate sends again.
+function noteStanding(state) {
+  const hasChanged = standing.put(state);
+  if (!hasChanged) return;
+  queue.keepOnlyResent();
+  pages.reload();
+}
+
 function apply(update) {
   if (update.now) setGateTime(update.now);
   switch (update.type) {
@@ -74,9 +84,10 @@ function apply(update) {
       return pages.refresh();
     case "state":
       byId("me").textContent = update.person;
-      byId("paused").textContent = `Paused by ${update.pausedBy}`;
-      byId("paused").hidden = !update.pausedBy;
+      byId("paused").textContent = update.paused ?? "";
+      byId("paused").hidden = !update.paused;
       byId("away").hidden = !update.away;
+      noteStanding(update);
       detail.refresh();
       return pages.refresh();
     case "notices":
@@ -107,7 +118,9 @@ function restart() {
   queue.clearAll();
   detail.forgetAll();
   news.forgetAll();
+  standing.forget();
   byId("me").textContent = "";
+  byId("paused").textContent = "";
   byId("paused").hidden = true;
   byId("away").hidden = true;
   route();

@@ -3,7 +3,7 @@
 import * as answer from "./answer.js";
 import * as comment from "./comment.js";
 import * as edit from "./edit.js";
-import { get, post } from "./gate.js";
+import { get, isNotFound, post } from "./gate.js";
 import { byId, localise, notice, onClick, oneAtATime, parse, timeToSee, toast } from "./view.js";
 
 const pane = byId("detail");
@@ -125,13 +125,25 @@ export function reconnected() {
   else refresh();
 }
 
+// stateOf is null for a request that the gate no longer shows to this person.
+async function stateOf(id) {
+  try {
+    return await get(`requests/${id}?state`);
+  } catch (error) {
+    if (isNotFound(error)) return null;
+    throw error;
+  }
+}
+
 // refresh replaces only the parts that have changed, and the comment box is in none of them. An
 // edited call is loaded whole, so that no part of the old one stays beside the new revision.
 export const refresh = oneAtATime(async () => {
   const shown = article();
   if (!shown) return;
-  const fresh = parse(await get(`requests/${shown.dataset.id}?state`)).firstElementChild;
+  const html = await stateOf(shown.dataset.id);
   if (shown !== article()) return;
+  if (html === null) return showNotice("This request cannot be shown", "It is gone, or no longer yours to see.");
+  const fresh = parse(html).firstElementChild;
   if (shown.dataset.revision !== fresh.dataset.revision) return load();
   if (shown.dataset.status !== fresh.dataset.status) showProgress("");
   shown.dataset.status = fresh.dataset.status;

@@ -46,6 +46,8 @@ export class Refusal extends Error {
   }
 }
 
+export const isNotFound = (error) => error instanceof Refusal && error.status === 404;
+
 // sendPlain is for plain HTTP between machines, where a browser gives a page no cryptography.
 function sendPlain({ method, path, key, stamp, form }, signal) {
   const headers = { "Assent-Key": key, "Assent-Stamp": stamp, "Content-Type": "application/x-www-form-urlencoded" };

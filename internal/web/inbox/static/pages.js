@@ -8,6 +8,7 @@ import { byId, localise, notice, onClick, oneAtATime, parse, timeToSee } from ".
 const page = byId("page");
 let address = null;
 let served = null;
+let visit = null; // stands for the latest show, so that no earlier one's answer is drawn
 let failed = false; // the page at this address could not be loaded
 
 // places holds where the reader was on each page that they left, by its entry in the browser's history.
@@ -55,6 +56,21 @@ function fill(html) {
   if (page.offsetWidth >= 720) page.querySelector(".filters")?.setAttribute("open", "");
   showSwitch();
   news.markNew();
+  holdOff("[data-confirms]");
+}
+
+// holdOff keeps a press that was meant for what stood here a moment ago from landing on these buttons.
+function holdOff(selector) {
+  for (const button of page.querySelectorAll(selector)) {
+    button.ariaDisabled = "true";
+    setTimeout(() => (button.ariaDisabled = null), timeToSee);
+  }
+}
+
+// reload drops the page, with whatever was typed in it, and reads it again.
+export function reload() {
+  page.replaceChildren();
+  show(address);
 }
 
 // show takes a page's name and query, or null for none.
@@ -63,6 +79,8 @@ export async function show(path) {
     page.replaceChildren();
     news.endVisit();
   }
+  const thisVisit = {};
+  visit = thisVisit;
   address = path;
   entry = null;
   failed = false;
@@ -71,13 +89,13 @@ export async function show(path) {
   const place = places.get(opened);
   try {
     const html = await get(source(path, place?.top));
-    if (path !== address) return;
+    if (thisVisit !== visit) return;
     fill(html);
     page.scrollTop = 0;
     if (place) returnTo(place);
     else news.scrollToNew();
   } catch (error) {
-    if (path !== address) return;
+    if (thisVisit !== visit) return;
     served = null;
     failed = true;
     page.replaceChildren(notice("This page cannot be shown", error.message));
@@ -86,13 +104,16 @@ export async function show(path) {
   refresh(); // it may have changed on the way here
 }
 
-// refresh leaves the history and the overview as they are being read, unless they failed to load.
+const livePages = ["agents", "status", "grants", "tasks", "admin/people", "admin/chats", "admin/tokens"];
+
+// refresh leaves records as they are being read, and forms as they are being filled in, unless they failed to load.
 export const refresh = oneAtATime(async () => {
   const path = address;
-  const isLive = ["agents", "status", "grants", "tasks"].includes(path?.split("?")[0]);
+  const thisVisit = visit;
+  const isLive = livePages.includes(path?.split("?")[0]);
   if (!isLive && !failed) return;
   const html = await get(source(path));
-  if (path === address && html !== served) {
+  if (thisVisit === visit && html !== served) {
     const kept = [...page.querySelectorAll("[data-keep]")];
     const focused = page.contains(document.activeElement) && document.activeElement.id;
     const unfolded = [...page.querySelectorAll("details[id][open]")];
@@ -102,10 +123,7 @@ export const refresh = oneAtATime(async () => {
       if (byId(old.id)?.dataset.keep === old.dataset.keep) byId(old.id).replaceWith(old);
     }
     if (focused) byId(focused)?.focus({ preventScroll: true });
-    for (const button of page.querySelectorAll("[data-post]")) {
-      button.ariaDisabled = "true";
-      setTimeout(() => (button.ariaDisabled = null), timeToSee);
-    }
+    holdOff("[data-post]");
   }
   await new Promise((resolve) => setTimeout(resolve, 250)); // a busy gate must not keep the page reloading
 });
@@ -125,7 +143,16 @@ onClick("[data-download]", async (button) => {
 
 onClick("#sign-out", signOut);
 
+// A link to the address on show changes no address, and so would do nothing.
+onClick("a[data-reload]", (link) => link.hash === location.hash && reload());
+
+// A browser may keep a page that is left, to show it again.
+addEventListener("pagehide", () => {
+  for (const secret of page.querySelectorAll("[data-secret]")) secret.remove();
+});
+
 page.addEventListener("submit", (event) => {
+  if (!event.target.closest(".filters")) return;
   event.preventDefault();
   const fields = [...new FormData(event.target)].filter(([, value]) => value !== "");
   const next = `history?${new URLSearchParams(fields)}`;

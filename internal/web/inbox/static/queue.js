@@ -1,7 +1,7 @@
 // The list of requests. Rows have one height, arrive at the end, and stay in place when they end,
 // so nothing moves until the person clears them.
 
-import { get } from "./gate.js";
+import { get, isNotFound } from "./gate.js";
 import { announce } from "./notify.js";
 import { byId, localise, onClick, parse, setTitle } from "./view.js";
 
@@ -12,11 +12,13 @@ const sent = new Set(); // since the stream last opened
 let ready = false;
 let selected = null;
 let tallying = false;
+let doubted = false; // a row that the stream does not send again may no longer be the person's to see
 
 export function put(id, html) {
   sent.add(id);
   const fresh = localise(parse(html)).firstElementChild;
   const row = rowOf(id);
+  const isNewlyMine = fresh.hasAttribute("data-mine") && !row?.hasAttribute("data-mine");
   if (row) {
     // The link itself stays, since it may have the focus.
     row.dataset.status = fresh.dataset.status;
@@ -27,18 +29,30 @@ export function put(id, html) {
     if (document.hidden && rows.children.length >= mostRows) clearEnded();
     rows.append(fresh);
     if (id === selected) select(id);
-    if (ready && fresh.hasAttribute("data-mine")) {
-      announce({ heading: "A request is waiting", body: fresh.dataset.title, address: `#/open/${id}`, tag: "assent" });
-    }
   }
+  if (ready && isNewlyMine) announce({ heading: "A request is waiting", body: fresh.dataset.title, address: `#/open/${id}`, tag: "assent" });
   tallySoon();
 }
 
 export const streamOpened = () => sent.clear();
 
+// keepOnlyResent drops, once the stream has caught up, every row that it has not sent from now on.
+export function keepOnlyResent() {
+  doubted = true;
+  sent.clear();
+}
+
+function dropUnsent() {
+  for (const row of [...rows.children]) {
+    if (!sent.has(row.dataset.id)) row.remove();
+  }
+  doubted = false;
+}
+
 // caughtUp corrects the rows that changed while the page was cut off.
 export async function caughtUp() {
   ready = true;
+  if (doubted) dropUnsent();
   tallySoon();
   const open = rows.querySelectorAll('[data-status="pending"], [data-status="approved"]');
   for (const { dataset: { id } } of open) {
@@ -48,8 +62,13 @@ export async function caughtUp() {
 
 export async function refresh(id) {
   if (!rowOf(id)) return;
-  const html = await get(`requests/${id}/row`).catch(() => null);
-  if (html && rowOf(id)) put(id, html);
+  try {
+    const html = await get(`requests/${id}/row`);
+    if (rowOf(id)) put(id, html);
+  } catch (error) {
+    if (isNotFound(error)) rowOf(id)?.remove();
+    tallySoon();
+  }
 }
 
 function tallySoon() {
