@@ -14,6 +14,7 @@ import (
 type tokenRow struct {
 	api.Token
 	IsThisBrowser bool
+	FromChat      bool // a sign-in by /login, or the token of a chat turn
 }
 
 type tokensPage struct{ Tokens, SignIns []tokenRow }
@@ -21,7 +22,8 @@ type tokensPage struct{ Tokens, SignIns []tokenRow }
 func (in *Inbox) tokenRows(a admin) []tokenRow {
 	var rows []tokenRow
 	for _, token := range a.dir.WireTokens(in.core.Clock.Now()) {
-		rows = append(rows, tokenRow{Token: token, IsThisBrowser: token.ID == a.session.ID})
+		stored, _ := a.dir.Token(token.ID)
+		rows = append(rows, tokenRow{Token: token, IsThisBrowser: token.ID == a.session.ID, FromChat: !stored.Chat.IsZero()})
 	}
 	return rows
 }
