@@ -58,6 +58,10 @@ type Summary struct {
 	Ran     Sample    `json:"ran"`
 	// Unsent counts those that ran out of time before the chat could be sent their cards.
 	Unsent int `json:"unsent,omitempty"`
+	// Projects are those of the requests that it counts, and Until is the last ending that it covers.
+	// They let it be counted again for a chat that has been narrowed since.
+	Projects []string  `json:"projects,omitempty"`
+	Until    time.Time `json:"until,omitzero"`
 }
 
 // MostNamed is how many requests a list in a reminder or a summary names. It counts the rest.

@@ -65,6 +65,8 @@ type Press struct {
 	Data string
 	// Late says that the person has long seen that nothing happened.
 	Late bool
+	// OnlyTheirs says that nobody but the presser sees the message, though it is in a group.
+	OnlyTheirs bool
 
 	// Answer tells only the presser what came of it. Alert is for words that must not be missed.
 	Answer func(ctx context.Context, text string, alert bool) error

@@ -45,7 +45,7 @@ func (g *Gate) sumUpChat(ctx context.Context, state store.SummaryState, binding 
 	read, now := g.store.Read(ctx), g.clock.Now()
 	overdue := now.Sub(state.FirstMissed) >= summaryInterval
 	if !overdue {
-		busy, err := awaitsAnswers(read, state.Chat)
+		busy, err := awaitsAnswers(read, state.Chat, binding)
 		if err != nil {
 			return err
 		}
@@ -65,14 +65,15 @@ func (g *Gate) sumUpChat(ctx context.Context, state store.SummaryState, binding 
 		return nil
 	}
 	summary := summarise(ended, binding)
-	return g.store.Write(ctx, func(tx *store.Tx) error { return addSummary(tx, state, summary, until) })
+	summary.Until = until
+	return g.store.Write(ctx, func(tx *store.Tx) error { return addSummary(tx, state, summary) })
 }
 
 // awaitsAnswers does not count finished agents, which may wait all evening for an instruction.
-func awaitsAnswers(read store.Reader, place approval.Place) (bool, error) {
+func awaitsAnswers(read store.Reader, place approval.Place, binding approval.Chat) (bool, error) {
 	const enough = 32
 	pending, err := read.PendingIn(place, enough)
-	return slices.ContainsFunc(pending, func(p store.Posting) bool { return !p.Question.TurnEnded }), err
+	return slices.ContainsFunc(pending, func(p store.Posting) bool { return !p.Question.TurnEnded && binding.Covers(p.Project) }), err
 }
 
 // summarise counts each request once, however many copies of its card a chat has.
@@ -100,13 +101,31 @@ func summarise(ended []store.Posting, binding approval.Chat) approval.Summary {
 			continue
 		}
 		summary.Since = p.DecidedAt
+		if !slices.Contains(summary.Projects, p.Project) {
+			summary.Projects = append(summary.Projects, p.Project)
+		}
 	}
 	return summary
 }
 
-// addSummary stores a summary of all that ended until a time, unless another node has done so since
+// SummaryFor returns a stored summary for its chat's present binding. It is counted again if the chat
+// has lost one of its projects, and may then be empty.
+func (g *Gate) SummaryFor(ctx context.Context, o approval.Outgoing, binding approval.Chat) (approval.Summary, error) {
+	isLost := func(project string) bool { return !binding.Covers(project) }
+	if !slices.ContainsFunc(o.Summary.Projects, isLost) {
+		return o.Summary, nil
+	}
+	ended, err := g.store.Read(ctx).EndedIn(o.Chat, o.Summary.Since.Add(-time.Microsecond))
+	if err != nil {
+		return approval.Summary{}, fmt.Errorf("count a summary again: %w", err)
+	}
+	ended = slices.DeleteFunc(ended, func(p store.Posting) bool { return p.DecidedAt.After(o.Summary.Until) })
+	return summarise(ended, binding), nil
+}
+
+// addSummary stores a summary, unless another node has done so since
 // the chat's state was read.
-func addSummary(tx *store.Tx, read store.SummaryState, summary approval.Summary, until time.Time) error {
+func addSummary(tx *store.Tx, read store.SummaryState, summary approval.Summary) error {
 	state, err := tx.SummaryState(read.Chat)
 	if err != nil {
 		return err
@@ -114,8 +133,8 @@ func addSummary(tx *store.Tx, read store.SummaryState, summary approval.Summary,
 	if !state.CoveredUntil.Equal(read.CoveredUntil) {
 		return nil
 	}
-	state.CoveredUntil = until
-	if !state.LastMissed.After(until) {
+	state.CoveredUntil = summary.Until
+	if !state.LastMissed.After(summary.Until) {
 		state.LastMissed = time.Time{}
 	}
 	state.FirstMissed = state.LastMissed

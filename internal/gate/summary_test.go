@@ -41,6 +41,7 @@ func endAs(w *world, outcome api.Outcome) *approval.Request {
 
 func summedUp(w *world) (summaries []approval.Summary) {
 	for _, o := range inOutbox(w, approval.OutgoingSummary) {
+		o.Summary.Projects, o.Summary.Until = nil, time.Time{} // which are for a recount, as delivery's tests show
 		summaries = append(summaries, o.Summary)
 	}
 	return summaries

@@ -43,15 +43,21 @@ type ChatSession struct {
 	State  SessionState
 	Title  string // the start of its first message, masked
 	Chosen int64
+	// Projects is the widest limit under which it has had a message or a turn. Empty means every project.
+	Projects []string
 }
 
-var chatSessions = newTable("chat_sessions", append(conversationFields(func(s *ChatSession) *Conversation { return &s.Conversation }),
-	number("id", func(s *ChatSession) *int64 { return &s.ID }),
+var chatSessionState = []field[ChatSession]{
 	text("name", func(s *ChatSession) *string { return &s.Name }),
 	text("state", func(s *ChatSession) *SessionState { return &s.State }),
 	freeText("title", func(s *ChatSession) *string { return &s.Title }),
+	list("projects", func(s *ChatSession) *[]string { return &s.Projects }),
+}
+
+var chatSessions = newTable("chat_sessions", append(append(conversationFields(func(s *ChatSession) *Conversation { return &s.Conversation }),
+	number("id", func(s *ChatSession) *int64 { return &s.ID }),
 	number("chosen", func(s *ChatSession) *int64 { return &s.Chosen }),
-)...)
+), chatSessionState...)...)
 
 // ChatSession finds a session of a conversation, and none of any other.
 func (r Reader) ChatSession(c Conversation, id int64) (ChatSession, error) {
@@ -80,9 +86,9 @@ func (tx *Tx) ChooseChatSession(s ChatSession) error {
 	return tx.exec(`UPDATE chat_sessions SET chosen = (SELECT max(chosen) + 1 FROM chat_sessions `+inConversation+`) WHERE id = ?`, s.key(s.ID)...)
 }
 
-// SaveChatSession stores a session's name, state and title.
+// SaveChatSession stores a session's name, state, title and projects.
 func (tx *Tx) SaveChatSession(s ChatSession) error {
-	return tx.exec(`UPDATE chat_sessions SET name = ?, state = ?, title = ? WHERE id = ?`, s.Name, string(s.State), append([]byte{}, s.Title...), s.ID)
+	return tx.exec(`UPDATE chat_sessions SET `+assignments(chatSessionState)+` WHERE id = ?`, append(values(chatSessionState, &s), s.ID)...)
 }
 
 // TurnState says how far a turn has come.

@@ -16,10 +16,10 @@ type Order struct {
 	Position int64
 	// Sets is the subject on which this order has the last word, if there is one.
 	Sets string
-	// Yields is a further subject, on which a later order overrules this one too.
-	Yields string
-	// Marks is a wider subject, which this order touches without having the last word on it.
-	Marks string
+	// Yields are further subjects, on which a later order overrules this one too.
+	Yields []string
+	// Marks are subjects that this order touches, though a later order on them does not overrule it.
+	Marks []string
 	// Check, if set, may refuse an order that no later one has overruled.
 	Check func(*Tx) error
 }
@@ -42,7 +42,7 @@ func (o *Order) check(tx *Tx) error {
 	if o == nil {
 		return nil
 	}
-	for _, subject := range []string{o.Sets, o.Yields} {
+	for _, subject := range append([]string{o.Sets}, o.Yields...) {
 		last, _, err := tx.LastOrder(subject)
 		if err != nil {
 			return err
@@ -62,7 +62,7 @@ func (o *Order) record(tx *Tx) error {
 	if o == nil {
 		return nil
 	}
-	for _, subject := range []string{o.Sets, o.Marks} {
+	for _, subject := range append([]string{o.Sets}, o.Marks...) {
 		last, _, err := tx.LastOrder(subject)
 		if err == nil && subject != "" && last <= o.Position {
 			err = tx.PutTicket(ticketOrder, subject, fmt.Sprint(o.Position, tx.Now.UnixMicro()), handledLife)

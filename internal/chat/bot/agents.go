@@ -12,7 +12,7 @@ import (
 const stopAgentPrefix = "agent:s:"
 
 func (m message) agents(ctx context.Context) error {
-	list, err := m.agentList(ctx, m.chat, m.from.Account)
+	list, err := m.agentList(ctx)
 	if err != nil {
 		return err
 	}
@@ -20,23 +20,18 @@ func (m message) agents(ctx context.Context) error {
 	return nil
 }
 
-// agentList shows the live sessions that a chat may see, each with a button that stops it.
-func (b *bot) agentList(ctx context.Context, chat approval.Place, asker approval.Account) (card.Message, error) {
-	dir, err := b.store.Directory(ctx)
-	if err != nil {
-		return card.Message{}, err
-	}
-	person, _ := dir.PersonByAccount(asker)
-	live, err := b.Views.InChat(chat, person, dir).Agents(ctx)
+// agentList shows the live sessions that the person may see in the chat, each with a button that stops it.
+func (e event) agentList(ctx context.Context) (card.Message, error) {
+	live, err := e.Views.InChat(e.chat, e.person, e.dir).Agents(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
 	list := numberedList[api.AgentSession]{
-		title: "Live sessions", none: "No coding agent has a live session in this chat's projects", noun: "sessions", command: "assent agents",
-		describe: func(text *card.Text, session api.AgentSession) { describeAgent(text, session, b.Clock.Now()) },
+		title: "Live sessions", none: "No coding agent has a live session", noun: "sessions", command: "assent agents",
+		describe: func(text *card.Text, session api.AgentSession) { describeAgent(text, session, e.Clock.Now()) },
 		verb:     "Stop", buttonData: stopButtonData, buttonsPerRow: 4,
 	}
-	return list.message(dir.Binding(chat), live), nil
+	return list.message(e, live), nil
 }
 
 // stopButtonData is empty for a session that is stopped already.
@@ -91,6 +86,9 @@ func (p press) stopAgent(ctx context.Context, id string) (string, error) {
 		return answerWrongChat, nil
 	}
 	words := answerAgentStopped
+	if p.person.Limited() {
+		words = answerAgentStoppedInProject
+	}
 	_, err := p.Gate.StopAgent(ctx, p.caller(p.once()), id)
 	switch {
 	case approval.CodeOf(err) == api.CodeNotFound:
@@ -98,6 +96,6 @@ func (p press) stopAgent(ctx context.Context, id string) (string, error) {
 	case err != nil:
 		return "", err
 	}
-	p.refreshList(func(ctx context.Context) (card.Message, error) { return p.agentList(ctx, p.chat, p.from.Account) })
+	p.refreshChatList(event.agentList)
 	return words, nil
 }

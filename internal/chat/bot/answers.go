@@ -14,22 +14,23 @@ const (
 
 // What a person is told of a press.
 const (
-	answerDecided         = "Decision recorded"
-	answerVoted           = "Vote recorded; more approvals are needed"
-	answerStranger        = "Not authorized"
-	answerNotYours        = "Not your confirmation"
-	answerNotYourQuestion = "Not your question"
-	answerEnded           = "Already decided or expired"
-	answerInvalid         = "Invalid action"
-	answerCallerAway      = "Agent disconnected; tap again shortly"
-	answerWrongChat       = "Expired or not allowed"
-	answerPaused          = "The gate is paused; send /resume, then tap again"
-	answerLate            = "That tap arrived too late; tap again"
-	answerStopped         = "Denied, and its session is stopped; /status shows how to let it go on"
-	answerNoDialog        = "The dialog did not open, so nothing was decided; press again"
-	answerSwitched        = "Session switched"
-	answerRevoked         = "Grant revoked"
-	answerGrantIsGone     = "Already revoked or expired"
+	answerDecided          = "Decision recorded"
+	answerVoted            = "Vote recorded; more approvals are needed"
+	answerStranger         = "Not authorized"
+	answerNotYours         = "Not your confirmation"
+	answerNotYourQuestion  = "Not your question"
+	answerAuditor          = "You are an auditor, and an auditor only reads"
+	answerEnded            = "Already decided or expired"
+	answerInvalid          = "Invalid action"
+	answerCallerAway       = "Agent disconnected; tap again shortly"
+	answerWrongChat        = "Expired or not allowed"
+	answerLate             = "That tap arrived too late; tap again"
+	answerStopped          = "Denied, and its session is stopped; /status shows how to let it go on"
+	answerStoppedInProject = "Denied, and its session is stopped in this project; /status shows how to let it go on"
+	answerNoDialog         = "The dialog did not open, so nothing was decided; press again"
+	answerSwitched         = "Session switched"
+	answerRevoked          = "Grant revoked"
+	answerGrantIsGone      = "Already revoked or expired"
 
 	answerSent        = "Answer sent"
 	answerInstructed  = "Sent as its next instruction"
@@ -49,8 +50,9 @@ const (
 	answerNoInputs    = "No argument of this call fits a dialog. Edit it in the inbox, or deny it and say what to change"
 	answerClosed      = "Closed"
 
-	answerAgentStopped = "Session stopped: every call in it is denied; /status shows how to let it go on"
-	answerAgentIsGone  = "That session has ended, or is not shown here"
+	answerAgentStopped          = "Session stopped: every call in it is denied; /status shows how to let it go on"
+	answerAgentStoppedInProject = "Session stopped: every call of it in this project is denied; /status shows how to let it go on"
+	answerAgentIsGone           = "That session has ended, or is not shown here"
 )
 
 // isAlert reports whether words must stay on the screen until they are dismissed.
@@ -59,12 +61,12 @@ func isAlert(words string) bool {
 }
 
 // refusalWords words a refusal with nothing of the request in it, since any chat may hear it.
-func refusalWords(code api.Code) string {
+func (e event) refusalWords(code api.Code) string {
 	switch code {
 	case approval.CodeNotEnrolled:
 		return answerStranger
-	case api.CodeNotYours:
-		return answerNotYours
+	case api.CodeNotYours, api.CodeForbidden:
+		return e.notYours(answerNotYours)
 	case api.CodeEnded, api.CodeNotFound:
 		return answerEnded
 	case api.CodeCallerAway:
@@ -74,11 +76,27 @@ func refusalWords(code api.Code) string {
 	case approval.CodeLate:
 		return answerLate
 	case api.CodePaused:
-		return answerPaused
+		return e.whatIsPaused() + " is paused; send /resume, then tap again"
 	case api.CodeEdited:
 		return answerEditedSince
 	}
 	return answerInvalid
+}
+
+// notYours returns the words for someone who may not decide, unless the reason is their role.
+func (e event) notYours(words string) string {
+	if e.person.OnlyReads() {
+		return answerAuditor
+	}
+	return words
+}
+
+// whatIsPaused starts a sentence about a refusal with api.CodePaused.
+func (e event) whatIsPaused() string {
+	if e.dir.Pause.On() {
+		return "The gate"
+	}
+	return "This project"
 }
 
 // answer is a call that only one person sees the result of, so it spends no chat's budget.

@@ -48,6 +48,38 @@ type event struct {
 	id   chat.Event
 	from chat.User
 	chat approval.Place
+
+	// These are set by identify.
+	dir      *approval.Directory // as of before the event's own effect
+	person   approval.Person
+	stranger bool
+}
+
+// identify finds out whose event it is. That decides what they are told; the gate checks again what they may do.
+func (e *event) identify(ctx context.Context) error {
+	dir, err := e.store.Directory(ctx)
+	if err != nil {
+		return err
+	}
+	person, enrolled := dir.PersonByAccount(e.from.Account)
+	e.dir, e.person, e.stranger = dir, person, !enrolled
+	return nil
+}
+
+// scope is the chat's binding, for the projects that the person has too.
+func (e event) scope() approval.Chat { return e.dir.BindingFor(e.chat, e.person) }
+
+// knownRequest returns nil for an id that names no request, and for one that the person may not know of.
+// It is the only way in which an event reads a request before the gate has authorised it.
+func (e event) knownRequest(ctx context.Context, id string) (*approval.Request, error) {
+	r, err := e.Gate.Request(ctx, id)
+	if err != nil {
+		return nil, faultOf(err)
+	}
+	if !e.stranger && !r.ReadableBy(e.person) {
+		return nil, nil
+	}
+	return r, nil
 }
 
 // once is the guard of the one write that has the event's effect.
@@ -64,10 +96,18 @@ func (e event) inOrder(order store.Order) store.Guard {
 	return guard
 }
 
-// order changes nothing if a later one that sets the same subject, or the one that it yields to,
-// has come first. Either may be empty.
-func (e event) order(sets, yields string) store.Order {
-	return store.Order{Position: e.id.Position, Sets: e.subject(sets), Yields: e.subject(yields)}
+// order changes nothing if a later one has come first that sets the same subject, which may be empty,
+// or touches one that it yields to.
+func (e event) order(sets string, yields ...string) store.Order {
+	return store.Order{Position: e.id.Position, Sets: e.subject(sets), Yields: e.subjects(yields...)}
+}
+
+func (e event) subjects(names ...string) []string {
+	var subjects []string
+	for _, name := range names {
+		subjects = append(subjects, e.subject(name))
+	}
+	return subjects
 }
 
 // subject keeps one stream's orders apart from another's, whose positions do not compare.
@@ -114,7 +154,7 @@ func (b *bot) AccessChanged(ctx context.Context, id chat.Event, place approval.P
 	guard := b.lead
 	if id.ID != "" {
 		e := event{bot: b, id: id}
-		guard = e.inOrder(e.order("member:"+place.ID, ""))
+		guard = e.inOrder(e.order("member:" + place.ID))
 	}
 	return faultOf(b.Keeper.SetChatProblem(ctx, guard, place, problem))
 }

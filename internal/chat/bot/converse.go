@@ -49,13 +49,19 @@ func (m message) converse(ctx context.Context) error {
 		m.say("I pass only text on to the agent. Write what you would like it to do.")
 		return nil
 	}
-	ahead, err := m.agent.Take(ctx, m.speaking(), turn.Message{
+	taken, err := m.agent.Take(ctx, m.speaking(), turn.Message{
 		Conversation: m.conversation(), Position: m.id.Position, Thread: m.raw.Chat.Topic, ID: m.raw.ID, Text: m.args,
 	})
-	if err == nil && ahead > 0 {
-		m.say(fmt.Sprintf("Queued. Your turns ahead of it: %d. /stop drops them all.", ahead))
+	if err != nil {
+		return err
 	}
-	return err
+	if taken.StartsAfresh {
+		m.say("You have fewer projects here than when you last wrote. So this starts a new session, and the agent remembers nothing of the old one.")
+	}
+	if taken.Ahead > 0 {
+		m.say(fmt.Sprintf("Queued. Your turns ahead of it: %d. /stop drops them all.", taken.Ahead))
+	}
+	return nil
 }
 
 // stopTurn reaches only the sender's own conversation. A running turn says itself that it has stopped.
@@ -68,9 +74,9 @@ func (m message) stopTurn(ctx context.Context) error {
 		m.say(onACard)
 		return nil
 	}
-	order := m.order(m.turnsSubject(), "")
+	order := m.order(m.turnsSubject())
 	if m.raw.InThreads {
-		order.Marks = m.threadsSubject()
+		order.Marks = []string{m.threadsSubject()}
 	}
 	found, err := m.agent.Stop(ctx, m.inOrder(order), m.from.Account, m.reach(), m.id.Position)
 	switch {
@@ -100,7 +106,7 @@ func (m message) newSession(ctx context.Context) error {
 	if err := m.requireSessions(); err != nil {
 		return err
 	}
-	err := m.agent.NewSession(ctx, m.inOrder(m.order("current:"+m.turnsSubject(), "")), m.conversation())
+	err := m.agent.NewSession(ctx, m.inOrder(m.order("current:"+m.turnsSubject())), m.conversation())
 	if err == nil {
 		m.say("New session. Your next message starts it, and /sessions leads back to earlier ones.")
 	}
@@ -172,7 +178,7 @@ func (m message) describeConversation(ctx context.Context, text *card.Text) erro
 		return err
 	}
 	activity, err := m.agent.Activity(ctx, m.from.Account, m.reach())
-	if len(sessions) > 0 {
+	if len(sessions) > 0 && sessions[0].ID != 0 {
 		describeSession(text.Plain("\nYour session: ").Code(sessions[0].Name).Plain(" · "), sessions[0])
 	}
 	if activity.Running {

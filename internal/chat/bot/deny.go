@@ -73,7 +73,7 @@ func (m message) turnAway(err error) error {
 	if code == "" || code == approval.CodeRepeated || code == api.CodeInvalid {
 		return err
 	}
-	m.send(new(card.Text).Plain(refusalWords(code)+".").Message(), m.raw.ID)
+	m.send(new(card.Text).Plain(m.refusalWords(code)+".").Message(), m.raw.ID)
 	return nil
 }
 
@@ -83,11 +83,9 @@ func (m message) stop(ctx context.Context) error {
 	if ballot.RequestID == "" {
 		return m.stopTurn(ctx)
 	}
-	r, err := m.Gate.Request(ctx, ballot.RequestID)
-	if approval.CodeOf(err) != "" {
+	r := m.answered.request
+	if r == nil || m.person.OnlyReads() {
 		return m.cast(ctx, ballot) // which records the refusal
-	} else if err != nil {
-		return err
 	}
 	if m.agent != nil && r.Agent == approval.TurnAgent && r.Initiator == m.person.Name && r.Chat == m.chat {
 		if r.Pending() {
@@ -115,6 +113,9 @@ func (m message) stopSession(ctx context.Context, denial gate.Ballot, r *approva
 		return m.turnAway(err)
 	}
 	text := new(card.Text).Plain("Denied, and its session is stopped: every call in it is denied")
+	if m.person.Limited() {
+		text.Plain(" in this project")
+	}
 	if !m.dir.Binding(m.chat).Brief {
 		text.Plain(", until someone sends ").Command(resumeCommand(r.Agent, r.Session))
 	}

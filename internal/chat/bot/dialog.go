@@ -45,7 +45,7 @@ func (p press) keepDialogOpen(inputID string, err error) error {
 	case api.CodeInvalid:
 		p.raw.Form.Reject(inputID, approval.Shorten(err.Error(), longestRefusal))
 	case api.CodePaused:
-		p.raw.Form.Reject(inputID, "The gate is paused. Submit this again once someone has resumed it.")
+		p.raw.Form.Reject(inputID, p.whatIsPaused()+" is paused. Submit this again once someone has resumed it.")
 	case api.CodeCallerAway:
 		p.raw.Form.Reject(inputID, "The agent is disconnected. Submit this again shortly.")
 	default:

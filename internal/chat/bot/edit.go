@@ -19,16 +19,9 @@ func (p press) edit(ctx context.Context, tap card.Tap) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir, err := p.store.Directory(ctx)
-	if err != nil {
-		return "", err
-	}
-	call := editableOf(r, dir)
+	call := editableOf(r, p.dir)
 	if !p.service.HasDialogs() {
-		p.delivery.Post(delivery.Reply{Chat: p.chat, Call: func(ctx context.Context) error {
-			_, err := p.service.Send(ctx, p.chat, call.instructions(r), p.raw.On.ID)
-			return err
-		}})
+		p.delivery.Post(delivery.Reply{Chat: p.chat, Call: func(ctx context.Context) error { return p.sendInstructions(ctx, r, call) }})
 		return answerHowToEdit, nil
 	}
 	dialog := call.dialog()
@@ -38,17 +31,29 @@ func (p press) edit(ctx context.Context, tap card.Tap) (string, error) {
 	return p.openDialog(ctx, dialog)
 }
 
-// submitEdit sends the gate the fields that were changed in a dialog.
-func (p press) submitEdit(ctx context.Context, tap card.Tap) (string, error) {
+// sendInstructions looks at the chat again, since they hold the call's arguments, and may have waited for their turn.
+func (p press) sendInstructions(ctx context.Context, r *approval.Request, call editable) error {
 	dir, err := p.store.Directory(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
-	r, err := p.Gate.Request(ctx, tap.RequestID)
+	if !r.Binding(p.chat, dir).ShowsWhole(r.Project) {
+		return nil
+	}
+	_, err = p.service.Send(ctx, p.chat, call.instructions(r), p.raw.On.ID)
+	return err
+}
+
+// submitEdit sends the gate the fields that were changed in a dialog.
+func (p press) submitEdit(ctx context.Context, tap card.Tap) (string, error) {
+	r, err := p.knownRequest(ctx, tap.RequestID)
 	if err != nil {
 		return "", err
 	}
-	change, inputID := editableOf(r, dir).readForm(p.raw.Form)
+	if r == nil {
+		return "", approval.ErrNoRequest()
+	}
+	change, inputID := editableOf(r, p.dir).readForm(p.raw.Form)
 	err = p.makeEdit(ctx, p.attempt(tap), tap.Revision(), change)
 	if err != nil {
 		return "", p.keepDialogOpen(inputID, err)

@@ -59,14 +59,20 @@ func parseInstructionsButton(data string) (answered, bool) {
 	return answered{requestID: requestID, revision: revision, isInstructions: true}, true
 }
 
-// closeInstructions lets anyone enrolled tidy the instructions away, since that decides nothing.
-func (p press) closeInstructions(ctx context.Context) (string, error) {
-	dir, err := p.store.Directory(ctx)
+// closeInstructions lets any approver in the request's project tidy the instructions away, since that decides nothing.
+func (p press) closeInstructions(ctx context.Context, requestID string) (string, error) {
+	if p.stranger {
+		return answerStranger, nil
+	}
+	if err := p.person.RequireWriter(); err != nil {
+		return "", err
+	}
+	r, err := p.knownRequest(ctx, requestID)
 	if err != nil {
 		return "", err
 	}
-	if _, enrolled := dir.PersonByAccount(p.from.Account); !enrolled {
-		return answerStranger, nil
+	if r == nil && p.person.Limited() {
+		return answerEnded, nil
 	}
 	p.refreshList(func(context.Context) (card.Message, error) {
 		return new(card.Text).Plain("Closed. To edit a call, press “Edit” on its card.").Message(), nil

@@ -21,21 +21,16 @@ const (
 )
 
 func (m message) grants(ctx context.Context) error {
-	list, err := m.grantList(ctx, m.chat, m.from.Account)
+	list, err := m.grantList(ctx)
 	if err == nil {
 		m.send(list, "")
 	}
 	return err
 }
 
-// grantList shows the newest grants that a chat may see, each with a button that revokes it.
-func (b *bot) grantList(ctx context.Context, chat approval.Place, asker approval.Account) (card.Message, error) {
-	dir, err := b.store.Directory(ctx)
-	if err != nil {
-		return card.Message{}, err
-	}
-	person, _ := dir.PersonByAccount(asker)
-	grants, err := b.Views.InChat(chat, person, dir).Grants(ctx)
+// grantList shows the newest grants that the person may see in the chat, each with a button that revokes it.
+func (e event) grantList(ctx context.Context) (card.Message, error) {
+	grants, err := e.Views.InChat(e.chat, e.person, e.dir).Grants(ctx)
 	if err != nil {
 		return card.Message{}, err
 	}
@@ -43,7 +38,7 @@ func (b *bot) grantList(ctx context.Context, chat approval.Place, asker approval
 		title: "Standing approvals", none: "No standing approvals", noun: "grants", command: "assent grants list", describe: describeGrant,
 		verb: "Revoke", buttonData: func(grant approval.Grant) string { return revokePrefix + grant.ID }, buttonsPerRow: 2,
 	}
-	return list.message(dir.Binding(chat), grants), nil
+	return list.message(e, grants), nil
 }
 
 func describeGrant(text *card.Text, grant approval.Grant) {
@@ -85,19 +80,17 @@ func clipped(text string, limit int) string {
 
 // revoke checks the person and the chat afresh, since the list may be old or the data forged.
 func (p press) revoke(ctx context.Context, grantID string) (string, error) {
-	dir, err := p.store.Directory(ctx)
-	if err != nil {
-		return "", err
-	}
-	person, enrolled := dir.PersonByAccount(p.from.Account)
-	if !enrolled {
+	if p.stranger {
 		return answerStranger, nil
 	}
-	_, err = p.Views.InChat(p.chat, person, dir).Grant(ctx, grantID)
+	if err := p.person.RequireWriter(); err != nil {
+		return "", err
+	}
+	_, err := p.Views.InChat(p.chat, p.person, p.dir).Grant(ctx, grantID)
 	if err == nil {
 		_, err = p.Keeper.RevokeGrant(ctx, p.caller(p.once()), grantID)
 	}
-	p.refreshList(func(ctx context.Context) (card.Message, error) { return p.grantList(ctx, p.chat, p.from.Account) })
+	p.refreshChatList(event.grantList)
 	if approval.CodeOf(err) == api.CodeNotFound {
 		return answerGrantIsGone, nil
 	}

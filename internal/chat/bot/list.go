@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 )
 
@@ -24,22 +23,22 @@ type numberedList[T any] struct {
 	buttonsPerRow int
 }
 
-// message shows the first items, or says why a chat with this binding is shown none.
-func (l numberedList[T]) message(binding approval.Chat, items []T) card.Message {
-	text := new(card.Text)
+// message shows the first items, or says why the event's chat is shown none. An auditor gets no buttons.
+func (l numberedList[T]) message(asked event, items []T) card.Message {
+	text, binding := new(card.Text), asked.scope()
 	switch {
 	case !binding.Bound:
 		return text.Plain(notBound).Message()
 	case binding.Brief:
 		return text.Prose("This chat is brief, so it is shown no " + l.noun + ". Use another, or `" + l.command + "`.").Message()
 	case len(items) == 0:
-		return text.Plain(l.none).Message()
+		return text.Plain(l.none + asked.withinScope()).Message()
 	}
-	text.Bold(l.title)
+	text.Bold(l.title).Plain(asked.withinScope())
 	var buttons []card.Button
 	for i, item := range items[:min(len(items), listedItems)] {
 		l.describe(text.Plain(fmt.Sprintf("\n\n%d. ", i+1)), item)
-		if data := l.buttonData(item); data != "" {
+		if data := l.buttonData(item); data != "" && !asked.person.OnlyReads() {
 			buttons = append(buttons, card.Button{Label: fmt.Sprintf("%s %d", l.verb, i+1), Data: data, Style: card.Danger})
 		}
 	}
@@ -47,4 +46,15 @@ func (l numberedList[T]) message(binding approval.Chat, items []T) card.Message 
 		text.Prose(fmt.Sprintf("\n\n… and %d more. `%s` shows them all.", more, l.command))
 	}
 	return text.Message(slices.Collect(slices.Chunk(buttons, l.buttonsPerRow))...)
+}
+
+// withinScope ends a list's title, or the sentence that it is empty, if projects may have been left out.
+func (e event) withinScope() string {
+	switch {
+	case e.person.Limited():
+		return " in your projects here"
+	case len(e.scope().Projects) > 0:
+		return " in this chat's projects"
+	}
+	return ""
 }

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/directory"
@@ -38,8 +37,8 @@ func (m message) login(ctx context.Context) error {
 
 // loggingIn keeps a /login that is repeated, overtaken or long delayed from replacing a link.
 func (m message) loggingIn() store.Guard {
-	undoesNothing := func(*store.Tx) ([]time.Time, error) { return nil, nil }
-	return m.inOrder(m.lifting(m.order("login:"+m.from.Account.ID, ""), undoesNothing))
+	undoesNothing := func(*store.Tx) ([]restriction, error) { return nil, nil }
+	return m.inOrder(m.lifting(m.order("login:"+m.from.Account.ID), undoesNothing))
 }
 
 func isLoopback(link string) bool {

@@ -14,19 +14,19 @@ import (
 type message struct {
 	event
 	raw      chat.Message
-	args     string              // what follows a command, or else what is said to the agent
-	dir      *approval.Directory // as of before the message's own effect
-	person   approval.Person
-	stranger bool
+	args     string // what follows a command, or else what is said to the agent
 	answered answered
 }
 
 // Said implements chat.Host.
 func (b *bot) Said(ctx context.Context, raw chat.Message) error {
 	raw.Text, raw.Typed = withoutLoginCodes(raw.Text), withoutLoginCodes(raw.Typed)
-	m := message{raw: raw, args: raw.Text, stranger: true}
+	m := message{raw: raw, args: raw.Text}
 	m.event = event{bot: b, id: raw.Event, from: raw.From, chat: b.withoutPrivateTopic(raw.Chat)}
-	var err error
+	err := m.identify(ctx)
+	if err != nil {
+		return err
+	}
 	m.answered, err = m.findAnswered(ctx)
 	if err != nil {
 		return err
@@ -43,12 +43,6 @@ func (b *bot) Said(ctx context.Context, raw chat.Message) error {
 	case !b.naming.IsOnePerson(raw.From.Account.ID), raw.Media && b.agent == nil && !isReply:
 		return nil
 	}
-	dir, err := b.store.Directory(ctx)
-	if err != nil {
-		return err
-	}
-	person, enrolled := dir.PersonByAccount(raw.From.Account)
-	m.dir, m.person, m.stranger = dir, person, !enrolled
 
 	switch {
 	case (raw.Command == "start" || raw.Command == "bind") && m.args != "":
@@ -58,7 +52,7 @@ func (b *bot) Said(ctx context.Context, raw chat.Message) error {
 	case m.stranger:
 		err = m.answerStranger(ctx)
 	case known:
-		err = command.run(m, ctx)
+		err = m.obey(ctx, command)
 	case raw.Command != "":
 		m.say("I have no such command. /help lists those that I have.")
 	default:
@@ -68,6 +62,19 @@ func (b *bot) Said(ctx context.Context, raw chat.Message) error {
 		m.say(err.Error())
 	}
 	return faultOf(err)
+}
+
+// obey turns an auditor's command away before it can count among the orders.
+func (m message) obey(ctx context.Context, c command) error {
+	onOwnChat := c.effect == changesChat && m.isPrivate()
+	// The gate refuses a command on a card itself, and records that.
+	onCard := c.effect == changesRequest && m.answered.requestID != ""
+	if c.effect != changesNothing && !onOwnChat && !onCard {
+		if err := m.person.RequireWriter(); err != nil {
+			return err
+		}
+	}
+	return c.run(m, ctx)
 }
 
 // answerStranger lets a guest deny their own request, and tells anyone else how to enrol.

@@ -19,6 +19,10 @@ func (m message) pending(ctx context.Context) error {
 	case !m.dir.Binding(m.chat).Bound:
 		m.say(notBound)
 		return nil
+	case m.person.OnlyReads():
+		m.say("You are an auditor, and an auditor only reads, so I fetch no cards for you. " +
+			"The inbox lists what is pending: send /login in your own chat with me.")
+		return nil
 	}
 	fetched, err := m.Gate.Fetch(ctx, m.caller(m.once()), m.reach(), all)
 	if err != nil {
@@ -49,7 +53,7 @@ func (m message) pending(ctx context.Context) error {
 	case unsent > 0:
 		m.say(fmt.Sprintf("Cards still on their way here: %d", unsent))
 	case listed == 0:
-		m.say("No approvals pending")
+		m.say("No approvals pending" + m.withinScope())
 	case m.raw.Reply != nil:
 		m.say(fmt.Sprintf("Cards on their way here: %d", listed))
 	}

@@ -32,7 +32,7 @@ func (m message) here(ctx context.Context) error {
 
 // setHere lets the later of a person's /away and /here stand, whichever arrives first.
 func (m message) setHere(ctx context.Context, here bool) error {
-	guard := m.inOrder(m.order("presence:"+m.from.Account.ID, ""))
+	guard := m.inOrder(m.order("presence:" + m.from.Account.ID))
 	return m.Keeper.SetHere(ctx, m.caller(guard), here)
 }
 
@@ -40,6 +40,7 @@ func (m message) setHere(ctx context.Context, here bool) error {
 func (m message) hasPrivateChat() bool {
 	return slices.ContainsFunc(m.person.Accounts, func(account approval.Account) bool {
 		binding := m.dir.Binding(account.Place())
-		return binding.Bound && !binding.Brief && slices.Contains(m.Gate.RunningChats(), account.Service)
+		showsSome := binding.Bound && !binding.Brief && !approval.CoversNothing(binding.Projects)
+		return showsSome && slices.Contains(m.Gate.RunningChats(), account.Service)
 	})
 }

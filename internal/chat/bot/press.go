@@ -22,10 +22,13 @@ type press struct {
 // Pressed implements chat.Host.
 func (b *bot) Pressed(ctx context.Context, raw chat.Press) error {
 	p := press{event: event{bot: b, id: raw.Event, from: raw.From, chat: raw.Chat}, raw: raw}
+	if err := p.identify(ctx); err != nil {
+		return err
+	}
 	words, err := p.handle(ctx)
 	code := approval.CodeOf(err)
 	if code != "" && code != approval.CodeRepeated {
-		words, err = refusalWords(code), nil
+		words, err = p.refusalWords(code), nil
 	}
 	if err == nil && words != "" {
 		turnsAway := words == answerStranger || words == answerInvalid
@@ -41,7 +44,7 @@ func (p press) handle(ctx context.Context) (string, error) {
 	grantID, isRevocation := strings.CutPrefix(p.raw.Data, revokePrefix)
 	sessionID, isSwitch := parseSessionButton(p.raw.Data)
 	agentID, stopsAgent := strings.CutPrefix(p.raw.Data, stopAgentPrefix)
-	_, closesInstructions := parseInstructionsButton(p.raw.Data)
+	instructions, closesInstructions := parseInstructionsButton(p.raw.Data)
 	switch {
 	case isTap:
 		return p.onCard(ctx, tap)
@@ -52,7 +55,7 @@ func (p press) handle(ctx context.Context) (string, error) {
 	case stopsAgent:
 		return p.stopAgent(ctx, agentID)
 	case closesInstructions:
-		return p.closeInstructions(ctx)
+		return p.closeInstructions(ctx, instructions.requestID)
 	}
 	return answerInvalid, p.Gate.RefuseButton(ctx, p.caller(p.once()))
 }
@@ -76,10 +79,10 @@ func (p press) onCard(ctx context.Context, tap card.Tap) (string, error) {
 		words, err = p.edit(ctx, tap)
 	}
 	if approval.CodeOf(err) == api.CodeNotYours && tap.Kind == api.KindQuestion {
-		return answerNotYourQuestion, nil
+		return p.notYours(answerNotYourQuestion), nil
 	}
 	if approval.CodeOf(err) == api.CodeNotFound && p.attempt(tap).Press.IsCard {
-		return answerEnded, p.closeOrphan(ctx)
+		return answerEnded, p.closeOrphan(ctx, tap.RequestID)
 	}
 	return words, err
 }
@@ -111,6 +114,8 @@ func (p press) decide(ctx context.Context, tap card.Tap) (string, error) {
 		return "", p.keepDialogOpen(wordsInput, err)
 	case r.Pending():
 		return answerVoted, nil
+	case ballot.Stop && p.person.Limited():
+		return answerStoppedInProject, nil
 	case ballot.Stop:
 		return answerStopped, nil
 	case r.Question.TurnEnded:
@@ -121,8 +126,13 @@ func (p press) decide(ctx context.Context, tap card.Tap) (string, error) {
 	return answerDecided, nil
 }
 
-// closeOrphan takes the buttons off the card of a request that the database does not have.
-func (p press) closeOrphan(ctx context.Context) error {
+// closeOrphan takes the buttons off the card of a request that the database does not have. One that
+// is only hidden from the presser keeps them, for the others in the chat.
+func (p press) closeOrphan(ctx context.Context, requestID string) error {
+	_, err := p.Gate.Request(ctx, requestID)
+	if approval.CodeOf(err) != api.CodeNotFound {
+		return err
+	}
 	recorded, err := p.requestOnRecord(ctx, p.chat, p.raw.On.ID)
 	if err == nil && recorded == "" {
 		p.delivery.Post(delivery.Reply{Chat: p.chat, Call: p.raw.RemoveButtons})
@@ -131,7 +141,7 @@ func (p press) closeOrphan(ctx context.Context) error {
 }
 
 // refreshList rewrites the list that the pressed button is really on. It makes the list when its
-// turn comes, so that a late edit cannot bring an old one back.
+// turn comes, so that a late edit cannot bring an old one back. A list with no text changes nothing.
 func (p press) refreshList(list func(context.Context) (card.Message, error)) {
 	if !slices.Contains(p.raw.On.Buttons, p.raw.Data) {
 		return
@@ -141,6 +151,25 @@ func (p press) refreshList(list func(context.Context) (card.Message, error)) {
 		if err != nil {
 			return err
 		}
+		if fresh.Text == "" {
+			return nil
+		}
 		return p.raw.Rewrite(ctx, fresh)
 	}})
+}
+
+// refreshChatList is refreshList for a list of the chat's projects. Someone who has only some of those
+// rewrites no list that others read: they would take rows out of it.
+func (p press) refreshChatList(list func(event, context.Context) (card.Message, error)) {
+	p.refreshList(func(ctx context.Context) (card.Message, error) {
+		now := p.event
+		if err := now.identify(ctx); err != nil {
+			return card.Message{}, err
+		}
+		hasAllRows := approval.CoversAll(now.person.Projects, now.dir.Binding(now.chat).Projects)
+		if now.stranger || (!hasAllRows && !p.raw.OnlyTheirs) {
+			return card.Message{}, nil
+		}
+		return list(now, ctx)
+	})
 }

@@ -12,10 +12,6 @@ import (
 
 // choose answers with a choice, or ticks it if the question takes several.
 func (p press) choose(ctx context.Context, tap card.Tap) (string, error) {
-	dir, err := p.store.Directory(ctx)
-	if err != nil {
-		return "", err
-	}
 	r, err := p.Gate.Choose(ctx, p.attempt(tap), tap.Number)
 	if err != nil {
 		return "", err
@@ -23,8 +19,8 @@ func (p press) choose(ctx context.Context, tap card.Tap) (string, error) {
 	if !r.Pending() {
 		return answerSent, nil
 	}
-	person, enrolled := dir.PersonByAccount(p.from.Account)
-	if !enrolled {
+	person := p.person
+	if p.stranger {
 		person = r.GuestPerson()
 	}
 	if slices.Contains(r.Ticks, approval.Tick{Person: person.Name, Choice: tap.Number}) {
@@ -68,7 +64,7 @@ func (p press) typeAnswer(ctx context.Context, tap card.Tap) (string, error) {
 func (m message) answerQuestion(ctx context.Context) error {
 	r, err := m.Gate.Answer(ctx, m.attempt(), []string{m.raw.Typed})
 	if approval.CodeOf(err) == api.CodeNotYours {
-		m.sayInReply(answerNotYourQuestion + ". Your reply changed nothing.")
+		m.sayInReply(m.notYours(answerNotYourQuestion) + ". Your reply changed nothing.")
 		return nil
 	}
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 // for any other message. Nothing in it has been authorised, so none of it may be shown yet.
 type answered struct {
 	requestID      string
-	request        *approval.Request // nil if the gate does not know it
+	request        *approval.Request // nil if there is none that the sender may know of
 	revision       int               // of the call that it shows
 	brief          bool              // it does not show the whole request
 	isInstructions bool
@@ -44,8 +44,8 @@ func (m message) findAnswered(ctx context.Context) (answered, error) {
 	if found.requestID == "" {
 		return answered{}, nil
 	}
-	found.request, err = m.Gate.Request(ctx, found.requestID)
-	return found, faultOf(err)
+	found.request, err = m.knownRequest(ctx, found.requestID)
+	return found, err
 }
 
 // attempt is the message as a reply to a card, as the gate authorises it. It can be put to the gate only once.
@@ -85,6 +85,8 @@ func (m message) replyToRequest(ctx context.Context) error {
 		return m.withOwnWords(ctx, m.returnPlan)
 	case m.stranger:
 		return m.answerStranger(ctx)
+	case m.person.OnlyReads():
+		return m.person.RequireWriter()
 	}
 	m.sayInReply("A reply decides nothing, and the agent did not get it. Tap one of the card's buttons, " +
 		"or to deny it with a reason, " + m.howToDeny() + ".")
@@ -118,7 +120,7 @@ func (m message) refuseReply(err error) error {
 		m.sayInReply(fmt.Sprintf("That reply is over %.0f minutes old, so the agent did not get it. Send it again if you still mean it. "+
 			"If you have only just sent it, the gate's clock is wrong.", orderLife.Minutes()))
 	default:
-		m.sayInReply(replyRefusalWords(code))
+		m.sayInReply(m.replyRefusalWords(code))
 	}
 	return nil
 }
@@ -127,14 +129,14 @@ func (m message) refuseReply(err error) error {
 const longestRefusal = 400
 
 // replyRefusalWords is refusalWords for a reply. It too has nothing of the request in it.
-func replyRefusalWords(code api.Code) string {
+func (m message) replyRefusalWords(code api.Code) string {
 	switch code {
 	case api.CodeEnded, api.CodeNotFound:
 		return "That card has closed, so the agent did not get your reply."
 	case api.CodePaused:
-		return "The gate is paused, so the agent did not get your reply. Send /resume, then send it again."
+		return m.whatIsPaused() + " is paused, so the agent did not get your reply. Send /resume, then send it again."
 	case api.CodeCallerAway:
 		return "The agent is disconnected, so it did not get your reply. Send it again shortly."
 	}
-	return refusalWords(code) + ". Your reply changed nothing."
+	return m.refusalWords(code) + ". Your reply changed nothing."
 }

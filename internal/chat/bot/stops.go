@@ -45,9 +45,28 @@ func (m message) stopsNamed(dir *approval.Directory) []api.StoppedSession {
 	return bySession
 }
 
+// stopsShown lists the stopped sessions that the sender may be told of here.
+func (m message) stopsShown() []api.StoppedSession {
+	return onePerSession(m.dir.StopsShownIn(m.chat, m.person))
+}
+
+// onePerSession keeps the first of a session's stops. It has one for each project, and /resume ends them together.
+func onePerSession(stops []api.StoppedSession) []api.StoppedSession {
+	var first []api.StoppedSession
+	seen := map[string]bool{}
+	for _, stop := range stops {
+		name := fullName(stop.Agent, stop.Session)
+		if !seen[name] {
+			first = append(first, stop)
+		}
+		seen[name] = true
+	}
+	return first
+}
+
 func (m message) resumeSession(ctx context.Context) error {
-	binding := m.dir.Binding(m.chat)
-	named := m.stopsNamed(m.dir)
+	binding := m.scope()
+	named := onePerSession(m.stopsNamed(m.dir))
 	switch {
 	case !binding.Bound:
 		m.say(notBound)
@@ -67,12 +86,14 @@ func (m message) resumeSession(ctx context.Context) error {
 		stop := named[0]
 		err = m.Keeper.ResumeSession(ctx, m.caller(m.resuming(fullName(stop.Agent, stop.Session))), stop.Agent, stop.Session)
 	} else {
-		err = m.resumeUnknown(ctx, binding)
+		err = m.resumeUnknown(ctx)
 	}
 	switch {
 	case approval.CodeOf(err) == api.CodeNotFound:
 		m.say("No session of that name is stopped here. /status lists those that are, and /resume alone ends a pause.")
 		return nil
+	case err == nil && len(binding.Projects) > 0:
+		m.say("That session may ask again, in the projects that you have here.")
 	case err == nil:
 		m.say("That session may ask again.")
 	}
@@ -80,16 +101,12 @@ func (m message) resumeSession(ctx context.Context) error {
 }
 
 // resumeUnknown is for a name that no stop has. The command still overrules an earlier /stop that
-// has yet to arrive, but not from a limited chat, since that stop may be another project's.
-func (m message) resumeUnknown(ctx context.Context, binding approval.Chat) error {
+// has yet to arrive, in the projects that it reaches.
+func (m message) resumeUnknown(ctx context.Context) error {
 	if err := approval.CheckLabel("a session's name", m.args, approval.MaxLabel); err != nil {
 		return err
 	}
-	overruled := m.args
-	if len(binding.Projects) > 0 {
-		overruled = "" // no session has an empty name
-	}
-	return m.Keeper.ResumeSession(ctx, m.caller(m.resuming(overruled)), "", m.args)
+	return m.Keeper.ResumeSession(ctx, m.caller(m.resuming(m.args)), "", m.args)
 }
 
 func describeStops(text *card.Text, stops []api.StoppedSession) {

@@ -51,7 +51,7 @@ func (m message) repliesToPlanPart(ctx context.Context) (bool, error) {
 	found := false
 	err := m.store.Read(ctx).EachPending(func(r *approval.Request) error {
 		_, routed := r.RouteTo(m.reach(), m.dir, m.Gate.RunningChats())
-		if routed && slices.ContainsFunc(card.PlanParts(r), isReplied) {
+		if routed && r.ReadableBy(m.person) && slices.ContainsFunc(card.PlanParts(r), isReplied) {
 			found = true
 		}
 		return nil

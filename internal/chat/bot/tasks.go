@@ -13,7 +13,7 @@ const (
 	listedTaskTitle = 64
 )
 
-// tasks shows the newest tasks of the projects that the chat covers.
+// tasks shows the newest tasks of the projects that the chat and the sender share.
 func (m message) tasks(ctx context.Context) error {
 	binding := m.dir.Binding(m.chat)
 	switch {
@@ -29,10 +29,10 @@ func (m message) tasks(ctx context.Context) error {
 		return err
 	}
 	if len(tasks) == 0 {
-		m.say("No tasks")
+		m.say("No tasks" + m.withinScope())
 		return nil
 	}
-	text := new(card.Text).Bold("Tasks")
+	text := new(card.Text).Bold("Tasks").Plain(m.withinScope())
 	for _, task := range tasks {
 		text.Plain("\n").Code(clipped(task.ID, listedName)).Plain(" " + strings.ReplaceAll(string(task.Lifecycle), "_", " ") + " · ").
 			Code(clipped(task.Title, listedTaskTitle))

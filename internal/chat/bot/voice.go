@@ -3,6 +3,7 @@ package bot
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
@@ -21,8 +22,8 @@ func threadOf(t store.ChatTurn) approval.Place {
 	return place
 }
 
-// Answer implements turn.Voice. It says nothing of the agent's in a chat that was unbound or made
-// brief while the turn ran.
+// Answer implements turn.Voice. It says nothing of the agent's in a chat that has been unbound, made
+// brief or narrowed since the turn began, even if that happens while a part of the reply waits.
 func (b *bot) Answer(ctx context.Context, t store.ChatTurn) error {
 	dir, err := b.store.Directory(ctx)
 	if err != nil {
@@ -32,25 +33,47 @@ func (b *bot) Answer(ctx context.Context, t store.ChatTurn) error {
 	if to.ID != t.Chat.ID {
 		t.MessageID = "" // messages have other ids in a chat that has moved
 	}
-	binding := dir.Binding(b.withoutPrivateTopic(to))
-	if t.Reply != "" && (!binding.Bound || binding.Brief) {
-		t.Reply, t.Remark = "", "This chat may no longer hear the agent, so its reply is left out."
-	}
 	parts, whole := card.QuoteReply(t.Reply)
 	if !whole && !strings.Contains(t.Remark, turn.RemarkCut) {
 		t.Remark = strings.TrimSpace(t.Remark + " " + turn.RemarkCut)
 	}
-	if t.Remark != "" {
-		parts = append(parts, new(card.Text).Prose("⚠ "+t.Remark).Message())
-	}
 	for _, part := range parts {
-		err := b.delivery.Deliver(ctx, delivery.Reply{Chat: to, Call: func(ctx context.Context) error {
-			_, err := b.service.Send(ctx, to, part, t.MessageID)
-			return err
-		}})
+		heard, err := b.deliverReplyPart(ctx, t, to, part)
 		if err != nil {
 			return err
 		}
+		if !heard {
+			return b.delivery.Deliver(ctx, b.remark(t, to, "This chat may no longer hear the agent, so its reply is left out."))
+		}
 	}
-	return nil
+	if t.Remark == "" {
+		return nil
+	}
+	return b.delivery.Deliver(ctx, b.remark(t, to, t.Remark))
+}
+
+// deliverReplyPart reports false, and sends nothing, if the chat may not hear the part once its turn has come.
+func (b *bot) deliverReplyPart(ctx context.Context, t store.ChatTurn, to approval.Place, part card.Message) (bool, error) {
+	var withheld atomic.Bool // The call can outlast a Deliver whose ctx has ended.
+	err := b.delivery.Deliver(ctx, delivery.Reply{Chat: to, Call: func(ctx context.Context) error {
+		mayHear, err := b.agent.MayHear(ctx, t)
+		if err != nil {
+			return err
+		}
+		if !mayHear {
+			withheld.Store(true)
+			return nil
+		}
+		_, err = b.service.Send(ctx, to, part, t.MessageID)
+		return err
+	}})
+	return !withheld.Load(), err
+}
+
+// remark is the gate's own words about a turn.
+func (b *bot) remark(t store.ChatTurn, to approval.Place, words string) delivery.Reply {
+	return delivery.Reply{Chat: to, Call: func(ctx context.Context) error {
+		_, err := b.service.Send(ctx, to, new(card.Text).Prose("⚠ "+words).Message(), t.MessageID)
+		return err
+	}}
 }

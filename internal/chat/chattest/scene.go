@@ -41,7 +41,14 @@ type Scene struct {
 // NewScene starts a gate and its bots. Its agent repeats what it is told.
 func NewScene(t *testing.T, location string, stages ...func(*gatetest.World) Stage) *Scene {
 	t.Helper()
-	s := &Scene{World: gatetest.New(t, location, gate.Config{CallerGrace: 24 * time.Hour}), Turns: []string{"cat"}, GateURL: GateURL}
+	return SceneOver(gatetest.New(t, location, gate.Config{CallerGrace: 24 * time.Hour}), stages...)
+}
+
+// SceneOver is NewScene for a world that exists already, whose gate it restarts.
+func SceneOver(w *gatetest.World, stages ...func(*gatetest.World) Stage) *Scene {
+	w.TB.Helper()
+	s := &Scene{World: w, Turns: []string{"cat"}, GateURL: GateURL}
+	s.Config.Chats = nil
 	for _, newStage := range stages {
 		stage := newStage(s.World)
 		s.Stages = append(s.Stages, stage)
@@ -49,7 +56,7 @@ func NewScene(t *testing.T, location string, stages ...func(*gatetest.World) Sta
 		s.Config.Namings = append(s.Config.Namings, stage.Kind().Naming)
 		for _, who := range []Who{Ana, Ben} {
 			change := directory.PersonChange{Accounts: []approval.Account{stage.Account(who)}}
-			_, _, err := s.Keeper.SetPerson(t.Context(), directory.Operator(), string(who), change)
+			_, _, err := s.Keeper.SetPerson(w.TB.Context(), directory.Operator(), string(who), change)
 			s.Must(err)
 		}
 		s.Limit(approval.Chat{Place: stage.Group()})

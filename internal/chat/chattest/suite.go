@@ -26,7 +26,7 @@ const (
 
 // Conform runs the suite that every chat service must pass.
 func Conform(t *testing.T, newStage func(*gatetest.World) Stage) {
-	for _, tests := range []cases{approvalCases(), questionCases(), editCases(), agentCases(), loginCases()} {
+	for _, tests := range []cases{approvalCases(), questionCases(), editCases(), agentCases(), loginCases(), teamCases()} {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()

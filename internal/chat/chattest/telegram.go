@@ -2,6 +2,7 @@ package chattest
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -86,6 +87,23 @@ func shownOnTelegram(m telegramtest.Message) Shown {
 		shown.File = m.Document.Data
 	}
 	return shown
+}
+
+// Sent returns all that the bot has ever sent to a chat: the parameters of each call, edits too, and each file.
+func (s *TelegramStage) Sent(to approval.Place) string {
+	var sent strings.Builder
+	in := s.chatAt(to)
+	for _, method := range []string{"sendMessage", "editMessageText", "editMessageReplyMarkup", "sendDocument"} {
+		for _, call := range s.Emulator.Calls(method) {
+			if call.Chat == in.ID() {
+				fmt.Fprintln(&sent, method, call.Params)
+			}
+		}
+	}
+	for _, m := range in.BotMessages() {
+		sent.Write(shownOnTelegram(m).File)
+	}
+	return sent.String()
 }
 
 // Await implements Stage.

@@ -23,7 +23,7 @@ type cardState struct {
 	wanted       int64
 	backlog      int64 // of its agent, while it has yet to be sent
 	needed       bool  // it was sent, or still should be
-	pending      bool  // its request is, and has not been edited since
+	pending      bool  // its request is, has not been edited since, and is still its chat's to see
 	sent         bool
 	lacksDetails bool // it is open, and its chat still lacks the document
 	inParts      bool // that document is a plan, which goes as messages
@@ -50,7 +50,7 @@ func (c *cardState) update(s subject) {
 		c.notBefore = time.Time{} // news does not wait out the backoff of what it replaces
 	}
 	c.wanted, c.sent = s.Card.Wanted, s.Card.MessageID != ""
-	c.pending = s.Request.Pending() && !s.Card.Outdated(s.Request)
+	c.pending = s.Request.Pending() && !s.Card.Outdated(s.Request) && s.covered()
 	c.stale = s.Card.Shown < s.Card.Wanted && s.Card.Failure == ""
 	open := c.pending && !s.Card.Moved && s.Request.Binding(s.Card.Chat, s.Directory).Covers(s.Request.Project)
 	c.needed = c.sent || open

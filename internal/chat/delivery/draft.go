@@ -36,7 +36,7 @@ func (r *Reconciler) draft(ctx context.Context, o approval.Outgoing) (draft, err
 	case approval.OutgoingReminder:
 		return draftReminder(r.store.Read(ctx), o, dir, now)
 	case approval.OutgoingSummary:
-		return draftSummary(r.store.Read(ctx), o, dir.Binding(o.Chat))
+		return r.draftSummary(ctx, o, dir.Binding(o.Chat))
 	case approval.OutgoingNotice, approval.OutgoingFinished, approval.OutgoingFailed, approval.OutgoingWaiting:
 	}
 	return draft{Message: card.News(o, now)}, nil
@@ -85,18 +85,26 @@ func waitsFor(request *approval.Request, place approval.Place, dir *approval.Dir
 	return request.Pending() && now.Before(request.ExpiresAt) && !voted && request.Binding(place, dir).Covers(request.Project)
 }
 
-// draftSummary names only the requests that its chat may still see in full.
-func draftSummary(read store.Reader, o approval.Outgoing, binding approval.Chat) (draft, error) {
-	expired, err := readRequests(read, o.Summary.Expired.Requests)
+// draftSummary counts only the requests that its chat still covers, and names only those that it may see in full.
+func (r *Reconciler) draftSummary(ctx context.Context, o approval.Outgoing, binding approval.Chat) (draft, error) {
+	summary, err := r.Gate.SummaryFor(ctx, o, binding)
 	if err != nil {
 		return draft{}, err
 	}
-	ran, err := readRequests(read, o.Summary.Ran.Requests)
+	if summary.Expired.Count+summary.Unsent == 0 {
+		return draft{}, nil
+	}
+	read := r.store.Read(ctx)
+	expired, err := readRequests(read, summary.Expired.Requests)
+	if err != nil {
+		return draft{}, err
+	}
+	ran, err := readRequests(read, summary.Ran.Requests)
 	if err != nil {
 		return draft{}, err
 	}
 	hidden := func(request *approval.Request) bool { return !binding.ShowsWhole(request.Project) }
-	return draft{Message: card.Summary(o.Summary, slices.DeleteFunc(expired, hidden), slices.DeleteFunc(ran, hidden))}, nil
+	return draft{Message: card.Summary(summary, slices.DeleteFunc(expired, hidden), slices.DeleteFunc(ran, hidden))}, nil
 }
 
 // readRequests leaves out those that have been pruned.

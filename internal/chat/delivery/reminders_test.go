@@ -151,7 +151,7 @@ func TestASummaryThatWaitedNamesOnlyWhatItsChatMayStillSee(t *testing.T) {
 	}{
 		"restarted":  {(*scene).restart, []string{counts + "\n\nExpired:\n⌛ host asked to run deploy"}},
 		"made brief": {func(s *scene) { s.limit(approval.Chat{Place: place, Brief: true}) }, []string{counts}},
-		"limited":    {func(s *scene) { s.Bind(group, "other") }, []string{counts}},
+		"limited":    {func(s *scene) { s.Bind(group, "other") }, nil},
 		"unbound":    {func(s *scene) { s.Must(s.Keeper.RemoveChat(s.t.Context(), directory.Operator(), place)) }, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

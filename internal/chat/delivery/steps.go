@@ -67,7 +67,7 @@ func (r *Reconciler) startShow(ctx context.Context, to *traffic, c *cardState, s
 	isNew, bell, arrival := !c.sent, to.bellOf(c.place), r.arrivalOf(s)
 	silent := isNew && bell.mutesCard(arrival)
 	call(to, func() (*chat.Error, func()) {
-		message := card.Render(s.Card, s.Request, s.Directory, r.clock.Now())
+		message := s.render(r.clock.Now())
 		message.Silent = silent
 		shown.Whole = card.ReadButtons(message.ButtonData()).Whole
 		messageID, err := r.show(ctx, s.Card, message)

@@ -3,8 +3,10 @@ package delivery
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -15,6 +17,26 @@ type subject struct {
 	Directory *approval.Directory
 	// Recheck says that the card is edited only in case a late edit has overwritten it.
 	Recheck bool
+}
+
+// binding is what governs the card's chat, under the id that it has now.
+func (s subject) binding() approval.Chat {
+	return s.Request.Binding(s.Directory.Current(s.Card.Chat), s.Directory)
+}
+
+// covered reports whether the card's chat may still hear of the request.
+func (s subject) covered() bool { return s.binding().Covers(s.Request.Project) }
+
+// render returns what the card must show now. In a chat that has lost the request's project, that is
+// the same whatever becomes of the request.
+func (s subject) render(now time.Time) card.Message {
+	if s.covered() || s.Request.LostItsPerson(s.Card.Chat, s.Directory) {
+		return card.Render(s.Card, s.Request, s.Directory, now)
+	}
+	if !s.binding().Bound {
+		return card.Message{Text: "🚫 This chat was unbound, so this card is closed."}
+	}
+	return card.Message{Text: "🚫 This chat no longer covers this request's project, so this card is closed."}
 }
 
 // readSubject reads the card before its request, so the request is at least as new as Card.Wanted.
@@ -38,11 +60,7 @@ func (r *Reconciler) readSubject(ctx context.Context, cardID int64) (subject, er
 	if err != nil {
 		return subject{}, err
 	}
-	binding := request.Binding(stored.Chat, dir)
-	stored.Brief = stored.Brief || binding.Brief
-	if !binding.Covers(request.Project) { // its card must still close, but it is told nothing new
-		request.Comment, request.Result = "", ""
-	}
+	stored.Brief = stored.Brief || request.Binding(stored.Chat, dir).Brief
 	return subject{Card: stored, Request: request, Directory: dir, Recheck: recheck}, r.lead.CheckLead(dir)
 }
 

@@ -66,7 +66,7 @@ func (l *listener) interaction(ctx context.Context, payload json.RawMessage, cam
 		at = pressed{Channel: in.Container.ChannelID, TS: in.Container.MessageTs, Data: in.Actions[0].Value}
 		at.Thread = threadOf(at.TS, cmp.Or(in.Container.ThreadTs, in.Message.ThreadTS))
 		p.Late = came.atSlack.Sub(timeOf(in.Actions[0].TS)) > lateAfter
-		p.On.Buttons = l.ownButtons(in)
+		p.On.Buttons, p.OnlyTheirs = l.ownButtons(in), in.Container.IsEphemeral
 		p.WithReason = strings.HasPrefix(in.Actions[0].ID, reasonPrefix)
 		p.OpenDialog = func(ctx context.Context, d chat.Dialog) error { return l.openDialog(ctx, in.TriggerID, at, d) }
 	case in.Type == "view_submission" && l.decode(ctx, []byte(in.View.Metadata), &at):

@@ -191,7 +191,7 @@ func TestAChatUnboundBeforeTheDecisionCannotDecideButItsCardCloses(t *testing.T)
 	s.tap(s.ana, card, "Approve", "Expired or not allowed")
 	_, err := s.Gate.Decide(t.Context(), gate.Ballot{RequestID: r.ID, Decision: api.Deny, Comment: "That is the payroll.", Who: s.Ana.Who()})
 	s.Must(err)
-	check.Equal(t, s.closed(card, "denied").Text, "host asked to run shell\n❌ denied")
+	check.Equal(t, s.closed(card).Text, "🚫 This chat was unbound, so this card is closed.")
 }
 
 func TestAlwaysSettlesAnEqualCallAndNoOther(t *testing.T) {

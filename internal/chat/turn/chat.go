@@ -100,8 +100,15 @@ type Message struct {
 	Text     string
 }
 
-// Take queues a turn in the conversation's current session, and counts its turns that go first.
-func (a *Agent) Take(ctx context.Context, guard store.Guard, m Message) (ahead int, err error) {
+// Taken says what became of a message that was queued.
+type Taken struct {
+	Ahead int // the conversation's turns that go first
+	// StartsAfresh says that the current session knew of a project that is no longer the conversation's.
+	StartsAfresh bool
+}
+
+// Take queues a turn in the conversation's current session.
+func (a *Agent) Take(ctx context.Context, guard store.Guard, m Message) (taken Taken, err error) {
 	err = a.write(ctx, guard, func(tx *store.Tx) error {
 		if err := admit(tx.Directory(), m.Conversation); err != nil {
 			return err
@@ -110,51 +117,91 @@ func (a *Agent) Take(ctx context.Context, guard store.Guard, m Message) (ahead i
 		if err != nil {
 			return err
 		}
-		ahead = activity.Queued
-		if ahead >= MaxQueued {
+		taken = Taken{Ahead: activity.Queued}
+		if taken.Ahead >= MaxQueued {
 			return approval.Refuse(api.CodeTooMany, "%d of your messages wait already, so this one was not passed on. "+
-				"Send it again later, or drop them with /stop.", ahead)
+				"Send it again later, or drop them with /stop.", taken.Ahead)
 		}
 		if activity.Running {
-			ahead++
+			taken.Ahead++
 		}
-		session, err := sessionFor(tx, m)
+		session, afresh, err := sessionFor(tx, m)
 		if err != nil {
 			return err
 		}
+		taken.StartsAfresh = afresh
 		return tx.AddChatTurn(store.ChatTurn{
 			ID: secret.NewID(), Position: m.Position, ReceivedAt: tx.Now, Conversation: m.Conversation, SessionID: session.ID,
 			Thread: m.Thread, MessageID: m.ID, State: store.TurnQueued, Message: m.Text,
 		})
 	})
-	return ahead, err
+	return taken, err
 }
 
 // admit is checked when a message comes, and again when its turn starts.
 func admit(dir *approval.Directory, c store.Conversation) error {
-	_, enrolled := dir.PersonByAccount(c.Speaker)
-	switch binding := dir.Binding(c.Chat); {
+	person, enrolled := dir.PersonByAccount(c.Speaker)
+	switch binding := dir.BindingFor(c.Chat, person); {
 	case !enrolled:
 		return approval.Refuse(approval.CodeNotEnrolled, "You are not enrolled, so the agent did not get your message.")
+	case person.OnlyReads():
+		return approval.Refuse(api.CodeForbidden, "You are an auditor, and an auditor only reads, so the agent does not work for you.")
 	case !binding.Bound:
 		return approval.Refuse(approval.CodeWrongChat, "This chat is not bound, so the agent did not get your message. Send /bind, then write again.")
 	case binding.Brief:
 		return approval.Refuse(approval.CodeWrongChat, "This chat is brief, so the agent does not speak here. Write to me in another.")
+	case approval.CoversNothing(binding.Projects):
+		return approval.Refuse(approval.CodeWrongChat, "This chat covers none of your projects, so the agent does not work for you here. Write to me in another.")
 	}
 	return nil
 }
 
-func sessionFor(tx *store.Tx, m Message) (session store.ChatSession, err error) {
-	session, err = freshOrCurrent(tx, m.Conversation, func(store.ChatSession) bool { return true })
+// scopeOf is the binding of a conversation's chat, for the projects that its speaker has too.
+func scopeOf(dir *approval.Directory, c store.Conversation) approval.Chat {
+	person, _ := dir.PersonByAccount(c.Speaker)
+	return dir.BindingFor(dir.Current(c.Chat), person)
+}
+
+// withinScope reports whether a conversation still has every project that one of its sessions has had.
+// The agent remembers what it read there, so a session that is not is neither resumed nor listed.
+func withinScope(dir *approval.Directory, session store.ChatSession) bool {
+	isUnused := session.State == store.SessionFresh && session.Title == ""
+	return isUnused || approval.CoversAll(scopeOf(dir, session.Conversation).Projects, session.Projects)
+}
+
+// MayHear reports whether a turn's chat and speaker may still be shown the agent's reply.
+func (a *Agent) MayHear(ctx context.Context, turn store.ChatTurn) (bool, error) {
+	session, err := a.store.Read(ctx).ChatSession(turn.Conversation, turn.SessionID)
+	if errors.Is(err, store.ErrNotFound) {
+		return false, nil
+	}
 	if err != nil {
-		return session, err
+		return false, err
+	}
+	dir, err := a.store.Directory(ctx)
+	if err != nil {
+		return false, err
+	}
+	scope := scopeOf(dir, turn.Conversation)
+	return scope.Bound && !scope.Brief && withinScope(dir, session), nil
+}
+
+// sessionFor returns the session that takes a message. Afresh says that the current one could not.
+func sessionFor(tx *store.Tx, m Message) (session store.ChatSession, afresh bool, err error) {
+	session, err = freshOrCurrent(tx, m.Conversation, func(current store.ChatSession) bool {
+		afresh = !withinScope(tx.Directory(), current)
+		return !afresh
+	})
+	if err != nil {
+		return session, false, err
 	}
 	if session.Title != "" {
-		return session, nil
+		return session, false, nil
 	}
 	masked, _ := redact.Text(m.Text)
 	session.Title = approval.Shorten(masked, titleLength)
-	return session, tx.SaveChatSession(session)
+	session.Projects = scopeOf(tx.Directory(), m.Conversation).Projects
+	return session, afresh, tx.SaveChatSession(session)
 }
 
 // freshOrCurrent returns the current session if it will do, and otherwise starts one.
@@ -180,7 +227,7 @@ func (a *Agent) NewSession(ctx context.Context, guard store.Guard, c store.Conve
 	})
 }
 
-// Sessions lists a conversation's latest sessions, with the current one first.
+// Sessions lists a conversation's latest sessions, with the current one first. That has no ID if it has yet to be started.
 func (a *Agent) Sessions(ctx context.Context, c store.Conversation) ([]store.ChatSession, error) {
 	dir, err := a.store.Directory(ctx)
 	if err == nil {
@@ -189,7 +236,14 @@ func (a *Agent) Sessions(ctx context.Context, c store.Conversation) ([]store.Cha
 	if err != nil {
 		return nil, err
 	}
-	return a.store.Read(ctx).ChatSessions(c, listedSessions)
+	sessions, err := a.store.Read(ctx).ChatSessions(c, listedSessions)
+	if err != nil {
+		return nil, err
+	}
+	if len(sessions) > 0 && !withinScope(dir, sessions[0]) {
+		sessions[0] = store.ChatSession{Conversation: c, State: store.SessionFresh} // as the next message will start it
+	}
+	return slices.DeleteFunc(sessions, func(s store.ChatSession) bool { return !withinScope(dir, s) }), nil
 }
 
 // Switch makes one of the conversation's own sessions its current one.
@@ -199,7 +253,8 @@ func (a *Agent) Switch(ctx context.Context, guard store.Guard, c store.Conversat
 			return err
 		}
 		session, err := tx.ChatSession(c, id)
-		if errors.Is(err, store.ErrNotFound) {
+		outOfScope := err == nil && !withinScope(tx.Directory(), session)
+		if outOfScope || errors.Is(err, store.ErrNotFound) {
 			return approval.Refuse(api.CodeNotYours, "That is not a session of yours in this chat.")
 		} else if err != nil {
 			return err

@@ -111,7 +111,10 @@ func (s *scene) Answer(ctx context.Context, turn store.ChatTurn) error {
 
 func (s *scene) take(c store.Conversation, text string) (int, error) {
 	s.written++
-	return s.agent.Take(s.ctx, store.Guard{}, turn.Message{Conversation: c, Position: s.written, ID: approval.MessageID(strconv.FormatInt(s.written, 10)), Text: text})
+	taken, err := s.agent.Take(s.ctx, store.Guard{}, turn.Message{
+		Conversation: c, Position: s.written, ID: approval.MessageID(strconv.FormatInt(s.written, 10)), Text: text,
+	})
+	return taken.Ahead, err
 }
 
 func (s *scene) say(c store.Conversation, text string) {

@@ -20,9 +20,10 @@ import (
 const (
 	remarkCutOff = "The gate stopped while the agent was working on this. It was not run again; " +
 		"check what it had done, and write again if you need to."
-	remarkStopped = "Stopped. The calls that waited for approval are cancelled."
-	remarkRevoked = "The agent was stopped, and its reply left out, because this chat's binding or your enrolment changed."
-	remarkSilent  = "The agent ended without a reply."
+	remarkStopped  = "Stopped. The calls that waited for approval are cancelled."
+	remarkRevoked  = "The agent was stopped, and its reply left out, because this chat's binding or your enrolment changed."
+	remarkNarrowed = "Your projects here have changed since you wrote that, so the agent did not get it. Send it again if you still mean it."
+	remarkSilent   = "The agent ended without a reply."
 
 	// RemarkCut is said after a reply that was cut short.
 	RemarkCut = "The reply was too long, and the rest is left out."
@@ -122,6 +123,10 @@ func (s *scheduler) begin(ctx context.Context, turn store.ChatTurn) (run started
 		if err := admit(tx.Directory(), turn.Conversation); err != nil {
 			return err
 		}
+		if revoked(tx.Directory(), turn.Conversation, run.token.ID) || !withinScope(tx.Directory(), run.session) {
+			return approval.Refuse(approval.CodeWrongChat, remarkNarrowed)
+		}
+		run.session.Projects = run.token.Projects
 		run.input, run.told, err = withEndings(tx, run.token, turn.Message)
 		if err != nil {
 			return err
