@@ -14,7 +14,6 @@ import (
 	"github.com/assent/assent/internal/core"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/httpapi"
-	"github.com/assent/assent/internal/web/inbox"
 	"github.com/assent/assent/internal/web/metrics"
 )
 
@@ -56,8 +55,7 @@ func newBots(
 			return nil, nil, err
 		}
 	}
-	link := func(code string) string { return inbox.LoginLink(cmp.Or(c.PublicURL, c.URL()), code) }
-	bots = bot.NewSet(parts, s, agent, link, log)
+	bots = bot.NewSet(parts, s, agent, cmp.Or(c.PublicURL, c.URL()), log)
 	for _, each := range found {
 		service, err := bots.Add(each.kind, each.settings, measured.FailuresOf(each.kind.Service))
 		if err != nil {

@@ -18,16 +18,16 @@ import (
 // bot connects the gate to one chat service, whose Host it is.
 type bot struct {
 	*core.Core
-	naming    approval.Naming
-	service   chat.Service
-	store     *store.Store
-	agent     *turn.Agent // nil if there is none
-	loginLink LoginLink
-	log       *slog.Logger
-	delivery  *delivery.Reconciler
-	monitor   *chat.Monitor
-	answers   chan answer
-	lead      store.Guard // of the present run
+	naming   approval.Naming
+	service  chat.Service
+	store    *store.Store
+	agent    *turn.Agent // nil if there is none
+	gateURL  string      // where people reach the inbox
+	log      *slog.Logger
+	delivery *delivery.Reconciler
+	monitor  *chat.Monitor
+	answers  chan answer
+	lead     store.Guard // of the present run
 }
 
 func (b *bot) run(ctx context.Context) {

@@ -13,22 +13,19 @@ import (
 	"github.com/assent/assent/internal/util/lazy"
 )
 
-// LoginLink returns the address at which a browser can spend a sign-in code.
-type LoginLink func(code string) string
-
 // login answers with a link into the inbox. The Keeper refuses any chat but the person's own.
 func (m message) login(ctx context.Context) error {
 	code, err := m.Keeper.StartOwnLogin(ctx, m.caller(m.loggingIn()))
 	if err != nil {
 		return err
 	}
-	link := m.loginLink(code)
+	link := m.gateURL + directory.LoginPath(code)
 
 	// The link stays off the first line, which a notification shows.
 	text := new(card.Text).Plain("Open this link, and press Sign in, to use the inbox as ").Name(m.person.Name).Plain(":\n").Link(link)
 	text.Plain(fmt.Sprintf("\nIt works once, for %.0f minutes. Whoever opens it acts as you, so give it to nobody, and to no agent.",
 		directory.LoginLife.Minutes()))
-	if isLoopback(link) {
+	if isLoopback(m.gateURL) {
 		text.Prose("\n⚠ It opens only on the gate's own machine. For any other, the gate's administrator must set `public_url` in `assent.toml`.")
 	}
 	m.answer(text)
@@ -41,8 +38,8 @@ func (m message) loggingIn() store.Guard {
 	return m.inOrder(m.lifting(m.order("login:"+m.from.Account.ID), undoesNothing))
 }
 
-func isLoopback(link string) bool {
-	parsed, err := url.Parse(link)
+func isLoopback(gateURL string) bool {
+	parsed, err := url.Parse(gateURL)
 	if err != nil {
 		return false
 	}

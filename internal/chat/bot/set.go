@@ -18,23 +18,24 @@ import (
 // Set is a gate's bots, one for each chat service. Each has its own queues, so that an outage of
 // one service holds up no other.
 type Set struct {
-	core  *core.Core
-	store *store.Store
-	agent *turn.Agent
-	link  LoginLink
-	log   *slog.Logger
-	bots  []*bot
+	core    *core.Core
+	store   *store.Store
+	agent   *turn.Agent
+	gateURL string
+	log     *slog.Logger
+	bots    []*bot
 }
 
 // NewSet returns a set with no bots. Agent answers people's messages, unless it is nil.
-func NewSet(parts *core.Core, s *store.Store, agent *turn.Agent, link LoginLink, log *slog.Logger) *Set {
-	return &Set{core: parts, store: s, agent: agent, link: link, log: log}
+// Links into the inbox start with gateURL.
+func NewSet(parts *core.Core, s *store.Store, agent *turn.Agent, gateURL string, log *slog.Logger) *Set {
+	return &Set{core: parts, store: s, agent: agent, gateURL: gateURL, log: log}
 }
 
 // Add opens a service, and gives it a bot. Failed counts its failed calls.
 func (all *Set) Add(kind chat.Kind, settings chat.Settings, failed func(method, code string)) (chat.Service, error) {
 	b := &bot{
-		Core: all.core, naming: kind.Naming, store: all.store, agent: all.agent, loginLink: all.link, log: all.log,
+		Core: all.core, naming: kind.Naming, store: all.store, agent: all.agent, gateURL: all.gateURL, log: all.log,
 		answers: make(chan answer, maxAnswers),
 	}
 	b.monitor = chat.NewMonitor(kind.Naming, b, all.store.Health(), b.Clock, all.log)

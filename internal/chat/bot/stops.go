@@ -11,8 +11,11 @@ import (
 	"github.com/assent/assent/internal/redact"
 )
 
-// listedStops keeps a full list inside one message.
-const listedStops = 8
+// These keep a full list inside one message, after whatever else that says.
+const (
+	listedStops  = 8
+	roomForAStop = 3200 // the most bytes that may come before one
+)
 
 // fullName tells one agent's session from another's. An agent's name has no spaces.
 func fullName(agent, session string) string { return session + " of " + agent }
@@ -111,7 +114,7 @@ func (m message) resumeUnknown(ctx context.Context) error {
 
 func describeStops(text *card.Text, stops []api.StoppedSession) {
 	for i, stop := range stops {
-		if i == listedStops {
+		if i == listedStops || len(text.String()) > roomForAStop {
 			text.Prose(fmt.Sprintf("\n… and %d more. `assent pending` lists them all.", len(stops)-i))
 			break
 		}

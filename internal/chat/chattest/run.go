@@ -15,14 +15,10 @@ import (
 // GateURL is the address in the links that /login makes. Nothing listens there.
 const GateURL = "https://gate.example.com"
 
-func linkTo(gateURL string) bot.LoginLink {
-	return func(code string) string { return gateURL + "/inbox/#/login/" + code }
-}
-
 // NewBots gives a world's gate one bot. Agent may be nil.
 func NewBots(w *gatetest.World, kind chat.Kind, settings chat.Settings, agent *turn.Agent) (*bot.Set, chat.Service) {
 	w.TB.Helper()
-	bots := bot.NewSet(w.Core, w.Store, agent, linkTo(GateURL), w.Log)
+	bots := bot.NewSet(w.Core, w.Store, agent, GateURL, w.Log)
 	service, err := bots.Add(kind, settings, func(string, string) {})
 	w.Must(err)
 	return bots, service

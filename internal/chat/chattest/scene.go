@@ -72,7 +72,7 @@ func (s *Scene) Start() {
 	s.Restart()
 	agent, err := turn.New(turn.Config{Command: s.Turns, Dir: s.TB.TempDir(), Unconfined: true}, s.Gate, s.Store, s.Log)
 	s.Must(err)
-	bots := bot.NewSet(s.Core, s.Store, agent, linkTo(s.GateURL), s.Log)
+	bots := bot.NewSet(s.Core, s.Store, agent, s.GateURL, s.Log)
 	for _, stage := range s.Stages {
 		_, err := bots.Add(stage.Kind(), stage.Settings(), func(string, string) {})
 		s.Must(err)

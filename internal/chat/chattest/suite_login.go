@@ -21,8 +21,8 @@ func loginCases() cases {
 // Login sends /login in someone's private chat, and returns the answer with the code of its link.
 func (s *Scene) Login(who Who) (answer Shown, code string) {
 	s.TB.Helper()
-	answer = s.Tell(who, s.Account(who).Place(), "/login", linkTo(s.GateURL)(""))
-	_, rest, _ := strings.Cut(answer.Text, linkTo(s.GateURL)(""))
+	answer = s.Tell(who, s.Account(who).Place(), "/login", s.GateURL+directory.LoginPath(""))
+	_, rest, _ := strings.Cut(answer.Text, s.GateURL+directory.LoginPath(""))
 	return answer, strings.Fields(rest)[0]
 }
 
@@ -69,7 +69,7 @@ func aPrivateChatGetsALink(t *testing.T, s *Scene) {
 	}
 	s.expectDead(replaced)
 
-	pasted := s.Talk(Ana, s.Account(Ana).Place(), "pasted "+linkTo(s.GateURL)(code))
+	pasted := s.Talk(Ana, s.Account(Ana).Place(), "pasted "+s.GateURL+directory.LoginPath(code))
 	echo := s.Await(pasted, Says("pasted"))
 	if strings.Contains(echo.Text+s.Logged(), code) {
 		t.Errorf("the code is in the log, or reached the agent: %q", echo.Text)

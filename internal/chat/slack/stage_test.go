@@ -26,7 +26,13 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(storetest.Main(m)) }
 
-func TestConformance(t *testing.T) { chattest.Conform(t, newStage) }
+func TestConformance(t *testing.T) {
+	chattest.Conform(t, func(w *gatetest.World) chattest.Stage {
+		s := newStage(w).(*stage)
+		s.gatesClock = w.Clock
+		return s
+	})
+}
 
 const (
 	ops    = "C0OPS"
@@ -39,6 +45,9 @@ type stage struct {
 	t        testing.TB
 	// opened is how many sockets the last bot had opened once it listened.
 	opened int
+	// gatesClock, if set, has people wait out the gate's first count of its sockets, which can lose a press.
+	gatesClock *clock.Fake
+	countAt    time.Time
 }
 
 func user(who chattest.Who) string { return "U0" + strings.ToUpper(string(who)) }
@@ -88,6 +97,18 @@ func (s *stage) AwaitListening() {
 	s.t.Helper()
 	s.emulator.Await(s.t, "two new sockets", func() bool { return s.emulator.SocketsOpened() >= s.opened+2 && s.emulator.Sockets() == 2 })
 	s.opened = s.emulator.SocketsOpened()
+	if s.gatesClock == nil {
+		return
+	}
+	s.countAt = s.gatesClock.Now().Add(time.Minute)
+	check.Await(s.t, "the count is planned", func() bool { return s.gatesClock.Timers(s.countAt) > 0 })
+}
+
+func (s *stage) awaitCount() {
+	s.t.Helper()
+	if s.gatesClock != nil && !s.gatesClock.Now().Before(s.countAt) {
+		s.emulator.Await(s.t, "the count's end", func() bool { return s.emulator.SocketsOpened() > s.opened && s.emulator.Sockets() == 2 })
+	}
 }
 
 func (s *stage) channelOf(place approval.Place) string {
@@ -121,6 +142,7 @@ func (s *stage) Await(in approval.Place, match func(chattest.Shown) bool) chatte
 // It checks that the ack came in time.
 func (s *stage) told(userID, want string, act func() *slacktest.Delivery) (answer slacktest.Message, d *slacktest.Delivery) {
 	s.t.Helper()
+	s.awaitCount()
 	before := len(s.emulator.Ephemerals(userID))
 	d = act()
 	d.AwaitAck(s.t)
@@ -151,6 +173,7 @@ func (s *stage) Command(who chattest.Who, in approval.Place, command, want strin
 
 func (s *stage) Talk(who chattest.Who, in approval.Place, text string) approval.Place {
 	s.t.Helper()
+	s.awaitCount()
 	if in == s.Account(who).Place() {
 		s.emulator.Say(user(who), text).AwaitAck(s.t)
 		return in
