@@ -66,6 +66,12 @@ func EntryReadableBy(entry api.AuditEntry, p Person) bool {
 	return holdsEveryone || p.Covers(entry.Project)
 }
 
+// IsChangeOf reports whether an entry records a change to the named person. Its detail starts with the name.
+func IsChangeOf(entry api.AuditEntry, name string) bool {
+	subject, _, _ := strings.Cut(entry.Detail, ",")
+	return entry.Event == EventPersonChanged && subject == name
+}
+
 // Entry starts an audit entry for something that the actor did.
 func (a Actor) Entry(event string, now time.Time) api.AuditEntry {
 	return api.AuditEntry{At: now, Event: event, Person: a.Person, Actor: a.Label, Surface: a.Surface}

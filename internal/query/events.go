@@ -77,6 +77,10 @@ func (v View) emitIfVisible(ctx context.Context, entry api.AuditEntry, who viewe
 		}
 		entry.Chat = ""
 	}
+	if who.person.Limited() && approval.IsChangeOf(entry, who.Person) {
+		// Their client must list again. The rest of the entry may name projects that they no longer have.
+		return emit(api.Event{AuditEntry: api.AuditEntry{ID: entry.ID, At: entry.At, Event: entry.Event, Detail: who.Person}})
+	}
 	if !approval.EntryReadableBy(entry, who.person) {
 		return nil
 	}

@@ -5,12 +5,9 @@ import (
 	"context"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/console"
 )
 
@@ -32,73 +29,6 @@ func Run(ctx context.Context, gate *client.Client, person string) error {
 		return nil // the person interrupted it
 	}
 	return context.Cause(following)
-}
-
-// update is the state of the connection, and a request if one has changed.
-type update struct {
-	connected      bool
-	pausedBy       string // of the whole gate
-	pausedProjects string // their names, safe to print
-	request        *api.Request
-}
-
-func (u *update) setPauses(state api.Pause) {
-	var projects []string
-	for _, pause := range state.Projects {
-		projects = append(projects, redact.Line(pause.Project))
-	}
-	u.pausedBy, u.pausedProjects = state.By, strings.Join(projects, ", ")
-}
-
-// follow sends the pending requests, and then each change, until it fails. It subscribes before it
-// lists, so that nothing falls between the two.
-func follow(ctx context.Context, gate *client.Client, updates chan<- update, fail func(error)) error {
-	var state update
-	send := func(r *api.Request) {
-		state.request = r
-		select {
-		case updates <- state:
-		case <-ctx.Done():
-		}
-	}
-	listed := false
-	onState := func(connected bool) {
-		state.connected = connected
-		if listed {
-			send(nil)
-			return
-		}
-		pause, err := gate.Paused(ctx)
-		if err != nil {
-			fail(err)
-			return
-		}
-		requests, err := Pending(ctx, gate)
-		if err != nil {
-			fail(err)
-			return
-		}
-		listed = true
-		state.setPauses(pause)
-		send(nil)
-		for _, r := range requests {
-			send(&r)
-		}
-	}
-	for event, err := range gate.Events(ctx, client.EventQuery{OnState: onState}) {
-		if err != nil {
-			return err
-		}
-		if event.Event == approval.EventPaused || event.Event == approval.EventResumed {
-			pause, err := gate.Paused(ctx)
-			if err != nil {
-				return err
-			}
-			state.setPauses(pause)
-		}
-		send(event.Request)
-	}
-	return nil
 }
 
 // ownEndings holds the ids of the requests that this person has ended, until the stream says so too.
