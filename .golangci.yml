@@ -56,7 +56,7 @@ linters:
               desc: a utility knows nothing of the product
         rules:
           list-mode: lax
-          files: ["**/internal/policy/**", "**/internal/redact/**", "**/internal/card/**", "!$test"]
+          files: ["**/internal/policy/**", "**/internal/redact/**", "**/internal/card/**", "**/internal/audit/**", "!$test"]
           allow:
             - github.com/assent/assent/internal/approval$
             - github.com/assent/assent/internal/redact$
@@ -64,12 +64,13 @@ linters:
             - github.com/assent/assent/internal/policy
           deny:
             - pkg: github.com/assent/assent/internal
-              desc: rules, masks and cards do no I/O of the gate's
+              desc: rules, masks, cards and the audit's chain do no I/O of the gate's
         store:
           list-mode: lax
           files: ["**/internal/store/*.go", "!$test"]
           allow:
             - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/audit$
             - github.com/assent/assent/internal/redact$
             - github.com/assent/assent/internal/util
           deny:
@@ -111,6 +112,7 @@ linters:
           files: ["**/internal/query/*.go", "**/internal/core/*.go", "!$test"]
           allow:
             - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/audit$
             - github.com/assent/assent/internal/redact$
             - github.com/assent/assent/internal/util
             - github.com/assent/assent/internal/store$
@@ -162,6 +164,7 @@ linters:
           files: ["**/internal/web/*/*.go", "!$test"]
           allow:
             - github.com/assent/assent/internal/approval$
+            - github.com/assent/assent/internal/audit$
             - github.com/assent/assent/internal/redact$
             - github.com/assent/assent/internal/util
             - github.com/assent/assent/internal/card$

@@ -26,6 +26,11 @@ type AuditEntry struct {
 	Detail    string    `json:"detail,omitempty"`
 }
 
+// AuditHead stands for the whole audit so far. Kept away from the gate, it shows later whether that was changed.
+type AuditHead struct {
+	Head string `json:"head" doc:"One line, for assent audit verify --head."`
+}
+
 // Event is one item of the stream at /v1/events: an audit entry, with its request as it stands now.
 type Event struct {
 	AuditEntry

@@ -47,6 +47,7 @@ const (
 	EventBackupMade      = "backup_made"
 	EventRestored        = "restored"
 	EventPruned          = "pruned"
+	EventSealed          = "sealed"
 )
 
 // ChangesState reports whether an event of a request is a step in its life, and not an aside.

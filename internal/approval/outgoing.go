@@ -10,14 +10,16 @@ import (
 // OutgoingKind says what a message that is not a card is about.
 type OutgoingKind string
 
-// The kinds. The first four are news of one agent, and the last two are about a chat's own cards.
+// The kinds. The first four are news of one agent, the next two are about a chat's own cards, and
+// the last is for admins.
 const (
-	OutgoingNotice   OutgoingKind = "notice"   // Text is what the agent wants a person to know
-	OutgoingFinished OutgoingKind = "finished" // Text is the agent's last message
-	OutgoingFailed   OutgoingKind = "failed"   // Text is its error
-	OutgoingWaiting  OutgoingKind = "waiting"  // Text is what its own prompt says
-	OutgoingReminder OutgoingKind = "reminder"
-	OutgoingSummary  OutgoingKind = "summary"
+	OutgoingNotice    OutgoingKind = "notice"   // Text is what the agent wants a person to know
+	OutgoingFinished  OutgoingKind = "finished" // Text is the agent's last message
+	OutgoingFailed    OutgoingKind = "failed"   // Text is its error
+	OutgoingWaiting   OutgoingKind = "waiting"  // Text is what its own prompt says
+	OutgoingReminder  OutgoingKind = "reminder"
+	OutgoingSummary   OutgoingKind = "summary"
+	OutgoingAuditHead OutgoingKind = "audit_head" // Text is the head
 )
 
 // IsNews reports whether the kind is news of one agent.
@@ -113,6 +115,9 @@ func (o Outgoing) MayBeSent(dir *Directory) bool {
 		return dir.Binding(o.Chat).Bound
 	case OutgoingReminder:
 		return true // a guest's chat needs no binding
+	case OutgoingAuditHead:
+		person, _ := dir.Person(o.Person)
+		return person.IsAdmin()
 	}
 	return false
 }

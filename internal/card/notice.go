@@ -15,11 +15,12 @@ const (
 	noticeIcon   = "📣 "
 	reminderIcon = "⏰ "
 	summaryIcon  = "📋 "
+	headIcon     = "🔏 "
 )
 
-// IsOutgoing reports whether a text starts as a News, a Reminder or a Summary does.
+// IsOutgoing reports whether a text starts as a News, a Reminder, a Summary or an AuditHead does.
 func IsOutgoing(text string) bool {
-	icons := []string{finishedIcon, failedIcon, waitingIcon, noticeIcon, reminderIcon, summaryIcon}
+	icons := []string{finishedIcon, failedIcon, waitingIcon, noticeIcon, reminderIcon, summaryIcon, headIcon}
 	return slices.ContainsFunc(icons, func(icon string) bool { return strings.HasPrefix(text, strings.TrimSpace(icon)) })
 }
 
@@ -58,7 +59,7 @@ func newsWords(o approval.Outgoing) (icon, verb string) {
 		return failedIcon, " has failed" + after
 	case approval.OutgoingWaiting:
 		return waitingIcon, " is waiting at its prompt"
-	case approval.OutgoingNotice, approval.OutgoingReminder, approval.OutgoingSummary:
+	case approval.OutgoingNotice, approval.OutgoingReminder, approval.OutgoingSummary, approval.OutgoingAuditHead:
 	}
 	return noticeIcon, " says"
 }

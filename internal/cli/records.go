@@ -23,11 +23,12 @@ func (a *app) auditCommand() *cobra.Command {
 		return safe(console.LocalTime(e.At), e.Event, cmp.Or(e.RequestID, "-"), entryDetails(e))
 	}}
 	cmd := list.addFlag(&cobra.Command{
-		Use: "audit", Short: "List what has happened, newest last", Args: takes(),
+		Use: "audit", Short: "List what has happened, newest last, or verify that record", Args: takes(),
 		Example: "  assent audit --as ana\n  assent audit --limit 0 --json --as ana > audit.json",
 	})
 	cmd.Flags().Uint16Var(&limit, "limit", 50, "show only the newest `N` entries; 0 shows all")
 	cmd.Flags().StringVar(&request, "request", "", "show only the entries about the request with this `ID`")
+	cmd.AddCommand(a.auditHeadCommand(), a.auditVerifyCommand(), a.auditExportCommand())
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) (err error) {
 		if request != "" {
 			request, err = s.completeID(ctx, request)

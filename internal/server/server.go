@@ -106,6 +106,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		tuneCollector,
 		func(ctx context.Context) error { return reloadRules(ctx, options.Reload, c, g.Gate, s, log) },
 		func(ctx context.Context) error { return keepPruning(ctx, s, c.Retention, log) },
+		func(ctx context.Context) error { g.Gate.KeepSendingAuditHead(ctx); return nil },
 		func(ctx context.Context) error { bots.Lead(ctx); return nil },
 	}
 	if err := recordStarted(ctx, s, settings.Chats); err != nil {

@@ -1,15 +1,18 @@
 package store
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/audit"
 )
 
 type entry = api.AuditEntry
 
-var entryFields = []field[entry]{
+// entries is what people read of the audit. It is written as links.
+var entries = newTable("audit",
 	number("id", func(e *entry) *int64 { return &e.ID }),
 	moment("at", func(e *entry) *time.Time { return &e.At }),
 	text("event", func(e *entry) *string { return &e.Event }),
@@ -24,46 +27,31 @@ var entryFields = []field[entry]{
 	text("surface", func(e *entry) *string { return &e.Surface }),
 	text("chat", func(e *entry) *string { return &e.Chat }),
 	freeText("detail", func(e *entry) *string { return &e.Detail }),
-}
-
-var (
-	entries = newTable("audit", entryFields...)
-	// Entries are indexed by their request's seq, which rises, where its random id would scatter writes.
-	insertEntry = newTable("audit", append(entryFields, field[entry]{column: "request_seq"})...).insertTo
 )
 
-// firstOfRequest marks the entry whose own id becomes its request's seq.
-const firstOfRequest = -1
-
 // Audit records something that concerns no one request.
-func (tx *Tx) Audit(e api.AuditEntry) error {
-	_, err := tx.audit(e, 0)
-	return err
-}
+func (tx *Tx) Audit(e api.AuditEntry) error { return tx.addEntry(e, link{}) }
 
-// AuditRequest records something about a request that leaves its state as it is.
+// AuditRequest records something about a request that leaves its state as it is. The zero request
+// stands for one that could not be found.
 func (tx *Tx) AuditRequest(r *approval.Request, e api.AuditEntry) error {
-	tx.step(r, e)
-	_, err := tx.audit(e, r.Seq)
-	return err
+	if r.ID == "" {
+		tx.step(r, e)
+		return tx.Audit(e)
+	}
+	if _, err := tx.stored(r.ID); err != nil {
+		return fmt.Errorf("read request %s for its audit entry: %w", r.ID, err)
+	}
+	return tx.auditChange(r, e, tx.covered[r.ID].current(tx.key()))
 }
 
-// audit numbers entries without gaps, so that a reader can tell whether it has missed one.
-func (tx *Tx) audit(e api.AuditEntry, requestSeq int64) (id int64, err error) {
-	if tx.lastEntry == 0 {
-		tx.lastEntry, err = tx.LastEntryID()
-		if err != nil {
-			return 0, err
-		}
-	}
-	tx.lastEntry++
-	e.ID = tx.lastEntry
-	if requestSeq == firstOfRequest {
-		requestSeq = e.ID
-	}
-	tx.commit.Entries = append(tx.commit.Entries, e)
-	return e.ID, tx.exec(insertEntry, append(values(entryFields, &e), requestSeq)...)
+// auditChange records how a request's row stands, and the state in which it was found.
+func (tx *Tx) auditChange(r *approval.Request, e api.AuditEntry, found audit.State) error {
+	tx.step(r, e)
+	return tx.addEntry(e, link{RequestSeq: r.Seq, Found: found.Sum(), State: tx.covered[r.ID].current(tx.key())})
 }
+
+func (tx *Tx) key() []byte { return tx.session.store.key }
 
 // LastEntryID is the id of the newest audit entry, or 0.
 func (r Reader) LastEntryID() (id int64, err error) {

@@ -28,7 +28,7 @@ type dialect struct {
 	placeholders     func(query string) string
 
 	begin, beginMigration, commitMigration string
-	// lockHead locks the gate's row, and reads the directory's version and the database's time, or 0.
+	// lockHead locks the gate's row, and reads the directory's version, the audit's chain and the database's time, or 0.
 	lockHead           string
 	hasSchema          string
 	keyType, bytesType string
@@ -61,8 +61,8 @@ func dialectOf(location string) dialect {
 			// It waits for as long as another's upgrade takes, but not for ever on a lock of any other kind.
 			beginMigration:  `BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(7420); SET LOCAL lock_timeout = '30s'`,
 			commitMigration: `COMMIT`,
-			lockHead: `SELECT directory_version, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint
-				FROM (SELECT directory_version FROM gate FOR UPDATE) AS locked`,
+			lockHead: `SELECT directory_version, audit_chain, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint
+				FROM (SELECT directory_version, audit_chain FROM gate FOR UPDATE) AS locked`,
 			hasSchema: `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assent_schema'`,
 			keyType:   "BIGINT PRIMARY KEY", bytesType: "BYTEA",
 		}
@@ -76,7 +76,7 @@ func dialectOf(location string) dialect {
 		// A statement keeps each page that it changes in the temporary store, and an upgrade can change them all.
 		beginMigration:  `PRAGMA temp_store = FILE; BEGIN IMMEDIATE`,
 		commitMigration: `COMMIT; PRAGMA temp_store = MEMORY`,
-		lockHead:        `SELECT directory_version, 0 FROM gate`,
+		lockHead:        `SELECT directory_version, audit_chain, 0 FROM gate`,
 		hasSchema:       `SELECT count(*) FROM sqlite_master WHERE name = 'assent_schema'`,
 		keyType:         "INTEGER PRIMARY KEY", bytesType: "BLOB",
 	}

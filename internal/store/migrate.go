@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/assent/assent/internal/audit"
 )
 
 // ErrNewer is returned by Open for a database that a later version of Assent has written.
@@ -19,9 +21,14 @@ var ErrNewer = errors.New("it was written by a newer version of Assent, and has 
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// chainFormat is the first in which the audit has a chain. Its migration fails on a database that has
+// one already, so setting the version back does not get an edited audit sealed afresh.
+const chainFormat = 17
+
 // migrate checks the version and applies what is missing in one transaction under the writers'
 // lock, so that processes can start together and a failed upgrade leaves the old version whole.
-func migrate(ctx context.Context, db *sql.DB, d dialect, existing bool) (err error) {
+func (s *Store) migrate(ctx context.Context, existing bool) (err error) {
+	db, d := s.db, s.dialect
 	files, err := fs.Glob(migrations, "migrations/*.sql")
 	if err != nil {
 		return err
@@ -48,7 +55,7 @@ func migrate(ctx context.Context, db *sql.DB, d dialect, existing bool) (err err
 	if _, err := conn.ExecContext(ctx, d.beginMigration); err != nil {
 		return err
 	}
-	if err := upgrade(ctx, conn, d, files); err != nil {
+	if err := s.upgrade(ctx, conn, files); err != nil {
 		_, _ = conn.ExecContext(context.WithoutCancel(ctx), `ROLLBACK`) // closing the database ends it in any case
 		return err
 	}
@@ -56,7 +63,8 @@ func migrate(ctx context.Context, db *sql.DB, d dialect, existing bool) (err err
 	return err
 }
 
-func upgrade(ctx context.Context, conn *sql.Conn, d dialect, files []string) error {
+func (s *Store) upgrade(ctx context.Context, conn *sql.Conn, files []string) error {
+	d := s.dialect
 	version, err := schemaVersion(ctx, conn, d, len(files))
 	if err != nil {
 		return err
@@ -71,9 +79,52 @@ func upgrade(ctx context.Context, conn *sql.Conn, d dialect, files []string) err
 			return fmt.Errorf("apply %s: %w", file, err)
 		}
 	}
+	if version > 0 && version < chainFormat {
+		if err := s.seal(ctx, conn); err != nil {
+			return fmt.Errorf("seal the audit: %w", err)
+		}
+	}
 	_, err = conn.ExecContext(ctx, fmt.Sprintf(`CREATE TABLE IF NOT EXISTS assent_schema (version INTEGER NOT NULL);
 		DELETE FROM assent_schema; INSERT INTO assent_schema VALUES (%d)`, len(files)))
 	return err
+}
+
+// seal runs within an upgrade's transaction.
+func (s *Store) seal(ctx context.Context, conn *sql.Conn) error {
+	session := s.newSession(conn)
+	defer session.closeStatements()
+	tx := &Tx{Reader: Reader{ctx: s.dialect.statementContext(ctx), session: session}, Now: s.now()}
+	return tx.sealAudit()
+}
+
+// requireNewestFormat refuses a database that migrate would have to change.
+func requireNewestFormat(ctx context.Context, db *sql.DB, d dialect) error {
+	files, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }() // nothing was written
+	version, err := schemaVersion(ctx, conn, d, len(files))
+	if err != nil {
+		return err
+	}
+	if version == len(files) {
+		return nil
+	}
+	_, chainErr := conn.ExecContext(ctx, `SELECT count(*) FROM audit_removed`)
+	switch {
+	case version >= chainFormat:
+		return ErrOlder
+	case chainErr == nil:
+		return audit.Changed("the database has a chain, but says that it is of format %d, which had none: its version was set back", version)
+	case version == 0:
+		return ErrMissing
+	}
+	return ErrNoChain
 }
 
 func schemaVersion(ctx context.Context, conn *sql.Conn, d dialect, newest int) (int, error) {

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/audit"
 )
 
 // pruneBatch keeps each transaction short, since every other writer waits for it.
@@ -27,7 +29,7 @@ const prunable = `WHERE seq > ? AND seq <= ? AND due_at = 0
 // entries, messages and agents' sessions from before it. Several nodes may call it at once.
 //
 // Each batch adds its own audit entry before it deletes any. So the newest entry always stays, and
-// no id or seq is given out twice.
+// accounts for every gap in the chain.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	for after := int64(0); ; {
 		batch, err := digests.all(s.Read(ctx), `WHERE seq > ? ORDER BY seq LIMIT ?`, after, pruneBatch)
@@ -76,7 +78,15 @@ func (tx *Tx) pruneRequests(after, last int64, before time.Time) error {
 	if len(old) == 0 {
 		return nil
 	}
-	if err := tx.auditPruning("requests", len(old), before); err != nil {
+	var going []audit.Span
+	for _, d := range old {
+		spans, err := tx.spansOf(`WHERE request_seq = ?`, d.Seq)
+		if err != nil {
+			return err
+		}
+		going = append(going, spans...)
+	}
+	if err := tx.recordRemoval(going, prunedEntry("requests", len(old), before, tx.Now)); err != nil {
 		return err
 	}
 	for _, d := range old {
@@ -93,24 +103,25 @@ func (tx *Tx) pruneRequests(after, last int64, before time.Time) error {
 	return nil
 }
 
-// pruneEntries deletes some of the old entries that concern no one request.
+// pruneEntries deletes some of the old entries that concern no one request. The one that says how
+// much of the chain was sealed after the fact stays.
 func (tx *Tx) pruneEntries(before time.Time) (more bool, err error) {
-	const old = `FROM audit WHERE request_seq = 0 AND at < ?`
-	ids, err := column[int64](tx.Reader, `SELECT id `+old+` ORDER BY id LIMIT ?`, micros(before), pruneBatch)
+	const old = `WHERE request_seq = 0 AND at < ? AND event <> '` + approval.EventSealed + `'`
+	going, err := tx.spansOf(old+` ORDER BY id LIMIT ?`, micros(before), pruneBatch)
 	if err != nil {
 		return false, err
 	}
-	if len(ids) == 0 {
+	if len(going) == 0 {
 		return false, nil
 	}
-	if err := tx.auditPruning("other entries", len(ids), before); err != nil {
+	if err := tx.recordRemoval(going, prunedEntry("other entries", len(going), before, tx.Now)); err != nil {
 		return false, err
 	}
-	return len(ids) == pruneBatch, tx.exec(`DELETE `+old+` AND id <= ?`, micros(before), ids[len(ids)-1])
+	return len(going) == pruneBatch, tx.exec(`DELETE FROM audit `+old+` AND id <= ?`, micros(before), going[len(going)-1].Last)
 }
 
-func (tx *Tx) auditPruning(what string, count int, before time.Time) error {
-	e := approval.Actor{}.Entry(approval.EventPruned, tx.Now)
+func prunedEntry(what string, count int, before, now time.Time) api.AuditEntry {
+	e := approval.Actor{}.Entry(approval.EventPruned, now)
 	e.Detail = fmt.Sprintf("%s from before %s: %d", what, before.UTC().Format(time.RFC3339), count)
-	return tx.Audit(e)
+	return e
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"fmt"
 	"math"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/audit"
 )
 
 type request = approval.Request
@@ -236,11 +238,23 @@ func (tx *Tx) stored(id string) (*approval.Request, error) {
 	if r := tx.requests[id]; r != nil {
 		return r, nil
 	}
-	r, err := tx.Reader.Request(id)
+	if !storable(id) {
+		return nil, ErrNotFound
+	}
+	r, row := new(request), newCovered()
+	err := tx.rows(requests.selectFrom+`WHERE id = ?`, []any{id}, func(rows *sql.Rows) error {
+		if err := rows.Scan(requests.targets(r)...); err != nil {
+			return err
+		}
+		return rows.Scan(row.targetsAmongAll()...)
+	})
 	if err != nil {
 		return nil, err
 	}
-	tx.requests[id] = r
+	if r.ID == "" {
+		return nil, ErrNotFound
+	}
+	tx.requests[id], tx.covered[id] = r, row
 	return r, nil
 }
 
@@ -253,14 +267,21 @@ func (tx *Tx) wrote(r *approval.Request) {
 
 // AddRequest stores a new request with the entry that records it, and sets its Seq.
 func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) error {
-	seq, err := tx.audit(entry, firstOfRequest)
+	chain, err := tx.chain()
 	if err != nil {
 		return err
 	}
-	r.Seq = seq
-	tx.step(r, entry)
+	r.Seq = chain.NextID() // the id of its first entry
+	args, row := values(requests.fields, r), newCovered()
+	if err := row.set(requests.fields, args); err != nil {
+		return err
+	}
+	tx.covered[r.ID] = row
+	if err := tx.auditChange(r, entry, audit.State{}); err != nil {
+		return err
+	}
 	tx.wrote(r)
-	return requests.insert(tx, r)
+	return tx.exec(requests.insertTo, args...)
 }
 
 // SaveTransition is SaveRequest for a change of status or outcome that no person made.
@@ -293,17 +314,27 @@ func (tx *Tx) ReviseRequest(r *approval.Request, entry api.AuditEntry) error {
 
 // update names only the changed columns, since an index is rewritten for each that an UPDATE names.
 func (tx *Tx) update(r *approval.Request, changed []field[request], entries []api.AuditEntry) error {
+	row := tx.covered[r.ID]
+	found := row.current(tx.key())
 	if len(changed) > 0 {
 		args := append(values(changed, r), r.Seq)
+		if err := row.set(changed, args); err != nil {
+			return err
+		}
 		if err := tx.exec(`UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
 			return err
 		}
 	}
 	tx.wrote(r)
+	left := row.current(tx.key())
+	if len(entries) == 0 && !left.Sum().Equal(found.Sum()) { // or the change would look like tampering
+		entries = []api.AuditEntry{r.StateEntry(approval.Actor{}, tx.Now)}
+	}
 	for _, entry := range entries {
-		if err := tx.AuditRequest(r, entry); err != nil {
+		if err := tx.auditChange(r, entry, found); err != nil {
 			return err
 		}
+		found = left
 	}
 	if len(entries) == 0 || !r.Routed {
 		return nil

@@ -153,7 +153,7 @@ func (s *Store) closePool() error {
 }
 
 func (s *Store) prepare(ctx context.Context, existing bool) error {
-	if err := migrate(ctx, s.db, s.dialect, existing); err != nil {
+	if err := s.migrate(ctx, existing); err != nil {
 		return err
 	}
 	if err := s.Read(ctx).row(`SELECT fingerprint_key FROM gate`, nil, &s.key); err != nil {

@@ -30,8 +30,9 @@ type Tx struct {
 
 	directory        *approval.Directory
 	directoryChanged bool
-	lastEntry        int64
+	end              chainEnd
 	requests         map[string]*approval.Request // those read or written so far
+	covered          map[string]*covered          // the same, as the chain covers their rows
 	statements       int
 	quiet            int // statements that no other node need hear of
 	commit           Commit
@@ -153,6 +154,9 @@ func (w *writer) transact(batch []*write) (int, error) {
 			return i, next.result
 		}
 	}
+	if err := tx.saveChain(); err != nil {
+		return -1, fmt.Errorf("commit: %w", err)
+	}
 	if err := w.store.notifyOthers(tx); err != nil {
 		return -1, fmt.Errorf("commit: %w", err)
 	}
@@ -191,12 +195,15 @@ func (w *writer) begin(ctx context.Context) (*Tx, error) {
 		}
 		w.conn, w.session = conn, s.newSession(conn)
 	}
-	tx := &Tx{Reader: Reader{ctx: s.dialect.statementContext(ctx), session: w.session}, requests: map[string]*approval.Request{}}
+	tx := &Tx{
+		Reader:   Reader{ctx: s.dialect.statementContext(ctx), session: w.session},
+		requests: map[string]*approval.Request{}, covered: map[string]*covered{},
+	}
 	if err := tx.execute(s.dialect.begin); err != nil {
 		return nil, err
 	}
 	var version int64
-	if err := tx.row(s.dialect.lockHead, nil, &version, (*storedTime)(&tx.Now)); err != nil {
+	if err := tx.row(s.dialect.lockHead, nil, &version, &tx.end.stored, (*storedTime)(&tx.Now)); err != nil {
 		return nil, err
 	}
 	if server, ok := s.clock.(*serverClock); ok {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/audit"
 	"github.com/assent/assent/internal/store"
 )
 
@@ -63,11 +64,24 @@ func seedHistory(ctx context.Context, location string, requests int) (history se
 	if err := history.copyTemplates(ctx, db); err != nil {
 		return history, err
 	}
+	if err := noteAuditEnd(ctx, db, int64(requests*seedEntries)); err != nil {
+		return history, err
+	}
 	if !store.IsPostgres(location) {
 		return history, nil
 	}
 	_, err = db.ExecContext(ctx, `ANALYZE`) // as the server would have by now
 	return history, err
+}
+
+// noteAuditEnd lets a gate go on from the copied entries. Their hashes are copies too, so they do not verify.
+func noteAuditEnd(ctx context.Context, db *sql.DB, last int64) error {
+	var chain audit.Chain
+	for _, span := range audit.Unknown(1, last) {
+		chain.Add(span)
+	}
+	_, err := db.ExecContext(ctx, `UPDATE gate SET audit_chain = $1`, chain.Bytes())
+	return err
 }
 
 // openForSeeding opens a database behind the store's back, and on SQLite without syncing.

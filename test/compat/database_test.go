@@ -259,7 +259,7 @@ func TestALossInAnUpgradeIsCaught(t *testing.T) {
 	packed := pack(t, storetest.SQLite(t))
 	for migration, want := range map[string]string{
 		`UPDATE requests SET comment = ''`:                  ".comment = ",
-		`DELETE FROM audit WHERE id = 3`:                    "audit[2]",
+		`DELETE FROM audit WHERE request_seq = id`:          "].event = \"requested\"",
 		`UPDATE requests SET decided_by = '', votes = '[]'`: "approved by Ana",
 		`UPDATE cards SET message_id = ''`:                  `MessageID = "41"`,
 		`UPDATE tokens SET hash = upper(hash)`:              "tokens (",

@@ -56,6 +56,7 @@ func gateConfig(sent send) gate.Config {
 // fill writes every kind of row. A new table fails it, until a row for that is added here and to read.
 func fill(t *testing.T, location string) (k keys) {
 	w, ctx := gatetest.New(t, location, gateConfig(nil)), t.Context()
+	w.Must(w.Store.Prune(ctx, w.Clock.Now().Add(time.Second))) // which leaves a gap in the audit
 	w.Enrol("Cy", 0, "ops")
 	w.Bind(-4001, "shop")
 	_, err := w.Keeper.AddChat(ctx, directory.Operator(), approval.Chat{Place: telegram.Place(-4002, 9), Brief: true})

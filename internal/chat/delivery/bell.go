@@ -72,12 +72,12 @@ func (b *bell) sentCard(c *cardState, a arrival, silent bool) {
 	b.lastSent = latest(b.lastSent, a.sentAt)
 }
 
-// mutes reports whether a stored message arrives silently. A summary asks nothing of anyone.
+// mutes reports whether a stored message arrives silently. A summary and the audit's head ask nothing of anyone.
 func (b *bell) mutes(o approval.Outgoing) bool {
 	if o.Kind.IsNews() {
 		return o.CreatedAt.Before(b.newsRangAt.Add(newsGap))
 	}
-	return o.Kind == approval.OutgoingSummary
+	return o.Kind == approval.OutgoingSummary || o.Kind == approval.OutgoingAuditHead
 }
 
 // rangFor records a stored message that rang.

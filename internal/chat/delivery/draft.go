@@ -37,6 +37,8 @@ func (r *Reconciler) draft(ctx context.Context, o approval.Outgoing) (draft, err
 		return draftReminder(r.store.Read(ctx), o, dir, now)
 	case approval.OutgoingSummary:
 		return r.draftSummary(ctx, o, dir.Binding(o.Chat))
+	case approval.OutgoingAuditHead:
+		return draft{Message: card.AuditHead(o)}, nil
 	case approval.OutgoingNotice, approval.OutgoingFinished, approval.OutgoingFailed, approval.OutgoingWaiting:
 	}
 	return draft{Message: card.News(o, now)}, nil

@@ -66,6 +66,7 @@ func New(c *core.Core, version string, log *slog.Logger, options ...Option) http
 	routes := slices.Concat(s.routes(), s.stagedRoutes(), s.questionRoutes(), s.agentRoutes(), s.adminRoutes())
 	routes = append(routes, s.rpcRoute(), s.readyRoute())
 	routes = append(routes, s.updatesRoute())
+	routes = append(routes, s.chainRoutes()...)
 	s.openAPI = sync.OnceValues(func() ([]byte, error) { return describe(routes, version).MarshalJSON() })
 	for _, rt := range routes {
 		s.mux.Handle(rt.method+" "+rt.path, s.handler(rt))
