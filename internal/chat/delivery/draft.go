@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/store"
@@ -83,7 +82,7 @@ func draftReminder(read store.Reader, o approval.Outgoing, dir *approval.Directo
 // waitsFor reports whether a chat could still answer a request. A private one whose person has voted has.
 func waitsFor(request *approval.Request, place approval.Place, dir *approval.Directory, now time.Time) bool {
 	owner, private := dir.PersonByAccount(place.Owner())
-	voted := private && slices.ContainsFunc(request.Votes, func(v api.Vote) bool { return v.Person == owner.Name })
+	voted := private && request.HasVoted(owner) && !request.MustVoteAgain(owner)
 	return request.Pending() && now.Before(request.ExpiresAt) && !voted && request.Binding(place, dir).Covers(request.Project)
 }
 

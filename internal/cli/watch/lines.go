@@ -83,6 +83,7 @@ func reportRequest(printed *queue, ended ownEndings, r api.Request, person strin
 		return
 	}
 	at := printed.index(r.ID)
+	r = offeredTo(person, r)
 	newOffer := at >= 0 && (*printed)[at].ForSession == "" && r.ForSession != ""
 	newEdit := at >= 0 && (*printed)[at].Revision != r.Revision
 	joined, left := printed.put(r, person)

@@ -96,6 +96,7 @@ func (s *screen) apply(u update) {
 	if !isNews {
 		return
 	}
+	u.request = new(offeredTo(s.person, *u.request))
 	s.waiting.put(*u.request, s.person)
 	switch {
 	case s.shown == nil:

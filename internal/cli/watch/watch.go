@@ -58,8 +58,17 @@ func (q queue) index(id string) int {
 	return slices.IndexFunc(q, func(r api.Request) bool { return r.ID == id })
 }
 
+// offeredTo takes the standing approvals off a request that is the person's only by an escalation.
+func offeredTo(person string, r api.Request) api.Request {
+	if slices.ContainsFunc(r.Escalations, func(e api.Escalation) bool { return e.Escalated && slices.Contains(e.To, person) }) {
+		r.Always, r.ForSession = "", ""
+	}
+	return r
+}
+
 // put takes in a request's latest state, and reports whether that made it join or leave.
 func (q *queue) put(r api.Request, person string) (joined, left bool) {
+	r = offeredTo(person, r)
 	waits := r.Status == api.StatusPending && slices.Contains(r.Approvers, person) &&
 		!slices.ContainsFunc(r.Votes, func(v api.Vote) bool { return v.Person == person && !v.AskedAgain })
 	switch i := q.index(r.ID); {
