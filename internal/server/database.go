@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/assent/assent/internal/audit"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/health"
@@ -25,12 +26,15 @@ func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
 
 func openStore(ctx context.Context, c *config.Config, options store.Options) (*store.Store, error) {
 	s, err := store.Open(ctx, c.Database, options)
+	_, changed := errors.AsType[*audit.Change](err)
 	switch {
 	case errors.Is(err, store.ErrMissing):
 		return nil, fmt.Errorf("looked for %s, for the home %s, and %w; name the gate's home with --home or %s, "+
 			"or start a new gate with `assent serve`", store.Describe(c.Database), c.Home, err, config.EnvHome)
 	case errors.Is(err, store.ErrNewer), errors.Is(err, store.ErrPoolMode):
 		return nil, err
+	case changed:
+		return nil, fmt.Errorf("%w; find out who did that, and restore a backup", err)
 	case err != nil:
 		return nil, fmt.Errorf("%w; %s", err, openingAdvice(err, c))
 	}

@@ -30,7 +30,7 @@ type dialect struct {
 	begin, beginMigration, commitMigration string
 	// lockHead locks the gate's row, and reads the directory's version, the audit's chain and the database's time, or 0.
 	lockHead           string
-	hasSchema          string
+	countTables        string
 	keyType, bytesType string
 }
 
@@ -63,8 +63,8 @@ func dialectOf(location string) dialect {
 			commitMigration: `COMMIT`,
 			lockHead: `SELECT directory_version, audit_chain, (extract(epoch FROM clock_timestamp()) * 1000000)::bigint
 				FROM (SELECT directory_version, audit_chain FROM gate FOR UPDATE) AS locked`,
-			hasSchema: `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'assent_schema'`,
-			keyType:   "BIGINT PRIMARY KEY", bytesType: "BYTEA",
+			countTables: `SELECT count(*) FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?`,
+			keyType:     "BIGINT PRIMARY KEY", bytesType: "BYTEA",
 		}
 	}
 	return dialect{
@@ -77,7 +77,7 @@ func dialectOf(location string) dialect {
 		beginMigration:  `PRAGMA temp_store = FILE; BEGIN IMMEDIATE`,
 		commitMigration: `COMMIT; PRAGMA temp_store = MEMORY`,
 		lockHead:        `SELECT directory_version, audit_chain, 0 FROM gate`,
-		hasSchema:       `SELECT count(*) FROM sqlite_master WHERE name = 'assent_schema'`,
+		countTables:     `SELECT count(*) FROM sqlite_master WHERE name = ?`,
 		keyType:         "INTEGER PRIMARY KEY", bytesType: "BLOB",
 	}
 }

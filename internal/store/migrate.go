@@ -21,9 +21,8 @@ var ErrNewer = errors.New("it was written by a newer version of Assent, and has 
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// chainFormat is the first in which the audit has a chain. Its migration fails on a database that has
-// one already, so setting the version back does not get an edited audit sealed afresh.
-const chainFormat = 17
+// chainFormat is the first in which the audit has a chain.
+const chainFormat = 18
 
 // migrate checks the version and applies what is missing in one transaction under the writers'
 // lock, so that processes can start together and a failed upgrade leaves the old version whole.
@@ -67,6 +66,9 @@ func (s *Store) upgrade(ctx context.Context, conn *sql.Conn, files []string) err
 	d := s.dialect
 	version, err := schemaVersion(ctx, conn, d, len(files))
 	if err != nil {
+		return err
+	}
+	if err := refuseSetBack(ctx, conn, d, version); err != nil {
 		return err
 	}
 	fill := strings.NewReplacer("{{key}}", d.keyType, "{{bytes}}", d.bytesType, "{{secret}}", rand.Text()+rand.Text())
@@ -115,26 +117,48 @@ func requireNewestFormat(ctx context.Context, db *sql.DB, d dialect) error {
 	if version == len(files) {
 		return nil
 	}
-	_, chainErr := conn.ExecContext(ctx, `SELECT count(*) FROM audit_removed`)
+	if err := refuseSetBack(ctx, conn, d, version); err != nil {
+		return err
+	}
 	switch {
 	case version >= chainFormat:
 		return ErrOlder
-	case chainErr == nil:
-		return audit.Changed("the database has a chain, but says that it is of format %d, which had none: its version was set back", version)
 	case version == 0:
 		return ErrMissing
 	}
 	return ErrNoChain
 }
 
+// refuseSetBack keeps an edited audit from being sealed afresh, as if it were older than the chain.
+func refuseSetBack(ctx context.Context, conn *sql.Conn, d dialect, version int) error {
+	if version >= chainFormat {
+		return nil
+	}
+	chained, err := hasTable(ctx, conn, d, "audit_removed")
+	if err != nil {
+		return err
+	}
+	if chained {
+		return audit.Changed("the database has a chain, but says that it is of format %d, which had none: its version was set back", version)
+	}
+	return nil
+}
+
+func hasTable(ctx context.Context, conn *sql.Conn, d dialect, name string) (bool, error) {
+	var count int
+	err := conn.QueryRowContext(ctx, d.placeholders(d.countTables), name).Scan(&count)
+	return count > 0, err
+}
+
 func schemaVersion(ctx context.Context, conn *sql.Conn, d dialect, newest int) (int, error) {
-	var tables, version int
-	if err := conn.QueryRowContext(ctx, d.hasSchema).Scan(&tables); err != nil {
+	versioned, err := hasTable(ctx, conn, d, "assent_schema")
+	if err != nil {
 		return 0, err
 	}
-	if tables == 0 {
+	if !versioned {
 		return 0, nil
 	}
+	var version int
 	if err := conn.QueryRowContext(ctx, `SELECT version FROM assent_schema`).Scan(&version); err != nil {
 		return 0, err
 	}
