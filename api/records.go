@@ -81,7 +81,7 @@ type StoppedSession struct {
 	// Project and RequestID are of the request on which it was stopped.
 	Project     string `json:"project,omitempty" doc:"The project of the request on which it was stopped."`
 	RequestID   string `json:"request_id,omitempty" doc:"The request on which it was stopped."`
-	ProjectOnly bool   `json:"project_only,omitempty" doc:"A limited person stopped it, so its calls in other projects go on."`
+	ProjectOnly bool   `json:"project_only,omitempty" doc:"It holds only this project, and the session's calls in others go on."`
 }
 
 // Holds reports whether the stop denies the session's calls in a project.

@@ -30,9 +30,36 @@ func (k *Keeper) ResumeSession(ctx context.Context, caller Caller, agent, sessio
 			if err := endStop(tx, stop, entry); err != nil {
 				return err
 			}
+			if err := keepStoppedElsewhere(tx, stop, person); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
+}
+
+// keepStoppedElsewhere follows a limited person's resume of a stop that held every project. The session
+// stays stopped in each of the others in which it has asked for something.
+func keepStoppedElsewhere(tx *store.Tx, ended api.StoppedSession, person approval.Person) error {
+	if ended.ProjectOnly || !person.Limited() {
+		return nil
+	}
+	projects, err := tx.ProjectsOfSession(ended.Agent, ended.Session)
+	if err != nil {
+		return fmt.Errorf("list a session's projects: %w", err)
+	}
+	for _, project := range projects {
+		_, stopped := tx.Directory().Stop(ended.Agent, ended.Session, project)
+		if stopped || person.Covers(project) {
+			continue
+		}
+		kept := ended
+		kept.Project, kept.ProjectOnly, kept.RequestID = project, true, ""
+		if err := tx.PutStop(kept); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkOneAgent refuses unless the stops that were found are of exactly one agent.

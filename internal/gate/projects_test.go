@@ -142,6 +142,10 @@ func TestALimitedPersonStopsASessionOnlyInTheirProject(t *testing.T) {
 		check.DeepEqual(t, []api.Reason{asked("support"), asked("finance")}, []api.Reason{api.ReasonSessionStopped, api.ReasonSessionStopped})
 		w.Must(w.Keeper.ResumeSession(ctx, w.Ana.Who(), "", "shared"))
 		check.DeepEqual(t, []api.Reason{asked("support"), asked("finance")}, []api.Reason{"", ""})
+
+		stop(w.Ana, w.Submit(w.Agent, shellIn("support", "close")).ID) // which holds every project
+		w.Must(w.Keeper.ResumeSession(ctx, sam.Who(), "", "shared"))
+		check.DeepEqual(t, []api.Reason{asked("support"), asked("finance")}, []api.Reason{"", api.ReasonSessionStopped})
 	})
 }
 

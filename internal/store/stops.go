@@ -50,3 +50,9 @@ func (tx *Tx) PutStop(s api.StoppedSession) error {
 func (tx *Tx) DeleteStop(s api.StoppedSession) error {
 	return tx.changeDirectory(deleteStop, s.Agent, s.Session, s.Project)
 }
+
+// ProjectsOfSession lists the projects in which an agent's session has made a request.
+func (r Reader) ProjectsOfSession(agent, session string) ([]string, error) {
+	// The first term lets the history's index serve.
+	return column[string](r, `SELECT DISTINCT project FROM requests WHERE lower(agent) = lower(?) AND agent = ? AND session = ?`, agent, agent, session)
+}
