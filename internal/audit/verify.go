@@ -51,8 +51,9 @@ type Report struct {
 	SealedAt   time.Time
 }
 
-// Verify reads a record once, and returns a *Change for the first thing in it that is wrong. Its memory
-// grows only with the number of requests that were under way at one time.
+// Verify reads a record once, and returns a *Change for the first break in the chain, or else for the
+// first request that was changed. Its memory grows only with the number of requests that were
+// under way at one time.
 func Verify(record Source, expected Expected) (Report, error) {
 	v := verifier{expected: expected, open: map[int64]*openRequest{}}
 	v.heads = slices.SortedFunc(slices.Values(expected.Heads), func(a, b Head) int { return cmp.Compare(a.ID, b.ID) })
@@ -79,6 +80,10 @@ type verifier struct {
 	ended      bool
 	restoredAt int64 // the entry that records the latest copy, or 0
 
+	// ofRequest is the first change to a request. It waits for the end, since a missing entry makes its
+	// request look edited too, and is then the better thing to report.
+	ofRequest error
+
 	gaps        gaps
 	unaccounted *Span // the newest gap, until an entry accounts for all of them
 	lostIn      Span  // where the latest of the unchecked heads ends
@@ -96,7 +101,10 @@ func (v *verifier) add(line Line) error {
 	case v.ended:
 		return Changed("there is more after the head in the last line")
 	case line.Request != nil:
-		return v.addRequest(line.Request)
+		if v.ofRequest == nil {
+			v.ofRequest = v.addRequest(line.Request)
+		}
+		return nil
 	case line.Entry != nil:
 		return v.addEntry(line.Entry)
 	case line.Removed != nil:
@@ -135,7 +143,10 @@ func (v *verifier) addEntry(e *Entry) error {
 	if err := v.compareHeads(); err != nil {
 		return err
 	}
-	return v.followRequest(e)
+	if v.ofRequest == nil {
+		v.ofRequest = v.followRequest(e)
+	}
+	return nil
 }
 
 func (v *verifier) checkPlace(id int64) error {
@@ -261,6 +272,8 @@ func (v *verifier) finish() error {
 	case len(v.heads) > 0:
 		return Changed("your head is of entry %d, and the audit ends at entry %d: the tail was cut%s, or the head is newer than this copy",
 			v.heads[len(v.heads)-1].ID, last, v.orRestored())
+	case v.ofRequest != nil:
+		return v.ofRequest
 	case len(v.open) > 0:
 		first := slices.Min(slices.Collect(maps.Keys(v.open)))
 		return Changed("request %s is in the history, but no entry records it as it stands: it was invented", v.open[first].id)

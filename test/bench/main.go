@@ -34,6 +34,7 @@ type settings struct {
 	profile string
 	history int
 	callers int
+	program string // that serves, if not this one
 }
 
 func main() {

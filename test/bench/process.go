@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func startProcess(role string, s settings) (p process, err error) {
 	if err != nil {
 		return p, err
 	}
-	child := exec.Command(self, "-dir", s.dir, "-cpuprofile", s.profile)
+	child := exec.Command(cmp.Or(s.program, self), "-dir", s.dir, "-cpuprofile", s.profile)
 	child.Env, child.Stderr = []string{roleVariable + "=" + role}, os.Stderr
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "ASSENT_") { // a bot token would send the cards to Telegram

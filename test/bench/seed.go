@@ -92,10 +92,12 @@ func openForSeeding(location string) (*sql.DB, error) {
 	return sql.Open("sqlite", location+"?_pragma=synchronous(OFF)&_pragma=cache_size(-200000)")
 }
 
-func (s seeded) writeTemplates(tx *store.Tx) error {
+func (s seeded) writeTemplates(tx *store.Tx) error { return s.writeRequests(tx, seedTemplates) }
+
+func (s seeded) writeRequests(tx *store.Tx, count int) error {
 	random := mathrand.New(mathrand.NewPCG(1, 2))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	for i := range seedTemplates {
+	for i := range count {
 		command := fmt.Sprintf("git push --force-with-lease origin release/2.%d", random.IntN(40))
 		r := &approval.Request{Call: approval.Call{
 			ID: rand.Text(), Kind: api.KindParked, CreatedAt: s.at(i), ExpiresAt: s.at(i).Add(10 * time.Minute),

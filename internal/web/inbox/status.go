@@ -26,6 +26,7 @@ type statusPage struct {
 	Me         approval.Person
 	SessionEnd time.Time
 	Release    string
+	AuditHead  string // for a person with no limit
 }
 
 func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval.Token) error {
@@ -43,6 +44,12 @@ func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval
 	for i, standing := range page.Bots {
 		if me.Limited() && standing.Problem != "" { // it quotes the service, which may name any chat
 			page.Bots[i].Problem = "The gate has a problem with " + standing.Title + ". Someone with no limit on their projects can read the cause here."
+		}
+	}
+	if !me.Limited() {
+		head, err := in.view(session).AuditHead(r.Context())
+		if err == nil { // the rest of this page matters most when the database fails
+			page.AuditHead = head.String()
 		}
 	}
 	return in.render(w, "status", page)
