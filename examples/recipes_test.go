@@ -28,12 +28,12 @@ func TestRecipes(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 	t.Run("curl", func(t *testing.T) {
-		for _, program := range []string{"curl", "jq"} {
-			if _, err := exec.LookPath(program); err != nil {
-				testenv.Missing(t, program)
-			}
-		}
+		needs(t, "curl", "jq")
 		refunds(t, bin, 77, "curl/refund.sh", "40")
+	})
+	t.Run("teams", func(t *testing.T) {
+		needs(t, "bash", "curl", "jq")
+		playTeams(t, bin)
 	})
 	t.Run("go", func(t *testing.T) { refunds(t, bin, 77, filepath.Join(bin, "goclient"), "-amount", "40") })
 	t.Run("go, edited", func(t *testing.T) {
@@ -76,6 +76,15 @@ func TestRecipes(t *testing.T) {
 			t.Errorf("approved, it exited with %d:\n%s", status, output)
 		}
 	})
+}
+
+func needs(t *testing.T, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			testenv.Missing(t, program)
+		}
+	}
 }
 
 // refunds checks that a program refunds once after an approval, and not after a denial or with the gate down.
