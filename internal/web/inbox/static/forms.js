@@ -17,7 +17,7 @@ async function submit(form) {
     if (!form.isConnected) toast(`The form that you left: ${error.message}`);
     problem.textContent = error.message;
     problem.hidden = false;
-    problem.scrollIntoView({ block: "nearest" });
+    button.scrollIntoView({ block: "nearest" }); // which stands just below it
   }
   button.ariaDisabled = null;
 }

@@ -143,8 +143,7 @@ onClick("[data-download]", async (button) => {
 
 onClick("#sign-out", signOut);
 
-// A link to the address on show changes no address, and so would do nothing.
-onClick("a[data-reload]", (link) => link.hash === location.hash && reload());
+onClick("[data-reload]", reload);
 
 // A browser may keep a page that is left, to show it again.
 addEventListener("pagehide", () => {
