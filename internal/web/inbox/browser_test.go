@@ -22,7 +22,8 @@ func TestSignInApproveAndSignOut(t *testing.T) {
 	s := newScene(t, gate.Config{})
 	page := browser.NewPage(t)
 	page.Open(s.url())
-	page.WaitText("#door", "assent login NAME")
+	wantAll(page, "#door", "/login", "assent login NAME")
+	look(t, page, "signed-out")
 
 	code := s.code("ana")
 	page.Open(inbox.LoginLink(s.url(), code))

@@ -138,6 +138,8 @@ addEventListener("hashchange", () => {
   cameFromHere = true;
   route();
 });
+// This must follow stream.js's own listener. After any earlier one, that tab's broken stream is reported before it says that it leaves.
+addEventListener("pagehide", pages.dropSecrets);
 keys.listen();
 setInterval(() => document.hidden || countDown(), 1000);
 route();

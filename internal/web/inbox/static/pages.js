@@ -145,10 +145,10 @@ onClick("#sign-out", signOut);
 
 onClick("[data-reload]", reload);
 
-// A browser may keep a page that is left, to show it again.
-addEventListener("pagehide", () => {
+// dropSecrets is for a page that is left, which a browser may keep to show again.
+export function dropSecrets() {
   for (const secret of page.querySelectorAll("[data-secret]")) secret.remove();
-});
+}
 
 page.addEventListener("submit", (event) => {
   if (!event.target.closest(".filters")) return;
