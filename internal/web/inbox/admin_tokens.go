@@ -19,12 +19,16 @@ type tokenRow struct {
 
 type tokensPage struct{ Tokens, SignIns []tokenRow }
 
+// tokenRows lists agents before people, each by name.
 func (in *Inbox) tokenRows(a admin) []tokenRow {
 	var rows []tokenRow
 	for _, token := range a.dir.WireTokens(in.core.Clock.Now()) {
 		stored, _ := a.dir.Token(token.ID)
 		rows = append(rows, tokenRow{Token: token, IsThisBrowser: token.ID == a.session.ID, FromChat: !stored.Chat.IsZero()})
 	}
+	slices.SortStableFunc(rows, func(a, b tokenRow) int {
+		return cmp.Or(cmp.Compare(a.Person, b.Person), cmp.Compare(a.Agent, b.Agent), a.CreatedAt.Compare(b.CreatedAt))
+	})
 	return rows
 }
 
