@@ -83,7 +83,7 @@ func TestAHeadIsFoundAsPeoplePasteIt(t *testing.T) {
 	for _, text := range []string{
 		sampleHead, " " + sampleHead + "\r\n", "`" + sampleHead + "`.", strings.ToUpper(sampleHead), "\ufeff" + sampleHead,
 		sampleHead[:40] + "\r\n  " + sampleHead[40:], sampleHead[:30] + "\u200b\u00a0" + sampleHead[30:],
-		"Assent, [1 Jan 2027 at 00:10]:\n🔏 The audit's head\n" + sampleHead + "\nCheck it with assent audit verify --head HEAD",
+		"Assent, [1 Jan 2027 at 00:10]:\n🔏 Audit head\n" + sampleHead + "\nCheck it with assent audit verify --head HEAD",
 	} {
 		heads, err := audit.FindHeads(text)
 		if err != nil || len(heads) != 1 || heads[0].String() != sampleHead {

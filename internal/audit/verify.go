@@ -74,11 +74,10 @@ type verifier struct {
 	heads    []Head // those still to come
 	report   Report
 
-	chain      Chain
-	open       map[int64]*openRequest // by seq, from a request's line to its last entry
-	afterGap   bool                   // the chain's newest span is a removed one
-	ended      bool
-	restoredAt int64 // the entry that records the latest copy, or 0
+	chain    Chain
+	open     map[int64]*openRequest // by seq, from a request's line to its last entry
+	afterGap bool                   // the chain's newest span is a removed one
+	ended    bool
 
 	// ofRequest is the first change to a request. It waits for the end, since a missing entry makes its
 	// request look edited too, and is then the better thing to report.
@@ -134,11 +133,8 @@ func (v *verifier) addEntry(e *Entry) error {
 	if len(e.Gaps) > 0 && e.Gaps.Equal(v.gaps.digest()) {
 		v.unaccounted, v.report.RemovedAt = nil, timeOf(e.At)
 	}
-	switch e.Event {
-	case approval.EventSealed:
+	if e.Event == approval.EventSealed {
 		v.report.SealedUpTo, v.report.SealedAt = e.ID-1, timeOf(e.At)
-	case approval.EventBackupMade, approval.EventRestored:
-		v.restoredAt = e.ID
 	}
 	if err := v.compareHeads(); err != nil {
 		return err
@@ -232,19 +228,12 @@ func (v *verifier) compareHeads() error {
 	reached := v.chain.Head()
 	for len(v.heads) > 0 && v.heads[0].ID == reached.ID {
 		if v.heads[0] != reached {
-			return Changed("the audit up to entry %d is not the one that your head stands for: the chain was rewritten%s, "+
-				"or the head is mistyped or another gate's", reached.ID, v.orRestored())
+			return Changed("the audit up to entry %d is not the one that your head stands for: the chain was rewritten, "+
+				"unless the head is mistyped, another gate's, or newer than a backup that was restored", reached.ID)
 		}
 		v.report.Checked, v.heads = append(v.report.Checked, reached), v.heads[1:]
 	}
 	return nil
-}
-
-func (v *verifier) orRestored() string {
-	if v.restoredAt == 0 {
-		return ""
-	}
-	return fmt.Sprintf(", or the head is newer than the backup that entry %d records", v.restoredAt)
 }
 
 func (v *verifier) addEnd(stated Head) error {
@@ -270,8 +259,8 @@ func (v *verifier) finish() error {
 		return Changed("entries were removed as if by retention, but no `pruned` entry accounts for them all; the last gap ends at entry %d",
 			v.unaccounted.Last)
 	case len(v.heads) > 0:
-		return Changed("your head is of entry %d, and the audit ends at entry %d: the tail was cut%s, or the head is newer than this copy",
-			v.heads[len(v.heads)-1].ID, last, v.orRestored())
+		return Changed("your head is of entry %d, and the audit ends at entry %d: the tail was cut, "+
+			"unless the head is newer than this export, or than a backup that was restored", v.heads[len(v.heads)-1].ID, last)
 	case v.ofRequest != nil:
 		return v.ofRequest
 	case len(v.open) > 0:

@@ -34,7 +34,7 @@ func TestOnlyAdminsGetTheAuditsHeadAndOnlyOnceADay(t *testing.T) {
 		sent := s.calls(always)
 		check.Equal(t, len(sent), 1)
 		check.Equal(t, sent[0].chat, ana)
-		check.Contains(t, sent[0].message.Text, "🔏 The audit's head for ", "\n"+head+"\n")
+		check.Contains(t, sent[0].message.Text, "🔏 Audit head for ", "\n"+head+"\n")
 		s.expectSounds(always, "silent")
 
 		s.Clock.Advance(24 * time.Hour)
