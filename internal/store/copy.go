@@ -18,7 +18,7 @@ var ErrNotEmpty = errors.New("it holds a gate's data already")
 // one of the two is a file. A destination file must be new, and a PostgreSQL database unused. Unless
 // both are files, the source must be in this version's format.
 func Copy(ctx context.Context, from, to string) (err error) {
-	source, err := openToRead(from)
+	source, err := openToRead(from, "mode=ro")
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,8 @@ func tablesOf(ctx context.Context, source *sql.DB, from string, target *Store) (
 	return strings.Fields(names), err
 }
 
-func openToRead(location string) (*sql.DB, error) {
+// openToRead opens a database that exists. The options are for SQLite.
+func openToRead(location, options string) (*sql.DB, error) {
 	if IsPostgres(location) {
 		return openPostgres(location)
 	}
@@ -77,7 +78,7 @@ func openToRead(location string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=ro&_pragma=busy_timeout(10000)"}
+	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options + "&_pragma=busy_timeout(10000)"}
 	return sql.Open("sqlite", file.String())
 }
 

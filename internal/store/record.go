@@ -48,7 +48,8 @@ func inSnapshot(ctx context.Context, location string, read func(Reader) error) e
 			return ErrMissing
 		}
 	}
-	db, err := openToRead(location)
+	// With mode=ro, SQLite would leave its log files behind, and they would be in the way of a restore.
+	db, err := openToRead(location, "mode=rw&_pragma=query_only(1)")
 	if err != nil {
 		return err
 	}

@@ -164,4 +164,7 @@ func compareTrips(b *testing.B, empty func() layout, chained, unchained string) 
 	b.ReportMetric(without, "ms-without")
 	b.ReportMetric((with+withAgain)/2/without, "with/without")
 	b.ReportMetric(with/withAgain, "with/with")
+	// The gates' own processor time, which a busy machine does not water down as it does the waits.
+	busy := func(i int) float64 { return check.Must(usageOf(sides[i].pids)).busySeconds }
+	b.ReportMetric((busy(0)+busy(2))/2/busy(1), "cpu-with/without")
 }

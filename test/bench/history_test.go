@@ -14,7 +14,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
@@ -39,7 +39,7 @@ func newArchive(tb testing.TB, location string, requests int) *archive {
 	s := storetest.Open(tb, location, store.Options{})
 	oldest, err := s.Read(tb.Context()).RequestAt(1)
 	check.NoError(tb, err)
-	a := &archive{seeded: filled, oldestID: oldest.ID, store: s, history: query.New(s, nil).For(approval.Token{Person: "Ana"})}
+	a := &archive{seeded: filled, oldestID: oldest.ID, store: s, history: query.New(s, nil).For(gatetest.AnyPerson(tb, s))}
 	a.visitor = newVisitor(tb, a)
 	return a
 }
