@@ -103,7 +103,7 @@ func (s scene) changeOneCell(db *sql.DB, random *rand.Rand, table, keyColumn str
 }
 
 func TestARowThatIsRemovedMovedOrInventedIsFound(t *testing.T) {
-	eachScene(t, func(t *testing.T, s scene) {
+	eachScene(t, func(_ *testing.T, s scene) {
 		s.live()
 		last, random := s.head().ID, rand.New(rand.NewPCG(7, 1))
 		s.sql(`CREATE TABLE kept_audit AS SELECT * FROM audit; CREATE TABLE kept_requests AS SELECT * FROM requests`)

@@ -59,7 +59,8 @@ func TestAFileThatIsNotAsWrittenNamesTheCause(t *testing.T) {
 		_, err := verifySample(test.text)
 		expectChange(t, err, test.says)
 	}
-	for _, text := range []string{"", "\n", "SQLite format 3\x00", `{"items":[]}`, whole[strings.Index(whole, "\n"):]} {
+	_, withoutFirstLine, _ := strings.Cut(whole, "\n")
+	for _, text := range []string{"", "\n", "SQLite format 3\x00", `{"items":[]}`, withoutFirstLine} {
 		_, err := verifySample(text)
 		check.ErrorIs(t, err, audit.ErrNotAnExport)
 	}

@@ -147,7 +147,8 @@ func (c *company) requireClean(t *testing.T, what, answer string) {
 }
 
 func (c *company) openAPI() []byte {
-	response := check.Must(http.Get(c.url + "/openapi.json"))
+	response, err := http.Get(c.url + "/openapi.json")
+	c.Must(err)
 	defer func() { _ = response.Body.Close() }()
 	return check.Must(io.ReadAll(response.Body))
 }
@@ -196,7 +197,8 @@ func (c *company) viaAPI(holder gatetest.Credential) send {
 		r := check.Must(http.NewRequestWithContext(c.TB.Context(), method, c.url+path, strings.NewReader(body)))
 		r.Header.Set("Authorization", "Bearer "+holder.Secret)
 		r.Header.Set("Last-Event-ID", "0")
-		response := check.Must(http.DefaultTransport.RoundTrip(r))
+		response, err := http.DefaultTransport.RoundTrip(r)
+		c.Must(err)
 		defer func() { _ = response.Body.Close() }()
 		var answer string
 		if path == "/v1/events" {

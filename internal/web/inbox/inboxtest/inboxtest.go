@@ -56,7 +56,8 @@ func (s *Session) Post(path string, form url.Values) Reply { return s.Do(http.Me
 // Do makes one call, and reads all of its answer.
 func (s *Session) Do(method, path string, form url.Values) Reply {
 	s.tb.Helper()
-	response := check.Must(http.DefaultTransport.RoundTrip(s.request(method, path, form)))
+	response, err := http.DefaultTransport.RoundTrip(s.request(method, path, form))
+	check.NoError(s.tb, err)
 	defer func() { _ = response.Body.Close() }()
 	body := check.Must(io.ReadAll(response.Body))
 	return Reply{Status: response.StatusCode, Header: response.Header, Body: string(body)}
