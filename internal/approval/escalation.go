@@ -71,13 +71,24 @@ func (r *Request) MustVoteAgain(p Person) bool {
 	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return r.votedTooEarly(q, p) })
 }
 
+// DropVotes is for an edit. A rule that the votes met was answered in time, unless it had escalated
+// already, so PlanEscalations then gives its approvers the whole wait again.
+func (r *Request) DropVotes(dir *Directory) {
+	for _, q := range r.Requirements {
+		if r.Tally(q, dir) >= q.Needs() {
+			r.Escalations = slices.DeleteFunc(r.Escalations, func(e Escalation) bool { return e.Rule == q.Rule && e.Stage != EscalationDone })
+		}
+	}
+	r.Votes = nil
+}
+
 // PlanEscalations starts the wait of each rule that escalates before the request expires. After an
-// edit, a rule that still applies keeps its time, unless it was met by the votes that are now gone.
+// edit, a rule that still applies keeps its time.
 func (r *Request) PlanEscalations(now time.Time) {
 	var planned []Escalation
 	for _, q := range r.Requirements {
 		e, found := r.escalationOf(q)
-		if !found || e.Stage == EscalationSpared {
+		if !found {
 			after := time.Duration(q.EscalateAfter)
 			e = Escalation{Rule: q.Rule, After: after, Stage: EscalationPlanned, At: now.Add(after).Truncate(time.Microsecond)}
 		}

@@ -77,7 +77,8 @@ func (a *acting) checkMayEdit() error {
 func (g *Gate) revise(a *acting, args []byte) (*approval.Request, error) {
 	before, dir := a.request, a.tx.Directory()
 	r := before.Clone()
-	r.Args, r.Votes, r.Seen, r.TapAgain = args, nil, true, false
+	r.DropVotes(dir)
+	r.Args, r.Seen, r.TapAgain = args, true, false
 	r.Edit = approval.Edit{Revision: before.Edit.Revision + 1, By: a.person.Name}
 	if fields := changedFields(before.AskedArgs(), args); len(fields) > 0 {
 		r.Edit.Fields, r.Edit.Original = string(api.Object(fields)), string(before.AskedArgs())

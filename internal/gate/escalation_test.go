@@ -238,6 +238,23 @@ func TestAnEditKeepsARulesEscalationAndStartsANewRulesWait(t *testing.T) {
 	})
 }
 
+func TestAnEditGivesThoseWhoHadAnsweredTheWholeWaitAgain(t *testing.T) {
+	eachEscalating(t, func(t *testing.T, w *world, cy gatetest.Credential) {
+		second := policy.Rule{Name: "second", Effect: policy.Ask, Approvers: []string{"Cy"}}
+		w.SetRules(policy.Options{}, escalating("ops", "Ana", "Cy"), second)
+		for _, untilEdit := range []time.Duration{silence - time.Second, silence + time.Second} {
+			r := w.Submit(w.Agent, refund(`{"amount":100}`))
+			w.Decide(w.Ana, r.ID, api.ApproveOnce)
+			w.Advance(untilEdit)
+			w.Must(approveEdit(w, cy, r.ID, 0, `{"amount":900}`))
+			w.Advance(silence - time.Second)
+			check.Equal(t, timesEscalated(w, r.ID), 0)
+			w.Advance(time.Second)
+			check.Equal(t, timesEscalated(w, r.ID), 1)
+		}
+	})
+}
+
 func TestARequestThatOnlyAnEscalationCanHelpWaitsForIt(t *testing.T) {
 	eachEscalating(t, func(t *testing.T, w *world, cy gatetest.Credential) {
 		w.Enrol("Chatless", 0)

@@ -10,7 +10,7 @@ func editAndQuestionMutations() []mutation {
 		},
 		{
 			name: "votes outlive an edit", file: "internal/gate/edit.go",
-			guard: "r.TapAgain = args, nil, true, false", broken: "r.TapAgain = args, r.Votes, true, false",
+			guard: "r.DropVotes(dir)", broken: "",
 			caughtBy: []check{linearizability(), unapproved},
 		},
 		{
