@@ -24,6 +24,7 @@ type draft struct {
 	essence string            // keyed fingerprint of the arguments, less their description
 	in      api.Submission
 	rules   *policy.Policy
+	how     policy.Call // what the rules were told, beyond the request
 	verdict policy.Verdict
 	effect  policy.Effect
 	life    time.Duration

@@ -94,8 +94,12 @@ func meetsRulesFor(tx *store.Tx, approved *approval.Request, d *draft) (bool, er
 	if !approved.ApprovedByPeople() {
 		return false, nil
 	}
+	verdict := d.verdictAt(approved.JudgedAt) // who must approve goes by the hour of asking
+	if verdict.Effect != policy.Ask {
+		return verdict.Effect == policy.Allow, nil
+	}
 	askedAnew := approved.Clone()
-	askedAnew.Requirements = d.request.Requirements
+	askedAnew.Requirements = verdict.Requirements
 	reason, err := checkApproval(tx, askedAnew)
 	if err != nil {
 		return false, err

@@ -69,3 +69,29 @@ func TestWhoDecidesGoesByTheHourOfAskingOrOfTheLastEdit(t *testing.T) {
 		check.DeepEqual(t, []api.Code{claim(w, w.Agent, kept, ""), claim(w, w.Agent, edited, "")}, []api.Code{"", ""})
 	})
 }
+
+func TestAProxyTakesOverAnApprovalFromAnEarlierHour(t *testing.T) {
+	day := policy.Rule{Name: "day", When: byDay, Effect: policy.Ask, Approvers: []string{"Ana"}}
+	night := policy.Rule{Name: "night", When: byNight, Effect: policy.Ask, Approvers: []string{"Ben"}}
+	const destructive = " && has(annotations.destructiveHint)" // which only the proxy knows
+	secondByDay := policy.Rule{Name: "second", When: byDay + destructive, Effect: policy.Ask, Approvers: []string{"Ben"}}
+	freeze := policy.Rule{Name: "freeze", When: byNight + destructive, Effect: policy.Deny}
+	gatetest.Each(t, patient, func(t *testing.T, w *world) {
+		for _, c := range []struct {
+			rules []policy.Rule
+			want  api.Status
+		}{
+			{[]policy.Rule{day, night}, api.StatusApproved},
+			{[]policy.Rule{day, night, secondByDay}, api.StatusPending},
+			{[]policy.Rule{day, night, freeze}, api.StatusDenied},
+		} {
+			w.SetRules(policy.Options{}, c.rules...)
+			w.Clock.Advance(59 * time.Minute)
+			hooked := ask(w, hookedWrite(api.HookCall, "1"))
+			w.Clock.Advance(2 * time.Minute)
+			approveAndClaim(w, hooked, "")
+			check.Equal(t, ask(w, relayedWrite()).Status, c.want)
+			w.Clock.Advance(23*time.Hour - time.Minute)
+		}
+	})
+}

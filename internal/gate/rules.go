@@ -34,8 +34,17 @@ func (g *Gate) judge(d *draft, how policy.Call) {
 	case how.Hook:
 		d.request.JudgedAs = approval.JudgedAsHook
 	}
-	d.rules, d.request.JudgedAt = g.policy.Load(), g.now()
+	d.rules, d.how, d.request.JudgedAt = g.policy.Load(), how, g.now()
 	d.accept(d.rules.Judge(callOf(d.request, d.args, how)), g.config.Expires)
+}
+
+// verdictAt is what the rules would have made of a judged draft at another time.
+func (d *draft) verdictAt(t time.Time) policy.Verdict {
+	r := d.request
+	if !d.rules.DependsOnTime(r.Tool, r.Agent, r.Project) {
+		return d.verdict
+	}
+	return d.rules.Judge(callOf(asOf(r, t), d.args, d.how))
 }
 
 func (d *draft) accept(verdict policy.Verdict, standardLife time.Duration) {
