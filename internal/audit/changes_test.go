@@ -9,18 +9,20 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/audit"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/policy"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
 )
 
-// workings are the columns of a request that the chain does not cover. A new column must be
-// covered, or be named here.
+// workings are the columns of a request that the chain does not cover, or of escalations, only in part.
+// A new column must be covered, or be named here.
 var workings = strings.Fields(`annotations body_fingerprint call_identity call_kinds caller_nodes claim_key due_at escalates_at
 	escalations held_by hook_args hook_id hook_protected hook_root hook_stage idempotency_key judged_as judged_at offered_kind
 	payload premise routed runner scope_key seen tap_again ticks unbound_key`)
@@ -100,6 +102,50 @@ func (s scene) changeOneCell(db *sql.DB, random *rand.Rand, table, keyColumn str
 		check.Contains(s.t, err.Error(), fmt.Sprintf("entry %d ", key))
 	}
 	check.Must(db.Exec(update, old, keyAfter))
+}
+
+// Bytes read as the same text, but match no filter, so they would hide an entry, or part of a request.
+func TestAValueThatSQLiteNowHoldsAsBytesIsFound(t *testing.T) {
+	s := newScene(t, storetest.SQLite(t))
+	s.live()
+	db := storetest.Connect(t, s.Location)
+	db.SetMaxIdleConns(1)
+	for table, row := range map[string]string{
+		"audit": `id = (SELECT min(seq) + 1 FROM requests)`, "requests": `seq = (SELECT min(seq) FROM requests)`,
+	} {
+		var columns string
+		check.NoError(t, db.QueryRow(`SELECT group_concat(name, ' ') FROM pragma_table_info(?) WHERE type <> 'BLOB' AND NOT pk`, table).Scan(&columns))
+		for _, column := range strings.Fields(columns) {
+			cast := fmt.Sprintf(`UPDATE %s SET %s = CAST(%[2]s AS %%s) WHERE %s`, table, column, row)
+			check.Must(db.Exec(fmt.Sprintf(cast, "BLOB")))
+			_, err := s.verify()
+			if _, found := errors.AsType[*audit.Change](err); !found {
+				t.Errorf("%s.%s as bytes: got %v", table, column, err)
+			}
+			check.Must(db.Exec(fmt.Sprintf(cast, "TEXT"))) // a column of numbers makes a number of it again
+		}
+	}
+	s.expectIntact()
+}
+
+func TestAnEscalationThatIsEditedOrInventedIsFound(t *testing.T) {
+	eachScene(t, func(t *testing.T, s scene) {
+		s.SetRules(policy.Options{},
+			policy.Rule{Name: "ops", Effect: policy.Ask, Approvers: []string{"Ana"}, EscalateAfter: time.Second, EscalateTo: []string{"Ben"}})
+		escalated := s.ask("deploy")
+		s.Advance(time.Second)
+		s.Decide(s.Ben, escalated, api.ApproveOnce)
+		s.ask("deploy again")
+		s.expectIntact()
+		for _, change := range [][2]string{
+			{`"Ben"`, `"Cy"`}, {`"planned"`, `"done" `}, {`"done"`, `"spared"`}, {`[{"rule"`, `[{"after":9000000000,"rule":"ops"},{"rule"`},
+		} {
+			s.sql(`UPDATE requests SET escalations = replace(escalations, $1, $2)`, change[0], change[1])
+			s.expectChange("its decision is not the one")
+			s.sql(`UPDATE requests SET escalations = replace(escalations, $1, $2)`, change[1], change[0])
+		}
+		s.expectIntact()
+	})
 }
 
 func TestARowThatIsRemovedMovedOrInventedIsFound(t *testing.T) {

@@ -30,11 +30,15 @@ type scene struct {
 
 func eachScene(t *testing.T, test func(*testing.T, scene)) {
 	t.Helper()
-	gatetest.Each(t, gate.Config{Queue: true}, func(t *testing.T, w *gatetest.World) {
-		w.SetRules(policy.Options{}, policy.Rule{Command: []string{"rm *"}, Effect: policy.Deny},
-			policy.Rule{Command: []string{"release *"}, Effect: policy.Ask, Approvers: []string{"anyone"}, Quorum: 2})
-		test(t, scene{w, t})
-	})
+	storetest.Each(t, func(t *testing.T, location string) { test(t, newScene(t, location)) })
+}
+
+func newScene(t *testing.T, location string) scene {
+	t.Helper()
+	w := gatetest.New(t, location, gate.Config{Queue: true})
+	w.SetRules(policy.Options{}, policy.Rule{Command: []string{"rm *"}, Effect: policy.Deny},
+		policy.Rule{Command: []string{"release *"}, Effect: policy.Ask, Approvers: []string{"anyone"}, Quorum: 2})
+	return scene{w, t}
 }
 
 func (s scene) ask(command string) string { return s.Submit(s.Agent, gatetest.Shell(command)).ID }

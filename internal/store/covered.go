@@ -5,11 +5,13 @@ import (
 	"crypto/sha256"
 	"database/sql/driver"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/audit"
 	"github.com/assent/assent/internal/util/lazy"
 )
@@ -25,8 +27,8 @@ var (
 		"tool",
 	}
 	decidedColumns = []string{
-		"answer", "comment", "decided_at", "decided_by", "decided_by_actor", "decided_by_surface", "decision", "grant_id",
-		"more_grants", "status", "votes",
+		"answer", "comment", "decided_at", "decided_by", "decided_by_actor", "decided_by_surface", "decision", "escalations",
+		"grant_id", "more_grants", "status", "votes",
 	}
 	endedColumns = []string{"claimed_at", "detail", "outcome", "reason", "result"}
 )
@@ -124,8 +126,8 @@ func textOf(stored any) audit.Text {
 // disclosed is the request as the chain and an export have it. For a private one that is only keyed
 // digests, since a plain digest would give a short answer away to whoever guessed it.
 func (c *covered) disclosed(key []byte) *audit.Request {
-	edit := c.cell("edit")
-	*edit = withoutFingerprint(*edit)
+	edit, escalations := c.cell("edit"), c.cell("escalations")
+	*edit, *escalations = withoutFingerprint(*edit), onlyThoseDone(*escalations)
 	if *c.cell("private_to") == "" {
 		return &c.Request
 	}
@@ -151,6 +153,36 @@ func withoutFingerprint(edit audit.Text) audit.Text {
 		return ""
 	}
 	return audit.Text(fingerprintOfEdit().ReplaceAllLiteralString(string(edit), "}"))
+}
+
+// onlyThoseDone keeps, of the stored escalations, those that have let more people decide. It is empty
+// if none has. The others are plans, which change with no entry, so only their rules' names stay, lest
+// one be put in front of a done one. What cannot be read stays whole.
+func onlyThoseDone(escalations audit.Text) audit.Text {
+	if escalations == "" || escalations == "[]" {
+		return ""
+	}
+	var all []json.RawMessage
+	if err := json.Unmarshal([]byte(escalations), &all); err != nil {
+		return escalations
+	}
+	kept, anyDone := make([]string, len(all)), false
+	for i, stored := range all {
+		var e approval.Escalation
+		if err := json.Unmarshal(stored, &e); err != nil {
+			return escalations
+		}
+		if e.Stage == approval.EscalationDone {
+			kept[i], anyDone = string(stored), true
+			continue
+		}
+		name, _ := json.Marshal(e.Rule) // a string always encodes
+		kept[i] = string(name)
+	}
+	if !anyDone {
+		return ""
+	}
+	return audit.Text("[" + strings.Join(kept, ",") + "]")
 }
 
 // lastEntryOfRequest is an expression for use on the table requests.

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -90,6 +91,8 @@ func (tx *Tx) pruneRequests(after, last int64, before time.Time) error {
 		return err
 	}
 	for _, d := range old {
+		// Otherwise a later write in this transaction could still find it, and add an entry for it.
+		maps.DeleteFunc(tx.requests, func(_ string, r *request) bool { return r.Seq == d.Seq })
 		for _, statement := range [...]string{
 			`DELETE FROM cards WHERE request_id = (SELECT id FROM requests WHERE seq = ?)`,
 			`DELETE FROM audit WHERE request_seq = ?`,

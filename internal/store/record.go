@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"strings"
 
 	"github.com/assent/assent/internal/audit"
 )
@@ -99,11 +100,46 @@ func (r Reader) walkRecord(use func(audit.Line) error) error {
 		}
 		from = to + 1
 	}
+	if err := r.checkTypes(); err != nil {
+		return err
+	}
 	head, err := r.AuditHead()
 	if err != nil {
 		return err
 	}
 	return use(audit.Line{Head: &head})
+}
+
+// checkTypes finds a text or a number that SQLite holds as bytes. It hashes as it did before, but
+// matches no filter, and so hides its row, or a part of it, from those who read the history.
+func (r Reader) checkTypes() error {
+	if r.session.store.Shared() { // PostgreSQL holds each column to its type
+		return nil
+	}
+	for _, query := range [...]string{
+		`SELECT 'entry ' || id FROM audit WHERE ` + hasStrayBytes(links),
+		`SELECT 'request ' || id FROM requests WHERE ` + hasStrayBytes(requests),
+	} {
+		found, err := column[string](r, query+` LIMIT 1`)
+		if err != nil {
+			return fmt.Errorf("check the types of the stored values: %w", err)
+		}
+		if len(found) > 0 {
+			return audit.Changed("%s holds a value that the gate cannot have written: bytes, in a column of text or numbers", found[0])
+		}
+	}
+	return nil
+}
+
+// hasStrayBytes is a condition for SQLite, which sorts bytes above every other type.
+func hasStrayBytes[T any](t table[T]) string {
+	var others []string
+	for _, f := range t.fields {
+		if _, holdsBytes := f.value(new(T)).([]byte); !holdsBytes {
+			others = append(others, f.column)
+		}
+	}
+	return `typeof(max(` + strings.Join(others, ", ") + `)) = 'blob'`
 }
 
 // linePage is the entries and the removed spans of one range of ids, which have yet to be used.
