@@ -9,8 +9,9 @@ import (
 	"github.com/assent/assent/internal/audit"
 )
 
-// sealPage is how many entries are in memory, and in one statement, at a time.
-const sealPage = 256
+// sealPage is how many entries are in one statement. The time that SQLite's driver takes to bind
+// parameters grows with the square of their number.
+const sealPage = 32
 
 // sealAudit chains the entries from before there was a chain, as they stand, and records that it did.
 // Only an upgrade calls it.
