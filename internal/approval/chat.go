@@ -9,7 +9,7 @@ type Chat struct {
 	Brief    bool     // sees only agent, tool and status, and may only deny
 	Projects []string // empty means every project
 	BoundBy  string   // the person who bound a group, whose projects it never exceeds; empty if it was an admin's choice
-	Inherits bool     // a topic whose limits are its group's, and change with them
+	Inherits bool     // a topic whose limits are its group's, within those of BoundBy, and change with them
 	Problem  string   // why the bot cannot write there, as last seen
 	MovedTo  Place    // the chat that this one became, with another id
 }

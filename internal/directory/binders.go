@@ -30,7 +30,6 @@ func bindingBy(person approval.Person, ref approval.Place, dir *approval.Directo
 		return chat, approval.Refuse(api.CodeForbidden,
 			"This chat's limits leave out all of your projects. An admin can change them, with `assent chats add --id=%s`.", ref)
 	}
-	chat.Inherits = chat.Inherits && slices.Equal(shared, chat.Projects)
 	chat.Projects, chat.BoundBy = shared, person.Name
 	return chat, nil
 }
@@ -65,7 +64,6 @@ func narrowChatsOf(tx *store.Tx, by approval.Actor, person approval.Person) erro
 			err = endBindings(tx, by, chat)
 		case !slices.Equal(shared, chat.Projects):
 			chat.Projects = shared
-			chat.Inherits = chat.Inherits && chat.BoundBy != person.Name
 			err = bind(tx, by, chat)
 		}
 		if err != nil {
@@ -94,11 +92,29 @@ func releaseChatsOf(tx *store.Tx, by approval.Actor, person approval.Person) err
 	return nil
 }
 
-// chatsBoundBy lists the groups and topics that a person bound, and the topics that share those groups' limits.
+// followGroup gives a topic the limits that an admin has set on its group. One that a limited person
+// bound stays within their projects, and is unbound if that leaves none.
+func followGroup(tx *store.Tx, by approval.Actor, topic, group approval.Chat) error {
+	binder, _ := tx.Directory().Person(topic.BoundBy)
+	topic.Projects, topic.Brief = group.Projects, group.Brief
+	switch shared := approval.Shared(group.Projects, binder.Projects); {
+	case !binder.Limited():
+		topic.BoundBy = ""
+	case approval.CoversNothing(shared):
+		return endBindings(tx, by, topic)
+	default:
+		topic.Projects = shared
+	}
+	return tx.PutChat(topic)
+}
+
+// chatsBoundBy lists the groups and topics that a person bound, and the topics that share those groups'
+// limits. A topic that covers more than its group did not get that from the group's binder, so it is not theirs.
 func chatsBoundBy(person approval.Person, dir *approval.Directory) []approval.Chat {
 	return slices.DeleteFunc(slices.Clone(dir.Chats), func(chat approval.Chat) bool {
 		group, _ := dir.Chat(chat.Whole())
-		theirs := chat.BoundBy == person.Name || (chat.Inherits && group.BoundBy == person.Name)
+		followsGroup := chat.Inherits && approval.CoversAll(group.Projects, chat.Projects)
+		theirs := chat.BoundBy == person.Name || (followsGroup && group.BoundBy == person.Name)
 		return !chat.Bound || !theirs
 	})
 }

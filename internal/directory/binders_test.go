@@ -112,3 +112,36 @@ func TestNobodyChangesAChatBeyondTheirProjectsOrRole(t *testing.T) {
 		check.Equal(t, covered(w, fresh), "support")
 	})
 }
+
+func TestBindingAGroupGivesNoHoldOverATopicThatCoversMore(t *testing.T) {
+	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
+		group, topic := telegram.Place(-1, 0), telegram.Place(-1, 7)
+		w.EnrolAs("Sam", limitedID, api.RoleApprover, "support")
+		check.Equal(t, bindAs(w, gatetest.AnaID, topic), "")
+		check.Equal(t, bindAs(w, limitedID, group), "")
+
+		w.Change("Sam", directory.PersonChange{Groups: []string{"leads"}})
+		check.DeepEqual(t, []string{covered(w, group), covered(w, topic)}, []string{"support", everything})
+		w.Must(w.Keeper.RemovePerson(t.Context(), directory.Operator(), "Sam"))
+		check.DeepEqual(t, []string{covered(w, group), covered(w, topic)}, []string{"", everything})
+	})
+}
+
+func TestAnAdminsLimitsOnAGroupHoldATopicThatALimitedPersonBound(t *testing.T) {
+	gatetest.Each(t, gate.Config{}, func(t *testing.T, w *gatetest.World) {
+		group, topic := telegram.Place(-1, 0), telegram.Place(-1, 7)
+		w.EnrolAs("Sam", limitedID, api.RoleApprover, "shop", "support")
+		check.Equal(t, bindAs(w, limitedID, topic), "")
+		w.Bind(-1)
+		check.Equal(t, covered(w, topic), "shop support")
+
+		limited := approval.Chat{Place: group, Projects: []string{"finance", "shop"}, Brief: true}
+		check.Must(w.Keeper.AddChat(t.Context(), directory.Operator(), limited))
+		check.Equal(t, covered(w, topic), "shop")
+		check.Equal(t, w.Store.LastDirectory().Binding(topic).Brief, true)
+
+		w.Bind(-1, "finance")
+		check.Equal(t, covered(w, topic), "")
+		check.Equal(t, bindAs(w, limitedID, topic), api.CodeForbidden)
+	})
+}

@@ -29,13 +29,12 @@ func addChat(tx *store.Tx, by approval.Actor, chat approval.Chat) (approval.Chat
 	}
 	old, _ := tx.Directory().Chat(chat.Place)
 	if !old.MovedTo.IsZero() {
-		return chat, approval.Refuse(api.CodeInvalid, "that chat has another id now; use --id=%s", old.MovedTo)
+		return chat, approval.Refuse(api.CodeInvalid, "that chat has another id now; bind %s instead", old.MovedTo)
 	}
 	chat.Bound, chat.BoundBy, chat.Title = true, "", old.Title
 	for _, topic := range tx.Directory().Chats {
 		if topic.Whole() == chat.Place && topic.Inherits {
-			topic.Projects, topic.Brief, topic.BoundBy = chat.Projects, chat.Brief, ""
-			if err := tx.PutChat(topic); err != nil {
+			if err := followGroup(tx, by, topic, chat); err != nil {
 				return chat, err
 			}
 		}
