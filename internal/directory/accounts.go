@@ -16,7 +16,7 @@ func checkAccountIsFree(dir *approval.Directory, name string, account approval.A
 	holder, taken := dir.PersonByAccount(account)
 	if taken && !strings.EqualFold(holder.Name, name) {
 		return approval.Refuse(api.CodeInvalid, "that account is enrolled as %s, and one account is one person; "+
-			"first run `assent people add %[1]s --no-%s`", holder.Name, account.Service)
+			"first take it from them, on the inbox's People page or with `assent people add %[1]s --no-%s`", holder.Name, account.Service)
 	}
 	return nil
 }

@@ -91,6 +91,8 @@ func TestAHandoverCannotLockEveryAdminOut(t *testing.T) {
 			w := gatetest.New(t, storetest.SQLite(t), gate.Config{})
 			first := administer(w, w.EnrolAs("Zed", 0, api.RoleAdmin).Who())
 			check.Must(first.SetPerson(t.Context(), "Yan", api.PersonChange{Role: api.RoleAdmin}))
+			_, err := end(t, first, "Zed") // Yan has nothing to sign in with yet
+			check.Equal(t, approval.CodeOf(err), api.CodeForbidden)
 			handed := check.Must(first.CreateToken(t.Context(), api.TokenSpec{Person: "Yan"}))
 			heir := administer(w, directory.Caller{TokenID: handed.ID})
 			for _, by := range []directory.Administration{first, heir} {

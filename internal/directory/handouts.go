@@ -37,14 +37,15 @@ func isHandout(token approval.Token, admin approval.Person) bool {
 	return token.CreatedBy == admin.Name && token.Person != "" && token.Person != admin.Name
 }
 
-// checkNoLockout refuses to end an admin's handouts if the other admins have no other way in.
+// checkNoLockout refuses to let an admin go unless another has a way in that is not one of their handouts.
 func checkNoLockout(tx *store.Tx, leaving approval.Person) error {
 	dir := tx.Directory()
-	lockedOut := ""
+	var heir, lockedOut string
 	for _, admin := range dir.Admins() {
 		if admin.Name == leaving.Name {
 			continue
 		}
+		heir = admin.Name
 		canAskForLogin := func(account approval.Account) bool { return mayCarryLogin(account.Place(), admin, dir) }
 		if slices.ContainsFunc(admin.Accounts, canAskForLogin) {
 			return nil
@@ -60,7 +61,8 @@ func checkNoLockout(tx *store.Tx, leaving approval.Person) error {
 		}
 	}
 	if lockedOut == "" {
-		return nil
+		return approval.Refuse(api.CodeForbidden, "that would leave no admin a way in, since %s has no token, no sign-in and no chat "+
+			"in which to send /login; first pair their chat account, or give them a token with which to make one of their own", heir)
 	}
 	return approval.Refuse(api.CodeForbidden, "that would leave no admin a way in, since the tokens and sign-ins that %s made for %s would end too; "+
 		"%[2]s must first make a token of their own, with `assent tokens create --person %[2]s`", leaving.Name, lockedOut)

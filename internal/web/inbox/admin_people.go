@@ -119,6 +119,10 @@ func readPersonChange(form url.Values, shown approval.Person) (api.PersonChange,
 	if err != nil {
 		return change, err
 	}
+	if change.Role == api.RoleAdmin && projects != nil {
+		return change, approval.Refuse(api.CodeInvalid,
+			"An admin can give anyone any project, so a limit would not hold them. Choose “All projects”, or another role.")
+	}
 	change.Projects, change.AllProjects = projects, projects == nil
 
 	isSeparator := func(c rune) bool { return c == ',' || c == ';' || unicode.IsSpace(c) }

@@ -14,6 +14,7 @@ import (
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
+	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/web/inbox"
 	"github.com/assent/assent/internal/web/inbox/browsertest"
 	"github.com/assent/assent/test/check"
@@ -328,5 +329,18 @@ func TestASecretIsNeverCached(t *testing.T) {
 	ana := adminScene(t).signIn("Ana")
 	for path, form := range map[string]string{"admin/token": "person=Ben", "admin/login": "name=Ben", "admin/pair/telegram": "name=Ben"} {
 		check.Equal(t, ana.post(path, form).want(http.StatusOK, "data-secret").header.Get("Cache-Control"), "no-store")
+	}
+}
+
+func TestARefusedFormSaysWhatToDoInTheInbox(t *testing.T) {
+	s := adminScene(t)
+	ana := s.signIn("Ana")
+	s.Must(s.Gate.MoveChat(t.Context(), store.Guard{}, s.Bind(-4001), telegram.Place(-4002, 0)))
+	for _, c := range []struct{ path, form, advice string }{
+		{"admin/person", "name=Eve&role=admin&limit=some&projects=shop", "Choose “All projects”"},
+		{"admin/person", "name=Eve&role=approver&limit=all&telegram=222", "People page"},
+		{"admin/chat", "service=telegram&id=-4001&limit=all", "bind telegram:-4002 instead"},
+	} {
+		ana.post(c.path, c.form).want(http.StatusUnprocessableEntity, c.advice)
 	}
 }
