@@ -79,7 +79,7 @@ const (
 	ReasonSandbox          Reason = "sandbox"           // it may run unasked, but only inside the sandbox
 	ReasonRepeat           Reason = "repeat"            // a person denied the same call a moment ago
 	ReasonSessionStopped   Reason = "session_stopped"   // a person stopped the agent's session
-	ReasonPaused           Reason = "paused"            // the gate was paused
+	ReasonPaused           Reason = "paused"            // the gate, or its project, was paused
 	ReasonTimeout          Reason = "timeout"           // nobody answered in time
 	ReasonCallerGone       Reason = "caller_gone"       // the caller stopped waiting
 	ReasonCallerCancelled  Reason = "caller_cancelled"  // the caller withdrew it

@@ -3,11 +3,12 @@ package approval
 import "slices"
 
 // Binding returns what governs a chat for this request. A guest's private chat needs no binding
-// for that guest's own requests.
+// for that guest's own requests, though if they have enrolled since, it covers no more than they do.
 func (r *Request) Binding(ref Place, dir *Directory) Chat {
 	binding := dir.Binding(ref)
 	if !binding.Bound && !r.Guest.IsZero() && ref.Owner() == r.Guest {
-		return Chat{Place: ref, Private: true, Bound: true}
+		owner, _ := dir.PersonByAccount(r.Guest)
+		return Chat{Place: ref, Private: true, Bound: true, Projects: owner.Projects}
 	}
 	return binding
 }

@@ -235,7 +235,7 @@ var explanations = map[api.Reason]string{
 	api.ReasonEditNeedsMore:    "the edited call reaches files that its card did not show",
 	api.ReasonApproverGone:     "someone who approved it may no longer do so",
 	api.ReasonPrompted:         "the agent then asked at its own prompt, which is a separate request",
-	api.ReasonPaused:           "the gate was paused",
+	api.ReasonPaused:           "work was paused",
 	api.ReasonSessionStopped:   "a person stopped the agent's session",
 	api.ReasonSessionEnded:     "the agent's session ended",
 	api.ReasonOwnerHere:        "its owner is back at the keyboard",

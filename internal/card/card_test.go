@@ -147,7 +147,7 @@ func TestEndings(t *testing.T) {
 		"not run": {func(r *approval.Request) { approve(r); r.Withdraw(api.StatusExpired, api.ReasonNotClaimed, now) },
 			approved + "\n⚪ *not run*: the approval was not used in time"},
 		"denied":    {by(api.Deny, "Ben", "too risky"), "❌ *denied* by Ben via cli\nComment: `too risky`"},
-		"paused":    {ended(api.StatusDenied, api.ReasonPaused, "Ana paused it."), "❌ *denied*: the gate was paused\n«Ana paused it.»"},
+		"paused":    {ended(api.StatusDenied, api.ReasonPaused, "Ana paused it."), "❌ *denied*: work was paused\n«Ana paused it.»"},
 		"expired":   {ended(api.StatusExpired, api.ReasonTimeout, ""), "⌛ *expired*: nobody answered in time"},
 		"abandoned": {ended(api.StatusExpired, api.ReasonCallerGone, ""), "⌛ *expired*: the agent stopped waiting"},
 		"cancelled": {ended(api.StatusCancelled, api.ReasonCallerCancelled, ""), "🚫 *cancelled*: the agent withdrew it"},

@@ -84,10 +84,10 @@ func (k *Keeper) Authenticate(ctx context.Context, credential string) (approval.
 
 // LookUpUnchecked is Authenticate with no query for a token that was valid a moment ago. It is only
 // for calls that check the token in their own transaction: Submit, AnswerHook, Claim, Report,
-// Cancel and Decide.
+// Cancel and Decide. A token with an owner is always read afresh, since its projects change with theirs.
 func (k *Keeper) LookUpUnchecked(ctx context.Context, credential string) (approval.Token, error) {
 	token, known := k.store.LastDirectory().TokenByHash(secret.Hash(credential))
-	if known && token.Valid(k.store.Clock().Now()) {
+	if known && token.Owner == "" && token.Valid(k.store.Clock().Now()) {
 		return token, nil
 	}
 	return k.Authenticate(ctx, credential)

@@ -52,6 +52,9 @@ func (c PersonChange) applyTo(person approval.Person) approval.Person {
 		person.Groups = slices.Compact(slices.Sorted(slices.Values(c.Groups)))
 	}
 	person.Role = cmp.Or(c.Role, person.Role, api.RoleApprover)
+	if person.OnlyReads() { // an auditor could not undo either
+		person.Here, person.Away = false, false
+	}
 	if len(c.Projects) > 0 || c.AllProjects {
 		person.Projects = c.Projects
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/policy"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
 )
 
@@ -180,5 +182,62 @@ func TestNobodyIsToldOfAnotherProjectsAgent(t *testing.T) {
 		check.Equal(t, len(check.Must(w.Views.For(w.Ana.Token).Notices(t.Context()))), 1)
 		limitTo(w, "Ana", "shop")
 		check.Equal(t, len(check.Must(w.Views.For(w.Ana.Token).Notices(t.Context()))), 0)
+	})
+}
+
+func TestASessionDoesNotShowThatItAsksInAnotherProject(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		ctx, sam := t.Context(), w.EnrolAs("Sam", 0, api.RoleApprover, "shop")
+		passes(w, w.Agent, turnEvent(api.HookTurnStart, ""))
+		payment := shellIn("finance", "pay")
+		payment.Session = "main"
+		w.Submit(w.Agent, payment)
+
+		inShop := w.Views.InChat(w.Bind(group, "shop"), approval.Person{}, w.Store.LastDirectory())
+		check.Equal(t, check.Must(w.Views.For(sam.Token).Agents(ctx))[0].State, api.AgentWorking)
+		check.Equal(t, check.Must(inShop.Agents(ctx))[0].State, api.AgentWorking)
+		check.Equal(t, liveAgents(w)[0].State, api.AgentAsking)
+	})
+}
+
+func TestATokenFollowsItsOwnerOnANodeThatHasNotHeard(t *testing.T) {
+	w := gatetest.New(t, storetest.Postgres(t), queued)
+	ctx, mine := t.Context(), w.Token(approval.Token{Agent: "mine", Owner: "Ben"})
+	payment := w.Submit(mine, shellIn("finance", "pay"))
+	other := w.AnotherNode()
+	beforeItsBody := check.Must(other.Keeper.LookUpUnchecked(ctx, mine.Secret))
+
+	limitTo(w, "Ben", "support")
+	narrowed := check.Must(other.Keeper.LookUpUnchecked(ctx, mine.Secret))
+	check.Equal(t, code(other.Gate.Claim(ctx, narrowed, payment.ID, payment.Args, "", 0)), api.CodeNotFound)
+	check.Equal(t, code(other.Gate.Submit(ctx, beforeItsBody, shellIn("finance", "ls"), "")), api.CodeForbidden)
+
+	limitTo(w, "Ben", "shop", "support")
+	widened := check.Must(other.Keeper.LookUpUnchecked(ctx, mine.Secret))
+	check.Equal(t, code(other.Gate.Submit(ctx, widened, shellIn("shop", "ls"), "")), "")
+}
+
+func TestAGuestWhoEnrolsIsHeldToTheirProjectsInAnUnboundChat(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		ctx, app := t.Context(), w.Token(approval.Token{Agent: "app", Host: true, Guests: true})
+		payment := w.Submit(app, from("telegram:999", "telegram:999", shellIn("finance", "pay")))
+		isShown := func() bool { return payment.Binding(payment.Chat, w.Store.LastDirectory()).Covers("finance") }
+		check.Equal(t, isShown(), true)
+
+		w.EnrolAs("Sam", 999, api.RoleApprover, "support")
+		w.Must(w.Keeper.RemoveChat(ctx, directory.Operator(), payment.Chat))
+		check.Equal(t, isShown(), false)
+	})
+}
+
+// An auditor cannot say that they are back, so each finished turn would make a request that nobody can answer.
+func TestSomeoneWhoBecomesAnAuditorIsNoLongerAway(t *testing.T) {
+	eachOwned(t, func(t *testing.T, w *world, anas gatetest.Credential) {
+		setHere(w, w.Ana, false)
+		w.Change("Ana", directory.PersonChange{Role: api.RoleAuditor})
+		passes(w, anas, turnEvent(api.HookTurnEnd, "Done."))
+		made, _, err := w.Store.Read(t.Context()).Requests(store.RequestFilter{})
+		w.Must(err)
+		check.Equal(t, len(made), 0)
 	})
 }

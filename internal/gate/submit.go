@@ -45,7 +45,7 @@ func (g *Gate) submit(
 	g.callers.setRules(d.request.ID, d.rules)
 	var r *approval.Request
 	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
-		if err := tx.Directory().CheckToken(token.ID, tx.Now); err != nil {
+		if err := checkMayAsk(tx, token.ID, d.request.Project); err != nil {
 			return err
 		}
 		r, err = g.replay(tx, token, d.request)
@@ -74,6 +74,18 @@ func (g *Gate) submit(
 		return r, g.recordCallerNode(ctx, r)
 	}
 	return r, nil
+}
+
+// checkMayAsk refuses a token that has ended, or has lost the project, since it was looked up.
+func checkMayAsk(tx *store.Tx, tokenID, project string) error {
+	if err := tx.Directory().CheckToken(tokenID, tx.Now); err != nil {
+		return err
+	}
+	token, _ := tx.Directory().Token(tokenID)
+	if !token.Covers(project) {
+		return approval.Refuse(api.CodeForbidden, "this token's owner has just been limited to other projects; ask again, for one of theirs")
+	}
+	return nil
 }
 
 // replay returns the request that the draft's idempotency key already made, if any.

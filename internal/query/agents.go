@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -17,14 +16,12 @@ func (v View) Agents(ctx context.Context) ([]api.AgentSession, error) {
 	if err != nil {
 		return nil, err
 	}
-	live, err := v.store.Read(ctx).LiveAgents(who.dir, v.store.Clock().Now())
-	return slices.DeleteFunc(live, func(s api.AgentSession) bool { return !who.Covers(s.Project) }), err
+	return v.store.Read(ctx).LiveAgents(who.dir, v.store.Clock().Now(), who.Covers)
 }
 
 // Agents lists the live sessions in the chat's projects, the one last heard of first.
 func (v ChatView) Agents(ctx context.Context) ([]api.AgentSession, error) {
-	live, err := v.views.store.Read(ctx).LiveAgents(v.dir, v.views.store.Clock().Now())
-	return slices.DeleteFunc(live, func(s api.AgentSession) bool { return !v.binding.ShowsWhole(s.Project) }), err
+	return v.views.store.Read(ctx).LiveAgents(v.dir, v.views.store.Clock().Now(), v.binding.ShowsWhole)
 }
 
 // Notices lists what agents have lately told the viewer, and nobody else, newest first.

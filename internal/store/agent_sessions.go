@@ -63,19 +63,23 @@ func (r Reader) followReply(s *agentSession) error {
 	return nil
 }
 
-// LiveAgents lists the live sessions as people see them, the one last heard of first.
-func (r Reader) LiveAgents(dir *approval.Directory, now time.Time) ([]api.AgentSession, error) {
+// LiveAgents lists the live sessions in the projects that are shown, the one last heard of first. One
+// that asks only in another project is not listed as asking.
+func (r Reader) LiveAgents(dir *approval.Directory, now time.Time, shown func(project string) bool) ([]api.AgentSession, error) {
 	sessions, err := agentSessions.all(r, `WHERE heard_at > ? AND token_id IN (SELECT id FROM tokens) ORDER BY heard_at DESC, id`,
 		micros(now.Add(-approval.SessionSilence)))
 	if err != nil {
 		return nil, fmt.Errorf("list the agents' sessions: %w", err)
 	}
-	asking, err := r.askingSince()
+	asking, err := r.askingSince(shown)
 	if err != nil {
 		return nil, fmt.Errorf("find the sessions that wait for a person: %w", err)
 	}
 	var live []api.AgentSession
 	for _, s := range sessions {
+		if !shown(s.Project) {
+			continue
+		}
 		if err := r.followReply(&s); err != nil {
 			return nil, err
 		}
@@ -84,18 +88,24 @@ func (r Reader) LiveAgents(dir *approval.Directory, now time.Time) ([]api.AgentS
 	return live, nil
 }
 
-// askingSince says when each session made the oldest of its pending requests. A wait for a reply
-// is left out, since that session has finished.
-func (r Reader) askingSince() (map[api.Session]time.Time, error) {
-	const query = `SELECT agent, session, min(created_at) FROM requests
-		WHERE status = 'pending' AND id NOT IN (SELECT question_id FROM agent_sessions) GROUP BY agent, session`
+// askingSince says when each session made the oldest of its pending requests in the projects that are
+// shown. A wait for a reply is left out, since that session has finished.
+func (r Reader) askingSince(shown func(project string) bool) (map[api.Session]time.Time, error) {
+	const query = `SELECT agent, session, project, min(created_at) FROM requests
+		WHERE status = 'pending' AND id NOT IN (SELECT question_id FROM agent_sessions) GROUP BY agent, session, project`
 	oldest := map[api.Session]time.Time{}
 	err := r.rows(query, nil, func(rows *sql.Rows) error {
 		var session api.Session
+		var project string
 		var since time.Time
-		err := rows.Scan(&session.Agent, &session.Session, (*storedTime)(&since))
-		oldest[session] = since
-		return err
+		if err := rows.Scan(&session.Agent, &session.Session, &project, (*storedTime)(&since)); err != nil {
+			return err
+		}
+		earlier, found := oldest[session]
+		if shown(project) && (!found || since.Before(earlier)) {
+			oldest[session] = since
+		}
+		return nil
 	})
 	return oldest, err
 }

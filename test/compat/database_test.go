@@ -99,7 +99,7 @@ func read(t *testing.T, s *store.Store, now time.Time) []string {
 	add("notices", notices, err)
 	outbox, err := r.Outbox(telegram.Name)
 	add("outbox", outbox, err)
-	agents, err := r.LiveAgents(dir, now)
+	agents, err := r.LiveAgents(dir, now, func(string) bool { return true })
 	add("agents", agents, err)
 	summary, err := r.SummaryState(conversation().Chat)
 	add("summary", summary, err)

@@ -134,5 +134,5 @@ func TestARequestSaysWhyAndHowItEnded(t *testing.T) {
 		ana.get("requests/"+s.Submit(agent, gatetest.Shell(command)).ID).want(http.StatusOK, want)
 	}
 	ana.post("pause", "").want(http.StatusOK, "")
-	ana.get("requests/"+s.ask("ls")).want(http.StatusOK, "the gate was paused")
+	ana.get("requests/"+s.ask("ls")).want(http.StatusOK, "work was paused")
 }
