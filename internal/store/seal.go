@@ -55,8 +55,11 @@ func (tx *Tx) sealAudit() error {
 // sealEntries gives a request's state only to its last entry, since its earlier states are not known.
 func (tx *Tx) sealEntries(chain *audit.Chain, page []link, key []byte) error {
 	states := map[int64]audit.State{}
-	const withEntriesInPage = `WHERE seq IN (SELECT request_seq FROM audit WHERE id >= ? AND id <= ?)`
-	err := tx.rows(selectCovered+withEntriesInPage, []any{page[0].ID, page[len(page)-1].ID}, func(rows *sql.Rows) error {
+	var seqs []any // named one by one, or PostgreSQL may read every request for each page
+	for _, l := range page {
+		seqs = append(seqs, l.RequestSeq)
+	}
+	err := tx.rows(selectCovered+`WHERE seq IN (`+marks(len(seqs))+`)`, seqs, func(rows *sql.Rows) error {
 		row := newCovered()
 		if err := rows.Scan(row.targets()...); err != nil {
 			return err
