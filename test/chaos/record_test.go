@@ -1,13 +1,17 @@
 package chaos
 
 import (
+	"context"
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/audit"
 	"github.com/assent/assent/internal/chat/telegram/telegramtest"
+	"github.com/assent/assent/internal/store"
 )
 
 // lifeStory is every order in which a request's steps may stand in the audit.
@@ -37,6 +41,18 @@ func auditFault(r api.Request, entries []api.AuditEntry) string {
 	story := strings.Join(steps, " ")
 	if ends, _ := regexp.MatchString(last+"$", story); !ends || !lifeStory.MatchString(story) {
 		return "the audit has: " + story
+	}
+	return ""
+}
+
+// chainFault says why the audit's chain does not verify, or covers too few requests, or is empty.
+func chainFault(ctx context.Context, database string, leastRequests int) string {
+	report, err := audit.Verify(store.AuditRecord(ctx, database), audit.Expected{Retention: math.MaxInt64})
+	if err != nil {
+		return "its chain does not verify: " + err.Error()
+	}
+	if report.Requests < int64(leastRequests) {
+		return fmt.Sprintf("its chain covers %d requests, of at least %d", report.Requests, leastRequests)
 	}
 	return ""
 }

@@ -164,6 +164,7 @@ func sweep(t *testing.T, w *gatetest.World, tell story) {
 		if faults < 10 || commits < 1 {
 			t.Error("too tame")
 		}
+		check.Equal(t, chainFault(t.Context(), w.Location, faults), "")
 	}
 }
 

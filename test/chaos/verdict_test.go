@@ -120,6 +120,9 @@ func (c *chaos) judge(end *ending) {
 		}
 	}
 	c.judgeStarts(end)
+	if fault := chainFault(c.t.Context(), c.database, len(c.jobs)); fault != "" {
+		c.breach(end, auditAgrees, api.Request{}, "%s", fault)
+	}
 	if lines := c.logged("job-"); len(lines) > 0 {
 		c.breach(end, logsClean, api.Request{}, "%s", lines[0])
 	}
