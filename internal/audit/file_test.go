@@ -40,6 +40,12 @@ func TestAnExportVerifiesHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestAnAlarmThatRestsOnTheVerifiersClockSaysSo(t *testing.T) {
+	behind := audit.Expected{Retention: day, Now: time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)}
+	_, err := audit.Verify(audit.File(strings.NewReader(sample())), behind)
+	expectChange(t, err, "unless this machine's clock is behind: it says 2020-01-01")
+}
+
 func TestAFileThatIsNotAsWrittenNamesTheCause(t *testing.T) {
 	whole := sample()
 	lastLine := strings.LastIndex(whole, `{"head"`)

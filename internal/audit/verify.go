@@ -279,9 +279,12 @@ func (v *verifier) checkAgeOfRemoved() error {
 	if newest.IsZero() {
 		return nil
 	}
-	age := min(v.report.RemovedAt.Sub(newest), v.expected.Now.Add(clockSlack).Sub(newest))
-	if age < v.expected.Retention {
-		return Changed("an entry of %s was removed as if by retention, but sooner than the retention allows", Stamp(newest))
+	const tooSoon = "an entry of %s was removed as if by retention, but sooner than the retention allows"
+	switch {
+	case v.report.RemovedAt.Sub(newest) < v.expected.Retention:
+		return Changed(tooSoon, Stamp(newest))
+	case v.expected.Now.Add(clockSlack).Sub(newest) < v.expected.Retention:
+		return Changed(tooSoon+", unless this machine's clock is behind: it says %s", Stamp(newest), Stamp(v.expected.Now))
 	}
 	return nil
 }
