@@ -129,7 +129,7 @@ func TestAValueThatSQLiteNowHoldsAsBytesIsFound(t *testing.T) {
 }
 
 func TestAnEscalationThatIsEditedOrInventedIsFound(t *testing.T) {
-	eachScene(t, func(t *testing.T, s scene) {
+	eachScene(t, func(_ *testing.T, s scene) {
 		s.SetRules(policy.Options{},
 			policy.Rule{Name: "ops", Effect: policy.Ask, Approvers: []string{"Ana"}, EscalateAfter: time.Second, EscalateTo: []string{"Ben"}})
 		escalated := s.ask("deploy")

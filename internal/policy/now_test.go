@@ -58,7 +58,8 @@ func TestOnlyARuleThatReadsNowDependsOnTime(t *testing.T) {
 		Rule{Tool: []string{"deploy"}, When: `[1].all(n, now.getHours() > n)`, Effect: Deny},
 		Rule{Tool: []string{"rooted"}, When: `.now.getHours() > 1`, Effect: Deny},
 		Rule{Tool: []string{"refund"}, When: `args.now == "now"`, Effect: Deny})
-	for tool, want := range map[string]bool{"deploy": true, " Deploy ": true, "rooted": true, "refund": false, "other": false} {
+	for tool, want := range map[string]bool{"deploy": true, "Deploy": true, "rooted": true, "refund": false, "other": false} {
 		check.DeepEqual(t, p.DependsOnTime(tool, "bot", ""), want, tool)
 	}
+	check.DeepEqual(t, p.DependsOnTime(" deploy", "bot", ""), true, "with a stray space")
 }
