@@ -18,7 +18,7 @@ func TestEveryTestThatTheGuaranteesNameExists(t *testing.T) {
 	check.NoError(t, err)
 	row, name := regexp.MustCompile("^\\| `([a-z/]+)` \\|"), regexp.MustCompile("`(Test\\w+|\\w+\\.txtar)`")
 	promises := strings.Split(string(page), "\n## P")
-	if len(promises) != 1+8 {
+	if len(promises) != 1+9 {
 		t.Fatalf("the page has %d promises", len(promises)-1)
 	}
 	for i, section := range promises {
