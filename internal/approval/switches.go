@@ -34,6 +34,15 @@ func (d *Directory) PauseOf(project string) Pause {
 	return pause
 }
 
+// PausesEndedBy lists the projects' pauses that a person's resume reaches. The chat is zero for any
+// other surface. In one that is brief, or limited to other projects, people end only their own.
+func (d *Directory) PausesEndedBy(person Person, chat Place) []Pause {
+	return slices.DeleteFunc(slices.Clone(d.ProjectPauses), func(held Pause) bool {
+		mayEndHere := chat.IsZero() || held.By == person.Name || d.Rebound(chat).ShowsWhole(held.Project)
+		return !mayEndHere || !person.Covers(held.Project)
+	})
+}
+
 // Stop finds the order that stopped an agent's session, for its work in a project.
 func (d *Directory) Stop(agent, session, project string) (api.StoppedSession, bool) {
 	return find(d.Stops, func(s *api.StoppedSession) bool {
@@ -46,6 +55,11 @@ func (d *Directory) Stop(agent, session, project string) (api.StoppedSession, bo
 func (d *Directory) StopsShownIn(chat Place, to Person) []api.StoppedSession {
 	binding := d.BindingFor(chat, to)
 	return slices.DeleteFunc(slices.Clone(d.Stops), func(stop api.StoppedSession) bool { return !binding.ShowsWhole(stop.Project) })
+}
+
+// SwitchesFor is Switches for a person, with whatever they act through.
+func (d *Directory) SwitchesFor(person Person) api.Pause {
+	return d.Switches(Token{Person: person.Name, Projects: person.Projects})
 }
 
 // Switches is the stop switch, with the paused projects and stopped sessions that the token may know of.

@@ -86,12 +86,14 @@ func (t Token) Sees(r *Request) bool {
 // seesStop reports whether the token may know of a stopped session.
 func (t Token) seesStop(stop api.StoppedSession) bool {
 	switch {
+	case !t.Covers(stop.Project):
+		return false
 	case t.Person != "":
-		return t.Covers(stop.Project)
+		return true
 	case t.IsTurn():
-		return t.Agent == stop.Agent && t.Session == stop.Session && t.Covers(stop.Project)
+		return t.Agent == stop.Agent && t.Session == stop.Session
 	}
-	return t.Agent == stop.Agent && t.Covers(stop.Project)
+	return t.Agent == stop.Agent
 }
 
 // Covers reports whether the token may know of a project's work.

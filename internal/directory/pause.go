@@ -31,7 +31,7 @@ func (k *Keeper) SetPaused(ctx context.Context, caller Caller, paused bool, proj
 		if err := work(tx, switchOrder{person: person, by: by, chat: caller.Chat, projects: approval.Shared(projects, person.Projects)}); err != nil {
 			return err
 		}
-		state = tx.Directory().Switches(approval.Token{Person: person.Name, Projects: person.Projects})
+		state = tx.Directory().SwitchesFor(person)
 		return nil
 	})
 	return state, err
@@ -73,8 +73,8 @@ func resume(tx *store.Tx, order switchOrder) error {
 	case dir.Pause.On() && len(order.projects) == 0:
 		return setSwitch(tx, order.by, approval.Pause{})
 	}
-	for _, held := range dir.ProjectPauses {
-		if !order.reaches(held, dir) {
+	for _, held := range dir.PausesEndedBy(order.person, order.chat) {
+		if !approval.Covers(order.projects, held.Project) {
 			continue
 		}
 		if err := setSwitch(tx, order.by, approval.Pause{Project: held.Project}); err != nil {
@@ -82,18 +82,6 @@ func resume(tx *store.Tx, order switchOrder) error {
 		}
 	}
 	return nil
-}
-
-// reaches reports whether the order ends a project's pause. In a chat that is brief, or limited to
-// other projects, people end only their own.
-func (o switchOrder) reaches(held approval.Pause, dir *approval.Directory) bool {
-	if !approval.Covers(o.projects, held.Project) {
-		return false
-	}
-	if o.chat.IsZero() || held.By == o.person.Name {
-		return true
-	}
-	return dir.Rebound(o.chat).ShowsWhole(held.Project)
 }
 
 func setSwitch(tx *store.Tx, by approval.Actor, state approval.Pause) error {

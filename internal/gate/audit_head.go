@@ -61,9 +61,9 @@ func (g *Gate) queueAuditHead(tx *store.Tx) error {
 // headsForAdmins addresses a message to each private chat of an admin, on the services that are running.
 func (g *Gate) headsForAdmins(dir *approval.Directory) []approval.Outgoing {
 	var messages []approval.Outgoing
-	for _, person := range dir.People {
+	for _, person := range dir.Admins() {
 		for _, account := range person.Accounts {
-			if person.IsAdmin() && slices.Contains(g.config.Chats, account.Service) {
+			if slices.Contains(g.config.Chats, account.Service) {
 				messages = append(messages, approval.Outgoing{Chat: account.Place(), Kind: approval.OutgoingAuditHead, Person: person.Name})
 			}
 		}

@@ -200,8 +200,7 @@ func (m message) describeBinding(text *card.Text, scope approval.Chat) *card.Tex
 }
 
 func (m message) status(ctx context.Context) error {
-	switches := m.dir.Switches(approval.Token{Person: m.person.Name, Projects: m.person.Projects})
-	text := m.describePauses(new(card.Text), switches).Plain("\nChat id ").Code(m.chat.ID)
+	text := m.describePauses(new(card.Text), m.dir.SwitchesFor(m.person)).Plain("\nChat id ").Code(m.chat.ID)
 	if m.chat.Topic != "" {
 		text.Plain(", topic ").Code(m.chat.Topic)
 	}

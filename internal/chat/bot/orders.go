@@ -107,11 +107,8 @@ func (m message) pausesToEnd(tx *store.Tx) ([]restriction, error) {
 		return []restriction{{since: dir.Pause.Since}}, m.checkMayEndPause(dir)
 	}
 	var ending []restriction
-	for _, held := range dir.ProjectPauses {
-		mayEndHere := held.By == m.person.Name || dir.Rebound(m.chat).ShowsWhole(held.Project)
-		if mayEndHere && m.person.Covers(held.Project) {
-			ending = append(ending, restriction{since: held.Since, subject: m.subject(projectPause(held.Project))})
-		}
+	for _, held := range dir.PausesEndedBy(m.person, m.chat) {
+		ending = append(ending, restriction{since: held.Since, subject: m.subject(projectPause(held.Project))})
 	}
 	return ending, nil
 }
