@@ -21,6 +21,7 @@ type Question struct {
 	ExpiresIn Duration `json:"expires_in,omitempty"`
 	Initiator string   `json:"initiator,omitempty"`
 	Chat      string   `json:"chat,omitempty"`
+	Detached  bool     `json:"detached,omitempty"`
 }
 
 // Answer is the body of POST /v1/requests/{id}/answer.

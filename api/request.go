@@ -14,7 +14,7 @@ type Kind string
 
 // The kinds.
 const (
-	KindParked Kind = "parked" // the caller waits, claims the approval and runs the tool itself
+	KindParked Kind = "parked" // the caller claims the approval, and runs the tool itself
 	KindStaged Kind = "staged" // the caller proposes an action and may leave; the gate runs it
 	// KindQuestion asks for words. Nothing runs, and its answer approves nothing.
 	KindQuestion Kind = "question"
@@ -125,6 +125,8 @@ type Request struct {
 	Chat      string          `json:"chat,omitempty"`
 	Origin    Origin          `json:"origin,omitzero" required:"false" doc:"For a call that came through a coding agent's hook."`
 
+	Detached bool `json:"detached,omitempty" doc:"Its caller is not waiting, and will come back for the answer."`
+
 	Question  string   `json:"question,omitempty" doc:"What a question asks, masked."`
 	Choices   []string `json:"choices,omitempty" doc:"A question's choices, masked, in the order in which they were sent."`
 	Multiple  bool     `json:"multiple,omitempty"`
@@ -197,6 +199,7 @@ type Submission struct {
 	Chat      string          `json:"chat,omitempty" doc:"Host tokens only: SERVICE:ID or SERVICE:ID:TOPIC, such as telegram:-100123 or slack:C03EF."`
 	Ask       bool            `json:"ask,omitempty" doc:"Turns a default allow into a card."`
 	Editable  bool            `json:"editable,omitempty" doc:"You will lay the edit in the claim's reply over your arguments, and run that."`
+	Detached  bool            `json:"detached,omitempty" doc:"You will come back for the answer, so the request waits without you until it expires."`
 	// Annotations are what an MCP server says of its tool. Only a rule's `when` reads them.
 	Annotations json.RawMessage `json:"annotations,omitempty"`
 }

@@ -68,6 +68,7 @@ type Call struct {
 	// PrivateTo, if set, names the only person who may read it. Any other is for everyone in its project.
 	PrivateTo string
 
+	Detached bool     // its caller will come back for the answer, and need not wait
 	Question Question // for that kind
 	Editable bool     // whoever runs it will run an edit
 	Edit     Edit
@@ -174,11 +175,14 @@ func (r *Request) Claimable() bool { return r.Status == api.StatusApproved && r.
 func (r *Request) NeedsCaller() bool {
 	switch r.Kind {
 	case api.KindParked, api.KindQuestion:
-		return r.Unstarted()
+		return r.Unstarted() && !r.Detached
 	case api.KindStaged:
 	}
 	return false
 }
+
+// Cancellable reports whether its agent may still withdraw the request. A confirmed proposal is the gate's to run.
+func (r *Request) Cancellable() bool { return r.Pending() || (r.Claimable() && !r.Staged()) }
 
 // Unstarted reports whether the request may yet run, and has not.
 func (r *Request) Unstarted() bool { return r.Pending() || r.Claimable() }

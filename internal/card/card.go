@@ -119,7 +119,7 @@ func pendingFooter(t *Text, r *approval.Request, wire api.Request, dir *approval
 	}
 	sessionOffer(t, wire)
 	tallies(t, r, dir)
-	reserved, _ := escalationRoom(r)
+	reserved, _ := extraFooterRoom(r)
 	stillNeeded(t, wire, min(remarkRoom, maxUnits-t.units-waitingUnits-reserved))
 	waiting(t, wire, now, nameRoom)
 	escalations(t, wire, now, escalationNameRoom)
@@ -147,7 +147,7 @@ func (c call) fits(r *approval.Request) bool {
 		}
 	}
 	sessionOffer(t, api.Request{ForSession: longest})
-	moreUnits, moreSpans := escalationRoom(r)
+	moreUnits, moreSpans := extraFooterRoom(r)
 	keptUnits, keptSpans := footerUnits+moreUnits, footerSpans+moreSpans
 	return t.units <= maxUnits-keptUnits && t.escapedUnits() <= maxEscaped-keptUnits && len(t.Spans()) <= maxSpans-keptSpans
 }

@@ -184,6 +184,9 @@ func outcomeLine(t *Text, r api.Request) {
 	}
 	if r.Outcome == "" {
 		t.line("⏳ not started yet")
+		if r.Detached {
+			t.Plain(": it runs if the agent comes back by ").Time(r.ExpiresAt, r.ExpiresAt.UTC().Format("2 Jan 15:04 MST"))
+		}
 		return
 	}
 	shown := lookOf(outcomeLooks, r.Outcome)

@@ -36,8 +36,25 @@ func Remaining(d time.Duration) string {
 	return fmt.Sprint(seconds, "s")
 }
 
+// NotWaiting tells people that nothing follows at once from their answer to a detached request.
+const NotWaiting = "The agent is not waiting. It will come back for the answer."
+
+const notWaitingLine = "📬 " + NotWaiting
+
+// extraFooterRoom is what the footer of this request needs beyond that of any.
+func extraFooterRoom(r *approval.Request) (moreUnits, moreSpans int) {
+	moreUnits, moreSpans = escalationRoom(r)
+	if r.Detached {
+		moreUnits += units("\n" + notWaitingLine)
+	}
+	return moreUnits, moreSpans
+}
+
 // waiting says who can decide a pending request, and until when.
 func waiting(t *Text, r api.Request, now time.Time, nameRoom int) {
+	if r.Detached {
+		t.line(notWaitingLine)
+	}
 	can := " can decide"
 	if r.Kind == api.KindQuestion {
 		can = " can answer"

@@ -24,6 +24,7 @@ type Config struct {
 	Approvers          []string      // not yet checked: see Policy
 	Expires            time.Duration
 	StagedExpires      time.Duration
+	DetachedExpires    time.Duration
 	RepeatWindow       time.Duration
 	Remind             time.Duration // negative for none
 	ReplyWindow        time.Duration
@@ -55,6 +56,7 @@ func (c *Config) keys() []key {
 		duration("defaults.caller_grace", &c.CallerGrace),
 		duration("defaults.grant_expires", &c.GrantExpires),
 		duration("defaults.staged_expires", &c.StagedExpires),
+		duration("defaults.detached_expires", &c.DetachedExpires),
 		duration("defaults.repeat_window", &c.RepeatWindow),
 		text("defaults.remind", &c.Remind, durationOrOff, `a positive duration in quotes, such as "2m", or "off"`),
 		duration("defaults.reply_window", &c.ReplyWindow),

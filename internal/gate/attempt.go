@@ -138,7 +138,7 @@ func (g *Gate) checkTimely(a *acting) error {
 		return cmp.Or(askToTapAgain(a.tx, r), error(refusal(r, approval.CodeLate, "That tap arrived too late. Tap again.")))
 	case dir.PauseOf(r.Project).On():
 		return errPaused(r, dir)
-	case r.Staged() || g.callerHeard(r, dir):
+	case !r.NeedsCaller() || g.callerHeard(r, dir):
 		return nil
 	}
 	away := refusal(r, api.CodeCallerAway, "The agent has not reconnected since the gate started. Try again shortly.")

@@ -75,6 +75,8 @@ func (g *Gate) take(tx *store.Tx, r *approval.Request, c claim) error {
 		return err
 	}
 	switch {
+	case r.Detached && c.key != "" && c.key == r.IdempotencyKey: // or a replayed resume would pass for a lost reply
+		return refusal(r, api.CodeKeyReused, "This key created the request, so it cannot claim it. Send a new random Idempotency-Key with each attempt to run.")
 	case repeated && !sameArgs:
 		return errKeyReused()
 	case repeated && r.Outcome == api.OutcomeRunning:

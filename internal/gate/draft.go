@@ -44,7 +44,7 @@ func (g *Gate) draftOnDisk(ctx context.Context, token approval.Token, in api.Sub
 	r := &approval.Request{
 		Call: approval.Call{
 			ID: secret.NewID(), Kind: api.KindParked, Agent: token.Agent, TokenID: token.ID, Tool: in.Tool,
-			Session: cmp.Or(token.Session, in.Session), Cwd: in.Cwd, Editable: in.Editable,
+			Session: cmp.Or(token.Session, in.Session), Cwd: in.Cwd, Editable: in.Editable, Detached: in.Detached,
 		},
 		State: approval.State{Status: api.StatusPending},
 	}
@@ -170,6 +170,8 @@ func checkSubmission(token approval.Token, in api.Submission, key string) error 
 		return approval.Refuse(api.CodeInvalid, "tool is missing; name the tool that the agent wants to run")
 	case in.ExpiresIn < 0:
 		return approval.Refuse(api.CodeInvalid, `expires_in must be positive, such as "90s"`)
+	case in.Detached && token.IsTurn():
+		return approval.Refuse(api.CodeInvalid, "a chat turn cannot detach a request, since its token ends with the turn; wait for the answer, or propose an action")
 	case !token.Host && (in.Initiator != "" || in.Chat != ""):
 		return approval.Refuse(api.CodeForbidden,
 			"only a host token may name an initiator or a chat; leave them out, or use `assent tokens create --agent NAME --host`")

@@ -86,22 +86,22 @@ func (g *Gate) revise(a *acting, args []byte) (*approval.Request, error) {
 	r.JudgedAt = a.tx.Now
 	r.WithdrawSessionOffer()
 
-	// The gate has a waiting caller's arguments only masked, so its claim is judged once more.
-	judged, life := args, g.config.Expires
+	// The gate has a caller's arguments only masked, so its claim is judged once more.
+	judged := args
 	if r.Staged() {
 		var err error
 		judged, err = g.prepareAgain(a.tx, before, r)
 		if err != nil {
 			return nil, err
 		}
-		life = g.config.StagedExpires
 	}
 	verdict := g.judgeEdited(r, judged, before.Deciders(dir))
 	if verdict.Effect != policy.Ask {
 		return nil, errEditDenied(before, verdict)
 	}
 	r.Requirements, r.Notes = verdict.Requirements, verdict.Notes
-	if expiry := a.tx.Now.Add(verdict.Lifetime(life)).Truncate(time.Microsecond); verdict.Expires > 0 && expiry.Before(r.ExpiresAt) {
+	expiry := a.tx.Now.Add(verdict.Lifetime(g.standardLife(r))).Truncate(time.Microsecond)
+	if verdict.Expires > 0 && expiry.Before(r.ExpiresAt) {
 		r.ExpiresAt = expiry
 	}
 	if before.HeldBy != "" { // nobody had been asked, so no silence has begun

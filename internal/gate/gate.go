@@ -26,6 +26,7 @@ import (
 const (
 	DefaultExpires         = policy.DefaultExpires
 	DefaultStagedExpires   = time.Hour
+	DefaultDetachedExpires = 24 * time.Hour
 	DefaultCallerGrace     = 30 * time.Second
 	DefaultGrantLife       = 30 * 24 * time.Hour
 	DefaultRepeatWindow    = 5 * time.Minute
@@ -37,10 +38,11 @@ const (
 
 // Config holds a gate's settings. A zero duration or limit takes its default.
 type Config struct {
-	Expires       time.Duration
-	StagedExpires time.Duration
-	CallerGrace   time.Duration
-	GrantLife     time.Duration
+	Expires         time.Duration
+	StagedExpires   time.Duration
+	DetachedExpires time.Duration
+	CallerGrace     time.Duration
+	GrantLife       time.Duration
 	// RepeatWindow is how long a person's denial also answers the same call.
 	RepeatWindow time.Duration
 	// Remind is how long before a request expires its people are reminded of it. A negative one is never.
@@ -86,6 +88,7 @@ type Gate struct {
 func New(ctx context.Context, s *store.Store, node *cluster.Node, config Config, log *slog.Logger) (*Gate, error) {
 	config.Expires = cmp.Or(config.Expires, DefaultExpires)
 	config.StagedExpires = cmp.Or(config.StagedExpires, DefaultStagedExpires)
+	config.DetachedExpires = cmp.Or(config.DetachedExpires, DefaultDetachedExpires)
 	config.CallerGrace = cmp.Or(config.CallerGrace, DefaultCallerGrace)
 	config.GrantLife = cmp.Or(config.GrantLife, DefaultGrantLife)
 	config.PendingPerAgent = cmp.Or(config.PendingPerAgent, DefaultPendingPerAgent)

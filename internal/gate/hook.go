@@ -20,6 +20,9 @@ const stageWindow = 5 * time.Minute
 
 // AnswerHook handles any stage of a coding agent's tool call or turn.
 func (g *Gate) AnswerHook(ctx context.Context, token approval.Token, event api.HookEvent, key string) (api.HookReply, error) {
+	if event.Call.Detached || (event.Question != nil && event.Question.Detached) {
+		return api.HookReply{}, approval.Refuse(api.CodeInvalid, "a hook waits for its answer, so its call cannot be detached; leave detached out, or use /v1/requests")
+	}
 	reply, err := g.answerStage(ctx, token, event, key)
 	if err != nil {
 		return api.HookReply{}, err

@@ -15,12 +15,13 @@ import (
 func (g *Gate) Ask(ctx context.Context, token approval.Token, in api.Question, key string) (*approval.Request, error) {
 	where := api.Submission{
 		Project: in.Project, Session: in.Session, Cwd: in.Cwd, ExpiresIn: in.ExpiresIn, Initiator: in.Initiator, Chat: in.Chat,
+		Detached: in.Detached,
 	}
 	d, err := g.draftQuestion(ctx, token, questionOf(in), where, key)
 	if err != nil {
 		return nil, err
 	}
-	d.askOf(g.defaultAuthority(d.request), g.config.Expires)
+	d.askOf(g.defaultAuthority(d.request), g.standardLife(d.request))
 	return g.submit(ctx, token, d, nil)
 }
 

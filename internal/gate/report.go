@@ -52,11 +52,11 @@ func (g *Gate) Cancel(ctx context.Context, token approval.Token, id string) (*ap
 			return nil
 		case r.Outcome == api.OutcomeNotRun && r.Reason == api.ReasonPaused:
 			return nil
-		case !r.Pending() && !r.NeedsCaller():
+		case !r.Cancellable():
 			return refusal(r, api.CodeEnded, "It is too late to cancel. "+r.Message(tx.Directory()))
 		}
 		reason := api.ReasonCallerCancelled
-		if r.Claimable() && tx.Directory().PauseOf(r.Project).On() { // the pause has left the caller nothing else to do
+		if r.Claimable() && r.NeedsCaller() && tx.Directory().PauseOf(r.Project).On() { // the pause has left the caller nothing else to do
 			reason = api.ReasonPaused
 		}
 		r.Withdraw(api.StatusCancelled, reason, tx.Now)

@@ -35,7 +35,18 @@ func (g *Gate) judge(d *draft, how policy.Call) {
 		d.request.JudgedAs = approval.JudgedAsHook
 	}
 	d.rules, d.how, d.request.JudgedAt = g.policy.Load(), how, g.now()
-	d.accept(d.rules.Judge(callOf(d.request, d.args, how)), g.config.Expires)
+	d.accept(d.rules.Judge(callOf(d.request, d.args, how)), g.standardLife(d.request))
+}
+
+// standardLife is how long a request waits for people, unless a rule or its caller says otherwise.
+func (g *Gate) standardLife(r *approval.Request) time.Duration {
+	switch {
+	case r.Staged():
+		return g.config.StagedExpires
+	case r.Detached:
+		return g.config.DetachedExpires
+	}
+	return g.config.Expires
 }
 
 // verdictAt is what the rules would have made of a judged draft at another time.
@@ -132,5 +143,5 @@ func (g *Gate) judgeProposal(d *draft) {
 	if verdict.Effect != policy.Deny && verdict.Effect != policy.Ask {
 		verdict = askVerdict(g.defaultAuthority(d.request))
 	}
-	d.accept(verdict, g.config.StagedExpires)
+	d.accept(verdict, g.standardLife(d.request))
 }

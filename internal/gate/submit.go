@@ -101,6 +101,7 @@ func (g *Gate) replay(tx *store.Tx, token approval.Token, draft *approval.Reques
 	sameCall := first.BodyFingerprint == draft.BodyFingerprint && (!first.Confined() || draft.Hook.Sandbox == first.Hook.Sandbox)
 	// Nor is a call that may have been edited an answer to a caller that would run its own.
 	sameCall = sameCall && (!first.Editable || draft.Editable)
+	sameCall = sameCall && first.Detached == draft.Detached
 	if !sameCall || !token.ActsOn(first, tx.Directory()) {
 		return nil, errKeyReused()
 	}

@@ -21,8 +21,8 @@ import (
 // A column can be added only if it is empty in every row so far.
 var (
 	shownColumns = []string{
-		"agent", "args", "created_at", "cwd", "deciding_rules", "edit", "editable", "expires_at", "facts", "fingerprint",
-		"guest_account", "hook_disk", "hook_sandbox", "id", "initiator", "kind", "leaves_sandbox", "masked", "notes", "origin",
+		"agent", "args", "created_at", "cwd", "deciding_rules", "detached", "edit", "editable", "expires_at", "facts",
+		"fingerprint", "guest_account", "hook_disk", "hook_sandbox", "id", "initiator", "kind", "leaves_sandbox", "masked", "notes", "origin",
 		"place", "private_to", "project", "question", "requirements", "scope_kind", "scope_name", "session", "summary", "token_id",
 		"tool",
 	}

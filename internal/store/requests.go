@@ -33,6 +33,7 @@ var requestCall = []field[request]{
 	text("initiator", func(r *request) *string { return &r.Initiator }),
 	spelled("place", func(r *request) *approval.Place { return &r.Chat }),
 	spelled("guest_account", func(r *request) *approval.Account { return &r.Guest }),
+	mark("detached", func(r *request) *bool { return &r.Detached }),
 	object("question", func(r *request) *approval.Question { return &r.Question }),
 	text("private_to", func(r *request) *string { return &r.PrivateTo }),
 	flag("editable", func(r *request) *bool { return &r.Editable }),

@@ -136,6 +136,25 @@ func flag[T any](column string, at func(*T) *bool) field[T] {
 	return plain(column, at, func(b bool) any { return b })
 }
 
+// mark is a flag that is stored as "1", or as nothing: the form that the audit's chain needs of a column that was added later.
+func mark[T any](column string, at func(*T) *bool) field[T] {
+	f := plain(column, at, func(set bool) any {
+		if set {
+			return "1"
+		}
+		return ""
+	})
+	f.target = func(t *T) any { return (*storedMark)(at(t)) }
+	return f
+}
+
+type storedMark bool
+
+func (m *storedMark) Scan(stored any) error {
+	*m = textOf(stored) != ""
+	return nil
+}
+
 func moment[T any](column string, at func(*T) *time.Time) field[T] {
 	f := plain(column, at, func(t time.Time) any { return micros(t) })
 	f.target = func(t *T) any { return (*storedTime)(at(t)) }

@@ -54,6 +54,7 @@ type rpcApproval struct {
 	ForSession string          `json:"for_session,omitempty"`
 	CreatedAt  time.Time       `json:"created_at"`
 	ExpiresAt  time.Time       `json:"expires_at"`
+	Detached   bool            `json:"detached,omitempty" doc:"Its agent is not waiting, and will come back for the answer."`
 
 	Plan         bool            `json:"plan,omitempty" doc:"It asks to approve a coding agent's plan. To deny it with a comment asks for a change."`
 	Editable     bool            `json:"editable,omitempty"`
@@ -86,7 +87,7 @@ func (s *server) approvalOf(request *approval.Request) *rpcApproval {
 		Project: r.Project, Cwd: r.Cwd, Approvers: r.Approvers, Always: r.Always, CreatedAt: r.CreatedAt, ExpiresAt: r.ExpiresAt,
 		ForSession: r.ForSession, Needed: r.Needed, Votes: r.Votes, Escalations: r.Escalations, Decision: r.Decision, DecidedAt: r.DecidedAt,
 		DecidedBy: r.DecidedBy, DecidedByActor: r.DecidedByActor, DecidedBySurface: r.DecidedBySurface,
-		Plan: r.IsPlan(), Editable: r.Editable, Edit: r.Edit, OriginalArgs: r.OriginalArgs, EditedBy: r.EditedBy, Revision: r.Revision,
+		Detached: r.Detached, Plan: r.IsPlan(), Editable: r.Editable, Edit: r.Edit, OriginalArgs: r.OriginalArgs, EditedBy: r.EditedBy, Revision: r.Revision,
 		Question: r.Question, Choices: r.Choices, Multiple: r.Multiple, Other: r.Other, TurnEnded: r.TurnEnded, Answer: r.Answer,
 	}
 }
