@@ -2,6 +2,9 @@ module github.com/assent/assent
 
 go 1.26.0
 
+// Some npm packages hold Go files.
+ignore node_modules
+
 require (
 	cel.dev/cel-go v0.33.4
 	github.com/PaulSonOfLars/gotgbot/v2 v2.0.0-rc.37

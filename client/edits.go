@@ -23,11 +23,18 @@ func (c *Client) GuardEditable(
 	if err != nil {
 		return r, err
 	}
-	args, err := api.ApplyEdit(submission.Args, r.Edit)
+	return c.runEdited(ctx, r, submission.Args, run)
+}
+
+// runEdited is runClaimed for a function that is given the asked arguments, with any edit laid over them.
+func (c *Client) runEdited(
+	ctx context.Context, claimed api.Request, asked json.RawMessage, run func(context.Context, json.RawMessage) (string, error),
+) (api.Request, error) {
+	args, err := api.ApplyEdit(asked, claimed.Edit)
 	if err != nil {
-		return c.refuseEdit(ctx, r, err.Error())
+		return c.refuseEdit(ctx, claimed, err.Error())
 	}
-	return c.runClaimed(ctx, r, func(ctx context.Context) (string, error) { return run(ctx, args) })
+	return c.runClaimed(ctx, claimed, func(ctx context.Context) (string, error) { return run(ctx, args) })
 }
 
 // checkEditOffered gives up a claim that came back with an edit, unless the caller offered to run one.

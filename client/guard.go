@@ -67,6 +67,8 @@ func (c *Client) Acquire(ctx context.Context, submission api.Submission, options
 	return c.withdraw(ctx, r, claim), err
 }
 
+const stoppedBeforeRun = "The caller stopped before it started the run."
+
 // withdraw tells the gate that a request will not be run, and returns it as last seen. If the gate
 // cannot be told, it ends the request itself when the caller's grace lapses.
 func (c *Client) withdraw(ctx context.Context, r api.Request, claim call) api.Request {
@@ -91,7 +93,7 @@ func (c *Client) withdraw(ctx context.Context, r api.Request, claim call) api.Re
 	if _, err := c.checkClaim(c.request(ctx, r.ID, claim)); err != nil {
 		return r
 	}
-	if ended, err := c.Report(ctx, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: "The caller stopped before it started the run."}); err == nil {
+	if ended, err := c.Report(ctx, r.ID, api.Report{Outcome: api.OutcomeFailed, Result: stoppedBeforeRun}); err == nil {
 		return ended
 	}
 	return r
