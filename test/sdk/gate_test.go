@@ -34,13 +34,13 @@ url = %q
 secret_file = "app.secret"
 agent = ["shop-*"]
 
-[[rule]]
+[[rules]]
 name = "small"
 tool = "refund"
 when = "args.amount == 1"
 effect = "allow"
 
-[[rule]]
+[[rules]]
 name = "huge"
 tool = "refund"
 when = "args.amount == 1000000"
