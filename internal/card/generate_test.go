@@ -107,6 +107,7 @@ var anySample = rapid.Custom(func(t *rapid.T) sample {
 	if !r.Staged() && rapid.Bool().Draw(t, "hook") {
 		s.drawHook(t)
 	}
+	r.Detached = !r.Staged() && rapid.Bool().Draw(t, "detached")
 	if rapid.Bool().Draw(t, "escalates") {
 		s.escalate()
 	}

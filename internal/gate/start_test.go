@@ -57,6 +57,14 @@ var waysToStart = map[string]func(t *testing.T, w *world, meanwhile func()) stri
 		check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
 		return r.ID
 	},
+	"a detached request's claim, hours later": func(t *testing.T, w *world, meanwhile func()) string {
+		r := w.Submit(w.Agent, detached(shell("deploy")))
+		w.Decide(w.Ben, r.ID, api.ApproveOnce)
+		w.Advance(3 * time.Hour)
+		meanwhile()
+		check.DeepEqual(t, claim(w, w.Agent, r, ""), api.CodeNotApproved)
+		return r.ID
+	},
 	"a claim repeated after a lost reply": func(t *testing.T, w *world, meanwhile func()) string {
 		r := w.Submit(w.Agent, shell("deploy"))
 		w.Decide(w.Ben, r.ID, api.ApproveOnce)

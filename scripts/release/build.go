@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/assent/assent/scripts/sdkbuild"
 )
 
 const program = "./cmd/assent"
@@ -51,8 +54,27 @@ func (r release) command(env []string, name string, args ...string) (string, err
 	return strings.TrimSpace(string(output)), nil
 }
 
-// build adds one target's archive, and for Linux its Debian package.
-func (r release) build(system, arch string, artifacts map[string][]byte) error {
+// build adds one target's files.
+func (r release) build(target string, artifacts map[string][]byte) error {
+	system, arch, isProgram := strings.Cut(target, "/")
+	if isProgram {
+		return r.buildProgram(system, arch, artifacts)
+	}
+	sdks := sdkbuild.Build{Checkout: r.checkout, Version: r.version[1:], Date: r.date}
+	buildSDK := sdks.NPMPackage
+	if target == "wheel" {
+		buildSDK = sdks.Wheel
+	}
+	built, err := buildSDK(context.Background())
+	if err != nil {
+		return fmt.Errorf("%w\nTo release without it, leave %s out of -targets", err, target)
+	}
+	artifacts[built.Name] = built.Data
+	return nil
+}
+
+// buildProgram adds one system's archive, and for Linux its Debian package.
+func (r release) buildProgram(system, arch string, artifacts map[string][]byte) error {
 	// What the builder's own environment says of these must not reach the binary.
 	env := []string{"GOOS=" + system, "GOARCH=" + arch, "CGO_ENABLED=0", "GOAMD64=v1", "GOARM64=v8.0", "GOFLAGS=-mod=readonly", "GOWORK=off"}
 	binary, err := r.compile(env)

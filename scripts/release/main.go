@@ -1,5 +1,5 @@
-// Release builds the archives, the Debian packages and their checksums. Run it at the top of the
-// checkout. The same commit, version and Go release give the same bytes.
+// Release builds the archives, the Debian packages, the SDKs and their checksums. Run it at the top
+// of the checkout. The same commit, version and Go release give the same bytes.
 //
 //	go run ./scripts/release -version v1.2.3 [-targets linux/amd64,…] [-out dist]
 package main
@@ -17,11 +17,12 @@ import (
 	"strings"
 )
 
-const allTargets = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
+// allTargets starts with the SDKs, since they need more than Go, and so are the likelier to fail.
+const allTargets = "npm,wheel,linux/amd64,linux/arm64,darwin/amd64,darwin/arm64,windows/amd64,windows/arm64"
 
 func main() {
 	version := flag.String("version", "", "the version to stamp in, such as v1.2.3")
-	targets := flag.String("targets", allTargets, "the systems to build for, separated by commas")
+	targets := flag.String("targets", allTargets, "the SDKs and the systems to build, separated by commas")
 	out := flag.String("out", "dist", "the directory to write to, which must be new or empty")
 	flag.Parse()
 	if err := run(".", *version, *targets, *out); err != nil {
@@ -50,8 +51,7 @@ func run(checkout, version, targets, out string) error {
 	artifacts := map[string][]byte{}
 	for _, target := range chosen {
 		fmt.Println("building", target)
-		system, arch, _ := strings.Cut(target, "/")
-		if err := r.build(system, arch, artifacts); err != nil {
+		if err := r.build(target, artifacts); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -48,6 +49,7 @@ func approvalCases() cases {
 		"a reason reaches the agent":                 aReasonReachesTheAgent,
 		"a card closes however its request ends":     aCardClosesHoweverItEnds,
 		"a card works after a restart":               aCardWorksAfterARestart,
+		"a detached request's card waits alone":      aDetachedRequestsCardWaitsAlone,
 		"a card whose send was lost works":           aCardWhoseSendWasLostWorks,
 		"an escalation brings its card":              anEscalationBringsItsCard,
 		"one person is one vote":                     onePersonIsOneVote,
@@ -143,6 +145,22 @@ func aCardClosesHoweverItEnds(_ *testing.T, s *Scene) {
 	s.Closed(s.Group(), second, "cancelled")
 	s.Advance(gate.DefaultExpires)
 	s.Closed(s.Group(), third, "expired")
+}
+
+func aDetachedRequestsCardWaitsAlone(t *testing.T, s *Scene) {
+	in := Call(s.Group(), "make deploy")
+	in.Detached = true
+	r := s.Submit(s.Host, in)
+	shown := s.CardOf(r, s.Group())
+	check.Contains(t, shown.Text, "The agent is not waiting")
+	s.Stop()
+	s.Clock.Advance(time.Hour)
+	s.Restart()
+	s.Start()
+	s.Tap(Ana, shown, "Approve once", Decided)
+	s.Closed(s.Group(), shown, "approved", "it runs if the agent comes back by")
+	check.Must(s.Gate.Claim(t.Context(), s.Host.Token, r.ID, in.Args, "", 0))
+	s.Closed(s.Group(), shown, "running")
 }
 
 func aCardWorksAfterARestart(_ *testing.T, s *Scene) {
