@@ -48,13 +48,18 @@ const (
 	EventRestored        = "restored"
 	EventPruned          = "pruned"
 	EventSealed          = "sealed"
+
+	EventCallbackDelivered = "callback_delivered"
+	EventCallbackFailing   = "callback_failing"
+	EventCallbackGivenUp   = "callback_given_up"
 )
 
 // ChangesState reports whether an event of a request is a step in its life, and not an aside.
 func ChangesState(event string) bool {
 	switch event {
 	case EventDelivered, EventDeliveryFailed, EventDecisionRefused, EventClaimRefused, EventGrantCreated, EventGrantOffered,
-		EventSessionStopped, EventSessionResumed, EventTaskCreated, EventTaskChanged:
+		EventSessionStopped, EventSessionResumed, EventTaskCreated, EventTaskChanged,
+		EventCallbackDelivered, EventCallbackFailing, EventCallbackGivenUp:
 		return false
 	}
 	return true

@@ -31,6 +31,7 @@ type Directory struct {
 	Nodes         []Node
 	Leader        string // the node that talks to the chat services
 	Stops         []api.StoppedSession
+	Receivers     []Receiver // of callbacks; a name is there once for each node that has it
 }
 
 // Attended reports whether someone is at the keyboard of an agent that works in a project: its owner,

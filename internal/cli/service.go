@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/assent/assent/internal/action"
+	"github.com/assent/assent/internal/callback"
 	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/cli/autostart"
 	"github.com/assent/assent/internal/cli/local"
@@ -75,6 +76,9 @@ func (a *app) installService(ctx context.Context) error {
 // checkCommands fails as `serve` would in this shell. A service would only fail again and again, in its log.
 func checkCommands(c *config.Config) error {
 	if _, err := action.Load(c.Actions, clock.System()); err != nil {
+		return err
+	}
+	if _, err := callback.Load(c); err != nil {
 		return err
 	}
 	for _, kind := range services.All() {

@@ -36,11 +36,12 @@ type Config struct {
 	// services holds each chat service's section, by the service's name and then by key.
 	services map[string]map[string]string
 
-	Rules   []policy.Rule // not yet checked: see Policy
-	Starter Starter
-	Actions []Action // sorted by name
-	Chat    Chat
-	Sandbox Sandbox
+	Rules     []policy.Rule // not yet checked: see Policy
+	Starter   Starter
+	Actions   []Action   // sorted by name
+	Callbacks []Callback // sorted by name
+	Chat      Chat
+	Sandbox   Sandbox
 
 	document []byte
 }
@@ -79,6 +80,7 @@ func (c *Config) keys() []key {
 		list("starter.skip", &c.Starter.Skip, asIs, `the names of starter rules in quotes, such as ["web"]`),
 		{path: "rules", want: "[[rules]]", read: c.readRules},
 		{path: "actions", want: "[actions.NAME]", read: c.readActions},
+		{path: "callbacks", want: "[callbacks.NAME]", read: c.readCallbacks},
 	}, c.serviceKeys()...)
 }
 

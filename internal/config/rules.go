@@ -15,15 +15,16 @@ const approversKey = "defaults.approvers"
 
 const wantOthers = `a name in quotes, or a list such as ["ana", "group:ops"], or "anyone"`
 
+const wantPatterns = `a pattern in quotes, or a list of them, such as `
+
 func ruleKeys(prefix string, r *policy.Rule) []key {
-	const globs = `a pattern in quotes, or a list of them, such as `
 	return []key{
 		text(prefix+"name", &r.Name, asIs, "a name in quotes"),
-		list(prefix+"tool", &r.Tool, asIs, globs+`["Bash", "mcp__*"]`),
-		list(prefix+"agent", &r.Agent, asIs, globs+`["deploy-*"]`),
-		list(prefix+"project", &r.Project, asIs, globs+`["shop"]`),
-		list(prefix+"command", &r.Command, asIs, globs+`["git push *"]`),
-		list(prefix+"path", &r.Path, asIs, globs+`["**/.env"]`),
+		list(prefix+"tool", &r.Tool, asIs, wantPatterns+`["Bash", "mcp__*"]`),
+		list(prefix+"agent", &r.Agent, asIs, wantPatterns+`["deploy-*"]`),
+		list(prefix+"project", &r.Project, asIs, wantPatterns+`["shop"]`),
+		list(prefix+"command", &r.Command, asIs, wantPatterns+`["git push *"]`),
+		list(prefix+"path", &r.Path, asIs, wantPatterns+`["**/.env"]`),
 		list(prefix+"access", &r.Access, asIs, `"read", "contents", "write" or "delete", or a list of them`),
 		list(prefix+"does", &r.Does, asIs, `"look", "edit", "discard" or "change", or a list of them`),
 		// An empty condition would be no condition, and widen the rule.
@@ -128,8 +129,5 @@ func (c *Config) PrivateFiles() []string {
 			files = append(files, c.Database+suffix)
 		}
 	}
-	for _, a := range c.Actions {
-		files = append(files, a.SecretFile)
-	}
-	return files
+	return append(files, c.SigningSecretFiles()...)
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -43,6 +44,15 @@ type nameGlob struct{ exact, loose glob }
 func newNameGlob(text string) (nameGlob, error) {
 	g, err := newGlob(text)
 	return nameGlob{exact: g, loose: glob(looseSpelling(string(g)))}, err
+}
+
+// CheckNamePattern says what is wrong with a pattern, if a rule's agent or project could not hold it.
+func CheckNamePattern(text string) error {
+	if strings.TrimSpace(text) == "" {
+		return errors.New("is empty; remove it")
+	}
+	_, err := newGlob(text)
+	return err
 }
 
 // matchesName reports whether one of a rule's lists takes in a name. A rule that restricts forgives case

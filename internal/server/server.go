@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/assent/assent/internal/callback"
 	"github.com/assent/assent/internal/chat/services"
 	"github.com/assent/assent/internal/config"
 	"github.com/assent/assent/internal/core"
@@ -56,6 +57,10 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	receivers, err := callback.Load(c)
+	if err != nil {
+		return fmt.Errorf("correct or remove these callbacks in %s:\n%w", c.Home.ConfigFile(), err)
+	}
 	secured, err := serverTLS(c.TLS, options.Log)
 	if err != nil {
 		return err
@@ -101,6 +106,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 	if err != nil {
 		return err
 	}
+	callbacks := callback.NewSender(s, g.Node, receivers, log)
 	parts := []func(context.Context) error{
 		func(ctx context.Context) error { g.Run(ctx); return nil },
 		tuneCollector,
@@ -108,6 +114,7 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		func(ctx context.Context) error { return keepPruning(ctx, s, c.Retention, log) },
 		func(ctx context.Context) error { g.Gate.KeepSendingAuditHead(ctx); return nil },
 		func(ctx context.Context) error { bots.Lead(ctx); return nil },
+		func(ctx context.Context) error { callbacks.Run(ctx); return nil },
 	}
 	if err := recordStarted(ctx, s, settings.Chats); err != nil {
 		return err
@@ -125,6 +132,9 @@ func Run(ctx context.Context, c *config.Config, options Options) (err error) {
 		return err
 	}
 	if err := g.Node.Renew(ctx); err != nil {
+		return err
+	}
+	if err := callbacks.Register(ctx); err != nil {
 		return err
 	}
 

@@ -189,6 +189,7 @@ func (tx *Tx) DropWorkUnderWay() error {
 	for _, statement := range [...]string{
 		`DELETE FROM nodes`,
 		`UPDATE gate SET leader = ''`,
+		`UPDATE callbacks SET sender = '' WHERE sender <> ''`,
 		`DELETE FROM chat_turns`,
 		`DELETE FROM outbox`,
 		`DELETE FROM summaries`,

@@ -113,6 +113,10 @@ func (r Reader) readDirectory() (*approval.Directory, error) {
 	if err != nil {
 		return nil, err
 	}
+	dir.Receivers, err = receivers.all(r, `ORDER BY name, node`)
+	if err != nil {
+		return nil, err
+	}
 	return &dir, nil
 }
 

@@ -30,8 +30,11 @@ func (tx *Tx) LapsedNodes() ([]string, error) {
 	return column[string](tx.Reader, `SELECT id FROM nodes WHERE expires_at <= ?`, micros(tx.Now))
 }
 
-// DeleteNode ends a node's lease, and with it its lead and the tokens of its chat turns.
+// DeleteNode ends a node's lease, and with it its lead, its hold on callbacks and the tokens of its chat turns.
 func (tx *Tx) DeleteNode(id string) error {
+	if err := tx.exec(`UPDATE callbacks SET sender = '' WHERE sender = ? AND sender <> ''`, id); err != nil {
+		return err
+	}
 	if err := tx.exec(`DELETE FROM tokens WHERE node = ?`, id); err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ const prunable = `WHERE seq > ? AND seq <= ? AND due_at = 0
 	AND NOT EXISTS (SELECT 1 FROM audit WHERE audit.request_seq = requests.seq AND audit.at >= ?)
 	AND NOT EXISTS (SELECT 1 FROM cards WHERE cards.request_id = requests.id
 		AND (cards.shown < cards.wanted AND cards.failure = '' OR cards.id = (SELECT max(id) FROM cards)))
+	AND NOT EXISTS (SELECT 1 FROM callbacks WHERE callbacks.request_id = requests.id)
 	AND NOT EXISTS (SELECT 1 FROM tasks WHERE tasks.request_id = requests.id)
 	AND id NOT IN (SELECT request_id FROM grants WHERE expires_at > ?)
 	AND id NOT IN (SELECT value FROM tickets WHERE kind = 'denied' AND expires_at > ?)`

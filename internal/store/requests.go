@@ -282,7 +282,10 @@ func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) error {
 		return err
 	}
 	tx.wrote(r)
-	return tx.exec(requests.insertTo, args...)
+	if err := tx.exec(requests.insertTo, args...); err != nil {
+		return err
+	}
+	return tx.addCallbacks(r, approval.State{Status: api.StatusPending})
 }
 
 // SaveTransition is SaveRequest for a change of status or outcome that no person made.
@@ -325,6 +328,9 @@ func (tx *Tx) update(r *approval.Request, changed []field[request], entries []ap
 		if err := tx.exec(`UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
 			return err
 		}
+	}
+	if err := tx.addCallbacks(r, tx.requests[r.ID].State); err != nil {
+		return err
 	}
 	tx.wrote(r)
 	left := row.current(tx.key())

@@ -48,11 +48,12 @@ type Options struct {
 
 // Commit is what one transaction changed. Listeners must not modify it.
 type Commit struct {
-	Entries  []api.AuditEntry
-	Requests []*approval.Request
-	Steps    []Step
-	Cards    bool // some card became out of date
-	Outbox   bool // a message was added to it
+	Entries   []api.AuditEntry
+	Requests  []*approval.Request
+	Steps     []Step
+	Cards     bool // some card became out of date
+	Outbox    bool // a message was added to it
+	Callbacks bool // one was added
 }
 
 // Store is an open database. It is safe for concurrent use.
@@ -63,6 +64,8 @@ type Store struct {
 	ChatWork wake.Signal
 	// OutboxWork fires when a message is added to the outbox.
 	OutboxWork wake.Signal
+	// CallbackWork fires when this process has stored a callback.
+	CallbackWork wake.Signal
 
 	db       *sql.DB
 	dialect  dialect
@@ -191,5 +194,8 @@ func (s *Store) Announce(commit Commit) {
 	}
 	if commit.Outbox {
 		s.OutboxWork.Fire()
+	}
+	if commit.Callbacks {
+		s.CallbackWork.Fire()
 	}
 }

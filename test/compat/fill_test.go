@@ -67,6 +67,8 @@ func fill(t *testing.T, location string) (k keys) {
 	w.SetRules(policy.Options{},
 		policy.Rule{Name: "no-rm", Command: []string{"rm *"}, Effect: policy.Deny},
 		policy.Rule{Name: "two", Command: []string{"release *"}, Effect: policy.Ask, Approvers: []string{"anyone"}, Quorum: 2})
+	receivers := []approval.Receiver{{Name: "app", Agents: []string{"bot", "m*"}}} // which is then owed a proposal's callbacks, and a question's
+	w.Must(w.Store.Write(ctx, func(tx *store.Tx) error { return tx.SetReceivers(w.Node.ID(), receivers) }))
 	fillEnded(w)
 	fillConversation(w)
 	check.Must(w.Keeper.SetPaused(ctx, w.EnrolAs("Sam", 0, api.RoleApprover, "support").Who(), true))

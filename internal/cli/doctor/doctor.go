@@ -72,6 +72,7 @@ func (d *doctor) examine(ctx context.Context, namedURL string) {
 	d.checkRunningRules(ctx)
 	d.checkTLS()
 	d.checkActions()
+	d.checkCallbacks(ctx)
 	d.checkGate(ctx, url)
 	if d.store != nil {
 		d.checkPeople(d.checkServices(ctx))

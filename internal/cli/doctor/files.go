@@ -58,8 +58,8 @@ func (d *doctor) checkModes() {
 	for _, path := range slices.Concat([]string{c.Home.AgentTokenFile(), c.Home.Resolve("service.env")}, c.ChatSecretFiles(), []string{c.Database}) {
 		check(path, othersAny, "600")
 	}
-	for _, action := range c.Actions {
-		check(action.SecretFile, othersAny, "600")
+	for _, path := range c.SigningSecretFiles() {
+		check(path, othersAny, "600")
 	}
 	check(c.TLS.KeyFile, 0o007, "o-rwx") // a group often shares a key between services
 	if d.failures == before {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +23,20 @@ const (
 	Database Part = "database"
 	Lease    Part = "lease"
 )
+
+const callbackPrefix = "callback:"
+
+// CallbackPart is the receiver of a [callbacks.NAME] section. Its name and its state may tell of any project.
+func CallbackPart(name string) Part { return Part(callbackPrefix + name) }
+
+// Callback returns the name that CallbackPart was given, or "" for any other part.
+func (p Part) Callback() string {
+	name, isCallback := strings.CutPrefix(string(p), callbackPrefix)
+	if !isCallback {
+		return ""
+	}
+	return name
+}
 
 // Cause is a kind of failure. Its value is a label in the metrics.
 type Cause string
@@ -125,6 +140,18 @@ func (r Report) FirstFailing(parts ...Part) State {
 		}
 	}
 	return State{}
+}
+
+// SplitCallbacks parts the callbacks from the rest.
+func (r Report) SplitCallbacks() (callbacks, rest Report) {
+	for _, state := range r {
+		if state.Part.Callback() != "" {
+			callbacks = append(callbacks, state)
+		} else {
+			rest = append(rest, state)
+		}
+	}
+	return callbacks, rest
 }
 
 // Obstacle returns the failing part that makes the node unfit for calls, or else the zero State.

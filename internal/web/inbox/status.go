@@ -26,7 +26,8 @@ type statusPage struct {
 	Me         approval.Person
 	SessionEnd time.Time
 	Release    string
-	AuditHead  string // for a person with no limit
+	AuditHead  string        // for a person with no limit
+	Callbacks  health.Report // the same
 }
 
 func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval.Token) error {
@@ -35,7 +36,8 @@ func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval
 		return err
 	}
 	page := statusPage{Directory: dir, Me: me, Bound: boundChats(dir), SessionEnd: session.ExpiresAt, Release: in.config.Version}
-	page.Obstacle = in.core.Node.Health(r.Context()).Obstacle()
+	report := in.core.Node.Health(r.Context())
+	page.Obstacle = report.Obstacle()
 	page.Offered, err = in.config.Bots(r.Context())
 	if err != nil {
 		return err
@@ -47,6 +49,7 @@ func (in *Inbox) status(w http.ResponseWriter, r *http.Request, session approval
 		}
 	}
 	if !me.Limited() {
+		page.Callbacks, _ = report.SplitCallbacks()
 		head, err := in.view(session).AuditHead(r.Context())
 		if err == nil { // the rest of this page matters most when the database fails
 			page.AuditHead = head.String()

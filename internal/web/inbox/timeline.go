@@ -85,6 +85,8 @@ func eventTitle(e api.AuditEntry) string {
 		return "Approval counted"
 	case approval.EventDecisionRefused:
 		return "Refused an attempt"
+	case approval.EventCallbackFailing:
+		return "Callback keeps failing"
 	case approval.EventPaused:
 		return switched + " paused"
 	case approval.EventResumed:

@@ -6,7 +6,7 @@ import (
 	"github.com/assent/assent/internal/util/health"
 )
 
-// health writes the account's parts and causes, which are constants, and none of its messages.
+// health writes the account's parts and causes, which are constants or names from assent.toml, and none of its messages.
 func (p *page) health(report health.Report) {
 	ready := 1
 	if report.Obstacle().Failing() {

@@ -31,10 +31,11 @@ type Metrics struct {
 }
 
 type counts struct {
-	requests              uint64
-	endings, outcomes     pairCounter
-	chatErrors            map[string]pairCounter // by service
-	toDecide, deliveryLag histogram
+	requests                             uint64
+	callbacksDelivered, callbacksGivenUp uint64
+	endings, outcomes                    pairCounter
+	chatErrors                           map[string]pairCounter // by service
+	toDecide, deliveryLag                histogram
 }
 
 // New starts from zero.
@@ -54,6 +55,10 @@ func (m *Metrics) Observe(steps []store.Step) {
 		switch c, labels := &m.counts, [2]string{step.Event, step.Reason}; step.Event {
 		case approval.EventRequested:
 			c.requests++
+		case approval.EventCallbackDelivered:
+			c.callbacksDelivered++
+		case approval.EventCallbackGivenUp:
+			c.callbacksGivenUp++
 		case approval.EventDelivered:
 			c.deliveryLag.observe(step.Age)
 		case string(api.StatusApproved), string(api.StatusAnswered), string(api.StatusDenied),
@@ -104,12 +109,17 @@ func (m *Metrics) Before(node *cluster.Node, s *store.Store, next http.Handler) 
 func (m *Metrics) scrape(r *http.Request, node *cluster.Node, s *store.Store) (p page) {
 	ctx, cancel := context.WithTimeout(r.Context(), scrapeTimeout)
 	defer cancel()
-	p.health(node.Health(ctx))
+	report := node.Health(ctx)
+	mayCount := mayCountWork(ctx, s, r.Header.Get("Authorization"))
+	if !mayCount {
+		_, report = report.SplitCallbacks()
+	}
+	p.health(report)
 	c := m.snapshot()
 	for _, kind := range services.All() {
 		p.pairCounter("assent_"+kind.Service+"_errors_total", "Failed calls to "+kind.Title+".", "method", "code", c.chatErrors[kind.Service])
 	}
-	if mayCountWork(ctx, s, r.Header.Get("Authorization")) {
+	if mayCount {
 		p.work(ctx, node, c)
 	} else {
 		p.gauge("assent_counts_withheld", "1 if the counts of requests are left out. Someone is limited to projects, "+
@@ -142,6 +152,8 @@ func (p *page) work(ctx context.Context, node *cluster.Node, c counts) {
 	p.counter("assent_requests_total", "Requests made.", c.requests)
 	p.pairCounter("assent_endings_total", "Requests that stopped being pending.", "status", "reason", c.endings)
 	p.pairCounter("assent_outcomes_total", "What became of approved requests.", "outcome", "reason", c.outcomes)
+	p.counter("assent_callbacks_delivered_total", "Callbacks that their receivers took.", c.callbacksDelivered)
+	p.counter("assent_callbacks_given_up_total", "Callbacks that were never delivered.", c.callbacksGivenUp)
 	p.histogram("assent_decision_seconds", "Time from a request to a person's decision.", c.toDecide)
 	p.histogram("assent_delivery_lag_seconds", "Time from a request to the arrival of each of its cards.", c.deliveryLag)
 }

@@ -1,0 +1,164 @@
+package callback
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/cluster"
+	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/util/clock"
+)
+
+const (
+	// maxCalls is how many calls a node has open to one receiver.
+	maxCalls = 32
+	// After slowAfter failures in a row, a node starts one call each slowInterval, until one succeeds.
+	slowAfter    = 8
+	slowInterval = time.Second
+	// recordTimeout bounds one attempt to store a try's result, which goes on when the gate is stopping.
+	recordTimeout = 3 * time.Second
+)
+
+// lane sends to one receiver, apart from all others. Only the goroutine of run changes it.
+type lane struct {
+	receiver Receiver
+	store    *store.Store
+	clock    clock.Clock
+	node     *cluster.Node
+	log      *slog.Logger
+
+	underWay       map[string]bool // by the callback's id
+	results        chan result
+	failuresInARow int
+	lastStart      time.Time
+}
+
+// result is how the work on one callback ended.
+type result struct {
+	id      string
+	posted  bool
+	failure failure
+}
+
+func newLane(s *store.Store, node *cluster.Node, receiver Receiver, log *slog.Logger) *lane {
+	return &lane{
+		receiver: receiver, store: s, clock: s.Clock(), node: node, log: log.With("callback", receiver.Name),
+		underWay: map[string]bool{}, results: make(chan result, maxCalls),
+	}
+}
+
+func (l *lane) run(ctx context.Context) {
+	for ctx.Err() == nil {
+		added := l.store.CallbackWork.Next()
+		nextLook := l.clock.At(l.clock.Now().Add(lookInterval))
+		_ = l.startDue(ctx) // a database that fails is reported by upkeep, and the next look tries again
+		select {
+		case finished := <-l.results:
+			l.note(finished)
+		case <-added:
+		case <-nextLook:
+		case <-ctx.Done():
+		}
+	}
+	for len(l.underWay) > 0 {
+		l.note(<-l.results)
+	}
+}
+
+// startDue starts on as many of the callbacks that are due as there is room for.
+func (l *lane) startDue(ctx context.Context) error {
+	now := l.clock.Now()
+	room := l.room(now)
+	if room == 0 {
+		return nil
+	}
+	// Those that are under way are still listed, until the node has taken them.
+	due, err := l.store.Read(ctx).DueCallbacks(l.receiver.Name, now, room+len(l.underWay))
+	if err != nil {
+		return err
+	}
+	for _, c := range due {
+		if room == 0 || l.underWay[c.ID] {
+			continue
+		}
+		room--
+		l.underWay[c.ID] = true
+		l.lastStart = now
+		go func() { l.results <- l.send(ctx, c) }()
+	}
+	return nil
+}
+
+// room is how many calls may start now.
+func (l *lane) room(now time.Time) int {
+	free := maxCalls - len(l.underWay)
+	if l.failuresInARow < slowAfter {
+		return free
+	}
+	if now.Sub(l.lastStart).Abs() < slowInterval { // the clock may have been set back
+		return 0
+	}
+	return min(free, 1)
+}
+
+func (l *lane) note(finished result) {
+	delete(l.underWay, finished.id)
+	if !finished.posted {
+		return
+	}
+	if finished.failure == "" {
+		l.failuresInARow = 0
+	} else {
+		l.failuresInARow++
+	}
+}
+
+// send takes a callback, posts it, and records how that went.
+func (l *lane) send(ctx context.Context, c approval.Callback) result {
+	var node string
+	var body []byte
+	err := l.insist(ctx, func() error {
+		node = l.node.ID()
+		return l.store.Write(ctx, func(tx *store.Tx) (err error) {
+			body, err = take(tx, c, node, l.receiver.Receiver)
+			return err
+		})
+	})
+	if err != nil {
+		return result{id: c.ID}
+	}
+	if body == nil {
+		return result{id: c.ID}
+	}
+
+	f := l.receiver.post(ctx, l.clock, c.ID, body)
+	if f != "" && ctx.Err() != nil { // the gate is stopping, which is no fault of the receiver
+		return result{id: c.ID}
+	}
+	_ = l.insist(ctx, func() error { // if the gate stops first, the callback is sent again
+		recording, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+		defer cancel()
+		return l.store.Write(recording, func(tx *store.Tx) error { return recordTry(tx, c, node, f) })
+	})
+	return result{id: c.ID, posted: true, failure: f}
+}
+
+// insist repeats a write until it succeeds or ctx ends. One that failed may have taken effect, and
+// no other node would touch a callback that was left as this one's.
+func (l *lane) insist(ctx context.Context, write func() error) error {
+	for tries := 1; ; tries++ {
+		retryAt := l.clock.Now().Add(lookInterval)
+		err := write()
+		if err == nil {
+			return nil
+		}
+		if tries == 1 && ctx.Err() == nil {
+			l.log.WarnContext(ctx, "cannot store the progress of a callback, and will keep trying", "error", err)
+		}
+		if !clock.SleepUntil(ctx, l.clock, retryAt) {
+			return ctx.Err()
+		}
+	}
+}
