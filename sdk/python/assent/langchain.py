@@ -1,0 +1,340 @@
+"""Guards the tools of a LangChain agent, or one tool anywhere in LangGraph.
+
+    agent = create_agent(model, tools, middleware=[AssentMiddleware()])
+    node = ToolNode([guard_tool(refund), search])
+
+With `suspend=True` a pending call interrupts the graph. Resume it with `agent.invoke(None, config)`: the call then
+finds its request again, and only the gate says whether it runs.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import dataclasses
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from typing import Any, NoReturn
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
+from langchain_core.messages import ToolMessage
+from langchain_core.runnables import RunnableConfig, ensure_config
+from langchain_core.tools import BaseTool, Tool
+from langgraph.types import Command, interrupt
+
+from ._adapter import FieldSource, Options, ToolCall, digest, names_to_skip, note_for
+from ._client import Assent, AsyncAssent
+from ._errors import AssentError, NotYetError
+from ._langchain_args import ToolArguments
+from ._protocol import Args, Claim, Protocol, Report, succeeded
+from ._request import Request
+from ._waiting import BlockingWaiter, LoopWaiter, Waiter, run_blocking
+
+__all__ = ["AssentMiddleware", "guard_tool"]
+
+# What LangGraph keeps in the configuration of a running node.
+_CHECKPOINTER = "__pregel_checkpointer"
+_RESUMING = "__pregel_resuming"
+_RUNTIME = "__pregel_runtime"
+_TASK = "checkpoint_ns"  # differs at every step of a thread, and is the same when the step is resumed
+
+
+def guard_tool(
+    tool: BaseTool, gate: Assent | AsyncAssent | None = None, *, suspend: bool = False, fields: FieldSource = None
+) -> BaseTool:
+    """Returns a tool that asks before it runs. The arguments are as for `AssentMiddleware`."""
+    if not isinstance(tool, BaseTool):
+        raise TypeError("only a tool that runs in this process can be guarded; make one with @tool")
+    if isinstance(tool, Tool) and tool.args_schema is None:
+        raise TypeError(f"{tool.name} has no named arguments for a card to show; give it an args_schema, or use @tool")
+    options = Options(gate, suspend, fields)
+
+    async def ask_first(call: _Call) -> Any:
+        return await _guard(options, call)
+
+    return _GuardedTool.around(tool, ask_first)
+
+
+class AssentMiddleware(AgentMiddleware[Any, Any]):
+    """Asks before each of an agent's tool calls. A call that may not run is answered with the reason.
+
+    Args:
+        gate: By default, the one that ASSENT_URL and ASSENT_TOKEN name. Either client serves both sync and async runs.
+        suspend: Interrupt the graph while a request is pending, and do not wait. It needs a checkpointer.
+        fields: The request's other fields, or a function from a `ToolCall` to them. The session is by default the
+            `thread_id`. When a run is resumed they must be the same again.
+        skip: The names of tools that run unasked. A tool that the provider runs must be named here.
+    """
+
+    def __init__(
+        self,
+        gate: Assent | AsyncAssent | None = None,
+        *,
+        suspend: bool = False,
+        fields: FieldSource = None,
+        skip: Sequence[str] = (),
+    ) -> None:
+        super().__init__()
+        self._options = Options(gate, suspend, fields)
+        self._skip = names_to_skip(skip)
+
+    def wrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
+        self._refuse_provider_tools(request)
+        return handler(request)
+
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], Any]) -> Any:
+        self._refuse_provider_tools(request)
+        return await handler(request)
+
+    def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
+        return run_blocking(self._wrap(_blocking_waiter(), request, handler))
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
+        return await self._wrap(LoopWaiter(), request, handler)
+
+    def _refuse_provider_tools(self, request: ModelRequest[Any]) -> None:
+        for tool in request.tools:
+            if not isinstance(tool, dict):
+                continue
+            name = tool.get("name") or tool.get("type") or next(iter(tool), "")
+            if name not in self._skip:
+                raise ValueError(f"Assent cannot guard {name}, which the provider runs; remove it, or name it in skip")
+
+    async def _wrap(self, waiter: Waiter, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
+        tool, name, call_id = request.tool, request.tool_call["name"], request.tool_call["id"]
+        if name in self._skip or isinstance(tool, _GuardedTool):
+            return await waiter.call(handler, request)
+        if tool is None:  # a later middleware could supply one, which would then run unasked
+            return _refusal(f"It did not run: there is no tool named {name}.", name, call_id)
+
+        async def run(args: Args) -> Any:
+            tool_call = request.tool_call.copy()
+            tool_call["args"] = args
+            return await waiter.call(handler, request.override(tool_call=tool_call, tool=_usable_once(tool, args)))
+
+        call = _Call(tool, request.tool_call["args"], call_id, request.runtime.config, waiter, run)
+        return await _guard(self._options, call)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Call:
+    """One call of a tool, sync or async."""
+
+    tool: BaseTool
+    args: Any
+    id: str | None
+    config: RunnableConfig
+    waiter: Waiter
+    run: Callable[[Args], Awaitable[Any]]
+
+    @property
+    def graph(self) -> Mapping[str, Any]:
+        return self.config.get("configurable", {})
+
+
+async def _guard(options: Options, call: _Call) -> Any:
+    protocol = options.protocol(call.waiter)
+    with _working_in_node(call):
+        try:
+            claim, args = await _claim(options, protocol, call)
+        except NotYetError as not_yet:
+            pending = not_yet.request
+        except AssentError as error:
+            return _refusal(
+                options.answer_for(error, resuming=bool(call.graph.get(_RESUMING))), call.tool.name, call.id
+            )
+        else:
+            result = await protocol.run(claim, lambda: call.run(args), lambda result: _describe(result, call.id))
+            return _with_note(result, call.id, note_for(claim.request))
+    await _let_node_finish(call)
+    _suspend(pending)
+
+
+async def _claim(options: Options, protocol: Protocol, call: _Call) -> tuple[Claim, Args]:
+    """Returns leave to run, and the input with which to call the tool."""
+    name = call.tool.name
+    arguments = ToolArguments(call.tool)
+    shown = arguments.for_card(call.args)
+    context = getattr(call.graph.get(_RUNTIME), "context", None)
+    thread = call.graph.get("thread_id")
+    if options.suspend and (thread is None or not call.graph.get(_CHECKPOINTER) or call.id is None):
+        raise ValueError("suspending needs a model's tool call, in a graph with a checkpointer and a thread_id")
+    session = None if thread is None else str(thread)
+    fields = options.fields(ToolCall(name, shown, context), can_edit=arguments.can_edit, session=session)
+    if options.suspend:
+        key = digest(session, call.graph[_TASK], call.id, name, shown)
+        request = await protocol.detach(name, shown, fields, key)
+        claim = await protocol.claim_detached(request.id, shown)
+    else:
+        claim = await protocol.acquire(name, shown, fields)
+
+    # The tool validates its input again, so it is given the call's own values and not the card's.
+    edit = claim.request.edit
+    args = {**call.args, **edit}
+    try:
+        fault = arguments.fault_in(args, claim.args, edit)
+    except Exception as error:  # the tool's own validator broke
+        fault = repr(error)
+    if fault is not None:
+        raise await protocol.give_up(claim.request, fault)
+    return claim, args
+
+
+def _suspend(request: Request) -> NoReturn:
+    while True:  # interrupt returns each value that the graph was resumed with, and none of them is an approval
+        interrupt({"assent": {"id": request.id, "tool": request.tool, "message": request.message}})
+
+
+# An async ToolNode ends at its first interrupt, and abandons its other calls even if they are running. So a call
+# interrupts only once the other guarded calls of its node, which are listed here by task, have come to rest.
+_working: dict[asyncio.Future[None], object] = {}
+
+
+def _node_of(call: _Call) -> object:
+    return asyncio.get_running_loop(), call.graph.get("thread_id"), call.graph.get(_TASK)
+
+
+@contextlib.contextmanager
+def _working_in_node(call: _Call) -> Iterator[None]:
+    if not isinstance(call.waiter, LoopWaiter):  # a sync ToolNode waits for its threads
+        yield
+        return
+    finished = asyncio.get_running_loop().create_future()
+    _working[finished] = _node_of(call)
+    try:
+        yield
+    finally:
+        del _working[finished]
+        finished.set_result(None)
+
+
+async def _let_node_finish(call: _Call) -> None:
+    if isinstance(call.waiter, LoopWaiter):
+        others = [finished for finished, node in _working.copy().items() if node == _node_of(call)]
+        if others:
+            await asyncio.wait(others)
+
+
+def _blocking_waiter() -> BlockingWaiter:
+    """Returns a waiter that Ctrl-C stops, on any thread.
+
+    A sync graph runs its tools on other threads. Ctrl-C reaches only the main one, which then waits for them, so an
+    approval would still run the tool. All that those threads can see is the exception that it is handling.
+    """
+    earlier = _handled_by_main_thread()
+
+    def check() -> None:
+        nonlocal earlier
+        handled = _handled_by_main_thread()
+        if isinstance(handled, KeyboardInterrupt) and handled is not earlier:
+            earlier = handled  # once, so that the withdrawal is waited for
+            raise KeyboardInterrupt
+
+    return BlockingWaiter(check)
+
+
+def _handled_by_main_thread() -> object:
+    handled: object = sys._current_exceptions().get(threading.main_thread().ident or 0)
+    return handled[1] if isinstance(handled, tuple) else handled  # a tuple before Python 3.12
+
+
+class _WrappedTool(BaseTool):
+    """Looks like another tool to the model and to ToolNode, and hands each call of it to a function."""
+
+    inner: BaseTool
+    handle: Callable[[_Call], Awaitable[Any]]
+    func: Any = None  # ToolNode reads from it which arguments to inject
+
+    @classmethod
+    def around(cls, tool: BaseTool, handle: Callable[[_Call], Awaitable[Any]]) -> BaseTool:
+        settings = {name: getattr(tool, name) for name in BaseTool.model_fields}
+        function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+        return cls(**settings, inner=tool, handle=handle, func=function)
+
+    def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
+        return self.inner.get_input_schema(config)
+
+    def run(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        async def run_inner(approved: Args) -> Any:
+            return self.inner.run(approved, *args, **kwargs)
+
+        return run_blocking(self._handle(tool_input, kwargs, _blocking_waiter(), run_inner))
+
+    async def arun(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
+        async def run_inner(approved: Args) -> Any:
+            return await self.inner.arun(approved, *args, **kwargs)
+
+        return await self._handle(tool_input, kwargs, LoopWaiter(), run_inner)
+
+    async def _handle(
+        self, tool_input: Any, kwargs: Mapping[str, Any], waiter: Waiter, run: Callable[[Args], Awaitable[Any]]
+    ) -> Any:
+        config = ensure_config(kwargs.get("config"))
+        return await self.handle(_Call(self.inner, tool_input, kwargs.get("tool_call_id"), config, waiter, run))
+
+    def _run(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotImplementedError("call a guarded tool through invoke or ainvoke")
+
+
+class _GuardedTool(_WrappedTool):
+    """A tool that asks for itself, so that the middleware need not."""
+
+
+def _usable_once(tool: BaseTool, approved: Args) -> BaseTool:
+    """Keeps later middleware from retrying an approved call, or from changing its arguments."""
+    arguments = ToolArguments(tool)
+    expected = arguments.from_model(approved)
+    unused = threading.Lock()
+    failure = ""
+
+    async def run_once(call: _Call) -> Any:
+        nonlocal failure
+        fault = arguments.fault_in(call.args, expected, {})
+        if fault is not None:
+            return _refusal(f"It did not run: {fault}.", tool.name, call.id)
+        if not unused.acquire(blocking=False):
+            return _refusal(f"It was not tried again, since an approval is for one run.{failure}", tool.name, call.id)
+        try:
+            return await call.run(call.args)
+        except Exception as error:
+            failure = f" That run failed: {error!r}"
+            raise
+
+    return _WrappedTool.around(tool, run_once)
+
+
+def _refusal(text: str, tool: str, call_id: str | None) -> ToolMessage | str:
+    if call_id is None:  # the tool was called with plain arguments, and so gives a plain answer
+        return text
+    return ToolMessage(text, name=tool, tool_call_id=call_id, status="error")
+
+
+def _message_in(result: object, call_id: str | None) -> ToolMessage | None:
+    """Finds the answer to a call, also inside a Command."""
+    candidates: Any = [result]
+    if isinstance(result, Command):
+        candidates = result.update.get("messages") if isinstance(result.update, dict) else result.update
+    if not isinstance(candidates, list):
+        return None
+    return next((one for one in candidates if isinstance(one, ToolMessage) and one.tool_call_id == call_id), None)
+
+
+def _describe(result: object, call_id: str | None) -> Report:
+    message = _message_in(result, call_id)
+    if message is None:
+        return succeeded(result)
+    return "failed" if message.status == "error" else "succeeded", str(message.text)
+
+
+def _with_note(result: object, call_id: str | None, note: str) -> object:
+    if not note:
+        return result
+    if isinstance(result, str):
+        return f"{result}\n\n{note}"
+    message = _message_in(result, call_id)
+    if message is not None and isinstance(message.content, str):
+        message.content += f"\n\n{note}"
+    elif message is not None:
+        message.content = [*message.content, {"type": "text", "text": note}]
+    return result
