@@ -148,7 +148,7 @@ async def _guard(options: Options, call: _Call) -> Any:
             result = await protocol.run(claim, lambda: call.run(args), lambda result: _describe(result, call.id))
             return _with_note(result, call.id, note_for(claim.request))
     await _let_node_finish(call)
-    _suspend(pending)
+    return _suspend(pending)
 
 
 async def _claim(options: Options, protocol: Protocol, call: _Call) -> tuple[Claim, Args]:
