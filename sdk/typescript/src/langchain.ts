@@ -1,0 +1,177 @@
+// The adapter for LangChain and LangGraph.
+import { AIMessage, ToolMessage } from "@langchain/core/messages";
+import type { ToolCall as ModelCall } from "@langchain/core/messages/tool";
+import { ensureConfig } from "@langchain/core/runnables";
+import { isStructuredTool, ToolInputParsingException, type StructuredToolInterface, type ToolRunnableConfig } from "@langchain/core/tools";
+import { Validator } from "@langchain/core/utils/json_schema";
+import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
+import { interrupt, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
+import type { AgentMiddleware } from "langchain";
+
+import { messageOf, NotYetError, RefusedError, UnreachableError } from "./errors.js";
+import { isPlainObject } from "./json.js";
+import { cannotGate, gated, reportFailure, textOf, ToolGate, whyNotRun, withNote, type Leave, type ToolOptions } from "./tool-gate.js";
+
+export type { PerCall, ToolOptions } from "./tool-gate.js";
+
+/** What an option's function is given: the tool's config, with the run's `context` and `configurable`. */
+export type ToolConfig<Context = unknown> = ToolRunnableConfig & { context: Context; state?: unknown };
+
+/** The value of the interrupt with which a run suspends. */
+export interface Suspension {
+  assent: { tool: string; message: string; requestId: string | undefined };
+}
+
+/**
+ * Returns a tool that runs only once the gate has approved its call. The session is the `thread_id`, unless one is given.
+ *
+ * With `suspend`, the graph is interrupted, which needs a checkpointer. Resume it with `invoke(null, config)`.
+ */
+export function guardTool<Gated extends StructuredToolInterface, Context = unknown>(
+  tool: Gated,
+  options: ToolOptions<ToolConfig<Context>> = {},
+): Gated {
+  return guard(gateFor(options), tool);
+}
+
+/** Returns a middleware for `createAgent` that gates every tool as `guardTool` does. Put it last. */
+export function assentMiddleware<Context = unknown>(options: ToolOptions<ToolConfig<Context>> = {}): AgentMiddleware {
+  const gate = gateFor(options);
+  return {
+    name: "AssentMiddleware",
+
+    wrapModelCall(request, handler) {
+      for (const tool of request.tools) checkGateable(gate, tool);
+      return handler(request);
+    },
+
+    async wrapToolCall(request, handler) {
+      const { tool, toolCall } = request;
+      if (gate.leavesAlone(toolCall.name)) return handler(request);
+      // A later middleware might supply the tool, and it would run unasked.
+      if (!isStructuredTool(tool)) return errorMessage(toolCall, `It did not run: there is no tool named ${toolCall.name}.`);
+      const gatedTool = guard(gate, tool);
+      try {
+        return await handler({ ...request, tool: gatedTool });
+      } catch (error) {
+        if (isGraphBubbleUp(error) || request.runtime.signal?.aborted) throw error;
+        // An agent tells its model of a tool's error, but ends the run for one that comes through a middleware.
+        return errorMessage(toolCall, `${String(error)}\n Please fix your mistakes.`);
+      }
+    },
+  };
+}
+
+function gateFor<Context>(options: ToolOptions<ToolConfig<Context>>): ToolGate<ToolConfig<Context>> {
+  const threadOf = ({ configurable }: ToolConfig) => (configurable?.thread_id as string | number | undefined)?.toString();
+  return new ToolGate({ ...options, session: options.session ?? threadOf });
+}
+
+function checkGateable<Config>(gate: ToolGate<Config>, tool: object): void {
+  const { name, type, metadata } = tool as { name?: string; type?: string; metadata?: { headlessTool?: boolean } };
+  const label = name ?? type ?? Object.keys(tool)[0];
+  if (gate.leavesAlone(label)) return;
+  if (!isStructuredTool(tool) || metadata?.headlessTool) throw cannotGate(`the tool ${String(label)}`, "it does not run in this process");
+}
+
+function guard<Gated extends StructuredToolInterface, Context>(gate: ToolGate<ToolConfig<Context>>, tool: Gated): Gated {
+  if (gate.leavesAlone(tool.name) || gated.has(tool)) return tool;
+  checkGateable(gate, tool);
+  const invoke = (input: unknown, config?: ToolRunnableConfig) => run(gate, tool, input, ensureConfig(config) as ToolConfig<Context>);
+  const gatedTool = Object.assign(Object.create(tool) as Gated, { invoke, call: invoke }); // `stream` and `batch` use `invoke`
+  gated.add(gatedTool);
+  return gatedTool;
+}
+
+/** `input` is the model's call, or else bare arguments. */
+async function run<Context>(
+  gate: ToolGate<ToolConfig<Context>>,
+  tool: StructuredToolInterface,
+  input: unknown,
+  config: ToolConfig<Context>,
+): Promise<unknown> {
+  const modelCall = isModelCall(input) ? input : config.toolCall;
+  const modelArgs = isModelCall(input) ? input.args : input;
+  const parsed = await parse(tool, modelArgs);
+  let leave: Leave;
+  try {
+    leave = await gate.acquire({
+      tool: tool.name,
+      context: config,
+      input: parsed,
+      parse: (args) => parse(tool, args),
+      identity: () => [modelCall?.id, modelArgs, stepOf(config, modelCall)],
+      signal: config.signal,
+    });
+  } catch (error) {
+    if (error instanceof NotYetError) suspend(tool.name, error.message, error.request.id);
+    if (gate.suspends && isResuming(config) && hasNoVerdict(error)) suspend(tool.name, messageOf(error), undefined);
+    const why = whyNotRun(error);
+    return modelCall?.id === undefined ? why : errorMessage(modelCall, why);
+  }
+
+  const args = leave.args ?? modelArgs;
+  let result: unknown;
+  try {
+    result = await tool.invoke(modelCall ? { ...modelCall, type: "tool_call", args } : args, config);
+  } catch (error) {
+    throw await reportFailure(isGraphBubbleUp(error) ? { ...leave, note: "" } : leave, error);
+  }
+  const message = messageIn(result, modelCall);
+  await leave.report(message?.status === "error" ? "failed" : "succeeded", message?.content ?? result);
+  if (leave.note === "") return result;
+  if (message === undefined) return isCommand(result) ? result : withNote(textOf(result), leave.note);
+  const { content } = message;
+  message.content = typeof content === "string" ? withNote(content, leave.note) : [...content, { type: "text", text: leave.note }];
+  return result;
+}
+
+/** Checks arguments as the tool itself does, and returns the input that its function would get. */
+async function parse(tool: StructuredToolInterface, given: unknown): Promise<unknown> {
+  const args = typeof given === "string" ? { input: given } : given; // a tool that takes one text
+  try {
+    if (isInteropZodSchema(tool.schema)) return await interopParseAsync(tool.schema, args);
+    const { valid, errors } = new Validator(tool.schema as object).validate(args);
+    if (!valid) throw new Error(errors.map(({ error }) => error).join(" "));
+    return args;
+  } catch (error) {
+    throw new ToolInputParsingException(`Received tool input did not match expected schema\n${messageOf(error)}`, textOf(args));
+  }
+}
+
+/** Interrupts the graph. `interrupt` returns each value that the run was resumed with before, and none of them counts. */
+function suspend(tool: string, message: string, requestId: string | undefined): never {
+  const value: Suspension = { assent: { tool, message, requestId } };
+  for (;;) interrupt(value);
+}
+
+function isResuming({ configurable }: ToolConfig): boolean {
+  return configurable?.__pregel_resuming === true;
+}
+
+/** Reports whether the gate failed to say how the request stands, so that it may yet be approved. */
+function hasNoVerdict(error: unknown): boolean {
+  return error instanceof UnreachableError || (error instanceof RefusedError && error.code === "unauthorized");
+}
+
+/** Tells a call from earlier ones with its id: by the model's message, or where there is none by the graph's task. */
+function stepOf({ state, configurable }: ToolConfig, call: ModelCall | undefined): unknown {
+  const messages: unknown[] = isPlainObject(state) && Array.isArray(state.messages) ? state.messages : [];
+  const source = messages.filter((message) => AIMessage.isInstance(message)).findLast(({ tool_calls }) => tool_calls?.some(({ id }) => id === call?.id));
+  return source?.id ?? configurable?.checkpoint_ns;
+}
+
+/** Finds the message with which a tool's result answers the model. */
+function messageIn(result: unknown, call: ModelCall | undefined): ToolMessage | undefined {
+  const update = isCommand(result) && isPlainObject(result.update) ? result.update.messages : result;
+  const messages: unknown[] = Array.isArray(update) ? update : [update];
+  return messages.filter((message) => ToolMessage.isInstance(message)).find((message) => message.tool_call_id === call?.id);
+}
+
+function errorMessage({ id = "", name }: ModelCall, content: string): ToolMessage {
+  return new ToolMessage({ tool_call_id: id, name, content, status: "error" });
+}
+
+function isModelCall(input: unknown): input is ModelCall {
+  return isPlainObject(input) && input.type === "tool_call";
+}

@@ -1,0 +1,3 @@
+import "../support/use-ai6.js";
+
+await import("./ai.js");

@@ -1,0 +1,17 @@
+import { Agent, run, RunState, tool } from "@openai/agents";
+import { guardAgent } from "assent/openai-agents";
+import { z } from "zod";
+
+import { calls, main, onTold, refund, suspend } from "../support/app.js";
+import { scriptedModel } from "../support/openai-model.js";
+
+const tools = [tool({ name: "refund", description: "Refund a customer", parameters: z.object({ amount: z.number() }), execute: refund })];
+const shop = new Agent({ name: "shop", model: scriptedModel(calls, onTold), tools });
+const agent = guardAgent(shop, { suspend, session: (context) => context.session });
+
+await main(async ({ session, saved, signal }) => {
+  const result = saved
+    ? await run(agent, await RunState.fromString(agent, saved.toString()), { signal })
+    : await run(agent, "Refund them", { context: { session }, signal });
+  return result.interruptions.length > 0 && result.state.toString();
+});
