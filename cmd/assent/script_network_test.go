@@ -4,6 +4,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,6 +15,9 @@ import (
 	"sync"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"github.com/assent/assent/api"
 )
 
 func networkCommands() commands {
@@ -53,6 +58,18 @@ func networkCommands() commands {
 			ts.Defer(func() { stop(); polling.Wait() })
 			ts.Check(worldOf(ts).telegram.WaitPoll(waiting(ts)))
 		},
+		// receiver FILE starts a server at $RECEIVER that checks callbacks against the file "secret", and writes
+		// each one's type to FILE. It refuses them while the file "refusing" exists.
+		"receiver": func(ts *testscript.TestScript, neg bool, args []string) {
+			usage(ts, !neg && len(args) == 1, "receiver FILE")
+			verifier, err := standardwebhooks.NewWebhook(strings.TrimSpace(ts.ReadFile("secret")))
+			ts.Check(err)
+			file, err := os.Create(ts.MkAbs(args[0]))
+			ts.Check(err)
+			site := httptest.NewServer(callbackReceiver(verifier, file, ts.MkAbs("refusing")))
+			ts.Defer(func() { site.Close(); _ = file.Close() })
+			ts.Setenv("RECEIVER", site.URL)
+		},
 		// website FILE starts a server at $WEBSITE that writes each Authorization header to the file.
 		"website": func(ts *testscript.TestScript, neg bool, args []string) {
 			usage(ts, !neg && len(args) == 1, "website FILE")
@@ -64,6 +81,23 @@ func networkCommands() commands {
 			ts.Defer(func() { site.Close(); _ = file.Close() })
 			ts.Setenv("WEBSITE", site.URL)
 		},
+	}
+}
+
+func callbackReceiver(verifier *standardwebhooks.Webhook, log io.Writer, refusingFile string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var message api.Callback
+		body, readErr := io.ReadAll(r.Body)
+		if err := errors.Join(readErr, verifier.Verify(body, r.Header), json.Unmarshal(body, &message)); err != nil {
+			http.Error(w, err.Error(), http.StatusUnauthorized)
+			return
+		}
+		if _, err := os.Stat(refusingFile); err == nil {
+			_, _ = fmt.Fprintln(log, message.Type, "refused")
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		_, _ = fmt.Fprintln(log, message.Type, "taken")
 	}
 }
 

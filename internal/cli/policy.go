@@ -107,10 +107,10 @@ func (a *app) policyCheckCommand() *cobra.Command {
 	}
 }
 
-// warnOfNames compares the people, agents and projects in the rules with the database, if there is one.
+// warnOfNames compares the people, agents and projects in the rules and callbacks with the database, if there is one.
 func (a *app) warnOfNames(ctx context.Context, c *config.Config) error {
 	hasNames := func(r policy.Rule) bool { return len(r.Approvers)+len(r.EscalateTo)+len(r.Agent)+len(r.Project) > 0 }
-	if len(c.Approvers) == 0 && !slices.ContainsFunc(c.Rules, hasNames) {
+	if len(c.Approvers) == 0 && len(c.Callbacks) == 0 && !slices.ContainsFunc(c.Rules, hasNames) {
 		return nil
 	}
 	s, err := server.OpenStore(ctx, c)

@@ -126,12 +126,13 @@ func TestTheGatesFilesAreProtectedOutsideTheHome(t *testing.T) {
 	c, err := load(t, Home(t.TempDir()), strings.ReplaceAll(`database = 'DIR/db'
 defaults.effect = 'allow'
 telegram = {token_file = 'DIR/bot', secret_file = 'DIR/relay'}
+callbacks.c = {url = 'http://127.0.0.1:1', secret_file = 'DIR/calling'}
 actions.a = {url = 'http://127.0.0.1:1', secret_file = 'DIR/signing'}`, "DIR", dir))
 	check.NoError(t, err)
 	rules, err := c.Policy()
 	check.NoError(t, err)
 	var allowed []string
-	for _, name := range []string{"db", "db-wal", "bot", "relay", "signing", "other"} {
+	for _, name := range []string{"db", "db-wal", "bot", "relay", "signing", "calling", "other"} {
 		if rules.Judge(policy.Call{Tool: "Read", Args: fmt.Appendf(nil, `{"file_path":%q}`, dir+"/"+name)}).Effect != policy.Deny {
 			allowed = append(allowed, name)
 		}

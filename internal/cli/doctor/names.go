@@ -42,7 +42,15 @@ func (n namesInUse) warning(effect policy.Effect, entry string) (string, error) 
 	return warning + "; check its spelling", nil
 }
 
-// UnusedNames warns of each agent and project in the rules that matches no name that the gate knows of.
+// patternList is the agent or the project of a rule or a callback.
+type patternList struct {
+	entries []string
+	names   namesInUse
+	effect  policy.Effect
+	line    func(key string) int
+}
+
+// UnusedNames warns of each agent and project in the rules and the callbacks that matches no name that the gate knows of.
 func UnusedNames(ctx context.Context, c *config.Config, s *store.Store) ([]string, error) {
 	agents := namesInUse{key: "agent", ofRequests: sync.OnceValues(s.Read(ctx).RequestAgents)}
 	projects := namesInUse{key: "project", ofRequests: sync.OnceValues(s.Read(ctx).RequestProjects)}
@@ -57,20 +65,25 @@ func UnusedNames(ctx context.Context, c *config.Config, s *store.Store) ([]strin
 		projects.configured = append(projects.configured, action.Project)
 	}
 
-	var warnings []string
+	var lists []patternList
 	for i, rule := range c.Rules {
-		for _, list := range []struct {
-			entries []string
-			names   namesInUse
-		}{{rule.Agent, agents}, {rule.Project, projects}} {
-			for _, entry := range list.entries {
-				warning, err := list.names.warning(rule.Effect, entry)
-				if err != nil {
-					return warnings, err
-				}
-				if warning != "" {
-					warnings = append(warnings, fmt.Sprintf("%s, line %d: %s", c.Home.ConfigFile(), c.RuleLine(i, list.names.key), warning))
-				}
+		line := func(key string) int { return c.RuleLine(i, key) }
+		lists = append(lists, patternList{rule.Agent, agents, rule.Effect, line}, patternList{rule.Project, projects, rule.Effect, line})
+	}
+	for _, section := range c.Callbacks { // whose patterns match as those of a rule that allows
+		line := func(key string) int { return c.CallbackLine(section.Name, key) }
+		lists = append(lists, patternList{section.Agents, agents, policy.Allow, line}, patternList{section.Projects, projects, policy.Allow, line})
+	}
+
+	var warnings []string
+	for _, list := range lists {
+		for _, entry := range list.entries {
+			warning, err := list.names.warning(list.effect, entry)
+			if err != nil {
+				return warnings, err
+			}
+			if warning != "" {
+				warnings = append(warnings, fmt.Sprintf("%s, line %d: %s", c.Home.ConfigFile(), list.line(list.names.key), warning))
 			}
 		}
 	}

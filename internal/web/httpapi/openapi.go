@@ -44,6 +44,7 @@ func describe(routes []route, version string) *huma.OpenAPI {
 		document.AddOperation(rt.operation(schemas))
 		inputs = append(inputs, rt.body)
 	}
+	document.Webhooks = map[string]*huma.PathItem{"callback": {Post: describeCallback(schemas)}}
 	for name, schema := range schemas.Map() {
 		schema.AdditionalProperties = !slices.Contains(inputs, schemas.TypeFromRef("#/components/schemas/"+name))
 		for field, property := range schema.Properties {
@@ -54,6 +55,25 @@ func describe(routes []route, version string) *huma.OpenAPI {
 		}
 	}
 	return document
+}
+
+// describeCallback is the one call that the gate makes, and does not take.
+func describeCallback(schemas huma.Registry) *huma.Operation {
+	header := func(name, doc string) *huma.Param {
+		return &huma.Param{Name: name, In: "header", Description: doc, Required: true, Schema: &huma.Schema{Type: huma.TypeString}}
+	}
+	body := schemas.Schema(reflect.TypeFor[api.Callback](), true, "")
+	return &huma.Operation{
+		OperationID: "callback", Summary: "A detached request, a question or a proposal was decided, or has ended.",
+		Description: "Posted at least once to the url of each [callbacks.NAME] that covers the request. It is never leave to run.",
+		Parameters: []*huma.Param{
+			header("webhook-id", "The same at every try."),
+			header("webhook-timestamp", "The time of this try, in Unix seconds."),
+			header("webhook-signature", "As Standard Webhooks describes, with the secret in the callback's secret_file."),
+		},
+		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{jsonMedia: {Schema: body}}},
+		Responses:   map[string]*huma.Response{"2XX": {Description: "Taken. After any other answer, or none, it is sent again."}},
+	}
 }
 
 func (rt route) operation(schemas huma.Registry) *huma.Operation {

@@ -18,6 +18,7 @@ import (
 type spec struct {
 	Info       struct{ Version string }
 	Paths      map[string]map[string]operation
+	Webhooks   map[string]map[string]operation
 	Components struct {
 		Schemas         json.RawMessage
 		SecuritySchemes map[string]struct{ Type, Scheme string }
@@ -25,7 +26,10 @@ type spec struct {
 }
 
 type operation struct {
-	Security  []map[string][]string
+	Security    []map[string][]string
+	RequestBody struct {
+		Content map[string]struct{ Schema json.RawMessage }
+	}
 	Responses map[string]struct {
 		Description string
 		Content     map[string]struct{ Schema json.RawMessage }
@@ -125,5 +129,18 @@ func TestOpenAPIAgreesWithTheGateAboutSubmissions(t *testing.T) {
 		if strings.Contains(r.body, "$schema") || r.header.Get("Link") != "" {
 			t.Errorf("the reply points to a schema: %v %s", r.header, r.body)
 		}
+	}
+}
+
+func TestOpenAPIDescribesACallback(t *testing.T) {
+	g := queued(t)
+	schema := g.spec.resolve(t, g.spec.Webhooks["callback"]["post"].RequestBody.Content["application/json"].Schema)
+	r := g.Decide(g.Ana, g.Submit(g.Agent, api.Submission{Tool: "t", Args: []byte(`{}`), Detached: true}).ID, api.Deny)
+	var body map[string]any
+	g.Must(json.Unmarshal(check.Must(json.Marshal(api.Callback{Type: "request.denied", Timestamp: r.DecidedAt, Data: g.Wire(r)})), &body))
+	check.NoError(t, schema.Validate(body))
+	delete(body, "data")
+	if schema.Validate(body) == nil {
+		t.Error("a callback needs no data")
 	}
 }

@@ -12,10 +12,12 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/internal/util/health"
 	"github.com/assent/assent/internal/web/metrics"
 	"github.com/assent/assent/test/check"
 )
@@ -151,4 +153,24 @@ func TestOnceSomeoneIsLimitedTheCountsNeedATokenWithNoLimit(t *testing.T) {
 	samples := scrapeWith(t, handler, monitor.Secret)
 	check.Equal(t, samples["assent_requests_total"], 1)
 	check.Equal(t, samples["assent_counts_withheld"], 0)
+}
+
+func TestCallbacksAreWithheldWithTheCounts(t *testing.T) {
+	m := metrics.New()
+	w := gatetest.New(t, storetest.SQLite(t), gate.Config{})
+	handler := m.Before(w.Node, w.Store, http.NotFoundHandler())
+	w.Store.Health().Failed(health.CallbackPart("billing"), health.Problem{Cause: health.NoAnswer})
+	m.Observe([]store.Step{{Event: approval.EventCallbackDelivered}, {Event: approval.EventCallbackDelivered}, {Event: approval.EventCallbackGivenUp}})
+	samples := scrape(t, handler)
+	check.Equal(t, samples[`assent_failing{cause="no_answer", part="callback:billing"}`], 1)
+	check.Equal(t, samples["assent_ready"], 1)
+	check.Equal(t, samples["assent_callbacks_delivered_total"], 2)
+	check.Equal(t, samples["assent_callbacks_given_up_total"], 1)
+
+	w.EnrolAs("Sam", 0, api.RoleAuditor, "support")
+	for name := range scrape(t, handler) {
+		if strings.Contains(name, "callback") {
+			t.Errorf("%s is served", name)
+		}
+	}
 }
