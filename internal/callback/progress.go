@@ -107,7 +107,7 @@ func retryLater(tx *store.Tx, c approval.Callback, f failure) error {
 		}
 	}
 	if keepsFailing(c) && !wasFailing { // once, however long it goes on
-		return audit(tx, c, approval.EventCallbackFailing, f.explain().what)
+		return addToAudit(tx, c, approval.EventCallbackFailing, f.explain().what)
 	}
 	return nil
 }
@@ -147,10 +147,10 @@ func remove(tx *store.Tx, c approval.Callback, event, why string) error {
 	if err := giveNextATurn(tx, c); err != nil {
 		return err
 	}
-	return audit(tx, c, event, why)
+	return addToAudit(tx, c, event, why)
 }
 
-func audit(tx *store.Tx, c approval.Callback, event, why string) error {
+func addToAudit(tx *store.Tx, c approval.Callback, event, why string) error {
 	r, err := tx.Request(c.RequestID)
 	if err != nil {
 		return fmt.Errorf("read request %s for its callback: %w", c.RequestID, err)

@@ -35,7 +35,7 @@ func gateTest(name string) check {
 
 func mutations() []mutation {
 	staleApproval := chaos("no start on an approval that has ceased to hold")
-	return slices.Concat(detachedMutations(), sandboxMutations(), chatMutations(), editAndQuestionMutations(), auditMutations(), escalationMutations(), projectMutations(), []mutation{
+	return slices.Concat(detachedMutations(), callbackMutations(), sandboxMutations(), chatMutations(), editAndQuestionMutations(), auditMutations(), escalationMutations(), projectMutations(), []mutation{
 		{
 			name: "a running request can be claimed again", file: "internal/gate/claim.go",
 			guard: "case repeated && r.Outcome == api.OutcomeRunning:", broken: "case sameArgs && r.Outcome == api.OutcomeRunning:",
