@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import math
 from collections.abc import Mapping
 from typing import Any, get_args, get_origin, get_type_hints
 
@@ -93,8 +94,10 @@ def _is_marked(annotation: object, *markers: type) -> bool:
 
 def _plain(value: Any) -> Any:
     """Turns a validated value into JSON's types. Pydantic's own dump would let a schema hide what the model sent."""
+    if isinstance(value, pydantic.RootModel):
+        return _plain(value.root)
     if isinstance(value, pydantic.BaseModel | pydantic.v1.BaseModel):
-        return {name: _plain(item) for name, item in value if not _is_generated(value, name)}
+        return {name: _plain(item) for name, item in value if not _is_left_off_card(value, name)}
     if dataclasses.is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
@@ -110,8 +113,13 @@ def _plain(value: Any) -> Any:
     return to_jsonable_python(value, fallback=str)
 
 
-def _is_generated(model: pydantic.BaseModel | pydantic.v1.BaseModel, name: str) -> bool:
-    """Whether the tool makes this value itself, such as a new id, which differs each time."""
+def _is_left_off_card(model: pydantic.BaseModel | pydantic.v1.BaseModel, name: str) -> bool:
+    """Whether a field has a default that cannot be shown: an infinity, or one that is made anew, such as an id."""
+    field: Any
     if isinstance(model, pydantic.BaseModel):
-        return name not in model.model_fields_set and type(model).model_fields[name].default_factory is not None
-    return name not in model.__fields_set__ and model.__fields__[name].default_factory is not None
+        given, field = model.model_fields_set, type(model).model_fields.get(name)
+    else:
+        given, field = model.__fields_set__, model.__fields__.get(name)
+    if name in given or field is None:
+        return False
+    return field.default_factory is not None or (type(field.default) is float and not math.isfinite(field.default))

@@ -82,7 +82,10 @@ class BlockingWaiter(Waiter):
         self._check()
 
     async def call(self, function: Callable[[T], Any], argument: T) -> Any:
-        value = function(argument)
+        try:
+            value = function(argument)
+        except StopIteration as stop:
+            raise _CarriedStopError(stop) from None
         if inspect.iscoroutine(value):
             value.close()
             raise TypeError("the function returned a coroutine, which did not run; use AsyncAssent")
@@ -94,6 +97,10 @@ class BlockingWaiter(Waiter):
             raise TypeError(f"{name} is async, so this client cannot run it; use AsyncAssent")
 
 
+class _CarriedStopError(Exception):
+    """Carries a function's StopIteration out to its caller. Python lets none leave a coroutine."""
+
+
 def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
     """Runs a coroutine that waits only through a BlockingWaiter."""
     try:
@@ -101,6 +108,8 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
     except StopIteration as finished:
         value: T = finished.value
         return value
+    except _CarriedStopError as carried:
+        raise carried.args[0] from None
     raise AssertionError("a blocking call waited for an event loop")
 
 

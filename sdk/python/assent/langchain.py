@@ -9,12 +9,9 @@ finds its request again, and only the gate says whether it runs.
 
 from __future__ import annotations
 
-import asyncio
-import contextlib
 import dataclasses
-import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
@@ -27,6 +24,7 @@ from ._adapter import FieldSource, Options, ToolCall, digest, names_to_skip, not
 from ._client import Assent, AsyncAssent
 from ._errors import AssentError, NotYetError
 from ._langchain_args import ToolArguments
+from ._langchain_runs import interrupting_last, waiter_that_sees_ctrl_c
 from ._protocol import Args, Claim, Protocol, Report, succeeded
 from ._request import Request
 from ._waiting import BlockingWaiter, LoopWaiter, Waiter, run_blocking
@@ -88,7 +86,7 @@ class AssentMiddleware(AgentMiddleware[Any, Any]):
         return await handler(request)
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
-        return run_blocking(self._wrap(_blocking_waiter(), request, handler))
+        return run_blocking(self._wrap(waiter_that_sees_ctrl_c(), request, handler))
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Any]) -> Any:
         return await self._wrap(LoopWaiter(), request, handler)
@@ -134,21 +132,23 @@ class _Call:
 
 
 async def _guard(options: Options, call: _Call) -> Any:
+    if isinstance(call.waiter, BlockingWaiter):  # a sync ToolNode waits for all of its calls
+        return await _ask_and_run(options, call)
+    async with interrupting_last((call.graph.get("thread_id"), call.graph.get(_TASK))):
+        return await _ask_and_run(options, call)
+
+
+async def _ask_and_run(options: Options, call: _Call) -> Any:
     protocol = options.protocol(call.waiter)
-    with _working_in_node(call):
-        try:
-            claim, args = await _claim(options, protocol, call)
-        except NotYetError as not_yet:
-            pending = not_yet.request
-        except AssentError as error:
-            return _refusal(
-                options.answer_for(error, resuming=bool(call.graph.get(_RESUMING))), call.tool.name, call.id
-            )
-        else:
-            result = await protocol.run(claim, lambda: call.run(args), lambda result: _describe(result, call.id))
-            return _with_note(result, call.id, note_for(claim.request))
-    await _let_node_finish(call)
-    return _suspend(pending)
+    try:
+        claim, args = await _claim(options, protocol, call)
+    except NotYetError as not_yet:
+        _suspend(not_yet.request)
+    except AssentError as error:
+        answer = options.answer_for(error, resuming=bool(call.graph.get(_RESUMING)))
+        return _refusal(answer, call.tool.name, call.id)
+    result = await protocol.run(claim, lambda: call.run(args), lambda result: _describe(result, call.id))
+    return _with_note(result, call.id, note_for(claim.request))
 
 
 async def _claim(options: Options, protocol: Protocol, call: _Call) -> tuple[Claim, Args]:
@@ -165,6 +165,8 @@ async def _claim(options: Options, protocol: Protocol, call: _Call) -> tuple[Cla
     if options.suspend:
         key = digest(session, call.graph[_TASK], call.id, name, shown)
         request = await protocol.detach(name, shown, fields, key)
+        if request.status == "pending":
+            raise NotYetError(request)
         claim = await protocol.claim_detached(request.id, shown)
     else:
         claim = await protocol.acquire(name, shown, fields)
@@ -184,59 +186,6 @@ async def _claim(options: Options, protocol: Protocol, call: _Call) -> tuple[Cla
 def _suspend(request: Request) -> NoReturn:
     while True:  # interrupt returns each value that the graph was resumed with, and none of them is an approval
         interrupt({"assent": {"id": request.id, "tool": request.tool, "message": request.message}})
-
-
-# An async ToolNode ends at its first interrupt, and abandons its other calls even if they are running. So a call
-# interrupts only once the other guarded calls of its node, which are listed here by task, have come to rest.
-_working: dict[asyncio.Future[None], object] = {}
-
-
-def _node_of(call: _Call) -> object:
-    return asyncio.get_running_loop(), call.graph.get("thread_id"), call.graph.get(_TASK)
-
-
-@contextlib.contextmanager
-def _working_in_node(call: _Call) -> Iterator[None]:
-    if not isinstance(call.waiter, LoopWaiter):  # a sync ToolNode waits for its threads
-        yield
-        return
-    finished = asyncio.get_running_loop().create_future()
-    _working[finished] = _node_of(call)
-    try:
-        yield
-    finally:
-        del _working[finished]
-        finished.set_result(None)
-
-
-async def _let_node_finish(call: _Call) -> None:
-    if isinstance(call.waiter, LoopWaiter):
-        others = [finished for finished, node in _working.copy().items() if node == _node_of(call)]
-        if others:
-            await asyncio.wait(others)
-
-
-def _blocking_waiter() -> BlockingWaiter:
-    """Returns a waiter that Ctrl-C stops, on any thread.
-
-    A sync graph runs its tools on other threads. Ctrl-C reaches only the main one, which then waits for them, so an
-    approval would still run the tool. All that those threads can see is the exception that it is handling.
-    """
-    earlier = _handled_by_main_thread()
-
-    def check() -> None:
-        nonlocal earlier
-        handled = _handled_by_main_thread()
-        if isinstance(handled, KeyboardInterrupt) and handled is not earlier:
-            earlier = handled  # once, so that the withdrawal is waited for
-            raise KeyboardInterrupt
-
-    return BlockingWaiter(check)
-
-
-def _handled_by_main_thread() -> object:
-    handled: object = sys._current_exceptions().get(threading.main_thread().ident or 0)
-    return handled[1] if isinstance(handled, tuple) else handled  # a tuple before Python 3.12
 
 
 class _WrappedTool(BaseTool):
@@ -259,7 +208,7 @@ class _WrappedTool(BaseTool):
         async def run_inner(approved: Args) -> Any:
             return self.inner.run(approved, *args, **kwargs)
 
-        return run_blocking(self._handle(tool_input, kwargs, _blocking_waiter(), run_inner))
+        return run_blocking(self._handle(tool_input, kwargs, waiter_that_sees_ctrl_c(), run_inner))
 
     async def arun(self, tool_input: Any, *args: Any, **kwargs: Any) -> Any:
         async def run_inner(approved: Args) -> Any:
