@@ -53,26 +53,25 @@ class Options:
             raise ValueError("suspending needs a session, by which a callback finds the run; return one from `fields`")
         return fields
 
-    def answer_for(self, error: AssentError, *, resuming: bool) -> str:
-        """Returns what the model is told in place of a result.
-
-        It raises an error that would otherwise lose a suspended request. The app can then resume again.
-        """
+    def raise_if_request_would_be_lost(self, error: AssentError, *, resuming: bool) -> None:
+        """An answer to the model ends a suspended call for good. After an error, the app can resume it again."""
         if self.suspend and resuming and isinstance(error, UnreachableError):
             raise error
-        if isinstance(error, NotApprovedError):
-            return str(error)
-        if isinstance(error, RefusedError):
-            if error.code == "idempotency_reused":
-                raise RefusedError(
-                    error.code, "`fields` has changed since the run was suspended; give it the same context"
-                )
-            if error.code == "already_claimed" and error.request is not None:
-                result = error.request.result and f" Its result was: {error.request.result}"
-                return f"This call was started earlier, and was not run again. {error.request.message}{result}"
-            if error.code == "unusable_edit" and error.request is not None:
-                return f"{note_for(error.request)} It did not run: {error}".strip()
-        return f"It did not run: {error}"
+        if isinstance(error, RefusedError) and error.code == "idempotency_reused":
+            raise RefusedError(error.code, "`fields` has changed since the run was suspended; give it the same context")
+
+
+def answer_for(error: AssentError) -> str:
+    """Returns what the model is told in place of a result."""
+    if isinstance(error, NotApprovedError):
+        return str(error)
+    if isinstance(error, RefusedError) and error.request is not None:
+        if error.code == "already_claimed":
+            result = f" Its result was: {error.request.result}" if error.request.result else ""
+            return f"This call was started earlier, and was not run again. {error.request.message}{result}"
+        if error.code == "unusable_edit":
+            return f"{note_for(error.request)} It did not run: {error}".strip()
+    return f"It did not run: {error}"
 
 
 def note_for(claimed: Request) -> str:

@@ -20,7 +20,7 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, Tool
 from langgraph.types import Command, interrupt
 
-from ._adapter import FieldSource, Options, ToolCall, digest, names_to_skip, note_for
+from ._adapter import FieldSource, Options, ToolCall, answer_for, digest, names_to_skip, note_for
 from ._client import Assent, AsyncAssent
 from ._errors import AssentError, NotYetError
 from ._langchain_args import ToolArguments
@@ -145,8 +145,8 @@ async def _ask_and_run(options: Options, call: _Call) -> Any:
     except NotYetError as not_yet:
         _suspend(not_yet.request)
     except AssentError as error:
-        answer = options.answer_for(error, resuming=bool(call.graph.get(_RESUMING)))
-        return _refusal(answer, call.tool.name, call.id)
+        options.raise_if_request_would_be_lost(error, resuming=bool(call.graph.get(_RESUMING)))
+        return _refusal(answer_for(error), call.tool.name, call.id)
     result = await protocol.run(claim, lambda: call.run(args), lambda result: _describe(result, call.id))
     return _with_note(result, call.id, note_for(claim.request))
 

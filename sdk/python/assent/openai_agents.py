@@ -38,7 +38,7 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 
 from . import _calls
-from ._adapter import FieldSource, Options, ToolCall, bad_arguments, digest, names_to_skip, note_for
+from ._adapter import FieldSource, Options, ToolCall, answer_for, bad_arguments, digest, names_to_skip, note_for
 from ._client import Assent, AsyncAssent
 from ._errors import AssentError, NotYetError, RefusedError
 from ._protocol import Args, Claim, Report, failed, succeeded
@@ -165,7 +165,7 @@ class _Guard:
                 is_unclaimed and await self._protocol.is_paused(request.project)
             )
         except AssentError as error:
-            self.options.answer_for(error, resuming=resuming)  # it raises if the request would be lost
+            self.options.raise_if_request_would_be_lost(error, resuming=resuming)
             return False  # only the tool's own answer can tell the model why
         if must_wait:
             saved.forget_approval()
@@ -189,7 +189,8 @@ class _Guard:
             await self._withdraw(not_yet.request)
             return "It did not run: the gate was not ready, and the request was withdrawn. Call it again."
         except AssentError as error:
-            return self.options.answer_for(error, resuming=resuming)
+            self.options.raise_if_request_would_be_lost(error, resuming=resuming)
+            return answer_for(error)
         run = _Run(self._tool)
         result = await self._protocol.run(claim, lambda: run.start(context, claim.args), run.describe)
         return _with_note(result, note_for(claim.request))
