@@ -31,7 +31,7 @@ func (c *chaos) play(ctx context.Context, j *job) {
 		c.ask(ctx, j, agent, gather)
 		return
 	}
-	if j.claimants == 1 && !j.staged && j.fate != forbidden {
+	if j.claimants == 1 && !j.staged && !j.ask.Detached && j.fate != forbidden {
 		r, err := j.guard(ctx, agent, client.OnPending(gather))
 		j.note(func() { j.id = r.ID })
 		c.expect(ctx, j, err)
@@ -46,6 +46,9 @@ func (c *chaos) play(ctx context.Context, j *job) {
 		_, err := agent.Wait(ctx, r.ID)
 		c.expect(ctx, j, err)
 		return
+	}
+	if j.ask.Detached {
+		c.awaitCallback(ctx, r)
 	}
 	var rivals sync.WaitGroup
 	for range j.claimants {

@@ -66,6 +66,8 @@ type chaos struct {
 	settings string     // of every node, before any reload
 	random   *rand.Rand // for faults and changes
 
+	receiver receiver
+
 	lastLabel        int            // of the requests that changes are tried on
 	effectiveChanges map[string]int // by name
 
@@ -97,7 +99,7 @@ func newChaos(t *testing.T, database string, postgres *storetest.Server) *chaos 
 	if postgres != nil {
 		size = 3
 	}
-	c.settings = fmt.Sprintf(chaosSettings, largeAmount, deniedAmount, c.runsFile)
+	c.settings = fmt.Sprintf(chaosSettings, largeAmount, deniedAmount, c.runsFile) + c.startReceiver(t)
 	c.lastLabel, c.effectiveChanges = 1_000_000, map[string]int{}
 	c.cluster = newCluster(t, database, size, c.settings)
 	c.usesSlack = true
@@ -223,7 +225,7 @@ func (c *chaos) progress() []count {
 		{"kills with calls in flight", c.busyKills, byForm(2, 150)},
 		{"freezes", c.freezes, byForm(1, 15)},
 	}
-	counts = slices.Concat(counts, c.editCounts(), c.questionCounts())
+	counts = slices.Concat(counts, c.editCounts(), c.questionCounts(), c.callbackCounts())
 	for _, ch := range c.changes() {
 		counts = append(counts, count{ch.name + " that stopped a start", c.effectiveChanges[ch.name], byForm(1, 20)})
 	}

@@ -136,6 +136,7 @@ func (c *chaos) plan(number int, chatShare float64) *job {
 	case j.fate != forbidden:
 		c.planEdits(j)
 	}
+	j.ask.Detached = number%4 == 0 && !j.staged && !j.question
 	if j.fate == lastGasp || j.fate == ignored {
 		j.ask.ExpiresIn = api.Duration(300 * time.Millisecond)
 		if j.chat != nil || j.channel != "" {

@@ -24,6 +24,7 @@ const (
 	onlyTheEntitled      = "only the entitled decide"
 	noAnswerLost         = "no acknowledged decision lost"
 	noCallerLost         = "a waiting caller keeps its request"
+	everyStepCalledBack  = "every decision and ending is called back"
 	honestEndings        = "endings are honest"
 	cardsTrue            = "every known card is true"
 	auditAgrees          = "the audit agrees"
@@ -120,6 +121,7 @@ func (c *chaos) judge(end *ending) {
 		}
 	}
 	c.judgeStarts(end)
+	c.judgeCallbacks(end)
 	if fault := chainFault(c.t.Context(), c.database, len(c.jobs)); fault != "" {
 		c.breach(end, auditAgrees, api.Request{}, "%s", fault)
 	}
