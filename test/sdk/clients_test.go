@@ -184,7 +184,7 @@ var clientScenarios = []scenario{
 		check.Contains(t, g.calledBack("request.answered", id).Body, `"answer":["Juniper"]`)
 	}},
 	{"a proposal and a notice", func(t *testing.T, g *gate, p program) {
-		id := g.run(p, order{Do: "propose", Tool: "create_task", Args: []byte(`{"project":"shop","title":"Count the stock"}`)}).is(t, "ok").ID
+		id := g.run(p, order{Do: "propose", Tool: "create_task", Args: []byte(`{"title":"Count the stock"}`)}).is(t, "ok").ID
 		g.approve(id)
 		g.calledBack("request.succeeded", id)
 		g.run(p, order{Do: "notify", Text: "The stock is counted."}).is(t, "ok")
