@@ -1,5 +1,5 @@
 // The adapter for the Vercel AI SDK, versions 6 and 7.
-import { asSchema, type ModelMessage, type Tool, type ToolApprovalResponse, type ToolResultPart, type ToolSet } from "ai";
+import { asSchema, type ModelMessage, type Tool, type ToolApprovalResponse, type ToolResultPart } from "ai";
 
 import { AssentError } from "./errors.js";
 import {
@@ -38,8 +38,8 @@ interface AnyTool {
   toModelOutput?: (result: { toolCallId: string; input: unknown; output: unknown }) => ModelOutput | PromiseLike<ModelOutput>;
 }
 
-/** The gated tools that suspend their run, for `resumeMessages`. */
-const suspending = new WeakMap<object, GatedTool<unknown>>();
+/** The gated tools that suspend their run, by their `execute`, which a copy of the tool shares. */
+const suspending = new WeakMap<object, GatedTool>();
 
 /**
  * Returns the same tools, each of which runs only once the gate has approved its call.
@@ -52,14 +52,18 @@ export function guardTools<Tools extends Record<string, { inputSchema: unknown }
   options: ToolOptions<Context> = {},
 ): Tools {
   const gate = new ToolGate(options as ToolOptions<unknown>);
-  const guard = (name: string, tool: object) =>
-    gate.leavesAlone(name) || gated.has(tool) ? tool : new GatedTool(gate, name, tool as AnyTool).build();
-  return Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, guard(name, tool)])) as Tools;
+  return Object.fromEntries(Object.entries(tools).map(([name, tool]) => [name, guard(gate, name, tool as AnyTool)])) as Tools;
+}
+
+function guard(gate: ToolGate<unknown>, name: string, tool: AnyTool): AnyTool {
+  if (gate.leavesAlone(name)) return tool;
+  if (tool.execute === undefined) throw cannotGate(`the tool ${name}`, "it has no execute function, and so runs elsewhere");
+  return gated.has(tool.execute) ? tool : new GatedTool(gate, name, tool).build();
 }
 
 /** A suspended run, in the terms of `generateText`. */
 export interface SuspendedRun {
-  tools: ToolSet | Record<string, object>;
+  tools: Record<string, { inputSchema: unknown; execute?: object | undefined }>;
   /** The run's own messages, and then those of its response. */
   messages: ModelMessage[];
   toolsContext?: Record<string, unknown> | undefined;
@@ -76,7 +80,7 @@ export async function resumeMessages(run: SuspendedRun): Promise<ModelMessage[] 
   const { tools, messages, toolsContext, experimental_context } = run;
   const responses: ToolApprovalResponse[] = [];
   for (const { toolCallId, toolName, input, approvalId, approved } of openApprovals(messages)) {
-    const tool = suspending.get(tools[toolName] ?? {});
+    const tool = suspending.get(tools[toolName]?.execute ?? {});
     const options = { toolCallId, messages, context: toolsContext?.[toolName], experimental_context };
     if (approved === false) {
       await tool?.withdraw(input, options);
@@ -94,15 +98,14 @@ export async function resumeMessages(run: SuspendedRun): Promise<ModelMessage[] 
   return [...messages.slice(0, -1), { ...last, content: [...last.content, ...responses] }]; // only the last message's are read
 }
 
-class GatedTool<Context> {
-  readonly #gate: ToolGate<Context>;
+class GatedTool {
+  readonly #gate: ToolGate<unknown>;
   readonly #name: string;
   readonly #tool: AnyTool;
   /** What the model must be told beside each call's result, by the call's input. */
   readonly #notes = new WeakMap<object, string>();
 
-  constructor(gate: ToolGate<Context>, name: string, tool: AnyTool) {
-    if (typeof tool.execute !== "function") throw cannotGate(`the tool ${name}`, "it has no execute function, and so runs elsewhere");
+  constructor(gate: ToolGate<unknown>, name: string, tool: AnyTool) {
     this.#gate = gate;
     this.#name = name;
     this.#tool = tool;
@@ -111,16 +114,13 @@ class GatedTool<Context> {
   build(): AnyTool {
     // The framework looks at what `execute` returns at once, before the gate has answered.
     const streams = Object.prototype.toString.call(this.#tool.execute) === "[object AsyncGeneratorFunction]";
-    const tool: AnyTool = {
-      ...this.#tool,
-      execute: (input, options) => (streams ? this.#run(input, options) : lastOf(this.#run(input, options))),
-      toModelOutput: (result) => this.#toModelOutput(result),
-    };
+    const execute = (input: unknown, options: CallOptions) => (streams ? this.#run(input, options) : lastOf(this.#run(input, options)));
+    const tool: AnyTool = { ...this.#tool, execute, toModelOutput: (result) => this.#toModelOutput(result) };
     if (this.#gate.suspends) {
       tool.needsApproval = (input, options) => this.#needsApproval(input, options);
-      suspending.set(tool, this as GatedTool<unknown>);
+      suspending.set(execute, this);
     }
-    gated.add(tool);
+    gated.add(execute);
     return tool;
   }
 
@@ -175,10 +175,10 @@ class GatedTool<Context> {
     }
   }
 
-  #call(input: unknown, options: CallOptions): ToolCall<Context> {
+  #call(input: unknown, options: CallOptions): ToolCall<unknown> {
     return {
       tool: this.#name,
-      context: (options.context ?? options.experimental_context) as Context,
+      context: options.context ?? options.experimental_context,
       input,
       parse: (args) => parse(this.#tool, args),
       hasOwnCheck: (edited) => this.needsOwnApproval(edited, options),
@@ -207,9 +207,10 @@ function defaultOutput(output: unknown): ModelOutput {
 }
 
 function addNote(output: ModelOutput, note: string): ModelOutput {
+  const asText = { type: "text" as const, text: note };
   switch (output.type) {
     case "content":
-      return { ...output, value: [...output.value, { type: "text", text: note }] };
+      return { ...output, value: output.value.concat(asText) };
     case "text":
     case "json":
       return { ...output, type: "text", value: withNote(textOf(output.value), note) };

@@ -72,7 +72,7 @@ function keyOf(secret: unknown): Buffer {
 function header(headers: WebhookHeaders, name: string): string {
   const value: unknown =
     typeof headers.get === "function" ? headers.get(name) : Object.entries(headers).find(([key]) => key.toLowerCase() === name)?.[1];
-  const text: unknown = Array.isArray(value) ? value.join(" ") : value;
+  const text = Array.isArray(value) ? value.join(" ") : value;
   if (typeof text !== "string" || text === "") throw new SignatureError(`the message has no ${name} header, so it is not the gate's`);
   return text;
 }

@@ -144,7 +144,7 @@ export class Connection {
 
   /** How long the gate has to take in, or send, so many bytes. */
   #allowance(bytes: number): number {
-    return this.stall + bytes / SLOWEST_LINK;
+    return this.stall + Math.min(bytes, 4 * MAX_BODY) / SLOWEST_LINK;
   }
 
   /** Throws for anything but a success in JSON, or an outage. */

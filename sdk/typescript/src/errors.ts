@@ -57,6 +57,6 @@ export class SignatureError extends AssentError {
 
 /** The words of anything that was thrown. */
 export function messageOf(thrown: unknown): string {
-  const message: unknown = thrown instanceof Error ? thrown.message : thrown;
+  const message = thrown instanceof Error ? thrown.message : thrown;
   return typeof message === "string" ? message : "";
 }

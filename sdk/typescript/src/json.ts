@@ -37,9 +37,10 @@ export function snapshot(object: unknown, name: string, convert = (value: unknow
 
   function copyObject(source: Record<string, unknown>, path: string, depth: number): JsonObject {
     checkDepth(depth);
-    if (Object.getOwnPropertySymbols({ ...source }).length > 0) throw unsendable(path, "has a symbol for a key");
+    const properties = { ...source }; // each getter is read once
+    if (Object.getOwnPropertySymbols(properties).length > 0) throw unsendable(path, "has a symbol for a key");
     const target: JsonObject = {};
-    for (const [key, value] of Object.entries(source)) {
+    for (const [key, value] of Object.entries(properties)) {
       if (key === "__proto__") throw unsendable(path, "has the key __proto__");
       checkText(key, `a key of ${path}`);
       if (value !== undefined) target[key] = copy(value, `${path}.${key}`, depth + 1);

@@ -8,9 +8,10 @@ import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/typ
 import { interrupt, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
 import type { AgentMiddleware } from "langchain";
 
-import { messageOf, NotYetError, RefusedError, UnreachableError } from "./errors.js";
+import { AssentError, messageOf, NotYetError, RefusedError, UnreachableError } from "./errors.js";
 import { isPlainObject } from "./json.js";
-import { cannotGate, gated, reportFailure, textOf, ToolGate, whyNotRun, withNote, type Leave, type ToolOptions } from "./tool-gate.js";
+import { cannotGate, gated, isForModel, reportFailure, textOf, ToolGate, whyNotRun, withNote } from "./tool-gate.js";
+import type { Leave, ToolOptions } from "./tool-gate.js";
 
 export type { PerCall, ToolOptions } from "./tool-gate.js";
 
@@ -19,7 +20,7 @@ export type ToolConfig<Context = unknown> = ToolRunnableConfig & { context: Cont
 
 /** The value of the interrupt with which a run suspends. */
 export interface Suspension {
-  assent: { tool: string; message: string; requestId: string | undefined };
+  assent: { tool: string; message: string; requestId?: string };
 }
 
 /**
@@ -54,7 +55,8 @@ export function assentMiddleware<Context = unknown>(options: ToolOptions<ToolCon
       try {
         return await handler({ ...request, tool: gatedTool });
       } catch (error) {
-        if (isGraphBubbleUp(error) || request.runtime.signal?.aborted) throw error;
+        const isMisuse = error instanceof AssentError && !isForModel(error);
+        if (isMisuse || isGraphBubbleUp(error) || request.runtime.signal?.aborted) throw error;
         // An agent tells its model of a tool's error, but ends the run for one that comes through a middleware.
         return errorMessage(toolCall, `${String(error)}\n Please fix your mistakes.`);
       }
@@ -75,12 +77,36 @@ function checkGateable<Config>(gate: ToolGate<Config>, tool: object): void {
 }
 
 function guard<Gated extends StructuredToolInterface, Context>(gate: ToolGate<ToolConfig<Context>>, tool: Gated): Gated {
-  if (gate.leavesAlone(tool.name) || gated.has(tool)) return tool;
+  if (gate.leavesAlone(tool.name) || gated.has(Reflect.get(tool, "invoke"))) return tool;
   checkGateable(gate, tool);
-  const invoke = (input: unknown, config?: ToolRunnableConfig) => run(gate, tool, input, ensureConfig(config) as ToolConfig<Context>);
-  const gatedTool = Object.assign(Object.create(tool) as Gated, { invoke, call: invoke }); // `stream` and `batch` use `invoke`
-  gated.add(gatedTool);
-  return gatedTool;
+  const invoke = (input: unknown, given?: ToolRunnableConfig) => {
+    const config = ensureConfig(given) as ToolConfig<Context>;
+    return interruptIfPostponed(run(gate, tool, input, config), config);
+  };
+  gated.add(invoke);
+  return Object.assign(Object.create(tool) as Gated, { invoke, call: invoke }); // `stream` and `batch` use `invoke`
+}
+
+/** What `run` returns for a call that must be tried again when the graph resumes. */
+class Postponed {
+  constructor(readonly details: Suspension["assent"]) {}
+}
+
+/** The gated calls of each step, by the state that a ToolNode gives them all. */
+const callsOfStep = new WeakMap<object, Promise<unknown>[]>();
+
+/** Interrupts only once the step's other calls have ended, since the process may end with the run. */
+async function interruptIfPostponed(call: Promise<unknown>, { state }: ToolConfig): Promise<unknown> {
+  const step = typeof state === "object" && state !== null ? state : {};
+  const calls = callsOfStep.get(step) ?? [];
+  calls.push(call);
+  callsOfStep.set(step, calls);
+
+  const result = await call;
+  if (!(result instanceof Postponed)) return result;
+  await Promise.allSettled(calls);
+  // `interrupt` returns each value that the run has been resumed with, none of which counts, and then throws.
+  for (;;) interrupt({ assent: result.details });
 }
 
 /** `input` is the model's call, or else bare arguments. */
@@ -92,6 +118,9 @@ async function run<Context>(
 ): Promise<unknown> {
   const modelCall = isModelCall(input) ? input : config.toolCall;
   const modelArgs = isModelCall(input) ? input.args : input;
+  if (gate.suspends && !config.configurable?.__pregel_checkpointer) {
+    throw new AssentError("a run that suspends needs a checkpointer and a thread_id; give the graph or the agent both");
+  }
   const parsed = await parse(tool, modelArgs);
   let leave: Leave;
   try {
@@ -104,13 +133,22 @@ async function run<Context>(
       signal: config.signal,
     });
   } catch (error) {
-    if (error instanceof NotYetError) suspend(tool.name, error.message, error.request.id);
-    if (gate.suspends && isResuming(config) && hasNoVerdict(error)) suspend(tool.name, messageOf(error), undefined);
+    const details = { tool: tool.name, message: messageOf(error) };
+    if (error instanceof NotYetError) return new Postponed({ ...details, requestId: error.request.id });
+    if (gate.suspends && isResuming(config) && hasNoVerdict(error)) return new Postponed(details);
     const why = whyNotRun(error);
     return modelCall?.id === undefined ? why : errorMessage(modelCall, why);
   }
+  return runApproved(leave, tool, leave.args ?? modelArgs, modelCall, config);
+}
 
-  const args = leave.args ?? modelArgs;
+async function runApproved(
+  leave: Leave,
+  tool: StructuredToolInterface,
+  args: unknown,
+  modelCall: ModelCall | undefined,
+  config: ToolConfig,
+): Promise<unknown> {
   let result: unknown;
   try {
     result = await tool.invoke(modelCall ? { ...modelCall, type: "tool_call", args } : args, config);
@@ -137,12 +175,6 @@ async function parse(tool: StructuredToolInterface, given: unknown): Promise<unk
   } catch (error) {
     throw new ToolInputParsingException(`Received tool input did not match expected schema\n${messageOf(error)}`, textOf(args));
   }
-}
-
-/** Interrupts the graph. `interrupt` returns each value that the run was resumed with before, and none of them counts. */
-function suspend(tool: string, message: string, requestId: string | undefined): never {
-  const value: Suspension = { assent: { tool, message, requestId } };
-  for (;;) interrupt(value);
 }
 
 function isResuming({ configurable }: ToolConfig): boolean {

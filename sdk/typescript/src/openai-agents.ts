@@ -1,9 +1,10 @@
 // The adapter for the OpenAI Agents SDK.
 import { randomUUID } from "node:crypto";
 
-import { Agent, invokeFunctionTool, RunToolApprovalItem, type FunctionTool, type RunContext, type Tool } from "@openai/agents";
-import { prepareFunctionToolInput } from "@openai/agents-core/utils/internal";
-import { getFunctionToolDisplayName, toSmartString } from "@openai/agents/utils";
+import { Agent, invokeFunctionTool, RunToolApprovalItem } from "@openai/agents";
+import type { AgentOutputType, FunctionTool, RunContext, RunState, Tool } from "@openai/agents";
+import { hasDynamicFunctionToolApprovalPolicy, prepareFunctionToolInput } from "@openai/agents-core/utils/internal";
+import { getFunctionToolDisplayName, getToolCallDisplayName, toSmartString } from "@openai/agents/utils";
 
 import { AssentError, messageOf, RefusedError } from "./errors.js";
 import { encode, isPlainObject } from "./json.js";
@@ -31,11 +32,12 @@ type Details = Parameters<FunctionTool["invoke"]>[2];
 /** The framework hides a tool's failure behind one of these answers. */
 const STOCK_FAILURE = /^(An error occurred while running the tool\.|Tool '.*' timed out after \d+ms\.$)/;
 
+/** The gated tools that suspend their run, by their `invoke`, which a copy of the tool shares. */
+const suspending = new WeakMap<object, GatedTool<unknown>>();
+
 /**
  * Returns a copy of a function tool that runs only once the gate has approved its call.
  * An option's function is given the run's `context`.
- *
- * With `suspend`, the run ends with an interruption. To resume, run its state again: there is nothing to approve.
  */
 export function guardTool<Context, Gated extends AnyTool<Context>>(
   tool: Gated & AnyTool<Context>,
@@ -45,10 +47,10 @@ export function guardTool<Context, Gated extends AnyTool<Context>>(
 }
 
 /** Returns a clone of an agent with every tool gated. It throws if the agent could reach a tool that is not. */
-export function guardAgent<Context, Gated extends AnyAgent<Context>>(
-  agent: Gated & AnyAgent<Context>,
+export function guardAgent<Context, Output extends AgentOutputType>(
+  agent: Agent<Context, Output>,
   options: ToolOptions<Context> = {},
-): Gated {
+): Agent<Context, Output> {
   const gate = new ToolGate(options);
   if ("capabilities" in agent) {
     throw new AssentError(`the agent ${agent.name} gets tools from its sandbox, which cannot be gated; use guardTool on each of its own`);
@@ -63,13 +65,41 @@ export function guardAgent<Context, Gated extends AnyAgent<Context>>(
   }
   const clone = agent.clone({ tools: agent.tools.map((tool) => guard(gate, tool)) });
   gated.add(clone);
-  return clone as Gated;
+  return clone;
+}
+
+/**
+ * Readies a suspended run's state to be run again. Each call that the gate has decided, either way, may then go on
+ * to its claim, and the others stay interrupted. It throws if the gate cannot be asked.
+ *
+ * It returns the interruptions that now wait only for the application's own approval.
+ */
+export async function approveDecided<Context, Root extends AnyAgent<Context>>(state: RunState<Context, Root>): Promise<RunToolApprovalItem[]> {
+  const run = state._context as RunContext;
+  const left: RunToolApprovalItem[] = [];
+  for (const item of state.getInterruptions()) {
+    const call = item.rawItem;
+    const tool = suspendingToolOf(item);
+    if (tool === undefined || call.type !== "function_call") left.push(item);
+    else if (!tool.accepts(call.arguments)) state.approve(item); // it cannot run, and the model must hear why
+    else if (await tool.mustSuspend(run, call.arguments, call.callId)) continue;
+    else if (await tool.needsOwnApproval(run, call.arguments, call.callId)) left.push(item);
+    else state.approve(item);
+  }
+  return left;
+}
+
+function suspendingToolOf({ agent, rawItem }: RunToolApprovalItem): GatedTool<unknown> | undefined {
+  if (rawItem.type !== "function_call") return undefined;
+  const name = getToolCallDisplayName(rawItem);
+  const tool = agent.tools.find((candidate) => getFunctionToolDisplayName(candidate) === name);
+  return tool?.type === "function" ? suspending.get(tool.invoke) : undefined;
 }
 
 function guard<Context>(gate: ToolGate<Context>, tool: Tool<Context>): Tool<Context> {
-  if (gate.leavesAlone(tool.name) || gated.has(tool)) return tool;
+  if (gate.leavesAlone(tool.name)) return tool;
   if (tool.type !== "function") throw cannotGate(`the tool ${tool.name}`, "it is not a function tool");
-  return new GatedTool(gate, tool).build();
+  return gated.has(tool.invoke) ? tool : new GatedTool(gate, tool).build();
 }
 
 class GatedTool<Context> {
@@ -84,29 +114,45 @@ class GatedTool<Context> {
   build(): AnyTool<Context> {
     const tool = copyWith(this.#tool, {
       invoke: (run, text, details) => this.#invoke(run, text, details),
-      needsApproval: (run, args, callId) => this.#needsApproval(run, JSON.stringify(args), callId),
       timeoutMs: undefined, // it is for the work, not for the wait
     });
-    gated.add(tool);
+    // Only if need be, since the framework interrupts the run when a tool with such a function is sent broken JSON.
+    if (this.#gate.suspends || hasDynamicFunctionToolApprovalPolicy(this.#tool)) {
+      tool.needsApproval = (run, args, callId) => this.#needsApproval(run, JSON.stringify(args), callId);
+    }
+    if (this.#gate.suspends) suspending.set(tool.invoke, this as GatedTool<unknown>);
+    gated.add(tool.invoke);
     return tool;
   }
 
-  async #needsApproval(run: RunContext, text: string, callId: string | undefined): Promise<boolean> {
-    const isResumed = callId !== undefined && savedMark(run, callId) !== undefined;
+  accepts(text: string): boolean {
     try {
-      const call = this.#call(run as RunContext<Context>, text, callId);
-      if (this.#gate.suspends && (await this.#gate.mustSuspend(call))) return true;
-    } catch (error) {
-      // `invoke` meets the error again, and can tell the model. But a resumed run would then lose its approval.
-      if (isResumed || !isForModel(error)) throw error;
+      this.#parse(text);
+      return true;
+    } catch {
+      return false;
     }
-    return this.#needsOwnApproval(run, text, callId);
   }
 
-  async #needsOwnApproval(run: RunContext, text: string, callId: string | undefined): Promise<boolean> {
-    const prepared = prepareFunctionToolInput(this.#tool, text)?.result;
-    const input: unknown = prepared?.success ? prepared.value : JSON.parse(text);
-    return this.#tool.needsApproval(run, input, callId);
+  mustSuspend(run: RunContext, text: string, callId: string | undefined): Promise<boolean> {
+    return this.#gate.mustSuspend(this.#call(run as RunContext<Context>, text, callId));
+  }
+
+  needsOwnApproval(run: RunContext, text: string, callId: string | undefined): Promise<boolean> {
+    return this.#tool.needsApproval(run, this.#parse(text), callId);
+  }
+
+  async #needsApproval(run: RunContext, text: string, callId: string | undefined): Promise<boolean> {
+    if (!this.accepts(text)) return false; // `invoke` tells the model
+    if (!this.#gate.suspends) return this.needsOwnApproval(run, text, callId);
+    // The framework asks again on resume. A call that then went ahead unapproved would leave a state that cannot be loaded.
+    if (callId !== undefined && savedMark(run, callId) !== undefined) return true;
+    try {
+      if (await this.mustSuspend(run, text, callId)) return true;
+    } catch (error) {
+      if (!isForModel(error)) throw error; // `invoke` meets any other again, and can tell the model
+    }
+    return this.needsOwnApproval(run, text, callId);
   }
 
   async #invoke(run: RunContext<Context>, text: string, details: Details): Promise<unknown> {

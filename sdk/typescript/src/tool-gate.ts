@@ -51,7 +51,7 @@ export interface Leave {
 
 const FIELDS = ["summary", "project", "session", "cwd", "expiresIn", "initiator", "chat", "ask", "editable"] as const;
 
-/** The tools and agents that the adapters have made. Gating one again would ask twice. */
+/** What the adapters have made: agents, and the functions that run tools. Gating a tool again would ask twice. */
 export const gated = new WeakSet<object>();
 
 export class ToolGate<Context> {

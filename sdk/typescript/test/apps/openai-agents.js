@@ -1,5 +1,5 @@
 import { Agent, run, RunState, tool } from "@openai/agents";
-import { guardAgent } from "assent/openai-agents";
+import { approveDecided, guardAgent } from "assent/openai-agents";
 import { z } from "zod";
 
 import { calls, main, onTold, refund, suspend } from "../support/app.js";
@@ -10,8 +10,8 @@ const shop = new Agent({ name: "shop", model: scriptedModel(calls, onTold), tool
 const agent = guardAgent(shop, { suspend, session: (context) => context.session });
 
 await main(async ({ session, saved, signal }) => {
-  const result = saved
-    ? await run(agent, await RunState.fromString(agent, saved.toString()), { signal })
-    : await run(agent, "Refund them", { context: { session }, signal });
+  const state = saved && (await RunState.fromString(agent, saved.toString()));
+  if (state) await approveDecided(state);
+  const result = state ? await run(agent, state, { signal }) : await run(agent, "Refund them", { context: { session }, signal });
   return result.interruptions.length > 0 && result.state.toString();
 });
