@@ -16,7 +16,7 @@ import type { Leave, ToolOptions } from "./tool-gate.js";
 export type { PerCall, ToolOptions } from "./tool-gate.js";
 
 /** What an option's function is given: the tool's config, with the run's `context` and `configurable`. */
-export type ToolConfig<Context = unknown> = ToolRunnableConfig & { context: Context; state?: unknown };
+export type ToolConfig<Context = unknown> = Omit<ToolRunnableConfig, "context"> & { context: Context; state?: unknown };
 
 /** The value of the interrupt with which a run suspends. */
 export interface Suspension {
