@@ -7,8 +7,8 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +19,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/test/check"
+	"github.com/assent/assent/test/sdk/sdktest"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -46,15 +47,19 @@ func TestRecipes(t *testing.T) {
 		check.Equal(t, status, 0)
 	})
 	t.Run("langgraph", func(t *testing.T) {
-		modules, dir := testenv.NPM(t, "langgraph"), t.TempDir()
-		if !maps.Equal(dependencies(t, modules), dependencies(t, "langgraph")) {
-			t.Error("the recipe asks for other versions than it is tested with")
+		agent := []string{"node", filepath.Join(installLangGraph(t), "agent.js"), "Refund 40"}
+		refunds(t, bin, 0, agent...)
+
+		g := serve(t, bin, "")
+		finish := g.start(agent...)
+		id := g.asked().ID
+		g.stop()
+		g.listen()
+		g.approveOnceBack(id, `{"amount": 4}`)
+		output, status := finish()
+		if status != 0 || strings.Count(output, "Refunded") != 1 || !strings.Contains(output, "Refunded 4\n") {
+			t.Errorf("edited after a restart, it exited with %d:\n%s", status, output)
 		}
-		for _, name := range []string{"package.json", "agent.js", "assent.js", "model.js"} {
-			check.NoError(t, os.WriteFile(filepath.Join(dir, name), read(t, filepath.Join("langgraph", name)), 0o600))
-		}
-		check.NoError(t, os.Symlink(filepath.Join(modules, "node_modules"), filepath.Join(dir, "node_modules")))
-		refunds(t, bin, 0, "node", filepath.Join(dir, "agent.js"), "Refund 40")
 	})
 	t.Run("deploy", func(t *testing.T) {
 		g := serve(t, bin, string(read(t, "deploy/assent.toml")))
@@ -76,6 +81,22 @@ func TestRecipes(t *testing.T) {
 			t.Errorf("approved, it exited with %d:\n%s", status, output)
 		}
 	})
+}
+
+// installLangGraph copies the recipe into a project that has the SDK, and the frameworks that it is developed with.
+func installLangGraph(t *testing.T) (project string) {
+	t.Helper()
+	tested := manifestOf(t, "../sdk/typescript").DevDependencies
+	for name, version := range manifestOf(t, "langgraph").Dependencies {
+		if name != "assent" && version != tested[name] {
+			t.Errorf("the recipe asks for %s %s, but is tested with %q", name, version, tested[name])
+		}
+	}
+	project = sdktest.TypeScript(t)
+	for _, name := range []string{"agent.js", "model.js"} {
+		check.NoError(t, os.WriteFile(filepath.Join(project, name), read(t, filepath.Join("langgraph", name)), 0o600))
+	}
+	return project
 }
 
 func needs(t *testing.T, programs ...string) {
@@ -117,6 +138,7 @@ func refunds(t *testing.T, bin string, deniedStatus int, argv ...string) {
 type gate struct {
 	t      *testing.T
 	ctx    context.Context
+	assent string
 	env    []string
 	people map[string]*client.Client
 	stop   func()
@@ -130,10 +152,10 @@ func serve(t *testing.T, bin, rules string) *gate {
 	check.NoError(t, err)
 	home, url := t.TempDir(), "http://"+address
 	check.NoError(t, os.WriteFile(filepath.Join(home, "assent.toml"), []byte("listen = '"+address+"'\ninbox.queue = true\n"+rules), 0o600))
-	g := &gate{t: t, ctx: ctx, people: map[string]*client.Client{}}
+	g := &gate{t: t, ctx: ctx, assent: filepath.Join(bin, "assent"), people: map[string]*client.Client{}}
 	g.env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "ASSENT_HOME=" + home, "ASSENT_URL=" + url}
 	assent := func(args ...string) *exec.Cmd {
-		return g.command(append([]string{filepath.Join(bin, "assent")}, args...))
+		return g.command(append([]string{g.assent}, args...))
 	}
 	token := func(kind, name string) string {
 		output, err := assent("tokens", "create", kind, name).Output()
@@ -146,8 +168,14 @@ func serve(t *testing.T, bin, rules string) *gate {
 		check.NoError(t, err)
 	}
 	g.env = append(g.env, "ASSENT_TOKEN="+token("--agent", "ci"))
+	g.listen()
+	return g
+}
 
-	server := assent("serve")
+// listen starts the gate, or starts it again after stop.
+func (g *gate) listen() {
+	t := g.t
+	server := g.command([]string{g.assent, "serve"})
 	log, err := server.StderrPipe()
 	check.NoError(t, err)
 	check.NoError(t, server.Start())
@@ -162,7 +190,6 @@ func serve(t *testing.T, bin, rules string) *gate {
 		}
 	}
 	go func() { _, _ = io.Copy(io.Discard, log) }()
-	return g
 }
 
 func (g *gate) command(argv []string) *exec.Cmd {
@@ -211,11 +238,23 @@ func (g *gate) decide(person, id string, decision api.Decision) api.Request {
 	return r
 }
 
-func dependencies(t *testing.T, dir string) map[string]string {
+// approveOnceBack approves an edit of a request as soon as its caller has reconnected, which no event announces.
+func (g *gate) approveOnceBack(id, edit string) {
+	var err error
+	check.Await(g.t, "the agent's return", func() bool {
+		_, err = g.people["ana"].Decide(g.ctx, id, api.Verdict{Decision: api.ApproveOnce, Edit: new(json.RawMessage(edit))})
+		refusal, isRefused := errors.AsType[*api.Problem](err)
+		return !isRefused || refusal.Code != api.CodeCallerAway
+	})
+	check.NoError(g.t, err)
+}
+
+type manifest struct{ Dependencies, DevDependencies map[string]string }
+
+func manifestOf(t *testing.T, dir string) (m manifest) {
 	t.Helper()
-	var manifest struct{ Dependencies map[string]string }
-	check.NoError(t, json.Unmarshal(read(t, filepath.Join(dir, "package.json")), &manifest))
-	return manifest.Dependencies
+	check.NoError(t, json.Unmarshal(read(t, filepath.Join(dir, "package.json")), &m))
+	return m
 }
 
 func read(t *testing.T, path string) []byte {

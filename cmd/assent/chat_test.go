@@ -23,6 +23,7 @@ import (
 
 	"github.com/assent/assent/internal/agent/hook/agenttest"
 	"github.com/assent/assent/test/check"
+	"github.com/assent/assent/test/sdk/sdktest"
 	"github.com/assent/assent/test/testenv"
 )
 
@@ -68,12 +69,13 @@ func runScript(t *testing.T, file string, more func(*testscript.Env) error) {
 }
 
 func TestTheGrammYRecipe(t *testing.T) {
-	modules := testenv.NPM(t, "grammy")
+	modules, project := testenv.NPM(t, "grammy"), sdktest.TypeScript(t)
 	runScript(t, "grammy/relay.txtar", func(env *testscript.Env) error {
 		address, err := testenv.FreeAddress()
 		_, port, _ := net.SplitHostPort(address)
 		env.Setenv("PORT", port)
 		env.Setenv("MODULES", modules)
+		env.Setenv("SDK", filepath.Join(project, "node_modules", "assent"))
 		env.Setenv("TELEGRAM_API_URL", env.Values["world"].(*world).telegram.URL())
 		return err
 	})

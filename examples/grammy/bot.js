@@ -1,41 +1,68 @@
 // A bot whose users confirm their own refunds and quotes. See docs/telegram.md.
 import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
+import { Assent, NotApprovedError, SignatureError, verifySignature } from "assent";
 import { Bot } from "grammy";
-import { guard, propose, relay, signedByGate } from "./assent.js";
+import { relay } from "./relay.js";
 
-const { BOT_TOKEN, TELEGRAM_API_URL = "https://api.telegram.org", PORT = "7421" } = process.env;
+const { ACTION_SECRET, BOT_TOKEN, TELEGRAM_API_URL = "https://api.telegram.org", PORT = "7421" } = process.env;
 const bot = new Bot(BOT_TOKEN, { client: { apiRoot: TELEGRAM_API_URL } });
+const gate = new Assent(); // it reads ASSENT_URL and ASSENT_TOKEN
 const complain = (error) => console.error(error.message);
 
+// Who asked, and where, comes from Telegram's update and never from a model.
+const askedBy = (ctx) => ({ initiator: `telegram:${ctx.from.id}`, chat: `telegram:${ctx.chat.id}` });
+
 bot.callbackQuery(/^(appr|act):/, (ctx) => relay(ctx.update));
+
+function refund({ amount }) {
+  console.log(`refunded ${amount}`);
+  return `Refunded ${amount}.`;
+}
+
+async function refundIfApproved(ctx, amount) {
+  // An edit is typed, and this bot relays only taps.
+  const call = { tool: "refund", args: { amount }, editable: false, ...askedBy(ctx) };
+  try {
+    return await gate.guard(call, refund);
+  } catch (error) {
+    if (error instanceof NotApprovedError) return error.message;
+    complain(error);
+    return "Something went wrong. Check before you try again.";
+  }
+}
 
 // A parked call. It is not awaited: grammY takes updates in turn, and the tap is one of them.
 bot.chatType("private").command("refund", (ctx) => {
   const amount = Number(ctx.match);
   if (!(amount > 0 && Number.isFinite(amount))) return ctx.reply("Say how much, as in: /refund 40");
-  const refund = (args) => {
-    console.log(`refunded ${args.amount}`);
-    return `Refunded ${args.amount}.`;
-  };
-  guard(ctx, "refund", { amount }, refund).then((answer) => ctx.reply(answer)).catch(complain);
+  refundIfApproved(ctx, amount).then((answer) => ctx.reply(answer)).catch(complain);
 });
 
 // A staged action. The bot only proposes it, and may restart before the tap.
 bot.chatType("private").command("quote", async (ctx) => {
   if (!ctx.match) return ctx.reply("Say for whom, as in: /quote Acme");
-  await ctx.reply(await propose(ctx, "send_quote", { customer: ctx.match }));
+  const proposal = await gate.propose({ action: "send_quote", args: { customer: ctx.match }, ...askedBy(ctx) });
+  await ctx.reply(proposal.message);
 });
 
 // The gate calls this after Confirm, at most once, and puts the answer on the card.
 async function sendQuote(request, response) {
-  const body = await text(request);
-  if (!signedByGate(request.headers, body)) return response.writeHead(401).end();
+  const body = await buffer(request);
+  verifySignature(ACTION_SECRET, request.headers, body);
   const { customer } = JSON.parse(body).data;
   console.log("sent a quote");
   response.end(`Quote sent to ${customer}`);
 }
-createServer((request, response) => sendQuote(request, response).catch(complain)).listen(Number(PORT), "127.0.0.1");
+
+createServer(async (request, response) => {
+  try {
+    await sendQuote(request, response);
+  } catch (error) {
+    complain(error);
+    response.writeHead(error instanceof SignatureError ? 401 : 500).end();
+  }
+}).listen(Number(PORT), "127.0.0.1");
 
 bot.catch(complain);
 await bot.start({ onStart: () => console.log("polling") });

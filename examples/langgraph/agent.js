@@ -1,12 +1,13 @@
 // An agent whose refunds need approval: node agent.js "Refund 40"
+import { tool } from "@langchain/core/tools";
 import { MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
+import { guardTool } from "assent/langchain";
 import { z } from "zod";
 
-import { guardedTool } from "./assent.js";
 import { ScriptedModel } from "./model.js";
 
-const refund = guardedTool(
+const refund = tool(
   async ({ amount }) => {
     console.log(`Refunded ${amount}`); // your own work goes here
     return "The refund was made.";
@@ -14,11 +15,13 @@ const refund = guardedTool(
   { name: "refund", description: "Refund a customer", schema: z.object({ amount: z.number() }) },
 );
 
-const model = new ScriptedModel({}).bindTools([refund]); // or any chat model that calls tools
+const tools = [guardTool(refund)]; // it reads ASSENT_URL and ASSENT_TOKEN
+
+const model = new ScriptedModel({}).bindTools(tools); // or any chat model that calls tools
 
 const agent = new StateGraph(MessagesAnnotation)
   .addNode("model", async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
-  .addNode("tools", new ToolNode([refund]))
+  .addNode("tools", new ToolNode(tools))
   .addEdge(START, "model")
   .addConditionalEdges("model", toolsCondition)
   .addEdge("tools", "model")
