@@ -122,11 +122,20 @@ func (r *Request) denialMessage() string {
 	case api.ReasonRepeat:
 		return sentences(r.DecidedBy.Person+" denied this same call a moment ago, and was not asked again.", r.quotedComment(), final)
 	case api.ReasonRule:
-		return sentences("Denied by "+NameRules(r.DecidingRules)+".", strings.Join(r.Notes, " "), final)
+		return sentences("Denied by "+NameRules(r.DecidingRules)+".", r.notesMessage(), final)
 	case api.ReasonDefault:
-		return sentences("Denied: no rule allows it, and the default is to deny.", strings.Join(r.Notes, " "), final)
+		return sentences("Denied: no rule allows it, and the default is to deny.", r.notesMessage(), final)
 	}
 	return sentences("Denied.", r.Detail, "It did not run.")
+}
+
+// notesMessage makes a sentence of each note, which a card shows as a clause.
+func (r *Request) notesMessage() string {
+	var notes []string
+	for _, note := range r.Notes {
+		notes = append(notes, strings.TrimSuffix(note, ".")+".")
+	}
+	return sentences(notes...)
 }
 
 // deniedEditMessage keeps the model from taking a denial's rules and comment to be about its own arguments.

@@ -45,21 +45,21 @@ func Load(c *config.Config) ([]Receiver, error) {
 	return receivers, nil
 }
 
-// loadEndpoint refuses an action's secret. Whatever is signed with that is leave to run, to a server
-// that checks only the signature.
+// loadEndpoint refuses an action's address with that action's secret. Whatever arrives there so
+// signed is leave to run, to a server that checks only the signature.
 func loadEndpoint(section config.Callback, actions []config.Action) (*webhook.Endpoint, error) {
 	key, err := webhook.ReadSecret(section.SecretFile)
 	if err != nil {
 		return nil, err
 	}
 	for _, action := range actions {
-		if action.SecretFile == "" {
+		if action.URL != section.URL {
 			continue
 		}
 		actionKey, _ := webhook.ReadSecret(action.SecretFile) // the action reports its own mistakes
 		if bytes.Equal(key, actionKey) {
-			return nil, fmt.Errorf("has the same secret as [actions.%s], so a callback could pass for a confirmed call of that action; "+
-				`give it a secret_file of its own, made with: echo "whsec_$(openssl rand -base64 32)"`, action.Name)
+			return nil, fmt.Errorf("has the same url and secret as [actions.%s], so a callback could pass for a confirmed call of that action; "+
+				`give it another url, or a secret_file of its own, made with: echo "whsec_$(openssl rand -base64 32)"`, action.Name)
 		}
 	}
 	return webhook.New(section.URL, key)

@@ -298,14 +298,17 @@ func TestASecretThatIsUnfitOrAnActionsIsRefused(t *testing.T) {
 	own, _ := secretFile(t, "own")
 	actions, secret := secretFile(t, "action")
 	copyOfActions, _ := secretFile(t, "action")
-	c := &config.Config{Actions: []config.Action{{Name: "list"}, {Name: "refund", SecretFile: actions}}}
-	for name, file := range map[string]string{"own": own, "copied": copyOfActions, "missing": own + ".gone"} {
-		section := config.Callback{SecretFile: file}
+	const url = "http://127.0.0.1:1/refund"
+	c := &config.Config{Actions: []config.Action{{Name: "list"}, {Name: "refund", URL: url, SecretFile: actions}}}
+	for name, section := range map[string]config.Callback{
+		"own_secret": {URL: url, SecretFile: own}, "own_url": {URL: url + "/news", SecretFile: actions},
+		"copied": {URL: url, SecretFile: copyOfActions}, "missing": {URL: url, SecretFile: own + ".gone"},
+	} {
 		section.Name = name
 		c.Callbacks = append(c.Callbacks, section)
 	}
 	_, err := Load(c)
-	check.Contains(t, err.Error(), "[callbacks.copied] has the same secret as [actions.refund]", "[callbacks.missing] secret_file: cannot read")
+	check.Contains(t, err.Error(), "[callbacks.copied] has the same url and secret as [actions.refund]", "[callbacks.missing] secret_file: cannot read")
 	if strings.Contains(err.Error(), "callbacks.own") || strings.Contains(err.Error(), secret) {
 		t.Errorf("got %v", err)
 	}

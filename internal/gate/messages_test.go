@@ -47,3 +47,10 @@ func TestTheAgentHearsWhoIsStillNeededAndThenFromEveryApprover(t *testing.T) {
 		check.DeepEqual(t, len(approved.Votes), 3)
 	})
 }
+
+func TestARulesNoteEndsBeforeTheNextSentence(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		message := w.Wire(w.Submit(w.Agent, shell("assent approve 1"))).Message
+		check.Contains(t, message, "administering commands. It did not run.")
+	})
+}

@@ -18,7 +18,7 @@ func callbackMutations() []mutation {
 			caughtBy: []check{callbackTest("TestWhatIsOwedFollowsTheSectionsName")},
 		},
 		{
-			name: "a callback may share an action's secret", file: "internal/callback/receiver.go",
+			name: "a callback may go to an action's address, with its secret", file: "internal/callback/receiver.go",
 			guard: "if bytes.Equal(key, actionKey) {", broken: "if bytes.Equal(key, actionKey) && false {",
 			caughtBy: []check{callbackTest("TestASecretThatIsUnfitOrAnActionsIsRefused")},
 		},
