@@ -2,20 +2,8 @@
 import { asSchema, type ModelMessage, type Tool, type ToolApprovalResponse, type ToolResultPart } from "ai";
 
 import { AssentError } from "./errors.js";
-import {
-  cannotGate,
-  gated,
-  isForModel,
-  reportFailure,
-  shown,
-  textOf,
-  ToolGate,
-  whyNotRun,
-  withNote,
-  type Leave,
-  type ToolCall,
-  type ToolOptions,
-} from "./tool-gate.js";
+import { cannotGate, gated, isForModel, reportFailure, shown, textOf, ToolGate, whyNotRun, withNote } from "./tool-gate.js";
+import type { Leave, ToolCall, ToolOptions } from "./tool-gate.js";
 
 export type { PerCall, ToolOptions } from "./tool-gate.js";
 
@@ -33,6 +21,7 @@ type ModelOutput = ToolResultPart["output"];
 /** The parts of a tool that the adapter uses, in a form that fits both versions. */
 interface AnyTool {
   inputSchema: Tool["inputSchema"];
+  isProviderExecuted?: boolean;
   execute?: (input: unknown, options: CallOptions) => unknown;
   needsApproval?: boolean | ((input: unknown, options: CallOptions) => boolean | PromiseLike<boolean>);
   toModelOutput?: (result: { toolCallId: string; input: unknown; output: unknown }) => ModelOutput | PromiseLike<ModelOutput>;
@@ -57,7 +46,7 @@ export function guardTools<Tools extends Record<string, { inputSchema: unknown }
 
 function guard(gate: ToolGate<unknown>, name: string, tool: AnyTool): AnyTool {
   if (gate.leavesAlone(name)) return tool;
-  if (tool.execute === undefined) throw cannotGate(`the tool ${name}`, "it has no execute function, and so runs elsewhere");
+  if (!tool.execute || tool.isProviderExecuted) throw cannotGate(`the tool ${name}`, "it does not run in this process");
   return gated.has(tool.execute) ? tool : new GatedTool(gate, name, tool).build();
 }
 
@@ -86,7 +75,8 @@ export async function resumeMessages(run: SuspendedRun): Promise<ModelMessage[] 
       await tool?.withdraw(input, options);
       continue;
     }
-    if (await tool?.mustSuspend(input, options)) return undefined;
+    const isUndecided = await tool?.mustSuspend(input, options);
+    if (isUndecided) return undefined;
     if (approved === true) continue;
     if (tool === undefined || (await tool.needsOwnApproval(input, options))) return undefined;
     // This only lets the tool try its claim. The gate has the last word.
@@ -141,7 +131,8 @@ class GatedTool {
     // The framework asks again on resume, and version 6 takes false for a forged approval.
     if (openApprovals(options.messages).some((open) => open.toolCallId === options.toolCallId)) return true;
     try {
-      if (await this.mustSuspend(input, options)) return true;
+      const isUndecided = await this.mustSuspend(input, options);
+      if (isUndecided) return true;
     } catch (error) {
       if (!isForModel(error)) throw error; // `execute` meets any other again, and can tell the model
     }

@@ -189,7 +189,8 @@ function hasNoVerdict(error: unknown): boolean {
 /** Tells a call from earlier ones with its id: by the model's message, or where there is none by the graph's task. */
 function stepOf({ state, configurable }: ToolConfig, call: ModelCall | undefined): unknown {
   const messages: unknown[] = isPlainObject(state) && Array.isArray(state.messages) ? state.messages : [];
-  const source = messages.filter((message) => AIMessage.isInstance(message)).findLast(({ tool_calls }) => tool_calls?.some(({ id }) => id === call?.id));
+  const fromModel = messages.filter((message) => AIMessage.isInstance(message));
+  const source = fromModel.findLast(({ tool_calls }) => tool_calls?.some(({ id }) => id === call?.id));
   return source?.id ?? configurable?.checkpoint_ns;
 }
 

@@ -8,18 +8,8 @@ import { getFunctionToolDisplayName, getToolCallDisplayName, toSmartString } fro
 
 import { AssentError, messageOf, RefusedError } from "./errors.js";
 import { encode, isPlainObject } from "./json.js";
-import {
-  cannotGate,
-  gated,
-  isForModel,
-  reportFailure,
-  ToolGate,
-  whyNotRun,
-  withNote,
-  type Leave,
-  type ToolCall,
-  type ToolOptions,
-} from "./tool-gate.js";
+import { cannotGate, gated, isForModel, reportFailure, ToolGate, whyNotRun, withNote } from "./tool-gate.js";
+import type { Leave, ToolCall, ToolOptions } from "./tool-gate.js";
 
 export type { PerCall, ToolOptions } from "./tool-gate.js";
 
@@ -78,27 +68,31 @@ export async function approveDecided<Context, Root extends AnyAgent<Context>>(st
   const run = state._context as RunContext;
   const left: RunToolApprovalItem[] = [];
   for (const item of state.getInterruptions()) {
-    const call = item.rawItem;
-    const tool = suspendingToolOf(item);
-    if (tool === undefined || call.type !== "function_call") left.push(item);
-    else if (!tool.accepts(call.arguments)) state.approve(item); // it cannot run, and the model must hear why
-    else if (await tool.mustSuspend(run, call.arguments, call.callId)) continue;
-    else if (await tool.needsOwnApproval(run, call.arguments, call.callId)) left.push(item);
-    else state.approve(item);
+    const step = await nextStep(run, item);
+    if (step === "approve") state.approve(item);
+    if (step === "ask the application") left.push(item);
   }
   return left;
 }
 
-function suspendingToolOf({ agent, rawItem }: RunToolApprovalItem): GatedTool<unknown> | undefined {
-  if (rawItem.type !== "function_call") return undefined;
-  const name = getToolCallDisplayName(rawItem);
-  const tool = agent.tools.find((candidate) => getFunctionToolDisplayName(candidate) === name);
-  return tool?.type === "function" ? suspending.get(tool.invoke) : undefined;
+async function nextStep(run: RunContext, { agent, rawItem: call }: RunToolApprovalItem): Promise<"approve" | "wait" | "ask the application"> {
+  if (call.type !== "function_call") return "ask the application";
+  const named = agent.tools.find((tool) => getFunctionToolDisplayName(tool) === getToolCallDisplayName(call));
+  const tool = named?.type === "function" ? suspending.get(named.invoke) : undefined;
+  if (tool === undefined) return "ask the application";
+  if (!tool.accepts(call.arguments)) return "approve"; // it cannot run, and the model must hear why
+
+  const isUndecided = await tool.mustSuspend(run, call.arguments, call.callId);
+  if (isUndecided) return "wait";
+  const needsOwnApproval = await tool.needsOwnApproval(run, call.arguments, call.callId);
+  return needsOwnApproval ? "ask the application" : "approve";
 }
 
 function guard<Context>(gate: ToolGate<Context>, tool: Tool<Context>): Tool<Context> {
   if (gate.leavesAlone(tool.name)) return tool;
   if (tool.type !== "function") throw cannotGate(`the tool ${tool.name}`, "it is not a function tool");
+  // The framework knows the result of `asTool` by its identity, and would drop the interruptions of a copy's agent.
+  if ("on" in tool) throw cannotGate(`the tool ${tool.name}`, "it is an agent, whose own tools are the ones to gate");
   return gated.has(tool.invoke) ? tool : new GatedTool(gate, tool).build();
 }
 
@@ -148,7 +142,8 @@ class GatedTool<Context> {
     // The framework asks again on resume. A call that then went ahead unapproved would leave a state that cannot be loaded.
     if (callId !== undefined && savedMark(run, callId) !== undefined) return true;
     try {
-      if (await this.mustSuspend(run, text, callId)) return true;
+      const isUndecided = await this.mustSuspend(run, text, callId);
+      if (isUndecided) return true;
     } catch (error) {
       if (!isForModel(error)) throw error; // `invoke` meets any other again, and can tell the model
     }

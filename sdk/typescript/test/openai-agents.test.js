@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
 
-import { Agent, handoff, run, RunState, tool, toolNamespace, webSearchTool } from "@openai/agents";
+import { Agent, getAllMcpTools, handoff, run, RunState, tool, toolNamespace, webSearchTool } from "@openai/agents";
 import { approveDecided, guardAgent, guardTool } from "assent/openai-agents";
 import { z } from "zod";
 
@@ -11,11 +11,11 @@ import { scriptedModel } from "./support/openai-model.js";
 
 const gate = await startGate();
 
-function framework({ schema, execute, own, options, calls, onTold, namespace }) {
-  const refund = tool({ name: "refund", description: "Refund", parameters: schema, execute, ...own });
+function framework({ schema, execute, own, options, calls, onTold, namespace, made, above = (agent) => agent }) {
+  const refund = made ?? tool({ name: "refund", description: "Refund", parameters: schema, execute, ...own });
   const tools = namespace ? toolNamespace({ name: namespace, description: "Money", tools: [refund] }) : [refund];
   const model = scriptedModel(calls.map((call) => ({ ...call, namespace })), onTold);
-  const agent = guardAgent(new Agent({ name: "shop", model, tools }), options);
+  const agent = above(guardAgent(new Agent({ name: "shop", model, tools }), options));
   async function play(input, context) {
     const result = await run(agent, input, { context });
     return result.interruptions.length > 0 && result.state.toString();
@@ -117,12 +117,45 @@ test("a tool keeps its namespace, which the card shows", async () => {
   assert.deepEqual([request.tool, shop.told], ["billing.refund", ["Refunded."]]);
 });
 
+test("an agent that is another's tool suspends that one too", async () => {
+  const above = (agent) => {
+    const model = scriptedModel([{ name: "shop", args: { input: "Go" } }], () => {});
+    return new Agent({ name: "desk", model, tools: [agent.asTool({ toolName: "shop", toolDescription: "Shop" })] });
+  };
+  const shop = open({ above, options: { suspend: true } });
+  const saved = await shop.start();
+  await gate.approve((await shop.requests())[0]);
+  assert(!(await shop.reopen().resume(saved)));
+  assert.deepEqual(shop.told, ["Refunded."]);
+});
+
+test("an MCP server's tools are gated once they are listed", async () => {
+  const called = [];
+  const inputSchema = { type: "object", properties: { amount: { type: "number" } }, required: ["amount"], additionalProperties: false };
+  const server = {
+    name: "billing",
+    listTools: async () => [{ name: "refund", inputSchema }],
+    async callTool(_name, args) {
+      called.push(args);
+      return [{ type: "text", text: "Refunded." }];
+    },
+  };
+  const [made] = await getAllMcpTools([server]);
+  const shop = open({ made, options: { suspend: true } });
+  const saved = await shop.start();
+  assert.deepEqual(called, []);
+  await gate.approve((await shop.requests())[0]);
+  await shop.reopen().resume(saved);
+  assert.deepEqual(called, [{ amount: 40 }]);
+});
+
 test("no way to an ungated tool is passed over", () => {
   const options = { gate: gate.client };
   const billing = new Agent({ name: "billing" });
   const ways = [
     ["web_search", { tools: [webSearchTool()] }],
     ["files", { mcpServers: [{ name: "files" }] }],
+    ["ask_billing", { tools: [billing.asTool({ toolName: "ask_billing", toolDescription: "Billing" })] }],
     ["billing", { handoffs: [billing] }],
     ["billing", { handoffs: [handoff(billing)] }],
   ];

@@ -151,8 +151,10 @@ test("an edit cannot get round a tool's own approval", async () => {
 });
 
 test("what cannot be gated or resumed is refused", async () => {
-  const tools = { search: tool({ inputSchema: z.object({}) }) };
-  assert.throws(() => guardTools(tools, { gate: gate.client }), /search cannot be gated.*except/);
+  for (const elsewhere of [{}, { type: "provider", isProviderExecuted: true, execute: () => "" }]) {
+    const tools = { search: tool({ inputSchema: z.object({}), ...elsewhere }) };
+    assert.throws(() => guardTools(tools, { gate: gate.client }), /search cannot be gated.*except/);
+  }
   assert.throws(() => guardTools({}, { gate: gate.client, suspend: true }), /needs a session/);
   await assert.rejects(open({ options: { suspend: true, session: () => undefined } }).start(), /needs a session/);
 });
