@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/directory"
 	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
@@ -146,5 +147,33 @@ func TestHooksAndChatTurnsCannotDetach(t *testing.T) {
 		check.Equal(t, code(w.Gate.AnswerHook(t.Context(), w.Agent.Token, event, "")), api.CodeInvalid)
 		turn := beginTurn(w, ana, w.Bind(group))
 		check.Equal(t, code(w.Gate.Submit(t.Context(), turn.Token, detached(shell("deploy")), "")), api.CodeInvalid)
+	})
+}
+
+func TestAGrantMustCoverADetachedCallAtTheHourOfItsClaim(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		w.SetRules(policy.Options{},
+			policy.Rule{Name: "day", When: byDay, Effect: policy.Ask, Approvers: []string{"Ana"}},
+			policy.Rule{Name: "night", When: byNight, Effect: policy.Ask, Approvers: []string{"Ben"}})
+		seen := w.Decide(w.Ana, w.Submit(w.Agent, detached(shell("deploy"))).ID, api.ApproveAlways)
+		prompt, hoarded := w.Submit(w.Agent, detached(shell("deploy"))), w.Submit(w.Agent, detached(shell("deploy")))
+		check.Equal(t, claim(w, w.Agent, prompt, ""), "")
+		check.Equal(t, state(w, hoarded.ID), "approved grant")
+		w.Advance(8 * time.Hour)
+		check.Equal(t, claim(w, w.Agent, seen, ""), "") // its card told Ana that it may run later
+		check.Equal(t, claim(w, w.Agent, hoarded, ""), api.CodeNotApproved)
+		check.Equal(t, state(w, hoarded.ID), "approved not_run rules_changed")
+	})
+}
+
+func TestANewTokenClaimsWhatTheOldOneAskedForUntilThatIsRevoked(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		early, late := w.Submit(w.Agent, detached(shell("one"))), w.Submit(w.Agent, detached(shell("two")))
+		w.Decide(w.Ana, early.ID, api.ApproveOnce)
+		w.Decide(w.Ana, late.ID, api.ApproveOnce)
+		successor := w.Token(approval.Token{Agent: w.Agent.Agent})
+		check.Equal(t, claim(w, successor, early, ""), "")
+		w.Must(w.Keeper.RevokeToken(t.Context(), directory.Operator(), w.Agent.ID))
+		check.Equal(t, claim(w, successor, late, ""), api.CodeNotApproved)
 	})
 }

@@ -78,7 +78,8 @@ func checkGrants(tx *store.Tx, r *approval.Request) (api.Reason, error) {
 
 // checkRules says why the rules in force would not be content with a request's approval. Who must
 // approve goes by the time at which it was asked, so a later hour undoes no person's approval, unless
-// the rules deny the call by then. What the rules alone allowed, they must allow at its start too.
+// the rules deny the call by then. What the rules alone allowed, they must allow at its start too, and
+// a grant must cover a detached call then, or an agent could lay in approvals by day for the night.
 func (g *Gate) checkRules(tx *store.Tx, r *approval.Request, args []byte) (api.Reason, error) {
 	rules := g.policy.Load()
 	alreadyJudged := r.Edit.Revision == 0 && g.callers.rules(r.ID) == rules // by these rules, with these very arguments
@@ -94,7 +95,7 @@ func (g *Gate) checkRules(tx *store.Tx, r *approval.Request, args []byte) (api.R
 	switch {
 	case !rules.DependsOnTime(r.Tool, r.Agent, r.Project):
 		return "", nil
-	case !r.ApprovedByPeople():
+	case !r.ApprovedByPeople(), r.Detached && r.GrantID != "":
 		return g.checkVerdict(tx, asOf(r, tx.Now), args, rules)
 	case judgeAgain(rules, asOf(r, tx.Now), args).Effect == policy.Deny:
 		return api.ReasonRule, nil
