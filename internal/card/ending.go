@@ -184,8 +184,8 @@ func outcomeLine(t *Text, r api.Request) {
 	}
 	if r.Outcome == "" {
 		t.line("⏳ not started yet")
-		if r.Detached {
-			t.Plain(": it runs if the agent comes back by ").Time(r.ExpiresAt, r.ExpiresAt.UTC().Format("2 Jan 15:04 MST"))
+		if r.Detached { // the words suit "in 3 hours" too, which is how Telegram shows a time
+			t.Plain(": it runs if the agent comes back · Expires ").Time(r.ExpiresAt, r.ExpiresAt.UTC().Format("2 Jan 15:04 MST"))
 		}
 		return
 	}

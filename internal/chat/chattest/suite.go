@@ -158,7 +158,7 @@ func aDetachedRequestsCardWaitsAlone(t *testing.T, s *Scene) {
 	s.Restart()
 	s.Start()
 	s.Tap(Ana, shown, "Approve once", Decided)
-	s.Closed(s.Group(), shown, "approved", "it runs if the agent comes back by")
+	s.Closed(s.Group(), shown, "approved", "it runs if the agent comes back · Expires")
 	check.Must(s.Gate.Claim(t.Context(), s.Host.Token, r.ID, in.Args, "", 0))
 	s.Closed(s.Group(), shown, "running")
 }
