@@ -17,7 +17,7 @@ func ProblemOf(read store.Reader, receiver string) (health.Problem, error) {
 	if err != nil {
 		return health.Problem{}, unlessNotFound(err)
 	}
-	oldest, err := read.OldestCallbackTo(receiver)
+	oldest, err := read.OldestFailedCallbackTo(receiver)
 	if err != nil {
 		return health.Problem{}, unlessNotFound(err)
 	}
@@ -25,7 +25,7 @@ func ProblemOf(read store.Reader, receiver string) (health.Problem, error) {
 		return health.Problem{}, nil
 	}
 	why := failure(failed.Failure).explain()
-	message := fmt.Sprintf("%s, for request %s. %s. The oldest message has waited since %s, and each is tried for %d days",
+	message := fmt.Sprintf("%s, for request %s. %s. The oldest message that failed has waited since %s, and each is tried for %d days",
 		why.what, failed.RequestID, why.nextStep, oldest.CreatedAt.Format(time.DateTime+" MST"), LimitDays)
 	return health.Problem{Cause: why.cause, Message: message}, nil
 }

@@ -1,8 +1,10 @@
 package callback
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
@@ -17,6 +19,9 @@ const (
 	// After slowAfter failures in a row, a node starts one call each slowInterval, until one succeeds.
 	slowAfter    = 8
 	slowInterval = time.Second
+	// headStart is how long a node leaves a retry that its own section does not cover to the other nodes.
+	// Without it, the node that set the wait would be the first to see it end, every time.
+	headStart = 3 * lookInterval
 	// recordTimeout bounds one attempt to store a try's result, which goes on when the gate is stopping.
 	recordTimeout = 3 * time.Second
 )
@@ -33,6 +38,8 @@ type lane struct {
 	results        chan result
 	failuresInARow int
 	lastStart      time.Time
+	turns          int
+	lastTurn       map[string]int // by agent
 }
 
 // result is how the work on one callback ended.
@@ -45,7 +52,7 @@ type result struct {
 func newLane(s *store.Store, node *cluster.Node, receiver Receiver, log *slog.Logger) *lane {
 	return &lane{
 		receiver: receiver, store: s, clock: s.Clock(), node: node, log: log.With("callback", receiver.Name),
-		underWay: map[string]bool{}, results: make(chan result, maxCalls),
+		underWay: map[string]bool{}, results: make(chan result, maxCalls), lastTurn: map[string]int{},
 	}
 }
 
@@ -67,7 +74,8 @@ func (l *lane) run(ctx context.Context) {
 	}
 }
 
-// startDue starts on as many of the callbacks that are due as there is room for.
+// startDue starts on as many of the callbacks that are due as there is room for. Agents take turns,
+// since any of them can cause callbacks at will.
 func (l *lane) startDue(ctx context.Context) error {
 	now := l.clock.Now()
 	room := l.room(now)
@@ -79,16 +87,27 @@ func (l *lane) startDue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, c := range due {
-		if room == 0 || l.underWay[c.ID] {
-			continue
+	mustWait := func(c approval.Callback) bool {
+		leftToOthers := !l.receiver.Covers(c.Agent, c.Project) && now.Sub(c.NextAt) < headStart
+		return l.underWay[c.ID] || leftToOthers
+	}
+	byLastTurn := func(a, b approval.Callback) int { return cmp.Compare(l.lastTurn[a.Agent], l.lastTurn[b.Agent]) }
+	for range room {
+		due = slices.DeleteFunc(due, mustWait)
+		if len(due) == 0 {
+			break
 		}
-		room--
-		l.underWay[c.ID] = true
-		l.lastStart = now
-		go func() { l.results <- l.send(ctx, c) }()
+		l.start(ctx, slices.MinFunc(due, byLastTurn), now)
 	}
 	return nil
+}
+
+func (l *lane) start(ctx context.Context, c approval.Callback, now time.Time) {
+	l.underWay[c.ID] = true
+	l.lastStart = now
+	l.turns++
+	l.lastTurn[c.Agent] = l.turns
+	go func() { l.results <- l.send(ctx, c) }()
 }
 
 // room is how many calls may start now.
@@ -126,10 +145,7 @@ func (l *lane) send(ctx context.Context, c approval.Callback) result {
 			return err
 		})
 	})
-	if err != nil {
-		return result{id: c.ID}
-	}
-	if body == nil {
+	if err != nil || body == nil {
 		return result{id: c.ID}
 	}
 

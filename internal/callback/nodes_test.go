@@ -130,3 +130,16 @@ func TestWhatARenamedSectionWasOwedIsGivenUpOnRecord(t *testing.T) {
 	})
 	check.Equal(t, len(renamed.messages()), 0)
 }
+
+func TestANodeThatMayNotSendAMessageDoesNotTakeEveryTurn(t *testing.T) {
+	s, wide, narrow := onPostgres(t), newSite(t, "app"), newSite(t, "app")
+	narrow.section.Agents = []string{"host"}
+	s.configure(wide.section)
+	withNarrow := s.anotherNode(narrow.section)
+
+	id := s.approved("deploy")
+	withNarrow.sendDue()
+	withNarrow.sendAfter(firstWait) // the node that set the wait is the first to see it end
+	s.sendDue()
+	check.Equal(t, wide.story(id), "approved")
+}

@@ -313,3 +313,40 @@ func TestASecretThatIsUnfitOrAnActionsIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOneAgentsFloodHoldsUpNoOtherAgentsMessages(t *testing.T) {
+	onEach(t, func(t *testing.T, s *scene) {
+		app := newSite(t, "app")
+		app.answerWith(http.StatusServiceUnavailable)
+		s.configure(app.section)
+		for i := range 2 * maxCalls { // which takes no person
+			check.Must(s.Gate.Cancel(t.Context(), s.Agent.Token, s.Submit(s.Agent, detached(fmt.Sprint("job ", i))).ID))
+		}
+		s.sendDue()
+
+		other := s.Decide(s.Ana, s.Submit(s.Host, detached("deploy")).ID, api.ApproveOnce).ID
+		s.sendAfter(slowInterval)
+		check.Equal(t, app.story(other), "approved")
+		s.sendAfter(slowInterval)
+		check.Equal(t, app.story(other), "approved") // nor does its retry take the first agent's turn
+		s.sendAfter(slowInterval)
+		check.Equal(t, app.story(other), "approved approved")
+	})
+}
+
+func TestOneRefusalBesideALongCallIsNoProblem(t *testing.T) {
+	s, app := onSQLite(t), newSite(t, "app")
+	app.hang() // as when it resumes a whole run
+	s.configure(app.section)
+	s.approved("long")
+	l := s.sender.lanes[0]
+	s.Must(l.startDue(t.Context()))
+	app.await(t, 1)
+	s.Clock.Advance(time.Minute)
+
+	app.answerWith(http.StatusServiceUnavailable)
+	s.approved("early")
+	s.Must(l.startDue(t.Context()))
+	check.Equal(t, (<-l.results).failure, "503")
+	check.Equal(t, s.problem("app"), health.Problem{})
+}

@@ -105,7 +105,7 @@ func TestAMessageIsTheMaskedRequestAsItStoodThen(t *testing.T) {
 		app := newSite(t, "app")
 		s.configure(app.section)
 		call := detached("deploy --token=" + secret)
-		call.Summary, call.Project = "A look\x00 <around> 👀", "shop"
+		call.Summary, call.Project = "A look\x00 \"around\" 👀", "shop"
 		r := s.Decide(s.Ana, s.Submit(s.Agent, call).ID, api.ApproveOnce)
 		then := string(check.Must(json.Marshal(api.Callback{Type: "request.approved", Timestamp: s.Clock.Now(), Data: s.Wire(r)})))
 		s.Clock.Advance(time.Second)
@@ -262,4 +262,13 @@ func TestRetentionKeepsARequestWhileACallbackIsOwed(t *testing.T) {
 		check.Equal(t, app.story(id), "denied")
 		check.ErrorIs(t, prune(), store.ErrNotFound)
 	})
+}
+
+func TestAMessageIsNoLargerThanItsRequest(t *testing.T) {
+	s, app := onSQLite(t), newSite(t, "app")
+	s.configure(app.section)
+	args := `{"html":"` + strings.Repeat("<&>", 100) + `"}`
+	s.Decide(s.Ana, s.Submit(s.Agent, api.Submission{Tool: "publish", Args: []byte(args), Detached: true}).ID, api.Deny)
+	s.sendDue()
+	check.Contains(t, app.messages()[0].body, args)
 }

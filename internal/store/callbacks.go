@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -45,13 +47,15 @@ func (tx *Tx) addCallbacks(r *approval.Request, before approval.State) error {
 		if len(names) == 0 {
 			return nil
 		}
-		body, err := json.Marshal(api.Callback{Type: callbackType, Timestamp: tx.Now, Data: r.Wire(tx.directory)})
-		if err != nil {
+		var body bytes.Buffer
+		encoder := json.NewEncoder(&body)
+		encoder.SetEscapeHTML(false) // as in the API; an escape is six times the size
+		if err := encoder.Encode(api.Callback{Type: callbackType, Timestamp: tx.Now, Data: r.Wire(tx.directory)}); err != nil {
 			return fmt.Errorf("encode a callback of request %s: %w", r.ID, err)
 		}
 		for _, name := range names {
 			c := callback{Receiver: name, RequestID: r.ID, Agent: r.Agent, Project: r.Project, Type: callbackType}
-			if err := tx.addCallback(c, body); err != nil {
+			if err := tx.addCallback(c, bytes.TrimSpace(body.Bytes())); err != nil {
 				return fmt.Errorf("store a callback of request %s: %w", r.ID, err)
 			}
 		}
@@ -105,9 +109,26 @@ func (r Reader) CallbacksOf(requestID, receiver string) ([]approval.Callback, er
 	return slices.DeleteFunc(all, func(c callback) bool { return c.Receiver != receiver }), err
 }
 
-// DueCallbacks lists up to limit of a receiver's callbacks that are due and that no node is sending, in their turn.
+// DueCallbacks lists a receiver's callbacks that are due and that no node is sending: up to limit for
+// each agent, in their turn. It steps from agent to agent, so that its work does not grow with the backlog.
 func (r Reader) DueCallbacks(receiver string, now time.Time, limit int) ([]approval.Callback, error) {
-	return callbacks.all(r, `WHERE receiver = ? AND next_at <= ? AND sender = '' ORDER BY next_at, seq LIMIT ?`, receiver, micros(now), limit)
+	var due []approval.Callback
+	var agent string
+	for {
+		err := r.row(`SELECT agent FROM callbacks WHERE receiver = ? AND agent > ? ORDER BY agent LIMIT 1`, []any{receiver, agent}, &agent)
+		if errors.Is(err, ErrNotFound) {
+			return due, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		ofAgent, err := callbacks.all(r, `WHERE receiver = ? AND agent = ? AND next_at <= ? AND sender = '' ORDER BY next_at, seq LIMIT ?`,
+			receiver, agent, micros(now), limit)
+		if err != nil {
+			return nil, err
+		}
+		due = append(due, ofAgent...)
+	}
 }
 
 // OldestCallbacks lists up to limit of all receivers' callbacks, oldest first.
@@ -115,9 +136,9 @@ func (r Reader) OldestCallbacks(limit int) ([]approval.Callback, error) {
 	return callbacks.all(r, `ORDER BY seq LIMIT ?`, limit)
 }
 
-// OldestCallbackTo finds the callback that a receiver has been owed for longest.
-func (r Reader) OldestCallbackTo(receiver string) (approval.Callback, error) {
-	return callbacks.one(r, `WHERE receiver = ? ORDER BY created_at LIMIT 1`, receiver)
+// OldestFailedCallbackTo finds, of the callbacks that have failed, the one that a receiver has been owed for longest.
+func (r Reader) OldestFailedCallbackTo(receiver string) (approval.Callback, error) {
+	return callbacks.one(r, `WHERE receiver = ? AND failed_at <> 0 ORDER BY created_at LIMIT 1`, receiver)
 }
 
 // LastFailedCallbackTo finds, of the callbacks that a receiver is still owed, the one that failed last.

@@ -25,8 +25,8 @@ CREATE TABLE callbacks (
     failure    TEXT NOT NULL,
     body       {{bytes}} NOT NULL
 );
-CREATE INDEX callbacks_due ON callbacks (receiver, next_at, seq);
-CREATE INDEX callbacks_by_age ON callbacks (receiver, created_at);
+CREATE INDEX callbacks_due ON callbacks (receiver, agent, next_at, seq);
+CREATE INDEX callbacks_by_age ON callbacks (receiver, created_at) WHERE failed_at <> 0;
 CREATE INDEX callbacks_failed ON callbacks (receiver, failed_at) WHERE failed_at <> 0;
 CREATE INDEX callbacks_by_request ON callbacks (request_id);
 CREATE INDEX callbacks_by_sender ON callbacks (sender) WHERE sender <> '';
