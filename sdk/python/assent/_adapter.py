@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,8 @@ from ._fields import CallFields
 from ._protocol import Protocol
 from ._request import Request
 from ._waiting import Waiter
+
+_log = logging.getLogger("assent")
 
 
 @dataclass(frozen=True)
@@ -55,16 +58,21 @@ class Options:
 
     def raise_if_request_would_be_lost(self, error: AssentError, *, resuming: bool) -> None:
         """An answer to the model ends a suspended call for good. After an error, the app can resume it again."""
-        if self.suspend and resuming and isinstance(error, UnreachableError):
+        code = error.code if isinstance(error, RefusedError) else None
+        is_shut_out = isinstance(error, UnreachableError) or code in ("unauthorized", "forbidden")
+        if self.suspend and resuming and is_shut_out:
             raise error
-        if isinstance(error, RefusedError) and error.code == "idempotency_reused":
-            raise RefusedError(error.code, "`fields` has changed since the run was suspended; give it the same context")
+        if code == "idempotency_reused":
+            raise RefusedError(code, "`fields` has changed since the run was suspended; give it the same context")
 
 
 def answer_for(error: AssentError) -> str:
     """Returns what the model is told in place of a result."""
     if isinstance(error, NotApprovedError):
         return str(error)
+    if isinstance(error, UnreachableError):
+        _log.warning("assent: %s", error)  # the address and the remedy are for whoever runs the app
+        return "It did not run: the approval gate could not be reached."
     if isinstance(error, RefusedError) and error.request is not None:
         if error.code == "already_claimed":
             result = f" Its result was: {error.request.result}" if error.request.result else ""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, get_args, get_origin, get_type_hints
 
 import pydantic
@@ -20,26 +21,42 @@ from ._adapter import bad_arguments
 from ._errors import RefusedError
 
 
-class ToolArguments:
-    """Sorts a tool's arguments into the model's, those that the app injects, and those that LangGraph does."""
+def function_hints(tool: BaseTool) -> dict[str, Any]:
+    """Returns the annotations of the function behind a tool, if there is one."""
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+    return get_type_hints(function, include_extras=True) if function else {}
 
-    def __init__(self, tool: BaseTool) -> None:
-        schema: Any = tool.args_schema if isinstance(tool.args_schema, type) else None
-        in_schema = get_all_basemodel_annotations(schema) if schema else {}
-        function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
-        in_function = get_type_hints(function, include_extras=True) if function else {}
-        annotations = {**in_function, **in_schema}
-        self._from_graph = {name for name, annotation in annotations.items() if _is_from_graph(name, annotation)}
-        self._from_app = {name for name, annotation in annotations.items() if _is_marked(annotation, InjectedToolArg)}
-        self._from_app -= self._from_graph
-        if in_schema.keys() & (self._from_graph | self._from_app):
-            schema = tool.tool_call_schema  # the same, less what is injected
-        self._schema = schema
+
+class ToolArguments:
+    """Sorts one call's arguments into the model's, those that the app injects, and those that LangGraph does."""
+
+    def __init__(self, tool: BaseTool, call_id: str | None) -> None:
+        annotations = {**function_hints(tool), **get_all_basemodel_annotations(tool.get_input_schema())}
+        self._parts = {name: _parts_of(annotation) for name, annotation in annotations.items()}
+        self._from_graph = self._marked(InjectedState, InjectedStore, InjectedToolCallId, ToolRuntime)
+        self._from_app = self._marked(InjectedToolArg) - self._from_graph
+        self._schema: Any = tool.args_schema if isinstance(tool.args_schema, type) else None
+        self._call_id = call_id
 
     @property
     def can_edit(self) -> bool:
         """LangChain checks arguments only against a Pydantic schema. Without one, nothing would check an edit."""
         return self._schema is not None
+
+    def injected_by_tool_node(self, runtime: ToolRuntime[Any, Any]) -> dict[str, Any]:
+        """Returns what ToolNode will lay over the call's arguments. Middleware comes before that."""
+        injected: dict[str, Any] = {}
+        for name, parts in self._parts.items():
+            state = _find(parts, InjectedState)
+            if name == "runtime" or _find(parts, ToolRuntime):
+                injected[name] = runtime
+            elif _find(parts, InjectedStore):
+                injected[name] = runtime.store
+            elif state and getattr(state, "field", None):
+                injected[name] = state_field(runtime.state, state.field)
+            elif state:
+                injected[name] = runtime.state
+        return injected
 
     def for_card(self, args: object) -> dict[str, Any]:
         """Returns the model's arguments and the app's, since a model can write an injected argument too."""
@@ -54,18 +71,14 @@ class ToolArguments:
         """Returns the model's arguments as the tool will get them: coerced, with defaults, and with no strays."""
         if not isinstance(args, Mapping):
             raise bad_arguments(["each must be given by name"])
-        own = {name: value for name, value in args.items() if name not in self._from_graph | self._from_app}
+        runtimes = {name for name, value in args.items() if isinstance(value, ToolRuntime)}
+        injected = self._from_graph | self._from_app | runtimes
+        own = {name: value for name, value in args.items() if name not in injected}
         if self._schema is None:
             return _calls.snapshot_args(own)
-        validate = getattr(self._schema, "model_validate", None) or self._schema.parse_obj
-        try:
-            shown = _plain(validate(own))
-        except (pydantic.ValidationError, pydantic.v1.ValidationError) as error:
-            faults = [".".join(map(str, fault["loc"])) + ": " + fault["msg"] for fault in error.errors()]
-            raise bad_arguments(faults) from None
-        for name in self._from_graph:  # an optional one, which the schema has filled with its default
-            shown.pop(name, None)
-        return _calls.snapshot_args(shown)
+        call_ids = dict.fromkeys(self._marked(InjectedToolCallId), self._call_id or "")
+        validated = self._validate({**args, **copy.deepcopy(own), **call_ids})  # a validator may change its input
+        return _calls.snapshot_args(_plain(validated, without=injected))
 
     def fault_in(self, args: Mapping[str, Any], approved: Mapping[str, Any], edit: Mapping[str, Any]) -> str | None:
         """Says why the tool must not be called with args, unless it would get what was approved."""
@@ -79,25 +92,47 @@ class ToolArguments:
             return "the tool would get other values than those that were approved"
         return None
 
+    def _marked(self, *markers: type) -> set[str]:
+        return {name for name, parts in self._parts.items() if _find(parts, *markers)}
 
-def _is_from_graph(name: str, annotation: object) -> bool:
-    """Whether ToolNode sets this argument, whatever the call says."""
-    if name == "runtime" or ToolRuntime in (annotation, get_origin(annotation)):
-        return True
-    return _is_marked(annotation, InjectedState, InjectedStore, InjectedToolCallId)
+    def _validate(self, args: dict[str, Any]) -> object:
+        """Uses the tool's whole schema, since its `tool_call_schema` has lost the validators."""
+        schema = self._schema
+        to_come = (self._from_app & get_all_basemodel_annotations(schema).keys()) - args.keys()
+        if to_come:  # a later middleware may supply them
+            optional = {"__annotations__": dict.fromkeys(to_come, Any), **dict.fromkeys(to_come)}
+            schema = type(schema)(schema.__name__, (schema,), {"__module__": schema.__module__, **optional})
+        validate = getattr(schema, "model_validate", None) or schema.parse_obj
+        try:
+            return validate(args)
+        except (pydantic.ValidationError, pydantic.v1.ValidationError) as error:
+            faults = [".".join(map(str, fault["loc"])) + ": " + fault["msg"] for fault in error.errors()]
+            raise bad_arguments(faults) from None
 
 
-def _is_marked(annotation: object, *markers: type) -> bool:
-    marks = [mark if isinstance(mark, type) else type(mark) for mark in get_args(annotation)[1:]]
-    return any(issubclass(mark, markers) for mark in marks)
+def state_field(state: object, name: str) -> Any:
+    """Reads a field of a graph's state, which is a dict or an object. It is None if there is no such field."""
+    return state.get(name) if isinstance(state, dict) else getattr(state, name, None)
 
 
-def _plain(value: Any) -> Any:
+def _parts_of(annotation: object) -> list[object]:
+    """Lists the types and the marks in an annotation, also those inside a union."""
+    inner = [part for argument in get_args(annotation) for part in _parts_of(argument)]
+    return [get_origin(annotation) or annotation, *inner]
+
+
+def _find(parts: list[object], *markers: type) -> Any:
+    """Returns the first part that is one of the markers, as a class or as an instance, or None."""
+    return next((part for part in parts if issubclass(part if isinstance(part, type) else type(part), markers)), None)
+
+
+def _plain(value: Any, without: Collection[str] = ()) -> Any:
     """Turns a validated value into JSON's types. Pydantic's own dump would let a schema hide what the model sent."""
     if isinstance(value, pydantic.RootModel):
         return _plain(value.root)
     if isinstance(value, pydantic.BaseModel | pydantic.v1.BaseModel):
-        return {name: _plain(item) for name, item in value if not _is_left_off_card(value, name)}
+        shown = ((name, item) for name, item in value if name not in without and not _is_left_off_card(value, name))
+        return {name: _plain(item) for name, item in shown}
     if dataclasses.is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):

@@ -9,8 +9,6 @@ import threading
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
 
-from langgraph.errors import GraphInterrupt
-
 from ._waiting import BlockingWaiter
 
 _unfinished: dict[asyncio.Future[None], object] = {}  # a future for each guarded call, and the node that it is in
@@ -18,10 +16,10 @@ _enclosing_node: ContextVar[object] = ContextVar("assent_node", default=None)
 
 
 @contextlib.asynccontextmanager
-async def interrupting_last(task: object) -> AsyncIterator[None]:
-    """Holds back a call's interrupt until the other guarded calls of the same task have come to rest.
+async def raising_last(task: object) -> AsyncIterator[None]:
+    """Holds back a call's interrupt, or its error, until the other guarded calls of the same task have come to rest.
 
-    An async ToolNode ends at its first interrupt, and abandons its other calls even if they are running.
+    An async ToolNode ends at the first of those, and abandons its other calls, which go on waiting or running.
     """
     loop = asyncio.get_running_loop()
     node = (loop, task)
@@ -38,7 +36,7 @@ async def interrupting_last(task: object) -> AsyncIterator[None]:
             del _unfinished[finished]
             finished.set_result(None)
             _enclosing_node.reset(entered)
-    except GraphInterrupt:
+    except Exception:
         others = [call for call, its_node in _unfinished.copy().items() if its_node == node]
         if others:
             await asyncio.wait(others)
@@ -46,7 +44,7 @@ async def interrupting_last(task: object) -> AsyncIterator[None]:
 
 
 def waiter_that_sees_ctrl_c() -> BlockingWaiter:
-    """Returns a waiter that Ctrl-C stops, on any thread.
+    """Returns a waiter that Ctrl-C stops, or a signal handler that exits, on any thread.
 
     A sync graph runs its tools on other threads. Ctrl-C reaches only the main one, which then waits for them, so an
     approval would still run the tool. All that those threads can see is the exception that it is handling.
@@ -56,9 +54,9 @@ def waiter_that_sees_ctrl_c() -> BlockingWaiter:
     def check() -> None:
         nonlocal earlier
         handled = _handled_by_main_thread()
-        if isinstance(handled, KeyboardInterrupt) and handled is not earlier:
+        if isinstance(handled, KeyboardInterrupt | SystemExit) and handled is not earlier:
             earlier = handled  # once, so that the withdrawal is waited for
-            raise KeyboardInterrupt
+            raise type(handled)(*handled.args)
 
     return BlockingWaiter(check)
 

@@ -12,19 +12,20 @@ from __future__ import annotations
 import dataclasses
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, NoReturn
+from typing import Annotated, Any, NoReturn
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ToolCallRequest
-from langchain_core.messages import ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, Tool
+from langgraph.prebuilt import InjectedState
 from langgraph.types import Command, interrupt
 
 from ._adapter import FieldSource, Options, ToolCall, answer_for, digest, names_to_skip, note_for
 from ._client import Assent, AsyncAssent
 from ._errors import AssentError, NotYetError
-from ._langchain_args import ToolArguments
-from ._langchain_runs import interrupting_last, waiter_that_sees_ctrl_c
+from ._langchain_args import ToolArguments, function_hints, state_field
+from ._langchain_runs import raising_last, waiter_that_sees_ctrl_c
 from ._protocol import Args, Claim, Protocol, Report, succeeded
 from ._request import Request
 from ._waiting import BlockingWaiter, LoopWaiter, Waiter, run_blocking
@@ -36,6 +37,9 @@ _CHECKPOINTER = "__pregel_checkpointer"
 _RESUMING = "__pregel_resuming"
 _RUNTIME = "__pregel_runtime"
 _TASK = "checkpoint_ns"  # differs at every step of a thread, and is the same when the step is resumed
+
+_STATE = "__assent_state"  # the argument in which ToolNode gives a wrapped tool the graph's state
+_USE_INVOKE = "call a guarded tool through invoke or ainvoke"
 
 
 def guard_tool(
@@ -106,12 +110,16 @@ class AssentMiddleware(AgentMiddleware[Any, Any]):
         if tool is None:  # a later middleware could supply one, which would then run unasked
             return _refusal(f"It did not run: there is no tool named {name}.", name, call_id)
 
+        injected = ToolArguments(tool, call_id).injected_by_tool_node(request.runtime)
+
         async def run(args: Args) -> Any:
             tool_call = request.tool_call.copy()
-            tool_call["args"] = args
-            return await waiter.call(handler, request.override(tool_call=tool_call, tool=_usable_once(tool, args)))
+            tool_call["args"] = {name: value for name, value in args.items() if name not in injected}
+            usable_once = _usable_once(tool, call_id, args)
+            return await waiter.call(handler, request.override(tool_call=tool_call, tool=usable_once))
 
-        call = _Call(tool, request.tool_call["args"], call_id, request.runtime.config, waiter, run)
+        args = {**request.tool_call["args"], **injected}
+        call = _Call(tool, args, call_id, request.runtime.config, request.runtime.state, waiter, run)
         return await _guard(self._options, call)
 
 
@@ -123,6 +131,7 @@ class _Call:
     args: Any
     id: str | None
     config: RunnableConfig
+    state: object  # the graph's, or None outside a ToolNode
     waiter: Waiter
     run: Callable[[Args], Awaitable[Any]]
 
@@ -130,11 +139,22 @@ class _Call:
     def graph(self) -> Mapping[str, Any]:
         return self.config.get("configurable", {})
 
+    def turn(self) -> object:
+        """Tells the call from earlier ones with its id: by the model's message, or where there is none by the task.
+
+        The message is better, since `update_state` and a fork give the same call another task.
+        """
+        messages = self.state if isinstance(self.state, list) else state_field(self.state, "messages")
+        for place, message in reversed(list(enumerate(messages or []))):
+            if isinstance(message, AIMessage) and any(one["id"] == self.id for one in message.tool_calls):
+                return (place, message.id) if message.id else self.graph[_TASK]
+        return self.graph[_TASK]
+
 
 async def _guard(options: Options, call: _Call) -> Any:
-    if isinstance(call.waiter, BlockingWaiter):  # a sync ToolNode waits for all of its calls
+    if isinstance(call.waiter, BlockingWaiter) or _TASK not in call.graph:  # only an async node abandons its calls
         return await _ask_and_run(options, call)
-    async with interrupting_last((call.graph.get("thread_id"), call.graph.get(_TASK))):
+    async with raising_last((call.graph.get("thread_id"), call.graph[_TASK])):
         return await _ask_and_run(options, call)
 
 
@@ -154,7 +174,7 @@ async def _ask_and_run(options: Options, call: _Call) -> Any:
 async def _claim(options: Options, protocol: Protocol, call: _Call) -> tuple[Claim, Args]:
     """Returns leave to run, and the input with which to call the tool."""
     name = call.tool.name
-    arguments = ToolArguments(call.tool)
+    arguments = ToolArguments(call.tool, call.id)
     shown = arguments.for_card(call.args)
     context = getattr(call.graph.get(_RUNTIME), "context", None)
     thread = call.graph.get("thread_id")
@@ -163,7 +183,7 @@ async def _claim(options: Options, protocol: Protocol, call: _Call) -> tuple[Cla
     session = None if thread is None else str(thread)
     fields = options.fields(ToolCall(name, shown, context), can_edit=arguments.can_edit, session=session)
     if options.suspend:
-        key = digest(session, call.graph[_TASK], call.id, name, shown)
+        key = digest(session, call.turn(), call.id, name, shown)
         request = await protocol.detach(name, shown, fields, key)
         if request.status == "pending":
             raise NotYetError(request)
@@ -198,8 +218,12 @@ class _WrappedTool(BaseTool):
     @classmethod
     def around(cls, tool: BaseTool, handle: Callable[[_Call], Awaitable[Any]]) -> BaseTool:
         settings = {name: getattr(tool, name) for name in BaseTool.model_fields}
-        function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
-        return cls(**settings, inner=tool, handle=handle, func=function)
+
+        def stand_in(*args: Any, **kwargs: Any) -> NoReturn:
+            raise NotImplementedError(_USE_INVOKE)
+
+        stand_in.__annotations__ = {_STATE: Annotated[Any, InjectedState], **function_hints(tool)}
+        return cls(**settings, inner=tool, handle=handle, func=stand_in)
 
     def get_input_schema(self, config: RunnableConfig | None = None) -> Any:
         return self.inner.get_input_schema(config)
@@ -220,19 +244,23 @@ class _WrappedTool(BaseTool):
         self, tool_input: Any, kwargs: Mapping[str, Any], waiter: Waiter, run: Callable[[Args], Awaitable[Any]]
     ) -> Any:
         config = ensure_config(kwargs.get("config"))
-        return await self.handle(_Call(self.inner, tool_input, kwargs.get("tool_call_id"), config, waiter, run))
+        state = None
+        if isinstance(tool_input, dict):
+            tool_input = tool_input.copy()
+            state = tool_input.pop(_STATE, None)
+        return await self.handle(_Call(self.inner, tool_input, kwargs.get("tool_call_id"), config, state, waiter, run))
 
     def _run(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotImplementedError("call a guarded tool through invoke or ainvoke")
+        raise NotImplementedError(_USE_INVOKE)
 
 
 class _GuardedTool(_WrappedTool):
     """A tool that asks for itself, so that the middleware need not."""
 
 
-def _usable_once(tool: BaseTool, approved: Args) -> BaseTool:
+def _usable_once(tool: BaseTool, call_id: str | None, approved: Args) -> BaseTool:
     """Keeps later middleware from retrying an approved call, or from changing its arguments."""
-    arguments = ToolArguments(tool)
+    arguments = ToolArguments(tool, call_id)
     expected = arguments.from_model(approved)
     unused = threading.Lock()
     failure = ""

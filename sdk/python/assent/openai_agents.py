@@ -98,6 +98,10 @@ def approve_guarded(state: RunState[Any, Any]) -> None:
 
     This approves nothing at the gate. A call whose request is still pending suspends the run again.
     """
+    # The states of one result share its approvals, so one resume would take back another's.
+    if state._context is not None:
+        state._context = copy.copy(state._context)
+        state._context._approvals = copy.deepcopy(state._context._approvals)
     for item in state.get_interruptions():
         guards = [_guard_of(tool) for tool in item.agent.tools if tool.name == item.tool_name]
         if any(guard is not None and guard.options.suspend for guard in guards):
@@ -155,30 +159,31 @@ class _Guard:
 
     async def _must_suspend(self, context: RunContextWrapper[Any], sent: object, call_id: str) -> bool:
         """The runner asks this before every call, and again when it resumes one."""
-        saved = _SavedCall(context, self._tool.name, call_id)
-        resuming = saved.is_approved()
+        resuming = context.is_tool_approved(self._tool.name, call_id) is True
         try:
             args = self._schema.check(sent)
-            request = await self._detach(context, args, saved.key(args, afresh=not resuming))
-            is_unclaimed = request.status == "approved" and not request.outcome
-            must_wait = request.status == "pending" or (
-                is_unclaimed and await self._protocol.is_paused(request.project)
-            )
+            saved = _SavedCall(context, self._tool.name, call_id, args)
+            saved.begin(resuming=resuming)
+            must_wait = await self._must_wait_for(await self._detach(context, args, saved))
         except AssentError as error:
             self.options.raise_if_request_would_be_lost(error, resuming=resuming)
-            return False  # only the tool's own answer can tell the model why
-        if must_wait:
-            saved.forget_approval()
+            must_wait = False  # only the tool's own answer can tell the model why
+        _forget_approval(context, self._tool.name, call_id)
         return must_wait
 
+    async def _must_wait_for(self, request: Request) -> bool:
+        if request.status == "approved" and not request.outcome:
+            return await self._protocol.is_paused(request.project)
+        return request.status == "pending"
+
     async def _invoke(self, context: ToolContext[Any], arguments: str) -> Any:
-        saved = _SavedCall(context, self._tool.name, context.tool_call_id)
-        resuming = saved.is_approved()
+        resuming = False
         try:
             args = self._schema.check(_parse(arguments))
             if self.options.suspend:
-                saved.forget_approval()  # or it would count for a later call with the same id
-                request = await self._detach(context, args, saved.key(args, afresh=False))
+                saved = _SavedCall(context, self._tool.name, context.tool_call_id, args)
+                resuming = saved.is_resumed
+                request = await self._detach(context, args, saved)
                 claim = await self._protocol.claim_detached(request.id, args)
             else:
                 claim = await self._protocol.acquire(self._tool.name, args, self._fields(context, args))
@@ -198,8 +203,9 @@ class _Guard:
     def _fields(self, context: RunContextWrapper[Any], args: Args) -> dict[str, Any]:
         return self.options.fields(ToolCall(self._tool.name, args, context.context), can_edit=self._can_edit)
 
-    async def _detach(self, context: RunContextWrapper[Any], args: Args, key: str) -> Request:
-        return await self._protocol.detach(self._tool.name, args, self._fields(context, args), key)
+    async def _detach(self, context: RunContextWrapper[Any], args: Args, saved: _SavedCall) -> Request:
+        fields = self._fields(context, args)
+        return await self._protocol.detach(self._tool.name, args, fields, saved.key(fields["session"]))
 
     async def _withdraw(self, request: Request) -> None:
         with contextlib.suppress(AssentError):  # nothing will claim it in any case
@@ -212,30 +218,33 @@ class _Guard:
             raise await self._protocol.give_up(claim.request, str(error)) from None
 
 
+def _forget_approval(context: RunContextWrapper[Any], tool: str, call_id: str) -> None:
+    """Keeps the app's yes from counting again, or for a later call with the same id. There is no public way."""
+    record = context._get_or_create_approval_entry(tool)
+    approved = record.approved if isinstance(record.approved, list) else []
+    record.approved = [other for other in approved if other != call_id]
+
+
 class _SavedCall:
     """What a run remembers of one call. It is kept among the run's approvals, since a RunState saves those."""
 
-    def __init__(self, context: RunContextWrapper[Any], tool: str, call_id: str) -> None:
-        self._context = context
-        self._tool = tool
-        self._call_id = call_id
+    def __init__(self, context: RunContextWrapper[Any], tool: str, call_id: str, args: Args) -> None:
+        self._name = "assent:" + digest(tool, call_id, args)
+        self._record = context._get_or_create_approval_entry(self._name)
 
-    def is_approved(self) -> bool:
-        """Whether the app has told the runner to go on with this call."""
-        return self._context.is_tool_approved(self._tool, self._call_id) is True
+    def begin(self, *, resuming: bool) -> None:
+        """Gives a new call a random mark, since some providers use one id for many calls. A resumed one keeps its."""
+        if not resuming:
+            self._record.approved = [secrets.token_urlsafe()]
+        self._record.rejected = ["resumed"] if resuming else []
 
-    def forget_approval(self) -> None:
-        """Makes the runner ask again. It has no public way to take an approval back."""
-        record = self._context._get_or_create_approval_entry(self._tool)
-        approved = record.approved if isinstance(record.approved, list) else []
-        record.approved = [call_id for call_id in approved if call_id != self._call_id]
+    @property
+    def is_resumed(self) -> bool:
+        return bool(self._record.rejected)
 
-    def key(self, args: Args, *, afresh: bool) -> str:
-        """Returns the key of the call's request. It is random, since some providers use one id for many calls."""
-        record = self._context._get_or_create_approval_entry("assent:" + digest(self._tool, self._call_id, args))
-        if afresh or not isinstance(record.approved, list) or not record.approved:
-            record.approved = [secrets.token_urlsafe()]
-        return record.approved[0]
+    def key(self, session: str) -> str:
+        """Returns the key of the call's request. Even if the mark has been lost, every replay gets the same one."""
+        return digest(session, self._name, self._record.approved)
 
 
 class _Schema:

@@ -100,6 +100,10 @@ class Gate:
     def approve(self, request, **more):
         self.call("POST", f"/v1/requests/{request['id']}/decision", {"decision": "approve_once", **more})
 
+    def approve_always(self, request):
+        """Makes a grant, so that a second request for the same call would be approved at once."""
+        self.approve(request, decision="approve_always")
+
     def deny(self, request, comment):
         self.call("POST", f"/v1/requests/{request['id']}/decision", {"decision": "deny", "comment": comment})
 

@@ -3,6 +3,9 @@
 import asyncio
 import math
 import operator
+import signal
+import sys
+import threading
 import uuid
 from typing import Annotated
 
@@ -16,7 +19,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import InjectedState, ToolNode, ToolRuntime, tools_condition
 from langgraph.types import Command
-from pydantic import BaseModel, Field, SecretStr, field_validator
+from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
 from assent import Assent, RefusedError, UnreachableError
 from assent.langchain import AssentMiddleware, guard_tool
@@ -183,6 +186,98 @@ def test_an_edit_cannot_set_an_injected_argument(app, gate):
     assert ran == []
 
 
+class LimitedPayment(BaseModel):
+    cents: int
+    state: Annotated[dict, InjectedState]
+    call_id: Annotated[str, InjectedToolCallId]
+
+    @model_validator(mode="after")
+    def from_euros(self):
+        assert self.state["messages"]
+        assert self.call_id
+        self.cents *= 100
+        return self
+
+
+@tool("pay", args_schema=LimitedPayment)
+def limited_pay(cents, state, call_id):
+    """Pays."""
+    ran.append(cents)
+
+
+def test_the_card_follows_the_validators_of_a_schema_with_injected_arguments(app, gate):
+    app.set_up([limited_pay], [("pay", {"cents": 4})])
+    app.run_with(gate)
+    assert (gate.only()["args"], ran) == ({"cents": 400}, [400])
+
+
+class Price(BaseModel):
+    cents: int
+
+    @model_validator(mode="before")
+    @classmethod
+    def from_euros(cls, given):
+        given["cents"] *= 100
+        return given
+
+
+def test_a_validator_that_changes_its_input_in_place(app, gate):
+    @tool
+    def charge(price: Price):
+        """Charges."""
+        ran.append(price.cents)
+
+    app.set_up([charge], [("charge", {"price": {"cents": 4}})])
+    app.run_with(gate)
+    assert (gate.only()["args"], ran) == ({"price": {"cents": 400}}, [400])
+
+
+class SubclassedWithState(BaseTool):
+    name: str = "refund"
+    description: str = "Has no schema, and LangGraph injects into it."
+
+    def _run(self, amount: int, messages: Annotated[list, InjectedState("messages")]):
+        return f"Saw {len(messages)} messages."
+
+
+@tool("refund")
+def refund_with_optional_runtime(amount: int, run: ToolRuntime | None = None) -> str:
+    """Refunds."""
+    return f"Saw {len(run.state['messages'])} messages."
+
+
+@pytest.mark.parametrize("one", [SubclassedWithState(), refund_with_optional_runtime], ids=["subclass", "optional"])
+def test_whatever_tool_node_injects_is_left_off_the_card(app, gate, one):
+    app.set_up([one], refunds(1))
+    assert app.run() == ["Saw 2 messages."]
+    assert gate.only()["args"] == {"amount": 1}
+
+
+def test_outside_tool_node_an_argument_named_runtime_is_the_models(gate):
+    @tool("refund")
+    def plain_refund(amount: int, runtime: str) -> str:
+        """Refunds."""
+        return runtime
+
+    assert guard_tool(plain_refund).invoke({"amount": 1, "runtime": "legacy"}) == "legacy"
+    assert gate.only()["args"] == {"amount": 1, "runtime": "legacy"}
+
+
+def test_a_later_middleware_may_supply_an_injected_argument(gate):
+    class Supplying(AgentMiddleware):
+        def wrap_tool_call(self, request, handler):
+            args = {**request.tool_call["args"], "account": "the app's"}
+            return handler(request.override(tool_call={**request.tool_call, "args": args}))
+
+    model = ScriptedModel(steps=[[("transfer", {"amount": 9})]])
+    result = in_background(
+        lambda: create_agent(model, [transfer], middleware=[AssentMiddleware(), Supplying()]).invoke(HELLO)
+    )
+    gate.approve(gate.asked())
+    result.result(HANG)
+    assert ran == [(9, "the app's", 2, "call_0")]
+
+
 class Subclassed(BaseTool):
     name: str = "subclassed"
     description: str = "Has no schema."
@@ -214,6 +309,8 @@ def test_a_guarded_tool_looks_the_same_to_the_model(gate, one):
 def test_a_guarded_tool_works_outside_a_graph(gate):
     assert guard_tool(refund).invoke({"amount": 1}) == "Refunded 1."
     assert guard_tool(refund).run("40").startswith("It did not run")
+    with pytest.raises(NotImplementedError, match="through invoke"):
+        guard_tool(refund).func(40)
     assert ran == [1]
 
 
@@ -271,12 +368,40 @@ def test_the_same_call_with_the_same_id_is_asked_about_afresh(app, gate):
     assert ([request["status"] for request in gate.requests()], ran) == (["approved", "pending"], [40])
 
 
+def test_a_fork_of_a_suspended_run_finds_the_same_request(app, gate):
+    app.set_up([refund], refunds(40), suspend=True)
+    assert app.run() is None
+    suspended = app.graph.get_state(CONFIG).config
+    gate.approve_always(gate.only())
+    for _ in range(2):
+        fork = app.graph.update_state(suspended, {"messages": []}, as_node="model")
+        [answer] = app.run(None, fork)
+        assert "Refunded 40." in answer
+    assert (len(gate.requests()), ran) == (1, [40])
+
+
+def test_a_subgraph_suspends_and_a_replay_runs_nothing(app, gate):
+    app.set_up([refund], refunds(40), suspend=True)
+    inner = app.graph.builder.compile()
+    app.graph = StateGraph(MessagesState).add_node("inner", inner).add_edge(START, "inner").compile(InMemorySaver())
+    assert app.run() is None
+    assert app.run(None, durability="exit") is None
+    [task] = app.graph.get_state(CONFIG, subgraphs=True).tasks
+    gate.approve_always(gate.only())
+    assert app.run(None) == ["Refunded 40."]
+    app.run(None, task.state.config)
+    assert (len(gate.requests()), ran) == (1, [40])
+
+
 def test_a_resume_that_cannot_find_its_request_raises_and_loses_nothing(app, gate):
     app.set_up([refund], refunds(40), suspend=True)
     assert app.run() is None
     gate.approve(gate.only())
     app.set_up([refund], refunds(40), suspend=True, gate=Assent("http://" + free_address(), patience=0))
     with pytest.raises(UnreachableError):
+        app.run(None)
+    app.set_up([refund], refunds(40), suspend=True, gate=Assent(token="mistyped"))
+    with pytest.raises(RefusedError, match="token"):
         app.run(None)
     app.set_up([refund], refunds(40), suspend=True, fields={"project": "another"})
     with pytest.raises(RefusedError, match="`fields` has changed"):
@@ -285,10 +410,11 @@ def test_a_resume_that_cannot_find_its_request_raises_and_loses_nothing(app, gat
     assert app.run(None) == ["Refunded 40."]
 
 
-def test_a_new_run_goes_on_without_a_gate(app):
+def test_a_new_run_goes_on_without_a_gate(app, caplog):
     app.set_up([refund], refunds(40), suspend=True, gate=Assent("http://" + free_address(), "t", patience=0))
     [answer] = app.run()
-    assert answer.startswith("It did not run: cannot reach the gate")
+    assert answer == "It did not run: the approval gate could not be reached."
+    assert "cannot reach the gate at http://127.0.0.1" in caplog.text
 
 
 @pytest.mark.parametrize("build", [with_middleware, with_tool_node])
@@ -309,6 +435,43 @@ def test_cancelling_the_run_withdraws(gate, build):
     asyncio.run(main())
     assert gate.next_event("cancelled")["reason"] == "caller_cancelled"
     assert ran == []
+
+
+@pytest.mark.parametrize("build", [with_middleware, with_tool_node])
+def test_a_signal_handler_that_exits_withdraws_from_a_sync_run(gate, build):
+    def stop_once_asked():
+        gate.asked()
+        gate.asked()
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
+
+    graph = build(ScriptedModel(steps=[refunds(40, 50)]), [refund], None, fields={"expires_in": 20})
+    previous = signal.signal(signal.SIGUSR1, lambda *_: sys.exit())
+    try:
+        in_background(stop_once_asked)
+        with pytest.raises(SystemExit):
+            graph.invoke(HELLO)
+    finally:
+        signal.signal(signal.SIGUSR1, previous)
+    assert [request["status"] for request in gate.requests()] == ["cancelled", "cancelled"]
+
+
+def test_one_calls_error_does_not_leave_another_waiting_behind_the_run(gate):
+    @tool("refund")
+    def failing_refund(amount: int) -> str:
+        """Fails for 50."""
+        if amount == 50:
+            raise OSError("it broke")
+        return refund.func(amount)
+
+    app = App(with_tool_node, is_async=True)
+    app.set_up([failing_refund], refunds(40, 50))
+    result = in_background(app.run)
+    asked = {request["args"]["amount"]: request for request in (gate.asked(), gate.asked())}
+    gate.approve(asked[50])
+    gate.next_event("failed")
+    gate.approve(asked[40])
+    assert isinstance(result.exception(HANG), OSError)
+    assert [request["outcome"] for request in gate.requests() if request["id"] == asked[40]["id"]] == ["succeeded"]
 
 
 @tool("refund")

@@ -238,6 +238,50 @@ def test_the_same_call_in_a_later_turn_is_asked_about_afresh(gate):
     assert ran == [40, 40]
 
 
+def test_a_later_turn_cannot_use_the_approval_of_a_call_that_a_guardrail_stopped(gate):
+    verdicts = [ToolGuardrailFunctionOutput.reject_content("Not now."), ToolGuardrailFunctionOutput.allow()]
+    guardrail = tool_input_guardrail(lambda data: verdicts.pop(0))
+    app = App(function_tool(refund, tool_input_guardrails=[guardrail]), refunds(40), refunds(40), **SUSPEND)
+    assert app.run() is None
+    gate.approve(gate.only())
+    assert app.resume() is None
+    assert (len(gate.requests()), ran) == (2, [])
+
+
+def test_two_resumes_of_one_result_in_memory_run_once(gate):
+    meanwhile = []
+
+    async def is_enabled(context, agent):
+        """The runner calls this after it has read the approvals, and before it calls the tool."""
+        if meanwhile:
+            await meanwhile.pop()()
+        return True
+
+    async def resume():
+        state = result.to_state()
+        approve_guarded(state)
+        await Runner.run(app.agent, state)
+
+    app = App(function_tool(refund, is_enabled=is_enabled), refunds(40), **SUSPEND)
+    result = asyncio.run(Runner.run(app.agent, "Hello."))
+    gate.approve_always(gate.only())
+    meanwhile.append(resume)
+    asyncio.run(resume())
+    assert (meanwhile, len(gate.requests()), ran) == ([], 1, [40])
+
+
+def test_a_saved_run_that_lost_its_key_still_runs_once(gate):
+    app = App(function_tool(refund), refunds(40), **SUSPEND)
+    assert app.run() is None
+    gate.approve_always(gate.only())
+    state = app.load()
+    approve_guarded(state)
+    assert app.run(state, context={}) is None  # the runner forgets every approval when it is given a context
+    app.resume()
+    app.resume()
+    assert ran == [40]
+
+
 def test_a_later_run_cannot_use_an_abandoned_ones_approval(gate):
     assert App(function_tool(refund), refunds(40), **SUSPEND).run() is None
     gate.approve(gate.only())
@@ -248,7 +292,7 @@ def test_a_later_run_cannot_use_an_abandoned_ones_approval(gate):
 def test_without_a_gate_a_new_run_goes_on_and_a_resume_raises(gate):
     down = Assent("http://" + free_address(), patience=0)
     [answer] = App(function_tool(refund), refunds(40), gate=down, **SUSPEND).run()
-    assert answer.startswith("It did not run: cannot reach the gate")
+    assert answer == "It did not run: the approval gate could not be reached."
 
     app = App(function_tool(refund), refunds(40), **SUSPEND)
     assert app.run() is None
@@ -257,6 +301,9 @@ def test_without_a_gate_a_new_run_goes_on_and_a_resume_raises(gate):
     with pytest.raises(UserError) as caught:
         app.resume()
     assert isinstance(caught.value.__cause__, UnreachableError)
+    app.agent = guard_agent(app.plain, Assent(token="mistyped"), **SUSPEND)
+    with pytest.raises(UserError, match="token"):
+        app.resume()
     app.agent = guard_agent(app.plain, **SUSPEND)
     assert app.resume() == ["Refunded 40."]
 
