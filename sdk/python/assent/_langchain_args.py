@@ -36,7 +36,8 @@ class ToolArguments:
         self._from_graph = self._marked(InjectedState, InjectedStore, InjectedToolCallId, ToolRuntime)
         self._from_app = self._marked(InjectedToolArg) - self._from_graph
         self._schema: Any = tool.args_schema if isinstance(tool.args_schema, type) else None
-        self._call_id = call_id
+        self._tool = tool
+        self._call_id = call_id or ""
 
     @property
     def can_edit(self) -> bool:
@@ -76,9 +77,21 @@ class ToolArguments:
         own = {name: value for name, value in args.items() if name not in injected}
         if self._schema is None:
             return _calls.snapshot_args(own)
-        call_ids = dict.fromkeys(self._marked(InjectedToolCallId), self._call_id or "")
-        validated = self._validate({**args, **copy.deepcopy(own), **call_ids})  # a validator may change its input
-        return _calls.snapshot_args(_plain(validated, without=injected))
+        schema = self._schema_for(args)
+        validate = getattr(schema, "model_validate", None) or schema.parse_obj
+        parse = self._tool.model_copy(update={"args_schema": schema})._parse_input
+        call_ids = dict.fromkeys(self._marked(InjectedToolCallId), self._call_id)
+
+        def fresh_input() -> dict[str, Any]:  # a validator may change its input
+            return {**args, **copy.deepcopy(own), **call_ids}
+
+        try:
+            validated = validate(fresh_input())
+            passed_on = parse(fresh_input(), self._call_id)  # LangChain drops some fields, such as an excluded one
+        except (pydantic.ValidationError, pydantic.v1.ValidationError) as error:
+            faults = [".".join(map(str, fault["loc"])) + ": " + fault["msg"] for fault in error.errors()]
+            raise bad_arguments(faults) from None
+        return _calls.snapshot_args(_plain_fields(validated, set(passed_on) - injected))
 
     def fault_in(self, args: Mapping[str, Any], approved: Mapping[str, Any], edit: Mapping[str, Any]) -> str | None:
         """Says why the tool must not be called with args, unless it would get what was approved."""
@@ -95,19 +108,17 @@ class ToolArguments:
     def _marked(self, *markers: type) -> set[str]:
         return {name for name, parts in self._parts.items() if _find(parts, *markers)}
 
-    def _validate(self, args: dict[str, Any]) -> object:
-        """Uses the tool's whole schema, since its `tool_call_schema` has lost the validators."""
+    def _schema_for(self, args: Mapping[str, Any]) -> Any:
+        """Returns the tool's schema, but with no need for the injected arguments that a later middleware may supply.
+
+        The tool's `tool_call_schema` will not do, since it has lost the validators.
+        """
         schema = self._schema
         to_come = (self._from_app & get_all_basemodel_annotations(schema).keys()) - args.keys()
-        if to_come:  # a later middleware may supply them
-            optional = {"__annotations__": dict.fromkeys(to_come, Any), **dict.fromkeys(to_come)}
-            schema = type(schema)(schema.__name__, (schema,), {"__module__": schema.__module__, **optional})
-        validate = getattr(schema, "model_validate", None) or schema.parse_obj
-        try:
-            return validate(args)
-        except (pydantic.ValidationError, pydantic.v1.ValidationError) as error:
-            faults = [".".join(map(str, fault["loc"])) + ": " + fault["msg"] for fault in error.errors()]
-            raise bad_arguments(faults) from None
+        if not to_come:
+            return schema
+        optional = {"__annotations__": dict.fromkeys(to_come, Any), **dict.fromkeys(to_come)}
+        return type(schema)(schema.__name__, (schema,), {"__module__": schema.__module__, **optional})
 
 
 def state_field(state: object, name: str) -> Any:
@@ -126,13 +137,12 @@ def _find(parts: list[object], *markers: type) -> Any:
     return next((part for part in parts if issubclass(part if isinstance(part, type) else type(part), markers)), None)
 
 
-def _plain(value: Any, without: Collection[str] = ()) -> Any:
+def _plain(value: Any) -> Any:
     """Turns a validated value into JSON's types. Pydantic's own dump would let a schema hide what the model sent."""
     if isinstance(value, pydantic.RootModel):
         return _plain(value.root)
     if isinstance(value, pydantic.BaseModel | pydantic.v1.BaseModel):
-        shown = ((name, item) for name, item in value if name not in without and not _is_left_off_card(value, name))
-        return {name: _plain(item) for name, item in shown}
+        return _plain_fields(value, [name for name, _ in value])
     if dataclasses.is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):
@@ -146,6 +156,10 @@ def _plain(value: Any, without: Collection[str] = ()) -> Any:
     if value is None or type(value) in (str, int, float, bool):
         return value
     return to_jsonable_python(value, fallback=str)
+
+
+def _plain_fields(model: pydantic.BaseModel | pydantic.v1.BaseModel, names: Collection[str]) -> dict[str, Any]:
+    return {name: _plain(item) for name, item in model if name in names and not _is_left_off_card(model, name)}
 
 
 def _is_left_off_card(model: pydantic.BaseModel | pydantic.v1.BaseModel, name: str) -> bool:

@@ -294,6 +294,8 @@ class _Run:
         watched.timeout_error_function = self._on_timeout
         context = copy.copy(context)
         context.tool_arguments = json.dumps(args, ensure_ascii=False)
+        if context.tool_call is not None and not self._tool._is_agent_tool:  # an agent's run is found by this object
+            context.tool_call = context.tool_call.model_copy(update={"arguments": context.tool_arguments})
         return await invoke_function_tool(function_tool=watched, context=context, arguments=context.tool_arguments)
 
     def describe(self, result: object) -> Report:

@@ -232,6 +232,19 @@ def test_a_validator_that_changes_its_input_in_place(app, gate):
     assert (gate.only()["args"], ran) == ({"price": {"cents": 400}}, [400])
 
 
+class PartlyDropped(BaseModel):
+    amount: int
+    dry_run: bool = Field(alias="dryRun")
+    quietly: bool = Field(False, exclude=True)
+
+
+def test_the_card_leaves_out_what_langchain_does_not_pass_on(app, gate):
+    one = StructuredTool(name="refund", args_schema=PartlyDropped, func=lambda **args: ran.append(args))
+    app.set_up([one], [("refund", {"amount": 1, "dryRun": True, "quietly": True})])
+    app.run()
+    assert ran == [gate.only()["args"]]
+
+
 class SubclassedWithState(BaseTool):
     name: str = "refund"
     description: str = "Has no schema, and LangGraph injects into it."
@@ -444,7 +457,7 @@ def test_a_signal_handler_that_exits_withdraws_from_a_sync_run(gate, build):
         gate.asked()
         signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
 
-    graph = build(ScriptedModel(steps=[refunds(40, 50)]), [refund], None, fields={"expires_in": 20})
+    graph = build(ScriptedModel(steps=[refunds(40, 50)]), [refund], None, fields={"expires_in": HANG})
     previous = signal.signal(signal.SIGUSR1, lambda *_: sys.exit())
     try:
         in_background(stop_once_asked)
@@ -486,6 +499,18 @@ def test_the_tools_error_is_reported_and_raised(app, gate):
     with pytest.raises(OSError, match="it broke"):
         app.run()
     assert (gate.only()["outcome"], gate.only()["result"]) == ("failed", "it broke")
+
+
+def test_the_sdks_error_from_inside_a_tool_does_not_pass_for_a_call_that_did_not_run(app, gate):
+    @tool("refund")
+    def asking_refund(amount: int) -> str:
+        """Calls the gate itself."""
+        return Assent().get("no-such-request").message
+
+    app.set_up([asking_refund], refunds(1))
+    with pytest.raises(RefusedError):
+        app.run()
+    assert gate.only()["outcome"] == "failed"
 
 
 def test_a_later_middleware_cannot_retry_on_one_approval(gate):

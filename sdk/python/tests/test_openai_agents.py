@@ -104,7 +104,7 @@ def test_a_call_that_the_tool_would_coerce_or_refuse_troubles_nobody(scripted, o
 
 def by_hand(schema, answer="Done."):
     async def invoke(context, arguments):
-        ran.append((arguments, context.tool_arguments))
+        ran.append({arguments, context.tool_arguments, context.tool_call.arguments})
         return answer
 
     return FunctionTool("refund", "Checks nothing.", schema, invoke, strict_json_schema=False)
@@ -120,7 +120,7 @@ def test_an_edit_must_fit_the_schema_even_if_the_tool_checks_nothing(gate):
 def test_a_note_stands_beside_a_structured_answer(gate):
     answer = App(by_hand({}, ToolOutputText(text="Done.")), refunds(900)).run_with(gate, edit={"amount": 90})
     assert [part["text"][:16] for part in answer] == ["Done.", "Assent: Approved"]
-    assert ran == [('{"amount": 90}', '{"amount": 90}')]
+    assert ran == [{'{"amount": 90}'}]
 
 
 def test_a_schemas_reference_is_not_fetched(gate, scripted):
@@ -351,6 +351,8 @@ def test_an_agent_that_is_another_ones_tool_suspends_and_resumes(gate):
     assert outer.resume() is None
     gate.approve(gate.only())
     assert outer.resume() == ["That is all."]
+    outer.resume()
+    assert "was not run again" in inner.told[-1]
     assert (len(gate.requests()), ran) == (1, [40])
 
 
