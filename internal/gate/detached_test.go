@@ -177,3 +177,23 @@ func TestANewTokenClaimsWhatTheOldOneAskedForUntilThatIsRevoked(t *testing.T) {
 		check.Equal(t, claim(w, successor, late, ""), api.CodeNotApproved)
 	})
 }
+
+func TestAnAgentCannotPileUpApprovalsThatItNeverClaims(t *testing.T) {
+	gatetest.Each(t, gate.Config{Queue: true, PendingPerAgent: 2}, func(t *testing.T, w *world) {
+		w.SetRules(policy.Options{}, commandRule("looks", policy.Allow, "ls"))
+		submit := func(agent gatetest.Credential, in api.Submission, key string) api.Code {
+			return code(w.Gate.Submit(t.Context(), agent.Token, in, key))
+		}
+		allowed := detached(shell("ls"))
+		first := w.Submit(w.Agent, allowed)
+		check.Equal(t, submit(w.Agent, allowed, "second"), "")
+		check.Equal(t, submit(w.Agent, allowed, ""), api.CodeTooMany)
+
+		check.Equal(t, submit(w.Agent, allowed, "second"), "")
+		check.Equal(t, submit(w.Agent, shell("ls"), ""), "")
+		check.Equal(t, submit(w.Agent, detached(shell("deploy")), ""), "")
+		check.Equal(t, submit(w.Host, allowed, ""), "")
+		check.Equal(t, claim(w, w.Agent, first, ""), "")
+		check.Equal(t, submit(w.Agent, allowed, ""), "")
+	})
+}

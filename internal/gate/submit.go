@@ -138,6 +138,9 @@ func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) er
 	if err != nil {
 		return err
 	}
+	if err := g.checkUnclaimed(tx, r); err != nil {
+		return err
+	}
 	backlog, err := g.checkRoom(tx, r)
 	if err != nil {
 		return err
@@ -154,6 +157,23 @@ func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) er
 		return nil
 	}
 	return addCards(tx, r, routes, backlog)
+}
+
+// checkUnclaimed limits the detached requests that need no person. Each stays open until it is
+// claimed or expires, and open requests slow every agent's calls.
+func (g *Gate) checkUnclaimed(tx *store.Tx, r *approval.Request) error {
+	if !r.Detached || !r.Claimable() {
+		return nil
+	}
+	count, err := tx.CountUnclaimed(r.Agent)
+	if err != nil {
+		return err
+	}
+	if count >= g.config.PendingPerAgent {
+		return approval.Refuse(api.CodeTooMany, "agent %s already has %d approvals that it has not claimed; claim or cancel some, "+
+			"or raise limits.pending_per_agent", r.Agent, count)
+	}
+	return nil
 }
 
 // smallArgs is the size up to which the limit on the number of pending requests is limit enough.

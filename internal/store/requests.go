@@ -134,6 +134,12 @@ func (r Reader) CountPending(agent string) (count int, err error) {
 	return count, err
 }
 
+// CountUnclaimed counts an agent's detached requests whose approvals wait for it.
+func (r Reader) CountUnclaimed(agent string) (count int, err error) {
+	err = r.row(`SELECT count(*) FROM requests WHERE agent = ? AND detached <> '' AND status = 'approved' AND outcome = ''`, []any{agent}, &count)
+	return count, err
+}
+
 // CountAllPending counts the pending requests of all agents.
 func (r Reader) CountAllPending() (count int, err error) {
 	err = r.row(`SELECT count(*) FROM requests WHERE status = 'pending'`, nil, &count)

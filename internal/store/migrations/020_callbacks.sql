@@ -30,3 +30,5 @@ CREATE INDEX callbacks_by_age ON callbacks (receiver, created_at) WHERE failed_a
 CREATE INDEX callbacks_failed ON callbacks (receiver, failed_at) WHERE failed_at <> 0;
 CREATE INDEX callbacks_by_request ON callbacks (request_id);
 CREATE INDEX callbacks_by_sender ON callbacks (sender) WHERE sender <> '';
+
+CREATE INDEX requests_unclaimed ON requests (agent) WHERE detached <> '' AND status = 'approved' AND outcome = '';
