@@ -1,8 +1,7 @@
 // A bot whose users confirm their own refunds and quotes. See docs/telegram.md.
-import { createServer } from "node:http";
-import { buffer } from "node:stream/consumers";
-import { Assent, NotApprovedError, SignatureError, verifySignature } from "assent";
+import { Assent, NotApprovedError } from "assent";
 import { Bot } from "grammy";
+import { quoteServer } from "./quote.js";
 import { relay } from "./relay.js";
 
 const { ACTION_SECRET, BOT_TOKEN, TELEGRAM_API_URL = "https://api.telegram.org", PORT = "7421" } = process.env;
@@ -46,23 +45,7 @@ bot.chatType("private").command("quote", async (ctx) => {
   await ctx.reply(proposal.message);
 });
 
-// The gate calls this after Confirm, at most once, and puts the answer on the card.
-async function sendQuote(request, response) {
-  const body = await buffer(request);
-  verifySignature(ACTION_SECRET, request.headers, body);
-  const { customer } = JSON.parse(body).data;
-  console.log("sent a quote");
-  response.end(`Quote sent to ${customer}`);
-}
-
-createServer(async (request, response) => {
-  try {
-    await sendQuote(request, response);
-  } catch (error) {
-    complain(error);
-    response.writeHead(error instanceof SignatureError ? 401 : 500).end();
-  }
-}).listen(Number(PORT), "127.0.0.1");
+quoteServer(ACTION_SECRET).listen(Number(PORT), "127.0.0.1");
 
 bot.catch(complain);
 await bot.start({ onStart: () => console.log("polling") });

@@ -67,6 +67,10 @@ export interface SuspendedRun {
  */
 export async function resumeMessages(run: SuspendedRun): Promise<ModelMessage[] | undefined> {
   const { tools, messages, toolsContext, experimental_context } = run;
+  const lastFromUser = messages.findLastIndex((message) => message.role === "user");
+  if (openApprovals(messages.slice(0, lastFromUser + 1)).length > 0) {
+    throw new AssentError("a user's message follows a suspended call, which the AI SDK does not allow; resume first, and then add it");
+  }
   const responses: ToolApprovalResponse[] = [];
   for (const { toolCallId, toolName, input, approvalId, approved } of openApprovals(messages)) {
     const tool = suspending.get(tools[toolName]?.execute ?? {});
@@ -129,7 +133,7 @@ class GatedTool {
 
   async #needsApproval(input: unknown, options: CallOptions): Promise<boolean> {
     // The framework asks again on resume, and version 6 takes false for a forged approval.
-    if (openApprovals(options.messages).some((open) => open.toolCallId === options.toolCallId)) return true;
+    if (isResumed(options)) return true;
     try {
       const isUndecided = await this.mustSuspend(input, options);
       if (isUndecided) return true;
@@ -174,6 +178,7 @@ class GatedTool {
       parse: (args) => parse(this.#tool, args),
       hasOwnCheck: (edited) => this.needsOwnApproval(edited, options),
       identity: () => [options.toolCallId, shown(input), turnOf(options)],
+      claimsToHaveWaited: async () => isResumed(options) && !(await this.needsOwnApproval(input, options)),
       signal: options.abortSignal,
     };
   }
@@ -217,6 +222,10 @@ type Part = Exclude<ModelMessage["content"], string>[number];
 
 function partsOf(message: ModelMessage): Part[] {
   return typeof message.content === "string" ? [{ type: "text", text: message.content }] : message.content;
+}
+
+function isResumed({ toolCallId, messages }: CallOptions): boolean {
+  return openApprovals(messages).some((open) => open.toolCallId === toolCallId);
 }
 
 /** Tells a call from earlier ones with its id, by what is the same before the model's response and after it. */

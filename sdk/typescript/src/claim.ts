@@ -8,6 +8,9 @@ import type { AssentRequest, Call, JsonObject } from "./types.js";
 /** In characters. It is far more than the gate keeps of a result, and far less than it refuses. */
 const MAX_RESULT = 64 << 10;
 
+/** How a run ended. It is "unknown" if the caller stopped waiting for work that may go on. */
+export type Ending = "succeeded" | "failed" | "unknown";
+
 /** The one claim on an approval. Its holder runs `args` once, or gives up, and reports either way. */
 export class Claim {
   readonly request: AssentRequest;
@@ -51,19 +54,19 @@ export class Claim {
   }
 
   /** Tells the gate how the run ended. A caller that has left waits only briefly for that. */
-  report(outcome: "succeeded" | "failed", result: unknown, signal: AbortSignal | undefined): Promise<void> {
+  report(outcome: Ending, result: unknown, signal: AbortSignal | undefined): Promise<void> {
     const limit = signal?.aborted ? AbortSignal.timeout(this.#connection.stall) : undefined;
     return this.#report(outcome, typeof result === "string" ? result : "", limit);
   }
 
   /** Never throws: a lost report must not look like a failed function, which a model would call again. */
-  async #report(outcome: "succeeded" | "failed", text: string, signal: AbortSignal | undefined): Promise<void> {
+  async #report(outcome: Ending, text: string, signal: AbortSignal | undefined): Promise<void> {
     const { id } = this.request;
     const result = text.slice(0, MAX_RESULT).toWellFormed();
     try {
       await exchange(this.#connection, post(`${requestPath(id)}/outcome`, { outcome, result }), signal, id);
     } catch (error) {
-      process.emitWarning(`Request ${id} ${outcome}, but the gate could not be told: ${messageOf(error)}`, "AssentWarning");
+      process.emitWarning(`The gate could not be told the outcome of request ${id} (${outcome}): ${messageOf(error)}`, "AssentWarning");
     }
   }
 

@@ -1,6 +1,6 @@
 import type { AssentRequest } from "./types.js";
 
-/** The base of this package's errors. After one from `guard` or `resume` itself, that call has run nothing. */
+/** The base of this package's errors. After one from `guard` or `resume`, nothing has run, unless the function itself threw it. */
 export class AssentError extends Error {
   override name = "AssentError";
 }

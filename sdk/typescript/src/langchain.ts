@@ -5,7 +5,7 @@ import { ensureConfig } from "@langchain/core/runnables";
 import { isStructuredTool, ToolInputParsingException, type StructuredToolInterface, type ToolRunnableConfig } from "@langchain/core/tools";
 import { Validator } from "@langchain/core/utils/json_schema";
 import { interopParseAsync, isInteropZodSchema } from "@langchain/core/utils/types";
-import { interrupt, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
+import { getCurrentTaskInput, interrupt, isCommand, isGraphBubbleUp } from "@langchain/langgraph";
 import type { AgentMiddleware } from "langchain";
 
 import { AssentError, messageOf, NotYetError, RefusedError, UnreachableError } from "./errors.js";
@@ -118,6 +118,7 @@ async function run<Context>(
 ): Promise<unknown> {
   const modelCall = isModelCall(input) ? input : config.toolCall;
   const modelArgs = isModelCall(input) ? input.args : input;
+  // LangGraph has no public way to tell. If it renames this key, every suspending call is refused.
   if (gate.suspends && !config.configurable?.__pregel_checkpointer) {
     throw new AssentError("a run that suspends needs a checkpointer and a thread_id; give the graph or the agent both");
   }
@@ -139,19 +140,21 @@ async function run<Context>(
     const why = whyNotRun(error);
     return modelCall?.id === undefined ? why : errorMessage(modelCall, why);
   }
-  return runApproved(leave, tool, leave.args ?? modelArgs, modelCall, config);
+  return runApproved(leave, tool, modelArgs, modelCall, config);
 }
 
 async function runApproved(
   leave: Leave,
   tool: StructuredToolInterface,
-  args: unknown,
+  modelArgs: unknown,
   modelCall: ModelCall | undefined,
   config: ToolConfig,
 ): Promise<unknown> {
+  const args = leave.args ?? modelArgs;
+  const approved = leave.args === undefined ? withFixedInput(tool, leave.input) : tool;
   let result: unknown;
   try {
-    result = await tool.invoke(modelCall ? { ...modelCall, type: "tool_call", args } : args, config);
+    result = await approved.invoke(modelCall ? { ...modelCall, type: "tool_call", args } : args, config);
   } catch (error) {
     throw await reportFailure(isGraphBubbleUp(error) ? { ...leave, note: "" } : leave, error);
   }
@@ -162,6 +165,14 @@ async function runApproved(
   const { content } = message;
   message.content = typeof content === "string" ? withNote(content, leave.note) : [...content, { type: "text", text: leave.note }];
   return result;
+}
+
+/** A tool parses its arguments again, and its schema may then give other values than the card showed, such as a new id. */
+function withFixedInput(tool: StructuredToolInterface, input: unknown): StructuredToolInterface {
+  const work = Reflect.get(tool, "_call") as ((...given: unknown[]) => unknown) | undefined; // what each kind of tool implements
+  if (work === undefined) return tool;
+  const _call = (_parsedAgain: unknown, ...rest: unknown[]) => work.call(tool, input, ...rest);
+  return Object.assign(Object.create(tool) as StructuredToolInterface, { _call });
 }
 
 /** Checks arguments as the tool itself does, and returns the input that its function would get. */
@@ -177,21 +188,28 @@ async function parse(tool: StructuredToolInterface, given: unknown): Promise<unk
   }
 }
 
+/** LangGraph has no public way to tell. If it renames this key, the model is told of an outage that should have postponed the call. */
 function isResuming({ configurable }: ToolConfig): boolean {
   return configurable?.__pregel_resuming === true;
 }
 
 /** Reports whether the gate failed to say how the request stands, so that it may yet be approved. */
 function hasNoVerdict(error: unknown): boolean {
-  return error instanceof UnreachableError || (error instanceof RefusedError && error.code === "unauthorized");
+  if (error instanceof RefusedError) return ["unauthorized", "forbidden", "idempotency_reused"].includes(error.code);
+  return error instanceof UnreachableError;
 }
 
-/** Tells a call from earlier ones with its id: by the model's message, or where there is none by the graph's task. */
-function stepOf({ state, configurable }: ToolConfig, call: ModelCall | undefined): unknown {
-  const messages: unknown[] = isPlainObject(state) && Array.isArray(state.messages) ? state.messages : [];
+/**
+ * Tells a call from earlier ones with its id: by the model's message, or where there is none by the graph's task.
+ * The message is better, since a fork of the run keeps it.
+ */
+function stepOf(config: ToolConfig, call: ModelCall | undefined): unknown {
+  const state = config.state ?? getCurrentTaskInput();
+  const history = isPlainObject(state) ? state.messages : state;
+  const messages: unknown[] = Array.isArray(history) ? history : [];
   const fromModel = messages.filter((message) => AIMessage.isInstance(message));
   const source = fromModel.findLast(({ tool_calls }) => tool_calls?.some(({ id }) => id === call?.id));
-  return source?.id ?? configurable?.checkpoint_ns;
+  return source?.id ?? config.configurable?.checkpoint_ns;
 }
 
 /** Finds the message with which a tool's result answers the model. */

@@ -1,14 +1,17 @@
 // The adapter for the OpenAI Agents SDK.
 import { randomUUID } from "node:crypto";
 
-import { Agent, invokeFunctionTool, RunToolApprovalItem } from "@openai/agents";
+import { Agent, createCustomSpan, getCurrentSpan, getCurrentTrace, invokeFunctionTool } from "@openai/agents";
+import { NoopTrace, RunToolApprovalItem, withTraceContext } from "@openai/agents";
 import type { AgentOutputType, FunctionTool, RunContext, RunState, Tool } from "@openai/agents";
-import { hasDynamicFunctionToolApprovalPolicy, prepareFunctionToolInput } from "@openai/agents-core/utils/internal";
+// A tool keeps its schema to itself, and nothing public runs it. If these go, the import fails; if they change, `guard` refuses the tool.
+import { hasDynamicFunctionToolApprovalPolicy, prepareFunctionToolInput, setFunctionToolPreparedInput } from "@openai/agents-core/utils/internal";
 import { getFunctionToolDisplayName, getToolCallDisplayName, toSmartString } from "@openai/agents/utils";
 
+import type { Ending } from "./claim.js";
 import { AssentError, messageOf, RefusedError } from "./errors.js";
-import { encode, isPlainObject } from "./json.js";
-import { cannotGate, gated, isForModel, reportFailure, ToolGate, whyNotRun, withNote } from "./tool-gate.js";
+import { decode, encode, isPlainObject } from "./json.js";
+import { cannotGate, digest, gated, isForModel, reportFailure, ToolGate, whyNotRun, withNote } from "./tool-gate.js";
 import type { Leave, ToolCall, ToolOptions } from "./tool-gate.js";
 
 export type { PerCall, ToolOptions } from "./tool-gate.js";
@@ -18,9 +21,6 @@ type AnyTool<Context> = FunctionTool<Context, any, any>;
 type AnyAgent<Context> = Agent<Context, any>;
 /* eslint-enable @typescript-eslint/no-explicit-any */
 type Details = Parameters<FunctionTool["invoke"]>[2];
-
-/** The framework hides a tool's failure behind one of these answers. */
-const STOCK_FAILURE = /^(An error occurred while running the tool\.|Tool '.*' timed out after \d+ms\.$)/;
 
 /** The gated tools that suspend their run, by their `invoke`, which a copy of the tool shares. */
 const suspending = new WeakMap<object, GatedTool<unknown>>();
@@ -75,11 +75,32 @@ export async function approveDecided<Context, Root extends AnyAgent<Context>>(st
   return left;
 }
 
-async function nextStep(run: RunContext, { agent, rawItem: call }: RunToolApprovalItem): Promise<"approve" | "wait" | "ask the application"> {
-  if (call.type !== "function_call") return "ask the application";
+/**
+ * Call it after each run, and run the state again while it returns true. The framework interrupts a run when the
+ * model's arguments are no JSON object, before the gate can be asked, so no callback would ever resume it.
+ * This lets such a call go on to its error. It cannot run.
+ */
+export function approveMalformed<Context, Root extends AnyAgent<Context>>(state: RunState<Context, Root>): boolean {
+  const isMalformed = (item: RunToolApprovalItem) => suspendingToolOf(item) !== undefined && !isObjectText(item.arguments ?? "");
+  const malformed = state.getInterruptions().filter(isMalformed);
+  for (const item of malformed) state.approve(item);
+  return malformed.length > 0;
+}
+
+function isObjectText(text: string): boolean {
+  return isPlainObject(decode(text));
+}
+
+function suspendingToolOf({ agent, rawItem: call }: RunToolApprovalItem): GatedTool<unknown> | undefined {
+  if (call.type !== "function_call") return undefined;
   const named = agent.tools.find((tool) => getFunctionToolDisplayName(tool) === getToolCallDisplayName(call));
-  const tool = named?.type === "function" ? suspending.get(named.invoke) : undefined;
-  if (tool === undefined) return "ask the application";
+  return named?.type === "function" ? suspending.get(named.invoke) : undefined;
+}
+
+async function nextStep(run: RunContext, item: RunToolApprovalItem): Promise<"approve" | "wait" | "ask the application"> {
+  const call = item.rawItem;
+  const tool = suspendingToolOf(item);
+  if (tool === undefined || call.type !== "function_call") return "ask the application";
   if (!tool.accepts(call.arguments)) return "approve"; // it cannot run, and the model must hear why
 
   const isUndecided = await tool.mustSuspend(run, call.arguments, call.callId);
@@ -93,16 +114,23 @@ function guard<Context>(gate: ToolGate<Context>, tool: Tool<Context>): Tool<Cont
   if (tool.type !== "function") throw cannotGate(`the tool ${tool.name}`, "it is not a function tool");
   // The framework knows the result of `asTool` by its identity, and would drop the interruptions of a copy's agent.
   if ("on" in tool) throw cannotGate(`the tool ${tool.name}`, "it is an agent, whose own tools are the ones to gate");
-  return gated.has(tool.invoke) ? tool : new GatedTool(gate, tool).build();
+  if (gated.has(tool.invoke)) return tool;
+  const canReadSchema = prepareFunctionToolInput(tool, "not JSON")?.result.success === false;
+  if (!canReadSchema) {
+    throw cannotGate(`the tool ${tool.name}`, "its schema cannot be read: it must come from `tool()`, of an @openai/agents loaded with `import`");
+  }
+  return new GatedTool(gate, tool).build();
 }
 
 class GatedTool<Context> {
   readonly #gate: ToolGate<Context>;
   readonly #tool: AnyTool<Context>;
+  readonly #name: string;
 
   constructor(gate: ToolGate<Context>, tool: AnyTool<Context>) {
     this.#gate = gate;
     this.#tool = tool;
+    this.#name = getFunctionToolDisplayName(tool) ?? tool.name;
   }
 
   build(): AnyTool<Context> {
@@ -140,14 +168,21 @@ class GatedTool<Context> {
     if (!this.accepts(text)) return false; // `invoke` tells the model
     if (!this.#gate.suspends) return this.needsOwnApproval(run, text, callId);
     // The framework asks again on resume. A call that then went ahead unapproved would leave a state that cannot be loaded.
-    if (callId !== undefined && savedMark(run, callId) !== undefined) return true;
+    const notes = new CallNotes(run, this.#name, text, callId);
+    if (notes.get("interrupted")) return true;
+    notes.set("mark", randomUUID());
+    const interrupts = (await this.#isUndecided(run, text, callId)) || (await this.needsOwnApproval(run, text, callId));
+    if (interrupts) notes.set("interrupted", "yes");
+    return interrupts;
+  }
+
+  async #isUndecided(run: RunContext, text: string, callId: string | undefined): Promise<boolean> {
     try {
-      const isUndecided = await this.mustSuspend(run, text, callId);
-      if (isUndecided) return true;
+      return await this.mustSuspend(run, text, callId);
     } catch (error) {
-      if (!isForModel(error)) throw error; // `invoke` meets any other again, and can tell the model
+      if (!isForModel(error)) throw error;
+      return false; // `invoke` meets the error again, and can tell the model
     }
-    return this.needsOwnApproval(run, text, callId);
   }
 
   async #invoke(run: RunContext<Context>, text: string, details: Details): Promise<unknown> {
@@ -158,56 +193,99 @@ class GatedTool<Context> {
       return whyNotRun(error);
     }
 
-    const input = leave.args === undefined ? text : encode(leave.args);
-    const approvedDetails = details?.toolCall ? copyWith(details, { toolCall: { ...details.toolCall, arguments: input } }) : details;
+    const result = await this.#runApproved(leave, run, leave.args === undefined ? text : encode(leave.args), details);
+    return leave.note === "" ? result : addNote(result, leave.note);
+  }
+
+  async #runApproved(leave: Leave, run: RunContext<Context>, input: string, given: Details = {}): Promise<unknown> {
+    const details = copyWith(given, { toolCall: given.toolCall && { ...given.toolCall, arguments: input } });
+    let ending = "unknown" as Ending; // it stays so if the tool's timeout comes first
+    const invoke = async (...call: Parameters<FunctionTool<Context>["invoke"]>): Promise<unknown> => {
+      let hasFailed = false;
+      try {
+        return await noticingFailure(this.#tool, () => (hasFailed = true), () => this.#tool.invoke(...call));
+      } catch (error) {
+        hasFailed = true;
+        throw error;
+      } finally {
+        ending = hasFailed ? "failed" : "succeeded";
+      }
+    };
+
     let result: unknown;
     try {
-      result = await invokeFunctionTool({ tool: this.#tool, runContext: run, input, details: approvedDetails });
+      // Parsed again, the arguments could have other values than the card showed, such as a new id.
+      const prepared = prepareFunctionToolInput(this.#tool, input);
+      if (prepared) setFunctionToolPreparedInput(details, { ...prepared, result: { success: true, value: leave.input } });
+      result = await invokeFunctionTool({ tool: copyWith(this.#tool, { invoke }), runContext: run, input, details });
     } catch (error) {
-      throw await reportFailure(leave, error);
+      throw await reportFailure(leave, error, ending === "unknown" ? "unknown" : "failed");
     }
-    const hasFailed = typeof result === "string" && STOCK_FAILURE.test(result);
-    await leave.report(hasFailed ? "failed" : "succeeded", result);
-    return leave.note === "" ? result : addNote(result, leave.note);
+    await leave.report(ending, result);
+    return result;
   }
 
   #call(run: RunContext<Context>, text: string, callId: string | undefined): ToolCall<Context> {
     const hasGuardrails = (this.#tool.inputGuardrails?.length ?? 0) > 0;
     return {
-      tool: getFunctionToolDisplayName(this.#tool) ?? this.#tool.name,
+      tool: this.#name,
       context: run.context,
       input: this.#parse(text),
       parse: (args) => this.#parse(encode(args)),
       hasOwnCheck: (edited) => hasGuardrails || this.#tool.needsApproval(run, edited, callId),
-      identity: () => markOf(run, callId ?? randomUUID()),
+      identity: () => new CallNotes(run, this.#name, text, callId).mark(),
     };
   }
 
   /** Is the input that the tool's `execute` would get. */
   #parse(text: string): unknown {
+    if (!isObjectText(text)) throw new RefusedError("invalid", "The arguments are not a JSON object.");
     const prepared = prepareFunctionToolInput(this.#tool, text)?.result;
-    if (prepared === undefined) return JSON.parse(text); // a tool that `tool()` did not make
-    if (prepared.success) return prepared.value;
-    throw new RefusedError("invalid", `The arguments do not fit the tool's schema: ${messageOf(prepared.error)}`);
+    if (prepared?.success) return prepared.value;
+    throw new RefusedError("invalid", `The arguments do not fit the tool's schema: ${messageOf(prepared?.error)}`);
   }
 }
 
-// A provider may use a call's id again in the session's next run, and the framework gives a run no id that lasts.
-// So each call gets a random mark. It is kept as the message of a rejection of a tool that does not exist:
-// a run's state has no other place for a tool's own data.
-const MARKS = "assent_marks";
-
-function savedMark(run: RunContext, callId: string): string | undefined {
-  return run.getRejectionMessage(MARKS, callId, { functionTool: false });
+/** Runs a tool. The framework turns its failure into an answer like any other, and tells only the current span, so this stands in for that. */
+function noticingFailure<Result>({ name }: { name: string }, onFailure: () => void, invoke: () => Result): Result {
+  const current = getCurrentSpan();
+  const span = current?.clone() ?? createCustomSpan({ data: { name }, disabled: true });
+  span.setError = (error) => {
+    if (error.data?.tool_name === name) onFailure();
+    current?.setError(error);
+  };
+  return withTraceContext({ trace: getCurrentTrace() ?? new NoopTrace(), span }, invoke);
 }
 
-function markOf(run: RunContext, callId: string): string {
-  const saved = savedMark(run, callId);
-  if (saved !== undefined) return saved;
-  const mark = randomUUID();
-  const item = new RunToolApprovalItem({ type: "hosted_tool_call", name: MARKS, id: callId }, new Agent({ name: MARKS }));
-  run.rejectTool(item, { message: mark });
-  return mark;
+/**
+ * What the adapter knows of a call, saved with its run. Each note is the message of a rejection of a tool that
+ * does not exist: a run's state has no other place for a tool's own data.
+ */
+class CallNotes {
+  readonly #run: RunContext;
+  readonly #id: string;
+
+  constructor(run: RunContext, tool: string, text: string, callId: string = randomUUID()) {
+    this.#run = run;
+    this.#id = digest([tool, callId, JSON.parse(text)]); // the agents of one run share its notes, and may use the same ids
+  }
+
+  get(name: "mark" | "interrupted"): string | undefined {
+    return this.#run.getRejectionMessage(`assent_${name}`, this.#id, { functionTool: false });
+  }
+
+  set(name: "mark" | "interrupted", message: string): void {
+    const tool = `assent_${name}`;
+    const item = new RunToolApprovalItem({ type: "hosted_tool_call", name: tool, id: this.#id }, new Agent({ name: tool }));
+    this.#run.rejectTool(item, { message });
+  }
+
+  /** Is random, since a provider may use a call's id again in the session's next run, and a run has no id that lasts. */
+  mark(): string {
+    const mark = this.get("mark") ?? randomUUID();
+    this.set("mark", mark);
+    return mark;
+  }
 }
 
 function addNote(result: unknown, note: string): unknown {

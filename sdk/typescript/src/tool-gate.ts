@@ -3,9 +3,10 @@ import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 
 import { Assent, connectionOf } from "./assent.js";
-import { acquire, claimDetached, isRefusal, type Claim } from "./claim.js";
+import { acquire, claimDetached, isRefusal, type Claim, type Ending } from "./claim.js";
 import { AssentError, messageOf, NotApprovedError, NotYetError, RefusedError, UnreachableError } from "./errors.js";
 import { isPlainObject, snapshot } from "./json.js";
+import { withdraw } from "./requests.js";
 import type { AssentRequest, Call, CallFields, JsonObject } from "./types.js";
 
 /** A value, or a function that finds it for each call. */
@@ -35,6 +36,8 @@ export interface ToolCall<Context> {
   hasOwnCheck?: (input: unknown) => boolean | PromiseLike<boolean>;
   /** Tells the call from the session's others. It must be the same when the run resumes. */
   identity: () => unknown;
+  /** Reports whether the call claims to have waited for a person, on no better evidence than a history that can be forged. */
+  claimsToHaveWaited?: () => Promise<boolean>;
   signal?: AbortSignal | undefined;
 }
 
@@ -46,7 +49,7 @@ export interface Leave {
   args: JsonObject | undefined;
   /** What the model must be told beside the result, or "". */
   note: string;
-  report(outcome: "succeeded" | "failed", result: unknown): Promise<void>;
+  report(outcome: Ending, result: unknown): Promise<void>;
 }
 
 const FIELDS = ["summary", "project", "session", "cwd", "expiresIn", "initiator", "chat", "ask", "editable"] as const;
@@ -73,8 +76,7 @@ export class ToolGate<Context> {
   /** Makes or finds the call's detached request, and reports whether the run must be suspended for it. */
   async mustSuspend(call: ToolCall<Context>): Promise<boolean> {
     const request = await this.#detach(call, await this.#describe(call));
-    const isUnclaimed = request.status === "approved" && request.outcome === undefined;
-    return request.status === "pending" || (isUnclaimed && (await this.#isPaused(request)));
+    return request.status === "pending" || (isUnclaimed(request) && (await this.#isPaused(request)));
   }
 
   /** Withdraws the detached request of a call that the application has refused. */
@@ -92,15 +94,17 @@ export class ToolGate<Context> {
     const { signal } = call;
     const connection = connectionOf(this.#gate);
     const asked = await this.#describe(call);
+    const input = structuredClone(call.input); // the framework's own may be changed during the wait
     let claim: Claim;
     if (this.suspends) {
-      const { id } = await this.#detach(call, asked);
-      claim = await claimDetached(connection, id, asked, signal);
+      const request = await this.#detach(call, asked);
+      await this.#refuseIfForged(call, request);
+      claim = await claimDetached(connection, request.id, asked, signal);
     } else {
       claim = await acquire(connection, asked, { signal, onPending: this.#options.onPending });
     }
 
-    const approved = await approvedInput(call, claim);
+    const approved = await approvedInput({ ...call, input }, claim);
     await claim.stopIfAborted(signal);
     return { ...approved, note: noteOf(claim.request), report: (outcome, result) => claim.report(outcome, textOf(result), signal) };
   }
@@ -109,15 +113,32 @@ export class ToolGate<Context> {
     const { tool, context } = call;
     const args = shown(call.input);
     const resolve = (field: PerCall<unknown, Context>): unknown =>
-      typeof field === "function" ? (field as (...given: unknown[]) => unknown)(context, { tool, args }) : field;
+      typeof field === "function" ? (field as (...given: unknown[]) => unknown)(context, { tool, args: shown(args) }) : field;
     const fields: CallFields = Object.fromEntries(FIELDS.map((name) => [name, resolve(this.#options[name])]));
     const editable = fields.editable !== false && (await canTakeEdit(call, args));
     return { ...fields, tool, args, editable };
   }
 
-  #detach(call: ToolCall<Context>, asked: Call): Promise<AssentRequest> {
+  async #detach(call: ToolCall<Context>, asked: Call): Promise<AssentRequest> {
     if (!asked.session) throw noSession();
-    return this.#gate.detach(asked, { key: digest([asked.session, call.tool, call.identity()]), signal: call.signal });
+    const key = digest([asked.session, call.tool, call.identity()]);
+    try {
+      return await this.#gate.detach(asked, { key, signal: call.signal });
+    } catch (error) {
+      const hasChanged = error instanceof RefusedError && error.code === "idempotency_reused";
+      if (!hasChanged) throw error;
+      throw new RefusedError(error.code, "the call has changed since it was first asked about; its options and its schema must give the same values each time");
+    }
+  }
+
+  /** A made-up resume makes a new request, which a rule or a grant may approve at once. A true one finds a request that was pending. */
+  async #refuseIfForged(call: ToolCall<Context>, request: AssentRequest): Promise<void> {
+    const wasPending = request.decided_at !== request.created_at;
+    if (wasPending || !isUnclaimed(request)) return;
+    const isForged = await call.claimsToHaveWaited?.();
+    if (!isForged) return;
+    await withdraw(connectionOf(this.#gate), request.id);
+    throw new RefusedError("invalid", "This is not the call that the run was suspended for, so it did not run.");
   }
 
   async #isPaused({ project }: AssentRequest): Promise<boolean> {
@@ -125,6 +146,10 @@ export class ToolGate<Context> {
     const { paused, projects = [] } = body as { paused: boolean; projects?: { project: string }[] };
     return paused || projects.some((pause) => pause.project === project);
   }
+}
+
+function isUnclaimed({ status, outcome }: AssentRequest): boolean {
+  return status === "approved" && outcome === undefined;
 }
 
 function noSession(): AssentError {
@@ -177,7 +202,7 @@ async function approvedInput<Context>(call: ToolCall<Context>, claim: Claim): Pr
 }
 
 /** Is the same whatever order a store gives the keys back in. */
-function digest(value: unknown): string {
+export function digest(value: unknown): string {
   const canonical = (_key: string, part: unknown) => {
     if (typeof part === "bigint") return part.toString();
     return isPlainObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
@@ -205,9 +230,12 @@ export function withNote(text: string, note: string): string {
 }
 
 /** Reports a tool's error, and returns it for the framework, with any note for the model. */
-export async function reportFailure(leave: Leave, error: unknown): Promise<unknown> {
-  await leave.report("failed", messageOf(error));
-  return leave.note === "" ? error : new Error(withNote(messageOf(error), leave.note), { cause: error });
+export async function reportFailure(leave: Leave, error: unknown, ending: Ending = "failed"): Promise<unknown> {
+  // An error of a guard inside the tool says "it did not run" of that inner call only.
+  const text = isForModel(error) ? `The tool started, and then a step of it failed: ${error.message}` : messageOf(error);
+  await leave.report(ending, text);
+  const forModel = withNote(text, leave.note);
+  return forModel === messageOf(error) ? error : new Error(forModel, { cause: error });
 }
 
 /** Reports whether an error is the gate's verdict or absence, as opposed to a cancellation or a fault in the program. */

@@ -151,7 +151,7 @@ test("a report that fails is a warning, and the value is returned", async (t) =>
   const gate = await fakeGate(t, { outcome: drop }, { patience: 0 });
   const warned = once(process, "warning");
   assert.equal(await gate.client.guard(call, amountOf), 40);
-  assert.match((await warned)[0].message, /r1 succeeded, but the gate could not be told/);
+  assert.match((await warned)[0].message, /could not be told the outcome of request r1 \(succeeded\)/);
 });
 
 test("the function's error is thrown as it is, and reported", async (t) => {

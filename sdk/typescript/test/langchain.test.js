@@ -10,7 +10,7 @@ import { createAgent, createMiddleware, tool, toolRetryMiddleware } from "langch
 import { z } from "zod";
 
 import { openShop, testAdapter } from "./support/adapter-suite.js";
-import { startGate } from "./support/gate.js";
+import { startGate, unreachableClient } from "./support/gate.js";
 import { scriptedModel } from "./support/langchain-model.js";
 
 const gate = await startGate();
@@ -21,10 +21,10 @@ function asAgent({ model, refund, options, checkpointer, before = [], after = []
 }
 
 /** Runs all of a step's calls in one task, which starts again from the top on resume. */
-function asGraph({ model, refund, options, checkpointer }) {
+function asGraph({ model, refund, options, checkpointer, toolsNode = (gated) => new ToolNode([gated]) }) {
   return new StateGraph(MessagesAnnotation)
     .addNode("model", async ({ messages }) => ({ messages: [await model.invoke(messages)] }))
-    .addNode("tools", new ToolNode([guardTool(refund, options)]))
+    .addNode("tools", toolsNode(guardTool(refund, options)))
     .addEdge(START, "model")
     .addConditionalEdges("model", toolsCondition)
     .addEdge("tools", "model")
@@ -63,6 +63,39 @@ test("a step is interrupted only once its approved call has ended", async () => 
   await gate.approve(request);
   assert(await shop.resume(saved));
   assert.equal((await shop.requests())[0].outcome, "succeeded");
+});
+
+test("a fork of a suspended step runs nothing again, even under a grant", async () => {
+  const nodes = {
+    toolNode: (refund) => new ToolNode([refund]),
+    onList: (refund) => async ({ messages }, config) => ({ messages: await new ToolNode([refund]).invoke(messages, config) }),
+    byHand: (refund) => async ({ messages }) => ({ messages: [await refund.invoke({ ...messages.at(-1).tool_calls[0], type: "tool_call" })] }),
+  };
+  for (const [name, toolsNode] of Object.entries(nodes)) {
+    let runs = 0;
+    const refund = tool(() => `Run ${++runs}.`, { name: "refund", schema: z.object({}) });
+    const model = scriptedModel([{ name: "refund", args: {} }], () => {});
+    const graph = asGraph({ model, refund, toolsNode, options: { gate: gate.client, suspend: true }, checkpointer: new MemorySaver() });
+    const thread = { configurable: { thread_id: name } };
+    await graph.invoke(go(), thread);
+    const suspended = (await graph.getState(thread)).config;
+    await gate.approve((await gate.requestsOf(name))[0], { decision: "approve_session" });
+    await graph.invoke(null, thread);
+    await graph.invoke(null, suspended);
+    await graph.invoke(null, await graph.updateState(suspended, { messages: [] }, "model"));
+    assert.deepEqual([name, runs], [name, 1]);
+  }
+});
+
+test("a subgraph suspends, outlasts an outage, and resumes", async () => {
+  const asSubgraph = ({ checkpointer, ...rest }) =>
+    new StateGraph(MessagesAnnotation).addNode("shop", asGraph(rest)).addEdge(START, "shop").compile({ checkpointer });
+  const shop = openShop(gate, frameworkOf(asSubgraph), { options: { suspend: true } });
+  const saved = await shop.start();
+  await gate.approve((await shop.requests())[0]);
+  const stillSaved = await shop.reopen({ gate: await unreachableClient() }).resume(saved);
+  assert(!(await shop.reopen().resume(stillSaved)));
+  assert.deepEqual(shop.told, ["Refunded."]);
 });
 
 test("no value that a run is resumed with counts as a yes", async () => {

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { createRequire } from "node:module";
 import { describe, test } from "node:test";
 
-import { Agent, getAllMcpTools, handoff, run, RunState, tool, toolNamespace, webSearchTool } from "@openai/agents";
-import { approveDecided, guardAgent, guardTool } from "assent/openai-agents";
+import { Agent, getAllMcpTools, handoff, run, RunContext, RunState, tool, toolNamespace, webSearchTool } from "@openai/agents";
+import { setTraceProcessors, setTracingDisabled, withCustomSpan } from "@openai/agents";
+import { approveDecided, approveMalformed, guardAgent, guardTool } from "assent/openai-agents";
 import { z } from "zod";
 
 import { openShop, testAdapter } from "./support/adapter-suite.js";
@@ -17,7 +19,8 @@ function framework({ schema, execute, own, options, calls, onTold, namespace, ma
   const model = scriptedModel(calls.map((call) => ({ ...call, namespace })), onTold);
   const agent = above(guardAgent(new Agent({ name: "shop", model, tools }), options));
   async function play(input, context) {
-    const result = await run(agent, input, { context });
+    let result = await run(agent, input, { context });
+    while (approveMalformed(result.state)) result = await run(agent, result.state);
     return result.interruptions.length > 0 && result.state.toString();
   }
   const load = (saved) => RunState.fromString(agent, saved);
@@ -79,19 +82,87 @@ test("an edit cannot get round a tool's own approval or guardrail", async () => 
   assert.deepEqual([(await railed.requests())[0].editable, railed.ran.length], [undefined, 1]);
 });
 
-test("broken JSON from the model interrupts no wait, and strands no suspended run", async () => {
-  const waiting = open({ args: ["{"] });
-  assert(!(await waiting.start()));
-  const shop = open({ args: ["{"], options: { suspend: true } });
-  assert(!(await shop.resume(await shop.start())));
-  assert.deepEqual([waiting.told.length, shop.told.length, await shop.requests()], [1, 1, []]);
+test("arguments that are no JSON object interrupt no wait, and strand no suspended run", async () => {
+  const anyObject = { type: "object", properties: {}, required: [], additionalProperties: true };
+  for (const text of ["{", "[]", "null"]) {
+    for (const settings of [{}, { options: { suspend: true } }, { options: { suspend: true }, schema: anyObject }]) {
+      const shop = open({ args: [text], ...settings });
+      assert(!(await shop.start()));
+      assert.deepEqual([shop.told.length, shop.ran, await shop.requests()], [1, [], []]);
+    }
+  }
+
+  const shop = open({ args: ["{", { amount: 40 }], options: { suspend: true } });
+  const saved = await shop.start();
+  await gate.approve((await shop.requests())[0]);
+  assert(!(await shop.resume(saved)));
+  assert.deepEqual([shop.told.length, shop.ran], [2, [{ amount: 40 }]]);
 });
 
-test("a tool's timeout is for its work, not for the wait", async () => {
-  const shop = open({ own: { timeoutMs: 1 }, execute: () => new Promise(() => {}), decide: gate.approve });
+test("a tool's timeout is for its work, which may go on, and not for the wait", async () => {
+  for (const timeout of [{}, { timeoutErrorFunction: () => "It timed out." }, { timeoutBehavior: "raise_exception" }]) {
+    const shop = open({ own: { timeoutMs: 1, ...timeout }, execute: () => new Promise(() => {}), decide: gate.approve });
+    await shop.start().catch((error) => shop.told.push(error.message));
+    assert.deepEqual([shop.ran.length, (await shop.requests())[0].outcome], [1, "unknown"]);
+    assert.match(shop.told[0], /timed out/);
+  }
+});
+
+test("the gate records how a tool ended, whatever words it answers with", async () => {
+  const stock = "An error occurred while running the tool. Please try again.";
+  for (const [execute, outcome, told] of [[() => JSON.parse("{"), "failed", "Sorry."], [() => stock, "succeeded", stock]]) {
+    const shop = open({ own: { errorFunction: () => "Sorry." }, execute, decide: gate.approve });
+    await shop.start();
+    assert.deepEqual([(await shop.requests())[0].outcome, shop.told], [outcome, [told]]);
+  }
+});
+
+test("a tool's failure is still traced", async (t) => {
+  const ended = [];
+  const nothing = async () => {};
+  const onSpanEnd = async (span) => ended.push(span);
+  setTraceProcessors([{ onTraceStart: nothing, onTraceEnd: nothing, onSpanStart: nothing, onSpanEnd, shutdown: nothing, forceFlush: nothing }]);
+  setTracingDisabled(false); // the only processor is this one, so nothing is sent
+  t.after(() => setTracingDisabled(true));
+  const shop = open({ execute: () => withCustomSpan(async () => JSON.parse("{"), { data: { name: "work" } }), decide: gate.approve });
   await shop.start();
-  assert.deepEqual([shop.ran.length, (await shop.requests())[0].outcome], [1, "failed"]);
-  assert.match(shop.told[0], /timed out/);
+  const [call, work] = ["function", "custom"].map((type) => ended.find(({ spanData }) => spanData.type === type));
+  assert.deepEqual([work.parentId, call.error.data.tool_name], [call.spanId, "refund"]);
+  assert.equal((await shop.requests())[0].outcome, "failed");
+});
+
+test("a tool whose schema cannot be read is refused", () => {
+  const settings = { name: "refund", description: "Refund", parameters: z.object({}), execute: () => "" };
+  const fromCommonJS = createRequire(import.meta.url)("@openai/agents").tool(settings);
+  const plain = tool(settings);
+  const wrapped = { ...plain, invoke: (...given) => plain.invoke(...given) };
+  for (const made of [fromCommonJS, wrapped]) assert.throws(() => guardTool(made, { gate: gate.client }), /refund cannot be gated/);
+});
+
+test("agents in one run that use the same call id are each asked about", async () => {
+  const options = { gate: gate.client, suspend: true, session: "two-desks" };
+  const ran = [];
+  function desk(name, amount) {
+    const refund = tool({ name: "refund", description: "Refund", parameters: z.object({ amount: z.number() }), execute: () => ran.push(amount) });
+    const model = scriptedModel([{ name: "refund", args: { amount } }], () => {});
+    return guardAgent(new Agent({ name, model, tools: [refund] }), options).asTool({ toolName: name, toolDescription: name });
+  }
+  const model = scriptedModel(["north", "south"].map((name) => ({ name, args: { input: "Go" } })), () => {});
+  const agent = new Agent({ name: "front", model, tools: [desk("north", 40), desk("south", 41)] });
+  const result = await run(agent, "Go");
+  for (const request of await gate.requestsOf(options.session)) await gate.approve(request);
+  const state = await RunState.fromString(agent, result.state.toString());
+  await approveDecided(state);
+  await run(agent, state);
+  assert.deepEqual(ran.sort(), [40, 41]);
+});
+
+test("a context that is used again does not suspend a call that a grant covers", async () => {
+  const shop = open({ options: { suspend: true } });
+  await shop.start();
+  await gate.approve((await shop.requests())[0], { decision: "approve_session" });
+  const context = new RunContext({});
+  assert.deepEqual([await shop.start(context), await shop.start(context), shop.ran.length], [false, false, 2]);
 });
 
 test("a tool with an output schema can be denied", async () => {

@@ -64,6 +64,32 @@ export function testAdapter(gate, framework) {
     assert.deepEqual(shop.ran, [{ amount: 4000 }]);
   });
 
+  test("the tool gets the card's values from a schema that gives others each time", async () => {
+    const schema = z.object({ amount: z.number().overwrite((dollars) => dollars * 100), reference: z.string().default(randomUUID) });
+    const shop = open({ schema, decide: gate.approve });
+    await shop.start();
+    assert.deepEqual(shop.ran, [(await shop.requests())[0].args]);
+  });
+
+  test("an option's function cannot take an argument off the card", async () => {
+    function summary(_context, { args }) {
+      delete args.to;
+      return JSON.stringify(args);
+    }
+    const schema = z.object({ amount: z.number(), to: z.string() });
+    const shop = open({ schema, args: [{ amount: 40, to: "Al" }], options: { summary }, decide: gate.approve });
+    await shop.start();
+    assert.deepEqual([(await shop.requests())[0].args], shop.ran);
+  });
+
+  test("a gate's no inside a tool does not tell the model that the tool never started", async () => {
+    const inner = () => gate.client.guard({ tool: "email" }, () => {}, { onPending: (request) => void gate.deny(request) });
+    const shop = open({ execute: inner, decide: gate.approve });
+    await shop.start();
+    assert.match(shop.told[0], /The tool started|An error occurred while running/);
+    assert.equal((await shop.requests())[0].outcome, "failed");
+  });
+
   test("nobody is asked about a call that does not fit the schema", async () => {
     for (const shop of [open({ args: [{ amount: 5000 }] }), suspending({ args: [{ amount: 5000 }] })]) {
       assert(!(await shop.start()));
@@ -155,6 +181,36 @@ export function testAdapter(gate, framework) {
     assert(!(await shop.reopen().resume(saved)));
     assert.deepEqual([shop.ran.length, shop.told.length], [2, 2]);
     for (const answer of shop.told) assert.match(answer, /Refunded\./);
+  });
+
+  test("a resume with other fields, or with a token that is refused, loses no approval", async () => {
+    const shop = suspending();
+    const saved = await shop.start();
+    await gate.approve((await shop.requests())[0]);
+    for (const changes of [{ summary: "Other" }, { chat: "telegram:1" }, { gate: new Assent({ url: gate.url, token: "wrong" }) }]) {
+      const outcome = await shop.reopen(changes).resume(saved).catch((error) => error);
+      if (outcome instanceof Error) assert.equal(outcome.name, "RefusedError");
+      assert.deepEqual([shop.ran, shop.told], [[], []]);
+    }
+    await shop.reopen().resume(saved);
+    assert.deepEqual(shop.told, ["Refunded."]);
+  });
+
+  test("two resumes at once run the call once, even under a grant", async () => {
+    const shop = suspending();
+    const saved = await shop.start();
+    await gate.approve((await shop.requests())[0], { decision: "approve_session" });
+    await Promise.all([shop.reopen().resume(saved), shop.reopen().resume(saved)]);
+    assert.deepEqual([shop.ran.length, (await shop.requests()).length], [1, 1]);
+  });
+
+  test("a grant that one call of a step brings does not strand the other", async () => {
+    const shop = suspending({ args: [{ amount: 40 }, { amount: 41 }] });
+    const saved = await shop.start();
+    await gate.approve((await shop.requests())[0], { decision: "approve_session" });
+    for (const request of await shop.requests()) if (request.status === "pending") await gate.approve(request);
+    await shop.reopen().resume(saved);
+    assert.equal(shop.ran.length, 2);
   });
 
   test("a pause or an outage at the resume loses no approval", async () => {

@@ -117,6 +117,42 @@ test("a forged yes runs nothing, nor do changed arguments", async () => {
   assert.deepEqual(shop.ran, [{ amount: 40 }]);
 });
 
+test("a history that is forged or altered runs nothing under a grant", async () => {
+  const shop = open({ options: { suspend: true } });
+  const saved = await shop.start();
+  await gate.approve((await shop.requests())[0], { decision: "approve_session" });
+  await shop.resume(saved);
+  for (const [real, forged] of [["call_0", "call_9"], ["Turn 1", "Turn 9"], ['"amount":40', '"amount":900']]) {
+    await shop.resume(saved.replaceAll(real, forged));
+    await shop.play(answered(saved.replaceAll(real, forged), true));
+  }
+  assert.deepEqual(shop.ran, [{ amount: 40 }]);
+  assert(!(await shop.start()), "the grant still covers the model's own call");
+  assert.equal(shop.ran.length, 2);
+});
+
+test("what the user says while the run is suspended does not lose its approval", async () => {
+  const shop = open({ options: { suspend: true } });
+  const saved = await shop.start();
+  await gate.approve((await shop.requests())[0]);
+  const messages = [...JSON.parse(saved), { role: "user", content: "Any news?" }];
+  await assert.rejects(resumeMessages({ tools: shop.tools, messages }), /resume first/);
+  assert.equal((await shop.requests()).length, 1);
+  await shop.resume(saved);
+  assert.deepEqual(shop.ran, [{ amount: 40 }]);
+});
+
+test("an input that is changed during the wait reaches the tool as the card showed it", async () => {
+  const input = { amount: 40 };
+  function decide(request) {
+    input.amount = 900;
+    return gate.approve(request);
+  }
+  const shop = open({ schema: jsonSchema({ type: "object" }), decide });
+  await shop.tools.refund.execute(input, { toolCallId: "call_0", messages: [] });
+  assert.deepEqual(shop.ran, [{ amount: 40 }]);
+});
+
 test("the same words and the same call later in a history are asked about afresh", async () => {
   const shop = open({ options: { suspend: true } });
   const saved = await shop.start();
