@@ -48,15 +48,22 @@ def waiter_that_sees_ctrl_c() -> BlockingWaiter:
 
     A sync graph runs its tools on other threads. Ctrl-C reaches only the main one, which then waits for them, so an
     approval would still run the tool. All that those threads can see is the exception that it is handling.
+    If Ctrl-C finds it starting such a thread, it does not wait for that one, which can then only see it end.
     """
     earlier = _handled_by_main_thread()
+    stopped = False
 
     def check() -> None:
-        nonlocal earlier
+        nonlocal stopped
+        if stopped:  # it raises once, so that the withdrawal is waited for
+            return
         handled = _handled_by_main_thread()
         if isinstance(handled, KeyboardInterrupt | SystemExit) and handled is not earlier:
-            earlier = handled  # once, so that the withdrawal is waited for
+            stopped = True
             raise type(handled)(*handled.args)
+        if not threading.main_thread().is_alive():
+            stopped = True
+            raise RuntimeError("the main thread has ended, so this call was withdrawn; have it wait for the run")
 
     return BlockingWaiter(check)
 

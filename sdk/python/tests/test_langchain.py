@@ -9,6 +9,7 @@ import threading
 import uuid
 from typing import Annotated
 
+import main_thread
 import pytest
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, ToolRetryMiddleware
@@ -455,13 +456,14 @@ def test_a_signal_handler_that_exits_withdraws_from_a_sync_run(gate, build):
     def stop_once_asked():
         gate.asked()
         gate.asked()
+        main_thread.wait_until_it_rests()
         signal.pthread_kill(threading.main_thread().ident, signal.SIGUSR1)
 
     graph = build(ScriptedModel(steps=[refunds(40, 50)]), [refund], None, fields={"expires_in": HANG})
     previous = signal.signal(signal.SIGUSR1, lambda *_: sys.exit())
     try:
         in_background(stop_once_asked)
-        with pytest.raises(SystemExit):
+        with main_thread.kept_awake(), pytest.raises(SystemExit):
             graph.invoke(HELLO)
     finally:
         signal.signal(signal.SIGUSR1, previous)

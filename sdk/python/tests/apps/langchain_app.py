@@ -3,6 +3,7 @@
 import asyncio
 import pickle
 
+import main_thread
 from langchain.agents import create_agent
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
@@ -34,18 +35,26 @@ def load(saver, content):
     saver.blobs.update(blobs)
 
 
+def no_fields_until_ready_for_ctrl_c(call):
+    main_thread.wait_until_it_rests()
+    return {}
+
+
 def run(order, session, path):
     calls = [("refund", {"amount": amount}) for amount in order.get("amounts", [])]
     model = ScriptedModel(steps=[calls], on_told=lambda text: say(told=text))
     saver = InMemorySaver()
-    assent = AssentMiddleware(suspend=order["do"] != "wait")
+    assent = AssentMiddleware(suspend=True)
+    if order["do"] == "wait":
+        assent = AssentMiddleware(fields=no_fields_until_ready_for_ctrl_c)
     agent = create_agent(model, [refund], middleware=[assent], checkpointer=saver)
     config = {"configurable": {"thread_id": session}}
     if order["do"] == "resume":
         load(saver, path.read_bytes())
         result = asyncio.run(agent.ainvoke(None, config))
     else:
-        result = agent.invoke({"messages": [("user", "Please refund me.")]}, config)
+        with main_thread.kept_awake():
+            result = agent.invoke({"messages": [("user", "Please refund me.")]}, config)
     suspended = "__interrupt__" in result
     if suspended:
         save(path, dump(saver))
