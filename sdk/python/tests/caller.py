@@ -4,6 +4,8 @@ import asyncio
 import json
 import sys
 
+from apps.main_thread import run_until_ctrl_c
+
 import assent
 
 ENDS = {
@@ -54,10 +56,14 @@ def start(gate, order):
 
 def main(style, order):
     try:
-        # On Ctrl-C, asyncio.run cancels its task and waits for it.
-        value = start(assent.Assent(), order) if style == "sync" else asyncio.run(start(assent.AsyncAssent(), order))
+        if style == "sync":
+            value = start(assent.Assent(), order)
+        else:
+            value = run_until_ctrl_c(start(assent.AsyncAssent(), order))
     except BaseException as error:
-        say(end=ENDS.get(type(error), "failed"), message=str(error))
+        # A Ctrl-C that lands inside one of Python's own locks comes out as the context of a RuntimeError.
+        cause = error.__context__ if isinstance(error.__context__, KeyboardInterrupt) else error
+        say(end=ENDS.get(type(cause), "failed"), message=str(error))
         return
     if isinstance(value, assent.Request):
         say(end="ok", id=value.id, message=value.message)

@@ -1,5 +1,6 @@
-"""For tests that signal a sync graph as soon as it has asked, which is sooner than Python can always take a signal."""
+"""For tests that signal a program as soon as it has asked, which is sooner than Python can always take a signal."""
 
+import asyncio
 import contextlib
 import signal
 import sys
@@ -27,3 +28,13 @@ def kept_awake():
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+def run_until_ctrl_c(coroutine):
+    """Is asyncio.run, with Ctrl-C as a cancellation. Python 3.10 would raise it anywhere, even inside the loop."""
+
+    async def main():
+        asyncio.get_running_loop().add_signal_handler(signal.SIGINT, asyncio.current_task().cancel)
+        return await coroutine
+
+    return asyncio.run(main())

@@ -1,8 +1,7 @@
 """An OpenAI Agents agent that refunds, as a user would write it."""
 
-import asyncio
-
 from agents import Agent, Runner, RunState, function_tool
+from main_thread import run_until_ctrl_c
 
 from assent.openai_agents import approve_guarded, guard_agent
 from openai_agents_model import ScriptedModel
@@ -36,4 +35,4 @@ async def run(order, session, path):
 
 
 if __name__ == "__main__":
-    carry_out(lambda *order: asyncio.run(run(*order)))
+    carry_out(lambda *order: run_until_ctrl_c(run(*order)))
