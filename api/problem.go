@@ -28,6 +28,7 @@ const (
 	CodeKeyReused      Code = "idempotency_reused" // 422: the same key with another body
 	CodeTooMany        Code = "too_many_pending"   // 429
 	CodeTooManyNotices Code = "too_many_notices"   // 429
+	CodeBusy           Code = "busy"               // 429: the call had no effect; send it again after Retry-After
 	CodeUnavailable    Code = "unavailable"        // 503: the gate could not save or read; try again
 )
 

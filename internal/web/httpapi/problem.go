@@ -34,7 +34,7 @@ func StatusOf(code api.Code) int {
 		return http.StatusRequestEntityTooLarge
 	case api.CodeInvalid, api.CodeTooDeep, api.CodeDuplicateKey, api.CodeKeyReused:
 		return http.StatusUnprocessableEntity
-	case api.CodeTooMany, api.CodeTooManyNotices:
+	case api.CodeTooMany, api.CodeTooManyNotices, api.CodeBusy:
 		return http.StatusTooManyRequests
 	case api.CodeUnavailable:
 		return http.StatusServiceUnavailable
@@ -59,10 +59,10 @@ func (s *server) fail(c *call, err error) {
 	if no.Request != nil {
 		problem.Request = new(s.Wire(no.Request))
 	}
-	switch status {
-	case http.StatusUnauthorized:
+	switch no.Code {
+	case api.CodeUnauthorized:
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
-	case http.StatusServiceUnavailable:
+	case api.CodeUnavailable, api.CodeBusy:
 		c.w.Header().Set("Retry-After", "1")
 	}
 	if err := c.send(status, problemMedia, problem); err != nil {
