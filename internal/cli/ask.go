@@ -23,11 +23,12 @@ func (a *app) askCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "ask QUESTION", Short: "Ask a person a question, and print the answer", Args: takes("QUESTION"),
-		Long: "Ask, wait, and print the answer: a line for each choice, or the text that was typed. An answer\n" +
-			"approves nothing, and secrets in it are masked.\n\n" +
-			"With no answer it prints nothing, and the exit status is 77 (skipped, expired, cancelled, or\n" +
-			"nobody could be asked) or 69 (the gate could not be reached, or refused the question).",
-		Example: "  assent ask 'Which database?' --choice SQLite --choice PostgreSQL\n  name=$(assent ask 'What shall I call the release?')",
+		Long: "Ask, wait, and print the answer: a line for each choice, and then any text that was typed. An\n" +
+			"answer approves nothing, and secrets in it are masked. The wait outlives a restart of the gate.\n\n" +
+			"With no answer it prints nothing, and exits with one of these.\n\n" +
+			"  77   skipped, expired or cancelled, the gate is paused, or nobody could be asked\n" +
+			"  69   the gate could not be reached, or refused the question",
+		Example: "  assent ask 'Which database?' --choice SQLite --choice PostgreSQL\n  name=$(assent ask 'What shall I call the release?') || exit",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			gate, err := a.agentClient(flags)
 			if err != nil {
@@ -49,7 +50,7 @@ func (a *app) askCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&question.Choices, "choice", nil, "offer this `TEXT` as a choice; with none, the answer is typed")
 	cmd.Flags().BoolVar(&question.Multiple, "multiple", false, "let the answer hold several of the choices")
 	cmd.Flags().BoolVar(&question.Other, "other", false, "let the answer be typed, although there are choices")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the answered request as the API gives it")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the whole request as JSON, with the exact answer")
 	addDurationFlag(cmd, (*time.Duration)(&question.ExpiresIn), "expires",
 		"give up after this `DURATION`, if that is sooner than the gate would", "90s, 10m or 8h")
 	flags.add(cmd)
@@ -76,8 +77,9 @@ func awaitAnswer(ctx context.Context, gate *client.Client, question api.Question
 func (a *app) answerCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "answer ID TEXT…", Short: "Answer an agent's question",
-		Long: "Answer with the text of a choice, or with your own words as one argument. For a question that\n" +
-			"takes several choices, give each as an argument. `assent deny ID` skips a question.",
+		Long: "Answer with the text of a choice, or with your own words as one argument. If the question takes\n" +
+			"several choices, give each as an argument. Put `--` before a text that starts with a hyphen. To\n" +
+			"skip a question, use `assent deny`.",
 		Example: "  assent answer k3v7 SQLite --as ana\n  assent answer k3v7 'Call it Aurora' --as ana",
 		Args: func(cmd *cobra.Command, args []string) error {
 			return takes("ID", "TEXT")(cmd, args[:min(len(args), 2)])

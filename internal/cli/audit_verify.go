@@ -38,10 +38,11 @@ func (a *app) auditVerifyCommand() *cobra.Command {
 	var v verification
 	cmd := a.hereOrAsPerson(&cobra.Command{
 		Use: "verify", Short: "Check that the audit has not been changed", Args: takes(),
-		Long: "Check the audit's hash chain, and that each request is as the audit says it was shown and decided.\n" +
-			"It exits 0 if so, 1 if something was changed, and 2 if it could not tell. It changes nothing, and on\n" +
-			"the gate's machine it needs no running gate. Only with a head that was kept elsewhere can it find a\n" +
-			"cut tail or a rewritten chain.",
+		Long: "Check the audit's hash chain, and that each request is as the audit says it was shown and\n" +
+			"decided. Give it a head that was kept elsewhere, or it cannot find a cut tail or a rewritten\n" +
+			"chain. It changes nothing. On the gate's machine it needs no person and no running gate.\n\n" +
+			"The exit status is 0 if no change was found, 1 if something was changed, and 2 if it could not\n" +
+			"tell.",
 		Example: "  assent audit verify --head heads.txt\n  assent audit verify --file audit.jsonl --head heads.txt --retention 90d",
 	}, v.checkDatabase, v.checkGate)
 	cmd.Flags().StringArrayVar(&v.heads, "head", nil, "a `HEAD` that was kept elsewhere, or a file that holds some; may be repeated")

@@ -24,7 +24,7 @@ func (a *app) chatsCommand() *cobra.Command {
 // addChatFlags makes a command fill in a chat from --id and --topic.
 func addChatFlags(cmd *cobra.Command, ref *approval.Place) *cobra.Command {
 	var id, topic string
-	cmd.Flags().StringVar(&id, "id", "", "the chat's `ID` as /status shows it there, after SERVICE: unless it is Telegram's")
+	cmd.Flags().StringVar(&id, "id", "", "the chat's `ID`, as /status shows it there: a Telegram number, or SERVICE:ID such as slack:C03EF")
 	cmd.Flags().StringVar(&topic, "topic", "", "only topic `N` of a forum, or one thread")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if id == "" {
@@ -98,7 +98,7 @@ func placeOf(chat api.Chat) approval.Place {
 
 func (a *app) chatsListCommand() *cobra.Command {
 	list := listing[chatItem]{header: "ID\tTOPIC\tTITLE\tPROJECTS\tSHOWS\tPROBLEM\tBOUND BY", empty: "No chat is bound.", row: chatItem.row}
-	cmd := list.addFlag(&cobra.Command{Use: "list", Short: "List the bound chats", Example: "  assent chats list", Args: takes()})
+	cmd := list.addFlag(&cobra.Command{Use: "list", Short: "List the bound chats, with their projects and who bound them", Example: "  assent chats list", Args: takes()})
 	return a.asAdmin(cmd, server.OpenStore, func(ctx context.Context, gate administration, _ []string) error {
 		chats, err := gate.Chats(ctx)
 		if err != nil {

@@ -92,6 +92,7 @@ func (a *app) root(args []string) *cobra.Command {
 		}
 	}
 	root.AddCommand(a.versionCommand())
+	root.AddCommand(helpTopics()...)
 	return root
 }
 

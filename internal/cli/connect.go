@@ -18,8 +18,9 @@ import (
 func (a *app) connectCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "connect URL", Short: "Save a gate's address and an agent's token as the defaults", Args: takes("URL"),
-		Long: "Read an agent's token from standard input, check it with the gate at URL, and save both in\n" +
-			"the home. An admin makes the token, with `assent tokens create --agent NAME`.",
+		Long: "Read an agent's token from standard input, check it with the gate at URL, and save both in the\n" +
+			"home. For several nodes, separate their URLs with commas. An admin makes the token, with\n" +
+			"`assent tokens create --agent NAME`.",
 		Example: "  assent connect https://assent.example.com < laptop.token",
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.connect(cmd.Context(), args[0]) },
 	}

@@ -28,6 +28,14 @@ func (a *app) approveCommand() *cobra.Command {
 	var flags approveFlags
 	cmd := &cobra.Command{
 		Use: "approve ID", Short: "Approve a pending request, or confirm a proposal", Args: takes("ID"),
+		Long: "Approve a pending request, vote toward its quorum, or confirm a proposal. Read it first with\n" +
+			"`assent show`, which also says what --for-session and --always would cover.\n\n" +
+			"Editing a call:\n\n" +
+			"Use --edit to change an argument as you approve. Write a text as it is. Write any other value as\n" +
+			"JSON, such as 90, true or [\"a\", \"b\"]. The rules judge the edited call from the start. If they\n" +
+			"leave it to other people, your edit stands and the request waits for them.\n\n" +
+			"A call that was edited needs --revision, and `assent show` prints the command to use. If someone\n" +
+			"edits the call again meanwhile, that command is refused.",
 		Example: "  assent approve k3v7 --as ana\n  assent approve k3v7 --for-session --as ana\n  assent approve k3v7 --always --as ana\n" +
 			"  assent approve k3v7 --edit amount=90 --as ana\n  assent approve k3v7 --revision 1 --as ana",
 	}

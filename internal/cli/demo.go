@@ -18,9 +18,9 @@ func (a *app) demoCommand() *cobra.Command {
 	var noBrowser bool
 	cmd := &cobra.Command{
 		Use: "demo", Short: "Try Assent, with no account or configuration", Args: takes(),
-		Long: "Run a real gate in a temporary folder, and open its inbox beside a simulated group chat, where a\n" +
+		Long: "Run a real gate in a temporary folder, and open its inbox beside a simulated group chat. A\n" +
 			"scripted agent asks to change files, asks a question, and has a refund corrected. Nothing leaves\n" +
-			"this machine, your own gate and bot are left alone, and all is removed when you stop it.",
+			"this machine, and your own gate and bot are left alone. All is removed when you stop it.",
 		Example: "  assent demo\n  assent demo --no-browser",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return demo.Run(cmd.Context(), demo.Options{

@@ -16,7 +16,7 @@ import (
 )
 
 func addScopeFlag(cmd *cobra.Command, scope *string) {
-	cmd.Flags().StringVar(scope, "scope", "user", "whose settings: `user` for all your projects, or project for the one in this directory")
+	cmd.Flags().StringVar(scope, "scope", "user", "the `SCOPE` of the settings: user for all your projects, or project for the one in this directory")
 }
 
 func settingsFile(cmd *cobra.Command, name, scope string) (settings.File, error) {

@@ -38,7 +38,9 @@ func (a *app) pauseCommand() *cobra.Command {
 func (a *app) resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "resume", Short: "End a pause, or the stop of a session", Args: takes(),
-		Long: "End the pause of the whole gate. If it has none, end the pauses of your projects.",
+		Long: "End the pause of the whole gate. If it has none, end the pauses of your projects. With\n" +
+			"--session, let a stopped session go on instead. The call on which it was stopped may then ask\n" +
+			"again.",
 		Example: "  assent resume --as ana\n  assent resume --project support --as ana\n" +
 			"  assent resume --session 5f1c9a --as ana\n  assent resume --session main --agent builder --as ana",
 	}

@@ -28,9 +28,12 @@ func (a *app) peopleAddCommand() *cobra.Command {
 	var noGroups bool
 	cmd := &cobra.Command{
 		Use: "add NAME", Short: "Enrol someone, or change their role, projects, chat accounts or groups", Args: takes("NAME"),
-		Long: "Enrol someone, or change them, and print the result. What you leave out stays as it is, and\n" +
-			"someone new is an approver for all projects. The projects and groups that you name replace\n" +
-			"those that they had. For an account, `assent pair NAME` is easier: it needs no id.",
+		Long: "Enrol someone, or change them, and print the result. What you leave out stays as it is. Someone\n" +
+			"new is an approver for all projects. For a chat account, `assent pair` is easier, since it needs\n" +
+			"no id.\n\n" +
+			"An account that they leave loses its private chat and its chat sessions, and its cards close.\n" +
+			"The limits of that chat follow them to their next account, on any service. Only\n" +
+			"`assent chats add` widens those.",
 		Example: "  assent people add ana --role admin\n  assent people add ben --telegram 222 --group ops --project shop\n" +
 			"  assent people add ben --existing --all-projects",
 		PreRunE: func(cmd *cobra.Command, args []string) error {
@@ -148,6 +151,13 @@ func (a *app) peopleListCommand() *cobra.Command {
 func (a *app) peopleRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "remove NAME", Short: "End an enrolment, with that person's tokens and grants",
+		Long: "End an enrolment. Their private chats are unbound, and the cards there close. These end too.\n\n" +
+			"- Their tokens, sign-ins and pairing codes, and the tokens of the agents that they own.\n" +
+			"- The grants that they gave, and those given for their calls.\n" +
+			"- The requests that they initiated and that have not started.\n" +
+			"- For an admin, the tokens, sign-in links and pairing codes that they made for other people.\n\n" +
+			"Whoever is given the name next starts afresh, with no limits. A private chat's own limits stay\n" +
+			"with its account, should that be enrolled again.",
 		Example: "  assent people remove ben", Args: takes("NAME"),
 	}
 	return a.asAdmin(cmd, server.OpenStore, func(ctx context.Context, gate administration, args []string) error {

@@ -27,8 +27,8 @@ func (a *app) policyInitCommand() *cobra.Command {
 	var onlyPrint bool
 	cmd := &cobra.Command{
 		Use: "init", Short: "Turn on the starter rules for coding agents", Args: takes(),
-		Long: "Have assent.toml take in the starter rules, which ship inside the program, and keep all that it holds.\n" +
-			"A file that has rules is left alone.",
+		Long: "Turn on the starter rules, which ship inside the program. Everything else in assent.toml stays\n" +
+			"as it is. A file that already has rules is left alone.",
 		Example: "  assent policy init\n  assent policy init --print",
 		RunE: func(*cobra.Command, []string) error {
 			if onlyPrint {
@@ -90,9 +90,12 @@ func (a *app) policyUpgradeCommand() *cobra.Command {
 func (a *app) policyCheckCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "check", Short: "Check the rules in assent.toml", Example: "  assent policy check", Args: takes(),
-		Long: "Name the line of every mistake in assent.toml; the exit status is then 1. If the home has a\n" +
-			"database, also warn of approvers who are not enrolled, are auditors or lack the rule's project,\n" +
-			"and of agents and projects that no token or request has. The gate need not be running.",
+		Long: "Name the line of every mistake in assent.toml, and exit with 1 if there is any. The gate need\n" +
+			"not be running.\n\n" +
+			"If the home has a database, also warn of rules that cannot work.\n\n" +
+			"- An approver is not enrolled, is an auditor, or lacks the rule's project.\n" +
+			"- A quorum cannot be met.\n" +
+			"- No token or request has the rule's agent or project.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := a.Config()
 			if err != nil {

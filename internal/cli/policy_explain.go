@@ -87,7 +87,7 @@ func (a *app) policyExplainCommand() *cobra.Command {
 	flags.StringVar(&at, "at", "", "the `TIME` that \"now\" is to the rules, such as 2030-03-29T18:30:00+01:00 (default: the present)")
 	flags.BoolVar(&call.Hook, "hook", false, "judge it as a coding agent's call, by defaults.hook_effect and what is on this disk")
 	flags.BoolVar(&noSandbox, "no-sandbox", false, "with --hook, judge it for an agent that has no sandbox")
-	flags.BoolVar(&asJSON, "json", false, `print {"effect": …, "rules": […], …}`)
+	flags.BoolVar(&asJSON, "json", false, "print JSON: effect, rules, by_default, and any notes, requirements, expires and parts")
 	return cmd
 }
 

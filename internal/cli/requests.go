@@ -36,6 +36,10 @@ func (a *app) pendingCommand() *cobra.Command {
 	list := listing[api.Request]{empty: "No approvals pending.", row: table.row}
 	cmd := list.addFlag(&cobra.Command{
 		Use: "pending", Short: "List the requests that wait for a decision or an answer, and stopped sessions", Example: "  assent pending --as ana", Args: takes(),
+		Long: "List the pending requests, oldest first, with whose approvals each still needs. A call that ends\n" +
+			"in … is not shown whole, so read it with `assent show`.\n\n" +
+			"Paused projects and stopped sessions follow, each with the command that resumes it. In JSON they\n" +
+			"are `paused_projects` and `stopped_sessions`.",
 	})
 	return a.asPerson(cmd, personal{do: func(ctx context.Context, s session, _ []string) error {
 		requests, err := watch.Pending(ctx, s.Client)
@@ -71,6 +75,9 @@ func (a *app) showCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "show ID", Short: "Show a whole request, and what has happened to it", Args: takes("ID"),
+		Long: "Show a whole request and its timeline, with the pauses and revocations that bear on it. An\n" +
+			"edited call is shown with what was changed. For a pending request, the first four characters of\n" +
+			"its ID are enough, in any command.",
 		Example: "  assent show k3v7 --as ana",
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the request as the API gives it")

@@ -64,7 +64,7 @@ func (a *app) sandboxRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [flags] -- PROGRAM [ARG…]",
 		Short: "Run a program in the sandbox, in the current directory",
-		Long: "Runs a program that can write only its project, cannot read the gate or secret files, and has no network.\n" +
+		Long: "Run a program that can write only its project, cannot read the gate or secret files, and has no network.\n" +
 			"The exit status is the program's. If the sandbox cannot start, nothing runs, and the status is 69.",
 		Example: "  assent sandbox run -- npm test",
 		RunE: func(cmd *cobra.Command, argv []string) error {

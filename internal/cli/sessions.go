@@ -58,15 +58,21 @@ func (s session) resumeSession(ctx context.Context, agent, typed string) error {
 }
 
 func (a *app) hereCommand() *cobra.Command {
-	return a.presenceCommand("here", "Keep your coding agents' own prompts at the keyboard", true,
+	cmd := a.presenceCommand("here", "Keep your coding agents' own prompts at the keyboard", true,
 		"Your agents' own prompts and questions stay at the keyboard, and no finished agent waits for a reply.\n"+
 			"Calls that a rule asks about still come to you as requests.")
+	cmd.Long = "Keep your coding agents' own prompts and questions at the keyboard. A prompt that the rules\n" +
+		"give to other people, or to several, is still sent."
+	return cmd
 }
 
 func (a *app) awayCommand() *cobra.Command {
-	return a.presenceCommand("away", "Have your coding agents ask you, and wait for your reply when they finish", false,
+	cmd := a.presenceCommand("away", "Have your coding agents ask you, and wait for your reply when they finish", false,
 		"Your agents' own prompts come to you as requests.\n"+
 			"An agent that finishes waits for your reply, which becomes its next instruction. `assent here` ends that.")
+	cmd.Long = "Have your coding agents' own prompts and questions sent to you. An agent that finishes waits\n" +
+		"for your reply, which becomes its next instruction."
+	return cmd
 }
 
 func (a *app) presenceCommand(name, short string, here bool, done string) *cobra.Command {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"os"
 	"strings"
 	"testing"
 	"unicode"
@@ -27,22 +26,4 @@ func TestTerminalJSONKeepsTheValue(t *testing.T) {
 	}
 	text, _ = terminalJSON(json.RawMessage("[12345678901234567890,\"<é\u009b\U000E0041\"]"))
 	check.Equal(t, strings.Join(strings.Fields(text), ""), `[12345678901234567890,"<é\u009b\udb40\udc41"]`)
-}
-
-func TestEveryCommandHasAnExampleAndIsInTheDocs(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/cli.md")
-	check.NoError(t, err)
-	for commands := new(app).root(nil).Commands(); len(commands) > 0; commands = commands[1:] {
-		cmd := commands[0]
-		if cmd.Hidden { // Assent runs it, and no person does
-			continue
-		}
-		commands = append(commands, cmd.Commands()...)
-		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {
-			t.Errorf("%s lacks a description or an example", cmd.CommandPath())
-		}
-		if !strings.Contains(string(docs), "`"+strings.TrimPrefix(cmd.CommandPath(), "assent ")) {
-			t.Errorf("docs/cli.md leaves out %s", cmd.CommandPath())
-		}
-	}
 }

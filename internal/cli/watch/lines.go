@@ -17,8 +17,8 @@ import (
 	"github.com/assent/assent/internal/util/console"
 )
 
-// LineHelp lists the lines that can be typed where there is no terminal.
-const LineHelp = "approve ID [REVISION], session ID, always ID, deny ID [COMMENT], stop ID [COMMENT], answer ID TEXT, choose ID NUMBER…, or quit"
+// lineHelp lists the lines that can be typed where there is no terminal.
+const lineHelp = "approve ID [REVISION], session ID, always ID, deny ID [COMMENT], stop ID [COMMENT], answer ID TEXT, choose ID NUMBER…, or quit"
 
 // watchByLines prints requests, and reads decisions a line at a time. A line must name a request
 // that was printed, so none that was typed ahead can land on another. For the same reason it must name
@@ -57,7 +57,7 @@ func watchByLines(ctx context.Context, gate *client.Client, person string, updat
 func reportState(last, now update, person string) {
 	switch {
 	case now.connected && !last.connected:
-		fmt.Printf("Watching as %s. Type %s.\n", redact.Line(person), LineHelp)
+		fmt.Printf("Watching as %s. Type %s.\n", redact.Line(person), lineHelp)
 	case last.connected && !now.connected:
 		fmt.Println("The connection to the gate is lost. Reconnecting…")
 	}
@@ -112,7 +112,7 @@ func printRequest(r api.Request) {
 	}
 }
 
-var errNoSuchLine = errors.New("that line decided nothing; type " + LineHelp)
+var errNoSuchLine = errors.New("that line decided nothing; type " + lineHelp)
 
 func decideByLine(ctx context.Context, gate *client.Client, person string, printed *queue, ended ownEndings, line string) error {
 	words := strings.Fields(line)
