@@ -19,18 +19,14 @@ func TestMain(m *testing.M) {
 	os.Exit(storetest.Main(m))
 }
 
-func TestOneShortRoundGivesBothFiguresAndAProfile(t *testing.T) {
+func TestOneShortRoundGivesFiguresAndAProfile(t *testing.T) {
 	var out strings.Builder
 	dir := t.TempDir()
-	profile := filepath.Join(dir, "gate.prof")
-	check.NoError(t, run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-dir", dir, "-only", "trip,history", "-history", "1000", "-cpuprofile", profile}, &out))
-	if !regexp.MustCompile(`alone, median( +[\d.]+ ms){2} +\d.*\n.*64 at a time( +[1-9]\d*/s){2} +\d.*\nwith 1000 stored`).MatchString(out.String()) {
+	check.NoError(t, run(t.Context(), []string{"-rounds", "1", "-time", "1ms", "-only", "sqlite", "-released", "", "-profile", dir}, &out))
+	if !regexp.MustCompile(`64 at a time +[1-9]\d* +- +[1-9]`).MatchString(out.String()) {
 		t.Errorf("a figure is missing:\n%s", &out)
 	}
-	left, _ := filepath.Glob(filepath.Join(dir, "*"))
-	if info, err := os.Stat(profile); err != nil || info.Size() == 0 || len(left) != 1 {
-		t.Errorf("want only a profile left, got %v (%v)", left, err)
-	}
+	check.Equal(t, len(check.Must(filepath.Glob(filepath.Join(dir, "sqlite.*.cpu")))), 1)
 }
 
 func TestMedian(t *testing.T) {

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"encoding/json"
 	"flag"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"runtime/metrics"
@@ -15,6 +13,7 @@ import (
 	"github.com/assent/assent/internal/audit"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/store/storetest"
+	"github.com/assent/assent/test/bench/load"
 	"github.com/assent/assent/test/check"
 )
 
@@ -103,8 +102,8 @@ var withoutChain = map[string]map[string]string{
 	"internal/store/requests.go": {"return rows.Scan(row.targetsAmongAll()...)": "return nil"},
 }
 
-// overlayWithoutChain returns a file for go build -overlay.
-func overlayWithoutChain(tb testing.TB) string {
+// overlayWithoutChain returns the edited copy of each file, by the original's path.
+func overlayWithoutChain(tb testing.TB) map[string]string {
 	dir, replaced := tb.TempDir(), map[string]string{}
 	for name, edits := range withoutChain {
 		original := check.Must(filepath.Abs(filepath.Join("../..", name)))
@@ -118,9 +117,7 @@ func overlayWithoutChain(tb testing.TB) string {
 		replaced[original] = filepath.Join(dir, filepath.Base(name))
 		check.NoError(tb, os.WriteFile(replaced[original], []byte(text), 0o600))
 	}
-	overlay := filepath.Join(dir, "overlay.json")
-	check.NoError(tb, os.WriteFile(overlay, check.Must(json.Marshal(map[string]any{"Replace": replaced})), 0o600))
-	return overlay
+	return replaced
 }
 
 func TestTheEditsThatTakeTheChainOutStillApply(t *testing.T) { overlayWithoutChain(t) }
@@ -130,33 +127,30 @@ func TestTheEditsThatTakeTheChainOutStillApply(t *testing.T) { overlayWithoutCha
 //
 //	go test ./test/bench -run '^$' -bench Chain -benchtime 3000x -timeout 1h
 func BenchmarkChain(b *testing.B) {
-	build := func(flags ...string) string {
-		program := filepath.Join(b.TempDir(), "bench")
-		command := exec.CommandContext(b.Context(), "go", append(append([]string{"build", "-o", program}, flags...), ".")...)
-		command.Stderr = os.Stderr
-		check.NoError(b, command.Run())
-		return program
-	}
-	chained, unchained := build(), build("-overlay", overlayWithoutChain(b))
-	b.Run("sqlite", func(b *testing.B) { compareTrips(b, func() layout { return layout{} }, chained, unchained) })
-	b.Run("postgres", func(b *testing.B) {
-		compareTrips(b, func() layout { return layout{postgres: storetest.Postgres(b)} }, chained, unchained)
-	})
+	root := check.Must(sourceRoot(b.Context()))
+	chained := check.Must(build(b.Context(), root, b.TempDir(), nil))
+	unchained := check.Must(build(b.Context(), root, b.TempDir(), overlayWithoutChain(b)))
+	b.Run("sqlite", func(b *testing.B) { compareTrips(b, layout{}, chained, unchained) })
+	b.Run("postgres", func(b *testing.B) { compareTrips(b, layout{postgres: true}, chained, unchained) })
 }
 
-func compareTrips(b *testing.B, empty func() layout, chained, unchained string) {
-	var sides []*side
-	for _, program := range []string{chained, unchained, chained} {
-		gate := check.Must(empty().start(b.Context(), settings{dir: b.TempDir(), program: program}))
+func compareTrips(b *testing.B, l layout, chained, unchained version) {
+	var (
+		sides   []*side
+		runners []*load.Runner
+	)
+	for _, v := range []version{chained, unchained, chained} {
+		gate := check.Must(startGate(b.Context(), v, l, b.TempDir()))
 		defer func() { check.NoError(b, gate.stop()) }()
 		sides = append(sides, gate)
+		runners = append(runners, check.Must(load.NewRunner(gate.aim(load.Job{Work: load.Trip}))))
 	}
 	waits, round := make([][]float64, len(sides)), 0
 	for b.Loop() {
 		round++
 		for turn := range sides {
 			i := (round + turn) % len(sides)
-			waits[i] = append(waits[i], check.Must(sides[i].trip(b.Context())).Seconds()*1000)
+			waits[i] = append(waits[i], milliseconds(check.Must(runners[i].Once(b.Context()))))
 		}
 	}
 	with, without, withAgain := median(waits[0]), median(waits[1]), median(waits[2])
@@ -165,6 +159,6 @@ func compareTrips(b *testing.B, empty func() layout, chained, unchained string) 
 	b.ReportMetric((with+withAgain)/2/without, "with/without")
 	b.ReportMetric(with/withAgain, "with/with")
 	// The gates' own processor time, which a busy machine does not water down as it does the waits.
-	busy := func(i int) float64 { return check.Must(usageOf(sides[i].pids)).busySeconds }
+	busy := func(i int) float64 { return check.Must(busyTime(sides[i].nodes...)).Seconds() }
 	b.ReportMetric((busy(0)+busy(2))/2/busy(1), "cpu-with/without")
 }

@@ -4,61 +4,38 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	_ "modernc.org/sqlite" // the gate's own driver
+
+	"github.com/assent/assent/test/bench/load"
 )
 
 // The floor is the least that a durable approval can cost: one call stores the request, another
 // stores the decision, and each is answered once it is on disk. It has no tokens, parsing, masking,
 // audit, index, log or claim.
 
-func startFloor(_ context.Context, s settings) (*side, error) {
-	p, err := startProcess(floorRole, s)
+// floorHold is how long the floor holds a wait, as the released gate does.
+const floorHold = 30 * time.Second
+
+// startFloor starts the floor, to be called by a version's caller.
+func startFloor(ctx context.Context, v version, dir string) (*side, error) {
+	s, err := newSide(v, dir)
 	if err != nil {
 		return nil, err
 	}
-	caller := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: crowd}}
-	url := p.url
-	wait := func(ctx context.Context, waiting func()) error {
-		_, err := post(ctx, caller, url+"/ask", sampleArgs)
-		for waiting(); err == nil; {
-			_, err = post(ctx, caller, url+"/wait", "")
-		}
-		return err
-	}
-	return &side{stop: p.stop, pids: []int{p.pid}, wait: wait, trip: func(ctx context.Context) (time.Duration, error) {
-		start := time.Now()
-		id, err := post(ctx, caller, url+"/ask", sampleArgs)
-		if err == nil {
-			_, err = post(ctx, caller, url+"/decide", id)
-		}
-		return time.Since(start), err
-	}}, nil
-}
-
-func post(ctx context.Context, caller *http.Client, url, body string) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+	s.database = filepath.Join(s.dir, "floor.db")
+	server, address, err := startRole(ctx, s.dir, floorRole, s.database)
 	if err != nil {
-		return "", err
+		return nil, errors.Join(err, s.stop())
 	}
-	response, err := caller.Do(request)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = response.Body.Close() }()
-	reply, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("the floor failed: %s", reply)
-	}
-	return string(reply), err
+	s.nodes, s.job = []*process{server}, load.Job{Floor: true, URLs: []string{"http://" + address}}
+	return s, nil
 }
 
 // floorWrite is one statement that must change one row.
@@ -69,8 +46,8 @@ type floorWrite struct {
 	done      chan error
 }
 
-func serveFloor(ctx context.Context, s settings, ready func(url string)) error {
-	db, err := sql.Open("sqlite", filepath.Join(s.dir, "floor.db"))
+func serveFloor(listener net.Listener, database string, ready func()) error {
+	db, err := sql.Open("sqlite", database)
 	if err != nil {
 		return err
 	}
@@ -83,27 +60,22 @@ func serveFloor(ctx context.Context, s settings, ready func(url string)) error {
 		err = errors.Join(err, failure)
 		return statement
 	}
-	writes, mux := make(chan *floorWrite, crowd), http.NewServeMux()
+	writes, mux := make(chan *floorWrite, load.Crowd), http.NewServeMux()
 	mux.Handle("POST /ask", floorHandler(writes, prepare(`INSERT INTO requests (args, status) VALUES (?, 'pending')`)))
 	mux.Handle("POST /decide", floorHandler(writes, prepare(`UPDATE requests SET status = 'approved' WHERE id = ? AND status = 'pending'`)))
 	mux.HandleFunc("POST /wait", func(_ http.ResponseWriter, r *http.Request) {
 		select {
-		case <-time.After(pollPeriod):
+		case <-time.After(floorHold):
 		case <-r.Context().Done():
 		}
 	})
 	begin, commit := prepare(`BEGIN IMMEDIATE`), prepare(`COMMIT`)
-	listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
-	if err := errors.Join(err, listenErr); err != nil {
+	if err != nil {
 		return err
 	}
 	go commitGroups(writes, begin, commit)
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
-	ready("http://" + listener.Addr().String())
-	if err := http.Serve(listener, mux); ctx.Err() == nil {
-		return err
-	}
-	return nil
+	ready()
+	return http.Serve(listener, mux)
 }
 
 func floorHandler(writes chan<- *floorWrite, statement *sql.Stmt) http.HandlerFunc {

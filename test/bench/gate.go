@@ -4,174 +4,167 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
-	"runtime/pprof"
-	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/assent/assent/api"
-	"github.com/assent/assent/client"
-	"github.com/assent/assent/internal/approval"
-	"github.com/assent/assent/internal/config"
-	"github.com/assent/assent/internal/directory"
-	"github.com/assent/assent/internal/server"
+	"github.com/assent/assent/test/bench/load"
 	"github.com/assent/assent/test/testenv"
 )
 
-// layout says what a gate runs on. The zero value is one node on an empty SQLite file.
+// layout says what a gate runs on. The zero value is one node on an empty SQLite file, with one agent.
 type layout struct {
-	postgres string // a URL
+	postgres bool
+	delay    time.Duration // that is added to each round trip to PostgreSQL
 	nodes    int
+	agents   int
 	history  int // ended requests, stored beforehand
 }
 
-// start spreads agents over the nodes. Each one's person decides on the next node.
-func (l layout) start(ctx context.Context, s settings) (_ *side, err error) {
-	var (
-		agents, people          []*client.Client
-		agentToken, personToken string
-		stops                   []func() error
-		gate                    side
-	)
-	gate.stop = func() (err error) {
-		for _, stop := range stops {
-			err = errors.Join(err, stop())
-		}
-		return err
+func (l layout) String() string {
+	name := "SQLite"
+	if l.postgres {
+		name = "PostgreSQL on loopback"
 	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, gate.stop())
-		}
-	}()
-	for node := range max(l.nodes, 1) {
-		own := s
-		if own.dir, err = os.MkdirTemp(s.dir, "gate"); err != nil {
-			return nil, err
-		}
-		home := config.Home(own.dir)
-		if node == 0 {
-			agentToken, personToken, err = l.prepare(ctx, home)
-		} else {
-			own.profile, err = "", l.configure(home)
-		}
-		if err != nil {
-			return nil, err
-		}
-		p, err := startProcess(gateRole, own)
-		if err != nil {
-			return nil, err
-		}
-		stops, gate.pids = append(stops, p.stop), append(gate.pids, p.pid)
-		agent, agentErr := client.New(p.url, agentToken)
-		person, personErr := client.New(p.url, personToken)
-		if err := errors.Join(agentErr, personErr); err != nil {
-			return nil, err
-		}
-		agents, people = append(agents, agent), append(people, person)
+	if l.delay > 0 {
+		name = fmt.Sprintf("PostgreSQL %g ms away", milliseconds(l.delay))
 	}
-	var turn atomic.Int64
-	gate.trip = func(ctx context.Context) (time.Duration, error) {
-		i := int(turn.Add(1))
-		return gateTrip(agents[i%len(agents)], people[(i+1)%len(people)])(ctx)
+	if l.nodes > 1 {
+		name += fmt.Sprintf(", %d nodes", l.nodes)
 	}
-	gate.wait = func(ctx context.Context, waiting func()) error {
-		agent := agents[int(turn.Add(1))%len(agents)]
-		r, err := agent.Submit(ctx, sample())
-		if waiting(); err == nil {
-			_, err = agent.Claim(ctx, r.ID, sample().Args)
-		}
-		return err
-	}
-	return &gate, nil
+	return name
 }
 
-func sample() api.Submission {
-	return api.Submission{Tool: sampleTool, Args: []byte(sampleArgs), Cwd: "/srv/shop"}
-}
+// gateSettings lets a request wait with nobody watching, for longer than any measure. All limits are the defaults.
+const gateSettings = "[inbox]\nqueue = true\n[defaults]\nexpires = '8h'\n" + load.Rules
 
-// gateTrip has the person approve the moment that the agent is told its request is pending.
-func gateTrip(agent, person *client.Client) trip {
-	return func(ctx context.Context) (time.Duration, error) {
-		deciding, ctx := errgroup.WithContext(ctx)
-		start := time.Now()
-		_, err := agent.Acquire(ctx, sample(), client.OnPending(func(r api.Request) {
-			deciding.Go(func() error {
-				_, err := person.Decide(ctx, r.ID, api.Verdict{Decision: api.ApproveOnce})
-				return err
-			})
-		}))
-		waited := time.Since(start)
-		return waited, errors.Join(err, deciding.Wait())
-	}
-}
+const personName = "Ana"
 
-func prepareHome(ctx context.Context, home config.Home) (agentToken, personToken string, err error) {
-	return layout{}.prepare(ctx, home)
-}
-
-func (l layout) configure(home config.Home) error {
-	address, err := testenv.FreeAddress()
+// startGate sets a gate up with its own commands, and serves it.
+func startGate(ctx context.Context, v version, l layout, dir string) (*side, error) {
+	s, err := prepareGate(ctx, v, l, dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	text := fmt.Appendf(nil, "listen = %q\n", address)
-	if l.postgres != "" {
-		text = fmt.Appendf(text, "database = %q\n", l.postgres)
+	if err := s.serve(ctx); err != nil {
+		return nil, errors.Join(err, s.stop())
 	}
-	return os.WriteFile(home.ConfigFile(), append(text, "[inbox]\nqueue = true\n[limits]\npending_per_agent = 100000\n"...), 0o600)
+	return s, nil
 }
 
-func (l layout) prepare(ctx context.Context, home config.Home) (agentToken, personToken string, err error) {
-	if err := l.configure(home); err != nil {
-		return "", "", err
-	}
-	c, err := config.Load(home)
+func prepareGate(ctx context.Context, v version, l layout, dir string) (*side, error) {
+	s, err := newSide(v, dir)
 	if err != nil {
-		return "", "", err
+		return nil, err
+	}
+	err = s.configure(ctx, l)
+	if err == nil {
+		err = s.enrol(ctx, max(l.agents, 1))
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.stop())
+	}
+	return s, nil
+}
+
+// configure makes the database, and a home for each node.
+func (s *side) configure(ctx context.Context, l layout) (err error) {
+	s.database = filepath.Join(s.dir, "assent.db")
+	if l.postgres {
+		s.postgres, err = startPostgres(ctx, s.dir, l.delay)
+		if err != nil {
+			return err
+		}
+		s.database = s.postgres.url
 	}
 	if l.history > 0 {
-		if _, err := seedHistory(ctx, c.Database, l.history); err != nil {
-			return "", "", err
+		if _, err := seedHistory(ctx, s.database, l.history); err != nil {
+			return err
 		}
 	}
-	db, err := server.CreateStore(ctx, c)
-	if err != nil {
-		return "", "", err
+	for range max(l.nodes, 1) {
+		home, homeErr := os.MkdirTemp(s.dir, "home")
+		address, addressErr := testenv.FreeAddress()
+		if err := errors.Join(homeErr, addressErr); err != nil {
+			return err
+		}
+		s.homes, s.job.URLs = append(s.homes, home), append(s.job.URLs, "http://"+address)
+		text := fmt.Appendf(nil, "listen = %q\ndatabase = %q\n%s", address, s.database, gateSettings)
+		if err := os.WriteFile(filepath.Join(home, "assent.toml"), text, 0o600); err != nil {
+			return err
+		}
 	}
-	_, _, enrolErr := directory.New(db).SetPerson(ctx, directory.Operator(), "Ana", directory.PersonChange{})
-	_, agentToken, agentErr := directory.New(db).CreateToken(ctx, directory.Operator(), approval.Token{Agent: "bot"})
-	_, personToken, personErr := directory.New(db).CreateToken(ctx, directory.Operator(), approval.Token{Person: "Ana"})
-	return agentToken, personToken, errors.Join(enrolErr, agentErr, personErr, db.Close())
+	return nil
 }
 
-// serveGate runs what `assent serve` runs, with its log going to a file.
-func serveGate(ctx context.Context, s settings, ready func(url string)) (err error) {
-	c, err := config.Load(config.Home(s.dir))
-	if err != nil {
+func (s *side) enrol(ctx context.Context, agents int) (err error) {
+	if _, err := s.assent(ctx, "people", "add", personName); err != nil {
 		return err
 	}
-	log, err := os.Create(filepath.Join(s.dir, "gate.log"))
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, log.Close()) }()
-	if s.profile != "" {
-		profile, err := os.Create(s.profile)
+	for i := range agents {
+		token, err := s.assent(ctx, "tokens", "create", "--agent", fmt.Sprint("bot-", i))
 		if err != nil {
 			return err
 		}
-		defer func() { _ = profile.Close() }()
-		if err := pprof.StartCPUProfile(profile); err != nil {
+		s.job.Agents = append(s.job.Agents, token)
+	}
+	s.job.Person, err = s.assent(ctx, "tokens", "create", "--person", personName)
+	return err
+}
+
+// assent runs a command in the first node's home, and returns what it printed.
+func (s *side) assent(ctx context.Context, args ...string) (string, error) {
+	return output(newCommand(ctx, s.version.assent, append(args, "--home", s.homes[0])...))
+}
+
+// serve starts each node, and waits until it is ready.
+func (s *side) serve(ctx context.Context) error {
+	for i, home := range s.homes {
+		node, err := startProcess(newCommand(ctx, s.version.assent, "serve", "--home", home), s.dir)
+		if err != nil {
 			return err
 		}
-		defer pprof.StopCPUProfile()
+		s.nodes = append(s.nodes, node)
+		if err := awaitReady(ctx, node, s.job.URLs[i]); err != nil {
+			return err
+		}
 	}
-	return server.Run(ctx, c, server.Options{
-		Version: "bench", Log: slog.New(slog.NewTextHandler(log, nil)), Ready: func(server.Started) { ready(c.URL()) },
-	})
+	return nil
+}
+
+func awaitReady(ctx context.Context, node *process, url string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	for !isReady(ctx, url) {
+		if _, stopped := memoryMiB(resident, node); stopped != nil {
+			return stopped
+		}
+		if err := sleep(ctx, 20*time.Millisecond); err != nil {
+			return node.explain(fmt.Errorf("it did not become ready: %w", err))
+		}
+	}
+	return nil
+}
+
+func isReady(ctx context.Context, url string) bool {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/readyz", nil)
+	if err != nil {
+		return false
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return false
+	}
+	_ = response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

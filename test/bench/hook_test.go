@@ -54,7 +54,7 @@ type hookScene struct {
 }
 
 func newHookScene(b *testing.B) *hookScene {
-	s := &hookScene{userHome: b.TempDir(), gateHome: config.Home(b.TempDir())}
+	s := &hookScene{userHome: b.TempDir()}
 	s.assent, s.empty = filepath.Join(s.userHome, "assent"), filepath.Join(s.userHome, "empty")
 	check.NoError(b, os.WriteFile(s.empty+".go", []byte("package main\n\nfunc main() {}\n"), 0o600))
 	for program, source := range map[string]string{s.assent: filepath.Join("..", "..", "cmd", "assent"), s.empty: s.empty + ".go"} {
@@ -62,19 +62,24 @@ func newHookScene(b *testing.B) *hookScene {
 		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		check.NoError(b, build.Run())
 	}
-	agentToken, personToken, err := prepareHome(b.Context(), s.gateHome)
-	check.NoError(b, errors.Join(err, config.WritePrivate(s.gateHome.AgentTokenFile(), agentToken)))
+	gate := prepareForCommands(b, version{assent: s.assent})
+	s.gateHome = config.Home(gate.homes[0])
 	for _, args := range [][]string{{"policy", "init"}, {"hook", "install", "claude"}} {
 		setUp := exec.CommandContext(b.Context(), s.assent, append(args, "--home", string(s.gateHome))...)
 		setUp.Env, setUp.Stderr = []string{"HOME=" + s.userHome}, os.Stderr
 		check.NoError(b, setUp.Run())
 	}
-	url, stop, err := spawn(gateRole, settings{dir: string(s.gateHome)})
-	check.NoError(b, err)
-	b.Cleanup(func() { check.NoError(b, stop()) })
-	s.person, err = client.New(url, personToken)
-	check.NoError(b, err)
+	check.NoError(b, gate.serve(b.Context()))
+	s.person = check.Must(client.New(gate.job.URLs[0], gate.job.Person))
 	return s
+}
+
+// prepareForCommands sets up a gate whose home has the token that an agent's commands use.
+func prepareForCommands(b *testing.B, v version) *side {
+	gate := check.Must(prepareGate(b.Context(), v, layout{}, b.TempDir()))
+	b.Cleanup(func() { check.NoError(b, gate.stop()) })
+	check.NoError(b, config.WritePrivate(config.Home(gate.homes[0]).AgentTokenFile(), gate.job.Agents[0]))
+	return gate
 }
 
 // repository has 25 files in each folder, and a .env that Git ignores.

@@ -14,6 +14,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/config"
+	"github.com/assent/assent/test/bench/load"
 	"github.com/assent/assent/test/check"
 )
 
@@ -28,30 +29,25 @@ const (
 //
 //	go test ./test/bench -run '^$' -bench Proxy -benchtime 100x
 func BenchmarkProxy(b *testing.B) {
-	home := config.Home(b.TempDir())
-	build := exec.CommandContext(b.Context(), "go", "build", "-o", home.Resolve("assent"), "../../cmd/assent")
-	build.Stderr = os.Stderr
-	check.NoError(b, build.Run())
-	agentToken, personToken, err := prepareHome(b.Context(), home)
-	check.NoError(b, err)
-	text, err := os.ReadFile(home.ConfigFile())
-	check.NoError(b, errors.Join(err, os.WriteFile(home.ConfigFile(), append(text, allowEcho...), 0o600), config.WritePrivate(home.AgentTokenFile(), agentToken)))
-	url, stop, err := spawn(gateRole, settings{dir: string(home)})
-	check.NoError(b, err)
-	defer func() { check.NoError(b, stop()) }()
-	floor, err := startFloor(b.Context(), settings{dir: string(home)})
-	check.NoError(b, err)
+	v := check.Must(build(b.Context(), check.Must(sourceRoot(b.Context())), b.TempDir(), nil))
+	gate := prepareForCommands(b, v)
+	home := config.Home(gate.homes[0])
+	text := check.Must(os.ReadFile(home.ConfigFile()))
+	check.NoError(b, os.WriteFile(home.ConfigFile(), append(text, allowEcho...), 0o600))
+	check.NoError(b, gate.serve(b.Context()))
+	bare := check.Must(startFloor(b.Context(), v, b.TempDir()))
+	floor := &timedServer{stop: bare.stop, trip: check.Must(load.NewRunner(bare.aim(load.Job{Work: load.Trip}))).Once}
 	defer func() { check.NoError(b, floor.stop()) }()
 	direct, err := startMCP("sh", "-c", echoServer)
 	check.NoError(b, err)
-	proxied, err := startMCP(home.Resolve("assent"), "mcp", "proxy", "--home", string(home), "--name", "bench", "--", "sh", "-c", echoServer)
+	proxied, err := startMCP(v.assent, "mcp", "proxy", "--home", string(home), "--name", "bench", "--", "sh", "-c", echoServer)
 	check.NoError(b, err)
 
 	// Calls come in runs, so that a report still being written slows the next call and not the floor.
 	const run = 20
-	waits := map[*side][]time.Duration{}
+	waits := map[*timedServer][]time.Duration{}
 	for b.Loop() {
-		for _, s := range []*side{floor, direct, proxied} {
+		for _, s := range []*timedServer{floor, direct, proxied} {
 			for range run {
 				waited, err := s.trip(b.Context())
 				check.NoError(b, err)
@@ -61,7 +57,7 @@ func BenchmarkProxy(b *testing.B) {
 	}
 	check.NoError(b, errors.Join(direct.stop(), proxied.stop()))
 
-	person, err := client.New(url, personToken)
+	person, err := client.New(gate.job.URLs[0], gate.job.Person)
 	check.NoError(b, err)
 	reported := 0
 	for r, err := range person.Requests(b.Context(), client.RequestQuery{}) {
@@ -73,20 +69,26 @@ func BenchmarkProxy(b *testing.B) {
 		b.Fatalf("%d of %d calls are on record as succeeded", reported, len(waits[proxied]))
 	}
 	b.ReportMetric(0, "ns/op")
-	for unit, s := range map[string]*side{"floor-ms": floor, "direct-ms": direct, "proxied-ms": proxied} {
+	for unit, s := range map[string]*timedServer{"floor-ms": floor, "direct-ms": direct, "proxied-ms": proxied} {
 		b.ReportMetric(median(waits[s]).Seconds()*1000, unit)
 	}
 	b.ReportMetric(float64(median(waits[proxied])-median(waits[direct]))/float64(median(waits[floor])), "added/floor")
 }
 
+// timedServer is a running server, whose trip says how long its caller waited.
+type timedServer struct {
+	trip func(context.Context) (time.Duration, error)
+	stop func() error
+}
+
 // startMCP starts a stdio server, whose trip is one tool call.
-func startMCP(program string, args ...string) (*side, error) {
+func startMCP(program string, args ...string) (*timedServer, error) {
 	server := exec.Command(program, args...)
 	server.Env, server.Stderr = []string{"PATH=" + os.Getenv("PATH")}, os.Stderr
 	input, inputErr := server.StdinPipe()
 	output, outputErr := server.StdoutPipe()
 	replies, id := bufio.NewReader(output), 0
-	return &side{
+	return &timedServer{
 		stop: func() error { return errors.Join(input.Close(), server.Wait()) },
 		trip: func(context.Context) (time.Duration, error) {
 			id++
