@@ -1,36 +1,31 @@
-// Command screenshot makes the README's picture from the demo. It needs chromium on PATH.
+// Command screenshot makes the README's picture of an overnight run. A scripted Claude Code sends its
+// calls through the real hook to a real gate, whose cards go to the emulator of Telegram. None of the
+// calls is run. It needs chromium on PATH, and a machine on which the sandbox works.
 //
-//	go run ./scripts/screenshot [-o docs/inbox.png]
+//	go run ./scripts/screenshot [-o docs/overnight.png]
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
-	"image"
-	"image/color"
-	"image/draw"
-	"image/png"
-	"log/slog"
-	"maps"
 	"os"
+	"os/exec"
 	"os/signal"
-	"slices"
+	"path/filepath"
 	"time"
-
-	"github.com/chromedp/chromedp"
-	"golang.org/x/sync/errgroup"
-
-	"github.com/assent/assent/internal/cli/demo"
 )
 
+// patience is how long the whole scene may take, on a busy machine.
+const patience = 5 * time.Minute
+
 func main() {
-	file := flag.String("o", "docs/inbox.png", "the `file` to write")
+	file := flag.String("o", "docs/overnight.png", "the `file` to write")
+	program := flag.String("assent", "", "the `program` to use (default: build it)")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, *file)
+	err := run(ctx, *program, *file)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "screenshot:", err)
@@ -38,83 +33,38 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, file string) error {
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Minute)
-	defer cancel()
-	var shooting errgroup.Group
-	err := demo.Run(ctx, demo.Options{Log: slog.New(slog.DiscardHandler), Ready: func(link, _ string) {
-		shooting.Go(func() error {
-			defer cancel()
-			return shoot(ctx, link, file)
-		})
-	}})
-	return errors.Join(err, shooting.Wait())
-}
-
-// story plays up to the second request, and has a bystander try to approve it.
-const story = `(async () => {
-	const find = async (selector) => {
-		while (!document.querySelector(selector)?.checkVisibility()) await new Promise((done) => setTimeout(done, 50));
-		return document.querySelector(selector);
-	};
-	const approve = "#demo-messages li:last-child button";
-	for (const selector of ["#sign-in:enabled", "#demo-ana", approve]) (await find(selector)).click();
-	await find("#demo-messages li:last-child:not(:has(button))");
-	for (const selector of ["#demo-next", "#demo-ben", approve]) (await find(selector)).click();
-	await find("#demo-toast:not(:empty)");
-	await find("#detail .timeline .decision_refused");
-	await find('[data-decision="approve_once"][aria-disabled="false"]');
-	await Promise.all(document.getAnimations().map((animation) => animation.finished));
-	return true;
-})()`
-
-func shoot(ctx context.Context, link, file string) error {
-	ctx, release := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.Flag("disable-lcd-text", true),
-		chromedp.WSURLReadTimeout(90*time.Second), // a busy machine is slow to start a browser
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
-	defer release()
-	ctx, cancel := chromedp.NewContext(ctx)
-	defer cancel()
-	if err := chromedp.Do(ctx, chromedp.EmulateViewport(1520, 860), chromedp.Navigate(link)); err != nil {
-		return err
-	}
-	if _, err := chromedp.Run(ctx, chromedp.Evaluate[bool](story, chromedp.EvalAwaitPromise)); err != nil {
-		return err
-	}
-	picture, err := chromedp.Run(ctx, chromedp.CaptureScreenshot())
+func run(ctx context.Context, program, file string) (err error) {
+	home, err := os.MkdirTemp("", "ana")
 	if err != nil {
 		return err
 	}
-	full, err := png.Decode(bytes.NewReader(picture))
+	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
+	if program == "" {
+		program = filepath.Join(home, "bin", "assent")
+		said, err := exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/assent/assent/cmd/assent").CombinedOutput()
+		if err != nil {
+			return fmt.Errorf("build assent: %w\n%s", err, said)
+		}
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	ana, err := newLaptop(ctx, program, home)
 	if err != nil {
 		return err
 	}
-	var small bytes.Buffer
-	if err := (&png.Encoder{CompressionLevel: png.BestCompression}).Encode(&small, paletted(full)); err != nil {
-		return err
+	defer ana.close()
+	err = ana.setUp()
+	if err != nil {
+		return fmt.Errorf("set the gate up: %w", err)
 	}
-	return os.WriteFile(file, small.Bytes(), 0o644)
-}
-
-// paletted keeps the commonest colours that differ enough, which more than halves the file.
-func paletted(full image.Image) image.Image {
-	counts, bounds := map[color.Color]int{}, full.Bounds()
-	for y := range bounds.Dy() {
-		for x := range bounds.Dx() {
-			counts[full.At(x, y)]++
-		}
+	err = playNight(ana)
+	if err != nil {
+		return fmt.Errorf("play the night: %w", err)
 	}
-	var palette color.Palette
-	taken := map[[3]uint32]bool{}
-	for i, c := range slices.SortedFunc(maps.Keys(counts), func(a, b color.Color) int { return counts[b] - counts[a] }) {
-		r, g, b, _ := c.RGBA()
-		if like := [3]uint32{r >> 12, g >> 12, b >> 12}; len(palette) < 256 && (i < 32 || !taken[like]) {
-			palette, taken[like] = append(palette, c), true
-		}
+	picture, err := photograph(ana)
+	if err != nil {
+		return fmt.Errorf("take the picture: %w", err)
 	}
-	small := image.NewPaletted(bounds, palette)
-	draw.Draw(small, bounds, full, bounds.Min, draw.Src)
-	return small
+	return writeSmall(file, picture)
 }

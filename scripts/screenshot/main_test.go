@@ -8,17 +8,22 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/assent/assent/internal/agent/sandbox"
 	"github.com/assent/assent/test/testenv"
 )
 
-// The story names parts of the inbox's pages, so a change to those pages can strand it.
-func TestTheStoryPlaysToItsPicture(t *testing.T) {
+// The night relies on the starter rules, and names parts of the cards and the inbox. A change to those can strand it.
+func TestTheNightPlaysToItsPicture(t *testing.T) {
 	_, err := exec.LookPath("chromium")
 	if err != nil {
 		testenv.Missing(t, "chromium on PATH")
 	}
-	file := filepath.Join(t.TempDir(), "inbox.png")
-	err = run(t.Context(), file)
+	err = sandbox.Check("")
+	if err != nil {
+		testenv.Missing(t, "a sandbox ("+err.Error()+")")
+	}
+	file := filepath.Join(t.TempDir(), "overnight.png")
+	err = run(t.Context(), "", file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -30,7 +35,7 @@ func TestTheStoryPlaysToItsPicture(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if picture.Width != 1520 || picture.Height != 860 {
-		t.Errorf("the picture is %d by %d pixels, want 1520 by 860", picture.Width, picture.Height)
+	if picture.Width != 2560 || picture.Height != 1520 {
+		t.Errorf("the picture is %d by %d pixels, want 2560 by 1520", picture.Width, picture.Height)
 	}
 }
