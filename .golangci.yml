@@ -95,6 +95,7 @@ linters:
           list-mode: lax
           files: ["**/internal/gate/*.go", "!$test"]
           allow:
+            - github.com/assent/assent/internal/admission$
             - github.com/assent/assent/internal/approval$
             - github.com/assent/assent/internal/redact$
             - github.com/assent/assent/internal/util
@@ -163,6 +164,7 @@ linters:
           list-mode: lax
           files: ["**/internal/web/*/*.go", "!$test"]
           allow:
+            - github.com/assent/assent/internal/admission$
             - github.com/assent/assent/internal/approval$
             - github.com/assent/assent/internal/audit$
             - github.com/assent/assent/internal/redact$

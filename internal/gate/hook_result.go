@@ -30,6 +30,11 @@ func (g *Gate) hookResult(ctx context.Context, token approval.Token, event api.H
 		if err != nil {
 			return err
 		}
+		if len(ended) > 0 {
+			if err := makeRoomFor(ctx, ended[0]); err != nil {
+				return err
+			}
+		}
 		for _, r := range ended {
 			if err := finish(tx, r); err != nil {
 				return err

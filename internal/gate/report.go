@@ -78,6 +78,9 @@ func (g *Gate) updateOwn(
 		if !token.ActsOn(r, tx.Directory()) {
 			return approval.ErrNoRequest()
 		}
+		if err := makeRoomFor(ctx, r); err != nil {
+			return err
+		}
 		return change(tx, r)
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/assent/assent/internal/admission"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 )
@@ -64,6 +65,14 @@ func (g *Gate) await(
 		if err := g.recordCallerNode(ctx, r); err != nil {
 			return nil, err
 		}
+	}
+	if !satisfied(r) && limit > 0 {
+		err = admission.Of(ctx).Wait(r.Size())
+	} else {
+		err = makeRoomFor(ctx, r)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for !satisfied(r) && g.clock.Now().Before(deadline) {
 		wake := deadline

@@ -32,6 +32,9 @@ type RequestFilter struct {
 	// directory or the summary. White space separates them, and no other character is special.
 	// It is for Requests only.
 	Words string
+	// MakeRoom, if set, is told how large the page is about to grow, in bytes. If it refuses, the page
+	// ends early, or fails if it would be empty. It is for Requests only.
+	MakeRoom func(size int) error
 	Page
 }
 
@@ -124,8 +127,18 @@ func (r Reader) Requests(filter RequestFilter) (page []*approval.Request, next i
 		if full {
 			return errEnough
 		}
+		size += found.Size()
+		if filter.MakeRoom != nil {
+			err := filter.MakeRoom(size)
+			full = err != nil && len(page) > 0
+			if full {
+				return errEnough
+			}
+			if err != nil {
+				return err
+			}
+		}
 		page = append(page, found)
-		size += len(found.Args)
 		return nil
 	}
 	if sieve := sieveOf(filter); sieve.passesAll() {
@@ -164,6 +177,12 @@ func walk[T any](r Reader, t table[T], where conditions, batch Page, use func(*T
 			return nil
 		}
 	}
+}
+
+// AgentOf names the agent that made a request, and does not read its arguments.
+func (r Reader) AgentOf(id string) (agent string, err error) {
+	err = r.row(`SELECT agent FROM requests WHERE id = ?`, []any{id}, &agent)
+	return agent, err
 }
 
 // RequestAt finds a request by its seq.

@@ -146,8 +146,12 @@ func (r Reader) sift(where conditions, page Page, s sieve, use func(*request) er
 		if err != nil {
 			return 0, err
 		}
-		if errors.Is(use(&found), errEnough) {
+		err = use(&found)
+		if errors.Is(err, errEnough) {
 			break
+		}
+		if err != nil {
+			return 0, err
 		}
 	}
 	return stoppedAt, nil

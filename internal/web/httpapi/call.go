@@ -7,13 +7,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"reflect"
 	"strconv"
 
 	strict "github.com/go-json-experiment/json"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/admission"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/util/strictjson"
 )
@@ -25,46 +25,28 @@ type call struct {
 	token     approval.Token
 	directory *approval.Directory // set for an admin's route, as it was when the caller was admitted
 	query     url.Values
-	body      []byte // nil until it has been read whole
-}
-
-func (c *call) readBody() error {
-	if c.r.ContentLength > api.MaxBody {
-		return errTooLarge()
-	}
-	if c.r.ContentLength == 0 {
-		return nil
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(c.w, c.r.Body, api.MaxBody))
-	switch _, tooLarge := errors.AsType[*http.MaxBytesError](err); {
-	case tooLarge:
-		return errTooLarge()
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return approval.Refuse(api.CodeTooSlow, "the body did not arrive in time; send it again")
-	case err != nil:
-		return approval.Refuse(api.CodeMalformed, "the body broke off before its end; send it again")
-	}
-	c.body = body
-	return nil
-}
-
-func errTooLarge() error {
-	return approval.Refuse(api.CodeTooLarge, "the body is larger than %d MiB; send less in one call", api.MaxBody>>20)
+	body      []byte            // until it is decoded
+	bodyRead  bool              // to its end
+	ticket    *admission.Ticket // nil unless the call is in a room
+	unvouch   func()
 }
 
 // decode fills a struct from the body, whatever its Content-Type. Errors name fields, never values.
+// It lets go of the body, which a wait would otherwise keep.
 func (c *call) decode(into any) error {
-	switch err := strictjson.Check(c.body); {
+	body := c.body
+	c.body = nil
+	switch err := strictjson.Check(body); {
 	case errors.Is(err, strictjson.ErrTooDeep):
 		return approval.Refuse(api.CodeTooDeep, "%v", err)
 	case errors.Is(err, strictjson.ErrDuplicateKey):
 		return approval.Refuse(api.CodeDuplicateKey, "%v", err)
 	case err != nil:
 		return approval.Refuse(api.CodeMalformed, "%v; the body must be one JSON object", err)
-	case bytes.TrimSpace(c.body)[0] != '{':
+	case bytes.TrimSpace(body)[0] != '{':
 		return approval.Refuse(api.CodeInvalid, "the body must be a JSON object; GET /openapi.json lists its fields")
 	}
-	err := strict.Unmarshal(c.body, into, strict.RejectUnknownMembers(true))
+	err := strict.Unmarshal(body, into, strict.RejectUnknownMembers(true))
 	wrong, ok := errors.AsType[*strict.SemanticError](err)
 	if !ok {
 		return err
@@ -95,19 +77,34 @@ func (c *call) reply(status int, body any) error { return c.send(status, jsonMed
 
 // send returns an error only if it has written nothing.
 func (c *call) send(status int, media string, body any) error {
-	var encoded bytes.Buffer
-	if err := encode(&encoded, body); err != nil {
-		return err
+	return encode(replyWriter{c, status, media}, body)
+}
+
+// replyWriter sends what it is given as a whole reply. An encoder writes once, so this spares a copy.
+type replyWriter struct {
+	call   *call
+	status int
+	media  string
+}
+
+func (w replyWriter) Write(encoded []byte) (int, error) {
+	c := w.call
+	if c.ticket != nil {
+		c.ticket.EndTurn()
 	}
 	header := c.w.Header()
-	header.Set("Content-Type", media)
-	header.Set("Content-Length", strconv.Itoa(encoded.Len()))
-	if c.r.ContentLength != 0 && c.body == nil {
+	header.Set("Content-Type", w.media)
+	header.Set("Content-Length", strconv.Itoa(len(encoded)))
+	if c.r.ContentLength != 0 && !c.bodyRead {
 		header.Set("Connection", "close") // or net/http would wait for the unread body before it answers
 	}
-	c.w.WriteHeader(status)
-	_, _ = c.w.Write(encoded.Bytes()) // a client that has gone cannot be told
-	return nil
+	c.w.WriteHeader(w.status)
+	// The room is given back before the last byte, so that the client's next call finds it free.
+	last := len(encoded) - 1
+	_, _ = c.w.Write(encoded[:last]) // a client that has gone cannot be told
+	c.leave()
+	_, _ = c.w.Write(encoded[last:])
+	return len(encoded), nil
 }
 
 // encode writes one line.

@@ -32,6 +32,9 @@ func (s *server) streamEvents(c *call) error {
 		c.w.Header().Set("Content-Type", eventStreamType)
 		return nil
 	}
+	if err := c.ticket.Stream(); err != nil {
+		return err
+	}
 	if c.token.Person != "" && !passive {
 		stop, err := s.Gate.Watch(ctx, c.token)
 		if err != nil {
@@ -45,6 +48,11 @@ func (s *server) streamEvents(c *call) error {
 	var beating sync.WaitGroup
 	beating.Go(func() { s.beat(ctx, out) })
 	err = s.view(c).Follow(ctx, after, func(event api.Event) error {
+		// With no room for an event the stream ends, and its client resumes from the last one that it has.
+		if err := c.ticket.Hold(sizeOfEvent(event)); err != nil {
+			return err
+		}
+		defer c.ticket.ReleaseBytes()
 		frame := bytes.NewBuffer(fmt.Appendf(nil, "id: %d\ndata: ", event.ID))
 		if err := encode(frame, event); err != nil {
 			return err
@@ -58,6 +66,14 @@ func (s *server) streamEvents(c *call) error {
 	end()
 	beating.Wait()
 	return nil // the client learns of a lasting cause when it reconnects
+}
+
+// sizeOfEvent counts the parts of an event that can be large.
+func sizeOfEvent(event api.Event) int {
+	if event.Request == nil {
+		return 0
+	}
+	return len(event.Request.Args) + len(event.Request.Edit) + len(event.Request.OriginalArgs)
 }
 
 // streamStart takes an id from the future, as after a restored backup, to mean now.

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/admission"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/core"
 )
@@ -39,6 +40,7 @@ type route struct {
 	access access
 	// rechecked marks a route whose token the gate checks again in its transaction.
 	rechecked bool
+	purpose   admission.Purpose
 	params    []param
 	body      reflect.Type // nil if it takes none
 	reply     reflect.Type
@@ -54,12 +56,15 @@ type server struct {
 	mux       *http.ServeMux
 	updates   *updates // nil while the gate polls
 	entrances Entrances
-	openAPI   func() ([]byte, error)
+	// Agents and people have a room each, so that nothing an agent does keeps a person out.
+	agents, people *admission.Room
+	openAPI        func() ([]byte, error)
 }
 
 // New returns the handler of the whole API.
 func New(c *core.Core, version string, log *slog.Logger, options ...Option) http.Handler {
 	s := &server{Core: c, log: log, mux: http.NewServeMux(), entrances: noEntrances()}
+	s.agents, s.people = admission.ForAgents(c.Gate.PendingPerAgent()), admission.ForPeople()
 	for _, option := range options {
 		option(s)
 	}
@@ -81,13 +86,18 @@ func (s *server) handler(rt route) http.HandlerFunc {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		c := &call{w: w, r: r}
-		if err := s.serve(c, rt); err != nil {
+		defer c.leave()
+		err := s.serve(c, rt)
+		if err != nil {
 			s.fail(c, err)
+		}
+		if approval.CodeOf(err) == api.CodeBusy {
+			s.afterBusy(c)
 		}
 	}
 }
 
-// serve reads no body until it knows that the caller may use the route.
+// serve reads no body until it knows that the caller may use the route, and that there is room.
 func (s *server) serve(c *call, rt route) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -104,11 +114,17 @@ func (s *server) serve(c *call, rt route) (err error) {
 	if err := s.admit(c, rt.access); err != nil {
 		return err
 	}
+	if err := s.enter(c, rt.purpose); err != nil {
+		return err
+	}
 	if err := c.readQuery(rt.params); err != nil {
 		return err
 	}
 	// Read even where none is wanted: net/http notices that a client has gone only after the body's end.
 	if err := c.readBody(); err != nil {
+		return err
+	}
+	if err := c.ticket.TakeTurn(c.r.Context(), len(c.body)); err != nil {
 		return err
 	}
 	if rt.body == nil && len(c.body) > 0 {

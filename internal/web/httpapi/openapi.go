@@ -127,6 +127,9 @@ func (rt route) codes() []api.Code {
 	if rt.access != anyToken && rt.access != updateSecret {
 		codes = append(codes, api.CodeForbidden)
 	}
+	if rt.access != updateSecret {
+		codes = append(codes, api.CodeBusy)
+	}
 	if rt.method == http.MethodPost || rt.method == http.MethodPut {
 		codes = append(codes, api.CodeMalformed, api.CodeTooSlow, api.CodeTooLarge, api.CodeTooDeep, api.CodeDuplicateKey)
 	}

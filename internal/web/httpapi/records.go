@@ -18,6 +18,7 @@ func (s *server) listRequests(c *call) error {
 	status, statusErr := c.choice(statusParam)
 	filter := store.RequestFilter{
 		Status: api.Status(status), Words: c.value(searchParam), Tool: c.value(toolParam), Project: c.value(inProjectParam), Page: page,
+		MakeRoom: c.ticket.Hold,
 	}
 	err := cmp.Or(pageErr, statusErr,
 		approval.CheckText(searchParam.name, filter.Words, approval.MaxLabel),

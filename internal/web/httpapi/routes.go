@@ -6,6 +6,7 @@ import (
 	"reflect"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/admission"
 )
 
 func (s *server) routes() []route {
@@ -36,19 +37,19 @@ func (s *server) routes() []route {
 			http.StatusAccepted: "Still pending. Do not run the call; claim again.",
 		},
 		refuses: []api.Code{api.CodeNotFound, api.CodeNotApproved, api.CodeClaimed, api.CodeArgsMismatch, api.CodePaused, api.CodeKeyReused},
-		handle:  s.claim, rechecked: true,
+		handle:  s.claim, rechecked: true, purpose: admission.Finishing,
 	}, {
 		method: http.MethodPost, path: "/v1/requests/{id}/outcome", name: "report", summary: "Say how a claimed call ended",
 		access: agentOnly, params: []param{idParam}, body: reflect.TypeFor[api.Report](),
 		reply: request, success: ok("The request, with its outcome."),
 		refuses: []api.Code{api.CodeNotFound, api.CodeNotRunning},
-		handle:  s.report, rechecked: true,
+		handle:  s.report, rechecked: true, purpose: admission.Finishing,
 	}, {
 		method: http.MethodPost, path: "/v1/requests/{id}/cancel", name: "cancel", summary: "Withdraw a request that has not been claimed",
 		access: agentOnly, params: []param{idParam},
 		reply: request, success: ok("The request, which can no longer run."),
 		refuses: []api.Code{api.CodeNotFound, api.CodeEnded},
-		handle:  s.cancel,
+		handle:  s.cancel, purpose: admission.Finishing,
 	}, {
 		method: http.MethodPost, path: "/v1/requests/{id}/decision", name: "decide", summary: "Approve or deny a request",
 		access: decider, params: []param{idParam, surfaceParam}, body: reflect.TypeFor[api.Verdict](),

@@ -59,6 +59,7 @@ func (s *server) rpc(c *call) error {
 		s.answerAll(c, calls, &rpcWriter{out: bufio.NewWriter(io.Discard)})
 		return err
 	}
+	c.ticket.EndTurn() // the replies are written as they are made
 	c.w.Header().Set("Content-Type", jsonMedia)
 	w := &rpcWriter{out: bufio.NewWriter(c.w), batch: batch}
 	if problem != nil {

@@ -36,9 +36,14 @@ func (t timeouts) serve(ctx context.Context, listener net.Listener, handler http
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var unused unusedConns
+	strangers := newStrangers(maxStrangers)
 	srv := &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), MaxHeaderBytes: maxHeaderBytes,
-		ReadHeaderTimeout: t.header, ReadTimeout: t.request, IdleTimeout: t.idle, ConnState: unused.track,
+		ReadHeaderTimeout: t.header, ReadTimeout: t.request, IdleTimeout: t.idle, ConnContext: strangers.accept,
+		ConnState: func(conn net.Conn, state http.ConnState) {
+			unused.track(conn, state)
+			strangers.track(conn, state)
+		},
 		BaseContext: func(net.Listener) context.Context {
 			return context.WithValue(context.WithoutCancel(ctx), shutdownKey{}, ctx)
 		},

@@ -53,6 +53,7 @@ func (s *server) postUpdate(c *call) error {
 	if subtle.ConstantTimeCompare(sent[:], s.updates.secret[:]) != 1 {
 		return approval.Refuse(api.CodeUnauthorized, "the header %s must hold the secret in telegram.secret_file", secretHeader)
 	}
+	defer Vouch(c.r.Context())()
 	if err := c.readBody(); err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func (in *Inbox) Routes() []string { return slices.Clone(in.patterns) }
 
 // Before serves the inbox's own paths, and leaves every other to next.
 func (in *Inbox) Before(next http.Handler) http.Handler {
-	own := in.guard.protect(in.mux)
+	own := in.guard.protect(boundLargeBodies(in.mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if path := r.URL.Path; path == "/" || path == root || strings.HasPrefix(path, root+"/") {
 			own.ServeHTTP(w, r)
@@ -157,6 +157,7 @@ func (in *Inbox) Handle(pattern string, handle Handler) {
 		if err != nil {
 			return err
 		}
+		defer httpapi.Vouch(r.Context())()
 		if err := readForm(r); err != nil {
 			return err
 		}
