@@ -151,7 +151,8 @@ func (a *app) peopleListCommand() *cobra.Command {
 func (a *app) peopleRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "remove NAME", Short: "End an enrolment, with that person's tokens and grants",
-		Long: "End an enrolment. Their private chats are unbound, and the cards there close. These end too.\n\n" +
+		Long: "End an enrolment. Their private chats are unbound, and the cards there close.\n\n" +
+			"All of these end as well.\n\n" +
 			"- Their tokens, sign-ins and pairing codes, and the tokens of the agents that they own.\n" +
 			"- The grants that they gave, and those given for their calls.\n" +
 			"- The requests that they initiated and that have not started.\n" +

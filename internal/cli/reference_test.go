@@ -92,7 +92,7 @@ func referencePage(root *cobra.Command) string {
 	}
 	contents += fmt.Sprintf("| What they share | %s, [flags](#shared-flags) |", strings.Join(links, ", "))
 	everywhere := slices.Collect(maps.Values(flagRows(root.PersistentFlags())))
-	sections = append(sections, "### Shared flags", "Every command takes `--home`.", flagTable(slices.Concat(everywhere, shared)))
+	sections = append(sections, "### Shared flags", "Every command takes `--home`. Where a flag is here twice, the second is for an admin's commands.", flagTable(slices.Concat(everywhere, shared)))
 	return strings.ReplaceAll(referenceOpening, "~~~", "```") + "\n" + contents + "\n\n" + strings.Join(sections, "\n\n") + "\n"
 }
 
