@@ -1,6 +1,6 @@
 // Package audit is the hash chain over the audit's entries: how it is computed, exported and
-// verified. It needs no database. docs/audit.md gives the encoding, for those who write their own
-// verifier, and nothing in that may change.
+// verified. It needs no database. docs/audit-format.md gives the encoding, for those who write
+// their own verifier, and nothing in that may change.
 package audit
 
 import (
