@@ -38,6 +38,10 @@ func (g *Gate) act(ctx context.Context, attempt Attempt, tried api.Decision, do 
 	); err != nil {
 		return nil, err
 	}
+	ahead := []store.Ahead{g.store.AheadOfChange(attempt.RequestID)}
+	if attempt.Press != nil {
+		ahead = append(ahead, g.store.AheadOfPress(attempt.RequestID))
+	}
 	var a *acting
 	err := g.store.WriteUnder(ctx, attempt.Who.Guard, func(tx *store.Tx) error {
 		a = &acting{Attempt: attempt, tx: tx}
@@ -50,7 +54,7 @@ func (g *Gate) act(ctx context.Context, attempt Attempt, tried api.Decision, do 
 			return err
 		}
 		return cmp.Or(a.auditRefusal(tried, code), err)
-	})
+	}, ahead...)
 	if err != nil {
 		return nil, err
 	}

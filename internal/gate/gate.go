@@ -172,7 +172,7 @@ func (g *Gate) update(ctx context.Context, id string, change func(*store.Tx, *ap
 			return err
 		}
 		return change(tx, r)
-	})
+	}, g.store.AheadOfChange(id))
 	if err != nil {
 		return nil, err
 	}

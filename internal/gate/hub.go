@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 
@@ -15,7 +16,8 @@ type hub struct {
 	waiters map[string][]*waiter
 	// lastEntry is the audit id up to which every change has been published.
 	lastEntry int64
-	confirmed wake.Signal // a proposal may be ready to start
+	beyond    []store.EntrySpan // what has been published after a gap
+	confirmed wake.Signal       // a proposal may be ready to start
 }
 
 type waiter struct {
@@ -68,8 +70,27 @@ func (h *hub) publish(commit store.Commit) {
 			}
 		}
 	}
-	// After a gap, another process has written, and catchUp must still see what.
-	if count := len(commit.Entries); count > 0 && commit.Entries[0].ID <= h.lastEntry+1 {
-		h.lastEntry = max(h.lastEntry, commit.Entries[count-1].ID)
+	if count := len(commit.Entries); count > 0 {
+		h.advance(store.EntrySpan{First: commit.Entries[0].ID, Last: commit.Entries[count-1].ID})
+	}
+}
+
+// publishedSpans records that the changes behind other nodes' entries have been published.
+func (h *hub) publishedSpans(spans []store.EntrySpan) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, span := range spans {
+		h.advance(span)
+	}
+}
+
+// advance moves lastEntry over all that has been published, up to the first gap. In a gap another
+// process has written, and a notification or catchUp must still tell what. The lock must be held.
+func (h *hub) advance(span store.EntrySpan) {
+	h.beyond = append(h.beyond, span)
+	slices.SortFunc(h.beyond, func(a, b store.EntrySpan) int { return cmp.Compare(a.First, b.First) })
+	for len(h.beyond) > 0 && h.beyond[0].First <= h.lastEntry+1 {
+		h.lastEntry = max(h.lastEntry, h.beyond[0].Last)
+		h.beyond = h.beyond[1:]
 	}
 }

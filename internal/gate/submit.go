@@ -65,7 +65,7 @@ func (g *Gate) submit(
 			return nil
 		}
 		return then(tx, r)
-	})
+	}, g.aheadOfAdmission(d)...)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +74,16 @@ func (g *Gate) submit(
 		return r, g.recordCallerNode(ctx, r)
 	}
 	return r, nil
+}
+
+// aheadOfAdmission is what the storing of a draft will read.
+func (g *Gate) aheadOfAdmission(d *draft) []store.Ahead {
+	r := d.request
+	ahead := []store.Ahead{g.store.AheadOfAdding(r)}
+	if d.effect == policy.Ask {
+		ahead = append(ahead, g.store.AheadOfAsking(r, r.Identity+r.Origin.Program, r.Identity))
+	}
+	return ahead
 }
 
 // checkMayAsk refuses a token that has ended, or has lost the project, since it was looked up.
@@ -138,9 +148,6 @@ func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) er
 	if err != nil {
 		return err
 	}
-	if err := g.checkUnclaimed(tx, r); err != nil {
-		return err
-	}
 	backlog, err := g.checkRoom(tx, r)
 	if err != nil {
 		return err
@@ -159,48 +166,33 @@ func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) er
 	return addCards(tx, r, routes, backlog)
 }
 
-// checkUnclaimed limits the detached requests that need no person. Each stays open until it is
-// claimed or expires, and open requests slow every agent's calls.
-func (g *Gate) checkUnclaimed(tx *store.Tx, r *approval.Request) error {
-	if !r.Detached || !r.Claimable() {
-		return nil
-	}
-	count, err := tx.CountUnclaimed(r.Agent)
-	if err != nil {
-		return err
-	}
-	if count >= g.config.PendingPerAgent {
-		return approval.Refuse(api.CodeTooMany, "agent %s already has %d approvals that it has not claimed; claim or cancel some, "+
-			"or raise limits.pending_per_agent", r.Agent, count)
-	}
-	return nil
-}
-
 // smallArgs is the size up to which the limit on the number of pending requests is limit enough.
 const smallArgs = 64 << 10
 
-// checkRoom refuses a pending request past its agent's limits, and counts those before it.
+// checkRoom refuses a request that would stay open past its agent's limits, and counts the pending ones before it.
 func (g *Gate) checkRoom(tx *store.Tx, r *approval.Request) (backlog int, err error) {
-	if !r.Pending() {
+	unclaimed := r.Detached && r.Claimable() // it needs no person, and stays open until it is claimed or expires
+	if !r.Pending() && !unclaimed {
 		return 0, nil
 	}
-	backlog, err = tx.CountPending(r.Agent)
+	load, err := tx.Load(r.Agent)
 	if err != nil {
 		return 0, err
 	}
-	if backlog >= g.config.PendingPerAgent {
+	switch {
+	case unclaimed && load.Unclaimed >= g.config.PendingPerAgent:
+		return 0, approval.Refuse(api.CodeTooMany, "agent %s already has %d approvals that it has not claimed; claim or cancel some, "+
+			"or raise limits.pending_per_agent", r.Agent, load.Unclaimed)
+	case unclaimed:
+		return 0, nil
+	case load.Pending >= g.config.PendingPerAgent:
 		return 0, approval.Refuse(api.CodeTooMany, "agent %s already has %d pending requests; wait for them or cancel some, "+
-			"or raise limits.pending_per_agent", r.Agent, backlog)
+			"or raise limits.pending_per_agent", r.Agent, load.Pending)
+	case len(r.Args) > smallArgs && load.PendingBytes+len(r.Args) > g.config.PendingBytes:
+		return 0, approval.Refuse(api.CodeTooMany, "agent %s already has %d MiB of arguments pending; wait for those requests or cancel some",
+			r.Agent, load.PendingBytes>>20)
 	}
-	if len(r.Args) <= smallArgs {
-		return backlog, nil
-	}
-	size, err := tx.PendingBytes(r.Agent)
-	if err == nil && size+len(r.Args) > g.config.PendingBytes {
-		err = approval.Refuse(api.CodeTooMany, "agent %s already has %d MiB of arguments pending; wait for those requests or cancel some",
-			r.Agent, size>>20)
-	}
-	return backlog, err
+	return load.Pending, nil
 }
 
 func addCards(tx *store.Tx, r *approval.Request, routes []approval.Route, backlog int) error {

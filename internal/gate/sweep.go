@@ -2,8 +2,6 @@ package gate
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -31,7 +29,7 @@ type sweeper struct {
 func (g *Gate) Run(ctx context.Context) {
 	var work sync.WaitGroup
 	work.Go(func() { g.runActions(ctx) })
-	work.Go(func() { g.store.Listen(ctx, func() { g.hearOthers(ctx) }) })
+	work.Go(func() { g.store.Listen(ctx, func(news store.News) { g.hearOthers(ctx, news) }) })
 	clock.Repeat(ctx, g.clock, sweepInterval, g.log, "cannot end overdue requests", g.Sweep)
 	work.Wait()
 }
@@ -130,41 +128,4 @@ func (g *Gate) tidy(tx *store.Tx, r *approval.Request) error {
 	}
 	r.CallerNodes = slices.Delete(r.CallerNodes, own, own+1)
 	return tx.SaveRequest(r)
-}
-
-// hearOthers is told that another node has committed. If it fails, the next sweep catches up.
-func (g *Gate) hearOthers(ctx context.Context) {
-	_ = g.catchUp(ctx)
-	g.store.ChatWork.Fire()
-	g.store.OutboxWork.Fire()
-}
-
-// catchUp publishes what other processes have committed.
-func (g *Gate) catchUp(ctx context.Context) error {
-	for {
-		entries, err := g.store.Read(ctx).EntriesAfter(g.hub.published())
-		if err != nil {
-			return fmt.Errorf("read what other processes committed: %w", err)
-		}
-		if len(entries) == 0 {
-			return nil
-		}
-		commit := store.Commit{Entries: entries, Cards: true}
-		for _, entry := range entries {
-			if !g.hub.awaited(entry.RequestID) {
-				continue
-			}
-			r, err := g.store.Read(ctx).Request(entry.RequestID)
-			if err == nil {
-				commit.Requests = append(commit.Requests, r)
-			} else if !errors.Is(err, store.ErrNotFound) {
-				return err
-			}
-		}
-		g.hub.publish(commit)
-		g.store.Announce(commit)
-		if len(entries) < store.MaxPageSize {
-			return nil
-		}
-	}
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -94,7 +93,7 @@ func (r Reader) askingSince(shown func(project string) bool) (map[api.Session]ti
 	const query = `SELECT agent, session, project, min(created_at) FROM requests
 		WHERE status = 'pending' AND id NOT IN (SELECT question_id FROM agent_sessions) GROUP BY agent, session, project`
 	oldest := map[api.Session]time.Time{}
-	err := r.rows(query, nil, func(rows *sql.Rows) error {
+	err := r.rows(query, nil, func(rows scanner) error {
 		var session api.Session
 		var project string
 		var since time.Time

@@ -51,7 +51,7 @@ func (tx *Tx) auditChange(r *approval.Request, e api.AuditEntry, found audit.Sta
 	return tx.addEntry(e, link{RequestSeq: r.Seq, Found: found.Sum(), State: tx.covered[r.ID].current(tx.key())})
 }
 
-func (tx *Tx) key() []byte { return tx.session.store.key }
+func (tx *Tx) key() []byte { return tx.store.key }
 
 // LastEntryID is the id of the newest audit entry, or 0.
 func (r Reader) LastEntryID() (id int64, err error) {

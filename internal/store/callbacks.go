@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"crypto/rand"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,18 +70,20 @@ func (tx *Tx) addCallback(c approval.Callback, body []byte) error {
 	if len(earlier) > 0 {
 		c.NextAt = approval.AfterEarlier
 	}
-	if err := tx.row(`SELECT coalesce(max(seq), 0) + 1 FROM callbacks`, nil, &c.Seq); err != nil {
+	c.Seq, err = tx.nextNumber(&tx.lastCallback, lastCallbackSeq)
+	if err != nil {
 		return err
 	}
 	c.ID = "msg_" + rand.Text()
 	c.CreatedAt = tx.Now
 	tx.commit.Callbacks = true
-	return tx.exec(insertCallback, append(values(callbacks.fields, &c), body)...)
+	return tx.execWithin(only(subject{ofCallbacks, c.RequestID}), insertCallback, append(values(callbacks.fields, &c), body)...)
 }
+
+var lastCallbackSeq = lookup{about: subject{kind: ofOthers}, query: `SELECT coalesce(max(seq), 0) FROM callbacks`}
 
 // SaveCallback stores how far the sending of a callback has come.
 func (tx *Tx) SaveCallback(c approval.Callback) error {
-	tx.quiet++
 	return tx.exec(`UPDATE callbacks SET `+assignments(callbackProgress)+` WHERE seq = ?`, append(values(callbackProgress, &c), c.Seq)...)
 }
 
@@ -104,9 +105,16 @@ func (r Reader) CallbackBody(c approval.Callback) (body []byte, err error) {
 
 // CallbacksOf lists what a receiver is owed of one request, oldest first.
 func (r Reader) CallbacksOf(requestID, receiver string) ([]approval.Callback, error) {
-	// The receiver is left out of the query, so that no database picks an index that holds its whole backlog.
-	all, err := callbacks.all(r, `WHERE request_id = ? ORDER BY seq`, requestID)
+	all, err := callbacks.allOf(r, callbacksOf(requestID))
 	return slices.DeleteFunc(all, func(c callback) bool { return c.Receiver != receiver }), err
+}
+
+// callbacksOf leaves the receiver out, so that no database picks an index that holds its whole backlog.
+func callbacksOf(requestID string) lookup {
+	return lookup{
+		about: subject{ofCallbacks, requestID}, args: []any{requestID},
+		query: callbacks.selectFrom + `WHERE request_id = ? ORDER BY seq`,
+	}
 }
 
 // DueCallbacks lists a receiver's callbacks that are due and that no node is sending: up to limit for
@@ -149,7 +157,7 @@ func (r Reader) LastFailedCallbackTo(receiver string) (approval.Callback, error)
 // CountCallbacks counts what each receiver is owed. Its work grows with the backlog.
 func (r Reader) CountCallbacks() (map[string]int, error) {
 	counts := map[string]int{}
-	err := r.rows(`SELECT receiver, count(*) FROM callbacks GROUP BY receiver`, nil, func(rows *sql.Rows) error {
+	err := r.rows(`SELECT receiver, count(*) FROM callbacks GROUP BY receiver`, nil, func(rows scanner) error {
 		var name string
 		var count int
 		err := rows.Scan(&name, &count)

@@ -35,8 +35,14 @@ func (r Reader) CardAt(chat approval.Place, id approval.MessageID) (approval.Car
 
 // CardsOf lists a request's cards, oldest first.
 func (r Reader) CardsOf(requestID string) ([]approval.Card, error) {
-	return cards.all(r, `WHERE request_id = ? ORDER BY id`, requestID)
+	return cards.allOf(r, cardsOf(requestID))
 }
+
+func cardsOf(requestID string) lookup {
+	return lookup{about: subject{ofCards, requestID}, query: cards.selectFrom + `WHERE request_id = ? ORDER BY id`, args: []any{requestID}}
+}
+
+var lastCardID = lookup{about: subject{kind: ofOthers}, query: `SELECT coalesce(max(id), 0) FROM cards`}
 
 // StaleCards lists the cards that are out of date and have not been given up, oldest first.
 func (r Reader) StaleCards() ([]approval.Card, error) {
@@ -45,24 +51,25 @@ func (r Reader) StaleCards() ([]approval.Card, error) {
 
 // AddCard stores a new card, which is out of date from the start, and returns it with its id.
 func (tx *Tx) AddCard(c approval.Card) (approval.Card, error) {
-	if err := tx.row(`SELECT coalesce(max(id), 0) + 1 FROM cards`, nil, &c.ID); err != nil {
+	id, err := tx.nextNumber(&tx.lastCard, lastCardID)
+	if err != nil {
 		return c, err
 	}
-	c.Wanted, c.Shown = 1, 0
+	c.ID, c.Wanted, c.Shown = id, 1, 0
 	tx.commit.Cards = true
-	return c, cards.insert(tx, &c)
+	return c, tx.execWithin(only(subject{ofCards, c.RequestID}), cards.insertTo, values(cards.fields, &c)...)
 }
 
 // SaveCard stores a card that was read in this transaction.
 func (tx *Tx) SaveCard(c approval.Card) error {
 	tx.commit.Cards = tx.commit.Cards || c.Shown < c.Wanted
-	return tx.exec(updateCard, append(values(cardState, &c), c.ID)...)
+	return tx.execWithin(only(subject{ofCards, c.RequestID}), updateCard, append(values(cardState, &c), c.ID)...)
 }
 
 // RefreshCards puts every card of a request out of date, even one whose last edit was given up.
 func (tx *Tx) RefreshCards(requestID string) error {
 	tx.commit.Cards = true
-	return tx.exec(`UPDATE cards SET wanted = wanted + 1, failure = CASE message_id WHEN '' THEN failure ELSE '' END
+	return tx.execWithin(only(subject{ofCards, requestID}), `UPDATE cards SET wanted = wanted + 1, failure = CASE message_id WHEN '' THEN failure ELSE '' END
 		WHERE request_id = ?`, requestID)
 }
 

@@ -88,7 +88,7 @@ func (tx *Tx) addEntry(e api.AuditEntry, l link) error {
 	l.Person, l.Actor, l.Surface, l.Chat = audit.Text(e.Person), audit.Text(e.Actor), audit.Text(e.Surface), audit.Text(e.Chat)
 	l.Hash = chain.Add(l.Span())
 	tx.commit.Entries = append(tx.commit.Entries, e)
-	if err := links.insert(tx, &l); err != nil {
+	if err := tx.execWithin(only(), links.insertTo, values(links.fields, &l)...); err != nil {
 		return fmt.Errorf("add entry %d to the audit: %w", l.ID, err)
 	}
 	return nil

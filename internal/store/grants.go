@@ -48,20 +48,38 @@ func (r Reader) Grants(now time.Time) ([]approval.Grant, error) {
 // GrantsLike lists the grants that might cover a request: those with its agent, tool and scope, and
 // those of its session.
 func (r Reader) GrantsLike(call *approval.Request) ([]approval.Grant, error) {
-	always, err := grants.all(r, `WHERE agent = ? AND tool = ? AND scope_key IN (?, ?)`, call.Agent, call.Tool, call.Scope.Key, call.UnboundKey)
-	if err != nil {
-		return nil, err
+	var found []approval.Grant
+	for _, l := range grantsLike(call) {
+		some, err := grants.allOf(r, l)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, some...)
+	}
+	return found, nil
+}
+
+func grantsLike(call *approval.Request) []lookup {
+	always := lookup{
+		about: subject{ofOthers, call.Scope.Key}, args: []any{call.Agent, call.Tool, call.Scope.Key, call.UnboundKey},
+		query: grants.selectFrom + `WHERE agent = ? AND tool = ? AND scope_key IN (?, ?)`,
 	}
 	if len(call.Kinds) == 0 {
-		return always, nil
+		return []lookup{always}
 	}
-	ofSession, err := r.SessionGrants(call.Agent, call.Session)
-	return append(always, ofSession...), err
+	return []lookup{always, sessionGrants(call.Agent, call.Session)}
 }
 
 // SessionGrants lists the grants that end with an agent's session, newest first.
 func (r Reader) SessionGrants(agent, session string) ([]approval.Grant, error) {
-	return grants.all(r, `WHERE agent = ? AND session = ? AND scope_kind = 'session' ORDER BY created_at DESC, id`, agent, session)
+	return grants.allOf(r, sessionGrants(agent, session))
+}
+
+func sessionGrants(agent, session string) lookup {
+	return lookup{
+		about: subject{ofOthers, session}, args: []any{agent, session},
+		query: grants.selectFrom + `WHERE agent = ? AND session = ? AND scope_kind = 'session' ORDER BY created_at DESC, id`,
+	}
 }
 
 // AddGrant stores a grant, and drops those that have run out.

@@ -40,7 +40,10 @@ func (g Guard) CheckLead(dir *approval.Directory) error {
 }
 
 // WriteUnder is Write, if the guard's conditions hold.
-func (s *Store) WriteUnder(ctx context.Context, guard Guard, change func(*Tx) error) error {
+func (s *Store) WriteUnder(ctx context.Context, guard Guard, change func(*Tx) error, ahead ...Ahead) error {
+	if guard.Once != "" && s.Shared() {
+		ahead = append(ahead, Ahead{ticketNamed(ticketHandled, guard.Once)})
+	}
 	return s.Write(ctx, func(tx *Tx) error {
 		if err := guard.CheckLead(tx.directory); err != nil {
 			return err
@@ -62,7 +65,7 @@ func (s *Store) WriteUnder(ctx context.Context, guard Guard, change func(*Tx) er
 			return cmp.Or(guard.Order.record(tx), result)
 		}
 		return result
-	})
+	}, ahead...)
 }
 
 // markHandled refuses a name that it has been given before. An empty name always passes.

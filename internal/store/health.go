@@ -177,7 +177,6 @@ func (s *Store) CheckRoom(ctx context.Context) error {
 
 func (s *Store) writeProbe(ctx context.Context, value string) error {
 	return s.Write(ctx, func(tx *Tx) error {
-		tx.quiet++
 		return tx.SetNote(probeNote, value)
 	})
 }

@@ -95,7 +95,8 @@ func (s *Store) upgrade(ctx context.Context, conn *sql.Conn, files []string) err
 func (s *Store) seal(ctx context.Context, conn *sql.Conn) error {
 	session := s.newSession(conn)
 	defer session.closeStatements()
-	tx := &Tx{Reader: Reader{ctx: s.dialect.statementContext(ctx), session: session}, Now: s.now()}
+	tx := newTx(s.readerOn(ctx, session))
+	tx.Now = s.now()
 	return tx.sealAudit()
 }
 

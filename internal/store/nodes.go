@@ -21,7 +21,6 @@ func (tx *Tx) AddNode(id, place string, life time.Duration) error {
 
 // RenewNode extends a node's lease.
 func (tx *Tx) RenewNode(id string, life time.Duration) error {
-	tx.quiet++
 	return tx.exec(`UPDATE nodes SET expires_at = ? WHERE id = ?`, micros(tx.Now.Add(life)), id)
 }
 

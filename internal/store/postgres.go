@@ -74,8 +74,8 @@ func (p *postgres) pool() *sql.DB {
 		return idle.IdleDuration > time.Second && !socketOf(idle.Conn.PgConn()).suspect()
 	}
 	db := stdlib.OpenDB(*p.watched, stdlib.OptionResetSession(dropSuspect), stdlib.OptionShouldPing(shouldPing))
-	db.SetMaxOpenConns(8)
-	db.SetMaxIdleConns(8)
+	db.SetMaxOpenConns(7) // the writer has one of its own
+	db.SetMaxIdleConns(7)
 	return db
 }
 

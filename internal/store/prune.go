@@ -68,7 +68,7 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 				return err
 			}
 		}
-		return nil
+		return tx.execute(`DELETE FROM agent_loads WHERE pending = 0 AND unclaimed = 0`)
 	})
 }
 

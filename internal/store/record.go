@@ -64,7 +64,7 @@ func inSnapshot(ctx context.Context, location string, read func(Reader) error) e
 		return err
 	}
 	defer func() { _ = snapshot.Rollback() }()
-	return read(Reader{ctx: s.dialect.statementContext(ctx), session: s.newSession(snapshot)})
+	return read(s.readerOn(ctx, s.newSession(snapshot)))
 }
 
 // walkRecord merges the three tables by number, a page at a time. Between them the pages take in every
@@ -79,7 +79,7 @@ func (r Reader) walkRecord(use func(audit.Line) error) error {
 		if err != nil {
 			return err
 		}
-		err = r.rows(selectCovered+`WHERE seq >= ? AND seq <= ? ORDER BY seq`, []any{from, to}, func(rows *sql.Rows) error {
+		err = r.rows(selectCovered+`WHERE seq >= ? AND seq <= ? ORDER BY seq`, []any{from, to}, func(rows scanner) error {
 			row := newCovered()
 			if err := rows.Scan(row.targets()...); err != nil {
 				return err
@@ -113,7 +113,7 @@ func (r Reader) walkRecord(use func(audit.Line) error) error {
 // checkTypes finds a text or a number that SQLite holds as bytes. It hashes as it did before, but
 // matches no filter, and so hides its row, or a part of it, from those who read the history.
 func (r Reader) checkTypes() error {
-	if r.session.store.Shared() { // PostgreSQL holds each column to its type
+	if r.store.Shared() { // PostgreSQL holds each column to its type
 		return nil
 	}
 	for _, query := range [...]string{
@@ -166,7 +166,7 @@ func (r Reader) linesFrom(from int64) (page linePage, to int64, err error) {
 // so a value that cannot be read is a change, and not a failure.
 func readNumbered[T any](r Reader, t table[T], clauses string, args ...any) ([]*T, error) {
 	var items []*T
-	err := r.rows(t.selectFrom+clauses, args, func(rows *sql.Rows) error {
+	err := r.rows(t.selectFrom+clauses, args, func(rows scanner) error {
 		item := new(T)
 		if err := rows.Scan(t.targets(item)...); err != nil {
 			if rows.Err() != nil { // the reading was ended meanwhile

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"math"
 	"slices"
@@ -115,41 +114,35 @@ func (r Reader) Request(id string) (*approval.Request, error) {
 	if !storable(id) {
 		return nil, ErrNotFound
 	}
-	found, err := requests.one(r, `WHERE id = ?`, id)
-	if err != nil {
+	found := new(request)
+	if err := r.lookUp(requestByID(id), requests.targets(found)...); err != nil {
 		return nil, err
 	}
-	return &found, nil
+	return found, nil
 }
 
 // RequestIDByKey finds the request that an agent made with an idempotency key.
 func (r Reader) RequestIDByKey(agent, key string) (id string, err error) {
-	err = r.row(`SELECT id FROM requests WHERE agent = ? AND idempotency_key = ? AND idempotency_key <> ''`, []any{agent, key}, &id)
+	err = r.lookUp(requestIDByKey(agent, key), &id)
 	return id, err
 }
 
-// CountPending counts an agent's pending requests.
-func (r Reader) CountPending(agent string) (count int, err error) {
-	err = r.row(`SELECT count(*) FROM requests WHERE agent = ? AND status = 'pending'`, []any{agent}, &count)
-	return count, err
+func requestIDByKey(agent, key string) lookup {
+	return lookup{
+		about: subject{ofKey, key}, args: []any{agent, key},
+		query: `SELECT id FROM requests WHERE agent = ? AND idempotency_key = ? AND idempotency_key <> ''`,
+	}
 }
 
-// CountUnclaimed counts an agent's detached requests whose approvals wait for it.
-func (r Reader) CountUnclaimed(agent string) (count int, err error) {
-	err = r.row(`SELECT count(*) FROM requests WHERE agent = ? AND detached <> '' AND status = 'approved' AND outcome = ''`, []any{agent}, &count)
-	return count, err
+var selectRequest = requests.selectFrom + `WHERE id = ?`
+
+func requestByID(id string) lookup {
+	return lookup{about: subject{ofRequest, id}, query: selectRequest, args: []any{id}}
 }
 
-// CountAllPending counts the pending requests of all agents.
-func (r Reader) CountAllPending() (count int, err error) {
-	err = r.row(`SELECT count(*) FROM requests WHERE status = 'pending'`, nil, &count)
-	return count, err
-}
-
-// PendingBytes sums the arguments of an agent's pending requests.
-func (r Reader) PendingBytes(agent string) (size int, err error) {
-	err = r.row(`SELECT coalesce(sum(octet_length(args)), 0) FROM requests WHERE agent = ? AND status = 'pending'`, []any{agent}, &size)
-	return size, err
+// rowOf is the reach of a write of one request.
+func rowOf(r *approval.Request) reach {
+	return only(subject{ofRequest, r.ID}, subject{ofKey, r.IdempotencyKey})
 }
 
 // PendingIDs lists the pending requests, oldest first.
@@ -249,7 +242,7 @@ func (tx *Tx) stored(id string) (*approval.Request, error) {
 		return nil, ErrNotFound
 	}
 	r, row := new(request), newCovered()
-	err := tx.rows(requests.selectFrom+`WHERE id = ?`, []any{id}, func(rows *sql.Rows) error {
+	err := tx.carrier.read(tx.ctx, requestByID(id), func(rows scanner) error {
 		if err := rows.Scan(requests.targets(r)...); err != nil {
 			return err
 		}
@@ -267,6 +260,7 @@ func (tx *Tx) stored(id string) (*approval.Request, error) {
 
 // wrote keeps a copy of a request, for later reads in this transaction and for its listeners.
 func (tx *Tx) wrote(r *approval.Request) {
+	tx.countChange(tx.requests[r.ID], r)
 	stored := r.Clone()
 	tx.requests[r.ID] = stored
 	tx.commit.Requests = append(tx.commit.Requests, stored)
@@ -288,7 +282,7 @@ func (tx *Tx) AddRequest(r *approval.Request, entry api.AuditEntry) error {
 		return err
 	}
 	tx.wrote(r)
-	if err := tx.exec(requests.insertTo, args...); err != nil {
+	if err := tx.execWithin(rowOf(r), requests.insertTo, args...); err != nil {
 		return err
 	}
 	return tx.addCallbacks(r, approval.State{Status: api.StatusPending})
@@ -331,7 +325,7 @@ func (tx *Tx) update(r *approval.Request, changed []field[request], entries []ap
 		if err := row.set(changed, args); err != nil {
 			return err
 		}
-		if err := tx.exec(`UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
+		if err := tx.execWithin(rowOf(r), `UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
 			return err
 		}
 	}

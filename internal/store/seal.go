@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"fmt"
 	"strings"
 
@@ -59,7 +58,7 @@ func (tx *Tx) sealEntries(chain *audit.Chain, page []link, key []byte) error {
 	for _, l := range page {
 		seqs = append(seqs, l.RequestSeq)
 	}
-	err := tx.rows(selectCovered+`WHERE seq IN (`+marks(len(seqs))+`)`, seqs, func(rows *sql.Rows) error {
+	err := tx.rows(selectCovered+`WHERE seq IN (`+marks(len(seqs))+`)`, seqs, func(rows scanner) error {
 		row := newCovered()
 		if err := rows.Scan(row.targets()...); err != nil {
 			return err
@@ -82,7 +81,7 @@ func (tx *Tx) sealEntries(chain *audit.Chain, page []link, key []byte) error {
 		hash := chain.Add(l.Span())
 		args = append(args, l.ID, neverNull(l.Shown), neverNull(l.Decided), neverNull(l.Ended), l.Settled, neverNull(hash))
 	}
-	row := strings.ReplaceAll(`(CAST(? AS BIGINT), $, $, $, CAST(? AS BOOLEAN), $)`, "$", `CAST(? AS `+tx.session.store.dialect.bytesType+`)`)
+	row := strings.ReplaceAll(`(CAST(? AS BIGINT), $, $, $, CAST(? AS BOOLEAN), $)`, "$", `CAST(? AS `+tx.store.dialect.bytesType+`)`)
 	// The range keeps PostgreSQL, which knows nothing of the new table yet, from reading all of it for each page.
 	return tx.exec(`WITH sealed (id, shown, decided, ended, settled, hash) AS (VALUES `+row+strings.Repeat(", "+row, len(page)-1)+`)
 		UPDATE audit SET shown = sealed.shown, decided = sealed.decided, ended = sealed.ended, settled = sealed.settled, hash = sealed.hash

@@ -12,13 +12,13 @@ import (
 // Exports are read a page at a time, and upgrades and copies do not come through a session.
 const statementTimeout = time.Minute
 
-// preparer is the pool, or the writer's own connection.
+// preparer is the pool, or one connection.
 type preparer interface {
 	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
 }
 
-// session runs statements, and keeps each one prepared. Queries are built from constants alone,
-// so their number is bounded.
+// session is a carrier that runs each statement at once, and keeps it prepared. Queries are built from
+// constants alone, so their number is bounded.
 type session struct {
 	store      *Store
 	target     preparer
@@ -27,6 +27,33 @@ type session struct {
 
 func (s *Store) newSession(target preparer) *session { return &session{store: s, target: target} }
 
+func (s *session) read(ctx context.Context, l lookup, each func(scanner) error) error {
+	return s.run(ctx, l.query, func(ctx context.Context, statement *sql.Stmt) error {
+		rows, err := statement.QueryContext(ctx, l.args...)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = rows.Close() }() // Err reports what went wrong
+		for rows.Next() {
+			err := each(rows)
+			if errors.Is(err, errEnough) {
+				break
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return rows.Err()
+	})
+}
+
+func (s *session) write(ctx context.Context, _ reach, query string, args []any) error {
+	return s.run(ctx, query, func(ctx context.Context, statement *sql.Stmt) error {
+		_, err := statement.ExecContext(ctx, args...)
+		return err
+	})
+}
+
 // run gives use the prepared statement, and the context to run it in.
 func (s *session) run(ctx context.Context, query string, use func(context.Context, *sql.Stmt) error) error {
 	if s.store.Shared() {
@@ -34,20 +61,13 @@ func (s *session) run(ctx context.Context, query string, use func(context.Contex
 		ctx, cancel = context.WithTimeout(ctx, statementTimeout)
 		defer cancel()
 	}
-	fault := s.store.fault
-	if fault != nil {
-		if err := fault(query, false); err != nil {
+	return s.store.withFaults(query, func() error {
+		statement, err := s.statement(ctx, query)
+		if err != nil {
 			return err
 		}
-	}
-	statement, err := s.statement(ctx, query)
-	if err == nil {
-		err = use(ctx, statement)
-	}
-	if err == nil && fault != nil {
-		err = fault(query, true)
-	}
-	return err
+		return use(ctx, statement)
+	})
 }
 
 func (s *session) statement(ctx context.Context, query string) (*sql.Stmt, error) {
@@ -70,58 +90,16 @@ func (s *session) closeStatements() {
 	}
 }
 
-// Reader reads within one call's context: the committed state, or inside a Tx, that transaction's.
-type Reader struct {
-	ctx     context.Context
-	session *session
-}
-
-// errEnough ends a walk over rows early.
-var errEnough = errors.New("enough rows")
-
-func (r Reader) rows(query string, args []any, each func(*sql.Rows) error) error {
-	return r.session.run(r.ctx, query, func(ctx context.Context, statement *sql.Stmt) error {
-		rows, err := statement.QueryContext(ctx, args...)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = rows.Close() }() // Err reports what went wrong
-		for rows.Next() {
-			if err := each(rows); errors.Is(err, errEnough) {
-				break
-			} else if err != nil {
-				return err
-			}
-		}
-		return rows.Err()
-	})
-}
-
-func (r Reader) row(query string, args []any, into ...any) error {
-	err := r.session.run(r.ctx, query, func(ctx context.Context, statement *sql.Stmt) error {
-		return statement.QueryRowContext(ctx, args...).Scan(into...)
-	})
-	if errors.Is(err, sql.ErrNoRows) {
-		return ErrNotFound
+// withFaults runs a statement between the two calls of Options.Fault.
+func (s *Store) withFaults(query string, run func() error) error {
+	if s.fault == nil {
+		return run()
 	}
-	return err
-}
-
-func (r Reader) execute(query string, args ...any) error {
-	return r.session.run(r.ctx, query, func(ctx context.Context, statement *sql.Stmt) error {
-		_, err := statement.ExecContext(ctx, args...)
+	if err := s.fault(query, false); err != nil {
 		return err
-	})
-}
-
-// column reads the one column of every row.
-func column[T any](r Reader, query string, args ...any) ([]T, error) {
-	var values []T
-	err := r.rows(query, args, func(rows *sql.Rows) error {
-		var value T
-		err := rows.Scan(&value)
-		values = append(values, value)
+	}
+	if err := run(); err != nil {
 		return err
-	})
-	return values, err
+	}
+	return s.fault(query, true)
 }

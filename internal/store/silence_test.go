@@ -76,7 +76,7 @@ func TestListeningGoesOnAfterItsConnectionGoesSilent(t *testing.T) {
 	s := storetest.Open(t, proxy.URL(), impatient)
 	ctx, stop := context.WithCancel(bounded(t))
 	heard := 0
-	s.Listen(ctx, func() { // it is called for each new connection, which may have missed something
+	s.Listen(ctx, func(store.News) { // it is called for each new connection, which may have missed something
 		heard++
 		if heard == 1 {
 			proxy.Silence()

@@ -181,7 +181,7 @@ func (s *Store) OnCommit(listen func(Commit)) { s.listener.Store(&listen) }
 
 // Read returns a Reader of what has been committed.
 func (s *Store) Read(ctx context.Context) Reader {
-	return Reader{ctx: s.dialect.statementContext(ctx), session: s.pool}
+	return s.readerOn(ctx, s.pool)
 }
 
 // Announce fires the signals that a commit calls for. The store does that for its own commits.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"database/sql"
 	"database/sql/driver"
 	"encoding"
 	"encoding/json"
@@ -91,7 +90,11 @@ func (t table[T]) one(r Reader, clauses string, args ...any) (item T, err error)
 }
 
 func (t table[T]) each(r Reader, clauses string, args []any, use func(*T) error) error {
-	return r.rows(t.selectFrom+clauses, args, func(rows *sql.Rows) error {
+	return t.eachOf(r, lookup{query: t.selectFrom + clauses, args: args}, use)
+}
+
+func (t table[T]) eachOf(r Reader, l lookup, use func(*T) error) error {
+	return r.carrier.read(r.ctx, l, func(rows scanner) error {
 		var item T
 		if err := rows.Scan(t.targets(&item)...); err != nil {
 			return err
@@ -101,8 +104,12 @@ func (t table[T]) each(r Reader, clauses string, args []any, use func(*T) error)
 }
 
 func (t table[T]) all(r Reader, clauses string, args ...any) ([]T, error) {
+	return t.allOf(r, lookup{query: t.selectFrom + clauses, args: args})
+}
+
+func (t table[T]) allOf(r Reader, l lookup) ([]T, error) {
 	var items []T
-	err := t.each(r, clauses, args, func(item *T) error {
+	err := t.eachOf(r, l, func(item *T) error {
 		items = append(items, *item)
 		return nil
 	})
@@ -125,7 +132,9 @@ func text[T any, S ~string](column string, at func(*T) *S) field[T] {
 
 // freeText is text that may hold U+0000.
 func freeText[T any](column string, at func(*T) *string) field[T] {
-	return plain(column, at, func(s string) any { return append([]byte{}, s...) })
+	f := plain(column, at, func(s string) any { return append([]byte{}, s...) })
+	f.target = func(t *T) any { return (*storedText)(at(t)) }
+	return f
 }
 
 func number[T any, N int | int64](column string, at func(*T) *N) field[T] {

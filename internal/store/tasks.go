@@ -1,7 +1,6 @@
 package store
 
 import (
-	"database/sql"
 	"errors"
 	"strconv"
 	"time"
@@ -76,7 +75,7 @@ func (r Reader) CountTasks(projects ...string) (map[api.Lifecycle]int, error) {
 	var where conditions
 	where.oneOf("project", projects)
 	counts := map[api.Lifecycle]int{}
-	err := r.rows(`SELECT lifecycle, count(*) FROM tasks `+where.clause()+` GROUP BY lifecycle`, where.args, func(rows *sql.Rows) error {
+	err := r.rows(`SELECT lifecycle, count(*) FROM tasks `+where.clause()+` GROUP BY lifecycle`, where.args, func(rows scanner) error {
 		var lifecycle api.Lifecycle
 		var count int
 		err := rows.Scan(&lifecycle, &count)

@@ -17,17 +17,30 @@ const (
 
 // Ticket returns a value that has not run out.
 func (tx *Tx) Ticket(kind TicketKind, name string) (value string, err error) {
-	err = tx.row(`SELECT value FROM tickets WHERE kind = ? AND name = ? AND expires_at > ?`,
-		[]any{string(kind), name, micros(tx.Now)}, &value)
-	return value, err
+	var expires int64
+	if err := tx.lookUp(ticketNamed(kind, name), &value, &expires); err != nil {
+		return "", err
+	}
+	if expires <= micros(tx.Now) {
+		return "", ErrNotFound
+	}
+	return value, nil
+}
+
+func ticketNamed(kind TicketKind, name string) lookup {
+	return lookup{
+		about: subject{ofTicket, name}, args: []any{string(kind), name},
+		query: `SELECT value, expires_at FROM tickets WHERE kind = ? AND name = ?`,
+	}
 }
 
 // PutTicket stores a value for a while, and drops the tickets that have run out.
 func (tx *Tx) PutTicket(kind TicketKind, name, value string, life time.Duration) error {
-	if err := tx.exec(`DELETE FROM tickets WHERE expires_at <= ?`, micros(tx.Now)); err != nil {
+	changes := only(subject{ofTicket, name}) // one that has run out reads the same as none
+	if err := tx.execWithin(changes, `DELETE FROM tickets WHERE expires_at <= ?`, micros(tx.Now)); err != nil {
 		return err
 	}
-	return tx.exec(`INSERT INTO tickets (kind, name, value, expires_at) VALUES (?, ?, ?, ?)
+	return tx.execWithin(changes, `INSERT INTO tickets (kind, name, value, expires_at) VALUES (?, ?, ?, ?)
 		ON CONFLICT (kind, name) DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at`,
 		string(kind), name, value, micros(tx.Now.Add(life)))
 }

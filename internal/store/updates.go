@@ -47,6 +47,5 @@ func (r Reader) WaitingUpdates(bot int64) ([]Update, error) {
 
 // FinishUpdate erases a handled update's body.
 func (tx *Tx) FinishUpdate(u Update) error {
-	tx.quiet++
 	return tx.exec(`UPDATE chat_updates SET body = '' WHERE bot = ? AND id = ?`, u.Bot, u.ID)
 }

@@ -165,6 +165,7 @@ func sweep(t *testing.T, w *gatetest.World, tell story) {
 			t.Error("too tame")
 		}
 		check.Equal(t, chainFault(t.Context(), w.Location, faults), "")
+		storetest.CheckLoads(t, w.Location)
 	}
 }
 

@@ -122,6 +122,7 @@ func (c *chaos) judge(end *ending) {
 	}
 	c.judgeStarts(end)
 	c.judgeCallbacks(end)
+	storetest.CheckLoads(c.t, c.database)
 	if fault := chainFault(c.t.Context(), c.database, len(c.jobs)); fault != "" {
 		c.breach(end, auditAgrees, api.Request{}, "%s", fault)
 	}

@@ -232,6 +232,7 @@ func use(t *testing.T, s *store.Store, k keys) (failures []string) {
 
 func damage(t *testing.T, location string, k keys, contents []string) []string {
 	s := openAt(t, location, k.Now)
+	storetest.CheckLoads(t, location)
 	return append(lost(contents, read(t, s, k.Now)), use(t, s, k)...)
 }
 

@@ -34,6 +34,7 @@ type Proxy struct {
 	blocked bool
 	closed  bool
 	cut     *plannedCut
+	flights []int // of each transaction that has committed
 }
 
 type plannedCut struct {
@@ -118,6 +119,21 @@ func (p *Proxy) takeCut(transaction string) *plannedCut {
 	return cut
 }
 
+// Flights returns, for each commit since the last call, how often its transaction waited for the server.
+func (p *Proxy) Flights() []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	flights := p.flights
+	p.flights = nil
+	return flights
+}
+
+func (p *Proxy) recordFlights(count int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.flights = append(p.flights, count)
+}
+
 func (p *Proxy) accept() {
 	for {
 		client, err := p.listener.Accept()
@@ -170,6 +186,7 @@ func (p *Proxy) relayRequests(l *link) {
 		var cut *plannedCut
 		transaction, commits := seen.follow(message)
 		if commits {
+			p.recordFlights(seen.flights + 1)
 			cut = p.takeCut(transaction)
 		}
 		if cut != nil && cut.where == BeforeCommit {
@@ -228,6 +245,7 @@ func (l *link) close() {
 type statements struct {
 	prepared    map[string]string // a statement's name → its SQL
 	transaction bytes.Buffer      // the SQL and arguments since the last BEGIN
+	flights     int               // that have ended since then
 }
 
 // follow reports whether a message runs COMMIT, and if so what its transaction sent.
@@ -237,6 +255,8 @@ func (s *statements) follow(message pgproto3.FrontendMessage) (transaction strin
 	switch m := message.(type) {
 	case *pgproto3.Parse:
 		s.prepared[m.Name] = m.Query
+	case *pgproto3.Sync:
+		s.flights++
 	case *pgproto3.Query:
 		query = m.String
 	case *pgproto3.Bind:
@@ -247,6 +267,7 @@ func (s *statements) follow(message pgproto3.FrontendMessage) (transaction strin
 	}
 	if strings.HasPrefix(strings.ToUpper(query), "BEGIN") {
 		s.transaction.Reset()
+		s.flights = 0
 	}
 	s.transaction.WriteString(query)
 	s.transaction.Write(bytes.Join(arguments, []byte(" ")))
