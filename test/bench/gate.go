@@ -19,7 +19,8 @@ type layout struct {
 	delay    time.Duration // that is added to each round trip to PostgreSQL
 	nodes    int
 	agents   int
-	history  int // ended requests, stored beforehand
+	chat     bool // requests go to the person's chat, and not to the inbox's queue
+	history  int  // ended requests, stored beforehand
 }
 
 func (l layout) String() string {
@@ -36,8 +37,8 @@ func (l layout) String() string {
 	return name
 }
 
-// gateSettings lets a request wait with nobody watching, for longer than any measure. All limits are the defaults.
-const gateSettings = "[inbox]\nqueue = true\n[defaults]\nexpires = '8h'\n" + load.Rules
+// gateSettings lets a request wait for longer than any measure. All limits are the defaults.
+const gateSettings = "[defaults]\nexpires = '8h'\n" + load.Rules
 
 const personName = "Ana"
 
@@ -83,6 +84,14 @@ func (s *side) configure(ctx context.Context, l layout) (err error) {
 			return err
 		}
 	}
+	surface := "[inbox]\nqueue = true\n"
+	if l.chat {
+		s.chat, err = startChat(s.dir)
+		if err != nil {
+			return err
+		}
+		surface = s.chat.settings
+	}
 	for range max(l.nodes, 1) {
 		home, homeErr := os.MkdirTemp(s.dir, "home")
 		address, addressErr := testenv.FreeAddress()
@@ -90,7 +99,7 @@ func (s *side) configure(ctx context.Context, l layout) (err error) {
 			return err
 		}
 		s.homes, s.job.URLs = append(s.homes, home), append(s.job.URLs, "http://"+address)
-		text := fmt.Appendf(nil, "listen = %q\ndatabase = %q\n%s", address, s.database, gateSettings)
+		text := fmt.Appendf(nil, "listen = %q\ndatabase = %q\n%s", address, s.database, surface+gateSettings)
 		if err := os.WriteFile(filepath.Join(home, "assent.toml"), text, 0o600); err != nil {
 			return err
 		}
@@ -99,7 +108,11 @@ func (s *side) configure(ctx context.Context, l layout) (err error) {
 }
 
 func (s *side) enrol(ctx context.Context, agents int) (err error) {
-	if _, err := s.assent(ctx, "people", "add", personName); err != nil {
+	addPerson := []string{"people", "add", personName}
+	if s.chat != nil {
+		addPerson = append(addPerson, "--telegram", fmt.Sprint(personAccount))
+	}
+	if _, err := s.assent(ctx, addPerson...); err != nil {
 		return err
 	}
 	for i := range agents {

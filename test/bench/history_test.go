@@ -68,7 +68,7 @@ func compareHistories(b *testing.B, first, second string) {
 		ratio float64
 	}
 	var worst []result
-	for _, p := range append(historyProbes(b.Context()), inboxProbes()...) {
+	for _, p := range append(historyProbes(b.Context()), inboxProbes(b.Context())...) {
 		var taken [2][]time.Duration
 		for turn := range 2 * 3 {
 			start := time.Now()

@@ -1,15 +1,10 @@
 package main
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
-	"io"
+	"context"
 	"log/slog"
 	"net/http"
-	"net/http/cookiejar"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -20,12 +15,7 @@ import (
 	"github.com/assent/assent/test/check"
 )
 
-// visitor is signed in to an archive's inbox, over loopback.
-type visitor struct {
-	client    http.Client
-	base, key string
-}
-
+// newVisitor signs in to an archive's inbox, over loopback.
 func newVisitor(tb testing.TB, a *archive) *visitor {
 	tb.Helper()
 	ctx, log, server := tb.Context(), slog.New(slog.DiscardHandler), httptest.NewUnstartedServer(nil)
@@ -42,51 +32,20 @@ func newVisitor(tb testing.TB, a *archive) *visitor {
 	check.NoError(tb, err)
 	code, err := directory.New(a.store).StartLogin(ctx, directory.Operator(), "Ana")
 	check.NoError(tb, err)
-	v := &visitor{base: server.URL + "/inbox/private/"}
-	v.client.Jar, _ = cookiejar.New(nil) // never fails
-	reply, err := v.client.PostForm(v.base+"sign-in", url.Values{"code": {code}})
-	check.NoError(tb, err)
-	key, err := io.ReadAll(reply.Body)
-	check.NoError(tb, errors.Join(err, reply.Body.Close()))
-	v.key = string(key)
-	return v
+	return check.Must(signIn(server.URL, code))
 }
 
-// open reads a page whole, or the live stream until it has listed what is pending.
-func (v *visitor) open(page string) error {
-	request, err := http.NewRequest(http.MethodGet, v.base+page, nil)
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Assent-Key", v.key)
-	reply, err := v.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = reply.Body.Close() }()
-	if reply.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s: %s", page, reply.Status)
-	}
-	lines := bufio.NewScanner(reply.Body)
-	for lines.Scan() {
-		if strings.Contains(lines.Text(), `"type":"ready"`) {
-			break
-		}
-	}
-	return lines.Err()
-}
-
-func inboxProbes() (probes []probe) {
+func inboxProbes(ctx context.Context) (probes []probe) {
 	for _, page := range []string{"live", "history", "history?agent=rare-bot", "history?status=denied&person=Ana", "history?tool=nothing", "overview"} {
 		name, _, _ := strings.Cut(page, "?")
-		probes = append(probes, probe{"inbox: " + name, page, func(a *archive) error { return a.visitor.open(page) }})
+		probes = append(probes, probe{"inbox: " + name, page, func(a *archive) error { return a.visitor.glance(ctx, page) }})
 	}
-	return append(probes, probe{group: "inbox: one request", run: func(a *archive) error { return a.visitor.open("requests/" + a.oldestID) }})
+	return append(probes, probe{group: "inbox: one request", run: func(a *archive) error { return a.visitor.glance(ctx, "requests/"+a.oldestID) }})
 }
 
 func TestTheInboxOpensOnASeededHistory(t *testing.T) {
 	a := newArchive(t, t.TempDir()+"/assent.db", 1000)
-	for _, p := range inboxProbes() {
+	for _, p := range inboxProbes(t.Context()) {
 		if err := p.run(a); err != nil {
 			t.Error(err)
 		}

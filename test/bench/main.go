@@ -32,6 +32,12 @@ var measures = []measure{
 	{"far", measureFar},
 	{"near", measureNear},
 	{"sqlite", measureSQLite},
+	{"idle", measureIdle},
+	{"stored", measureStored},
+	{"large", measureLarge},
+	{"stall", measureStall},
+	{"waiting", measureWaiting},
+	{"detached", measureDetached},
 	{"history", measureHistory},
 }
 

@@ -19,43 +19,58 @@ type entrant struct {
 	column column
 }
 
-// startToday starts today's gate.
-func (sc *scene) startToday(ctx context.Context, l layout) (entrant, error) {
-	s, err := startGate(ctx, sc.today, l, sc.dir)
-	if err != nil {
-		return entrant{}, err
+// gates lists the versions that are compared.
+func (sc *scene) gates() []column {
+	if sc.commit == "" {
+		return []column{today}
 	}
-	s.profiled = sc.profiles != ""
-	sc.sides = append(sc.sides, s)
-	return entrant{s, today}, nil
+	return []column{today, released}
 }
 
-// startGates starts today's gate and the released one, each on a database of its own.
-func (sc *scene) startGates(ctx context.Context, l layout) ([]entrant, error) {
-	first, err := sc.startToday(ctx, l)
-	if err != nil || sc.commit == "" {
-		return []entrant{first}, err
+func (sc *scene) everyone() []column { return append(sc.gates(), floor) }
+
+// start starts a column's server, on a database of its own. The floor has only one layout.
+func (sc *scene) start(ctx context.Context, c column, l layout) (e entrant, err error) {
+	e.column = c
+	switch c {
+	case today:
+		e.side, err = startGate(ctx, sc.today, l, sc.dir)
+	case released:
+		e.side, err = startGate(ctx, sc.released, l, sc.dir)
+	case floor:
+		e.side, err = startFloor(ctx, sc.today, sc.dir)
 	}
-	s, err := startGate(ctx, sc.released, l, sc.dir)
 	if err != nil {
-		return nil, err
+		return e, err
 	}
-	sc.sides = append(sc.sides, s)
-	return []entrant{first, {s, released}}, nil
+	e.profiled = c == today && sc.profiles != ""
+	sc.sides = append(sc.sides, e.side)
+	return e, nil
 }
 
-// startAll starts both gates, and the floor.
-func (sc *scene) startAll(ctx context.Context, l layout) ([]entrant, error) {
-	gates, err := sc.startGates(ctx, l)
-	if err != nil {
-		return nil, err
+func (sc *scene) startEach(ctx context.Context, l layout, columns ...column) (entrants []entrant, err error) {
+	for _, c := range columns {
+		e, err := sc.start(ctx, c, l)
+		if err != nil {
+			return nil, err
+		}
+		entrants = append(entrants, e)
 	}
-	s, err := startFloor(ctx, sc.today, sc.dir)
-	if err != nil {
-		return nil, err
+	return entrants, nil
+}
+
+// oneAtATime gives each column's server the machine to itself.
+func (sc *scene) oneAtATime(ctx context.Context, l layout, columns []column, take func(entrant) error) error {
+	for _, c := range columns {
+		e, err := sc.start(ctx, c, l)
+		if err == nil {
+			err = errors.Join(take(e), sc.clear())
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", c, err)
+		}
 	}
-	sc.sides = append(sc.sides, s)
-	return append(gates, entrant{s, floor}), nil
+	return nil
 }
 
 // clear stops every side.

@@ -16,6 +16,7 @@ type side struct {
 	dir      string
 	database string    // a file, or the URL that the gates use
 	postgres *postgres // nil on SQLite
+	chat     *chat     // nil if it has none
 	homes    []string
 	nodes    []*process
 	job      load.Job // has the addresses and the tokens
@@ -30,6 +31,9 @@ func newSide(v version, parent string) (*side, error) {
 func (s *side) stop() (err error) {
 	for _, node := range s.nodes {
 		node.kill()
+	}
+	if s.chat != nil {
+		s.chat.server.Close()
 	}
 	if s.postgres != nil {
 		err = s.postgres.stop()

@@ -17,8 +17,12 @@ const (
 	floor
 )
 
+func (c column) String() string { return [...]string{"today", "released", "floor"}[c] }
+
 // figures has a row's figure from each round. A column that was not measured is empty.
 type figures [floor + 1][]float64
+
+func onlyToday(figure float64) figures { return figures{today: {figure}} }
 
 func (f *figures) add(c column, figure float64) { f[c] = append(f[c], figure) }
 
@@ -60,7 +64,7 @@ func (t target) judge(f figures) string {
 	}
 	rounds := f[today]
 	if t.of != today {
-		words += map[column]string{released: " × released", floor: " × floor"}[t.of]
+		words += " × " + t.of.String()
 		rounds = divide(f[today], f[t.of])
 	}
 	if len(rounds) == 0 {
@@ -83,16 +87,20 @@ type table struct{ out io.Writer }
 func (t table) say(format string, args ...any) { _, _ = fmt.Fprintf(t.out, format+"\n", args...) }
 
 func (t table) line(name, today, released, floor, target string) {
-	t.say("%s", strings.TrimRight(fmt.Sprintf("%-58s %11s %11s %11s   %s", name, today, released, floor, target), " "))
+	t.say("%s", strings.TrimRight(fmt.Sprintf("%-60s %11s %11s %11s   %s", name, today, released, floor, target), " "))
 }
 
-func (t table) heading(title any) {
+func (t table) heading(title string) {
 	t.say("")
-	t.line(fmt.Sprint(title), "today", "released", "floor", "target")
+	t.line(title, today.String(), released.String(), floor.String(), "target")
 }
 
-// row prints the median of each column's rounds, in a format such as "%.1f ms".
+// row prints the median of each column's rounds, in a format such as "%.1f ms". It leaves out a row that today's gate
+// has no figure for, such as PostgreSQL's time on SQLite.
 func (t table) row(name, format string, f figures, targets ...target) {
+	if len(f[today]) == 0 {
+		return
+	}
 	cell := func(c column) string {
 		if len(f[c]) == 0 {
 			return "-"

@@ -59,25 +59,21 @@ func (sc *scene) warm(ctx context.Context, entrants ...entrant) error {
 
 func (sc *scene) processorRows(t trips) {
 	sc.row("  processor time for each: the gate", "%.3f ms", t.nodes)
-	if len(t.postgres[today]) > 0 {
-		sc.row("  PostgreSQL", "%.3f ms", t.postgres)
-	}
-	if len(t.relay[today]) > 0 {
-		sc.row("  the relay", "%.3f ms", t.relay)
-	}
+	sc.row("  PostgreSQL", "%.3f ms", t.postgres)
+	sc.row("  the relay", "%.3f ms", t.relay)
 	sc.row("  the clients", "%.3f ms", t.callers)
 }
 
 func measureSQLite(ctx context.Context, sc *scene) error {
 	l := layout{agents: tripAgents}
-	entrants, err := sc.startAll(ctx, l)
+	entrants, err := sc.startEach(ctx, l, sc.everyone()...)
 	if err != nil {
 		return err
 	}
 	if err := sc.warm(ctx, entrants...); err != nil {
 		return err
 	}
-	sc.heading(l)
+	sc.heading(l.String())
 	var alone, crowded trips
 	if err := sc.inTurns(entrants, func(e entrant) error { return sc.takeTrips(ctx, e, 1, "sqlite-alone", &alone) }); err != nil {
 		return err
@@ -103,18 +99,18 @@ func measureFar(ctx context.Context, sc *scene) error {
 // measurePostgres has one node and several take turns in the same rounds, since a row divides one by the other.
 func (sc *scene) measurePostgres(ctx context.Context, name string, delay time.Duration, goal target) error {
 	l := layout{postgres: true, delay: delay, agents: tripAgents}
-	single, err := sc.startAll(ctx, l)
+	single, err := sc.startEach(ctx, l, sc.everyone()...)
 	if err != nil {
 		return err
 	}
-	sc.heading(l)
+	sc.heading(l.String())
 	if err := sc.describeLink(ctx, single[0].postgres); err != nil {
 		return err
 	}
 	var several []entrant
 	if sc.nodes > 1 {
 		l.nodes = sc.nodes
-		several, err = sc.startGates(ctx, l)
+		several, err = sc.startEach(ctx, l, sc.gates()...)
 		if err != nil {
 			return err
 		}
@@ -165,12 +161,12 @@ func (sc *scene) describeLink(ctx context.Context, p *postgres) error {
 func measureHistory(ctx context.Context, sc *scene) error {
 	return sc.onEachDatabase("A long history", func(l layout) error {
 		l.agents = tripAgents
-		empty, err := sc.startToday(ctx, l)
+		empty, err := sc.start(ctx, today, l)
 		if err != nil {
 			return err
 		}
 		l.history = sc.history
-		full, err := sc.startToday(ctx, l)
+		full, err := sc.start(ctx, today, l)
 		if err != nil {
 			return err
 		}
