@@ -38,7 +38,7 @@ const ReasonPrompted Reason = "prompted"
 const NetworkArg = "network_access"
 
 // HookEvent is the body of POST /v1/hooks. A hook is a new process at each stage, so the gate
-// links the stages of one call.
+// links the stages of one call. Its call may not be detached, and its disk may take 512 KiB.
 type HookEvent struct {
 	Stage HookStage  `json:"stage" enum:"call,prompt,result,relay,end,edited,question,turn_start,turn_end,failure,waiting"`
 	Call  Submission `json:"call" doc:"At the result stage, only tool and session matter if call_id is set."`
@@ -47,7 +47,7 @@ type HookEvent struct {
 	// Root is the directory that the agent was started in, where the rules' relative paths begin.
 	// Unlike the call's cwd, which it defaults to, it is not the model's to choose.
 	Root string `json:"root,omitempty"`
-	// Protected are the files and folders that the hook depends on. No call may change them.
+	// Protected are the files and folders that the hook depends on. No call may change them. There may be 32.
 	Protected []string `json:"protected,omitempty"`
 	// Origin says which agent this is. A grant that was given to one program covers no other.
 	Origin  Origin  `json:"origin,omitzero" required:"false"`
@@ -78,6 +78,8 @@ type HookReply struct {
 	// At the result stage it says that there was no run to report on.
 	Pass bool `json:"pass,omitempty"`
 	// Request is set unless Pass is. If it needed no person, it has been claimed and is running.
+	// One whose reason is sandbox serves only the call stage that made it: no claim, prompt or relay can use it.
+	// At the relay stage it may be the one that the agent's hook made for the same call.
 	Request *Request `json:"request,omitempty"`
 	// Comment, at the result and relay stages, is what approvers said that no earlier stage could
 	// pass on to the model. A call stage with a call_id is taken to have passed its own on.

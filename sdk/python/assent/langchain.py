@@ -4,7 +4,22 @@
     node = ToolNode([guard_tool(refund), search])
 
 With `suspend=True` a pending call interrupts the graph. Resume it with `agent.invoke(None, config)`: the call then
-finds its request again, and only the gate says whether it runs.
+finds its request again, and only the gate says whether it runs. A resume value approves nothing, and another
+`interrupt()` in the same node could take it for its own answer.
+
+Limits:
+
+- The card shows the arguments as the tool's Pydantic schema reads them, with its defaults, except those from a
+  `default_factory`. Validators run several times, so they should only check and convert.
+- An `InjectedToolArg` is shown if it is JSON, since a model can write one. An edit of it runs nothing.
+- A tool with no Pydantic schema, such as an MCP tool, is offered no edit.
+- A retrying middleware that is listed earlier asks again for each try, and takes a suspension for an error.
+- If a middleware that adds tools is listed later, its tools do not run, and those that the provider runs go unnoticed.
+- A fork, or a resume after `update_state`, finds the same request if the state's `messages` still hold the model's
+  message and all before it. Otherwise it asks afresh.
+- The end of the main thread withdraws a sync run's calls, as Ctrl-C does. Python can miss a Ctrl-C that comes in
+  the instant when a call starts: press it again.
+- LangGraph needs Python 3.11 to interrupt an async run.
 """
 
 from __future__ import annotations

@@ -5,6 +5,19 @@
 
 With `suspend=True` a pending call ends the run with an interruption. To resume, call `approve_guarded(state)` and
 run the state: the call then finds its request again, and only the gate says whether it runs.
+
+Limits:
+
+- The arguments must fit the tool's JSON schema before anyone is asked, so "40" is no number. The card shows them
+  with the top-level defaults, and before the tool's Pydantic validators. With `strict_mode=False`, it can show a
+  stray field in a nested object, which the tool drops.
+- A tool with input guardrails, or with a function as its `needs_approval`, is offered no edit. One with any
+  `needs_approval` can only wait in place.
+- A tool's `timeout` counts its run, and not the wait for a person.
+- With `Runner.run(agent, state, context=...)` the runner forgets the run's approvals, and stays suspended.
+- For an agent that is used as a tool, guard that agent, and name the tool in the outer one's `skip`. A result in
+  memory that is resumed twice starts the inner agent all over again. Do not let it suspend if your provider reuses
+  call ids: within one process, the framework can hand its suspended run to another run that makes the same call.
 """
 
 from __future__ import annotations

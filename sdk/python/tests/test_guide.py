@@ -10,7 +10,7 @@ from gates import request
 from guide import run_examples, sections
 
 
-@pytest.mark.parametrize("heading", ["Guard a function", "Async", "Ask, notify and propose", "Come back later"])
+@pytest.mark.parametrize("heading", ["Guard a function", "Use asyncio", "Ask, notify and propose", "Come back later"])
 def test_an_example(gate, heading):
     assert run_examples(gate, heading) == 1
 
@@ -20,7 +20,7 @@ def test_the_receiver_of_callbacks(monkeypatch):
     monkeypatch.setenv("ASSENT_CALLBACK_SECRET", "whsec_" + base64.b64encode(key).decode())
     resumed = []
     names = {"resume_run": resumed.append}
-    exec(re.search(r"```python\n(.*?)```", sections()["Callbacks"], re.DOTALL)[1], names)
+    exec(re.search(r"```python\n(.*?)```", sections()["Receive a callback"], re.DOTALL)[1], names)
 
     data = request("approved", session="chat-7")
     body = json.dumps({"type": "request.approved", "timestamp": data["created_at"], "data": data}).encode()

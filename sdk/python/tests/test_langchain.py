@@ -563,4 +563,4 @@ def test_a_tool_that_is_guarded_twice_asks_once(gate):
 
 
 def test_the_guide(gate):
-    assert run_examples(gate, "LangChain", lambda: ScriptedModel(steps=[refunds(40)])) == 2
+    assert run_examples(gate, "Guard a LangChain agent", lambda: ScriptedModel(steps=[refunds(40)])) == 2

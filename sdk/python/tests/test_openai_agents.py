@@ -381,4 +381,5 @@ def test_a_tool_that_is_guarded_twice_asks_once_and_a_skipped_one_never(gate):
 
 
 def test_the_guide(gate):
-    assert run_examples(gate, "OpenAI Agents", lambda: ScriptedModel([refunds(40)], lambda text: None)) == 2
+    heading = "Guard an OpenAI Agents agent"
+    assert run_examples(gate, heading, lambda: ScriptedModel([refunds(40)], lambda text: None)) == 2

@@ -35,6 +35,12 @@ const suspending = new WeakMap<object, GatedTool>();
  * A call that is not approved is a tool error, whose message the model reads.
  *
  * An option's function is given the tool's entry in `toolsContext`, or in version 6 `experimental_context`.
+ *
+ * - Make a streaming `execute` an `async function*`. A plain function that returns a stream gives only its last output.
+ * - A person's comment or edit is added to what the model reads, and not to the tool's `output`.
+ *   So a history that is rebuilt from UI messages lacks it.
+ * - The framework's `timeout` also counts a wait in place.
+ * - No edit is offered if the schema has no validator, or would transform the input again.
  */
 export function guardTools<Tools extends Record<string, { inputSchema: unknown }>, Context = unknown>(
   tools: Tools,
@@ -64,6 +70,11 @@ export interface SuspendedRun {
  * resumes a step only once all its calls are decided. It throws if the gate cannot be asked.
  *
  * An approval that the application must give itself is waited for too. Add its response to the messages first.
+ * Pass the run's `toolsContext` or `experimental_context` too, if the options read them.
+ *
+ * A resume must find the request that the run was suspended for, so an altered history runs nothing, even under
+ * an allow rule. It is found by the call and the user's last message: do not let `prepareStep` change that one.
+ * This cannot cover a tool that waits in place, or has its own `needsApproval`. A made-up call of one is asked about as usual.
  */
 export async function resumeMessages(run: SuspendedRun): Promise<ModelMessage[] | undefined> {
   const { tools, messages, toolsContext, experimental_context } = run;

@@ -28,6 +28,12 @@ const suspending = new WeakMap<object, GatedTool<unknown>>();
 /**
  * Returns a copy of a function tool that runs only once the gate has approved its call.
  * An option's function is given the run's `context`.
+ *
+ * - Its `timeoutMs` does not count the wait. After a timeout the work may go on, so the gate records `unknown`.
+ * - A tool with input guardrails is offered no edit.
+ * - The framework checks nothing against a plain JSON schema, so such a tool must check its own input, edits included.
+ * - It must come from `tool()`, of the one copy of the framework, loaded with `import`. Otherwise it is refused.
+ * - The framework itself ends a run in which one agent uses a call's id again.
  */
 export function guardTool<Context, Gated extends AnyTool<Context>>(
   tool: Gated & AnyTool<Context>,
