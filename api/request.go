@@ -125,6 +125,8 @@ type Request struct {
 	Chat      string          `json:"chat,omitempty"`
 	Origin    Origin          `json:"origin,omitzero" required:"false" doc:"For a call that came through a coding agent's hook."`
 
+	Shortened []Shortened `json:"shortened,omitempty" doc:"The arguments of which args has only the beginning, since no person was asked about the call."`
+
 	Detached bool `json:"detached,omitempty" doc:"Its caller is not waiting, and will come back for the answer."`
 
 	Question  string   `json:"question,omitempty" doc:"What a question asks, masked."`
@@ -165,6 +167,14 @@ type Request struct {
 	DecidedBy        string    `json:"decided_by,omitempty" doc:"The person's enrolled name."`
 	DecidedByActor   string    `json:"decided_by_actor,omitempty" doc:"A label such as @ana. It carries no authority."`
 	DecidedBySurface string    `json:"decided_by_surface,omitempty"`
+}
+
+// Shortened says that a file's body was stored only as its beginning. The gate alone sets it: a mark
+// in the text of an argument proves nothing.
+type Shortened struct {
+	Arg    string `json:"arg" doc:"The name of a top-level argument."`
+	Bytes  int    `json:"bytes" doc:"The size of its whole text, with secrets masked. For a list of edits, that of the list as compact JSON."`
+	SHA256 string `json:"sha256" doc:"The digest of those bytes, in hexadecimal."`
 }
 
 // Vote is one person's approval.

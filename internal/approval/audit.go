@@ -19,6 +19,7 @@ const (
 	EventClaimed         = "claimed"
 	EventDecisionRefused = "decision_refused"
 	EventClaimRefused    = "claim_refused"
+	EventKeptAsking      = "kept_asking"
 	EventGrantCreated    = "grant_created"
 	EventGrantRevoked    = "grant_revoked"
 	EventGrantOffered    = "grant_offered"

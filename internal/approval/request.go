@@ -68,6 +68,9 @@ type Call struct {
 	// PrivateTo, if set, names the only person who may read it. Any other is for everyone in its project.
 	PrivateTo string
 
+	// Shortened lists the arguments of which Args has only the beginning. A call that people are asked about has none.
+	Shortened []api.Shortened
+
 	Detached bool     // its caller will come back for the answer, and need not wait
 	Question Question // for that kind
 	Editable bool     // whoever runs it will run an edit

@@ -16,6 +16,8 @@ import (
 const (
 	// maxCalls is how many calls a node has open to one receiver.
 	maxCalls = 32
+	// maxCallsOfAgent is how many of those may be one agent's, so that its slow ones leave room for the others'.
+	maxCallsOfAgent = 24
 	// After slowAfter failures in a row, a node starts one call each slowInterval, until one succeeds.
 	slowAfter    = 8
 	slowInterval = time.Second
@@ -34,7 +36,7 @@ type lane struct {
 	node     *cluster.Node
 	log      *slog.Logger
 
-	underWay       map[string]bool // by the callback's id
+	underWay       map[string]string // a callback's id → its agent
 	results        chan result
 	failuresInARow int
 	lastStart      time.Time
@@ -52,7 +54,7 @@ type result struct {
 func newLane(s *store.Store, node *cluster.Node, receiver Receiver, log *slog.Logger) *lane {
 	return &lane{
 		receiver: receiver, store: s, clock: s.Clock(), node: node, log: log.With("callback", receiver.Name),
-		underWay: map[string]bool{}, results: make(chan result, maxCalls), lastTurn: map[string]int{},
+		underWay: map[string]string{}, results: make(chan result, maxCalls), lastTurn: map[string]int{},
 	}
 }
 
@@ -89,7 +91,8 @@ func (l *lane) startDue(ctx context.Context) error {
 	}
 	mustWait := func(c approval.Callback) bool {
 		leftToOthers := !l.receiver.Covers(c.Agent, c.Project) && now.Sub(c.NextAt) < headStart
-		return l.underWay[c.ID] || leftToOthers
+		_, started := l.underWay[c.ID]
+		return started || leftToOthers || l.callsOf(c.Agent) >= maxCallsOfAgent
 	}
 	byLastTurn := func(a, b approval.Callback) int { return cmp.Compare(l.lastTurn[a.Agent], l.lastTurn[b.Agent]) }
 	for range room {
@@ -103,11 +106,21 @@ func (l *lane) startDue(ctx context.Context) error {
 }
 
 func (l *lane) start(ctx context.Context, c approval.Callback, now time.Time) {
-	l.underWay[c.ID] = true
+	l.underWay[c.ID] = c.Agent
 	l.lastStart = now
 	l.turns++
 	l.lastTurn[c.Agent] = l.turns
 	go func() { l.results <- l.send(ctx, c) }()
+}
+
+// callsOf counts an agent's callbacks that are under way.
+func (l *lane) callsOf(agent string) (count int) {
+	for _, owner := range l.underWay {
+		if owner == agent {
+			count++
+		}
+	}
+	return count
 }
 
 // room is how many calls may start now.

@@ -181,10 +181,10 @@ func TestAHangingReceiverHoldsUpNobody(t *testing.T) {
 	for i := range maxCalls + 3 {
 		s.approved(fmt.Sprint("job ", i))
 	}
-	stuck.await(t, maxCalls)
+	stuck.await(t, maxCallsOfAgent)
 	check.Await(t, "the other receiver to have all", func() bool { return s.owed() == maxCalls+3 })
 	stop()
-	check.Equal(t, len(stuck.messages()), maxCalls)
+	check.Equal(t, len(stuck.messages()), maxCallsOfAgent)
 
 	stuck.answerWith(http.StatusOK)
 	s.restartWith(stuck.section, app.section)
@@ -332,6 +332,21 @@ func TestOneAgentsFloodHoldsUpNoOtherAgentsMessages(t *testing.T) {
 		s.sendAfter(slowInterval)
 		check.Equal(t, app.story(other), "approved approved")
 	})
+}
+
+func TestOneAgentsSlowCallbacksLeaveRoomForAnothers(t *testing.T) {
+	s, app := onSQLite(t), newSite(t, "app")
+	app.hang()
+	s.configure(app.section)
+	for i := range maxCalls {
+		s.approved(fmt.Sprint("job ", i))
+	}
+	defer s.run()()
+	app.await(t, maxCallsOfAgent)
+
+	other := s.Decide(s.Ana, s.Submit(s.Host, detached("deploy")).ID, api.ApproveOnce).ID
+	app.await(t, maxCallsOfAgent+1)
+	check.Equal(t, app.story(other), "approved")
 }
 
 func TestOneRefusalBesideALongCallIsNoProblem(t *testing.T) {

@@ -26,6 +26,7 @@ type call struct {
 	blocks                                    []block // the arguments, but for those in reasons
 	reasons                                   []block
 	masked                                    int
+	shortened                                 []api.Shortened
 	edits                                     []block
 	editedBy                                  string
 	turnEnded, hasLongChoice                  bool // of a question
@@ -40,7 +41,7 @@ func askedFor(r *approval.Request) api.Request {
 	wire := api.Request{
 		ID: r.ID, Kind: r.Kind, Facts: r.Facts, Notes: r.Notes, Agent: r.Agent, Tool: r.Tool, Args: r.Args, Masked: r.Masked, Summary: r.Summary,
 		Project: r.Project, Session: r.Session, Initiator: r.Initiator, Cwd: r.Cwd, Rules: r.SureRules(), UnsureRules: r.UnsureRules(),
-		Origin: r.Origin, Sandbox: r.Hook.Sandbox, Files: r.FoundFiles(),
+		Origin: r.Origin, Sandbox: r.Hook.Sandbox, Files: r.FoundFiles(), Shortened: r.Shortened,
 	}
 	r.WireDetails(&wire)
 	return wire
@@ -50,7 +51,7 @@ func wireCall(r api.Request) call {
 	c := call{
 		id: r.ID, agent: r.Agent, tool: r.Tool, kind: r.Kind, facts: r.Facts, notes: r.Notes,
 		project: r.Project, session: r.Session, initiator: r.Initiator, cwd: r.Cwd, summary: r.Summary,
-		origin: r.Origin, sandbox: sandboxOf(r), files: r.Files, rules: rulingOf(r), args: r.Args, masked: r.Masked,
+		origin: r.Origin, sandbox: sandboxOf(r), files: r.Files, rules: rulingOf(r), args: r.Args, masked: r.Masked, shortened: r.Shortened,
 		edits: editBlocks(r), editedBy: r.EditedBy, turnEnded: r.TurnEnded, hasLongChoice: slices.ContainsFunc(r.Choices, isLongChoice),
 	}
 	c.blocks, c.reasons = requestBlocks(r)
@@ -102,6 +103,10 @@ func (c call) why(t *Text, most, room int) {
 
 // notices says what is not shown as it was sent.
 func (c call) notices(t *Text) {
+	for _, cut := range c.shortened {
+		t.line("✂️ ").Bold("Shortened.").Plain(" Nobody was asked, so only the beginning of ").Code(cut.Arg).Plain(" was stored.")
+		t.Plain(" The whole had " + count(cut.Bytes, "byte") + ", with SHA-256 ").Code(cut.SHA256)
+	}
 	if c.masked > 0 {
 		t.line("🔑 " + count(c.masked, "secret") + " masked")
 	}

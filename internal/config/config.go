@@ -32,6 +32,7 @@ type Config struct {
 	GrantExpires       time.Duration
 	PendingPerAgent    int
 	Queue              bool
+	WholeFiles         bool
 
 	// services holds each chat service's section, by the service's name and then by key.
 	services map[string]map[string]string
@@ -65,6 +66,7 @@ func (c *Config) keys() []key {
 		oneOf("defaults.hook_effect", &c.HookEffect, policy.Allow, policy.Sandbox, policy.Ask, policy.Deny, policy.Pass),
 		list(approversKey, &c.Approvers, asIs, wantOthers),
 		count("limits.pending_per_agent", &c.PendingPerAgent),
+		boolean("history.whole_files", &c.WholeFiles),
 		boolean("inbox.queue", &c.Queue),
 		text("tls.cert_file", &c.TLS.CertFile, c.Home.pemPath, "the path of a PEM certificate, in quotes"),
 		text("tls.key_file", &c.TLS.KeyFile, c.Home.pemPath, "the path of a file that holds the private key, and not the key itself"),

@@ -164,6 +164,12 @@ func (g *Gate) RefuseButton(ctx context.Context, who directory.Caller) error {
 // auditRefusal also serves an attempt whose id names no request.
 func (a *acting) auditRefusal(tried api.Decision, code api.Code) error {
 	r := cmp.Or(a.request, &approval.Request{})
+	if token, _ := a.tx.Directory().Token(a.Who.TokenID); token.Agent != "" {
+		toStore, err := countRefusal(a.tx, refusedDecisions, token.Agent, r.Project, 0)
+		if !toStore {
+			return err
+		}
+	}
 	entry := r.Entry(approval.EventDecisionRefused, a.actor, a.tx.Now)
 	entry.Decision, entry.Reason, entry.Chat = tried, string(code), a.chat()
 	return a.tx.AuditRequest(r, entry)

@@ -149,6 +149,13 @@ func errNotApproved(tx *store.Tx, r *approval.Request) error {
 }
 
 func refuseClaim(tx *store.Tx, no *approval.Refusal) error {
+	toStore, err := countRefusal(tx, refusedClaims, no.Request.Agent, no.Request.Project, 0)
+	if err != nil {
+		return err
+	}
+	if !toStore {
+		return no
+	}
 	entry := no.Request.Entry(approval.EventClaimRefused, approval.Actor{}, tx.Now)
 	entry.Reason = string(no.Code)
 	if err := tx.AuditRequest(no.Request, entry); err != nil {

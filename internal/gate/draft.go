@@ -21,6 +21,7 @@ type draft struct {
 	request *approval.Request // a template: each try of a transaction clones it
 	args    []byte            // the real ones, canonical
 	masked  redact.Masked     // the ones that are shown and stored
+	short   shortForm         // the ones that are stored if nobody is asked
 	essence string            // keyed fingerprint of the arguments, less their description
 	in      api.Submission
 	rules   *policy.Policy

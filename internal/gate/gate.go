@@ -56,6 +56,8 @@ type Config struct {
 	Actions []Action
 	// PendingBytes bounds the large arguments that one agent can have pending.
 	PendingBytes int
+	// WholeFiles stores a file's whole body even if no person is asked about its call.
+	WholeFiles bool
 	// Queue makes the inbox a surface even while nobody has it open.
 	Queue bool
 	// Namings are those of every chat service, by which a host names a chat or an initiator.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"time"
+	"unicode/utf8"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -181,7 +182,8 @@ func (g *Gate) hookCall(ctx context.Context, token approval.Token, d *draft, eve
 // passEntry records a call that is left to the agent's own permissions or its keyboard. That is no
 // request, since the gate neither allows it nor hears how it ends.
 func passEntry(call *approval.Request, now time.Time) api.AuditEntry {
-	what := cmp.Or(toolcall.Read(call.Args).Command, string(call.Args))
+	const enough = utf8.UTFMax * (listedCommand + 1) // bytes; the arguments may hold a whole file
+	what := cmp.Or(toolcall.Read(call.Args).Command, string(call.Args[:min(len(call.Args), enough)]))
 	return api.AuditEntry{
 		At: now, Event: approval.EventPassed, Agent: call.Agent, Tool: call.Tool, Project: call.Project,
 		Surface: approval.SurfaceDefault, Detail: approval.Shorten(what, listedCommand),

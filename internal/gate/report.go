@@ -31,7 +31,6 @@ func outcomeRecorder(report api.Report) (func(*store.Tx, *approval.Request) erro
 	}
 	// Masked before it is cut, since half a secret would no longer be recognised.
 	result, _ := redact.Text(report.Result)
-	result = approval.Shorten(result, approval.MaxResult)
 	return func(tx *store.Tx, r *approval.Request) error {
 		switch {
 		case r.Outcome == report.Outcome:
@@ -39,7 +38,7 @@ func outcomeRecorder(report api.Report) (func(*store.Tx, *approval.Request) erro
 		case !r.Reportable():
 			return refusal(r, api.CodeNotRunning, "There is no run to report on. "+r.Message(tx.Directory()))
 		}
-		r.Finish(report.Outcome, result)
+		r.Finish(report.Outcome, storedResult(r, result))
 		return tx.SaveTransition(r)
 	}, nil
 }

@@ -41,10 +41,15 @@ func (g *Gate) submit(
 		return nil, err
 	}
 	d.dropSecrets()
+	var err error
+	d.short, err = g.shortFormOf(d.request)
+	if err != nil {
+		return nil, err
+	}
 	defer g.callers.enter(d.request.ID)()
 	g.callers.setRules(d.request.ID, d.rules)
 	var r *approval.Request
-	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
+	err = g.store.Write(ctx, func(tx *store.Tx) (err error) {
 		if err := checkMayAsk(tx, token.ID, d.request.Project); err != nil {
 			return err
 		}
@@ -57,7 +62,7 @@ func (g *Gate) submit(
 			r.CallerNodes = g.ownNodes(r)
 			r.CreatedAt, r.ExpiresAt = tx.Now, tx.Now.Add(d.life).Truncate(time.Microsecond)
 			r.PlanEscalations(tx.Now)
-			if err := g.admit(tx, r, d.effect); err != nil {
+			if err := g.admit(tx, r, d); err != nil {
 				return err
 			}
 		}
@@ -143,9 +148,14 @@ func errKeyReused() *approval.Refusal {
 }
 
 // admit gives a new request its first status, and stores it with its cards.
-func (g *Gate) admit(tx *store.Tx, r *approval.Request, effect policy.Effect) error {
-	routes, err := g.setInitialStatus(tx, r, effect)
+func (g *Gate) admit(tx *store.Tx, r *approval.Request, d *draft) error {
+	routes, err := g.setInitialStatus(tx, r, d.effect)
 	if err != nil {
+		return err
+	}
+	d.short.applyIfUnasked(r)
+	toStore, err := mayStore(tx, r)
+	if !toStore {
 		return err
 	}
 	backlog, err := g.checkRoom(tx, r)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/csv"
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -60,7 +61,7 @@ func (v View) ExportCSV(ctx context.Context, f store.RequestFilter, w io.Writer)
 	err := rows.Write([]string{
 		"created_at", "id", "kind", "status", "outcome", "reason", "agent", "tool", "project", "session", "cwd", "initiator", "chat",
 		"rules", "decision", "decided_at", "decided_by", "decided_by_actor", "decided_by_surface", "comment", "summary", "args", "result",
-		"approved_by", "unsure_rules", "answer", "edited_by", "original_args",
+		"approved_by", "unsure_rules", "answer", "edited_by", "original_args", "shortened",
 	})
 	if err != nil {
 		return err
@@ -71,6 +72,7 @@ func (v View) ExportCSV(ctx context.Context, f store.RequestFilter, w io.Writer)
 			r.Project, r.Session, r.Cwd, r.Initiator, r.Chat, strings.Join(r.Rules, " "), string(r.Decision), stamp(r.DecidedAt),
 			r.DecidedBy, r.DecidedByActor, r.DecidedBySurface, r.Comment, r.Summary, string(r.Args), r.Result,
 			strings.Join(approvers(r), " "), strings.Join(r.UnsureRules, " "), strings.Join(r.Answer, "\n"), r.EditedBy, string(r.OriginalArgs),
+			describeCuts(r.Shortened),
 		}
 		for i, text := range row {
 			row[i] = cell(text)
@@ -90,6 +92,15 @@ func approvers(r api.Request) []string {
 		return nil
 	}
 	return append(approval.CoApprovers(r), r.DecidedBy)
+}
+
+// describeCuts is empty for a request whose arguments are whole.
+func describeCuts(cuts []api.Shortened) string {
+	var parts []string
+	for _, cut := range cuts {
+		parts = append(parts, fmt.Sprintf("%s: %d bytes, SHA-256 %s", cut.Arg, cut.Bytes, cut.SHA256))
+	}
+	return strings.Join(parts, "; ")
 }
 
 func stamp(t time.Time) string {

@@ -159,6 +159,6 @@ func gateConfig(c *config.Config) gate.Config {
 		Namings: services.Namings(), HowToSetUpChat: "give the gate a bot's tokens (" + strings.Join(variables, ", ") + ")",
 		Expires: c.Expires, DetachedExpires: c.DetachedExpires, CallerGrace: c.CallerGrace, GrantLife: c.GrantExpires,
 		PendingPerAgent: c.PendingPerAgent, Queue: c.Queue, StagedExpires: c.StagedExpires, RepeatWindow: c.RepeatWindow,
-		Remind: c.Remind, ReplyWindow: c.ReplyWindow,
+		Remind: c.Remind, ReplyWindow: c.ReplyWindow, WholeFiles: c.WholeFiles,
 	}
 }

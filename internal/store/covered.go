@@ -23,8 +23,8 @@ var (
 	shownColumns = []string{
 		"agent", "args", "created_at", "cwd", "deciding_rules", "detached", "edit", "editable", "expires_at", "facts",
 		"fingerprint", "guest_account", "hook_disk", "hook_sandbox", "id", "initiator", "kind", "leaves_sandbox", "masked", "notes", "origin",
-		"place", "private_to", "project", "question", "requirements", "scope_kind", "scope_name", "session", "summary", "token_id",
-		"tool",
+		"place", "private_to", "project", "question", "requirements", "scope_kind", "scope_name", "session", "shortened", "summary",
+		"token_id", "tool",
 	}
 	decidedColumns = []string{
 		"answer", "comment", "decided_at", "decided_by", "decided_by_actor", "decided_by_surface", "decision", "escalations",

@@ -25,6 +25,7 @@ var requestCall = []field[request]{
 	text("tool", func(r *request) *string { return &r.Tool }),
 	rawJSON("args", func(r *request) *[]byte { return &r.Args }),
 	number("masked", func(r *request) *int { return &r.Masked }),
+	object("shortened", func(r *request) *[]api.Shortened { return &r.Shortened }),
 	freeText("summary", func(r *request) *string { return &r.Summary }),
 	text("project", func(r *request) *string { return &r.Project }),
 	text("session", func(r *request) *string { return &r.Session }),

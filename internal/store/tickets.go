@@ -9,10 +9,11 @@ type TicketKind string
 
 // The kinds of ticket.
 const (
-	TicketPairing TicketKind = "pairing" // a code's hash → the name that it enrols
-	TicketGuesses TicketKind = "guesses" // an account → its wrong codes
-	TicketDenied  TicketKind = "denied"  // a call's identity → the request in which a person denied it
-	ticketHandled TicketKind = "handled" // a chat update whose effect is stored
+	TicketPairing  TicketKind = "pairing"  // a code's hash → the name that it enrols
+	TicketGuesses  TicketKind = "guesses"  // an account → its wrong codes
+	TicketDenied   TicketKind = "denied"   // a call's identity → the request in which a person denied it
+	TicketRefusals TicketKind = "refusals" // an agent and a sort of refusal → how many it has had
+	ticketHandled  TicketKind = "handled"  // a chat update whose effect is stored
 )
 
 // Ticket returns a value that has not run out.

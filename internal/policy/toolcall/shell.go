@@ -1,6 +1,10 @@
 package toolcall
 
 import (
+	"bytes"
+	"iter"
+	"maps"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -58,17 +62,44 @@ func Shell(tool string, args []byte) (call ShellCall, ok bool) {
 // object is a call's arguments by name. It is nil if they are not a JSON object.
 type object map[string]jsontext.Value
 
+// readObject copies nothing: each value is a part of args, which may hold a whole file.
 func readObject(args []byte) object {
-	var fields object
-	if json.Unmarshal(args, &fields) != nil {
+	whole := jsontext.Value(args)
+	if whole.Kind() != '{' || !whole.IsValid() {
 		return nil
 	}
-	return fields
+	return maps.Collect(members(args))
+}
+
+// members yields those of a valid JSON object, in their order.
+func members(args []byte) iter.Seq2[string, jsontext.Value] {
+	return func(yield func(string, jsontext.Value) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(args)) // a Buffer is read in place
+		_, _ = decoder.ReadToken()
+		for decoder.PeekKind() == '"' {
+			token, _ := decoder.ReadToken()
+			name := token.String()
+			value, _ := decoder.ReadValue()
+			end := int(decoder.InputOffset())
+			if !yield(name, args[end-len(value):end:end]) {
+				return
+			}
+		}
+	}
 }
 
 func (o object) text(key string) (text string, ok bool) {
-	ok = o[key].Kind() == '"' && json.Unmarshal(o[key], &text) == nil
-	return text, ok
+	unquoted, ok := unquote(o[key])
+	return string(unquoted), ok
+}
+
+// unquote reads a value that is a string.
+func unquote(value jsontext.Value) (text []byte, ok bool) {
+	if value.Kind() != '"' {
+		return nil, false
+	}
+	text, err := jsontext.AppendUnquote(make([]byte, 0, len(value)), value)
+	return text, err == nil
 }
 
 // texts reads a string or a list of strings. An absent or null argument is an empty list.

@@ -149,7 +149,7 @@ func TestHistoryHasEveryApproverOfAQuorum(t *testing.T) {
 	s.Must(err)
 	const released = "created_at id kind status outcome reason agent tool project session cwd initiator chat rules decision " +
 		"decided_at decided_by decided_by_actor decided_by_surface comment summary args result"
-	const added = " approved_by unsure_rules answer edited_by original_args"
+	const added = " approved_by unsure_rules answer edited_by original_args shortened"
 	approvedBy := len(strings.Fields(released))
 	if names := strings.Join(rows[0], " "); names != released+added || rows[1][approvedBy] != "Ben Cara Ana" {
 		t.Fatalf("the CSV is %q", rows)

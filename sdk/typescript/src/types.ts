@@ -76,6 +76,8 @@ export interface AssentRequest {
   tool: string;
   /** Masked, so never run these. */
   args: JsonObject;
+  /** The arguments of which `args` has only the beginning, since no person was asked about the call. */
+  shortened?: { arg: string; bytes: number; sha256: string }[];
   summary?: string;
   project?: string;
   session?: string;
