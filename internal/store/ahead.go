@@ -59,7 +59,7 @@ func (s *Store) AheadOfChange(requestID string) Ahead {
 	if !s.Shared() || !storable(requestID) {
 		return nil
 	}
-	return append(s.aheadOfCallbacks(requestID), requestByID(requestID))
+	return append(s.aheadOfCallbacks(requestID), smallRequestByID(requestID))
 }
 
 // AheadOfAdding is for a write that stores a new request, unless its idempotency key has one already.

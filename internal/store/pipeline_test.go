@@ -156,3 +156,37 @@ func TestWhatWasReadAheadIsWhatALaterReadWouldFind(t *testing.T) {
 		}
 	}
 }
+
+func TestOneCommitHoldsOnlyAFewLargeRequests(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		const count = 12
+		for n := range count {
+			r := pendingRequest(n)
+			r.Payload = []byte(strings.Repeat("x", 4<<20))
+			check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) error { return tx.AddRequest(r, api.AuditEntry{}) }))
+		}
+		var most, all int
+		s.OnCommit(func(commit store.Commit) { most, all = max(most, len(commit.Requests)), all+len(commit.Requests) })
+		var writers sync.WaitGroup
+		for n := range count {
+			id := pendingRequest(n).ID
+			writers.Go(func() {
+				err := s.Write(t.Context(), func(tx *store.Tx) error {
+					r, err := tx.Request(id)
+					if err != nil {
+						return err
+					}
+					r.Seen = true
+					return tx.SaveRequest(r)
+				}, s.AheadOfChange(id))
+				if err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		writers.Wait()
+		if all != count || most > 4 {
+			t.Errorf("%d were saved, and %d by one commit", all, most)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -135,10 +136,16 @@ func requestIDByKey(agent, key string) lookup {
 	}
 }
 
-var selectRequest = requests.selectFrom + `WHERE id = ?`
+var (
+	selectRequest = requests.selectFrom + `WHERE id = ?`
+	// selectSmallRequest is what a whole batch may read ahead, and hold at once.
+	selectSmallRequest = selectRequest + ` AND octet_length(args) + octet_length(payload) + octet_length(edit) + octet_length(hook_disk) <= 65536`
+)
 
-func requestByID(id string) lookup {
-	return lookup{about: subject{ofRequest, id}, query: selectRequest, args: []any{id}}
+func requestByID(id string) lookup { return lookup{query: selectRequest, args: []any{id}} }
+
+func smallRequestByID(id string) lookup {
+	return lookup{about: subject{ofRequest, id}, query: selectSmallRequest, args: []any{id}}
 }
 
 // rowOf is the reach of a write of one request.
@@ -242,8 +249,19 @@ func (tx *Tx) stored(id string) (*approval.Request, error) {
 	if !storable(id) {
 		return nil, ErrNotFound
 	}
+	if tx.store.Shared() {
+		r, err := tx.load(smallRequestByID(id))
+		if !errors.Is(err, ErrNotFound) {
+			return r, err
+		}
+	}
+	return tx.load(requestByID(id))
+}
+
+// load reads a request into the transaction.
+func (tx *Tx) load(l lookup) (*approval.Request, error) {
 	r, row := new(request), newCovered()
-	err := tx.carrier.read(tx.ctx, requestByID(id), func(rows scanner) error {
+	err := tx.carrier.read(tx.ctx, l, func(rows scanner) error {
 		if err := rows.Scan(requests.targets(r)...); err != nil {
 			return err
 		}
@@ -255,7 +273,8 @@ func (tx *Tx) stored(id string) (*approval.Request, error) {
 	if r.ID == "" {
 		return nil, ErrNotFound
 	}
-	tx.requests[id], tx.covered[id] = r, row
+	tx.requests[r.ID], tx.covered[r.ID] = r, row
+	tx.loadedBytes += r.Size()
 	return r, nil
 }
 

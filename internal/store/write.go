@@ -29,6 +29,7 @@ type Tx struct {
 	covered                 map[string]*covered          // the same, as the chain covers their rows
 	storedLoads, addedLoads map[string]Load              // by agent
 	lastCard, lastCallback  int64                        // the highest ids, once this transaction has added one
+	loadedBytes             int                          // of the requests that were read
 	statements              int
 	commit                  Commit
 }

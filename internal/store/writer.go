@@ -15,6 +15,8 @@ import (
 const (
 	batchTimeout    = 2 * lockTimeout
 	commitStatement = `COMMIT`
+	// batchBytes ends a batch that has read this much of requests, since it holds them all until it commits.
+	batchBytes = 16 << 20
 )
 
 // connection is the one on which a process writes.
@@ -40,15 +42,16 @@ type writer struct {
 // commitAll gives every write its result. One that fails is left out, and the rest run again.
 func (w *writer) commitAll(batch []*write) {
 	for len(batch) > 0 {
-		culprit, err := w.transact(batch)
+		reached, err := w.transact(batch)
 		if err == nil {
-			return
+			batch = batch[reached:]
+			continue
 		}
 		w.store.recordFailure(err)
 		w.rollBack()
-		if culprit >= 0 {
-			batch[culprit].result = err
-			batch = slices.Delete(batch, culprit, culprit+1)
+		if reached >= 0 {
+			batch[reached].result = err
+			batch = slices.Delete(batch, reached, reached+1)
 			continue
 		}
 		_, rejected := errors.AsType[rejection](err)
@@ -65,7 +68,8 @@ func (w *writer) commitAll(batch []*write) {
 	}
 }
 
-// transact returns the index of the write that failed, or -1 if the transaction itself did.
+// transact commits the first of a batch, and returns how many. With an error it returns the index of
+// the write that failed, or -1 if the transaction itself did.
 func (w *writer) transact(batch []*write) (int, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
 	defer cancel()
@@ -80,6 +84,10 @@ func (w *writer) transact(batch []*write) (int, error) {
 		return -1, fmt.Errorf("begin a transaction: %w", withoutRejection(err))
 	}
 	for i, next := range batch {
+		if tx.loadedBytes > batchBytes {
+			batch = batch[:i]
+			break
+		}
 		next.result = next.ctx.Err()
 		if next.result != nil {
 			continue
@@ -99,7 +107,7 @@ func (w *writer) transact(batch []*write) (int, error) {
 		return -1, fmt.Errorf("commit: %w", err)
 	}
 	w.store.committed(tx)
-	return -1, nil
+	return len(batch), nil
 }
 
 // withoutRejection is for a failure that no write has caused, and that halving the batch would only repeat.
