@@ -29,7 +29,8 @@ type call struct {
 	node         int64 // set for each try
 	body         []byte
 	header       http.Header
-	wait         time.Duration // how long the gate was asked to hold it
+	wait         time.Duration // how long the gate is asked to keep it open
+	untilOutcome bool          // the wait is for the request's end, and not only for its answer
 	// once marks a call that is not safe to repeat if it may have arrived.
 	once bool
 	// finish gives a try that is under way a moment more when the context ends.
@@ -38,6 +39,17 @@ type call struct {
 	expiry time.Time
 	// invalid, if set, is why the call is not sent at all.
 	invalid error
+}
+
+// target is the call's path, with the terms of its wait.
+func (in call) target() string {
+	switch {
+	case in.wait == 0:
+		return in.path
+	case in.untilOutcome:
+		return in.path + "?until=outcome&wait=" + in.wait.String()
+	}
+	return in.path + "?wait=" + in.wait.String()
 }
 
 // reply is a 2xx answer in JSON.
@@ -60,8 +72,8 @@ func fetch[T any](ctx context.Context, c *Client, in call) (T, error) {
 	return value, nil
 }
 
-// do repeats a call through an outage, as far as its terms allow.
-func (c *Client) do(ctx context.Context, in call) (reply, error) {
+// rideOutOutage repeats a call through an outage, as far as its terms allow.
+func (c *Client) rideOutOutage(ctx context.Context, in call) (reply, error) {
 	if in.invalid != nil {
 		return reply{}, in.invalid
 	}
@@ -144,7 +156,7 @@ func (c *Client) allowance(size int64) time.Duration {
 }
 
 func (c *Client) send(ctx context.Context, in call) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, in.method, c.urls[in.node]+in.path, bytes.NewReader(in.body))
+	request, err := http.NewRequestWithContext(ctx, in.method, c.urls[in.node]+in.target(), bytes.NewReader(in.body))
 	if err != nil {
 		return nil, err
 	}
@@ -179,6 +191,9 @@ func (c *Client) read(response *http.Response) (reply, error) {
 		if status == http.StatusServiceUnavailable {
 			return reply{}, &outage{problem}
 		}
+		if problem.Code == api.CodeBusy {
+			return reply{}, asBusy(problem, response.Header)
+		}
 		return reply{}, problem
 	case status >= http.StatusInternalServerError: // a proxy whose gate is down
 		return reply{}, &outage{fmt.Errorf("the reply was HTTP %d", status)}
@@ -197,8 +212,13 @@ type pacer struct{ step time.Duration }
 
 func (p *pacer) pause(ctx context.Context, atMost time.Duration) {
 	p.step = min(max(2*p.step, 20*time.Millisecond), time.Second)
+	sleep(ctx, min(p.step/2+rand.N(p.step/2), atMost))
+}
+
+// sleep returns early if the context ends.
+func sleep(ctx context.Context, d time.Duration) {
 	select {
-	case <-time.After(min(p.step/2+rand.N(p.step/2), atMost)):
+	case <-time.After(d):
 	case <-ctx.Done():
 	}
 }

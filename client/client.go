@@ -23,7 +23,9 @@ import (
 type timing struct {
 	firstContact time.Duration // the patience until a gate has answered
 	patience     time.Duration
-	poll         time.Duration // each wait that is asked of the gate
+	busy         time.Duration // the patience with a gate that is busy
+	brief        time.Duration // the wait before and after a hold
+	poll         time.Duration // the longest gap between a hold's heartbeats, or each wait if there is no hold
 	stall        time.Duration // how late a reply may be
 	silence      time.Duration // how long a stream may be quiet: three of the gate's heartbeats
 	cleanup      time.Duration // for tidying up after a context has ended
@@ -59,10 +61,18 @@ func WithSurface(surface string) Option { return func(c *Client) { c.surface = s
 // WithPatience sets how long a call keeps trying a gate that is unreachable or answers 503. Zero
 // means one try. The default is 30 seconds, or 3 until the gate has answered this Client once.
 //
+// A gate that answers api.CodeBusy is not down. Unless the patience is zero, it is tried for two
+// minutes, or until the context ends.
+//
 // Whatever the patience, a pending request is waited for until it expires, and an event stream
 // that has begun is resumed.
 func WithPatience(d time.Duration) Option {
-	return func(c *Client) { c.timing.firstContact, c.timing.patience = d, d }
+	return func(c *Client) {
+		c.timing.firstContact, c.timing.patience = d, d
+		if d == 0 {
+			c.timing.busy = 0
+		}
+	}
 }
 
 var errBadURL = errors.New("the gate's URL is not valid; write it as http://HOST:PORT or https://HOST, with no password or query")
@@ -91,6 +101,7 @@ func New(gateURL, token string, options ...Option) (*Client, error) {
 	}
 	c := &Client{urls: urls, token: token, timing: timing{
 		firstContact: 3 * time.Second, patience: 30 * time.Second, poll: 30 * time.Second,
+		busy: 2 * time.Minute, brief: time.Second,
 		stall: 15 * time.Second, silence: 45 * time.Second, cleanup: 3 * time.Second,
 	}}
 	if len(urls) > 1 { // notice a frozen node, and reach another, within the gate's grace

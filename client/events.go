@@ -59,6 +59,11 @@ func (f *follower) run(ctx context.Context) error {
 		connecting := time.Now()
 		node := f.client.node.Load()
 		err := f.connect(ctx, node)
+		refusal, isBusy := errors.AsType[*busy](err)
+		if isBusy && (f.begun || time.Since(started) < f.client.timing.busy) {
+			sleep(ctx, refusal.pause())
+			continue
+		}
 		failure, again := errors.AsType[*outage](err)
 		if again && ctx.Err() == nil {
 			f.client.nextNode(node)

@@ -12,3 +12,9 @@ func WithFirstContact(d time.Duration) Option { return func(c *Client) { c.timin
 
 // WithCleanup sets how long the client tidies up for.
 func WithCleanup(d time.Duration) Option { return func(c *Client) { c.timing.cleanup = d } }
+
+// FirstWait is how long the first call of a wait lasts.
+const FirstWait = time.Second
+
+// WithPoll sets the longest gap between a hold's heartbeats.
+func WithPoll(d time.Duration) Option { return func(c *Client) { c.timing.poll = d } }

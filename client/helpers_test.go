@@ -43,7 +43,7 @@ func decided(s *apitest.Server, decision api.Decision) client.AskOption {
 // whileWaiting runs act in the background once the gate holds the client's wait.
 func whileWaiting(s *apitest.Server, act func(id string)) client.AskOption {
 	return client.OnPending(func(r api.Request) {
-		until, done := s.Clock.Now().Add(30*time.Second), make(chan struct{})
+		until, done := s.Clock.Now().Add(client.FirstWait), make(chan struct{})
 		s.TB.Cleanup(func() { <-done })
 		go func() {
 			defer close(done)

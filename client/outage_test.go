@@ -40,7 +40,7 @@ func TestAWaitOutlivesARestartWhateverThePatience(t *testing.T) {
 		<-failures
 		s.Restart()
 		s.Start()
-		s.Must(s.Clock.AwaitTimers(t.Context(), s.Clock.Now().Add(30*time.Second), 2))
+		s.Must(s.Clock.AwaitTimers(t.Context(), s.Clock.Now().Add(client.FirstWait), 2))
 		s.Decide(s.Ana, id, api.ApproveOnce)
 	}))
 	s.Must(err)
@@ -148,8 +148,16 @@ func TestAProxysErrorPageIsAnOutage(t *testing.T) {
 	check.Equal(t, identity.Agent, "bot")
 }
 
-func TestWaitAndClaimSpanManyPolls(t *testing.T) {
+func TestWaitAndClaimSpanManyPollsBehindAProxyThatCarriesNoHold(t *testing.T) {
 	s := serve(t)
+	var upgrades atomic.Int32
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Header.Get("Upgrade") != "" {
+			upgrades.Add(1)
+			r.Header.Del("Upgrade")
+		}
+		next.ServeHTTP(w, r)
+	})
 	c := s.Client(s.Agent)
 	r, err := c.Submit(t.Context(), deploy())
 	s.Must(err)
@@ -158,6 +166,7 @@ func TestWaitAndClaimSpanManyPolls(t *testing.T) {
 	var waitErr, claimErr error
 	waiting.Go(func() { waited, waitErr = c.Wait(t.Context(), r.ID) })
 	waiting.Go(func() { claimed, claimErr = c.Claim(t.Context(), r.ID, deploy().Args) })
+	endFirstWaits(s, 2)
 	for range 3 {
 		s.Must(s.Clock.AwaitTimers(t.Context(), s.Clock.Now().Add(30*time.Second), 2))
 		s.Advance(gate.DefaultCallerGrace)
@@ -167,4 +176,5 @@ func TestWaitAndClaimSpanManyPolls(t *testing.T) {
 	s.Must(errors.Join(waitErr, claimErr))
 	check.Equal(t, waited.Status, api.StatusApproved)
 	check.Equal(t, claimed.Outcome, api.OutcomeRunning)
+	check.Equal(t, upgrades.Load(), 2)
 }

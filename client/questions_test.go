@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
@@ -34,7 +33,7 @@ func TestAskOutlivesALostReplyAndARestart(t *testing.T) {
 		}
 		s.Restart()
 		s.Start()
-		s.Must(s.Clock.AwaitTimers(t.Context(), s.Clock.Now().Add(30*time.Second), 2))
+		s.Must(s.Clock.AwaitTimers(t.Context(), s.Clock.Now().Add(client.FirstWait), 2))
 		answerAsAna(s, id, "postgresql")
 	}))
 	s.Must(err)

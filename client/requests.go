@@ -54,26 +54,6 @@ func (c *Client) untilDecided(ctx context.Context, id string, in call) (answer, 
 	return a, err
 }
 
-// await repeats a call, as a long wait, for as long as its request is pending. With an error it
-// returns the last answer.
-func (c *Client) await(ctx context.Context, last answer, in call) (answer, error) {
-	in.path += "?wait=" + c.timing.poll.String()
-	in.wait, in.expiry = c.timing.poll, last.expiry
-	var pace pacer
-	for {
-		started := time.Now()
-		next, err := c.request(ctx, last.ID, in)
-		if err != nil {
-			return last, err
-		}
-		last = next
-		if last.Status != api.StatusPending {
-			return last, nil
-		}
-		pace.pause(ctx, in.wait-time.Since(started)) // only if something cut the wait short
-	}
-}
-
 // Submit asks for approval, and returns the request whatever its status. A pending request lapses
 // unless Wait or Claim follows within the gate's grace, 30 seconds by default.
 func (c *Client) Submit(ctx context.Context, submission api.Submission) (api.Request, error) {

@@ -30,23 +30,18 @@ func (c *Client) WaitOutcome(ctx context.Context, id string) (api.Request, error
 	if err != nil {
 		return api.Request{}, err
 	}
-	in := get(requestPath(id) + "?until=outcome&wait=" + c.timing.poll.String())
-	in.wait = c.timing.poll
-	var pace pacer
+	in := get(requestPath(id))
+	w := waiter{client: c, id: id, untilOutcome: true}
 	for !ended(last.Request) {
-		started := time.Now()
 		in.expiry = last.expiry
 		if time.Until(in.expiry) < c.patience() {
 			in.expiry = time.Time{} // a run can outlast its request's expiry
 		}
-		next, err := c.request(ctx, id, in)
+		next, err := w.next(ctx, in)
 		if err != nil {
 			return last.Request, err
 		}
 		last = next
-		if !ended(last.Request) {
-			pace.pause(ctx, in.wait-time.Since(started)) // only if something cut the wait short
-		}
 	}
 	return last.Request, nil
 }

@@ -80,10 +80,13 @@ type Gate struct {
 	callers   *callers
 	watchers  *watchers
 	sweeper   sweeper
+	holdCheck holdCheck
 	node      *cluster.Node
 	claimants sync.Map  // a request's id → its *claimant
 	macs      sync.Pool // keyed hashes, for fingerprints
 	policy    atomic.Pointer[policy.Policy]
+
+	keepingNewCaller sync.Mutex
 }
 
 // New makes the one gate of a store.

@@ -16,10 +16,13 @@ func makeRoomFor(ctx context.Context, r *approval.Request) error {
 	return admission.Of(ctx).Hold(r.Size())
 }
 
-// KeepCaller counts a call that found no room as a sign of life, if its request is the agent's own
-// and its caller has been in contact with this node.
+// KeepCaller counts a call that found no room as a sign of life, if its request is the agent's own.
 func (g *Gate) KeepCaller(ctx context.Context, token approval.Token, id string) {
-	if token.Agent == "" || !g.callers.heardFrom(id) {
+	if token.Agent == "" {
+		return
+	}
+	if !g.callers.heardFrom(id) {
+		g.keepNewCaller(ctx, token, id)
 		return
 	}
 	agent, err := g.store.Read(ctx).AgentOf(id)
@@ -30,4 +33,19 @@ func (g *Gate) KeepCaller(ctx context.Context, token approval.Token, id string) 
 		leave := g.callers.enter(id)
 		leave()
 	}
+}
+
+// keepNewCaller is for a caller that has come from another node, or through a restart. That reads a whole
+// request with no room for it, so it is done for one call at a time. The others are back within seconds.
+func (g *Gate) keepNewCaller(ctx context.Context, token approval.Token, id string) {
+	locked := g.keepingNewCaller.TryLock()
+	if !locked {
+		return
+	}
+	defer g.keepingNewCaller.Unlock()
+	w, err := g.beginWait(ctx, token, id, Wait{}.satisfied)
+	if err != nil { // the caller's next try counts, or meets the refusal itself
+		return
+	}
+	w.end()
 }

@@ -46,26 +46,51 @@ func (g *Gate) Get(ctx context.Context, token approval.Token, id string, wait Wa
 	return r, nil
 }
 
-// await subscribes before it reads, so that no commit can fall between the two.
+// waiting is a caller's presence at a request.
+type waiting struct {
+	request *approval.Request        // as it stood at the start
+	changed <-chan *approval.Request // the first later state that satisfies the caller
+	end     func()
+}
+
+// beginWait subscribes before it reads, so that no commit can fall between the two.
+func (g *Gate) beginWait(ctx context.Context, token approval.Token, id string, satisfied func(*approval.Request) bool) (*waiting, error) {
+	changed, unsubscribe := g.hub.await(id, satisfied)
+	r, err := g.Request(ctx, id)
+	if err == nil && !token.Sees(r) {
+		err = approval.ErrNoRequest()
+	}
+	if err != nil {
+		unsubscribe()
+		return nil, err
+	}
+	w := &waiting{request: r, changed: changed, end: unsubscribe}
+	if token.Agent == "" || !r.NeedsCaller() {
+		return w, nil
+	}
+	leave := g.callers.enter(id)
+	w.end = func() {
+		leave()
+		unsubscribe()
+	}
+	if err := g.recordCallerNode(ctx, r); err != nil {
+		w.end()
+		return nil, err
+	}
+	return w, nil
+}
+
+// await returns a request once it satisfies the caller, or as it stands when the limit is reached.
 func (g *Gate) await(
 	ctx context.Context, token approval.Token, id string, limit time.Duration, satisfied func(*approval.Request) bool,
 ) (*approval.Request, error) {
-	changed, stop := g.hub.await(id, satisfied)
-	defer stop()
 	deadline := g.clock.Now().Add(limit)
-	r, err := g.Request(ctx, id)
+	w, err := g.beginWait(ctx, token, id, satisfied)
 	if err != nil {
 		return nil, err
 	}
-	if !token.Sees(r) {
-		return nil, approval.ErrNoRequest()
-	}
-	if token.Agent != "" && r.NeedsCaller() {
-		defer g.callers.enter(id)()
-		if err := g.recordCallerNode(ctx, r); err != nil {
-			return nil, err
-		}
-	}
+	defer w.end()
+	r := w.request
 	if !satisfied(r) && limit > 0 {
 		err = admission.Of(ctx).Wait(r.Size())
 	} else {
@@ -80,7 +105,7 @@ func (g *Gate) await(
 			wake = due
 		}
 		select {
-		case r = <-changed:
+		case r = <-w.changed:
 		case <-g.clock.At(wake):
 			r, err = g.Request(ctx, id)
 			if err != nil {

@@ -102,7 +102,7 @@ func (rt route) operation(schemas huma.Registry) *huma.Operation {
 	}
 	for status, meaning := range rt.success {
 		op.Responses[strconv.Itoa(status)] = &huma.Response{Description: meaning, Content: content(cmp.Or(rt.media, jsonMedia), rt.reply)}
-		if status == http.StatusNoContent {
+		if status == http.StatusNoContent || status == http.StatusSwitchingProtocols {
 			op.Responses[strconv.Itoa(status)].Content = nil
 		}
 	}

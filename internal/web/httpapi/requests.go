@@ -42,9 +42,13 @@ func (s *server) getRequest(c *call) error {
 	if err := cmp.Or(waitErr, untilErr); err != nil {
 		return err
 	}
+	terms := gate.Wait{For: wait, UntilOutcome: until != ""}
+	if c.asksForHold(terms) {
+		return s.hold(c, terms)
+	}
 	ctx, done := UntilShutdown(c.r.Context())
 	defer done()
-	r, err := s.Gate.Get(ctx, c.token, c.value(idParam), gate.Wait{For: wait, UntilOutcome: until != ""})
+	r, err := s.Gate.Get(ctx, c.token, c.value(idParam), terms)
 	return s.show(c, r, err)
 }
 

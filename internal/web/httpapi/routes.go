@@ -25,8 +25,11 @@ func (s *server) routes() []route {
 		handle: s.listRequests,
 	}, {
 		method: http.MethodGet, path: "/v1/requests/{id}", name: "getRequest", summary: "Read a request, or wait for it",
-		params: []param{idParam, waitParam, untilParam},
-		reply:  request, success: ok("The request, still pending if the wait ran out."),
+		params: []param{idParam, waitParam, untilParam, upgradeParam},
+		reply:  request, success: map[int]string{
+			http.StatusOK:                 "The request, still pending if the wait ran out.",
+			http.StatusSwitchingProtocols: holdMeaning,
+		},
 		refuses: []api.Code{api.CodeNotFound},
 		handle:  s.getRequest,
 	}, {
