@@ -30,7 +30,7 @@ type nodeSecrets struct {
 
 func (d *document) parse(data []byte) error {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true)) // already checked
-	d.nodes = make([]node, 0, 1+bytes.Count(data, []byte(","))+bytes.Count(data, []byte(`":`)))
+	d.nodes = make([]node, 0, roomForNodes(data))
 	var open []int
 	for len(d.nodes) == 0 || len(open) > 0 {
 		token, err := dec.ReadToken()
@@ -49,6 +49,23 @@ func (d *document) parse(data []byte) error {
 		}
 	}
 	return nil
+}
+
+// roomForNodes is about how many nodes a document has. The quick guess also counts the commas inside
+// strings, which in a file's body would reserve many times its size, so a high one is checked.
+func roomForNodes(data []byte) int {
+	guess := 1 + bytes.Count(data, []byte(",")) + bytes.Count(data, []byte(`":`))
+	if guess <= 256 {
+		return guess
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
+	tokens := 0
+	for {
+		if _, err := dec.ReadToken(); err != nil { // the end
+			return tokens
+		}
+		tokens++
+	}
 }
 
 // member returns the first string that an object holds under one of these keys.
