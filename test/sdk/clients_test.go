@@ -83,6 +83,12 @@ var clientScenarios = []scenario{
 		caller.finish().is(t, "ok", asked)
 		g.only(api.StatusApproved, api.OutcomeSucceeded)
 	}},
+	{"a hold", approvalInAHold},
+	{"a restart and a cancellation in a hold", restartAndCancellationInAHold},
+	{"heartbeats, and a node that gives up", heartbeatsAreEchoed},
+	{"a proxy that carries no hold", pollsWhereThereIsNoHold},
+	{"a busy gate", busyGateIsWaitedFor},
+	{"a gate that stays busy", givingUpOnABusyGate},
 	{"a lost reply to the request", losingAReply("/v1/requests", http.StatusCreated)},
 	{"a lost reply to the claim", losingAReply("/claim", http.StatusOK)},
 	{"a lost reply to the report", losingAReply("/outcome", http.StatusOK)},

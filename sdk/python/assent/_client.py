@@ -28,6 +28,7 @@ class Client:
             token: An agent's token. By default ASSENT_TOKEN.
             patience: For how many seconds a call keeps trying a gate that is down; 0 means one try. By default 30,
                 or 3 until the gate has answered once. A pending request is always waited for until it expires.
+                A busy gate is not down: unless the patience is 0, it is tried for two minutes.
         """
         self._connection = Connection(url, token, patience)
         self._protocol = Protocol(self._connection, self._waiter)

@@ -13,12 +13,14 @@ from urllib.parse import SplitResult, urlsplit
 
 from . import _json
 from ._errors import RefusedError, UnreachableError
+from ._hold import HoldEnd, hold
 from ._http import Exchange, Outage, Reply
 from ._request import read_request
 from ._waiting import Waiter, start_thread
 
 _DEFAULT_URL = "http://127.0.0.1:7420"
 _SLOWEST_LINK = 64 << 10  # in bytes a second; it gives a large body or reply the time that it needs
+_SECONDS = re.compile("[0-9]{1,9}")
 _ASCII_WORD = re.compile("[!-~]+")
 
 
@@ -28,7 +30,9 @@ class Timing:
 
     first_contact: float = 3  # the patience until a gate has answered
     patience: float = 30
-    poll: float = 30  # each wait that is asked of the gate
+    busy: float = 120  # the patience with a gate that is busy
+    brief: float = 1  # the wait before and after a hold
+    poll: float = 30  # the longest gap between a hold's heartbeats, or each wait if there is no hold
     stall: float = 15  # how late a reply may be
     cleanup: float = 3  # for tidying up after the caller has left
 
@@ -51,6 +55,14 @@ class Answer:
     status: int
     date: str
     value: Any
+
+
+@dataclass(frozen=True)
+class _Busy:
+    """The answer of a working gate that has no room for a call. The call has had no effect."""
+
+    detail: str
+    retry_after: int
 
 
 class Pacer:
@@ -87,6 +99,8 @@ class Connection:
             if math.isnan(patience) or patience < 0:
                 raise ValueError("patience must be a number of seconds, 0 or more")
             self.timing.first_contact = self.timing.patience = patience
+        if patience == 0:
+            self.timing.busy = 0
         self._lock = threading.Lock()
         self._current = 0  # the index of the node in use
         self._reached = False
@@ -95,25 +109,47 @@ class Connection:
     def urls(self) -> str:
         return ",".join(node.geturl() for node in self._nodes)
 
-    async def send(self, waiter: Waiter, call: Call, expiry: float | None = None) -> Answer:
-        """Repeats a call through an outage, for as long as the patience lasts.
+    async def send(self, waiter: Waiter, call: Call, expiry: float | None = None, wait: float = 0) -> Answer:
+        """Repeats a call while the gate is busy or away, for as long as the patience lasts.
 
-        With the expiry of a pending request, by the waiter's clock, it asks the gate to hold the call, and keeps
-        trying until then.
+        With the expiry of a pending request, by the waiter's clock, it keeps trying until then. The gate takes a call
+        that it has no room for as a sign of life. `wait` is how long the gate is asked to keep the call open.
         """
-        hold = 0 if expiry is None else self.timing.poll
+        started = waiter.now()
+        deadline = max(started + self.timing.busy, expiry or -math.inf)
+        while True:
+            result = await self._ride_out_outage(waiter, call, expiry, wait)
+            if isinstance(result, Answer):
+                return result
+            # Those whom the gate refused together must not return together.
+            pause = result.retry_after * random.SystemRandom().uniform(1, 1.5)
+            if waiter.now() + pause > deadline:
+                waited = waiter.now() - started
+                raise RefusedError("busy", f"the gate is still busy after {waited:.0f}s: {result.detail}")
+            await waiter.sleep(pause)
+
+    async def hold(self, waiter: Waiter, read: Call) -> HoldEnd:
+        """Turns the read of a request into a hold. The call that follows meets any failure again, and deals with it."""
+        node = self._current
+        path = _with_wait(read.path, self.timing.poll)
+        end = await hold(waiter, self._nodes[node], path, self._headers(read), self.timing.poll + self.timing.stall)
+        if end == "lost":  # or a silent node would be waited for twice
+            self._leave(node)
+        return end
+
+    async def _ride_out_outage(self, waiter: Waiter, call: Call, expiry: float | None, wait: float) -> Answer | _Busy:
         pacer = Pacer(waiter)
         outage_began = math.inf
         tries = 0
         while True:
             started = waiter.now()
             node = self._current
-            result = await self._try(waiter, self._nodes[node], call, hold)
-            if isinstance(result, Answer):
+            result = await self._try(waiter, self._nodes[node], call, wait)
+            if not isinstance(result, Outage):
                 return result
             tries += 1
             self._leave(node)
-            outage_began = min(outage_began, waiter.now(), started + hold)
+            outage_began = min(outage_began, waiter.now(), started + wait)
             if tries < len(self._nodes):  # every node gets one try, whatever the patience
                 continue
             left = self._deadline(outage_began, expiry) - waiter.now()
@@ -142,13 +178,13 @@ class Connection:
             if self._current == failed:
                 self._current = (failed + 1) % len(self._nodes)
 
-    async def _try(self, waiter: Waiter, node: SplitResult, call: Call, hold: float) -> Answer | Outage:
+    async def _try(self, waiter: Waiter, node: SplitResult, call: Call, wait: float) -> Answer | _Busy | Outage:
         """Makes a call once, and gives up on a node that stalls."""
-        path = f"{call.path}?wait={hold:g}s" if hold else call.path
+        path = _with_wait(call.path, wait)
         exchange = Exchange(node)
         try:
             future = start_thread(lambda: exchange.run(call.method, path, self._headers(call), call.body), daemon=True)
-            await waiter.wait(future, hold + self._allowance(len(call.body or b"")))
+            await waiter.wait(future, wait + self._allowance(len(call.body or b"")))
             if not future.done() and exchange.reply_size:
                 await waiter.wait(future, self._allowance(exchange.reply_size))
             result = future.result() if future.done() else Outage("it did not answer in time")
@@ -167,7 +203,7 @@ class Connection:
             headers["Idempotency-Key"] = call.key.encode()
         return headers
 
-    def _read(self, reply: Reply) -> Answer | Outage:
+    def _read(self, reply: Reply) -> Answer | _Busy | Outage:
         """Raises for any reply that is neither a success in JSON nor worth another try."""
         try:
             if reply.status // 100 == 2 and reply.media_type == "application/json":
@@ -182,7 +218,14 @@ class Connection:
         self._reached = True
         if reply.status == 503:
             return Outage(refusal.detail, "run `assent doctor` on the gate's machine")
+        if refusal.code == "busy":
+            seconds = int(reply.retry_after) if _SECONDS.fullmatch(reply.retry_after) else 1
+            return _Busy(refusal.detail, max(seconds, 1))
         raise refusal
+
+
+def _with_wait(path: str, seconds: float) -> str:
+    return f"{path}?wait={seconds:g}s" if seconds else path
 
 
 def _read_problem(reply: Reply) -> RefusedError:

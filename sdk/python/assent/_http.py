@@ -8,8 +8,12 @@ import http.client
 import socket
 import ssl
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 from urllib.parse import SplitResult
+
+T = TypeVar("T")
 
 MAX_BODY = 4 << 20  # the most that the gate reads
 _MAX_REPLY = 64 << 20
@@ -21,6 +25,7 @@ class Reply:
     status: int
     media_type: str
     date: str
+    retry_after: str
     body: bytes
 
 
@@ -46,17 +51,32 @@ class Exchange:
         self._socket: socket.socket | None = None
 
     def run(self, method: str, path: str, headers: dict[str, bytes], body: bytes | None) -> Reply | Outage:
+        return self.run_with(lambda response, _: self._read(response), method, path, headers, body)
+
+    def run_with(
+        self,
+        read: Callable[[http.client.HTTPResponse, socket.socket], T],
+        method: str,
+        path: str,
+        headers: dict[str, bytes],
+        body: bytes | None,
+    ) -> T | Outage:
+        """Is `run` for a caller that reads the reply itself, and may go on to use the socket."""
         connection = _new_connection(self._node)
         try:
             connection.connect()
-            connection.sock.settimeout(None)  # whoever waits for the reply keeps the time
+            line = connection.sock
+            line.settimeout(None)  # whoever waits for the reply keeps the time
             with self._lock:
                 if self._aborted:
                     return Outage("the call was stopped")
-                self._socket = connection.sock
+                self._socket = line
                 self.connected = True
-            connection.request(method, self._node.path + path, body, headers)
-            return self._read(connection.getresponse())
+            # A gate that refuses a large body may hang up before its end. Its answer is still there to be read.
+            with contextlib.suppress(ConnectionError, ssl.SSLEOFError):
+                connection.request(method, self._node.path + path, body, headers)
+            with connection.getresponse() as response:
+                return read(response, line)
         except OSError as error:
             return Outage(error.strerror or str(error))
         except (http.client.HTTPException, ValueError) as error:  # its text quotes the reply, which could be anyone's
@@ -67,12 +87,12 @@ class Exchange:
             connection.close()
 
     def _read(self, response: http.client.HTTPResponse) -> Reply | Outage:
-        with response:
-            self.reply_size = min(response.length or MAX_BODY, _MAX_REPLY)
-            body = response.read(_MAX_REPLY)
-            if response.length:
-                return Outage("the reply broke off")
-            return Reply(response.status, response.headers.get_content_type(), response.getheader("Date", ""), body)
+        self.reply_size = min(response.length or MAX_BODY, _MAX_REPLY)
+        body = response.read(_MAX_REPLY)
+        if response.length:
+            return Outage("the reply broke off")
+        date, retry_after = response.getheader("Date", ""), response.getheader("Retry-After", "")
+        return Reply(response.status, response.headers.get_content_type(), date, retry_after, body)
 
     def abort(self) -> None:
         with self._lock, contextlib.suppress(OSError):

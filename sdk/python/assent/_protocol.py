@@ -237,19 +237,30 @@ class Protocol:
             raise
 
     async def _wait_for_person(self, seen: _Seen, call: Call, on_pending: OnPending | None) -> _Seen:
-        """Repeats a call, as a long wait, for as long as its request is pending."""
+        """Repeats a call for as long as its request is pending.
+
+        The first waits briefly, so that a quick answer needs nothing more. The time between the others is spent in a
+        hold. Where there is no hold to be had, each call is a full poll.
+        """
         if on_pending is not None:
             await self._waiter.call(on_pending, seen.request)
-        pacer = Pacer(self._waiter)
+        timing, pacer = self._connection.timing, Pacer(self._waiter)
+        wait, poll_only = timing.brief, False
         while True:
-            due = self._waiter.now() + self._connection.timing.poll
-            seen = await self._fetch(call, seen.request.id, seen.expiry)
+            due = self._waiter.now() + wait
+            seen = await self._fetch(call, seen.request.id, seen.expiry, wait)
             if seen.request.status != "pending":
                 return seen
             await pacer.pause(due - self._waiter.now())  # only if something cut the wait short
+            if not poll_only:
+                end = await self._connection.hold(self._waiter, _calls.get(seen.request.id))
+                wait = timing.brief if end in ("over", "lost") else timing.poll
+                poll_only = end == "refused"
 
-    async def _fetch(self, call: Call, request_id: str | None = None, expiry: float | None = None) -> _Seen:
-        answer = await self._connection.send(self._waiter, call, expiry)
+    async def _fetch(
+        self, call: Call, request_id: str | None = None, expiry: float | None = None, wait: float = 0
+    ) -> _Seen:
+        answer = await self._connection.send(self._waiter, call, expiry, wait)
         try:
             request = read_request(answer.value)
         except ValueError:

@@ -118,7 +118,7 @@ class Gate:
 
 @dataclass
 class Heard:
-    """One call, as a scripted server got it. Its step is create, get, claim, outcome or cancel."""
+    """One call, as a scripted server got it. Its step is create, get, hold, claim, outcome or cancel."""
 
     step: str
     path: str
@@ -157,6 +157,7 @@ class Scripted(ThreadingHTTPServer):
         self.holding = queue.Queue()
         self.replies = {
             "create": [(201, request())],
+            "hold": [(200, request())],
             "claim": [(200, RUNNING)],
             "outcome": [(200, request("approved", outcome="succeeded"))],
             "cancel": [(200, request("cancelled"))],
@@ -177,7 +178,7 @@ class Scripted(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._answer("get")
+        self._answer("hold" if self.headers["Upgrade"] else "get")
 
     def do_POST(self):
         step = re.search("/(claim|outcome|cancel)", self.path)

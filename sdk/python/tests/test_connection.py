@@ -1,5 +1,6 @@
 """Outages, nodes, and where the token may go."""
 
+import socket
 import ssl
 import subprocess
 import sys
@@ -8,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from assent import Assent, AsyncAssent, UnreachableError, _http
+from assent import Assent, AsyncAssent, RefusedError, UnreachableError, _http
 from assent._protocol import Protocol
 from assent._waiting import BlockingWaiter
-from gates import DROP, HOLD, RUNNING, free_address, problem, request
+from gates import DROP, HOLD, RUNNING, free_address, in_background, problem, request
 
 
 class Clock(BlockingWaiter):
@@ -71,7 +72,7 @@ def test_each_node_is_tried_and_the_one_that_works_is_kept(connect, scripted):
     client.guard("refund", {}, dict)
     assert failing.steps == ["create"]
     assert working.steps == ["create", "claim", "outcome"]
-    assert working.calls("claim")[0].path == "/behind/proxy/v1/requests/r1/claim?wait=10s"
+    assert working.calls("claim")[0].path == "/behind/proxy/v1/requests/r1/claim?wait=1s"
     assert failing.heard[0].headers["Idempotency-Key"] == working.heard[0].headers["Idempotency-Key"]
 
 
@@ -81,6 +82,52 @@ def test_a_frozen_node_is_left(connect, scripted):
     client._connection.timing.stall = 0.2
     assert client.detach("refund", {}).id == "r1"
     assert frozen.holding.get(timeout=120) == "create"
+
+
+def busy(retry_after):
+    body = '{"code": "busy", "detail": "There is no room."}'
+    headers = f"Content-Type: application/problem+json\r\nContent-Length: {len(body)}\r\nRetry-After: {retry_after}"
+    return f"HTTP/1.1 429 X\r\n{headers}\r\n\r\n{body}".encode()
+
+
+@pytest.mark.parametrize(("retry_after", "least"), [("10", 10), ("0", 1), ("soon", 1)])
+def test_a_busy_gate_is_given_the_time_that_it_asks_for(scripted, retry_after, least):
+    server, other = scripted(create=[busy(retry_after), (201, request())]), scripted()
+    client, clock = with_clock(f"{server.url},{other.url}", patience=0.001)
+    client.detach("refund", {})
+    assert least <= clock.seconds <= 1.5 * least
+    assert (server.steps, other.steps) == (["create", "create"], [])
+
+
+@pytest.mark.parametrize(("step", "patience", "limit"), [("create", None, 120), ("create", 0, 0), ("claim", 0, 600.5)])
+def test_how_long_a_busy_gate_is_tried(scripted, step, patience, limit):
+    client, clock = with_clock(scripted(**{step: [busy(20)]}).url, patience=patience)
+    with pytest.raises(RefusedError, match="still busy.*no room") as caught:
+        client.guard("refund", {}, pytest.fail)
+    assert caught.value.code == "busy"
+    assert limit - 30 < clock.seconds <= limit
+
+
+def test_a_large_call_that_is_refused_unread_is_busy_and_no_outage(connect):
+    def refuse(listener):
+        with listener.accept()[0] as line:
+            line.recv(1024)
+            line.sendall(busy(1))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        in_background(lambda: refuse(listener))
+        client = connect(f"http://127.0.0.1:{listener.getsockname()[1]}", patience=0)
+        with pytest.raises(RefusedError, match="still busy"):
+            client.detach("write", {"content": "x" * 4_100_000})
+
+
+def test_a_node_that_freezes_in_a_hold_is_left(connect, scripted):
+    frozen, working = scripted(claim=[(202, request())], hold=[HOLD]), scripted()
+    client = connect(f"{frozen.url},{working.url}")
+    client._connection.timing.poll, client._connection.timing.stall = 0.1, 2
+    client.guard("refund", {}, dict)
+    assert (frozen.steps, working.steps) == (["create", "claim", "hold"], ["claim", "outcome"])
 
 
 def test_the_token_follows_no_redirect_and_no_proxy(connect, scripted, monkeypatch):

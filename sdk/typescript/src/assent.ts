@@ -13,6 +13,7 @@ export interface AssentOptions {
   /**
    * How many milliseconds a call keeps trying a gate that is unreachable. The default is 30,000, or 3,000 until the
    * gate has answered once. Whatever the patience, a pending request is waited for until it expires.
+   * A busy gate is not down: unless the patience is 0, it is tried for two minutes.
    */
   patience?: number | undefined;
 }

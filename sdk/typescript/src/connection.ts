@@ -1,11 +1,13 @@
 // HTTP calls to a gate, which ride out a restart and move on from a node that fails.
 import { AssentError, messageOf, RefusedError, UnreachableError } from "./errors.js";
+import { hold, type HoldEnd } from "./hold.js";
 import { decode, isPlainObject } from "./json.js";
 import type { AssentRequest } from "./types.js";
 
 // Every duration is in milliseconds.
 const FIRST_CONTACT_PATIENCE = 3_000;
 const PATIENCE = 30_000;
+const BUSY_PATIENCE = 120_000;
 /** The time for tidying up after a caller has left. */
 export const CLEANUP = 3_000;
 /** In bytes a millisecond. It gives a large body the time that it needs. */
@@ -19,8 +21,8 @@ export interface HttpCall {
   body?: string;
   /** The Idempotency-Key, which every try shares. */
   key?: string;
-  /** Asks the gate to hold the call while its request is pending. */
-  wait?: boolean;
+  /** How long the gate is asked to keep the call open while its request is pending. */
+  wait?: number;
   /** Gives a try that is under way a moment more once the signal has aborted. */
   finish?: boolean;
   /** Replaces the client's patience. It is a time of `performance.now()`. */
@@ -44,8 +46,22 @@ class Outage {
   ) {}
 }
 
+/** The answer of a working gate that has no room for a call. The call has had no effect. */
+class Busy {
+  /** Up to half as long again as the gate asked for, so that those whom it refused together do not return together. */
+  readonly pause: number;
+
+  constructor(
+    readonly detail: string,
+    retryAfter: string | null,
+  ) {
+    const seconds = Math.max(Number(retryAfter) || 1, 1);
+    this.pause = seconds * 1_000 * (1 + Math.random() / 2);
+  }
+}
+
 export class Connection {
-  /** How long the gate is asked to hold a wait. */
+  /** The longest gap between a hold's heartbeats, or each wait if there is no hold. */
   readonly poll: number;
   /** How late a reply may be. */
   readonly stall: number;
@@ -71,8 +87,35 @@ export class Connection {
     this.stall = several ? 8_000 : 15_000;
   }
 
-  /** Repeats a call through an outage, as far as its terms allow. */
+  /**
+   * Repeats a call while the gate is busy or away, as far as its terms allow. The gate takes a call that it has
+   * no room for as a sign of life, so a pending request outlasts this.
+   */
   async send(call: HttpCall, signal?: AbortSignal): Promise<Reply> {
+    const started = performance.now();
+    const patience = this.#chosenPatience === 0 ? 0 : BUSY_PATIENCE;
+    const deadline = Math.max(started + patience, call.expiry ?? 0);
+    for (;;) {
+      const result = await this.#rideOutOutage(call, signal);
+      if (!(result instanceof Busy)) return result;
+      if (performance.now() + result.pause > deadline) {
+        const seconds = Math.round((performance.now() - started) / 1_000);
+        throw new RefusedError("busy", `the gate is still busy after ${String(seconds)}s: ${result.detail}`);
+      }
+      await sleep(result.pause, signal);
+    }
+  }
+
+  /** Holds the request at a path. The call that follows meets any failure again, and deals with it. */
+  async hold(path: string, signal: AbortSignal | undefined): Promise<HoldEnd> {
+    signal?.throwIfAborted();
+    const node = this.#node;
+    const end = await hold(this.#url(node, path, this.poll), this.#token, this.poll + this.stall, signal);
+    if (end === "lost") this.#leave(node); // or a silent node would be waited for twice
+    return end;
+  }
+
+  async #rideOutOutage(call: HttpCall, signal: AbortSignal | undefined): Promise<Reply | Busy> {
     const pacer = new Pacer();
     let outageBegan: number | undefined;
     for (let tries = 1; ; tries++) {
@@ -83,8 +126,8 @@ export class Connection {
       if (!(result instanceof Outage)) return result;
       signal?.throwIfAborted();
 
-      if (this.#node === node) this.#node = (node + 1) % this.#urls.length; // or another call has moved on already
-      outageBegan ??= Math.min(performance.now(), started + this.#held(call));
+      this.#leave(node);
+      outageBegan ??= Math.min(performance.now(), started + (call.wait ?? 0));
       if (tries < this.#urls.length) continue; // every node gets one try, whatever the patience
       const left = this.#deadline(call, outageBegan) - performance.now();
       if (left <= 0) throw this.#unreachable(result);
@@ -102,8 +145,14 @@ export class Connection {
     return new UnreachableError(`cannot reach the gate at ${this.#urls.join(", ")}: ${cause}; ${advice}`);
   }
 
-  #held(call: HttpCall): number {
-    return call.wait ? this.poll : 0;
+  /** Moves on from a node, unless another call has done so already. */
+  #leave(node: number): void {
+    if (this.#node === node) this.#node = (node + 1) % this.#urls.length;
+  }
+
+  #url(node: number, path: string, wait: number | undefined): string {
+    const query = wait === undefined ? "" : `?wait=${String(wait)}ms`;
+    return `${String(this.#urls[node])}${path}${query}`;
   }
 
   #deadline(call: HttpCall, outageBegan: number): number {
@@ -114,8 +163,7 @@ export class Connection {
   }
 
   /** Makes a call once, and gives up on a gate that stalls. */
-  async #try(node: number, call: HttpCall, signal: AbortSignal | undefined): Promise<Reply | Outage> {
-    const query = call.wait ? `?wait=${String(this.poll)}ms` : "";
+  async #try(node: number, call: HttpCall, signal: AbortSignal | undefined): Promise<Reply | Busy | Outage> {
     const headers = new Headers({ Authorization: `Bearer ${this.#token}` });
     if (call.body !== undefined) headers.set("Content-Type", "application/json");
     if (call.key !== undefined) headers.set("Idempotency-Key", call.key);
@@ -124,8 +172,8 @@ export class Connection {
     let response: Response;
     let text: string;
     try {
-      watchdog.allow(this.#held(call) + this.#allowance(Buffer.byteLength(call.body ?? "")));
-      response = await fetch(`${String(this.#urls[node])}${call.path}${query}`, {
+      watchdog.allow((call.wait ?? 0) + this.#allowance(Buffer.byteLength(call.body ?? "")));
+      response = await fetch(this.#url(node, call.path, call.wait), {
         method: call.method,
         headers,
         body: call.body,
@@ -147,8 +195,8 @@ export class Connection {
     return this.stall + Math.min(bytes, 4 * MAX_BODY) / SLOWEST_LINK;
   }
 
-  /** Throws for anything but a success in JSON, or an outage. */
-  #read({ status, ok, headers }: Response, text: string): Reply | Outage {
+  /** Throws for anything but a success in JSON, a busy gate or an outage. */
+  #read({ status, ok, headers }: Response, text: string): Reply | Busy | Outage {
     const media = headers.get("Content-Type")?.split(";")[0]?.trim().toLowerCase();
     const body = decode(text);
     if (ok && media === "application/json" && isPlainObject(body)) {
@@ -159,6 +207,7 @@ export class Connection {
       this.#reached = true;
       const detail = messageOf(body.detail);
       if (status === 503) return new Outage(detail, "run `assent doctor` on the gate's machine");
+      if (body.code === "busy") return new Busy(detail, headers.get("Retry-After"));
       throw new RefusedError(body.code, detail, isRequest(body.request) ? body.request : undefined);
     }
     if (status >= 500) return new Outage(`the reply was HTTP ${String(status)}`); // a proxy whose gate is down
@@ -228,16 +277,20 @@ export class Pacer {
   /** Returns early if the signal aborts. */
   async pause(atMost: number, signal: AbortSignal | undefined): Promise<void> {
     this.#step = Math.min(2 * this.#step, 1_000);
-    const time = Math.min((this.#step * (1 + Math.random())) / 2, atMost);
-    if (time <= 0 || signal?.aborted) return;
-    await new Promise<void>((resolve) => {
-      const wake = () => {
-        clearTimeout(timer);
-        signal?.removeEventListener("abort", wake);
-        resolve();
-      };
-      const timer = setTimeout(wake, time);
-      signal?.addEventListener("abort", wake);
-    });
+    await sleep(Math.min((this.#step * (1 + Math.random())) / 2, atMost), signal);
   }
+}
+
+/** Returns early if the signal aborts. */
+async function sleep(time: number, signal: AbortSignal | undefined): Promise<void> {
+  if (time <= 0 || signal?.aborted) return;
+  await new Promise<void>((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, time);
+    signal?.addEventListener("abort", wake);
+  });
 }

@@ -6,6 +6,9 @@ import { RefusedError } from "./errors.js";
 import { encode, snapshot } from "./json.js";
 import type { AssentRequest } from "./types.js";
 
+/** The wait before and after a hold, in milliseconds. */
+const BRIEF_WAIT = 1_000;
+
 export interface SignalOption {
   signal?: AbortSignal | undefined;
 }
@@ -32,17 +35,26 @@ export async function exchange(connection: Connection, call: HttpCall, signal?: 
   return { ...reply, request, expiry: performance.now() + left };
 }
 
-/** Repeats a call, as a long wait, until the request that was asked is no longer pending. */
+/**
+ * Repeats a call until the request that was asked is no longer pending. The first waits briefly, so that a quick answer
+ * needs nothing more. The time between the others is spent in a hold. Where there is no hold to be had, each call is a full poll.
+ */
 export async function untilDecided(connection: Connection, asked: Answer, call: HttpCall, options: WaitOptions): Promise<Answer> {
   const { signal, onPending } = options;
   signal?.throwIfAborted();
   if (asked.request.status === "pending") onPending?.(asked.request);
   const pacer = new Pacer();
+  let wait = BRIEF_WAIT;
+  let pollOnly = false;
   for (;;) {
     const started = performance.now();
-    const answer = await exchange(connection, { ...call, wait: true, expiry: asked.expiry }, signal, asked.request.id);
+    const answer = await exchange(connection, { ...call, wait, expiry: asked.expiry }, signal, asked.request.id);
     if (answer.request.status !== "pending") return answer;
-    await pacer.pause(started + connection.poll - performance.now(), signal); // only if something cut the wait short
+    await pacer.pause(started + wait - performance.now(), signal); // only if something cut the wait short
+    if (pollOnly) continue;
+    const end = await connection.hold(requestPath(asked.request.id), signal);
+    wait = end === "over" || end === "lost" ? BRIEF_WAIT : connection.poll;
+    pollOnly = end === "refused";
   }
 }
 

@@ -31,6 +31,7 @@ export async function fakeGate(t, routes = {}, options = {}) {
   const answers = {
     requests: reply(201, request()),
     questions: reply(201, request()),
+    hold: reply(200, request()),
     claim: reply(200, running()),
     outcome: reply(200, running({ outcome: "succeeded" })),
     cancel: reply(200, request({ status: "cancelled" })),
@@ -38,7 +39,7 @@ export async function fakeGate(t, routes = {}, options = {}) {
   };
   const calls = [];
   const server = createServer(async (incoming, response) => {
-    const route = incoming.url.split("?")[0].split("/").at(-1);
+    const route = incoming.headers.upgrade ? "hold" : incoming.url.split("?")[0].split("/").at(-1);
     calls.push({ route, key: incoming.headers["idempotency-key"], body: await text(incoming) });
     const choices = [answers[route]].flat();
     choices[Math.min(callsTo(route).length, choices.length) - 1](response);
