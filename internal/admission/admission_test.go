@@ -43,7 +43,7 @@ func TestEachBoundHoldsForATokenAndForAll(t *testing.T) {
 		"huge answers": {func(t *Ticket) error { return t.Hold(10 * api.MaxBody) }, 1, 3},
 		"waits":        {func(t *Ticket) error { return t.Wait(100) }, 2000, 20000},
 		"full waits":   {func(t *Ticket) error { return t.Wait(2 * Small) }, 1000, 2000},
-		"large waits":  {func(t *Ticket) error { return t.Wait(api.MaxBody) }, 8, 16},
+		"large waits":  {func(t *Ticket) error { return t.Wait(api.MaxBody) }, 6, 12},
 		"streams":      {(*Ticket).Stream, 64, 1024},
 	} {
 		t.Run(name, func(t *testing.T) {

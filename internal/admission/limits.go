@@ -64,7 +64,7 @@ func limitsFor(pending int) limits {
 		largeBytes:        2 * api.MaxBody,
 		waits:             2 * pending,
 		smallWaitingBytes: 2 * Small * pending, // a claim holds its own arguments, and the stored ones
-		largeWaitingBytes: 32 << 20,
+		largeWaitingBytes: 24 << 20,
 		streams:           64,
 	}
 	all := amounts{

@@ -133,6 +133,23 @@ func TestBackKeepsThePlaceInHistory(t *testing.T) {
 	page.Wait(`document.getElementById("page").scrollTop === 0`)
 }
 
+func TestAShortenedWriteSaysSoInTheHistoryItsPageAndTheExports(t *testing.T) {
+	s := newScene(t, gate.Config{})
+	s.SetRules(policy.Options{}, policy.Rule{Name: "writes", Tool: []string{"Write"}, Effect: policy.Allow})
+	args := `{"file_path":"notes.txt","content":"` + strings.Repeat(`A line of the notes, which goes on for a little while.\n`, 500) + `"}`
+	digest := s.Submit(s.Agent, api.Submission{Tool: "Write", Cwd: "/srv/shop", Args: []byte(args)}).Shortened[0].SHA256
+	ana := s.signIn("ana")
+	ana.get("history.csv").want(http.StatusOK, "content: 27500 bytes, SHA-256 "+digest)
+	ana.get("history.jsonl").want(http.StatusOK, `"shortened":[{"arg":"content","bytes":27500,"sha256":"`+digest)
+
+	page := s.visit("history")
+	wantShown(t, page, ".records", "shortened")
+	look(t, page, "history-shortened")
+	page.Click(".records a")
+	page.WaitText("#arguments", "only the beginning of content was stored")
+	look(t, page, "request-shortened")
+}
+
 func TestHistoryHasEveryApproverOfAQuorum(t *testing.T) {
 	s := newScene(t, gate.Config{Queue: true})
 	s.SetRules(policy.Options{}, policy.Rule{Name: "three", Tool: []string{"shell"}, Effect: policy.Ask, Approvers: []string{"anyone"}, Quorum: 3})
