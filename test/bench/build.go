@@ -90,7 +90,7 @@ func exportCommit(ctx context.Context, root, commit string) (tree string, err er
 	return tree, os.Rename(filepath.Join(partial, "source"), tree)
 }
 
-// build compiles a tree as if each key of overlay were a file with the content of its value.
+// build compiles a tree as for a release, and as if each key of overlay were a file with the content of its value.
 func build(ctx context.Context, tree, into string, overlay map[string]string) (version, error) {
 	dir, err := os.MkdirTemp(into, "programs")
 	if err != nil {
@@ -104,9 +104,14 @@ func build(ctx context.Context, tree, into string, overlay map[string]string) (v
 	if err := os.WriteFile(overlayFile, text, 0o600); err != nil {
 		return version{}, err
 	}
-	_, err = output(exec.CommandContext(ctx, "go", "build", "-C", tree, "-buildvcs=false", "-overlay", overlayFile, "-o", dir,
-		"./cmd/assent", "./test/bench/caller"))
-	return version{assent: filepath.Join(dir, "assent"), caller: filepath.Join(dir, "caller")}, err
+	compile := exec.CommandContext(ctx, "go", "build", "-C", tree, "-buildvcs=false", "-ldflags=-s -w", "-overlay", overlayFile, "-o", dir,
+		"./cmd/assent", "./test/bench/caller")
+	compile.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if _, err := output(compile); err != nil {
+		return version{}, err
+	}
+	v := version{assent: filepath.Join(dir, "assent"), caller: filepath.Join(dir, "caller")}
+	return v, uncache(v.assent)
 }
 
 // output runs a command, and returns what it printed. An error has its complaint.

@@ -10,11 +10,9 @@ import (
 
 const (
 	detachedPerAgent = 800
-	glances          = 5 // at the inbox, in each round
+	fullPage         = 200 // requests, which is more than the inbox's first page holds
+	glances          = 5   // at the inbox, in each round
 )
-
-// responses is how long a gate takes over each thing, in milliseconds.
-type responses struct{ asking, deciding, inbox figures }
 
 // measureDetached compares today's gate with an empty one of the same kind. The released version has no detached requests.
 func measureDetached(ctx context.Context, sc *scene) error {
@@ -25,6 +23,7 @@ func measureDetached(ctx context.Context, sc *scene) error {
 		return err
 	}
 	empty, full := gates[0], gates[1]
+	empty.profiled = false
 	if err := sc.warm(ctx, empty, full); err != nil {
 		return err
 	}
@@ -34,25 +33,17 @@ func measureDetached(ctx context.Context, sc *scene) error {
 	if err := sc.restingRows(ctx, full); err != nil {
 		return err
 	}
-	var onEmpty, onFull responses
-	err = sc.inTurns(gates, func(e entrant) error {
-		if e == empty {
-			return sc.takeResponses(ctx, e, &onEmpty)
-		}
-		return sc.profile(e.side, "detached", func() error { return sc.takeResponses(ctx, e, &onFull) })
-	})
-	if err != nil {
+	if err := sc.responseRows(ctx, empty, full); err != nil {
 		return err
 	}
-	compare := func(name string, full, empty figures) {
-		sc.row(name+", median", "%.2f ms", full)
-		sc.row("  on an empty gate", "%.2f ms", empty)
-		sc.row("  the one over the other", "%.2f", full.over(empty), atMost(2))
+	if err := sc.inboxRows(ctx, empty, full, "on an empty gate"); err != nil {
+		return err
 	}
-	compare("asking", onFull.asking, onEmpty.asking)
-	compare("deciding", onFull.deciding, onEmpty.deciding)
-	compare("the inbox's first page", onFull.inbox, onEmpty.inbox)
-	return nil
+	// An empty inbox has no rows to draw, so this tells the cost of the backlog from that of a page.
+	if _, err := empty.run(ctx, load.Job{Work: load.Detach, Callers: load.Crowd, Calls: min(fullPage, sc.detached)}); err != nil {
+		return err
+	}
+	return sc.inboxRows(ctx, empty, full, "on a gate with just enough to fill that page")
 }
 
 // fill makes the requests, and prints what each takes.
@@ -92,27 +83,58 @@ func (sc *scene) restingRows(ctx context.Context, e entrant) error {
 	})
 }
 
-// takeResponses adds one round. Each request that it makes is denied, so the empty gate stays empty.
-func (sc *scene) takeResponses(ctx context.Context, e entrant, r *responses) error {
-	done, err := e.run(ctx, load.Job{Work: load.Settle, Callers: 1, Spell: sc.spell})
+// responseRows has each request that it makes denied, so the empty gate stays empty.
+func (sc *scene) responseRows(ctx context.Context, empty, full entrant) error {
+	asking, deciding := map[entrant][]float64{}, map[entrant][]float64{}
+	err := sc.inTurns([]entrant{empty, full}, func(e entrant) error {
+		return sc.profile(e.side, "detached", func() error {
+			done, err := e.run(ctx, load.Job{Work: load.Settle, Callers: 1, Spell: sc.spell})
+			if err != nil {
+				return err
+			}
+			asking[e] = append(asking[e], done.medianOf(load.Asking))
+			deciding[e] = append(deciding[e], done.medianOf(load.Deciding))
+			return nil
+		})
+	})
 	if err != nil {
 		return err
 	}
-	r.asking.add(today, done.medianOf(load.Asking))
-	r.deciding.add(today, done.medianOf(load.Deciding))
+	sc.comparisonRows("asking", "on an empty gate", asking[full], asking[empty])
+	sc.comparisonRows("deciding", "on an empty gate", deciding[full], deciding[empty])
+	return nil
+}
 
-	person, err := e.visit(ctx)
-	if err != nil {
-		return err
-	}
-	var taken []time.Duration
-	for range glances {
-		start := time.Now()
-		if err := person.glance(ctx, livePage); err != nil {
+func (sc *scene) inboxRows(ctx context.Context, other, full entrant, otherName string) error {
+	opening := map[entrant][]float64{}
+	err := sc.inTurns([]entrant{other, full}, func(e entrant) error {
+		person, err := e.visit(ctx)
+		if err != nil {
 			return err
 		}
-		taken = append(taken, time.Since(start))
+		return sc.profile(e.side, "detached-inbox", func() error {
+			var taken []time.Duration
+			for range glances {
+				start := time.Now()
+				if err := person.glance(ctx, livePage); err != nil {
+					return err
+				}
+				taken = append(taken, time.Since(start))
+			}
+			opening[e] = append(opening[e], milliseconds(median(taken)))
+			return nil
+		})
+	})
+	if err != nil {
+		return err
 	}
-	r.inbox.add(today, milliseconds(median(taken)))
+	sc.comparisonRows("the inbox's first page", otherName, opening[full], opening[other])
 	return nil
+}
+
+// comparisonRows takes each round's milliseconds on the full gate and on another.
+func (sc *scene) comparisonRows(name, otherName string, full, other []float64) {
+	sc.row(name+", median", "%.2f ms", onlyToday(full...))
+	sc.row("  "+otherName, "%.2f ms", onlyToday(other...))
+	sc.row("  the one over the other", "%.2f", onlyToday(divide(full, other)...), atMost(2))
 }

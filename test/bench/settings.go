@@ -59,6 +59,9 @@ func parseSettings(args []string) (s settings, err error) {
 	if min(s.rounds, s.nodes, s.history, s.waiters, s.largeCalls, s.detached) < 1 || min(s.spell, s.delay, s.window) <= 0 {
 		return s, errors.New("each count and each time must be more than zero")
 	}
+	if s.history%seedTemplates != 0 {
+		return s, fmt.Errorf("-history must be a multiple of %d", seedTemplates)
+	}
 	for name := range strings.SplitSeq(*only, ",") {
 		i := slices.Index(names, strings.TrimSpace(name))
 		if i < 0 {

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 
 	"github.com/assent/assent/test/bench/load"
@@ -18,7 +19,7 @@ const (
 // measureIdle reads the memory of a gate that has made one round trip.
 func measureIdle(ctx context.Context, sc *scene) error {
 	return sc.onEachDatabase("Idle", func(l layout) error {
-		var idle figures
+		var idle, own figures
 		err := sc.oneAtATime(ctx, l, sc.everyone(), func(e entrant) error {
 			if _, err := e.run(ctx, load.Job{Work: load.Trip, Callers: 1, Calls: 1}); err != nil {
 				return err
@@ -26,14 +27,17 @@ func measureIdle(ctx context.Context, sc *scene) error {
 			if err := sleep(ctx, sc.spell/2); err != nil {
 				return err
 			}
-			mib, err := memoryMiB(resident, e.nodes...)
-			idle.add(e.column, mib)
-			return err
+			allMiB, allErr := memoryMiB(resident, e.nodes...)
+			ownMiB, ownErr := memoryMiB(ownResident, e.nodes...)
+			idle.add(e.column, allMiB)
+			own.add(e.column, ownMiB)
+			return errors.Join(allErr, ownErr)
 		})
 		if err != nil {
 			return err
 		}
 		sc.row("memory", "%.1f MiB", idle, atMost(40))
+		sc.row("  without the pages of the program's file", "%.1f MiB", own)
 		return nil
 	})
 }

@@ -75,7 +75,8 @@ func (sc *scene) takeStall(ctx context.Context, e entrant, s *stalls) error {
 	}
 	before, after := splitAt(written.Steps[load.Commit], warm, opened)
 	if len(before) == 0 || len(after) == 0 {
-		return fmt.Errorf("no call was made in %s; give a longer -time", 2*sc.spell)
+		sc.say("  No commit of the %s column ended in %s, so it has no stall; give a longer -time.", e.column, 2*sc.spell)
+		return nil
 	}
 	s.ordinary.add(e.column, milliseconds(median(before)))
 	s.longestBefore.add(e.column, milliseconds(slices.Max(before)))

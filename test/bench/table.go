@@ -22,7 +22,7 @@ func (c column) String() string { return [...]string{"today", "released", "floor
 // figures has a row's figure from each round. A column that was not measured is empty.
 type figures [floor + 1][]float64
 
-func onlyToday(figure float64) figures { return figures{today: {figure}} }
+func onlyToday(rounds ...float64) figures { return figures{today: rounds} }
 
 func (f *figures) add(c column, figure float64) { f[c] = append(f[c], figure) }
 

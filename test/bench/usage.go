@@ -60,6 +60,7 @@ func familyBusyTime(parent int) (total time.Duration, err error) {
 // The kinds of memory, by their names in /proc.
 const (
 	resident     = "VmRSS:"
+	ownResident  = "RssAnon:" // without the pages of the program's file, which Linux shares and can drop
 	peakResident = "VmHWM:"
 )
 

@@ -35,3 +35,17 @@ func (a alarm) sleepUntil(due time.Time) {
 		panic(err)
 	}
 }
+
+// uncache has a program read from the disk at its next start, as after a reboot. How a file came into Linux's
+// cache changes how much of it counts as resident, by as much as 15 MiB.
+func uncache(program string) error {
+	file, err := os.Open(program)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	if err := file.Sync(); err != nil {
+		return err
+	}
+	return unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED)
+}

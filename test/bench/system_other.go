@@ -13,3 +13,5 @@ type alarm struct{ io.Closer }
 func newAlarm() (alarm, error) { return alarm{}, errors.New("the relay needs Linux's timers") }
 
 func (alarm) sleepUntil(time.Time) {}
+
+func uncache(string) error { return nil }
