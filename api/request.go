@@ -243,3 +243,6 @@ func (v Verdict) Change() Edit {
 	}
 	return Edit{Edit: *v.Edit, Revision: v.Revision}
 }
+
+// QueueLength is how many of the requests that wait for a person the inbox and `assent watch` take at a time.
+const QueueLength = 100

@@ -16,6 +16,8 @@ type RequestQuery struct {
 	// It ignores letter case, as Tool and Project do.
 	Search        string
 	Tool, Project string
+	// IDPrefix is how the id must start.
+	IDPrefix string
 }
 
 // AuditQuery selects entries of the audit. The zero value selects all.
@@ -37,8 +39,14 @@ func (c *Client) Identity(ctx context.Context) (api.Identity, error) {
 // Requests yields requests, newest first, fetching pages as needed. An error is the last item.
 func (c *Client) Requests(ctx context.Context, query RequestQuery) iter.Seq2[api.Request, error] {
 	return list[api.Request](ctx, c, "/v1/requests", map[string]string{
-		"status": string(query.Status), "search": query.Search, "tool": query.Tool, "project": query.Project,
+		"status": string(query.Status), "search": query.Search, "tool": query.Tool, "project": query.Project, "id_prefix": query.IDPrefix,
 	})
+}
+
+// Queue yields to a person the oldest api.QueueLength of the requests that wait for their decision, oldest
+// first. An error is the last item.
+func (c *Client) Queue(ctx context.Context) iter.Seq2[api.Request, error] {
+	return list[api.Request](ctx, c, "/v1/requests", map[string]string{"queue": "true"})
 }
 
 // Audit yields entries to a person, newest first, fetching pages as needed. An error is the last item.

@@ -31,6 +31,7 @@ type Directory struct {
 	Nodes         []Node
 	Leader        string // the node that talks to the chat services
 	Stops         []api.StoppedSession
+	Chores        []Chore    // those that are unfinished, oldest first
 	Receivers     []Receiver // of callbacks; a name is there once for each node that has it
 }
 

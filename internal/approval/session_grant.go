@@ -59,8 +59,11 @@ func (r *Request) OfferSession(grants []Grant, dir *Directory, now time.Time) {
 
 // WithdrawSessionOffer takes "For this session" off the request for good.
 func (r *Request) WithdrawSessionOffer() {
-	r.OfferedKind = "withdrawn" // which is the key of no kind
+	r.OfferedKind = WithdrawnOffer
 }
+
+// WithdrawnOffer is the OfferedKind of a request whose session has ended. It is the key of no kind.
+const WithdrawnOffer = "withdrawn"
 
 // SessionOffer returns the kind that "For this session" would cover, if there is one.
 func (r *Request) SessionOffer() (kind CallKind, offered bool) {

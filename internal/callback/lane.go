@@ -84,25 +84,55 @@ func (l *lane) startDue(ctx context.Context) error {
 	if room == 0 {
 		return nil
 	}
-	// Those that are under way are still listed, until the node has taken them.
-	due, err := l.store.Read(ctx).DueCallbacks(l.receiver.Name, now, room+len(l.underWay))
+	due, err := l.nextInTurn(ctx, now, room)
 	if err != nil {
 		return err
 	}
+	byLastTurn := func(a, b approval.Callback) int { return l.compareTurns(a.Agent, b.Agent) }
+	for range min(room, len(due)) {
+		next := slices.MinFunc(due, byLastTurn)
+		l.start(ctx, next, now)
+		due = slices.DeleteFunc(due, func(c approval.Callback) bool { return c.ID == next.ID })
+	}
+	return nil
+}
+
+func (l *lane) compareTurns(agent, other string) int {
+	return cmp.Compare(l.lastTurn[agent], l.lastTurn[other])
+}
+
+// nextInTurn lists the callbacks that could start now, of as many agents as there is room for: those
+// whose last turn is longest ago.
+func (l *lane) nextInTurn(ctx context.Context, now time.Time, room int) ([]approval.Callback, error) {
+	read := l.store.Read(ctx)
+	agents, err := read.AgentsWithDueCallbacks(l.receiver.Name, now)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(agents, l.compareTurns)
 	mustWait := func(c approval.Callback) bool {
 		leftToOthers := !l.receiver.Covers(c.Agent, c.Project) && now.Sub(c.NextAt) < headStart
 		_, started := l.underWay[c.ID]
 		return started || leftToOthers || l.callsOf(c.Agent) >= maxCallsOfAgent
 	}
-	byLastTurn := func(a, b approval.Callback) int { return cmp.Compare(l.lastTurn[a.Agent], l.lastTurn[b.Agent]) }
-	for range room {
+	var ready []approval.Callback
+	agentsReady := 0
+	for _, agent := range agents {
+		// Those that are under way are still listed, until the node has taken them.
+		due, err := read.DueCallbacks(l.receiver.Name, agent, now, room+len(l.underWay))
+		if err != nil {
+			return nil, err
+		}
 		due = slices.DeleteFunc(due, mustWait)
-		if len(due) == 0 {
+		ready = append(ready, due...)
+		if len(due) > 0 {
+			agentsReady++
+		}
+		if agentsReady == room {
 			break
 		}
-		l.start(ctx, slices.MinFunc(due, byLastTurn), now)
 	}
-	return nil
+	return ready, nil
 }
 
 func (l *lane) start(ctx context.Context, c approval.Callback, now time.Time) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/card"
+	"github.com/assent/assent/internal/cli/local"
 	"github.com/assent/assent/internal/cli/watch"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/util/console"
@@ -24,10 +26,13 @@ func (s session) completeID(ctx context.Context, typed string) (string, error) {
 	if len(typed) >= idLength {
 		return strings.ToLower(typed), nil
 	}
-	requests, err := watch.Pending(ctx, s.Client)
+	const enoughToName = 20 // in the error for a start that several have
+	query := client.RequestQuery{Status: api.StatusPending, IDPrefix: strings.ToLower(typed)}
+	requests, err := local.Collect(s.Requests(ctx, query), enoughToName)
 	if err != nil {
 		return "", err
 	}
+	slices.Reverse(requests)
 	return watch.CompleteID(typed, requests)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 )
@@ -13,13 +12,15 @@ import (
 // even if someone else has their name by now. A removal does this by itself, but a database that
 // an older version wrote may still hold some, so a gate calls it before it serves.
 func (k *Keeper) EndLeftovers(ctx context.Context) error {
-	if err := k.asOperator(ctx, Operator(), endLeftovers); err != nil {
+	err := k.asOperator(ctx, Operator(), func(tx *store.Tx, by approval.Actor) error { return endLeftovers(tx, by, "") })
+	if err != nil {
 		return fmt.Errorf("end what removed people left behind: %w", err)
 	}
 	return nil
 }
 
-func endLeftovers(tx *store.Tx, by approval.Actor) error {
+// endLeftovers takes the name, if any, that has just been given up or is about to be given out.
+func endLeftovers(tx *store.Tx, by approval.Actor, name string) error {
 	if err := endOutdatedTurns(tx); err != nil {
 		return err
 	}
@@ -29,7 +30,7 @@ func endLeftovers(tx *store.Tx, by approval.Actor) error {
 	if err := revokeLeftoverGrants(tx, by); err != nil {
 		return err
 	}
-	return endLeftoverRequests(tx)
+	return endLeftoverRequests(tx, name)
 }
 
 func revokeLeftoverTokens(tx *store.Tx, by approval.Actor) error {
@@ -73,28 +74,24 @@ func revokeLeftoverGrants(tx *store.Tx, by approval.Actor) error {
 func isPersonName(initiator string) bool { return checkPersonName(initiator) == nil }
 
 // endLeftoverRequests cannot leave this to the gate's sweep: by then the name may be someone else's.
-func endLeftoverRequests(tx *store.Tx) error {
-	ids, err := tx.OpenWithInitiator()
-	if err != nil {
-		return err
-	}
-	dir := tx.Directory()
-	for _, id := range ids {
+func endLeftoverRequests(tx *store.Tx, name string) error {
+	return tx.BeginChore(approval.Chore{Kind: approval.ChoreEndLeftovers, Person: name}, func(c approval.Chore, id string) error {
 		r, err := tx.Request(id)
 		if err != nil {
 			return err
 		}
-		if !r.Unstarted() || dir.EnrolledSince(r.Initiator, r.CreatedAt) {
-			continue
+		if !c.EndsLeftover(r, tx.Directory()) {
+			return nil
 		}
-		// Lapse knows the more exact reasons, such as a revoked token.
-		r.Lapse(tx.Now, false, dir)
-		if r.Unstarted() {
-			r.Withdraw(api.StatusUndeliverable, api.ReasonUnknownInitiator, tx.Now)
-		}
-		if err := tx.SaveTransition(r); err != nil {
-			return err
-		}
+		return EndLeftover(tx, r)
+	})
+}
+
+// EndLeftover ends an unstarted request whose initiator has been removed.
+func EndLeftover(tx *store.Tx, r *approval.Request) error {
+	if err := tx.RecallSeen(r); err != nil {
+		return err
 	}
-	return nil
+	r.EndAsLeftover(tx.Now, tx.Directory())
+	return tx.SaveTransition(r)
 }

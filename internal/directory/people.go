@@ -155,7 +155,7 @@ func enrol(tx *store.Tx, by approval.Actor, name string, change PersonChange) (a
 	}
 	event := approval.EventPersonChanged
 	if !known {
-		if err := endLeftovers(tx, by); err != nil {
+		if err := endLeftovers(tx, by, name); err != nil {
 			return before, err
 		}
 		before = approval.Person{Name: name, CreatedAt: tx.Now}
@@ -243,7 +243,7 @@ func unenrol(tx *store.Tx, by approval.Actor, person approval.Person) error {
 	if err := tx.DeletePerson(person.Name); err != nil {
 		return err
 	}
-	if err := endLeftovers(tx, by); err != nil {
+	if err := endLeftovers(tx, by, person.Name); err != nil {
 		return err
 	}
 	return audit(tx, by, approval.EventPersonRemoved, person.Name)

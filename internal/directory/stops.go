@@ -15,11 +15,14 @@ import (
 // ResumeSession undoes the stops of one agent's session that the caller may know of. The agent may
 // be empty, if only one has a stopped session of that name.
 func (k *Keeper) ResumeSession(ctx context.Context, caller Caller, agent, session string) error {
+	past, err := k.readPast(ctx, caller, agent, session)
+	if err != nil {
+		return fmt.Errorf("list a session's projects: %w", err)
+	}
 	return k.asApprover(ctx, caller, func(tx *store.Tx, person approval.Person, by approval.Actor) error {
 		dir := tx.Directory()
 		stops := slices.DeleteFunc(slices.Clone(dir.Stops), func(stop api.StoppedSession) bool {
-			named := stop.Session == session && (agent == "" || agent == stop.Agent)
-			return !named || !caller.Sees(stop.Project, person, dir)
+			return !isNamed(stop, agent, session) || !caller.Sees(stop.Project, person, dir)
 		})
 		if err := checkOneAgent(stops, agent); err != nil {
 			return err
@@ -30,7 +33,7 @@ func (k *Keeper) ResumeSession(ctx context.Context, caller Caller, agent, sessio
 			if err := endStop(tx, stop, entry); err != nil {
 				return err
 			}
-			if err := keepStoppedElsewhere(tx, stop, person); err != nil {
+			if err := keepStoppedElsewhere(tx, stop, person, past[stop.Agent]); err != nil {
 				return err
 			}
 		}
@@ -38,17 +41,57 @@ func (k *Keeper) ResumeSession(ctx context.Context, caller Caller, agent, sessio
 	})
 }
 
+// sessionPast is the projects in which a session had asked for something, up to the request with a Seq.
+type sessionPast struct {
+	projects []string
+	until    int64
+}
+
+// readPast reads for keepStoppedElsewhere, by agent, before the writers' turn is taken: an agent's
+// history can be long. It only saves work there, so it needs no more than the directory as last read.
+func (k *Keeper) readPast(ctx context.Context, caller Caller, agent, session string) (map[string]sessionPast, error) {
+	dir, read := k.store.LastDirectory(), k.store.Read(ctx)
+	token, _ := dir.Token(caller.TokenID)
+	person, known := dir.Person(token.Person)
+	if !known {
+		person, _ = dir.PersonByAccount(caller.Account)
+	}
+	if !person.Limited() {
+		return nil, nil
+	}
+	until, err := read.LastEntryID()
+	if err != nil {
+		return nil, err
+	}
+	past := map[string]sessionPast{}
+	for _, stop := range dir.Stops {
+		if stop.ProjectOnly || !isNamed(stop, agent, session) {
+			continue
+		}
+		projects, err := read.ProjectsOfSession(stop.Agent, stop.Session, 0)
+		if err != nil {
+			return nil, err
+		}
+		past[stop.Agent] = sessionPast{projects: projects, until: until}
+	}
+	return past, nil
+}
+
+func isNamed(stop api.StoppedSession, agent, session string) bool {
+	return stop.Session == session && (agent == "" || agent == stop.Agent)
+}
+
 // keepStoppedElsewhere follows a limited person's resume of a stop that held every project. The session
 // stays stopped in each of the others in which it has asked for something.
-func keepStoppedElsewhere(tx *store.Tx, ended api.StoppedSession, person approval.Person) error {
+func keepStoppedElsewhere(tx *store.Tx, ended api.StoppedSession, person approval.Person, past sessionPast) error {
 	if ended.ProjectOnly || !person.Limited() {
 		return nil
 	}
-	projects, err := tx.ProjectsOfSession(ended.Agent, ended.Session)
+	since, err := tx.ProjectsOfSession(ended.Agent, ended.Session, past.until)
 	if err != nil {
 		return fmt.Errorf("list a session's projects: %w", err)
 	}
-	for _, project := range projects {
+	for _, project := range slices.Concat(past.projects, since) {
 		_, stopped := tx.Directory().Stop(ended.Agent, ended.Session, project)
 		if stopped || person.Covers(project) {
 			continue

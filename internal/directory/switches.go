@@ -34,24 +34,23 @@ func (k *Keeper) SetHere(ctx context.Context, caller Caller, here bool) error {
 
 // freeKeyboard lets go of the finished agents that wait for a person's reply.
 func freeKeyboard(tx *store.Tx, person approval.Person) error {
-	ids, err := tx.PendingQuestions()
+	return tx.BeginChore(approval.Chore{Kind: approval.ChoreFreeKeyboard, Person: person.Name}, func(c approval.Chore, id string) error {
+		return EndReplyWait(tx, c, id)
+	})
+}
+
+// EndReplyWait does an approval.ChoreFreeKeyboard to one request.
+func EndReplyWait(tx *store.Tx, c approval.Chore, id string) error {
+	r, err := tx.Request(id)
 	if err != nil {
-		return fmt.Errorf("list the pending questions: %w", err)
+		return fmt.Errorf("read a pending question: %w", err)
 	}
-	for _, id := range ids {
-		r, err := tx.Request(id)
-		if err != nil {
-			return fmt.Errorf("read a pending question: %w", err)
-		}
-		if !r.Question.TurnEnded || !r.MayDecide(person) {
-			continue
-		}
-		r.Withdraw(api.StatusCancelled, api.ReasonOwnerHere, tx.Now)
-		if err := tx.SaveTransition(r); err != nil {
-			return err
-		}
+	person, _ := tx.Directory().Person(c.Person)
+	if !r.Pending() || !r.Question.TurnEnded || !r.MayDecide(person) {
+		return nil
 	}
-	return nil
+	r.Withdraw(api.StatusCancelled, api.ReasonOwnerHere, tx.Now)
+	return tx.SaveTransition(r)
 }
 
 // RevokeGrant ends a grant. Any approver in its project may, since that only takes permission away.

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -79,7 +80,7 @@ func (g *Gate) runActions(ctx context.Context) {
 	slots := newActionSlots()
 	for ctx.Err() == nil {
 		confirmed, again := g.hub.confirmed.Next(), g.clock.Now().Add(sweepInterval)
-		proposals, _ := g.store.Read(ctx).Confirmed() // the sweep reports a store that fails
+		proposals, _ := g.unpausedProposals(ctx) // the sweep reports a store that fails
 		for _, proposal := range proposals {
 			if ctx.Err() != nil || slots.full(proposal.Agent) {
 				continue
@@ -103,6 +104,20 @@ func (g *Gate) runActions(ctx context.Context) {
 	}
 	defer time.AfterFunc(actionGrace, cutOff).Stop()
 	running.Wait()
+}
+
+// unpausedProposals leaves out the confirmed proposals that a pause holds, each of which would take the
+// writers' turn every second, for nothing.
+func (g *Gate) unpausedProposals(ctx context.Context) ([]store.Confirmed, error) {
+	proposals, err := g.store.Read(ctx).Confirmed()
+	if len(proposals) == 0 {
+		return nil, err
+	}
+	dir, err := g.store.Directory(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(proposals, func(p store.Confirmed) bool { return dir.PauseOf(p.Project).On() }), nil
 }
 
 // start claims a proposal durably, and returns what is left to do, or nil. The real arguments leave

@@ -53,7 +53,7 @@ func halted(r *approval.Request, dir *approval.Directory) (api.Reason, string) {
 		return api.ReasonPaused, pausedDetail(pause)
 	}
 	if stop, stopped := dir.Stop(r.Agent, r.Session, r.Project); stopped {
-		return api.ReasonSessionStopped, stoppedDetail(stop)
+		return api.ReasonSessionStopped, stoppedDetail(stop.By)
 	}
 	return "", ""
 }

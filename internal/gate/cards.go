@@ -82,6 +82,9 @@ func (g *Gate) CardFailed(ctx context.Context, lead store.Guard, cardID int64, w
 		if err != nil {
 			return err
 		}
+		if err := tx.RecallSeen(r); err != nil {
+			return err
+		}
 		anyLeft := slices.ContainsFunc(cards, func(c approval.Card) bool { return c.Failure == "" })
 		if !r.Pending() || r.Seen || anyLeft || g.escalationWillReach(r, cards, tx.Directory()) {
 			return nil
@@ -94,14 +97,19 @@ func (g *Gate) CardFailed(ctx context.Context, lead store.Guard, cardID int64, w
 // AskToTapAgain makes the cards of pending requests say that a tap on a service may have been lost.
 func (g *Gate) AskToTapAgain(ctx context.Context, lead store.Guard, service string) error {
 	return g.store.WriteUnder(ctx, lead, func(tx *store.Tx) error {
-		return tx.EachPending(func(r *approval.Request) error {
-			cards, err := tx.CardsOf(r.ID)
-			if slices.ContainsFunc(cards, func(c approval.Card) bool { return c.Chat.Service == service }) {
-				return askToTapAgain(tx, r)
-			}
-			return err
-		})
+		return g.beginChore(tx, approval.Chore{Kind: approval.ChoreAskToTapAgain, Service: service})
 	})
+}
+
+func askToTapAgainOn(tx *store.Tx, r *approval.Request, service string) error {
+	cards, err := tx.CardsOf(r.ID)
+	if err != nil {
+		return err
+	}
+	if !r.Pending() || !slices.ContainsFunc(cards, func(c approval.Card) bool { return c.Chat.Service == service }) {
+		return nil
+	}
+	return askToTapAgain(tx, r)
 }
 
 func askToTapAgain(tx *store.Tx, r *approval.Request) error {

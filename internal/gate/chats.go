@@ -23,38 +23,67 @@ type Fetched struct {
 // Fetch gives a chat cards for the pending requests that would be routed to it now, in the projects
 // of whoever asks. With all, it also moves the cards that the chat has to its end.
 func (g *Gate) Fetch(ctx context.Context, who directory.Caller, chat approval.Reach, all bool) (Fetched, error) {
+	slots, err := g.slotsIn(ctx, who, chat)
+	if err != nil {
+		return Fetched{}, err
+	}
+	// Those with no card come first, then the highest in the chat, so repeats go through them all.
+	slices.SortStableFunc(slots, func(a, b slot) int { return cmp.Compare(a.newest().ID, b.newest().ID) })
 	var fetched Fetched
-	err := g.store.WriteUnder(ctx, who.Guard, func(tx *store.Tx) error {
-		fetched = Fetched{}
-		person, _, err := who.Identify(tx)
-		if err != nil {
-			return err
+	var chosen []string
+	for _, s := range slots {
+		switch {
+		case len(s.cards) > 0 && !all:
+			fetched.Existing = append(fetched.Existing, s.newest())
+		case len(chosen) == FetchLimit:
+			fetched.More++
+		default:
+			chosen = append(chosen, s.requestID)
 		}
-		if err := person.RequireWriter(); err != nil {
-			return err
-		}
-		slots, err := g.slotsIn(tx, chat, person)
-		if err != nil {
-			return err
-		}
-		// Those with no card come first, then the highest in the chat, so repeats go through them all.
-		slices.SortStableFunc(slots, func(a, b slot) int { return cmp.Compare(a.newest().ID, b.newest().ID) })
-		for _, s := range slots {
-			switch {
-			case len(s.cards) > 0 && !all:
-				fetched.Existing = append(fetched.Existing, s.newest())
-			case fetched.Sent == FetchLimit:
-				fetched.More++
-			default:
-				fetched.Sent++
-				if err := s.send(tx); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
+	}
+	err = g.store.WriteUnder(ctx, who.Guard, func(tx *store.Tx) (err error) {
+		fetched.Sent, err = g.sendFetched(tx, who, chat, chosen, all)
+		return err
 	})
-	return fetched, err
+	if err != nil {
+		return Fetched{}, err
+	}
+	return fetched, nil
+}
+
+// sendFetched checks each of the chosen requests afresh, and counts the cards that it sends.
+func (g *Gate) sendFetched(tx *store.Tx, who directory.Caller, chat approval.Reach, ids []string, all bool) (sent int, err error) {
+	asker, err := identifyWriter(tx, who)
+	if err != nil {
+		return 0, err
+	}
+	for _, id := range ids {
+		r, err := g.current(tx, id)
+		if err != nil {
+			return 0, err
+		}
+		cards, err := tx.CardsOf(id)
+		if err != nil {
+			return 0, err
+		}
+		s, routed := g.slotOf(r, cards, chat, asker, tx.Directory())
+		if !routed || (len(s.cards) > 0 && !all) {
+			continue
+		}
+		if err := s.send(tx); err != nil {
+			return 0, err
+		}
+		sent++
+	}
+	return sent, nil
+}
+
+func identifyWriter(tx *store.Tx, who directory.Caller) (approval.Person, error) {
+	person, _, err := who.Identify(tx)
+	if err != nil {
+		return person, err
+	}
+	return person, person.RequireWriter()
 }
 
 // slot is a pending request's place in one chat.
@@ -71,30 +100,55 @@ func (s slot) newest() approval.Card {
 	return s.cards[len(s.cards)-1]
 }
 
-func (g *Gate) slotsIn(tx *store.Tx, chat approval.Reach, asker approval.Person) ([]slot, error) {
-	ids, err := tx.PendingIDs()
+// slotsIn reads every pending request, so it takes the writers' turn only to learn who asks, and
+// for the requests that have lapsed.
+func (g *Gate) slotsIn(ctx context.Context, who directory.Caller, chat approval.Reach) ([]slot, error) {
+	var asker approval.Person
+	var dir *approval.Directory
+	err := g.store.Write(ctx, func(tx *store.Tx) (err error) {
+		dir = tx.Directory()
+		asker, err = identifyWriter(tx, who)
+		return err
+	})
+	if approval.CodeOf(err) != "" { // sendFetched refuses too, under the caller's guard
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	read := g.store.Read(ctx)
+	ids, err := read.PendingIDs()
 	if err != nil {
 		return nil, err
 	}
 	var slots []slot
-	for _, id := range ids {
-		r, err := g.current(tx, id)
+	err = read.EachOutline(ids, func(r *approval.Request, cards []approval.Card) (err error) {
+		if g.isBehind(r, dir) {
+			r, err = g.update(ctx, r.ID, func(tx *store.Tx, current *approval.Request) (err error) {
+				cards, err = tx.CardsOf(current.ID)
+				return err
+			})
+		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		route, routed := r.RouteTo(chat, tx.Directory(), g.config.Chats)
-		if !r.Pending() || !routed || !asker.Covers(r.Project) {
-			continue
+		s, routed := g.slotOf(r, cards, chat, asker, dir)
+		if routed {
+			slots = append(slots, s)
 		}
-		cards, err := tx.CardsOf(id)
-		if err != nil {
-			return nil, err
-		}
-		slots = append(slots, slot{requestID: id, route: route, cards: slices.DeleteFunc(cards, func(c approval.Card) bool {
-			return c.Chat != route.Chat || c.Moved || c.Failure != ""
-		})})
+		return nil
+	})
+	return slots, err
+}
+
+// slotOf reports false for a request that is not pending, or not for this chat and asker.
+func (g *Gate) slotOf(r *approval.Request, cards []approval.Card, chat approval.Reach, asker approval.Person, dir *approval.Directory) (slot, bool) {
+	route, routed := r.RouteTo(chat, dir, g.config.Chats)
+	if !r.Pending() || !routed || !asker.Covers(r.Project) {
+		return slot{}, false
 	}
-	return slots, nil
+	cards = slices.DeleteFunc(cards, func(c approval.Card) bool { return c.Chat != route.Chat || c.Moved || c.Failure != "" })
+	return slot{requestID: r.ID, route: route, cards: cards}, true
 }
 
 func (s slot) send(tx *store.Tx) error {
@@ -155,12 +209,15 @@ func (g *Gate) MoveChat(ctx context.Context, lead store.Guard, from, to approval
 		if err := tx.Audit(entry); err != nil {
 			return err
 		}
-		return tx.EachPending(func(r *approval.Request) error { return moveCards(tx, r, from) })
+		return g.beginChore(tx, approval.Chore{Kind: approval.ChoreMoveCards, Chat: from})
 	})
 }
 
 // moveCards sends a new card for each place in a chat that has moved, where messages have other ids.
 func moveCards(tx *store.Tx, r *approval.Request, from approval.Place) error {
+	if !r.Pending() {
+		return nil
+	}
 	cards, err := tx.CardsOf(r.ID)
 	if err != nil {
 		return err
@@ -173,7 +230,13 @@ func moveCards(tx *store.Tx, r *approval.Request, from approval.Place) error {
 	}
 	for place, old := range byPlace {
 		route := approval.Route{Chat: tx.Directory().Current(place), Brief: old[0].Brief}
-		if err := (slot{requestID: r.ID, route: route, cards: old}).send(tx); err != nil {
+		isThere := func(c approval.Card) bool { return c.Chat == route.Chat && !c.Moved && c.Failure == "" }
+		if slices.ContainsFunc(cards, isThere) { // a review has come first
+			err = markMoved(tx, old)
+		} else {
+			err = slot{requestID: r.ID, route: route, cards: old}.send(tx)
+		}
+		if err != nil {
 			return err
 		}
 	}

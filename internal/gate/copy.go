@@ -9,6 +9,9 @@ import (
 	"github.com/assent/assent/internal/store"
 )
 
+// copyBatch is how many requests one transaction ends in a copy, which has no other writer.
+const copyBatch = 64
+
 // EndOpenWork ends all that is under way in a copy of a database, and records the event. The original goes
 // on, and may run any of it, so a gate that is started from the copy must run none.
 //
@@ -19,7 +22,7 @@ func EndOpenWork(ctx context.Context, copied *store.Store, event string) error {
 	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(open, sweepBatch) {
+	for batch := range slices.Chunk(open, copyBatch) {
 		if err := copied.Write(ctx, func(tx *store.Tx) error { return endCopiedRequests(tx, batch) }); err != nil {
 			return err
 		}

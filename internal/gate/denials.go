@@ -62,34 +62,24 @@ func (g *Gate) stopSession(tx *store.Tx, order api.StoppedSession, by approval.A
 	if err := revokeStoppedSession(tx, order, by); err != nil {
 		return err
 	}
-	ids, err := tx.OpenInSession(order.Agent, order.Session)
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		other, err := g.current(tx, id)
-		switch {
-		case err != nil:
-			return err
-		case !order.Holds(other.Project):
-			continue
-		case other.Pending():
-			other.Conclude(api.Deny, api.ReasonSessionStopped, by, tx.Now)
-			other.Detail = stoppedDetail(order)
-		case other.Claimable():
-			other.Withdraw(api.StatusDenied, api.ReasonSessionStopped, tx.Now)
-		default:
-			continue
-		}
-		if err := tx.SaveRequest(other, other.StateEntry(by, tx.Now)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return g.beginChore(tx, approval.Chore{
+		Kind: approval.ChoreStopSession, Agent: order.Agent, Session: order.Session, Project: order.Project, ProjectOnly: order.ProjectOnly, By: by,
+	})
 }
 
-func stoppedDetail(stop api.StoppedSession) string {
-	return stop.By + " stopped this session, so every call in it is denied. Stop work, and tell the user."
+// endStopped ends an unstarted request of a session that a person has stopped.
+func endStopped(tx *store.Tx, r *approval.Request, by approval.Actor) error {
+	if r.Pending() {
+		r.Conclude(api.Deny, api.ReasonSessionStopped, by, tx.Now)
+		r.Detail = stoppedDetail(by.Person)
+	} else {
+		r.Withdraw(api.StatusDenied, api.ReasonSessionStopped, tx.Now)
+	}
+	return tx.SaveRequest(r, r.StateEntry(by, tx.Now))
+}
+
+func stoppedDetail(person string) string {
+	return person + " stopped this session, so every call in it is denied. Stop work, and tell the user."
 }
 
 // denyIfRepeat denies a new request that a person denied a moment ago, in their words. A denial

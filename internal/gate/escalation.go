@@ -22,7 +22,7 @@ func (g *Gate) escalate(tx *store.Tx, r *approval.Request) error {
 // isBehind reports whether current would change a request. It leaves the request as it is.
 func (g *Gate) isBehind(r *approval.Request, dir *approval.Directory) bool {
 	trial, now := r.Clone(), g.clock.Now()
-	if trial.Lapse(now, g.callerGone(r, dir), dir) {
+	if awaitsChore(r, dir) || trial.Lapse(now, g.callerGone(r, dir), dir) {
 		return true
 	}
 	_, escalates := trial.Escalate(now, dir)

@@ -158,14 +158,36 @@ func (g *Gate) current(tx *store.Tx, id string) (*approval.Request, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	lapsed := r.Lapse(tx.Now, g.callerGone(r, tx.Directory()), tx.Directory())
-	if !lapsed {
-		return r, g.escalate(tx, r)
-	}
-	if err := keepLastMessage(tx, r); err != nil {
+	if err := g.applyLapse(tx, r); err != nil {
 		return nil, err
 	}
-	return r, tx.SaveTransition(r)
+	for _, c := range tx.Directory().Chores {
+		if err := enforceChore(tx, c, r); err != nil {
+			return nil, err
+		}
+	}
+	return r, g.escalate(tx, r)
+}
+
+// applyLapse stores the ending that time, the caller or the directory has brought about, if any.
+func (g *Gate) applyLapse(tx *store.Tx, r *approval.Request) error {
+	dir := tx.Directory()
+	callerGone, before := g.callerGone(r, dir), r.State
+	lapsed := r.Lapse(tx.Now, callerGone, dir)
+	if !lapsed {
+		return nil
+	}
+	if r.Status == api.StatusUndeliverable && !r.Seen { // the only ending that a sighting changes
+		r.State = before
+		if err := tx.RecallSeen(r); err != nil {
+			return err
+		}
+		r.Lapse(tx.Now, callerGone, dir)
+	}
+	if err := keepLastMessage(tx, r); err != nil {
+		return err
+	}
+	return tx.SaveTransition(r)
 }
 
 // update runs change on the current state of a request, and returns the state that it leaves.

@@ -59,23 +59,13 @@ func (g *Gate) addGrant(tx *store.Tx, r *approval.Request, grant approval.Grant,
 	if err := tx.AuditRequest(r, entry); err != nil {
 		return err
 	}
-	ids, err := tx.PendingLike(grant)
-	if err != nil {
-		return fmt.Errorf("look for requests that a grant covers: %w", err)
+	if grant.Scope.Kind == approval.ScopeSession {
+		return g.beginChore(tx, approval.Chore{Kind: approval.ChoreApplySessionGrant, Agent: grant.Agent, Session: grant.Session})
 	}
-	for _, id := range ids {
-		if err := g.applyGrantsToWaiting(tx, id); err != nil {
-			return err
-		}
-	}
-	return nil
+	return g.beginChore(tx, approval.Chore{Kind: approval.ChoreApplyGrant, Agent: grant.Agent, Tool: grant.Tool, ScopeKey: grant.Scope.Key})
 }
 
-func (g *Gate) applyGrantsToWaiting(tx *store.Tx, id string) error {
-	r, err := g.current(tx, id)
-	if err != nil {
-		return err
-	}
+func applyGrantsToWaiting(tx *store.Tx, r *approval.Request) error {
 	if !r.Pending() {
 		return nil
 	}

@@ -44,30 +44,11 @@ func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.H
 		if err := g.endReplyWaits(tx, token, event.Call.Session, api.ReasonSessionEnded, ""); err != nil {
 			return err
 		}
-		return withdrawOffers(tx, token, event)
+		// A card that the session left behind must not give a grant that nothing would end.
+		return g.beginChore(tx, approval.Chore{
+			Kind: approval.ChoreWithdrawOffers, Agent: token.Agent, Session: event.Call.Session, TokenID: token.ID, Program: event.Origin.Program,
+		})
 	})
-}
-
-// withdrawOffers keeps a card that an ended session left behind from giving a grant that nothing would end.
-func withdrawOffers(tx *store.Tx, token approval.Token, end api.HookEvent) error {
-	ids, err := tx.OpenInSession(token.Agent, end.Call.Session)
-	if err != nil {
-		return fmt.Errorf("list a session's requests: %w", err)
-	}
-	for _, id := range ids {
-		r, err := tx.Request(id)
-		if err != nil {
-			return fmt.Errorf("read a session's request: %w", err)
-		}
-		if !r.Pending() || r.TokenID != token.ID || r.Origin.Program != end.Origin.Program {
-			continue
-		}
-		r.WithdrawSessionOffer()
-		if err := saveAndRedraw(tx, r); err != nil {
-			return fmt.Errorf("withdraw the offer of a session's grant: %w", err)
-		}
-	}
-	return nil
 }
 
 // revokeStoppedSession ends every grant that a stop holds. Resuming it brings none back.

@@ -214,7 +214,7 @@ func ownRequests(tx *store.Tx, token approval.Token, ids []string) ([]*approval.
 func earlierStage(
 	tx *store.Tx, token approval.Token, call *approval.Request, fits func(*approval.Request) bool,
 ) (*approval.Request, error) {
-	ids, err := tx.RunningWithArgs(call)
+	ids, err := tx.RunningWithArgs(call, tx.Now.Add(-stageWindow))
 	if err != nil {
 		return nil, fmt.Errorf("look for an earlier stage of a call: %w", err)
 	}
@@ -224,7 +224,7 @@ func earlierStage(
 	}
 	var oldest *approval.Request
 	for _, r := range running {
-		if !fits(r) || tx.Now.Sub(r.ClaimedAt) >= stageWindow {
+		if !fits(r) {
 			continue
 		}
 		if call.IdempotencyKey != "" && r.ClaimKey == call.IdempotencyKey && r.Stage == call.Stage {

@@ -138,7 +138,7 @@ func keyboardMayAnswer(token approval.Token, call *approval.Request, dir *approv
 // keepEditsFromPrompt is for a call that is passed, and so may come to a prompt. If a person edited another
 // call into the same one, that approval is in use, and must not answer this call's prompt too.
 func keepEditsFromPrompt(tx *store.Tx, token approval.Token, call *approval.Request) error {
-	ids, err := tx.RunningWithArgs(call)
+	ids, err := tx.RunningWithArgs(call, tx.Now.Add(-stageWindow)) // an older one answers no prompt
 	if err != nil {
 		return fmt.Errorf("look for a running edit of a call: %w", err)
 	}

@@ -17,7 +17,7 @@ import (
 func (g *Gate) hookRelay(ctx context.Context, token approval.Token, d *draft, event api.HookEvent) (*approval.Request, error) {
 	g.judge(d, policy.Call{Protected: event.Protected})
 	// Most calls have no hook before them, and need not take the writers' turn twice.
-	candidates, err := g.store.Read(ctx).RunningWithArgs(d.request)
+	candidates, err := g.store.Read(ctx).RunningWithArgs(d.request, g.clock.Now().Add(-stageWindow))
 	if err != nil {
 		return nil, err
 	}

@@ -85,7 +85,11 @@ func keepLastMessage(tx *store.Tx, r *approval.Request) error {
 
 // endReplyWaits cancels the questions with which a session waits for a reply, but for the one with the id keep.
 func (g *Gate) endReplyWaits(tx *store.Tx, token approval.Token, session string, reason api.Reason, keep string) error {
-	pending, err := g.pendingInSession(tx, token, session)
+	ids, err := tx.ReplyWaits(token.Agent, session)
+	if err != nil {
+		return err
+	}
+	pending, err := g.ownPending(tx, token, ids)
 	if err != nil {
 		return err
 	}

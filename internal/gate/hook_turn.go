@@ -122,7 +122,11 @@ func (g *Gate) turnWaits(e turnEvent) error {
 	if s.Told != "" {
 		return nil
 	}
-	pending, err := g.pendingInSession(e.tx, e.token, s.Session)
+	ids, err := e.tx.UnstartedInSession(e.token.Agent, s.Session)
+	if err != nil {
+		return fmt.Errorf("list a session's requests: %w", err)
+	}
+	pending, err := g.ownPending(e.tx, e.token, ids)
 	if err != nil {
 		return err
 	}
@@ -166,12 +170,8 @@ func (g *Gate) tellOwner(e turnEvent, news string) error {
 	return nil
 }
 
-// pendingInSession loads the pending requests of a session that the token may act on.
-func (g *Gate) pendingInSession(tx *store.Tx, token approval.Token, session string) ([]*approval.Request, error) {
-	ids, err := tx.OpenInSession(token.Agent, session)
-	if err != nil {
-		return nil, fmt.Errorf("list a session's requests: %w", err)
-	}
+// ownPending loads those of the listed requests that are pending, and that the token may act on.
+func (g *Gate) ownPending(tx *store.Tx, token approval.Token, ids []string) ([]*approval.Request, error) {
 	var pending []*approval.Request
 	for _, id := range ids {
 		r, err := g.current(tx, id)

@@ -140,7 +140,7 @@ func (g *Gate) sweepWatchers(ctx context.Context, dir *approval.Directory) error
 		if !overdue {
 			return nil
 		}
-		return g.endRequestsWithNoSurface(tx)
+		return g.beginChore(tx, approval.Chore{Kind: approval.ChoreEndUnseen})
 	})
 	if err != nil {
 		return fmt.Errorf("update the roster of watchers: %w", err)
@@ -150,16 +150,21 @@ func (g *Gate) sweepWatchers(ctx context.Context, dir *approval.Directory) error
 	return nil
 }
 
-func (g *Gate) endRequestsWithNoSurface(tx *store.Tx) error {
-	return tx.EachPending(func(r *approval.Request) error {
-		if err := g.endIfNoSurface(tx, r); err != nil {
-			return err
-		}
-		if r.Pending() {
-			return nil
-		}
-		return tx.SaveTransition(r)
-	})
+// endIfUnseen ends a request that has waited in vain for a watcher.
+func (g *Gate) endIfUnseen(tx *store.Tx, r *approval.Request) error {
+	if !r.Pending() {
+		return nil
+	}
+	if err := tx.RecallSeen(r); err != nil {
+		return err
+	}
+	if err := g.endIfNoSurface(tx, r); err != nil {
+		return err
+	}
+	if r.Pending() {
+		return tx.SaveRequest(r)
+	}
+	return tx.SaveTransition(r)
 }
 
 // shareWatchers lets other nodes count this node's open terminals and inboxes as surfaces.

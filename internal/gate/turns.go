@@ -80,8 +80,9 @@ func (g *Gate) ReleaseTurn(ctx context.Context, lead store.Guard, tokenID string
 	})
 }
 
+// eachOfTurn visits only the first few of very many. Its callers end the token, so the review finds the rest.
 func (g *Gate) eachOfTurn(tx *store.Tx, tokenID string, visit func(*approval.Request) error) error {
-	ids, err := tx.OpenOfTurn(tokenID)
+	ids, err := tx.OpenOfTurn(tokenID, store.Stride)
 	if err != nil {
 		return err
 	}
@@ -121,6 +122,9 @@ func abandoned(r *approval.Request, dir *approval.Directory) bool {
 func (g *Gate) release(tx *store.Tx, r *approval.Request) error {
 	cards, err := tx.CardsOf(r.ID)
 	if err != nil {
+		return err
+	}
+	if err := tx.RecallSeen(r); err != nil {
 		return err
 	}
 	routes := r.Routes(tx.Directory(), g.config.Chats)

@@ -82,13 +82,12 @@ func (g *Gate) Watch(ctx context.Context, token approval.Token) (stop func(), er
 		if err := g.storeWatchers(tx); err != nil {
 			return err
 		}
-		return tx.EachPending(func(r *approval.Request) error {
-			if r.Seen || !g.watched(r, tx.Directory()) {
-				return nil
-			}
-			r.Seen = true
-			return tx.SaveRequest(r)
-		})
+		person, enrolled := tx.Directory().Person(token.Person)
+		valid := tx.Directory().CheckToken(token.ID, tx.Now) == nil
+		if !enrolled || !valid {
+			return nil
+		}
+		return tx.RecordSighting(person)
 	})
 	if err != nil {
 		stop()

@@ -40,8 +40,13 @@ func (v ChatView) Tasks(ctx context.Context, limit int) (tasks []api.Task, more 
 
 // CountPending counts the pending requests that are routed to the chat.
 func (v ChatView) CountPending(ctx context.Context, withTopics bool) (int, error) {
+	read := v.views.store.Read(ctx)
+	ids, err := read.PendingIDs()
+	if err != nil {
+		return 0, err
+	}
 	count, reach := 0, approval.Reach{Place: v.chat, Topics: withTopics}
-	err := v.views.store.Read(ctx).EachPending(func(r *approval.Request) error {
+	err = read.EachOutline(ids, func(r *approval.Request, _ []approval.Card) error {
 		_, routed := r.RouteTo(reach, v.dir, v.views.gate.RunningChats())
 		if routed && v.asker.Covers(r.Project) {
 			count++

@@ -91,7 +91,8 @@ func (r Reader) LiveAgents(dir *approval.Directory, now time.Time, shown func(pr
 // shown. A wait for a reply is left out, since that session has finished.
 func (r Reader) askingSince(shown func(project string) bool) (map[api.Session]time.Time, error) {
 	const query = `SELECT agent, session, project, min(created_at) FROM requests
-		WHERE status = 'pending' AND id NOT IN (SELECT question_id FROM agent_sessions) GROUP BY agent, session, project`
+		WHERE ` + isInSession + ` AND status <> 'approved' AND (agent, session) IN (SELECT agent, session FROM agent_sessions)
+		AND id NOT IN (SELECT question_id FROM agent_sessions) GROUP BY agent, session, project`
 	oldest := map[api.Session]time.Time{}
 	err := r.rows(query, nil, func(rows scanner) error {
 		var session api.Session
@@ -132,9 +133,4 @@ func (tx *Tx) DeleteAgentSession(id string) error {
 // DeleteAgentSessionsOf forgets the sessions that a person owns.
 func (tx *Tx) DeleteAgentSessionsOf(owner string) error {
 	return tx.exec(`DELETE FROM agent_sessions WHERE owner = ?`, owner)
-}
-
-// PendingQuestions lists the questions that wait for an answer.
-func (r Reader) PendingQuestions() ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE status = 'pending' AND kind = 'question'`)
 }

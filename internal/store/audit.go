@@ -55,7 +55,7 @@ func (tx *Tx) key() []byte { return tx.store.key }
 
 // LastEntryID is the id of the newest audit entry, or 0.
 func (r Reader) LastEntryID() (id int64, err error) {
-	err = r.row(`SELECT coalesce(max(id), 0) FROM audit`, nil, &id)
+	err = r.row(selectHighest("id", "audit"), nil, &id)
 	return id, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -80,7 +79,7 @@ func (tx *Tx) addCallback(c approval.Callback, body []byte) error {
 	return tx.execWithin(only(subject{ofCallbacks, c.RequestID}), insertCallback, append(values(callbacks.fields, &c), body)...)
 }
 
-var lastCallbackSeq = lookup{about: subject{kind: ofOthers}, query: `SELECT coalesce(max(seq), 0) FROM callbacks`}
+var lastCallbackSeq = lookup{about: subject{kind: ofOthers}, query: selectHighest("seq", "callbacks")}
 
 // SaveCallback stores how far the sending of a callback has come.
 func (tx *Tx) SaveCallback(c approval.Callback) error {
@@ -109,34 +108,29 @@ func (r Reader) CallbacksOf(requestID, receiver string) ([]approval.Callback, er
 	return slices.DeleteFunc(all, func(c callback) bool { return c.Receiver != receiver }), err
 }
 
-// callbacksOf leaves the receiver out, so that no database picks an index that holds its whole backlog.
+// callbacksOf leaves the receiver out, and orders by a sum, so that no database picks an index that holds the whole backlog.
 func callbacksOf(requestID string) lookup {
 	return lookup{
 		about: subject{ofCallbacks, requestID}, args: []any{requestID},
-		query: callbacks.selectFrom + `WHERE request_id = ? ORDER BY seq`,
+		query: callbacks.selectFrom + `WHERE request_id = ? ORDER BY seq + 0`,
 	}
 }
 
-// DueCallbacks lists a receiver's callbacks that are due and that no node is sending: up to limit for
-// each agent, in their turn. It steps from agent to agent, so that its work does not grow with the backlog.
-func (r Reader) DueCallbacks(receiver string, now time.Time, limit int) ([]approval.Callback, error) {
-	var due []approval.Callback
-	var agent string
-	for {
-		err := r.row(`SELECT agent FROM callbacks WHERE receiver = ? AND agent > ? ORDER BY agent LIMIT 1`, []any{receiver, agent}, &agent)
-		if errors.Is(err, ErrNotFound) {
-			return due, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-		ofAgent, err := callbacks.all(r, `WHERE receiver = ? AND agent = ? AND next_at <= ? AND sender = '' ORDER BY next_at, seq LIMIT ?`,
-			receiver, agent, micros(now), limit)
-		if err != nil {
-			return nil, err
-		}
-		due = append(due, ofAgent...)
-	}
+// AgentsWithDueCallbacks lists the agents for which DueCallbacks has some. It takes one step through the
+// index for each agent, so its work does not grow with the backlog.
+func (r Reader) AgentsWithDueCallbacks(receiver string, now time.Time) ([]string, error) {
+	return column[string](r, `WITH RECURSIVE agents (name) AS (
+		SELECT CAST('' AS TEXT) UNION ALL
+		SELECT (SELECT agent FROM callbacks WHERE receiver = ? AND agent > name ORDER BY agent LIMIT 1) FROM agents WHERE name IS NOT NULL
+		) SELECT name FROM agents WHERE name <> ''
+		AND (SELECT next_at FROM callbacks WHERE receiver = ? AND agent = name AND sender = '' ORDER BY next_at LIMIT 1) <= ?`,
+		receiver, receiver, micros(now))
+}
+
+// DueCallbacks lists up to limit of an agent's callbacks to a receiver that are due and that no node is sending, in their turn.
+func (r Reader) DueCallbacks(receiver, agent string, now time.Time, limit int) ([]approval.Callback, error) {
+	return callbacks.all(r, `WHERE receiver = ? AND agent = ? AND next_at <= ? AND sender = '' ORDER BY next_at, seq + 0 LIMIT ?`,
+		receiver, agent, micros(now), limit)
 }
 
 // OldestCallbacks lists up to limit of all receivers' callbacks, oldest first.

@@ -1,6 +1,11 @@
 package store
 
-import "github.com/assent/assent/internal/approval"
+import (
+	"cmp"
+	"slices"
+
+	"github.com/assent/assent/internal/approval"
+)
 
 type card = approval.Card
 
@@ -38,16 +43,51 @@ func (r Reader) CardsOf(requestID string) ([]approval.Card, error) {
 	return cards.allOf(r, cardsOf(requestID))
 }
 
+// cardsOf orders by a sum. Asked to order by id, PostgreSQL may walk every card.
 func cardsOf(requestID string) lookup {
-	return lookup{about: subject{ofCards, requestID}, query: cards.selectFrom + `WHERE request_id = ? ORDER BY id`, args: []any{requestID}}
+	return lookup{about: subject{ofCards, requestID}, query: cards.selectFrom + `WHERE request_id = ? ORDER BY id + 0`, args: []any{requestID}}
 }
 
-var lastCardID = lookup{about: subject{kind: ofOthers}, query: `SELECT coalesce(max(id), 0) FROM cards`}
+var lastCardID = lookup{about: subject{kind: ofOthers}, query: selectHighest("id", "cards")}
 
-// StaleCards lists the cards that are out of date and have not been given up, oldest first.
+// The conditions of the two indexes of cards that are out of date, and have not been given up.
+const (
+	isUnsent = `shown < wanted AND failure = '' AND message_id = ''`
+	isToEdit = `shown < wanted AND failure = '' AND message_id > ''`
+)
+
+// MostUnsent is how many of the cards that wait to be sent StaleCards lists for one place.
+const MostUnsent = 500
+
+// StaleCards lists the cards that are out of date and have not been given up, oldest first. Of those
+// that have yet to be sent, it lists the MostUnsent that are next in each place.
 func (r Reader) StaleCards() ([]approval.Card, error) {
-	return cards.all(r, `WHERE shown < wanted AND failure = '' ORDER BY id`)
+	stale, err := r.CardsToEdit()
+	if err != nil {
+		return nil, err
+	}
+	for place := ""; ; {
+		next, err := cards.all(r, `WHERE `+isUnsent+` AND place > ? ORDER BY place, backlog, id LIMIT ?`, place, MostUnsent)
+		if err != nil {
+			return nil, err
+		}
+		if len(next) < MostUnsent {
+			stale = append(stale, next...)
+			break
+		}
+		last := next[len(next)-1].Chat
+		if next[0].Chat != last { // the last place may have more, so the next query starts with it
+			next = slices.DeleteFunc(next, func(c card) bool { return c.Chat == last })
+		}
+		stale = append(stale, next...)
+		place = next[len(next)-1].Chat.String()
+	}
+	slices.SortFunc(stale, func(a, b card) int { return cmp.Compare(a.ID, b.ID) })
+	return stale, nil
 }
+
+// CardsToEdit lists the cards that were sent, are out of date, and have not been given up.
+func (r Reader) CardsToEdit() ([]approval.Card, error) { return cards.all(r, `WHERE `+isToEdit) }
 
 // AddCard stores a new card, which is out of date from the start, and returns it with its id.
 func (tx *Tx) AddCard(c approval.Card) (approval.Card, error) {
@@ -76,7 +116,7 @@ func (tx *Tx) RefreshCards(requestID string) error {
 // RetryCards takes up again the edits that were given up in a chat.
 func (tx *Tx) RetryCards(chat approval.Place) error {
 	tx.commit.Cards = true
-	return tx.exec(`UPDATE cards SET failure = '' WHERE chat = ? AND message_id <> '' AND failure <> ''`, chat.String())
+	return tx.exec(`UPDATE cards SET failure = '' WHERE chat = ? AND failure <> '' AND message_id > ''`, chat.String())
 }
 
 // RecheckCard puts a card out of date although its request has not changed. A card that is owed a

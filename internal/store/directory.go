@@ -117,6 +117,9 @@ func (r Reader) readDirectory() (*approval.Directory, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.ReadJSONNote(choresNote, &dir.Chores); err != nil {
+		return nil, err
+	}
 	return &dir, nil
 }
 

@@ -25,6 +25,7 @@ type RequestFilter struct {
 	// Reader is the person who asks. It leaves out what is private to another, so that not even the
 	// length of a page tells of it.
 	Reader    string
+	IDPrefix  string
 	Initiator string
 	Projects  []string
 	Chat      approval.Place
@@ -44,8 +45,11 @@ const otherVotersTerm = `votes <> '[]' AND (votes LIKE '%},{%' OR votes NOT LIKE
 // conditionsOf turns a filter into SQL. It leaves out the page, and what only a sieve can tell.
 func (r Reader) conditionsOf(f RequestFilter) (conditions, error) {
 	where := f.exactConditions()
+	if f.Status != api.StatusPending { // an agent's pending requests have an index of their own
+		f.AgentName = cmp.Or(f.AgentName, f.Agent)
+	}
 	for _, name := range []struct{ column, wanted, alternative string }{
-		{"agent", cmp.Or(f.AgentName, f.Agent), ""},
+		{"agent", f.AgentName, ""},
 		{"tool", f.Tool, ""},
 		{"project", f.Project, ""},
 		{"decided_by", f.Decider, " OR " + otherVotersTerm},
@@ -83,13 +87,22 @@ func (r Reader) spellings(name, wanted string) (same []any, err error) {
 }
 
 func (f RequestFilter) exactConditions() (where conditions) {
-	if f.Status == api.StatusPending { // in this form, both databases use the index of pending requests
-		where.add(`seq IN (SELECT seq FROM requests WHERE status = 'pending')`)
+	switch {
+	case f.Status != api.StatusPending:
+		where.equal("status", string(f.Status))
+	case f.Agent != "":
+		where.add(isPendingOfAgent)
+		where.order = queueOrder
+	default:
+		where.add(isQueued)
+		where.order = queueOrder
 	}
-	where.equal("status", string(f.Status))
 	where.equal("agent", f.Agent)
 	where.equal("initiator", f.Initiator)
 	where.oneOf("project", f.Projects)
+	if f.IDPrefix != "" {
+		where.add("substr(id, 1, ?) = ?", len(f.IDPrefix), f.IDPrefix)
+	}
 	if f.Reader != "" {
 		where.add("private_to IN ('', ?)", f.Reader)
 	}
@@ -110,8 +123,8 @@ func (f RequestFilter) exactConditions() (where conditions) {
 	return where
 }
 
-// pageBytes ends a page early, so that a list of very large requests stays within memory.
-const pageBytes = 8 << 20
+// PageBytes ends a page early, so that a list of very large requests stays within memory.
+const PageBytes = 8 << 20
 
 // Requests returns one page, newest first, and the Before of the next page, or 0. A search for
 // words stops once it has passed over sieveBytes, so its page may be short, or even empty,
@@ -123,7 +136,7 @@ func (r Reader) Requests(filter RequestFilter) (page []*approval.Request, next i
 	}
 	size, full := 0, false
 	keep := func(found *request) error {
-		full = len(page) == filter.size() || size > pageBytes
+		full = len(page) == filter.size() || size > PageBytes
 		if full {
 			return errEnough
 		}

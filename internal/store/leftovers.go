@@ -23,16 +23,17 @@ func (tx *Tx) DeletePairingCodes(name string) error {
 	return nil
 }
 
-// OpenWithInitiator lists the requests that have not ended, and whose initiator was an enrolled person.
-func (r Reader) OpenWithInitiator() ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND initiator <> '' AND guest_account = '' ORDER BY due_at`)
-}
-
 // RefreshOpenCardsIn puts a chat's cards out of date, if their requests have not ended.
 func (tx *Tx) RefreshOpenCardsIn(chat approval.Place) error {
+	return tx.BeginChore(approval.Chore{Kind: approval.ChoreRedrawCards, Chat: chat}, func(_ approval.Chore, requestID string) error {
+		return tx.RefreshCardsIn(chat, requestID)
+	})
+}
+
+// RefreshCardsIn puts one request's cards in a chat out of date.
+func (tx *Tx) RefreshCardsIn(chat approval.Place, requestID string) error {
 	tx.commit.Cards = true
-	return tx.exec(`UPDATE cards SET wanted = wanted + 1
-		WHERE request_id IN (SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0) AND chat = ?`, chat.String())
+	return tx.exec(`UPDATE cards SET wanted = wanted + 1 WHERE request_id = ? AND chat = ?`, requestID, chat.String())
 }
 
 // ForgetChatSessions makes sure that no later turn resumes a session of this account's. A session

@@ -16,10 +16,10 @@ func (r Reader) Note(name string) (value string, err error) {
 	return value, err
 }
 
+const setNote = `INSERT INTO notes (name, value) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value`
+
 // SetNote leaves a value for other processes, and for the next start.
-func (tx *Tx) SetNote(name, value string) error {
-	return tx.exec(`INSERT INTO notes (name, value) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
-}
+func (tx *Tx) SetNote(name, value string) error { return tx.exec(setNote, name, value) }
 
 // SetNote is Tx.SetNote in a transaction of its own.
 func (s *Store) SetNote(ctx context.Context, name, value string) error {

@@ -21,6 +21,11 @@ const defaultConnectTimeout = 5 * time.Second
 // does not keep the writers' lock. They are statements because a pooler refuses them at start-up.
 const safeguards = `SET synchronous_commit = on; SET idle_in_transaction_session_timeout = 3000`
 
+// planning is set on each connection too. A prepared statement keeps its plan, and while a table is small
+// the cheapest plan is to read all of it. A backlog can grow long before PostgreSQL thinks again, so it is
+// told to walk an index wherever one serves. It would then take any other plan to be worth compiling.
+const planning = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off`
+
 // ErrPoolMode is returned by Open for a pooler that shares server connections between clients.
 // Through one, the safeguards, prepared statements and LISTEN would land on others' sessions.
 var ErrPoolMode = errors.New("its connection pooler is in transaction or statement mode, and the gate needs session mode; " +
@@ -83,7 +88,7 @@ func (p *postgres) pool() *sql.DB {
 func (p *postgres) setUp(ctx context.Context, conn *pgconn.PgConn) error {
 	ctx, cancel := context.WithTimeout(ctx, p.plain.ConnectTimeout)
 	defer cancel()
-	if err := conn.Exec(ctx, safeguards).Close(); err != nil {
+	if err := conn.Exec(ctx, safeguards+"; "+planning).Close(); err != nil {
 		return fmt.Errorf("set the connection's safeguards: %w", err)
 	}
 	process, err := serverProcess(ctx, conn)

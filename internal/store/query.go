@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -29,10 +30,18 @@ func (p Page) size() int {
 // text that it could not have stored, where the right answer to a look-up is "not found".
 func storable(text string) bool { return utf8.ValidString(text) && !strings.Contains(text, "\x00") }
 
+// selectHighest is a query for the highest key of a table, or 0. A plan for max that PostgreSQL makes while
+// the table is empty reads every row.
+func selectHighest(key, table string) string {
+	return "SELECT coalesce((SELECT " + key + " FROM " + table + " ORDER BY " + key + " DESC LIMIT 1), 0)"
+}
+
 // conditions builds a WHERE clause. Its SQL comes from constants, and its values are parameters.
 type conditions struct {
 	terms []string
 	args  []any
+	// order, if set, is the form of a page's key by which the index for these terms is sorted.
+	order string
 }
 
 func (c *conditions) add(term string, args ...any) {
@@ -41,7 +50,7 @@ func (c *conditions) add(term string, args ...any) {
 
 // with returns a copy that has one more term.
 func (c conditions) with(term string, args ...any) conditions {
-	return conditions{append(slices.Clip(c.terms), term), slices.Concat(c.args, args)}
+	return conditions{append(slices.Clip(c.terms), term), slices.Concat(c.args, args), c.order}
 }
 
 // equal adds nothing for an empty value.
@@ -70,11 +79,15 @@ func (c conditions) clause() string {
 	if len(c.terms) == 0 {
 		return ""
 	}
-	return "WHERE " + strings.Join(c.terms, " AND ")
+	return "WHERE " + c.all()
 }
+
+// all is one condition that holds if every term does. There must be some term.
+func (c conditions) all() string { return strings.Join(c.terms, " AND ") }
 
 // page selects one row more than the page holds, which tells whether another follows.
 func (c conditions) page(key string, p Page) (clauses string, args []any) {
+	key = cmp.Or(c.order, key)
 	if p.Before > 0 {
 		c = c.with(key+" < ?", p.Before)
 	}

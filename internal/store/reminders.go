@@ -59,10 +59,11 @@ func (p ReminderPlan) DueAt(r *approval.Request) (due time.Time, planned bool) {
 
 // RemindersDue lists up to limit pending requests whose reminders are due by a time, the first to expire first.
 func (r Reader) RemindersDue(plan ReminderPlan, by time.Time, limit int) ([]string, error) {
-	// "due_at <> 0" is the condition of the index, which a database uses only if it finds those very words.
-	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND due_at <= ? AND status = 'pending'
+	// An open request that is not approved is pending. In those words, no other index could serve.
+	return column[string](r, `SELECT id FROM requests WHERE `+isOpen+` AND due_at <= ? AND status <> 'approved'
 		AND expires_at - created_at > ? AND created_at + expires_at <= ?
-		AND EXISTS (SELECT 1 FROM cards WHERE cards.request_id = requests.id) AND `+unreminded+` ORDER BY due_at, seq LIMIT ?`,
+		AND (SELECT max(CASE WHEN reminded THEN 1 ELSE 0 END) FROM cards WHERE cards.request_id = requests.id) = 0
+		ORDER BY due_at, seq LIMIT ?`,
 		micros(by.Add(plan.Before)), plan.TooShort.Microseconds(), 2*micros(by), limit)
 }
 

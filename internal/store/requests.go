@@ -155,7 +155,7 @@ func rowOf(r *approval.Request) reach {
 
 // PendingIDs lists the pending requests, oldest first.
 func (r Reader) PendingIDs() ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE due_at <> 0 AND status = 'pending' ORDER BY created_at, seq`)
+	return column[string](r, `SELECT id FROM requests WHERE `+isQueued+` ORDER BY `+queueOrder)
 }
 
 // EachPending visits the pending requests, oldest first. It holds one in memory at a time, and
@@ -177,46 +177,18 @@ func (r Reader) EachPending(visit func(*approval.Request) error) error {
 	return nil
 }
 
-// PendingLike lists the pending requests that have the agent, tool and scope of a grant, or
-// for a session grant, its agent and session.
-func (r Reader) PendingLike(g approval.Grant) ([]string, error) {
-	if g.Scope.Kind == approval.ScopeSession {
-		return column[string](r, `SELECT id FROM requests WHERE agent = ? AND status = 'pending' AND session = ?`, g.Agent, g.Session)
-	}
-	return column[string](r, `SELECT id FROM requests WHERE agent = ? AND status = 'pending' AND tool = ? AND scope_key = ?`,
-		g.Agent, g.Tool, g.Scope.Key)
-}
-
-// OpenInSession lists the requests of an agent's session that have not ended.
-func (r Reader) OpenInSession(agent, session string) ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND agent = ? AND session = ?`, agent, session)
-}
-
-// RunningLike lists the running requests that a hook made with the agent, session and tool of a
-// call, and with its id or its arguments. The oldest comes first.
-func (r Reader) RunningLike(call *approval.Request) ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND outcome = 'running'
-		AND agent = ? AND session = ? AND tool = ? AND ((hook_id <> '' AND hook_id = ?) OR hook_args = ?) ORDER BY due_at`,
-		call.Agent, call.Session, call.Tool, call.Hook.ID, call.Hook.Args)
-}
-
 // Confirmed is a proposal that waits to be started.
-type Confirmed struct{ ID, Agent string }
+type Confirmed struct{ ID, Agent, Project string }
 
 var confirmed = newTable("requests",
 	text("id", func(c *Confirmed) *string { return &c.ID }),
 	text("agent", func(c *Confirmed) *string { return &c.Agent }),
+	text("project", func(c *Confirmed) *string { return &c.Project }),
 )
 
 // Confirmed lists the proposals that wait to be started, oldest first.
 func (r Reader) Confirmed() ([]Confirmed, error) {
 	return confirmed.all(r, `WHERE kind = 'staged' AND status = 'approved' AND outcome = '' ORDER BY seq`)
-}
-
-// OpenOfTurn lists the requests that a chat turn's token made or holds, and that have not ended.
-func (r Reader) OpenOfTurn(tokenID string) ([]string, error) {
-	return column[string](r, `SELECT id FROM requests WHERE due_at > 0 AND due_at <> 0 AND (token_id = ? OR held_by = ?)
-		ORDER BY due_at`, tokenID, tokenID)
 }
 
 // DueIDs lists the requests that time alone changes at or before t.

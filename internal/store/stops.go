@@ -51,8 +51,10 @@ func (tx *Tx) DeleteStop(s api.StoppedSession) error {
 	return tx.changeDirectory(deleteStop, s.Agent, s.Session, s.Project)
 }
 
-// ProjectsOfSession lists the projects in which an agent's session has made a request.
-func (r Reader) ProjectsOfSession(agent, session string) ([]string, error) {
+// ProjectsOfSession lists the projects in which an agent's session has made a request that is newer than
+// a Seq. It reads all of the agent's requests since then.
+func (r Reader) ProjectsOfSession(agent, session string, after int64) ([]string, error) {
 	// The first term lets the history's index serve.
-	return column[string](r, `SELECT DISTINCT project FROM requests WHERE lower(agent) = lower(?) AND agent = ? AND session = ?`, agent, agent, session)
+	return column[string](r, `SELECT DISTINCT project FROM requests WHERE lower(agent) = lower(?) AND seq > ? AND agent = ? AND session = ?`,
+		agent, after, agent, session)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/card"
 	"github.com/assent/assent/internal/chat"
 )
@@ -48,13 +47,20 @@ func (m message) repliesToPlanPart(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	isReplied := func(part card.Message) bool { return strings.TrimSpace(part.Text) == strings.TrimSpace(replied.Text) }
-	found := false
-	err := m.store.Read(ctx).EachPending(func(r *approval.Request) error {
+	read := m.store.Read(ctx)
+	ids, err := read.PendingPlans()
+	if err != nil {
+		return false, err
+	}
+	for _, id := range ids {
+		r, err := read.Request(id)
+		if err != nil {
+			return false, err
+		}
 		_, routed := r.RouteTo(m.reach(), m.dir, m.Gate.RunningChats())
 		if routed && r.ReadableBy(m.person) && slices.ContainsFunc(card.PlanParts(r), isReplied) {
-			found = true
+			return true, nil
 		}
-		return nil
-	})
-	return found, err
+	}
+	return false, nil
 }

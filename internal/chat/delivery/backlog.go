@@ -2,8 +2,8 @@ package delivery
 
 import (
 	"context"
-	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/assent/assent/internal/approval"
@@ -62,9 +62,19 @@ func (r *Reconciler) countBacklog(ctx context.Context) error {
 		b.loaded = true
 	}
 	waiting := map[approval.Place]int{}
+	listed := map[approval.Place]int{}
 	for _, c := range r.cards {
-		if c.stale && c.needed && !c.sent {
+		if !c.stale || c.sent {
+			continue
+		}
+		listed[c.place]++
+		if c.needed {
 			waiting[c.place]++
+		}
+	}
+	for place := range waiting {
+		if listed[place] >= store.MostUnsent { // more wait behind them
+			waiting[place] = store.MostUnsent
 		}
 	}
 	b.notices = slices.DeleteFunc(b.notices, func(n *notice) bool {
@@ -101,7 +111,11 @@ func (r *Reconciler) noticeText(waiting int) card.Message {
 	if waiting == 0 {
 		return card.Message{Text: "No more requests are waiting for a card here."}
 	}
-	text := new(card.Text).Plain(fmt.Sprintf("⏳ Requests waiting for a card here: %d. ", waiting)).
+	count := strconv.Itoa(waiting)
+	if waiting >= store.MostUnsent { // the rest are not read until their turn is near
+		count += " or more"
+	}
+	text := new(card.Text).Plain("⏳ Requests waiting for a card here: " + count + ". ").
 		Plain(r.naming.Title + " limits how fast I may write, so they come oldest first. ").Code("assent watch").Plain(" shows them all now.")
 	message := text.Message()
 	message.Silent = true // its cards do the ringing

@@ -18,6 +18,9 @@ const (
 	recheckSoon = 5 * time.Second
 	recheckLast = time.Minute
 
+	// rechecksAtOnce keeps a transaction short, since every other writer waits for it.
+	rechecksAtOnce = 64
+
 	storeRetry  = 2 * time.Second
 	recheckNote = "cards_to_recheck"
 )
@@ -46,8 +49,12 @@ func scheduleRechecks(tx *store.Tx, cardIDs []int64) error {
 		return err
 	}
 	owed := []recheck{{tx.Now.Add(recheckSoon), cardIDs}, {tx.Now.Add(recheckLast), cardIDs}}
+	replaced := map[int64]bool{}
+	for _, id := range cardIDs {
+		replaced[id] = true
+	}
 	for _, batch := range earlier {
-		batch.Cards = slices.DeleteFunc(batch.Cards, func(id int64) bool { return slices.Contains(cardIDs, id) })
+		batch.Cards = slices.DeleteFunc(batch.Cards, func(id int64) bool { return replaced[id] })
 		if len(batch.Cards) > 0 {
 			owed = append(owed, batch)
 		}
@@ -60,18 +67,18 @@ func scheduleRechecks(tx *store.Tx, cardIDs []int64) error {
 // takeOver schedules rechecks of the cards that a former leader may have been editing. It tries
 // until that is stored, or ctx ends.
 func (r *Reconciler) takeOver(ctx context.Context) {
-	r.writeUntilStored(ctx, r.lead, func(tx *store.Tx) error {
-		stale, err := r.staleCards(tx.Reader)
+	r.untilStored(ctx, func() error {
+		stale, err := r.store.Read(ctx).CardsToEdit()
 		if err != nil {
 			return err
 		}
 		var underWay []int64
 		for _, card := range stale {
-			if card.MessageID != "" {
+			if card.Chat.Service == r.naming.Service {
 				underWay = append(underWay, card.ID)
 			}
 		}
-		return scheduleRechecks(tx, underWay)
+		return r.store.WriteUnder(ctx, r.lead, func(tx *store.Tx) error { return scheduleRechecks(tx, underWay) })
 	})
 }
 
@@ -83,19 +90,21 @@ func (r *Reconciler) HandOver(ctx context.Context) {
 		touched = append(touched, cardID.(int64))
 	}
 	r.sending.Clear()
-	r.writeUntilStored(ctx, store.Guard{}, func(tx *store.Tx) error {
-		if err := editAgain(tx, touched); err != nil {
-			return err
-		}
-		return scheduleRechecks(tx, touched)
+	r.untilStored(ctx, func() error {
+		return r.store.Write(ctx, func(tx *store.Tx) error {
+			if err := editAgain(tx, touched); err != nil {
+				return err
+			}
+			return scheduleRechecks(tx, touched)
+		})
 	})
 }
 
-// writeUntilStored leaves it to the gate's sweep to report a store that fails.
-func (r *Reconciler) writeUntilStored(ctx context.Context, guard store.Guard, change func(*store.Tx) error) {
+// untilStored repeats a write. It leaves it to the gate's sweep to report a store that fails.
+func (r *Reconciler) untilStored(ctx context.Context, write func() error) {
 	for ctx.Err() == nil {
 		again := r.clock.Now().Add(storeRetry)
-		if err := r.store.WriteUnder(ctx, guard, change); err == nil {
+		if err := write(); err == nil {
 			return
 		}
 		clock.SleepUntil(ctx, r.clock, again)
@@ -132,17 +141,22 @@ func firstIsDue(owed []recheck, now time.Time) bool {
 	return len(owed) > 0 && !owed[0].At.After(now)
 }
 
-// startDueRechecks returns the rechecks that are left for later.
+// startDueRechecks starts up to rechecksAtOnce, and returns the rechecks that are left for later.
 func startDueRechecks(tx *store.Tx) ([]recheck, error) {
 	owed, err := rechecks(tx.Reader)
 	if err != nil {
 		return nil, err
 	}
-	for firstIsDue(owed, tx.Now) {
-		if err := editAgain(tx, owed[0].Cards); err != nil {
+	for room := rechecksAtOnce; room > 0 && firstIsDue(owed, tx.Now); {
+		count := min(room, len(owed[0].Cards))
+		if err := editAgain(tx, owed[0].Cards[:count]); err != nil {
 			return nil, err
 		}
-		owed = owed[1:]
+		room -= count
+		owed[0].Cards = owed[0].Cards[count:]
+		if len(owed[0].Cards) == 0 {
+			owed = owed[1:]
+		}
 	}
 	return owed, tx.SetJSONNote(recheckNote, owed)
 }

@@ -50,6 +50,9 @@ func (s *screen) frame(width, height int, now time.Time) []string {
 
 func (s *screen) header() string {
 	who := fmt.Sprintf("Watching as %s · %d waiting", redact.Line(s.person), len(s.waiting))
+	if s.state.more {
+		who += ", or more"
+	}
 	switch {
 	case !s.state.connected:
 		return "NOT CONNECTED, trying again · " + who

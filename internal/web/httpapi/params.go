@@ -49,8 +49,11 @@ var (
 	}}
 	searchParam = param{name: "search", in: inQuery, doc: "Only requests with all of these words, in any letter case, in the tool's name, " +
 		"the masked arguments, the directory or the summary. A page may be short or empty while next is set."}
-	toolParam          = param{name: "tool", in: inQuery, doc: "Only requests for this tool, in any letter case."}
-	inProjectParam     = param{name: "project", in: inQuery, doc: "Only requests in this project, in any letter case."}
+	toolParam      = param{name: "tool", in: inQuery, doc: "Only requests for this tool, in any letter case."}
+	inProjectParam = param{name: "project", in: inQuery, doc: "Only requests in this project, in any letter case."}
+	idPrefixParam  = param{name: "id_prefix", in: inQuery, doc: "Only requests whose id starts with this."}
+	queueParam     = param{name: "queue", in: inQuery, kind: huma.TypeBoolean,
+		doc: "For a person: the oldest 100 requests that wait for their decision, oldest first. It takes no other parameter but cursor."}
 	pausedProjectParam = param{name: "project", in: inQuery, doc: "Only this project, spelt exactly."}
 	relatedParam       = param{name: "related", in: inQuery, kind: huma.TypeBoolean,
 		doc: "With request: also pauses and resumes while it was open, the revocation of its grant, and the resuming of its session."}

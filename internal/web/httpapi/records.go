@@ -14,13 +14,22 @@ import (
 )
 
 func (s *server) listRequests(c *call) error {
+	queue, err := strconv.ParseBool(cmp.Or(c.value(queueParam), "false"))
+	if err != nil {
+		return approval.Refuse(api.CodeInvalid, "queue must be true or false")
+	}
+	if queue {
+		return s.listQueue(c)
+	}
 	page, pageErr := c.page()
 	status, statusErr := c.choice(statusParam)
 	filter := store.RequestFilter{
 		Status: api.Status(status), Words: c.value(searchParam), Tool: c.value(toolParam), Project: c.value(inProjectParam), Page: page,
 		MakeRoom: c.ticket.Hold,
+		IDPrefix: c.value(idPrefixParam),
 	}
-	err := cmp.Or(pageErr, statusErr,
+	err = cmp.Or(pageErr, statusErr,
+		approval.CheckLabel(idPrefixParam.name, filter.IDPrefix, approval.MaxLabel),
 		approval.CheckText(searchParam.name, filter.Words, approval.MaxLabel),
 		approval.CheckLabel(toolParam.name, filter.Tool, approval.MaxLabel),
 		approval.CheckLabel(inProjectParam.name, filter.Project, approval.MaxLabel))
@@ -28,6 +37,23 @@ func (s *server) listRequests(c *call) error {
 		return err
 	}
 	found, next, err := s.view(c).Requests(c.r.Context(), filter)
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, listOf(found, s.Wire, cursorOf(next)))
+}
+
+func (s *server) listQueue(c *call) error {
+	for _, other := range []param{statusParam, searchParam, toolParam, inProjectParam, idPrefixParam, limitParam} {
+		if c.value(other) != "" {
+			return approval.Refuse(api.CodeInvalid, "queue takes no other parameter but cursor; leave out %s, or use status=pending", other.name)
+		}
+	}
+	page, err := c.page()
+	if err != nil {
+		return err
+	}
+	found, next, err := s.view(c).OwnQueue(c.r.Context(), page.Before, c.ticket.Hold)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func (s *server) routes() []route {
 		handle:  s.submit, rechecked: true,
 	}, {
 		method: http.MethodGet, path: "/v1/requests", name: "listRequests", summary: "List requests; an agent sees its own",
-		params: []param{statusParam, searchParam, toolParam, inProjectParam, limitParam, cursorParam},
+		params: []param{statusParam, searchParam, toolParam, inProjectParam, idPrefixParam, queueParam, limitParam, cursorParam},
 		reply:  reflect.TypeFor[api.List[api.Request]](), success: ok("One page, newest first."),
 		handle: s.listRequests,
 	}, {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/query"
 	"github.com/assent/assent/internal/redact"
 	"github.com/assent/assent/internal/web/httpapi"
 )
@@ -24,11 +26,14 @@ const handover = 2 * time.Second
 
 // update is one event of the page's stream.
 type update struct {
-	// Type is "state"; "request"; "notices"; "ready", once every pending request has been sent; or "beat".
+	// Type is "state"; "request"; "notices"; "more"; "ready", once the front of the queue has been sent; or "beat".
 	Type string    `json:"type"`
 	Now  time.Time `json:"now"`
 	ID   string    `json:"id,omitempty"`
 	Row  string    `json:"row,omitempty"` // HTML; absent for a request that this stream never listed
+
+	More    bool `json:"more,omitempty"`    // some pending requests have not been sent
+	MoreOwn bool `json:"moreOwn,omitempty"` // and some of those wait for this person
 
 	state
 	Notices []noticeHead `json:"notices,omitempty"` // all of the person's, newest first
@@ -51,6 +56,9 @@ type feed struct {
 	out     *httpapi.EventStream
 	state   state             // as last sent
 	people  []approval.Person // as of the last snapshot
+
+	queue     query.Queue     // as last read
+	undecided map[string]bool // those of it that nobody has decided or voted on since
 }
 
 func (in *Inbox) live(w http.ResponseWriter, r *http.Request, session approval.Token) error {
@@ -136,26 +144,63 @@ func (f *feed) followDirectory(ctx context.Context, dir *approval.Directory) err
 
 func sameAuthority(a, b approval.Person) bool { return personVersion(a) == personVersion(b) }
 
-// snapshot holds one request in memory at a time.
+// snapshot sends the front of the queue, and every other row that the page has, afresh.
 func (f *feed) snapshot(ctx context.Context) error {
 	if err := f.notices(ctx); err != nil {
 		return err
 	}
-	err := f.in.view(f.session).EachPending(ctx, func(listed *approval.Request) error {
-		r, err := f.in.view(f.session).Request(ctx, listed.ID) // which ends one whose time has run out
+	earlier := f.listed
+	f.listed = map[string]bool{}
+	if err := f.topUp(ctx); err != nil {
+		return err
+	}
+	if err := f.list(ctx, slices.Collect(maps.Keys(earlier))); err != nil {
+		return err
+	}
+	return f.send(update{Type: "ready"})
+}
+
+// topUp sends those at the front of the queue that the page lacks, and says whether more wait behind them.
+func (f *feed) topUp(ctx context.Context) error {
+	queue, err := f.in.view(f.session).Queue(ctx)
+	if err != nil {
+		return err
+	}
+	changed := queue.More != f.queue.More || queue.MoreOwn != f.queue.MoreOwn
+	f.queue, f.undecided = queue, map[string]bool{}
+	var ids []string
+	for _, entry := range queue.Entries {
+		ids = append(ids, entry.ID)
+		f.undecided[entry.ID] = true
+	}
+	if err := f.list(ctx, ids); err != nil {
+		return err
+	}
+	if !changed {
+		return nil
+	}
+	return f.send(update{Type: "more", More: queue.More, MoreOwn: queue.MoreOwn})
+}
+
+// list sends a row for each of the requests that has none. It holds one in memory at a time.
+func (f *feed) list(ctx context.Context, ids []string) error {
+	for _, id := range ids {
+		if f.listed[id] {
+			continue
+		}
+		r, err := f.in.view(f.session).Request(ctx, id) // which ends one whose time has run out
 		if approval.CodeOf(err) == api.CodeNotFound {
-			return nil // the person was narrowed just now, and another snapshot will follow
+			continue // the person has been narrowed
 		}
 		if err != nil {
 			return err
 		}
-		f.listed[r.ID] = true
-		return f.request(f.in.core.Wire(r))
-	})
-	if err != nil {
-		return err
+		f.listed[id] = true
+		if err := f.request(f.in.core.Wire(r)); err != nil {
+			return err
+		}
 	}
-	return f.send(update{Type: "ready"})
+	return nil
 }
 
 func (f *feed) follow(ctx context.Context, event api.Event) error {
@@ -167,7 +212,18 @@ func (f *feed) follow(ctx context.Context, event api.Event) error {
 	case event.Request == nil || event.Event == approval.EventGrantRevoked:
 		return f.sendState() // on which a page reads itself again
 	}
-	return f.request(*event.Request)
+	r := *event.Request
+	if err := f.request(r); err != nil {
+		return err
+	}
+	if r.Status != api.StatusPending || len(r.Votes) > 0 {
+		delete(f.undecided, r.ID)
+	}
+	dealtWith := len(f.queue.Entries) - len(f.undecided)
+	if f.queue.More && dealtWith >= api.QueueLength/2 {
+		return f.topUp(ctx)
+	}
+	return nil
 }
 
 func (f *feed) sendState() error { return f.send(update{Type: "state", state: f.state}) }

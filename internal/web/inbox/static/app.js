@@ -90,6 +90,8 @@ function apply(update) {
       noteStanding(update);
       detail.refresh();
       return pages.refresh();
+    case "more":
+      return queue.setMore(update);
     case "notices":
       news.put(update.notices ?? []);
       return pages.refresh();

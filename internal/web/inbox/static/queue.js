@@ -12,6 +12,7 @@ const sent = new Set(); // since the stream last opened
 let ready = false;
 let selected = null;
 let tallying = false;
+let moreOwn = false; // others wait for this person behind the rows
 let doubted = false; // a row that the stream does not send again may no longer be the person's to see
 
 export function put(id, html) {
@@ -34,7 +35,17 @@ export function put(id, html) {
   tallySoon();
 }
 
-export const streamOpened = () => sent.clear();
+// setMore takes in whether the gate has left some pending requests out.
+export function setMore(update) {
+  byId("more").hidden = !update.more;
+  moreOwn = Boolean(update.moreOwn);
+  tallySoon();
+}
+
+export function streamOpened() {
+  sent.clear();
+  setMore({});
+}
 
 // keepOnlyResent drops, once the stream has caught up, every row that it has not sent from now on.
 export function keepOnlyResent() {
@@ -78,8 +89,9 @@ function tallySoon() {
     tallying = false;
     const waiting = rows.querySelectorAll("[data-mine]");
     const count = waiting.length;
-    setTitle("requests", count ? `(${count}) ${waiting[0].dataset.title}` : "");
-    byId("count").textContent = count;
+    const label = moreOwn ? `${count}+` : count;
+    setTitle("requests", count ? `(${label}) ${waiting[0].dataset.title}` : "");
+    byId("count").textContent = label;
     byId("count").classList.toggle("some", count > 0);
     byId("nothing").hidden = !ready || rows.children.length > 0;
     byId("clear").hidden = !rows.querySelector('li:not([data-status="pending"])');
@@ -111,7 +123,7 @@ export function clearEnded() {
 export function clearAll() {
   ready = false;
   rows.replaceChildren();
-  tallySoon();
+  setMore({});
 }
 
 onClick("#clear", () => {
