@@ -24,6 +24,8 @@ func (a *app) watchCommand() *cobra.Command {
 const watchHelp = `Show each request that is yours to decide, and decide or answer it by key. While this is open,
 the gate can ask you without a chat.
 
+With a long queue it starts with the oldest 100, and fetches more as you decide.
+
   y, f, a      approve once, for this session, or always; y also confirms a proposal
   n, c         deny, or deny with a comment; this skips a question, and c sends a plan back
   s            deny, and stop the agent's session
