@@ -48,7 +48,7 @@ type amounts [resourceCount]int
 type limits struct{ token, all amounts }
 
 // Turns bound the calls that are worked on at one time. All of them together are fewer than the
-// writes that share one commit, so a person's write never waits behind more than one commit of theirs.
+// writes that share one commit, so a person's write waits behind about one commit of theirs.
 const (
 	turnsPerToken = 96
 	turnsInAll    = 192
