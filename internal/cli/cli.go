@@ -36,7 +36,7 @@ func Main(version string) int {
 	}
 	if message := strings.TrimSpace(err.Error()); message != "" {
 		// Later lines are indented, so that none can pass for a message of its own.
-		shown, _ := redact.Visible(a.Spell(message))
+		shown, _ := redact.Visible(a.Spell(strings.ReplaceAll(message, "\n\t", "\n"))) // PostgreSQL's driver indents with tabs
 		console.Warn("%s", strings.ReplaceAll(shown, "\n", "\n        "))
 	}
 	return exit.Status(err)

@@ -77,6 +77,7 @@ type Gate struct {
 	log       *slog.Logger
 	config    Config
 	hub       *hub
+	fresh     *freshRequests
 	callers   *callers
 	watchers  *watchers
 	sweeper   sweeper
@@ -114,7 +115,8 @@ func New(ctx context.Context, s *store.Store, node *cluster.Node, config Config,
 	}
 	g := &Gate{
 		store: s, node: node, clock: s.Clock(), log: log, config: config,
-		hub: newHub(lastEntry), callers: newCallers(s.Clock(), config.CallerGrace), watchers: &watchers{},
+		fresh: &freshRequests{byID: map[string]*approval.Request{}},
+		hub:   newHub(lastEntry), callers: newCallers(s.Clock(), config.CallerGrace), watchers: &watchers{},
 	}
 	g.SetPolicy(config.Policy)
 	s.OnCommit(g.committed)
@@ -123,6 +125,7 @@ func New(ctx context.Context, s *store.Store, node *cluster.Node, config Config,
 
 func (g *Gate) committed(commit store.Commit) {
 	for _, r := range commit.Requests {
+		g.fresh.stored(r)
 		if !r.NeedsCaller() {
 			g.callers.forget(r.ID)
 		}

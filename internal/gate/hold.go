@@ -39,7 +39,7 @@ type Line interface {
 // that the other has gone as soon as it would if the caller repeated an ordinary wait of that length.
 func (g *Gate) Hold(ctx context.Context, token approval.Token, id string, wait Wait) (*Hold, error) {
 	node := g.node.ID()
-	w, err := g.beginWait(ctx, token, id, wait.satisfied)
+	w, err := g.beginWait(ctx, token, id, wait.For, wait.satisfied)
 	if err != nil {
 		return nil, err
 	}

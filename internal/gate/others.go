@@ -11,6 +11,9 @@ import (
 
 // hearOthers publishes what other nodes say that they have committed. If it fails, the next sweep catches up.
 func (g *Gate) hearOthers(ctx context.Context, news store.News) {
+	for _, id := range news.Requests {
+		g.fresh.drop(id)
+	}
 	slices.Sort(news.Requests)
 	awaited := slices.DeleteFunc(slices.Compact(news.Requests), func(id string) bool { return !g.hub.awaited(id) })
 	changed, err := g.store.Read(ctx).RequestsNamed(awaited)
@@ -39,6 +42,7 @@ func (g *Gate) catchUp(ctx context.Context) error {
 		}
 		commit := store.Commit{Entries: entries, Cards: true}
 		for _, entry := range entries {
+			g.fresh.drop(entry.RequestID)
 			if !g.hub.awaited(entry.RequestID) {
 				continue
 			}

@@ -43,7 +43,7 @@ func (g *Gate) keepNewCaller(ctx context.Context, token approval.Token, id strin
 		return
 	}
 	defer g.keepingNewCaller.Unlock()
-	w, err := g.beginWait(ctx, token, id, Wait{}.satisfied)
+	w, err := g.beginWait(ctx, token, id, 0, Wait{}.satisfied)
 	if err != nil { // the caller's next try counts, or meets the refusal itself
 		return
 	}

@@ -48,6 +48,7 @@ func (g *Gate) submit(
 	}
 	defer g.callers.enter(d.request.ID)()
 	g.callers.setRules(d.request.ID, d.rules)
+	g.fresh.expect(d.request.ID)
 	var r *approval.Request
 	err = g.store.Write(ctx, func(tx *store.Tx) (err error) {
 		if err := checkMayAsk(tx, token.ID, d.request.Project); err != nil {
@@ -72,13 +73,18 @@ func (g *Gate) submit(
 		return then(tx, r)
 	}, g.aheadOfAdmission(d)...)
 	if err != nil {
+		g.fresh.drop(d.request.ID)
 		return nil, err
 	}
-	if r.ID != d.request.ID && r.NeedsCaller() {
-		defer g.callers.enter(r.ID)()
-		return r, g.recordCallerNode(ctx, r)
+	if r.ID == d.request.ID {
+		return r, nil
 	}
-	return r, nil
+	g.fresh.drop(d.request.ID)
+	if !r.NeedsCaller() {
+		return r, nil
+	}
+	defer g.callers.enter(r.ID)()
+	return r, g.recordCallerNode(ctx, r)
 }
 
 // aheadOfAdmission is what the storing of a draft will read.

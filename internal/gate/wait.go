@@ -54,9 +54,16 @@ type waiting struct {
 }
 
 // beginWait subscribes before it reads, so that no commit can fall between the two.
-func (g *Gate) beginWait(ctx context.Context, token approval.Token, id string, satisfied func(*approval.Request) bool) (*waiting, error) {
+func (g *Gate) beginWait(
+	ctx context.Context, token approval.Token, id string, limit time.Duration, satisfied func(*approval.Request) bool,
+) (*waiting, error) {
 	changed, unsubscribe := g.hub.await(id, satisfied)
-	r, err := g.Request(ctx, id)
+	r := g.fresh.take(id)
+	willBlock := r != nil && limit > 0 && !satisfied(r) && !g.isBehind(r, g.store.LastDirectory())
+	var err error
+	if !willBlock {
+		r, err = g.Request(ctx, id)
+	}
 	if err == nil && !token.Sees(r) {
 		err = approval.ErrNoRequest()
 	}
@@ -85,7 +92,7 @@ func (g *Gate) await(
 	ctx context.Context, token approval.Token, id string, limit time.Duration, satisfied func(*approval.Request) bool,
 ) (*approval.Request, error) {
 	deadline := g.clock.Now().Add(limit)
-	w, err := g.beginWait(ctx, token, id, satisfied)
+	w, err := g.beginWait(ctx, token, id, limit, satisfied)
 	if err != nil {
 		return nil, err
 	}
