@@ -11,6 +11,7 @@ import (
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/client"
 	"github.com/assent/assent/internal/approval"
+	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
 )
 
