@@ -24,6 +24,10 @@ func (g *Gate) hookResult(ctx context.Context, token approval.Token, event api.H
 	if err != nil {
 		return api.HookReply{}, err
 	}
+	ahead, err := g.store.AheadOfResult(ctx, d.request)
+	if err != nil {
+		return api.HookReply{}, err
+	}
 	var ended []*approval.Request
 	err = g.store.Write(ctx, func(tx *store.Tx) (err error) {
 		ended, err = requestsOfResult(tx, token, d.request)
@@ -41,7 +45,7 @@ func (g *Gate) hookResult(ctx context.Context, token approval.Token, event api.H
 			}
 		}
 		return nil
-	})
+	}, ahead)
 	if err != nil {
 		return api.HookReply{}, err
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"slices"
 
 	"github.com/assent/assent/internal/approval"
@@ -22,6 +23,8 @@ type subjectKind int
 const (
 	ofRequest   subjectKind = iota + 1 // by its id
 	ofKey                              // the request with an idempotency key
+	ofHookID                           // the requests of an agent's call with this id
+	ofHookArgs                         // and those with these arguments
 	ofCards                            // by their request's id
 	ofCallbacks                        // by their request's id
 	ofTicket                           // by its name
@@ -96,6 +99,23 @@ func (s *Store) AheadOfPress(requestID string) Ahead {
 		return nil
 	}
 	return Ahead{cardsOf(requestID)}
+}
+
+// AheadOfResult is for a write that ends the running requests of a hook's call. It looks for them
+// now, outside the lock, so as to know which to read.
+func (s *Store) AheadOfResult(ctx context.Context, call *approval.Request) (Ahead, error) {
+	if !s.Shared() {
+		return nil, nil
+	}
+	ids, err := s.Read(ctx).RunningLike(call)
+	if err != nil {
+		return nil, err
+	}
+	ahead := runningLike(call)
+	for _, id := range ids {
+		ahead = append(ahead, s.AheadOfChange(id)...)
+	}
+	return ahead, nil
 }
 
 func (s *Store) aheadOfCallbacks(requestID string) Ahead {

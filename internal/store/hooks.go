@@ -24,22 +24,35 @@ func (r Reader) RunningWithArgs(call *approval.Request, claimedAfter time.Time) 
 // RunningLike lists the running requests that a hook made with the agent, session and tool of a
 // call: first those with its id, and then the others with its arguments. The oldest of each comes first.
 func (r Reader) RunningLike(call *approval.Request) ([]string, error) {
-	var sameID []string
-	var err error
-	if call.Hook.ID != "" {
-		sameID, err = column[string](r, `SELECT id FROM requests WHERE outcome = 'running' AND hook_id <> '' AND agent = ? AND hook_id = ?
-			AND session = ? AND tool = ? ORDER BY due_at LIMIT ?`, call.Agent, call.Hook.ID, call.Session, call.Tool, mostRunning)
+	var ids []string
+	for _, l := range runningLike(call) {
+		found, err := columnOf[string](r, l)
+		if err != nil {
+			return nil, fmt.Errorf("look for a running call: %w", err)
+		}
+		found = slices.DeleteFunc(found, func(id string) bool { return slices.Contains(ids, id) })
+		ids = append(ids, found...)
 	}
-	if err != nil {
-		return nil, fmt.Errorf("look for a call by its id: %w", err)
-	}
+	return ids, nil
+}
+
+func runningLike(call *approval.Request) []lookup {
 	// A request with another id is another call, unless it is for a host that this one reached.
-	sameArgs, err := column[string](r, `SELECT id FROM (SELECT id, seq, due_at, session, tool, hook_id, hook_stage FROM requests
-		WHERE `+isRunningHook+` AND agent = ? AND hook_args = ? ORDER BY due_at DESC LIMIT ?) AS latest
+	sameArgs := lookup{
+		about: subject{ofHookArgs, call.Hook.Args},
+		query: `SELECT id FROM (SELECT id, seq, due_at, session, tool, hook_id, hook_stage FROM requests
+		WHERE ` + isRunningHook + ` AND agent = ? AND hook_args = ? ORDER BY due_at DESC LIMIT ?) AS latest
 		WHERE session = ? AND tool = ? AND (hook_id = '' OR ? = '' OR hook_stage = 'network') ORDER BY due_at, seq LIMIT ?`,
-		call.Agent, call.Hook.Args, MaxPageSize, call.Session, call.Tool, call.Hook.ID, mostRunning)
-	if err != nil {
-		return nil, fmt.Errorf("look for a call by its arguments: %w", err)
+		args: []any{call.Agent, call.Hook.Args, MaxPageSize, call.Session, call.Tool, call.Hook.ID, mostRunning},
 	}
-	return append(sameID, slices.DeleteFunc(sameArgs, func(id string) bool { return slices.Contains(sameID, id) })...), nil
+	if call.Hook.ID == "" {
+		return []lookup{sameArgs}
+	}
+	sameID := lookup{
+		about: subject{ofHookID, call.Hook.ID},
+		query: `SELECT id FROM requests WHERE outcome = 'running' AND hook_id <> '' AND agent = ? AND hook_id = ?
+			AND session = ? AND tool = ? ORDER BY due_at LIMIT ?`,
+		args: []any{call.Agent, call.Hook.ID, call.Session, call.Tool, mostRunning},
+	}
+	return []lookup{sameID, sameArgs}
 }

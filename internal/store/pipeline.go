@@ -20,9 +20,8 @@ const (
 	longestQuiet = 500 * time.Millisecond
 )
 
-// writerSettings keep every read under the lock on an index, even if it was planned while its
-// table was empty. A plan that must scan anyway then looks costly, which would have it compiled.
-const writerSettings = `SET enable_seqscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan`
+// planOnce spares the server from planning the writer's statements again for each set of arguments.
+const planOnce = `SET plan_cache_mode = force_generic_plan`
 
 // pipeline is the writer's connection to PostgreSQL. It queues statements, and sends them in one
 // flight when an answer is needed. They run in the order in which they were queued.
@@ -67,7 +66,7 @@ func (s *Store) openPipeline(ctx context.Context) (*pipeline, error) {
 		return nil, err
 	}
 	p := &pipeline{store: s, conn: conn, numbered: map[string]string{}}
-	if _, err := conn.Exec(ctx, writerSettings); err != nil {
+	if _, err := conn.Exec(ctx, planOnce); err != nil {
 		p.close()
 		return nil, fmt.Errorf("set up the writer's connection: %w", err)
 	}

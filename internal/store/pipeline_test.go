@@ -52,6 +52,7 @@ func pendingRequest(n int) *approval.Request {
 	return &approval.Request{
 		Call: approval.Call{
 			ExpiresAt: time.UnixMicro(1 << 52), ID: name, Kind: api.KindParked, Agent: fmt.Sprint("agent", n%2), Tool: "shell", Args: []byte(`{}`), Detached: true,
+			Hook:           approval.HookLink{ID: name, Args: "ls"},
 			IdempotencyKey: "key of " + name, Scope: approval.Scope{Key: "ls"}, Session: "s", Kinds: []approval.CallKind{{Key: "ls"}},
 		},
 		State: approval.State{Status: api.StatusPending, Routed: true},
@@ -74,13 +75,16 @@ func TestAQueuedWriteStoresItsValuesAsTheyWere(t *testing.T) {
 // play makes one random write about a request, or one read, whose answer it returns.
 func play(tx *store.Tx, random *rand.Rand, r *approval.Request) (any, error) {
 	stored, missing := tx.Request(r.ID)
-	switch step := random.IntN(14); {
+	switch step := random.IntN(15); {
 	case step == 0 && missing != nil:
 		return nil, tx.AddRequest(r.Clone(), api.AuditEntry{})
-	case step == 1 && missing == nil && stored.Outcome == "":
-		if stored.Pending() {
+	case step == 1 && missing == nil && stored.Outcome != api.OutcomeSucceeded:
+		switch {
+		case stored.Pending():
 			stored.Status = api.StatusApproved
-		} else {
+		case stored.Claimable():
+			stored.Outcome, stored.ClaimedAt = api.OutcomeRunning, tx.Now
+		default:
 			stored.Outcome = api.OutcomeSucceeded
 		}
 		return nil, tx.SaveTransition(stored)
@@ -105,6 +109,8 @@ func play(tx *store.Tx, random *rand.Rand, r *approval.Request) (any, error) {
 		return tx.CardsOf(r.ID)
 	case step == 11:
 		return tx.Load(r.Agent)
+	case step == 13:
+		return tx.RunningLike(r)
 	case step == 12:
 		owed, err := tx.CallbacksOf(r.ID, "app")
 		var seqs []int64
@@ -132,6 +138,7 @@ func TestWhatWasReadAheadIsWhatALaterReadWouldFind(t *testing.T) {
 			var ahead []store.Ahead
 			for _, r := range pair {
 				ahead = append(ahead, s.AheadOfAdding(r), s.AheadOfAsking(r, r.ID), s.AheadOfChange(r.ID), s.AheadOfPress(r.ID))
+				ahead = append(ahead, check.Must(s.AheadOfResult(t.Context(), r)))
 			}
 			check.NoError(t, s.Write(t.Context(), func(tx *store.Tx) error {
 				for range 30 {

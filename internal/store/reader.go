@@ -68,8 +68,12 @@ func (r Reader) execute(query string, args ...any) error {
 
 // column reads the one column of every row.
 func column[T any](r Reader, query string, args ...any) ([]T, error) {
+	return columnOf[T](r, lookup{query: query, args: args})
+}
+
+func columnOf[T any](r Reader, l lookup) ([]T, error) {
 	var values []T
-	err := r.rows(query, args, func(row scanner) error {
+	err := r.carrier.read(r.ctx, l, func(row scanner) error {
 		var value T
 		err := row.Scan(&value)
 		values = append(values, value)

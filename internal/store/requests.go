@@ -150,7 +150,7 @@ func smallRequestByID(id string) lookup {
 
 // rowOf is the reach of a write of one request.
 func rowOf(r *approval.Request) reach {
-	return only(subject{ofRequest, r.ID}, subject{ofKey, r.IdempotencyKey})
+	return only(subject{ofRequest, r.ID}, subject{ofKey, r.IdempotencyKey}, subject{ofHookID, r.Hook.ID}, subject{ofHookArgs, r.Hook.Args})
 }
 
 // PendingIDs lists the pending requests, oldest first.
@@ -317,7 +317,11 @@ func (tx *Tx) update(r *approval.Request, changed []field[request], entries []ap
 		if err := row.set(changed, args); err != nil {
 			return err
 		}
-		if err := tx.execWithin(rowOf(r), `UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
+		changes := rowOf(r)
+		if before := tx.requests[r.ID]; before.Hook.ID != r.Hook.ID || before.Hook.Args != r.Hook.Args { // by an edit
+			changes = anything
+		}
+		if err := tx.execWithin(changes, `UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
 			return err
 		}
 	}
