@@ -89,12 +89,23 @@ func (l *lane) startDue(ctx context.Context) error {
 		return err
 	}
 	byLastTurn := func(a, b approval.Callback) int { return l.compareTurns(a.Agent, b.Agent) }
-	for range min(room, len(due)) {
-		next := slices.MinFunc(due, byLastTurn)
-		l.start(ctx, next, now)
-		due = slices.DeleteFunc(due, func(c approval.Callback) bool { return c.ID == next.ID })
+	for range room {
+		due = l.startable(due, now)
+		if len(due) == 0 {
+			break
+		}
+		l.start(ctx, slices.MinFunc(due, byLastTurn), now)
 	}
 	return nil
+}
+
+// startable drops the callbacks that must wait, although they are due.
+func (l *lane) startable(due []approval.Callback, now time.Time) []approval.Callback {
+	return slices.DeleteFunc(due, func(c approval.Callback) bool {
+		leftToOthers := !l.receiver.Covers(c.Agent, c.Project) && now.Sub(c.NextAt) < headStart
+		_, started := l.underWay[c.ID]
+		return started || leftToOthers || l.callsOf(c.Agent) >= maxCallsOfAgent
+	})
 }
 
 func (l *lane) compareTurns(agent, other string) int {
@@ -110,11 +121,6 @@ func (l *lane) nextInTurn(ctx context.Context, now time.Time, room int) ([]appro
 		return nil, err
 	}
 	slices.SortStableFunc(agents, l.compareTurns)
-	mustWait := func(c approval.Callback) bool {
-		leftToOthers := !l.receiver.Covers(c.Agent, c.Project) && now.Sub(c.NextAt) < headStart
-		_, started := l.underWay[c.ID]
-		return started || leftToOthers || l.callsOf(c.Agent) >= maxCallsOfAgent
-	}
 	var ready []approval.Callback
 	agentsReady := 0
 	for _, agent := range agents {
@@ -123,7 +129,7 @@ func (l *lane) nextInTurn(ctx context.Context, now time.Time, room int) ([]appro
 		if err != nil {
 			return nil, err
 		}
-		due = slices.DeleteFunc(due, mustWait)
+		due = l.startable(due, now)
 		ready = append(ready, due...)
 		if len(due) > 0 {
 			agentsReady++

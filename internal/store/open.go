@@ -13,7 +13,7 @@ import (
 // alike, so each condition is worded to fit one index alone.
 const (
 	isOpen           = `due_at > 0 AND due_at <> 0`
-	isQueued         = `status = 'pending' AND expires_at <> 0`
+	isQueued         = `status = 'pending' AND id <> ''`
 	isPendingOfAgent = `status = 'pending' AND agent <> ''`
 	isUnstarted      = `status IN ('pending', 'approved') AND outcome = ''`
 	isInSession      = isUnstarted + ` AND session <> ''`

@@ -2,7 +2,7 @@
 -- has a condition that only its own queries repeat: see open.go.
 DROP INDEX requests_pending;
 CREATE INDEX requests_pending ON requests (agent, (seq + 0)) WHERE status = 'pending' AND agent <> '';
-CREATE INDEX requests_queued ON requests ((seq + 0)) WHERE status = 'pending' AND expires_at <> 0;
+CREATE INDEX requests_queued ON requests ((seq + 0)) WHERE status = 'pending' AND id <> '';
 CREATE INDEX requests_in_session ON requests (agent, session)
     WHERE status IN ('pending', 'approved') AND outcome = '' AND session <> '';
 

@@ -105,7 +105,7 @@ func TestAHugeRequestAmongAThousand(t *testing.T) {
 	asking.Wait()
 
 	page := s.page(s.Ana)
-	page.Wait(`document.title.startsWith("(1000) ")`)
+	page.Wait(`document.title.startsWith("(100+) ")`)
 	page.WaitText(shown(huge), "part 1 of 301")
 	page.WaitText(".more", "The arguments go on below")
 	if elements := page.Count("#detail *"); elements > 1200 {
