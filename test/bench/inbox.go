@@ -47,7 +47,7 @@ func signIn(gateURL, code string) (*visitor, error) {
 // livePage is the stream from which the inbox draws the pending requests.
 const livePage = "live"
 
-// open reads a page whole, or livePage until it says that it is ready. That stays open until ctx ends.
+// open reads a page whole, or livePage until it says that it is ready. The stream stays open until ctx ends.
 func (v *visitor) open(ctx context.Context, page string) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, v.base+page, nil)
 	if err != nil {

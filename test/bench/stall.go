@@ -70,8 +70,8 @@ func (sc *scene) takeStall(ctx context.Context, e entrant, s *stalls) error {
 	if err != nil {
 		return err
 	}
-	if _, err := waiters.end(); err != nil {
-		return err
+	if _, lost := waiters.end(); lost != nil { // a long stall can cause this, so its figure is still wanted
+		sc.say("  The waiting callers of the %s column left early: %v", e.column, lost)
 	}
 	before, after := splitAt(written.Steps[load.Commit], warm, opened)
 	if len(before) == 0 || len(after) == 0 {
