@@ -104,7 +104,7 @@ func (l *lane) startable(due []approval.Callback, now time.Time) []approval.Call
 	return slices.DeleteFunc(due, func(c approval.Callback) bool {
 		leftToOthers := !l.receiver.Covers(c.Agent, c.Project) && now.Sub(c.NextAt) < headStart
 		_, started := l.underWay[c.ID]
-		return started || leftToOthers || l.callsOf(c.Agent) >= maxCallsOfAgent
+		return started || leftToOthers
 	})
 }
 
@@ -130,6 +130,7 @@ func (l *lane) nextInTurn(ctx context.Context, now time.Time, room int) ([]appro
 			return nil, err
 		}
 		due = l.startable(due, now)
+		due = due[:min(len(due), maxCallsOfAgent-l.callsOf(agent))]
 		ready = append(ready, due...)
 		if len(due) > 0 {
 			agentsReady++

@@ -182,7 +182,7 @@ func TestAHoldCountsAmongItsTokensWaitsUntilItEnds(t *testing.T) {
 	g := queued(t)
 	path := g.ask(`{"text":"` + strings.Repeat("a b ", 900<<10) + `"}`)
 	var holds []held
-	for range 9 { // with the request that each keeps, these fill the token's 32 MiB
+	for range 6 { // with the request that each keeps, these fill the token's 24 MiB
 		holds = append(holds, g.hold(g.Agent, path))
 	}
 	g.do(g.Agent, "GET "+path+"?wait=30s", "", upgrade...).problem(http.StatusTooManyRequests, api.CodeBusy)
