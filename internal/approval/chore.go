@@ -12,10 +12,10 @@ type ChoreKind string
 
 // The kinds of chore, with the fields that each uses.
 const (
-	ChoreApplyGrant        ChoreKind = "apply_grant"         // Agent, Tool, ScopeKey
-	ChoreApplySessionGrant ChoreKind = "apply_session_grant" // Agent, Session
+	ChoreApplyGrant        ChoreKind = "apply_grant"         // Agent, Project, Tool, ScopeKey
+	ChoreApplySessionGrant ChoreKind = "apply_session_grant" // Agent, Project, Session
 	ChoreStopSession       ChoreKind = "stop_session"        // Agent, Session, Project, ProjectOnly, By
-	ChoreWithdrawOffers    ChoreKind = "withdraw_offers"     // Agent, Session, TokenID, Program
+	ChoreWithdrawOffers    ChoreKind = "withdraw_offers"     // Agent, Session, TokenID, Program, AnyProgram
 	ChoreEndLeftovers      ChoreKind = "end_leftovers"       // Person, who may be nobody
 	ChoreFreeKeyboard      ChoreKind = "free_keyboard"       // Person
 	ChoreEndUnseen         ChoreKind = "end_unseen"
@@ -40,6 +40,7 @@ type Chore struct {
 	ProjectOnly bool   `json:"project_only,omitzero"`
 	TokenID     string `json:"token_id,omitzero"`
 	Program     string `json:"program,omitzero"`
+	AnyProgram  bool   `json:"any_program,omitzero"`
 	Person      string `json:"person,omitzero"`
 	Service     string `json:"service,omitzero"`
 	Chat        Place  `json:"chat,omitzero"`
@@ -52,6 +53,12 @@ func (c Chore) Repeats(other Chore) bool {
 	return c == other
 }
 
+// HeldByPause reports whether the chore would approve requests that a pause holds. It then waits for the resume.
+func (c Chore) HeldByPause(dir *Directory) bool {
+	approves := c.Kind == ChoreApplyGrant || c.Kind == ChoreApplySessionGrant
+	return approves && dir.PauseOf(c.Project).On()
+}
+
 // Stops reports whether the chore is a stop that ends the request.
 func (c Chore) Stops(r *Request) bool {
 	inProject := !c.ProjectOnly || c.Project == r.Project
@@ -60,7 +67,7 @@ func (c Chore) Stops(r *Request) bool {
 
 // WithdrawsOfferOf reports whether the chore is the end of the session for which the request may offer a grant.
 func (c Chore) WithdrawsOfferOf(r *Request) bool {
-	sameAsker := c.TokenID == r.TokenID && c.Program == r.Origin.Program
+	sameAsker := c.TokenID == r.TokenID && (c.AnyProgram || c.Program == r.Origin.Program)
 	return c.Kind == ChoreWithdrawOffers && c.isForSessionOf(r) && sameAsker && r.Pending() && r.OfferedKind != WithdrawnOffer
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -82,12 +83,19 @@ func (g *Gate) finishChores(ctx context.Context, s swept) error {
 		return nil
 	}
 	for _, c := range dir.Chores {
-		if err := g.finishChore(ctx, c); err != nil {
+		if c.HeldByPause(dir) {
+			continue
+		}
+		err := g.finishChore(ctx, c)
+		if err != nil && !errors.Is(err, errChoreHeld) {
 			return fmt.Errorf("finish the chore %s: %w", c.Kind, err)
 		}
 	}
 	return nil
 }
+
+// errChoreHeld says that a pause came in the middle of a chore, which starts again after the resume.
+var errChoreHeld = errors.New("a pause holds the chore")
 
 func (g *Gate) finishChore(ctx context.Context, c approval.Chore) error {
 	ids, err := g.store.Read(ctx).RequestsOfChore(c)
@@ -96,6 +104,9 @@ func (g *Gate) finishChore(ctx context.Context, c approval.Chore) error {
 	}
 	for step := range slices.Chunk(ids, store.Stride) {
 		err := g.store.Write(ctx, func(tx *store.Tx) error {
+			if c.HeldByPause(tx.Directory()) {
+				return errChoreHeld
+			}
 			for _, id := range step {
 				if err := g.doChore(tx, c, id); err != nil {
 					return err

@@ -60,9 +60,11 @@ func (g *Gate) addGrant(tx *store.Tx, r *approval.Request, grant approval.Grant,
 		return err
 	}
 	if grant.Scope.Kind == approval.ScopeSession {
-		return g.beginChore(tx, approval.Chore{Kind: approval.ChoreApplySessionGrant, Agent: grant.Agent, Session: grant.Session})
+		return g.beginChore(tx, approval.Chore{Kind: approval.ChoreApplySessionGrant, Agent: grant.Agent, Project: grant.Project, Session: grant.Session})
 	}
-	return g.beginChore(tx, approval.Chore{Kind: approval.ChoreApplyGrant, Agent: grant.Agent, Tool: grant.Tool, ScopeKey: grant.Scope.Key})
+	return g.beginChore(tx, approval.Chore{
+		Kind: approval.ChoreApplyGrant, Agent: grant.Agent, Project: grant.Project, Tool: grant.Tool, ScopeKey: grant.Scope.Key,
+	})
 }
 
 func applyGrantsToWaiting(tx *store.Tx, r *approval.Request) error {

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
@@ -22,6 +23,7 @@ func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.H
 	if err := approval.CheckLabel("session", event.Call.Session, approval.MaxLabel); err != nil {
 		return err
 	}
+	event = withStorableLabels(event) // as its requests and grants have them
 	return g.store.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Directory().CheckToken(token.ID, tx.Now); err != nil {
 			return err
@@ -44,11 +46,23 @@ func (g *Gate) endSession(ctx context.Context, token approval.Token, event api.H
 		if err := g.endReplyWaits(tx, token, event.Call.Session, api.ReasonSessionEnded, ""); err != nil {
 			return err
 		}
-		// A card that the session left behind must not give a grant that nothing would end.
-		return g.beginChore(tx, approval.Chore{
-			Kind: approval.ChoreWithdrawOffers, Agent: token.Agent, Session: event.Call.Session, TokenID: token.ID, Program: event.Origin.Program,
-		})
+		return g.withdrawOffers(tx, token, event)
 	})
+}
+
+// withdrawOffers keeps a card that an ended session left behind from giving a grant that nothing would end.
+func (g *Gate) withdrawOffers(tx *store.Tx, token approval.Token, end api.HookEvent) error {
+	chore := approval.Chore{
+		Kind: approval.ChoreWithdrawOffers, Agent: token.Agent, Session: end.Call.Session, TokenID: token.ID, Program: end.Origin.Program,
+	}
+	// An agent names its own program. With a chore for each name, it could fill the directory.
+	underAnotherName := func(c approval.Chore) bool {
+		return c.Kind == chore.Kind && c.TokenID == chore.TokenID && c.Session == chore.Session && c.Program != chore.Program
+	}
+	if slices.ContainsFunc(tx.Directory().Chores, underAnotherName) {
+		chore.Program, chore.AnyProgram = "", true
+	}
+	return g.beginChore(tx, chore)
 }
 
 // revokeStoppedSession ends every grant that a stop holds. Resuming it brings none back.

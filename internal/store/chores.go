@@ -24,10 +24,10 @@ func selectionOf(c approval.Chore) (inRange, wanted conditions) {
 	switch c.Kind {
 	case approval.ChoreApplyGrant:
 		inRange.add(isPendingOfAgent+` AND agent = ?`, c.Agent)
-		wanted.add(`tool = ? AND scope_key = ?`, c.Tool, c.ScopeKey)
+		wanted.add(`project = ? AND tool = ? AND scope_key = ?`, c.Project, c.Tool, c.ScopeKey)
 	case approval.ChoreApplySessionGrant:
 		inRange.add(ofSession, c.Agent, c.Session)
-		wanted.add(`status <> 'approved'`)
+		wanted.add(`status <> 'approved' AND project = ?`, c.Project)
 	case approval.ChoreWithdrawOffers:
 		inRange.add(ofSession, c.Agent, c.Session)
 		wanted.add(`status <> 'approved' AND token_id = ? AND offered_kind <> ?`, c.TokenID, approval.WithdrawnOffer)
