@@ -32,9 +32,10 @@ type callers struct {
 }
 
 type contact struct {
-	waits int
-	last  time.Duration
-	rules *policy.Policy // those that judged the request, if this node did
+	waits   int
+	tokenID string // the last that was seen to be the caller's
+	last    time.Duration
+	rules   *policy.Policy // those that judged the request, if this node did
 }
 
 func newCallers(c clock.Clock, grace time.Duration) *callers {
@@ -59,7 +60,7 @@ func (c *callers) restartGrace() {
 }
 
 // enter records that a request's caller is here, until leave is called.
-func (c *callers) enter(id string) (leave func()) {
+func (c *callers) enter(id, tokenID string) (leave func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	here := c.contacts[id]
@@ -67,6 +68,23 @@ func (c *callers) enter(id string) (leave func()) {
 		here = &contact{}
 		c.contacts[id] = here
 	}
+	here.tokenID = tokenID
+	return c.stay(here)
+}
+
+// reenter is enter for a call whose request has not been read yet. It counts only if this token has entered before.
+func (c *callers) reenter(id, tokenID string) (leave func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	here := c.contacts[id]
+	if here == nil || here.tokenID != tokenID {
+		return func() {}
+	}
+	return c.stay(here)
+}
+
+// stay counts one more open call. The lock must be held.
+func (c *callers) stay(here *contact) (leave func()) {
 	here.waits++
 	return func() {
 		c.mu.Lock()

@@ -16,6 +16,12 @@ func makeRoomFor(ctx context.Context, r *approval.Request) error {
 	return admission.Of(ctx).Hold(r.Size())
 }
 
+// CallerQueues counts a call that waits for its turn as contact, until done is called. Otherwise a gate
+// that is far behind would end the requests of callers who are standing in its own queue.
+func (g *Gate) CallerQueues(token approval.Token, id string) (done func()) {
+	return g.callers.reenter(id, token.ID)
+}
+
 // KeepCaller counts a call that found no room as a sign of life, if its request is the agent's own.
 func (g *Gate) KeepCaller(ctx context.Context, token approval.Token, id string) {
 	if token.Agent == "" {
@@ -30,7 +36,7 @@ func (g *Gate) KeepCaller(ctx context.Context, token approval.Token, id string) 
 		return
 	}
 	if agent == token.Agent {
-		leave := g.callers.enter(id)
+		leave := g.callers.enter(id, token.ID)
 		leave()
 	}
 }

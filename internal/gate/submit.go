@@ -46,7 +46,7 @@ func (g *Gate) submit(
 	if err != nil {
 		return nil, err
 	}
-	defer g.callers.enter(d.request.ID)()
+	defer g.callers.enter(d.request.ID, token.ID)()
 	g.callers.setRules(d.request.ID, d.rules)
 	g.fresh.expect(d.request.ID)
 	var r *approval.Request
@@ -83,7 +83,7 @@ func (g *Gate) submit(
 	if !r.NeedsCaller() {
 		return r, nil
 	}
-	defer g.callers.enter(r.ID)()
+	defer g.callers.enter(r.ID, token.ID)()
 	return r, g.recordCallerNode(ctx, r)
 }
 

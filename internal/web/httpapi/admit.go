@@ -37,6 +37,12 @@ func (c *call) leave() {
 	c.ticket = nil
 }
 
+func (s *server) takeTurn(c *call) error {
+	done := s.Gate.CallerQueues(c.token, c.value(idParam))
+	defer done()
+	return c.ticket.TakeTurn(c.r.Context(), len(c.body))
+}
+
 // readBody makes room for the body before it reads it.
 func (c *call) readBody() error {
 	var body []byte

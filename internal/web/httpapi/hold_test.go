@@ -71,6 +71,7 @@ func TestAHoldKeepsItsRequestAndClaimsNothing(t *testing.T) {
 	for range 5 {
 		h.exchangeBeat()
 	}
+	g.Must(g.Clock.AwaitTimer(t.Context(), g.Clock.Now().Add(beatInterval))) // the last echo is in
 	g.Decide(g.Ana, idOf(path), api.ApproveOnce)
 	check.Equal(t, h.rest(), "!")
 	check.Equal(t, g.Request(idOf(path)).Outcome, "")
@@ -181,13 +182,14 @@ func TestWhatCannotBeAHoldIsAnsweredAsEver(t *testing.T) {
 func TestAHoldCountsAmongItsTokensWaitsUntilItEnds(t *testing.T) {
 	g := queued(t)
 	path := g.ask(`{"text":"` + strings.Repeat("a b ", 900<<10) + `"}`)
-	var holds []held
-	for range 6 { // with the request that each keeps, these fill the token's 24 MiB
-		holds = append(holds, g.hold(g.Agent, path))
+	first := g.hold(g.Agent, path)
+	for range 10 { // with the request that each keeps, these are more than a token's share
+		response := g.open(g.Agent, "GET "+path+"?wait=30s", nil, upgrade...)
+		t.Cleanup(func() { _ = response.Body.Close() })
 	}
 	g.do(g.Agent, "GET "+path+"?wait=30s", "", upgrade...).problem(http.StatusTooManyRequests, api.CodeBusy)
-	check.Must(io.WriteString(holds[0], "."))
-	check.Equal(t, holds[0].rest(), "!")
+	check.Must(io.WriteString(first, "."))
+	check.Equal(t, first.rest(), "!")
 	g.hold(g.Agent, path)
 }
 
@@ -198,4 +200,14 @@ func TestABusyAnswerKeepsACallerThatIsNewToTheNode(t *testing.T) {
 	g.Advance(gate.DefaultCallerGrace - time.Second)
 	g.Gate.KeepCaller(t.Context(), g.Agent.Token, id)
 	g.expiresAfterGrace("/v1/requests/" + id)
+}
+
+func TestACallInTheQueueKeepsOnlyItsOwnTokensRequest(t *testing.T) {
+	g := queued(t)
+	own, others := g.ask(`{"n":1}`), g.ask(`{"n":2}`)
+	done := g.Gate.CallerQueues(g.Agent.Token, idOf(own))
+	defer g.Gate.CallerQueues(g.Ana.Token, idOf(others))()
+	g.expiresAfterGrace(others)
+	done()
+	g.expiresAfterGrace(own)
 }

@@ -124,7 +124,7 @@ func (s *server) serve(c *call, rt route) (err error) {
 	if err := c.readBody(); err != nil {
 		return err
 	}
-	if err := c.ticket.TakeTurn(c.r.Context(), len(c.body)); err != nil {
+	if err := s.takeTurn(c); err != nil {
 		return err
 	}
 	if rt.body == nil && len(c.body) > 0 {

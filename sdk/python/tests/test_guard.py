@@ -48,7 +48,7 @@ def test_a_pending_reply_is_waited_through_and_announced_once(connect, scripted)
     server = scripted(claim=[(202, request()), (200, request()), (200, RUNNING)])
     announced = []
     assert connect(server.url).guard("refund", {}, lambda args: "done", on_pending=announced.append) == "done"
-    assert server.steps == ["create", "claim", "claim", "claim", "outcome"]
+    assert server.steps == ["create", "claim", "hold", "claim", "claim", "outcome"]
     assert [one.id for one in announced] == ["r1"]
     assert server.reported() == {"outcome": "succeeded", "result": "done"}
 
