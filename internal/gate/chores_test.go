@@ -3,12 +3,14 @@ package gate_test
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/internal/store"
+	"github.com/assent/assent/internal/store/storetest"
 	"github.com/assent/assent/test/check"
 )
 
@@ -85,4 +87,21 @@ func TestASessionEndsUnderTheOddNameThatItsProgramAskedWith(t *testing.T) {
 	w.Decide(w.Ana, ask(w, call).ID, api.ApproveSession)
 	hook(w, w.Agent, sessionEnd(call.Origin.Program, "s1"))
 	check.Equal(t, len(liveGrants(w)), 0)
+}
+
+func TestAPauseHoldsAnAlwaysThatIsUnderWay(t *testing.T) {
+	w := gatetest.New(t, storetest.SQLite(t), chatted)
+	requests := pileUp(w, several)
+	w.Decide(w.Ben, requests[0].ID, api.ApproveAlways)
+	var once sync.Once
+	w.SetFault(func(statement string, done bool) error {
+		listsTheChore := strings.HasPrefix(statement, "SELECT id FROM requests") && strings.Contains(statement, "scope_key")
+		if listsTheChore && !done {
+			once.Do(func() { setPaused(w, w.Ben.Who(), true) })
+		}
+		return nil
+	})
+	w.Advance(0)
+	check.Equal(t, statesOf(w, requests)["approved grant"], store.Stride)
+	check.Equal(t, len(choresOf(w)), 1)
 }
