@@ -2,29 +2,13 @@ package scope
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/assent/assent/internal/policy/toolcall"
 	"github.com/assent/assent/internal/util/lazy"
 )
 
-// The words that mark code. Tools name their arguments freely, so these err towards an exact grant.
-const (
-	// codeEndings end the name of an argument, as in "sql_statement" or "preScript".
-	codeEndings = "cmd cmds command commands cmdline argv script scripts snippet program function " +
-		"expression expr eval stdin chars sql statement statements stmt ddl migration " +
-		"mutation graphql gql cypher pipeline javascript js python bash shell powershell plan"
-	// runningVerbs are in the name of a tool that runs what it is given, whatever it calls that.
-	runningVerbs = "exec execute eval evaluate sql script repl stdin shell bash python"
-	// searchVerbs are in the name of a tool whose query is words to look for.
-	searchVerbs = "search websearch find lookup docs documentation grep"
-)
-
-// codeNames are whole names that mark code, though their last word is as often plain data, as in "country_code".
-var codeNames = []string{
-	"code", "source code", "python code", "js code", "javascript code", "shell code", "sql code", "sql text", "sql string",
-	"command line", "script body", "script content", "script text", "cell source",
-}
+// searchVerbs are in the name of a tool whose query is words to look for.
+const searchVerbs = "search websearch find lookup docs documentation grep"
 
 // ofCode is the scope of a call that carries code: that call alone.
 func (c Call) ofCode() Scope {
@@ -36,12 +20,12 @@ func (c Call) ofCode() Scope {
 // carriesCode reports whether the name of the tool, or of an argument at any depth, marks code.
 func carriesCode(tool string, args arguments) bool {
 	toolWords := toolcall.WordsOfTool(tool)
-	found := toolWords.Include(runningVerbs)
+	found := toolWords.RunCode()
 	searches := toolWords.Include(searchVerbs)
 	args.eachValue(func(name string, _ any) {
 		words := toolcall.WordsOf(name)
 		isQuery := words.Include("query queries")
-		if words.EndIn(codeEndings) || slices.Contains(codeNames, strings.Join(words, " ")) || isQuery && !searches {
+		if words.NameCode() || isQuery && !searches {
 			found = true
 		}
 	})

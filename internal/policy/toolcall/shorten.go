@@ -64,9 +64,18 @@ func ShortenBodies(tool string, args []byte) ([]byte, []api.Shortened, error) {
 	return append(short, '}'), cuts, nil
 }
 
-// writesFile is false for any call with a command, and for a tool whose name does not say that it writes.
+// writesFile is false for any call that may run something, and for a tool whose name does not say that it writes.
 func (o object) writesFile(tool string) bool {
-	return o["command"] == nil && len(o.pathKeys()) > 0 && WordsOfTool(tool).Include(writingVerbs)
+	words := WordsOfTool(tool)
+	if words.RunCode() || words.Include("run command terminal") {
+		return false
+	}
+	for name := range o {
+		if WordsOf(name).NameCode() {
+			return false
+		}
+	}
+	return len(o.pathKeys()) > 0 && words.Include(writingVerbs)
 }
 
 // beginningOf returns what stands in for an argument, and the whole that it stands for. The beginning

@@ -49,6 +49,9 @@ func TestAnythingElseStaysWhole(t *testing.T) {
 	}{
 		"a command":               {"Bash", fields{"command": longText}},
 		"a command's input":       {"write_file", fields{"command": "sh", "path": "a", "content": longText}},
+		"a script that is run":    {"mcp__box__write_and_run", fields{"path": "a.sh", "content": longText}},
+		"a statement":             {"mcp__db__execute_update", fields{"source": "orders", "content": longText}},
+		"the input of a cmd":      {"create_job", fields{"cmd": "sh", "directory": "/srv", "content": longText}},
 		"a message":               {"send_message", fields{"path": "/general", "content": longText}},
 		"no file":                 {"create_issue", fields{"content": longText}},
 		"a long path":             {"Write", fields{"file_path": longText, "content": "x"}},
