@@ -58,8 +58,8 @@ const (
 	Finishing
 )
 
-// Ticket is one call's place in a room. A nil one stands for the gate's own work, and its Hold and
-// Wait refuse nothing.
+// Ticket is one call's place in a room. A nil one stands for the gate's own work, and its Hold,
+// Wait and ResumeWork refuse nothing.
 type Ticket struct {
 	room    *Room
 	tokenID string
@@ -173,6 +173,14 @@ func (t *Ticket) TakeTurn(ctx context.Context, bodySize int) error {
 	}
 	t.hasTurn = true
 	return nil
+}
+
+// ResumeWork takes a turn again for a call that gave its own up to wait. Many waits can end at once.
+func (t *Ticket) ResumeWork(ctx context.Context) error {
+	if t == nil || t.hasTurn {
+		return nil
+	}
+	return t.TakeTurn(ctx, t.bodySize)
 }
 
 func (t *Ticket) takeLargeWork(ctx context.Context) error {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/assent/assent/api"
+	"github.com/assent/assent/internal/admission"
 	"github.com/assent/assent/internal/approval"
 	"github.com/assent/assent/internal/store"
 	"github.com/assent/assent/internal/util/secret"
@@ -41,11 +42,12 @@ func (g *Gate) Claim(
 		return !r.Pending() || r.Kind != api.KindParked || r.Fingerprint != attempt.fingerprint
 	}
 	waiting := &claimant{ctx: ctx, token: token, claim: attempt}
-	if key != "" && wait > 0 { // the key is how a claimant knows that a claim is its own
-		g.claimants.Store(id, waiting)
-		defer g.claimants.CompareAndDelete(id, waiting)
-	}
-	r, err := g.await(ctx, token, id, wait, answerable)
+	defer g.claimants.CompareAndDelete(id, waiting)
+	r, err := g.await(ctx, token, id, wait, answerable, func() {
+		if key != "" { // the key is how a claimant knows that a claim is its own
+			g.claimants.Store(id, waiting)
+		}
+	})
 	served := waiting.leave()
 	switch {
 	case err != nil:
@@ -58,6 +60,9 @@ func (g *Gate) Claim(
 			return nil, err
 		}
 		return r, dir.CheckToken(token.ID, g.clock.Now())
+	}
+	if err := admission.Of(ctx).ResumeWork(ctx); err != nil {
+		return nil, err
 	}
 	return g.updateOwn(ctx, token, id, func(tx *store.Tx, r *approval.Request) error {
 		if r.Confined() { // its hook got it already claimed

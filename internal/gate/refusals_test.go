@@ -31,6 +31,7 @@ func TestAPausedAgentsCallsAreCountedOnceEnoughAreStored(t *testing.T) {
 			check.Equal(t, r.Reason, api.ReasonPaused)
 		}
 		check.Equal(t, len(detailsOf(w, approval.EventRequested)), gate.StoredRefusals)
+		check.Equal(t, w.Gate.Remembered(), 0)
 
 		w.Restart()
 		w.Clock.Advance(gate.CountInterval)

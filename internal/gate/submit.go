@@ -76,10 +76,12 @@ func (g *Gate) submit(
 		g.fresh.drop(d.request.ID)
 		return nil, err
 	}
-	if r.ID == d.request.ID {
+	if r.ID == d.request.ID && r.NeedsCaller() {
 		return r, nil
 	}
+	// No commit clears these for a draft that was not stored: a repeat, or a denial that was only counted.
 	g.fresh.drop(d.request.ID)
+	g.callers.forget(d.request.ID)
 	if !r.NeedsCaller() {
 		return r, nil
 	}

@@ -27,7 +27,7 @@ func (w Wait) satisfied(r *approval.Request) bool {
 // Get returns a request once it is as the wait wants it, or as it stands when the wait is over.
 // For the request's own agent, the call is a sign of life.
 func (g *Gate) Get(ctx context.Context, token approval.Token, id string, wait Wait) (*approval.Request, error) {
-	r, err := g.await(ctx, token, id, wait.For, wait.satisfied)
+	r, err := g.await(ctx, token, id, wait.For, wait.satisfied, func() {})
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +89,9 @@ func (g *Gate) beginWait(
 }
 
 // await returns a request once it satisfies the caller, or as it stands when the limit is reached.
+// If it has to wait, it calls admitted first. From then on the call cannot be refused as busy.
 func (g *Gate) await(
-	ctx context.Context, token approval.Token, id string, limit time.Duration, satisfied func(*approval.Request) bool,
+	ctx context.Context, token approval.Token, id string, limit time.Duration, satisfied func(*approval.Request) bool, admitted func(),
 ) (*approval.Request, error) {
 	deadline := g.clock.Now().Add(limit)
 	w, err := g.beginWait(ctx, token, id, limit, satisfied)
@@ -99,14 +100,13 @@ func (g *Gate) await(
 	}
 	defer w.end()
 	r := w.request
-	if !satisfied(r) && limit > 0 {
-		err = admission.Of(ctx).Wait(r.Size())
-	} else {
-		err = makeRoomFor(ctx, r)
+	if satisfied(r) || limit <= 0 {
+		return r, makeRoomFor(ctx, r)
 	}
-	if err != nil {
+	if err := admission.Of(ctx).Wait(r.Size()); err != nil {
 		return nil, err
 	}
+	admitted()
 	for !satisfied(r) && g.clock.Now().Before(deadline) {
 		wake := deadline
 		if due := r.DueAt(); !due.IsZero() && due.Before(wake) {

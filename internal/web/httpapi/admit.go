@@ -103,14 +103,17 @@ func errTooLarge() error {
 	return approval.Refuse(api.CodeTooLarge, "the body is larger than %d MiB; send less in one call", api.MaxBody>>20)
 }
 
-// afterBusy follows the answer to a call that found no room. Its caller will be back, so it is not gone.
+// failBusy answers a call that found no room. Its caller will be back, so it is not gone. That is
+// recorded first, since a client that hangs up on its answer ends the call's context.
 //
 // The rest of the body is thrown away as it comes. Many clients read nothing until they have sent it
 // all, and would take a closed connection for an outage.
-func (s *server) afterBusy(c *call) {
-	_ = http.NewResponseController(c.w).Flush() // a client that has gone cannot be told
+func (s *server) failBusy(c *call, busy error) {
+	c.leave()
 	if id := c.value(idParam); id != "" {
 		s.Gate.KeepCaller(c.r.Context(), c.token, id)
 	}
+	s.fail(c, busy)
+	_ = http.NewResponseController(c.w).Flush() // a client that has gone cannot be told
 	_, _ = io.CopyN(io.Discard, c.r.Body, api.MaxBody)
 }

@@ -96,6 +96,30 @@ func TestARefusedCallChangesNothingAndKeepsItsCaller(t *testing.T) {
 	check.Equal(t, g.Request(idOf(path)).Status, api.StatusPending)
 }
 
+// onAnswer calls a function as an answer begins.
+type onAnswer struct {
+	http.ResponseWriter
+	do func()
+}
+
+func (w onAnswer) WriteHeader(status int) {
+	w.do()
+	w.ResponseWriter.WriteHeader(status)
+}
+
+// A client may hang up on its answer, and that ends whatever its call still had to do.
+func TestARefusedCallIsASignOfLifeBeforeItIsAnswered(t *testing.T) {
+	g := queued(t)
+	path := g.ask(largeArgs)
+	g.stall(g.Agent, path+"/claim", 3)
+	g.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		next.ServeHTTP(onAnswer{w, func() { g.Advance(gate.DefaultCallerGrace - 1) }}, r)
+	})
+	g.Advance(gate.DefaultCallerGrace - 1)
+	g.do(g.Agent, "POST "+path+"/claim", `{"args":`+largeArgs+`}`).busy()
+	check.Equal(t, g.Request(idOf(path)).Status, api.StatusPending)
+}
+
 func TestAClientThatSendsItsWholeBodyFirstStillReadsTheRefusal(t *testing.T) {
 	g := queued(t)
 	g.stall(g.Agent, "/v1/requests", 2)

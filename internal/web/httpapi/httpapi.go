@@ -88,11 +88,10 @@ func (s *server) handler(rt route) http.HandlerFunc {
 		c := &call{w: w, r: r}
 		defer c.leave()
 		err := s.serve(c, rt)
-		if err != nil {
-			s.fail(c, err)
-		}
 		if approval.CodeOf(err) == api.CodeBusy {
-			s.afterBusy(c)
+			s.failBusy(c, err)
+		} else if err != nil {
+			s.fail(c, err)
 		}
 	}
 }
