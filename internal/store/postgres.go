@@ -36,6 +36,7 @@ type postgres struct {
 	plain   *pgx.ConnConfig // as the URL has it, for brief questions under a context's deadline
 	watched *pgx.ConnConfig // with the safeguards, and a watch for silence
 	watch   *silenceWatch
+	schema  string // of the gate's tables
 }
 
 // newPostgres does not use the network.
@@ -49,7 +50,7 @@ func newPostgres(location string, silenceLimit time.Duration) (*postgres, error)
 		config.ConnectTimeout = defaultConnectTimeout
 	}
 	p := &postgres{plain: config, watched: config.Copy()}
-	p.watch = newSilenceWatch(silenceLimit, p.isWorking)
+	p.watch = newSilenceWatch(silenceLimit, p.lookIntoSilence)
 	p.watched.DialFunc = p.watch.dialWith(config.DialFunc)
 	p.watched.AfterConnect = p.setUp
 	return p, nil
@@ -117,9 +118,16 @@ func queryNumber(ctx context.Context, conn *pgconn.PgConn, query string) (int64,
 	return strconv.ParseInt(string(results[0].Rows[0][0]), 10, 64)
 }
 
-// isWorking asks, on a new connection, whether a server process is busy with a statement. One that
-// waits for its client is not. It reports false if the server cannot be asked.
-func (p *postgres) isWorking(ctx context.Context, process int64) bool {
+// endStalledWriter ends a transaction that holds the writers' lock, and has waited 3 seconds for its client
+// in the middle of a flight. The server does not count that as idle, and would wait for good.
+const endStalledWriter = `SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+	WHERE usename = current_user AND datname = current_database()
+	AND state = 'active' AND wait_event_type = 'Client' AND state_change < clock_timestamp() - interval '3 seconds'
+	AND pid IN (SELECT pid FROM pg_locks WHERE relation = to_regclass('gate') AND mode = 'RowShareLock')`
+
+// lookIntoSilence ends a stalled writer, which may be the cause, and reports whether a server process is busy with a
+// statement. One that waits for its client is not. It uses a new connection, and reports false if the server cannot be asked.
+func (p *postgres) lookIntoSilence(ctx context.Context, process int64) (working bool) {
 	ctx, cancel := context.WithTimeout(ctx, p.plain.ConnectTimeout)
 	defer cancel()
 	conn, err := pgconn.ConnectConfig(ctx, &p.plain.Config)
@@ -129,6 +137,8 @@ func (p *postgres) isWorking(ctx context.Context, process int64) bool {
 	defer func() { _ = conn.Close(ctx) }()
 	busy, err := queryNumber(ctx, conn, fmt.Sprintf(`SELECT count(*) FROM pg_stat_activity
 		WHERE pid = %d AND pid <> pg_backend_pid() AND wait_event_type IS DISTINCT FROM 'Client'`, process))
+	// This comes second, or a process that it lets finish would look as if it had never been at work.
+	_, _ = queryNumber(ctx, conn, endStalledWriter) // after a failure, the next silence tries again
 	return err == nil && busy > 0
 }
 

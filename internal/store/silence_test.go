@@ -70,6 +70,21 @@ func TestATransactionThatGoesSilentFailsAndGivesUpTheLock(t *testing.T) {
 	check.NoError(t, s.SetNote(ctx, "state", "next"))
 }
 
+// The server does not count such a transaction as idle, so it would keep the lock for good.
+func TestAWriterThatGoesSilentInTheMiddleOfAFlightLosesTheLock(t *testing.T) {
+	t.Parallel()
+	location := storetest.Postgres(t)
+	proxy := storetest.NewProxy(t, location)
+	cutOff, other := storetest.Open(t, proxy.URL(), impatient), storetest.Open(t, location, impatient)
+	silent := proxy.CutCommit(storetest.SilentAtCommit, "marked")
+	if err := cutOff.SetNote(t.Context(), "lost", "marked"); err == nil {
+		t.Fatal("a write that was never committed reported success")
+	}
+	<-silent
+	check.NoError(t, other.SetNote(t.Context(), "state", "next"))
+	check.Equal(t, note(t, other, "lost"), "")
+}
+
 func TestListeningGoesOnAfterItsConnectionGoesSilent(t *testing.T) {
 	t.Parallel()
 	proxy := storetest.NewProxy(t, storetest.Postgres(t))

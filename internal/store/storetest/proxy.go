@@ -18,8 +18,9 @@ type Cut int
 
 // The places of a cut.
 const (
-	BeforeCommit Cut = iota // the server never sees the COMMIT, and rolls back
-	AfterCommit             // the server commits, and its reply is lost
+	BeforeCommit   Cut = iota // the server never sees the COMMIT, and rolls back
+	AfterCommit               // the server commits, and its reply is lost
+	SilentAtCommit            // the server gets what comes before the COMMIT, and then the link goes silent
 )
 
 // Proxy stands between a store and PostgreSQL, and fails as a network does.
@@ -193,6 +194,11 @@ func (p *Proxy) relayRequests(l *link) {
 			l.close()
 			close(cut.done)
 			return
+		}
+		if cut != nil && cut.where == SilentAtCommit {
+			l.silent.Store(true)
+			close(cut.done)
+			continue
 		}
 		if cut != nil {
 			l.replyToLose.Store(cut)
