@@ -33,7 +33,8 @@ func (g *Gate) hearOthers(ctx context.Context, news store.News) {
 // catchUp publishes what other processes have committed, and no notification has told of.
 func (g *Gate) catchUp(ctx context.Context) error {
 	for {
-		entries, err := g.store.Read(ctx).EntriesAfter(g.hub.published())
+		after := g.hub.published()
+		entries, err := g.store.Read(ctx).EntriesAfter(after)
 		if err != nil {
 			return fmt.Errorf("read what other processes committed: %w", err)
 		}
@@ -54,6 +55,7 @@ func (g *Gate) catchUp(ctx context.Context) error {
 			}
 		}
 		g.hub.publish(commit)
+		g.hub.publishedSpans([]store.EntrySpan{{First: after + 1, Last: entries[len(entries)-1].ID}}) // any that are missing were pruned
 		g.store.Announce(commit)
 		if len(entries) < store.MaxPageSize {
 			return nil

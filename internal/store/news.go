@@ -40,7 +40,9 @@ type EntrySpan struct {
 // unknownNews stands for any notifications that were missed.
 var unknownNews = News{ChatWork: true, Outbox: true, Partial: true}
 
+// notification goes to the whole database, in which another schema may hold another gate.
 type notification struct {
+	Schema string `json:"schema"`
 	Sender string `json:"sender"`
 	News   News   `json:"news"`
 }
@@ -83,7 +85,7 @@ func (s *Store) notifyOthers(tx *Tx) error {
 	if len(news.Entries) == 0 && !news.ChatWork && !news.Outbox {
 		return nil
 	}
-	payload, err := json.Marshal(notification{Sender: s.id, News: news})
+	payload, err := json.Marshal(notification{Schema: s.postgres.schema, Sender: s.id, News: news})
 	if err != nil {
 		return err
 	}
@@ -144,9 +146,8 @@ func (s *Store) listenOnce(ctx context.Context, unheard chan<- News) error {
 		}
 		var n notification
 		if err := json.Unmarshal([]byte(sent.Payload), &n); err != nil {
-			n = notification{News: unknownNews}
-		}
-		if n.Sender != s.id {
+			pass(unknownNews)
+		} else if n.Schema == s.postgres.schema && n.Sender != s.id {
 			pass(n.News)
 		}
 	}

@@ -162,6 +162,11 @@ func (s *Store) prepare(ctx context.Context, existing bool) error {
 	if err := s.Read(ctx).row(`SELECT fingerprint_key FROM gate`, nil, &s.key); err != nil {
 		return err
 	}
+	if s.Shared() {
+		if err := s.Read(ctx).row(`SELECT current_schema()`, nil, &s.postgres.schema); err != nil {
+			return err
+		}
+	}
 	_, err := s.Directory(ctx)
 	return err
 }
