@@ -59,7 +59,7 @@ class Options:
     def raise_if_request_would_be_lost(self, error: AssentError, *, resuming: bool) -> None:
         """An answer to the model ends a suspended call for good. After an error, the app can resume it again."""
         code = error.code if isinstance(error, RefusedError) else None
-        is_shut_out = isinstance(error, UnreachableError) or code in ("unauthorized", "forbidden")
+        is_shut_out = isinstance(error, UnreachableError) or code in ("unauthorized", "forbidden", "busy")
         if self.suspend and resuming and is_shut_out:
             raise error
         if code == "idempotency_reused":

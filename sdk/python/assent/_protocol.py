@@ -146,6 +146,12 @@ class Protocol:
             raise
         return await self._apply_edit(claimed.request, body["args"], offered=body["editable"])
 
+    async def claim_found(self, request: Request, args: object) -> Claim:
+        """Claims what `detach` returned. A denial needs no claim to confirm it, and the gate may not have stored it."""
+        if request.status == "denied":
+            raise NotApprovedError(request)
+        return await self.claim_detached(request.id, args)
+
     async def claim_detached(self, request_id: str, args: object) -> Claim:
         """Claims without waiting. A request that is pending or paused stands, whatever happens here."""
         own_args = _calls.snapshot_args(args)

@@ -202,7 +202,7 @@ async def _claim(options: Options, protocol: Protocol, call: _Call) -> tuple[Cla
         request = await protocol.detach(name, shown, fields, key)
         if request.status == "pending":
             raise NotYetError(request)
-        claim = await protocol.claim_detached(request.id, shown)
+        claim = await protocol.claim_found(request, shown)
     else:
         claim = await protocol.acquire(name, shown, fields)
 

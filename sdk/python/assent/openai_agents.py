@@ -197,7 +197,7 @@ class _Guard:
                 saved = _SavedCall(context, self._tool.name, context.tool_call_id, args)
                 resuming = saved.is_resumed
                 request = await self._detach(context, args, saved)
-                claim = await self._protocol.claim_detached(request.id, args)
+                claim = await self._protocol.claim_found(request, args)
             else:
                 claim = await self._protocol.acquire(self._tool.name, args, self._fields(context, args))
             await self._check_edit(claim)

@@ -13,6 +13,7 @@ import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from assent import Assent
 from assent._waiting import start_thread
 
 HANG = 120  # seconds; only so that a hang fails its test
@@ -106,6 +107,11 @@ class Gate:
 
     def deny(self, request, comment):
         self.call("POST", f"/v1/requests/{request['id']}/decision", {"decision": "deny", "comment": comment})
+
+    def pause_past_what_is_stored(self):
+        """After this, the gate only counts the agent's denied calls."""
+        self.call("POST", "/v1/pause")
+        Assent(self.url, self.token).detach("refund", {"note": "x " * (1 << 19)})
 
     def requests(self):
         """Lists the agent's requests, oldest first."""

@@ -374,6 +374,14 @@ def test_a_resume_value_approves_nothing_and_a_pause_keeps_the_run(app, gate):
     assert app.run(Command(resume=True)) == ["Refunded 40."]
 
 
+def test_the_model_is_told_of_a_pause_whose_denials_are_not_stored(app, gate):
+    gate.pause_past_what_is_stored()
+    app.set_up([refund], refunds(40), suspend=True)
+    [answer] = app.run()
+    assert "paused by ana" in answer
+    assert (len(gate.requests()), ran) == (1, [])
+
+
 def test_the_same_call_with_the_same_id_is_asked_about_afresh(app, gate):
     app.set_up([refund], refunds(40), refunds(40), suspend=True)
     assert app.run() is None

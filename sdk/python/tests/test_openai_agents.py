@@ -22,7 +22,7 @@ from pydantic import Field
 
 from assent import Assent, UnreachableError
 from assent.openai_agents import approve_guarded, guard_agent, guard_tool
-from gates import DROP, HANG, free_address, in_background, request
+from gates import DROP, HANG, free_address, in_background, problem, request
 from guide import run_examples
 from openai_agents_model import ScriptedModel
 
@@ -217,6 +217,13 @@ def test_a_pause_keeps_the_run(gate, scope):
     assert app.resume() == ["Refunded 40."]
 
 
+def test_the_model_is_told_of_a_pause_whose_denials_are_not_stored(gate):
+    gate.pause_past_what_is_stored()
+    [answer] = App(function_tool(refund), refunds(40), **SUSPEND).run()
+    assert "paused by ana" in answer
+    assert (len(gate.requests()), ran) == (1, [])
+
+
 def test_a_replay_is_told_what_happened(gate):
     app = App(function_tool(refund), refunds(40), **SUSPEND)
     assert app.run() is None
@@ -289,7 +296,7 @@ def test_a_later_run_cannot_use_an_abandoned_ones_approval(gate):
     assert (len(gate.requests()), ran) == (2, [])
 
 
-def test_without_a_gate_a_new_run_goes_on_and_a_resume_raises(gate):
+def test_without_a_gate_a_new_run_goes_on_and_a_resume_raises(gate, scripted):
     down = Assent("http://" + free_address(), patience=0)
     [answer] = App(function_tool(refund), refunds(40), gate=down, **SUSPEND).run()
     assert answer == "It did not run: the approval gate could not be reached."
@@ -301,6 +308,10 @@ def test_without_a_gate_a_new_run_goes_on_and_a_resume_raises(gate):
     with pytest.raises(UserError) as caught:
         app.resume()
     assert isinstance(caught.value.__cause__, UnreachableError)
+    busy = Assent(scripted(create=[problem(429, "busy")]).url, patience=0)
+    app.agent = guard_agent(app.plain, busy, **SUSPEND)
+    with pytest.raises(UserError, match="busy"):
+        app.resume()
     app.agent = guard_agent(app.plain, Assent(token="mistyped"), **SUSPEND)
     with pytest.raises(UserError, match="token"):
         app.resume()

@@ -195,7 +195,7 @@ function isResuming({ configurable }: ToolConfig): boolean {
 
 /** Reports whether the gate failed to say how the request stands, so that it may yet be approved. */
 function hasNoVerdict(error: unknown): boolean {
-  if (error instanceof RefusedError) return ["unauthorized", "forbidden", "idempotency_reused"].includes(error.code);
+  if (error instanceof RefusedError) return ["unauthorized", "forbidden", "busy", "idempotency_reused"].includes(error.code);
   return error instanceof UnreachableError;
 }
 

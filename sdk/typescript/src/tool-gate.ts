@@ -81,7 +81,8 @@ export class ToolGate<Context> {
 
   /** Withdraws the detached request of a call that the application has refused. */
   async withdraw(call: ToolCall<Context>): Promise<void> {
-    const { id } = await this.#detach(call, await this.#describe(call));
+    const { id, status } = await this.#detach(call, await this.#describe(call));
+    if (status === "denied") return; // the gate may not have stored it
     try {
       await this.#gate.cancel(id);
     } catch (error) {
@@ -98,6 +99,7 @@ export class ToolGate<Context> {
     let claim: Claim;
     if (this.suspends) {
       const request = await this.#detach(call, asked);
+      if (request.status === "denied") throw new NotApprovedError(request); // the gate may not have stored it
       await this.#refuseIfForged(call, request);
       claim = await claimDetached(connection, request.id, asked, signal);
     } else {

@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { Assent } from "assent";
 import { z } from "zod";
 
+import { fakeGate, problem } from "./fake-gate.js";
 import { unreachableClient } from "./gate.js";
 
 /**
@@ -213,7 +214,17 @@ export function testAdapter(gate, framework) {
     assert.equal(shop.ran.length, 2);
   });
 
-  test("a pause or an outage at the resume loses no approval", async () => {
+  test("the model is told of a pause whose denials the gate no longer stores", async () => {
+    await gate.asAna("POST", "/v1/pause?project=north");
+    await gate.client.detach({ tool: "refund", args: { note: "x ".repeat(1 << 19) }, project: "north" }); // all that a pause stores
+    const shop = open({ options: { suspend: true, project: "north" } });
+    await shop.start();
+    await gate.asAna("POST", "/v1/resume?project=north");
+    assert.deepEqual([shop.ran, await shop.requests()], [[], []]);
+    assert.match(shop.told[0], /paused by ana/);
+  });
+
+  test("a pause, an outage or a busy gate at the resume loses no approval", async (t) => {
     const shop = open({ options: { suspend: true, project: "south" } });
     let saved = await shop.start();
     await gate.approve((await shop.requests())[0]);
@@ -222,9 +233,15 @@ export function testAdapter(gate, framework) {
       saved = await shop.reopen().resume(saved);
       await gate.asAna("POST", `/v1/resume${scope}`);
     }
-    const outcome = await shop.reopen({ gate: await unreachableClient() }).resume(saved).catch((error) => error);
-    if (outcome instanceof Error) assert.equal(outcome.name, "UnreachableError");
-    else saved = outcome;
+    const busy = await fakeGate(t, { requests: problem(429, "busy") }, { patience: 0 });
+    for (const [client, errorName] of [
+      [await unreachableClient(), "UnreachableError"],
+      [busy.client, "RefusedError"],
+    ]) {
+      const outcome = await shop.reopen({ gate: client }).resume(saved).catch((error) => error);
+      if (outcome instanceof Error) assert.equal(outcome.name, errorName);
+      else saved = outcome;
+    }
     assert.deepEqual([shop.ran, shop.told], [[], []]);
 
     assert(!(await shop.reopen().resume(saved)));
