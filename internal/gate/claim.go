@@ -61,6 +61,7 @@ func (g *Gate) Claim(
 		}
 		return r, dir.CheckToken(token.ID, g.clock.Now())
 	}
+	defer g.CallerQueues(token, id)()
 	if err := admission.Of(ctx).ResumeWork(ctx); err != nil {
 		return nil, err
 	}

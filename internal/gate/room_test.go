@@ -8,6 +8,7 @@ import (
 
 	"github.com/assent/assent/api"
 	"github.com/assent/assent/internal/admission"
+	"github.com/assent/assent/internal/gate"
 	"github.com/assent/assent/internal/gate/gatetest"
 	"github.com/assent/assent/test/check"
 )
@@ -62,5 +63,23 @@ func TestAClaimThatHasWaitedTakesATurnToWrite(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		defer cancel()
 		check.Equal(t, other.TakeTurn(ctx, api.MaxBody), context.DeadlineExceeded) // the claim keeps its turn until it is answered
+	})
+}
+
+func TestAClaimThatQueuesForItsTurnKeepsItsApproval(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		r := w.Submit(w.Agent, shell("ls"))
+		ticket := check.Must(admission.ForAgents(0).Enter("agent", admission.Finishing))
+		looks := 0
+		ctx := beforeTicket{admission.With(t.Context(), ticket), func() {
+			looks++
+			switch looks {
+			case 1: // for room to wait
+				w.Decide(w.Ana, r.ID, api.ApproveOnce)
+			case 2: // for a turn
+				w.Advance(gate.DefaultCallerGrace)
+			}
+		}}
+		check.Equal(t, code(w.Gate.Claim(ctx, w.Agent.Token, r.ID, r.Args, "", time.Minute)), "")
 	})
 }
