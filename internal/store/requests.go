@@ -308,12 +308,12 @@ func (tx *Tx) ReviseRequest(r *approval.Request, entry api.AuditEntry) error {
 	return tx.update(r, differing(requests.fields, stored, r), []api.AuditEntry{entry})
 }
 
-// update names only the changed columns, since an index is rewritten for each that an UPDATE names.
+// update stores the changed columns of a request, with the entries and callbacks that go with them.
 func (tx *Tx) update(r *approval.Request, changed []field[request], entries []api.AuditEntry) error {
 	row := tx.covered[r.ID]
 	found := row.current(tx.key())
 	if len(changed) > 0 {
-		args := append(values(changed, r), r.Seq)
+		args := values(changed, r)
 		if err := row.set(changed, args); err != nil {
 			return err
 		}
@@ -321,7 +321,8 @@ func (tx *Tx) update(r *approval.Request, changed []field[request], entries []ap
 		if before := tx.requests[r.ID]; before.Hook.ID != r.Hook.ID || before.Hook.Args != r.Hook.Args { // by an edit
 			changes = anything
 		}
-		if err := tx.execWithin(changes, `UPDATE requests SET `+assignments(changed)+` WHERE seq = ?`, args...); err != nil {
+		tx.statements++
+		if err := tx.merger.update(tx.ctx, r.Seq, changes, changed, args); err != nil {
 			return err
 		}
 	}

@@ -23,6 +23,7 @@ type Tx struct {
 	Now time.Time
 
 	directory               *approval.Directory
+	merger                  *merger // the Reader's carrier
 	directoryChanged        bool
 	end                     chainEnd
 	requests                map[string]*approval.Request // those read or written so far
@@ -35,8 +36,10 @@ type Tx struct {
 }
 
 func newTx(r Reader) *Tx {
+	merging := &merger{carrier: r.carrier}
+	r.carrier = merging
 	return &Tx{
-		Reader: r, requests: map[string]*approval.Request{}, covered: map[string]*covered{},
+		Reader: r, merger: merging, requests: map[string]*approval.Request{}, covered: map[string]*covered{},
 		storedLoads: map[string]Load{}, addedLoads: map[string]Load{},
 	}
 }

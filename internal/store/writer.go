@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -125,7 +126,11 @@ func apply(change func(*Tx) error, tx *Tx) (err error) {
 			err = fmt.Errorf("panic in a transaction: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return change(tx)
+	result := change(tx)
+	if result != nil && approval.CodeOf(result) == "" {
+		return result
+	}
+	return cmp.Or(tx.merger.release(tx.ctx), result)
 }
 
 // begin takes the writers' lock. What the batch expects to read goes out behind the call for the lock,
