@@ -10,7 +10,7 @@ import (
 
 // garbageAllowed is how much garbage may gather between collections, as far as the bounds in
 // collectorPercent allow.
-const garbageAllowed = 24 << 20
+const garbageAllowed = 40 << 20
 
 // tuneCollector suits the collector to a gate until ctx ends, unless GOGC is set. By default it
 // lets garbage grow as large as what is live. That doubles the memory of thousands of waiting
@@ -46,4 +46,4 @@ func nextCollection() <-chan struct{} {
 	return collected
 }
 
-func collectorPercent(live uint64) int { return int(min(max(100*garbageAllowed/(live+1), 15), 600)) }
+func collectorPercent(live uint64) int { return int(min(max(100*garbageAllowed/(live+1), 15), 1000)) }

@@ -50,18 +50,27 @@ func newCovered() *covered {
 	return &covered{Request: audit.Request{Shown: empty(shownColumns), Decided: empty(decidedColumns), Ended: empty(endedColumns)}}
 }
 
+// position is where a covered column is: in which of the three lists, and where in that.
+type position struct{ list, index int }
+
+var positions = func() map[string]position {
+	found := map[string]position{}
+	for list, columns := range [...][]string{shownColumns, decidedColumns, endedColumns} {
+		for index, column := range columns {
+			found[column] = position{list, index}
+		}
+	}
+	return found
+}()
+
 // cell finds a column's value. It is nil for a column that is not covered.
 func (c *covered) cell(column string) *audit.Text {
-	if i, found := slices.BinarySearch(shownColumns, column); found {
-		return &c.Shown[i].Value
+	at, isCovered := positions[column]
+	if !isCovered {
+		return nil
 	}
-	if i, found := slices.BinarySearch(decidedColumns, column); found {
-		return &c.Decided[i].Value
-	}
-	if i, found := slices.BinarySearch(endedColumns, column); found {
-		return &c.Ended[i].Value
-	}
-	return nil
+	lists := [...]audit.Fields{c.Shown, c.Decided, c.Ended}
+	return &lists[at.list][at.index].Value
 }
 
 // set takes over the values that are about to be stored in some columns. It replaces each covered

@@ -201,8 +201,16 @@ func list[T, E any](column string, at func(*T) *[]E) field[T] {
 		column: column,
 		value:  func(t *T) any { return storedList[E](*at(t)) },
 		target: func(t *T) any { return (*storedList[E])(at(t)) },
-		same:   func(a, b *T) bool { return reflect.DeepEqual(at(a), at(b)) },
+		same:   func(a, b *T) bool { return sameList(*at(a), *at(b)) },
 	}
+}
+
+// sameList takes the short way for empty lists, which most are.
+func sameList[E any](a, b []E) bool {
+	if len(a) == 0 || len(b) == 0 {
+		return len(a) == len(b)
+	}
+	return reflect.DeepEqual(a, b)
 }
 
 func micros(t time.Time) int64 {
