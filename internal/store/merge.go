@@ -50,7 +50,8 @@ func (m *merger) release(ctx context.Context) error {
 	if len(m.fields) == 0 {
 		return nil
 	}
-	query, args := `UPDATE requests SET `+assignments(m.fields)+` WHERE seq = ?`, append(m.values, m.seq)
+	query := `UPDATE requests SET ` + assignments(m.fields) + ` WHERE seq = ?`
+	args := slices.Concat(m.values, []any{m.seq})
 	m.fields, m.values = nil, nil
 	return m.carrier.write(ctx, m.changes, query, args)
 }

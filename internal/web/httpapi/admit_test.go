@@ -126,7 +126,8 @@ func TestAClientThatSendsItsWholeBodyFirstStillReadsTheRefusal(t *testing.T) {
 	conn := g.post(g.Agent, "/v1/requests", api.MaxBody, "")
 	_, err := conn.Write(make([]byte, api.MaxBody))
 	check.NoError(t, err)
-	response := check.Must(http.ReadResponse(bufio.NewReader(conn), nil))
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
+	check.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
 	read(t, response).busy()
 }
