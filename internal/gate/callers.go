@@ -72,15 +72,16 @@ func (c *callers) enter(id, tokenID string) (leave func()) {
 	return c.stay(here)
 }
 
-// reenter is enter for a call whose request has not been read yet. It counts only if this token has entered before.
-func (c *callers) reenter(id, tokenID string) (leave func()) {
+// reenter is enter for a call whose request has not been read yet. It counts only for the token that
+// entered before, and only within its grace: a caller that has gone cannot come back by calling.
+func (c *callers) reenter(id, tokenID string) (leave func(), counted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	here := c.contacts[id]
-	if here == nil || here.tokenID != tokenID {
-		return func() {}
+	here, now := c.contacts[id], c.look()
+	if here == nil || here.tokenID != tokenID || c.lapsed(here, now) {
+		return func() {}, false
 	}
-	return c.stay(here)
+	return c.stay(here), true
 }
 
 // stay counts one more open call. The lock must be held.

@@ -36,6 +36,21 @@ func TestTheGraceRunsFromTheCallersLastContact(t *testing.T) {
 	})
 }
 
+func TestNoCallBringsBackACallerWhoseGraceHasLapsed(t *testing.T) {
+	gatetest.Each(t, queued, func(t *testing.T, w *world) {
+		for name, call := range map[string]func(id string){
+			"a read":        func(id string) { check.Must(w.Gate.Get(t.Context(), w.Agent.Token, id, gate.Wait{})) },
+			"a queued call": func(id string) { w.Gate.CallerQueues(w.Agent.Token, id)() },
+			"a busy answer": func(id string) { w.Gate.KeepCaller(t.Context(), w.Agent.Token, id) },
+		} {
+			r := w.Submit(w.Agent, shell(name))
+			w.Clock.Advance(grace) // with no sweep
+			call(r.ID)
+			check.DeepEqual(t, name+": "+state(w, r.ID), name+": expired caller_gone")
+		}
+	})
+}
+
 func TestAnUnclaimedApprovalIsNotRun(t *testing.T) {
 	gatetest.Each(t, queued, func(t *testing.T, w *world) {
 		left, stayed := w.Submit(w.Agent, shell("a")), w.Submit(w.Agent, shell("b"))

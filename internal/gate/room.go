@@ -19,7 +19,8 @@ func makeRoomFor(ctx context.Context, r *approval.Request) error {
 // CallerQueues counts a call that waits for its turn as contact, until done is called. Otherwise a gate
 // that is far behind would end the requests of callers who are standing in its own queue.
 func (g *Gate) CallerQueues(token approval.Token, id string) (done func()) {
-	return g.callers.reenter(id, token.ID)
+	leave, _ := g.callers.reenter(id, token.ID)
+	return leave
 }
 
 // KeepCaller counts a call that found no room as a sign of life, if its request is the agent's own.
@@ -27,17 +28,10 @@ func (g *Gate) KeepCaller(ctx context.Context, token approval.Token, id string) 
 	if token.Agent == "" {
 		return
 	}
-	if !g.callers.heardFrom(id) {
+	leave, counted := g.callers.reenter(id, token.ID)
+	leave()
+	if !counted {
 		g.keepNewCaller(ctx, token, id)
-		return
-	}
-	agent, err := g.store.Read(ctx).AgentOf(id)
-	if err != nil { // the caller's next try counts, or meets the fault itself
-		return
-	}
-	if agent == token.Agent {
-		leave := g.callers.enter(id, token.ID)
-		leave()
 	}
 }
 

@@ -57,7 +57,7 @@ type waiting struct {
 func (g *Gate) beginWait(
 	ctx context.Context, token approval.Token, id string, limit time.Duration, satisfied func(*approval.Request) bool,
 ) (*waiting, error) {
-	defer g.callers.reenter(id, token.ID)() // the read may have to queue
+	defer g.CallerQueues(token, id)() // the read may have to queue
 	changed, unsubscribe := g.hub.await(id, satisfied)
 	r := g.fresh.take(id)
 	willBlock := r != nil && limit > 0 && !satisfied(r) && !g.isBehind(r, g.store.LastDirectory())

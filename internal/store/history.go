@@ -192,12 +192,6 @@ func walk[T any](r Reader, t table[T], where conditions, batch Page, use func(*T
 	}
 }
 
-// AgentOf names the agent that made a request, and does not read its arguments.
-func (r Reader) AgentOf(id string) (agent string, err error) {
-	err = r.row(`SELECT agent FROM requests WHERE id = ?`, []any{id}, &agent)
-	return agent, err
-}
-
 // RequestAt finds a request by its seq.
 func (r Reader) RequestAt(seq int64) (*approval.Request, error) {
 	found, err := requests.one(r, `WHERE seq = ?`, seq)
