@@ -46,6 +46,7 @@ func TestNoCallBringsBackACallerWhoseGraceHasLapsed(t *testing.T) {
 			r := w.Submit(w.Agent, shell(name))
 			w.Clock.Advance(grace) // with no sweep
 			call(r.ID)
+			w.Advance(0)
 			check.DeepEqual(t, name+": "+state(w, r.ID), name+": expired caller_gone")
 		}
 	})

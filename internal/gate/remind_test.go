@@ -153,7 +153,7 @@ func TestTwoNodesMakeOneReminderAndOneSummary(t *testing.T) {
 	a, b := twoNodes(t, unhurried)
 	r := shownToAna(a, "deploy")
 	a.Clock.Advance(8 * time.Minute)
-	sweepTogether(t, a, b, "marked.reminded")
+	sweepTogether(t, a, b, "CASE WHEN reminded")
 	check.DeepEqual(t, reminded(a), [][]string{{r.ID}})
 
 	a.Advance(2 * time.Minute)
