@@ -72,7 +72,7 @@ func TestAScrapeTellsWhatHappened(t *testing.T) {
 	w.Must(errors.Join(claimErr, reportErr))
 
 	w.SetFault(func(statement string, _ bool) error {
-		if statement == "COMMIT" || strings.Contains(statement, "count(*)") {
+		if statement == "COMMIT" || strings.Contains(statement, "sum(pending)") {
 			return errors.New("down")
 		}
 		return nil
